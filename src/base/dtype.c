@@ -1,0 +1,87 @@
+#include "base/dtype.h"
+
+#include "base/util.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    size_t size;
+} dtypes[] = {
+    [PINFEED_BOOL] = {"bool", 1},
+    [PINFEED_INT8] = {"int8", 1},
+    [PINFEED_UINT8] = {"uint8", 1},
+    [PINFEED_INT16] = {"int16", 2},
+    [PINFEED_UINT16] = {"uint16", 2},
+    [PINFEED_INT32] = {"int32", 4},
+    [PINFEED_UINT32] = {"uint32", 4},
+    [PINFEED_INT64] = {"int64", 8},
+    [PINFEED_UINT64] = {"uint64", 8},
+    [PINFEED_FLOAT16] = {"float16", 2},
+    [PINFEED_BFLOAT16] = {"bfloat16", 2},
+    [PINFEED_FLOAT32] = {"float32", 4},
+    [PINFEED_FLOAT64] = {"float64", 8},
+    [PINFEED_COMPLEX64] = {"complex64", 8},
+    [PINFEED_COMPLEX128] = {"complex128", 16},
+};
+
+const char *pinfeed_dtype_name(pinfeed_dtype dtype) {
+    return (size_t)dtype < PF_COUNT(dtypes) ? dtypes[dtype].name : NULL;
+}
+
+size_t pinfeed_dtype_size(pinfeed_dtype dtype) {
+    return (size_t)dtype < PF_COUNT(dtypes) ? dtypes[dtype].size : 0;
+}
+
+pinfeed_dtype pinfeed_dtype_from_name(const char *name) {
+    for (size_t i = 1; name && i < PF_COUNT(dtypes); i++)
+        if (strcmp(dtypes[i].name, name) == 0)
+            return (pinfeed_dtype)i;
+    return PINFEED_DTYPE_AUTO;
+}
+
+#define RETURN_ELEMENT(type)                                                                       \
+    do {                                                                                           \
+        type value;                                                                                \
+        memcpy(&value, (const char *)array + at * sizeof value, sizeof value);                     \
+        return (int64_t)value;                                                                     \
+    } while (0)
+
+int64_t pf_load_integer(const void *array, pinfeed_dtype dtype, size_t at) {
+    switch (dtype) {
+    case PINFEED_INT8: RETURN_ELEMENT(int8_t);
+    case PINFEED_INT16: RETURN_ELEMENT(int16_t);
+    case PINFEED_UINT16: RETURN_ELEMENT(uint16_t);
+    case PINFEED_INT32: RETURN_ELEMENT(int32_t);
+    case PINFEED_UINT32: RETURN_ELEMENT(uint32_t);
+    case PINFEED_INT64:
+    case PINFEED_UINT64: RETURN_ELEMENT(int64_t);
+    default: RETURN_ELEMENT(uint8_t);
+    }
+}
+
+bool pf_shape_bytes(pinfeed_dtype dtype, const int64_t *shape, size_t ndim, size_t *bytes) {
+    /* Empty axes are left out of the product, so that they cannot hide an overflow in the rest. */
+    size_t product = pinfeed_dtype_size(dtype);
+    bool empty = false;
+    for (size_t axis = 0; axis < ndim; axis++) {
+        if (shape[axis] == 0)
+            empty = true;
+        else if (shape[axis] < 0 || !pf_multiply(product, (size_t)shape[axis], &product))
+            return false;
+    }
+    *bytes = empty ? 0 : product;
+    return product <= INT64_MAX;
+}
+
+pf_shape_string pf_shape_text(const int64_t *shape, size_t ndim) {
+    pf_shape_string out = {"("};
+    size_t used = 1;
+    for (size_t axis = 0; axis < PF_MIN(ndim, PINFEED_MAX_DIMS); axis++)
+        used += (size_t)snprintf(out.text + used, sizeof out.text - used, "%s%" PRId64,
+                                 axis ? ", " : "", shape[axis]);
+    snprintf(out.text + used, sizeof out.text - used, ndim == 1 ? ",)" : ")");
+    return out;
+}

@@ -1,0 +1,27 @@
+/* Element types and shapes. */
+#ifndef PF_BASE_DTYPE_H
+#define PF_BASE_DTYPE_H
+
+#include <pinfeed/core.h>
+
+static inline bool pf_dtype_is_integer(pinfeed_dtype dtype) {
+    return dtype >= PINFEED_INT8 && dtype <= PINFEED_UINT64;
+}
+
+static inline bool pf_dtype_is_complex(pinfeed_dtype dtype) {
+    return dtype == PINFEED_COMPLEX64 || dtype == PINFEED_COMPLEX128;
+}
+
+/* Element `at` of an integer or bool array at any alignment. A uint64 past INT64_MAX wraps. */
+int64_t pf_load_integer(const void *array, pinfeed_dtype dtype, size_t at);
+
+/* False if an axis is negative or the size passes INT64_MAX. */
+bool pf_shape_bytes(pinfeed_dtype dtype, const int64_t *shape, size_t ndim, size_t *bytes);
+
+/* A shape for a message, as in "(32, 32, 3)": pf_shape_text(shape, ndim).text */
+typedef struct pf_shape_string {
+    char text[PINFEED_MAX_DIMS * 22 + 4];
+} pf_shape_string;
+pf_shape_string pf_shape_text(const int64_t *shape, size_t ndim);
+
+#endif

@@ -1,0 +1,88 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static void append(pinfeed_error *error, const char *format, va_list arguments) PF_PRINTF(2, 0);
+
+static void append(pinfeed_error *error, const char *format, va_list arguments) {
+    size_t used = strnlen(error->message, sizeof error->message - 1);
+    vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
+}
+
+#define APPEND_ARGUMENTS(error, format)                                                            \
+    do {                                                                                           \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        append(error, format, arguments);                                                          \
+        va_end(arguments);                                                                         \
+    } while (0)
+
+void pf_error_set(pinfeed_error *error, pinfeed_status status, const char *format, ...) {
+    if (!error)
+        return;
+    error->status = status;
+    error->message[0] = '\0';
+    APPEND_ARGUMENTS(error, format);
+}
+
+void pf_error_set_errno(pinfeed_error *error, pinfeed_status status, int code, const char *format,
+                        ...) {
+    if (!error)
+        return;
+    error->status = status;
+    error->message[0] = '\0';
+    APPEND_ARGUMENTS(error, format);
+    pf_error_append(error, ": %s", strerror(code));
+}
+
+void pf_error_prefix(pinfeed_error *error, const char *format, ...) {
+    if (!error)
+        return;
+    pinfeed_error cause = *error;
+    cause.message[sizeof cause.message - 1] = '\0';
+    error->message[0] = '\0';
+    APPEND_ARGUMENTS(error, format);
+    pf_error_append(error, ": %s", cause.message);
+}
+
+void pf_error_append(pinfeed_error *error, const char *format, ...) {
+    if (error)
+        APPEND_ARGUMENTS(error, format);
+}
+
+pinfeed_status pf_error_copy(pinfeed_error *error, const pinfeed_error *from) {
+    if (error && error != from)
+        *error = *from;
+    return from->status;
+}
+
+pf_size_string pf_size_text(uint64_t bytes) {
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double value = (double)bytes;
+    size_t unit = 0;
+    for (; value >= 1024; unit++)
+        value /= 1024;
+    pf_size_string size;
+    snprintf(size.text, sizeof size.text, "%.*f %s", unit ? 1 : 0, value, units[unit]);
+    return size;
+}
+
+const char *pinfeed_status_name(pinfeed_status status) {
+    switch (status) {
+    case PINFEED_OK: return "ok";
+    case PINFEED_END: return "end";
+    case PINFEED_TIMEOUT: return "timeout";
+    case PINFEED_CANCELLED: return "cancelled";
+    case PINFEED_ERROR_ARGUMENT: return "argument";
+    case PINFEED_ERROR_IO: return "io";
+    case PINFEED_ERROR_DATA: return "data";
+    case PINFEED_ERROR_UNSUPPORTED: return "unsupported";
+    case PINFEED_ERROR_MEMORY: return "memory";
+    case PINFEED_ERROR_DEVICE: return "device";
+    case PINFEED_ERROR_USAGE: return "usage";
+    case PINFEED_ERROR_SYSTEM: return "system";
+    }
+    return "unknown";
+}

@@ -1,0 +1,27 @@
+/* Large allocations, and the memory budget. Small ones use malloc(). */
+#ifndef PF_BASE_MEMORY_H
+#define PF_BASE_MEMORY_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Aligned to a cache line, and on huge pages when it is large. End it with free(). */
+void *pf_alloc_aligned(size_t bytes);
+
+/* A copy of `count` elements, to end with free(). NULL only when out of memory. */
+void *pf_duplicate(const void *elements, size_t count, size_t element_size);
+
+/* A quarter of the available memory, the cgroup's limit included. */
+uint64_t pf_default_budget(void);
+
+/* Bytes that caches may still take. Safe on any thread. */
+typedef struct pf_budget {
+    _Atomic uint64_t left;
+} pf_budget;
+
+bool pf_budget_take(pf_budget *budget, uint64_t bytes);
+void pf_budget_give_back(pf_budget *budget, uint64_t bytes);
+
+#endif

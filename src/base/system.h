@@ -1,0 +1,13 @@
+/* What Linux and the process's cgroups allow. `root` goes before /proc and /sys: it is "" except
+ * in tests. */
+#ifndef PF_BASE_SYSTEM_H
+#define PF_BASE_SYSTEM_H
+
+#include <stdint.h>
+
+uint64_t pf_available_memory(const char *root);
+
+/* The CPU quota, rounded up to whole CPUs; 0 if there is none. */
+uint32_t pf_cpu_quota(const char *root);
+
+#endif

@@ -1,0 +1,95 @@
+#include "base/thread.h"
+
+#include "base/error.h"
+#include "base/util.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static _Atomic uint32_t generation = 1;
+static pf_bell bells[256];
+static _Atomic uint32_t bells_lent;
+
+uint64_t pf_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * PF_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t pf_deadline(int64_t timeout_ms) {
+    if (timeout_ms < 0 || timeout_ms > INT64_MAX / (int64_t)PF_MILLISECOND)
+        return PF_NEVER;
+    return pf_now() + (uint64_t)timeout_ms * PF_MILLISECOND;
+}
+
+pinfeed_status pf_thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
+                               void *argument, pinfeed_error *error) {
+    /* A blocked fault would kill the process without running the program's handler. */
+    static const int faults[] = {SIGBUS, SIGSEGV, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF};
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < PF_COUNT(faults); i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    int code = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (code != 0) {
+        pf_error_set_errno(error, PINFEED_ERROR_SYSTEM, code, "cannot start the thread %s", name);
+        pf_error_append(error, "; use fewer workers, or raise the process limit");
+        return PINFEED_ERROR_SYSTEM;
+    }
+    pthread_setname_np(*thread, name);
+    return PINFEED_OK;
+}
+
+static void note_fork(void) {
+    generation++;
+}
+
+static void wake(pinfeed_waker *waker) {
+    pf_bell_ring((pf_bell *)waker);
+}
+
+static void set_up(void) {
+    pthread_atfork(NULL, NULL, note_fork);
+    for (size_t i = 0; i < PF_COUNT(bells); i++)
+        bells[i].waker.wake = wake;
+}
+
+uint32_t pf_process_generation(void) {
+    pthread_once(&once, set_up);
+    return generation;
+}
+
+pf_bell *pf_bell_borrow(void) {
+    pthread_once(&once, set_up);
+    return &bells[bells_lent++ % PF_COUNT(bells)];
+}
+
+void pf_bell_ring(pf_bell *bell) {
+    bell->rings++;
+    if (bell->sleepers) {
+        int saved = errno;
+        syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+        errno = saved;
+    }
+}
+
+uint32_t pf_bell_listen(pf_bell *bell) {
+    return bell->rings;
+}
+
+void pf_bell_wait(pf_bell *bell, uint32_t heard, uint64_t deadline) {
+    struct timespec until = {(time_t)(deadline / PF_SECOND), (long)(deadline % PF_SECOND)};
+    bell->sleepers++;
+    syscall(SYS_futex, &bell->rings, FUTEX_WAIT_BITSET_PRIVATE, heard,
+            deadline == PF_NEVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+    bell->sleepers--;
+}

@@ -1,0 +1,5 @@
+#include <pinfeed/core.h>
+
+const char *pinfeed_version(void) {
+    return PF_VERSION;
+}

@@ -1,0 +1,31 @@
+/* Devices as the rest of the library sees them. */
+#ifndef PF_DEVICE_DEVICE_H
+#define PF_DEVICE_DEVICE_H
+
+#include <pinfeed/backend.h>
+
+/* Checks a string's form without starting a driver. NULL means $PINFEED_DEVICE, else "auto". */
+pinfeed_status pf_device_check_string(const char *string, pinfeed_error *error);
+
+/* As pinfeed_device_open(). Where the string fits several equally good devices, local ranks take
+ * them in turn. */
+pinfeed_status pf_device_open_for_rank(const char *string, uint32_t local_rank,
+                                       pinfeed_device **out, pinfeed_error *error);
+
+/* Whether PINFEED_TRANSFER_ZERO_COPY can work. */
+bool pf_device_shares_memory(const pinfeed_device *device);
+
+/* PINFEED_ERROR_USAGE, with the remedy, in a child after fork(). */
+pinfeed_status pf_device_check_process(const pinfeed_device *device, pinfeed_error *error);
+
+/* Reads back from a backend's buffer, on the device's own queue. */
+pinfeed_status pf_device_read(pinfeed_device *device, void *handle, size_t offset, void *data,
+                              size_t bytes, pinfeed_error *error);
+
+/* Sleeps until a backend's event has completed (OK) or failed, or until the deadline (TIMEOUT). */
+pinfeed_status pf_device_wait(pinfeed_device *device, void *event, uint64_t deadline,
+                              pinfeed_error *error);
+
+pinfeed_device *pf_buffer_device(const pinfeed_buffer *buffer);
+
+#endif

@@ -1,0 +1,40 @@
+/* How pinfeed_source_open() finds and opens a format. */
+#ifndef PF_FORMATS_FORMAT_H
+#define PF_FORMATS_FORMAT_H
+
+#include "source/file.h"
+#include "source/source.h"
+
+/* One "[FIELD=]PATH[:MEMBER]". It lives only during the open. */
+typedef struct pf_input {
+    const char *field;   /* or NULL */
+    const char *path;    /* patterns are already expanded */
+    const char *member;  /* or NULL */
+    pf_file *file;       /* NULL for a folder; already inflated if it was gzipped */
+    const uint8_t *head; /* the first bytes of `file`, up to 4,096 */
+    size_t head_size;
+} pf_input;
+
+/* The caller's options, complete and zeroed where they were left out. */
+typedef struct pf_open_context {
+    pinfeed_io io;
+    uint64_t budget_left; /* a format subtracts what it keeps in memory */
+    pinfeed_image_options images;
+    pinfeed_cell_options cells;
+} pf_open_context;
+
+typedef struct pf_format {
+    const char *name;
+    /* Works in every build, so that open() can say which package a missing format needs. */
+    bool (*recognises)(const pf_input *input);
+    /* `count` is 1 unless opens_many is set. `error` is never NULL. */
+    pinfeed_status (*open)(const pf_input *inputs, size_t count, pf_open_context *context,
+                           pinfeed_source **out, pinfeed_error *error);
+    /* It takes all of its inputs with one FIELD and MEMBER together, and concatenates them. */
+    bool opens_many;
+    /* Options that no input takes are an error. */
+    bool takes_image_options;
+    bool takes_cell_options;
+} pf_format;
+
+#endif

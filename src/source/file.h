@@ -1,0 +1,38 @@
+/* Bytes from a file, mapped or read, or from memory. Safe on any thread. Errors name the path.
+ *
+ * A mapped file keeps no descriptor. Files that are read share a bounded number of descriptors,
+ * and one that must be opened again is refused if it is no longer the same file. */
+#ifndef PF_SOURCE_FILE_H
+#define PF_SOURCE_FILE_H
+
+#include <pinfeed/source.h>
+
+typedef struct pf_file pf_file;
+
+pinfeed_status pf_file_open(const char *path, pinfeed_io io, pf_file **out, pinfeed_error *error);
+/* Takes over `bytes`, which came from malloc(), even on failure. `name` stands for the path. */
+pinfeed_status pf_file_from_memory(const char *name, void *bytes, size_t size, pf_file **out,
+                                   pinfeed_error *error);
+/* Inflates a whole gzip file into memory, and takes its size from *budget_left. */
+pinfeed_status pf_file_gunzip(pf_file *file, uint64_t *budget_left, pf_file **out,
+                              pinfeed_error *error);
+pf_file *pf_file_retain(pf_file *file);
+void pf_file_release(pf_file *file);
+
+const char *pf_file_path(const pf_file *file);
+uint64_t pf_file_size(const pf_file *file);
+/* All of the content, or NULL if the file is read rather than mapped. */
+const uint8_t *pf_file_data(const pf_file *file);
+/* Its size if it lives in memory, else 0. */
+uint64_t pf_file_held_bytes(const pf_file *file);
+
+/* A range past the end is an error that says the file is truncated. */
+pinfeed_status pf_file_read(pf_file *file, uint64_t offset, void *bytes, size_t size,
+                            pinfeed_error *error);
+void pf_file_read_ahead(pf_file *file, uint64_t offset, size_t size);
+
+/* Folds a range into *hash: all of it if it is small, else its size and evenly spread pieces. */
+pinfeed_status pf_file_fingerprint(pf_file *file, uint64_t offset, uint64_t size, uint64_t *hash,
+                                   pinfeed_error *error);
+
+#endif

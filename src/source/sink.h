@@ -1,0 +1,44 @@
+/* A sink receives one field's rows from a source.
+ *
+ * The sink decides where a row goes: straight into staging, or through the field's plan while it
+ * is still in cache. One thread uses a sink at a time, and has at most one row open in it. */
+#ifndef PF_SOURCE_SINK_H
+#define PF_SOURCE_SINK_H
+
+#include <pinfeed/core.h>
+
+typedef struct pf_sample {
+    int64_t index;       /* in the source that is being asked */
+    uint64_t random_key; /* a function of (seed, epoch, position): starts a pf_random */
+    uint32_t row;        /* in the batch: pass it to the sink */
+} pf_sample;
+
+/* One CSR row as a file holds it, in native byte order and at any alignment. */
+typedef struct pf_sparse_row {
+    const void *values;
+    const void *columns; /* unchecked, in any order, perhaps repeated */
+    size_t count;
+    pinfeed_dtype value_dtype;  /* any but complex */
+    pinfeed_dtype column_dtype; /* any integer */
+} pf_sparse_row;
+
+typedef struct pf_sink pf_sink;
+
+struct pf_sink {
+    /* Dense: takes a finished row, at any alignment. */
+    void (*put)(pf_sink *sink, uint32_t row, const void *bytes);
+    /* Dense: takes each sample's row from base + index * stride. */
+    void (*gather)(pf_sink *sink, const void *base, size_t stride, const pf_sample *samples,
+                   size_t count);
+    /* Dense or ragged: lends room for exactly one row, which close() takes. A ragged row is opened
+     * once, with a size within the field's bounds; a dense one ignores the size. After a failure
+     * there is no need to close. */
+    void *(*open)(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width);
+    void (*close)(pf_sink *sink, uint32_t row);
+    /* CSR: checks the columns, adds up repeats and converts. The source prefixes an error with
+     * the file and the row. */
+    pinfeed_status (*put_sparse)(pf_sink *sink, uint32_t row, const pf_sparse_row *sparse,
+                                 pinfeed_error *error);
+};
+
+#endif

@@ -1,0 +1,73 @@
+"""Fixtures for every Python test. PINFEED_BUILD names the build folder; ./dev test sets it."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("PINFEED_BUILD", ROOT / "build")).resolve()
+
+
+class Cli:
+    """Runs the built command. `env` adds to the environment."""
+
+    program = BUILD / "tools" / "cli" / "pinfeed"
+
+    def __init__(self, folders):
+        self.folders = folders
+
+    def __call__(self, *arguments, status=0, env=None, **options):
+        done = subprocess.run(
+            [self.program, *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            errors="replace",
+            env={**os.environ, **(env or {})},
+            **options,
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+    def batches(self, *arguments, device="host", **options):
+        """What `run` put on the device: for each field, and for "index", a list of arrays."""
+        out = self.folders.mktemp("saved")
+        self("run", *arguments, "--device", device, "--save", out, **options)
+        return {f.name: [np.load(p) for p in sorted(f.iterdir())] for f in out.iterdir()}
+
+    def rows(self, *arguments, **options):
+        """The same, with each field's batches joined."""
+        return {k: np.concatenate(v) for k, v in self.batches(*arguments, **options).items()}
+
+
+@pytest.fixture(scope="session")
+def cli(tmp_path_factory):
+    return Cli(tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def build():
+    return BUILD
+
+
+@pytest.fixture(scope="session")
+def simdevice():
+    """The environment that loads the layer."""
+    layer = BUILD / "tools" / "simdevice" / "libpinfeed-simdevice.so"
+    assert layer.exists()
+    return {"OPENCL_LAYERS": str(layer)}
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Real public files, which are not part of the project."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public sample files are not at ../shared/data")
+    return folder

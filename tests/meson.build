@@ -1,0 +1,24 @@
+subdir('fuzz')
+
+cmocka_dep = dependency('cmocka',
+  required: get_option('tests').disable_auto_if(meson.is_subproject()))
+if not cmocka_dep.found()
+  subdir_done()
+endif
+
+# Tests link statically, so they can reach the library's own functions.
+test_dep = declare_dependency(dependencies: [cmocka_dep, pinfeed_static_dep],
+  include_directories: [private_include, include_directories('.')],
+  compile_args: library_args)
+
+# The environments that a test can run in. Suites that hold "opencl" need a device.
+plain_env = {'PINFEED_TEST_DATA': meson.project_source_root() / '..' / 'shared' / 'data'}
+simdevice_env = plain_env
+if is_variable('simdevice')
+  simdevice_env += {'OPENCL_LAYERS': simdevice.full_path()}
+endif
+
+foreach folder : ['base', 'device', 'topology', 'transforms', 'source', 'images', 'cells', 'opencl',
+                  'simdevice', 'loader', 'cli']
+  subdir(folder)
+endforeach
