@@ -1,0 +1,9 @@
+library_sources += files('cpus.c', 'placement.c', 'plan.c')
+
+hwloc_dep = dependency('hwloc', version: '>=2.1', required: get_option('hwloc'))
+if hwloc_dep.found()
+  library_sources += files('machine_hwloc.c')
+  library_deps += hwloc_dep
+else
+  library_sources += files('machine_none.c')
+endif
