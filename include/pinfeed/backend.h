@@ -66,7 +66,9 @@ typedef struct pinfeed_plan {
     pinfeed_dtype output_dtype;
     /* A stored row is height x width x channels, where channels is its last axis. A row of fewer
      * than three axes has ones in front, so a CSR row is 1 x 1 x columns; one of more has its
-     * leading axes merged into height. For a ragged field, height and width are bounds. */
+     * leading axes merged into height. A row of two axes that is padded or has channels_first is
+     * instead height x width x 1. For a ragged field, height and width are bounds. A CSR plan
+     * never swaps, pads or has channels_first. */
     uint64_t height;
     uint64_t width;
     uint64_t channels;
