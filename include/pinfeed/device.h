@@ -1,7 +1,7 @@
 /* Devices, and the memory primitives for programs that have a loader of their own.
  *
  * Every function here is safe on any thread. Buffers, pinned memory and events keep their device
- * alive. None of them can be used in a child after fork(). */
+ * alive. Except on "host", a child after fork() can only release them. */
 #ifndef PINFEED_DEVICE_H
 #define PINFEED_DEVICE_H
 
@@ -92,6 +92,7 @@ PINFEED_API void *pinfeed_pinned_data(const pinfeed_pinned *pinned);
 PINFEED_API pinfeed_status pinfeed_buffer_create(pinfeed_device *device, size_t bytes,
                                                  pinfeed_buffer **out, pinfeed_error *error);
 PINFEED_API pinfeed_buffer *pinfeed_buffer_retain(pinfeed_buffer *buffer);
+/* The last release waits for the buffer's uploads. */
 PINFEED_API void pinfeed_buffer_release(pinfeed_buffer *buffer);
 PINFEED_API size_t pinfeed_buffer_size(const pinfeed_buffer *buffer);
 /* The backend's own handle, borrowed: a cl_mem on OpenCL, the data's address on "host". */
