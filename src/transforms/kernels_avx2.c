@@ -55,17 +55,20 @@ static void swap(void *to, const void *from, size_t pixels, size_t channels, siz
               channels, size);
 }
 
-SPECIALISED __m256i round_bfloat16(__m256 values) {
+/* Bytes, with a finite mean and scale, never give a NaN. */
+SPECIALISED __m256i round_bfloat16(__m256 values, pinfeed_dtype input) {
     __m256i bits = _mm256_castps_si256(values);
     __m256i odd = _mm256_and_si256(_mm256_srli_epi32(bits, 16), _mm256_set1_epi32(1));
     __m256i rounded = _mm256_add_epi32(_mm256_add_epi32(bits, _mm256_set1_epi32(0x7fff)), odd);
+    if (input == PINFEED_UINT8)
+        return _mm256_srli_epi32(rounded, 16);
     __m256i quiet = _mm256_or_si256(bits, _mm256_set1_epi32(0x400000));
     __m256i is_nan = _mm256_castps_si256(_mm256_cmp_ps(values, values, _CMP_UNORD_Q));
     return _mm256_srli_epi32(_mm256_blendv_epi8(rounded, quiet, is_nan), 16);
 }
 
 SPECIALISED void store_sixteen(void *to, size_t at, __m256 low, __m256 high, bool streaming,
-                               pinfeed_dtype output) {
+                               pinfeed_dtype input, pinfeed_dtype output) {
     char *out = (char *)to + at * size_of(output);
     if (output == PINFEED_FLOAT32) {
         put(out, _mm256_castps_si256(low), streaming);
@@ -75,7 +78,8 @@ SPECIALISED void store_sixteen(void *to, size_t at, __m256 low, __m256 high, boo
         __m128i second = _mm256_cvtps_ph(high, _MM_FROUND_TO_NEAREST_INT);
         put(out, _mm256_set_m128i(second, first), streaming);
     } else {
-        __m256i packed = _mm256_packus_epi32(round_bfloat16(low), round_bfloat16(high));
+        __m256i packed =
+            _mm256_packus_epi32(round_bfloat16(low, input), round_bfloat16(high, input));
         put(out, _mm256_permute4x64_epi64(packed, _MM_SHUFFLE(3, 1, 2, 0)), streaming);
     }
 }
@@ -105,10 +109,10 @@ SPECIALISED void store_normalised(void *to, const void *from, size_t count, pf_s
     if (store.streaming && starts_line(to))
         for (size_t end = count - count % (PF_CACHE_LINE / size_of(output)); at < end; at += 16)
             store_sixteen(to, at, load_eight(from, at, &store, how, input),
-                          load_eight(from, at + 8, &store, how, input), true, output);
+                          load_eight(from, at + 8, &store, how, input), true, input, output);
     for (; at + 16 <= count; at += 16)
         store_sixteen(to, at, load_eight(from, at, &store, how, input),
-                      load_eight(from, at + 8, &store, how, input), false, output);
+                      load_eight(from, at + 8, &store, how, input), false, input, output);
     for (; at < count; at++) {
         float value = load_one(from, at, input);
         size_t entry = how == VARYING_MEAN ? at : 0;
@@ -136,49 +140,64 @@ static void store_floats(void *to, const void *from, size_t count, const pf_stor
     FOR_OUTPUT(store->dtype, store_as, to, from, count, store, PINFEED_FLOAT32);
 }
 
-/* One channel of a run of three-byte pixels. */
-typedef struct plane {
-    __m256i order;
-    __m256 mean;
-    __m256 scale;
-    void *to;
-} plane;
-
-/* Eight pixels are 24 bytes. The low lane holds the first 16 of them and the high lane the last
- * 16, so that nothing past the pixels is read. */
-SPECIALISED __m256 load_channel(const uint8_t *pixels, const plane *channel) {
-    __m256i bytes = _mm256_set_m128i(_mm_loadu_si128((const void *)(pixels + 8)),
-                                     _mm_loadu_si128((const void *)pixels));
-    __m256 values = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(bytes, channel->order));
-    return _mm256_mul_ps(_mm256_sub_ps(values, channel->mean), channel->scale);
+/* Eight pixels are 24 bytes. One load from four bytes before them puts the first four pixels in
+ * the low lane and the rest in the high one. */
+SPECIALISED __m256 load_channel(const uint8_t *pixels, __m256i order, __m256 mean, __m256 scale,
+                                bool at_edge) {
+    __m256i bytes;
+    if (at_edge)
+        bytes = _mm256_set_m128i(_mm_srli_si128(_mm_loadu_si128((const void *)(pixels + 8)), 4),
+                                 _mm_slli_si128(_mm_loadu_si128((const void *)pixels), 4));
+    else
+        bytes = _mm256_loadu_si256((const void *)(pixels - 4));
+    __m256 values = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(bytes, order));
+    return _mm256_mul_ps(_mm256_sub_ps(values, mean), scale);
 }
 
-SPECIALISED void store_channel(const plane *channel, const uint8_t *from, size_t at, size_t pixels,
-                               bool streaming, pinfeed_dtype output) {
-    for (size_t i = at; i < at + pixels; i += 16)
-        store_sixteen(channel->to, i, load_channel(from + 3 * i, channel),
-                      load_channel(from + 3 * i + 24, channel), streaming, output);
+/* One channel of pixels [first, end), in steps of sixteen, out of a run of `pixels`. */
+SPECIALISED void store_channel(void *to, const uint8_t *from, size_t first, size_t end,
+                               size_t pixels, int channel, const pf_store *store, bool streaming,
+                               pinfeed_dtype output) {
+    /* The high bits make the shuffle zero the upper three bytes of each 32-bit lane. */
+    __m256i order = _mm256_or_si256(
+        _mm256_add_epi32(_mm256_setr_epi32(4, 7, 10, 13, 0, 3, 6, 9), _mm256_set1_epi32(channel)),
+        _mm256_set1_epi32((int)0x80808000));
+    __m256 mean = _mm256_set1_ps(store->mean[channel]);
+    __m256 scale = _mm256_set1_ps(store->scale[channel]);
+    /* Each channel's pass fetches a third of the next block, so reading never pauses. */
+    uintptr_t ahead = (uintptr_t)from + 3 * end + channel * (end - first);
+    for (size_t at = first; at < end; at += 16, ahead += 16) {
+        const uint8_t *in = from + 3 * at;
+        __builtin_prefetch((const void *)ahead); /* NOLINT(performance-no-int-to-ptr) */
+        if (__builtin_expect(at == 0 || at + 18 > pixels, 0))
+            store_sixteen(to, at, load_channel(in, order, mean, scale, true),
+                          load_channel(in + 24, order, mean, scale, true), streaming, PINFEED_UINT8,
+                          output);
+        else
+            store_sixteen(to, at, load_channel(in, order, mean, scale, false),
+                          load_channel(in + 24, order, mean, scale, false), streaming,
+                          PINFEED_UINT8, output);
+    }
 }
+
+/* Streaming to one plane at a time, a block each, is faster than to three at once. */
+enum { BLOCK = 512 };
 
 SPECIALISED void store_planes_as(void *const to[3], const uint8_t *from, size_t pixels,
                                  const pf_store *store, pinfeed_dtype output) {
-    /* The high bits make the shuffle zero the upper three bytes of each 32-bit lane. */
-    __m256i first = _mm256_or_si256(_mm256_setr_epi32(0, 3, 6, 9, 4, 7, 10, 13),
-                                    _mm256_set1_epi32((int)0x80808000));
-    plane planes[3];
-    for (int c = 0; c < 3; c++)
-        planes[c] = (plane){_mm256_add_epi32(first, _mm256_set1_epi32(c)),
-                            _mm256_set1_ps(store->mean[c]), _mm256_set1_ps(store->scale[c]), to[c]};
-
-    size_t at = 0, line = PF_CACHE_LINE / size_of(output);
-    if (store->streaming && starts_line(to[0]) && starts_line(to[1]) && starts_line(to[2]))
-        for (; at + line <= pixels; at += line)
-            for (int c = 0; c < 3; c++)
-                store_channel(&planes[c], from, at, line, true, output);
-    for (; at + 16 <= pixels; at += 16)
-        for (int c = 0; c < 3; c++)
-            store_channel(&planes[c], from, at, 16, false, output);
-    for (; at < pixels; at++)
+    bool streaming =
+        store->streaming && starts_line(to[0]) && starts_line(to[1]) && starts_line(to[2]);
+    size_t whole = pixels - pixels % 16;
+    for (size_t first = 0; first < whole; first += BLOCK) {
+        size_t end = first + BLOCK < whole ? first + BLOCK : whole;
+        for (int c = 0; c < 3; c++) {
+            if (streaming)
+                store_channel(to[c], from, first, end, pixels, c, store, true, output);
+            else
+                store_channel(to[c], from, first, end, pixels, c, store, false, output);
+        }
+    }
+    for (size_t at = whole; at < pixels; at++)
         for (int c = 0; c < 3; c++)
             store_one(to[c], at, ((float)from[3 * at + c] - store->mean[c]) * store->scale[c],
                       output);
