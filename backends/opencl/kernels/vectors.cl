@@ -70,7 +70,7 @@ INLINE float16 rescale16(float16 values, const arithmetic *a) {
 }
 
 /* With NORMALIZE off, the coefficients are not even read. */
-#define SAME(table, channel) (NORMALIZE ? (float16)(table)[channel] : (float16)0.0f)
+#define SAME(table, channel) (NORMALIZE ? (float16)((table)[channel]) : (float16)0.0f)
 #define EACH(table, channel) (NORMALIZE ? vload16(0, (table) + (channel)) : (float16)0.0f)
 
 INLINE OUTPUT16 finish16(float16 values, float16 mean, float16 scale) {
