@@ -1,0 +1,28 @@
+if import('fs').size('../../src/loader/meson.build') == 0
+  subdir_done()
+endif
+
+cli_sources = files('clock.c', 'describe.c', 'devices.c', 'elements.c', 'help.c', 'inspect.c',
+  'json.c', 'main.c', 'notices.c', 'option_table.c', 'option_values.c', 'options.c', 'picture.c',
+  'preview.c', 'progress.c', 'report.c', 'run.c', 'sampler_files.c', 'saver.c', 'setup.c',
+  'signals.c', 'text.c')
+cli_png_dep = dependency('libpng', required: get_option('png'))
+# Static, so that the command also runs from a wheel.
+cli_deps = [pinfeed_static_dep, cli_png_dep]
+cli_args = cli_png_dep.found() ? ['-DCLI_HAVE_PNG'] : []
+
+if import('fs').exists('doctor/meson.build')
+  cli_args += '-DCLI_HAVE_DOCTOR'
+  subdir('doctor')
+endif
+
+cli = executable('pinfeed', cli_sources, c_args: cli_args, dependencies: cli_deps,
+  install: true, install_tag: 'bin')
+
+if add_languages('c', native: true, required: false)
+  write_manual = executable('write-manual', 'write_manual.c', 'option_table.c',
+    include_directories: public_include, native: true)
+  custom_target('pinfeed.1', output: 'pinfeed.1', capture: true,
+    command: [write_manual, meson.project_version()],
+    install: true, install_dir: get_option('mandir') / 'man1', install_tag: 'man')
+endif

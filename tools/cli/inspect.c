@@ -1,0 +1,140 @@
+/* pinfeed inspect */
+#include "commands.h"
+#include "describe.h"
+#include "elements.h"
+#include "failure.h"
+#include "setup.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { NAMES_SHOWN = 20 };
+
+static const char *kind_name(pinfeed_field_kind kind) {
+    switch (kind) {
+    case PINFEED_FIELD_RAGGED: return "ragged";
+    case PINFEED_FIELD_CSR: return "csr";
+    default: return "dense";
+    }
+}
+
+static size_t count_columns(const pinfeed_field *field) {
+    return field->column_names && field->ndim ? (size_t)field->shape[field->ndim - 1] : 0;
+}
+
+static void print_names(const char *what, const char *const *names, size_t count) {
+    if (count == 0)
+        return;
+    printf("    %s %s: ", count_text(count).text, what);
+    for (size_t i = 0; i < count && i < NAMES_SHOWN; i++) {
+        fputs(i ? ", " : "", stdout);
+        text_print(stdout, names[i]);
+    }
+    puts(count > NAMES_SHOWN ? ", ... (--json lists them all)" : "");
+}
+
+static void print_source(const pinfeed_source *source) {
+    printf("format   %s\nsamples  %" PRId64 "\nfields\n", pinfeed_source_format(source),
+           pinfeed_source_length(source));
+    const pinfeed_field *field;
+    for (size_t i = 0; (field = pinfeed_source_field(source, i)); i++) {
+        fputs("  ", stdout);
+        text_print_padded(stdout, field->name, 12);
+        printf(" %-10s %s%s", pinfeed_dtype_name(field->dtype),
+               field->kind == PINFEED_FIELD_RAGGED ? "mixed sizes up to " : "",
+               field->ndim ? shape_text(field->shape, field->ndim).text : "scalar");
+        if (field->kind == PINFEED_FIELD_CSR)
+            printf(", sparse with up to %" PRId64 " values in a row", field->max_stored_values);
+        putchar('\n');
+        print_names("classes", field->class_names, field->class_count);
+        print_names("columns", field->column_names, count_columns(field));
+    }
+}
+
+static void write_names(json *out, const char *key, const char *const *names, size_t count) {
+    if (count == 0)
+        return;
+    json_begin_array(out, key);
+    for (size_t i = 0; i < count; i++)
+        json_string(out, NULL, names[i]);
+    json_end_array(out);
+}
+
+static void write_source(json *out, const pinfeed_source *source) {
+    json_string(out, "format", pinfeed_source_format(source));
+    json_int(out, "samples", pinfeed_source_length(source));
+    json_begin_array(out, "fields");
+    const pinfeed_field *field;
+    for (size_t i = 0; (field = pinfeed_source_field(source, i)); i++) {
+        json_begin_object(out, NULL);
+        write_array(out, field->name, field->dtype, field->shape, field->ndim);
+        json_string(out, "kind", kind_name(field->kind));
+        if (field->kind == PINFEED_FIELD_CSR)
+            json_int(out, "max_stored_values", field->max_stored_values);
+        write_names(out, "classes", field->class_names, field->class_count);
+        write_names(out, "columns", field->column_names, count_columns(field));
+        json_end_object(out);
+    }
+    json_end_array(out);
+}
+
+typedef struct findings {
+    json *out; /* NULL for text */
+    uint64_t count;
+} findings;
+
+static bool list_bad_sample(void *user, int64_t index, const pinfeed_error *problem) {
+    findings *bad = user;
+    bad->count++;
+    if (bad->out) {
+        json_begin_object(bad->out, NULL);
+        json_int(bad->out, "index", index);
+        json_string(bad->out, "message", problem->message);
+        json_end_object(bad->out);
+    } else {
+        fputs("bad      ", stdout);
+        text_print(stdout, problem->message);
+        putchar('\n');
+    }
+    return !ferror(stdout);
+}
+
+static int verify(pinfeed_source *source, json *out) {
+    findings bad = {out, 0};
+    if (out)
+        json_begin_array(out, "bad_samples");
+    else
+        fflush(stdout);
+    pinfeed_error error;
+    pinfeed_status status = pinfeed_source_verify(source, list_bad_sample, &bad, &error);
+    if (out)
+        json_end_array(out);
+    else
+        fflush(stdout);
+    TRY(checked(status, &error));
+    int64_t samples = pinfeed_source_length(source);
+    if (bad.count > 0)
+        return fail_run("%" PRIu64 " of %" PRId64 " samples cannot be read; mend or remove them, "
+                        "or pass over bad images with --on-error skip",
+                        bad.count, samples);
+    if (!out)
+        printf("verified all %" PRId64 " samples\n", samples);
+    return 0;
+}
+
+int inspect_command(const cli_options *options) {
+    pinfeed_source *source;
+    TRY(setup_source(options, &source));
+    json out = {.file = stdout};
+    if (options->json) {
+        json_begin_object(&out, NULL);
+        write_source(&out, source);
+    } else {
+        print_source(source);
+    }
+    int status = options->verify ? verify(source, options->json ? &out : NULL) : 0;
+    if (options->json)
+        json_end_object(&out);
+    pinfeed_source_release(source);
+    return status;
+}

@@ -1,0 +1,99 @@
+#include "clock.h"
+#include "commands.h"
+#ifdef CLI_HAVE_DOCTOR
+#include "doctor/doctor.h"
+#endif
+#include "failure.h"
+#include "help.h"
+#include "option_table.h"
+#include "signals.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static int dispatch(const cli_options *options) {
+    if (options->help) {
+        help_print_command(stdout, options->command);
+        return 0;
+    }
+#ifdef CLI_HAVE_DOCTOR
+    if (options->command == COMMAND_DOCTOR)
+        return doctor_run(options->loader.device, options->json, options->junit);
+#endif
+    signals_install();
+    switch (options->command) {
+    case COMMAND_DEVICES: return devices_command(options);
+    case COMMAND_INSPECT: return inspect_command(options);
+    case COMMAND_PREVIEW: return preview_command(options);
+    case COMMAND_RUN: return run_command(options);
+    default: return fail_run("this build has no doctor");
+    }
+}
+
+static int find_command(const char *name, command_id *command) {
+    for (*command = 0; *command < COMMAND_COUNT; ++*command)
+        if (strcmp(command_table[*command].name, name) == 0)
+            return 0;
+    return fail_usage("unknown command '%s'; use devices, inspect, run, preview or doctor, or see "
+                      "`pinfeed --help`",
+                      name);
+}
+
+static int interpret(int argc, char **argv) {
+    if (argc < 2) {
+        help_print_program(stderr);
+        return EXIT_USAGE;
+    }
+    const char *word = argv[1];
+    command_id command;
+#ifdef CLI_HAVE_DOCTOR
+    if (strcmp(word, "doctor-check") == 0)
+        return doctor_child(argc - 1, argv + 1);
+#endif
+    if (strcmp(word, "--version") == 0) {
+        printf("pinfeed %s\n", pinfeed_version());
+        return 0;
+    }
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+        if (argc == 2) {
+            help_print_program(stdout);
+            return 0;
+        }
+        TRY(find_command(argv[2], &command));
+        help_print_command(stdout, command);
+        return 0;
+    }
+    TRY(find_command(word, &command));
+    cli_options options;
+    int status = options_parse(command, argc - 2, argv + 2, &options);
+    if (status == 0)
+        status = dispatch(&options);
+    options_free(&options);
+    return status;
+}
+
+/* Otherwise the first file that we open would take a closed stream's number, and our output. */
+static void occupy_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+            return;
+}
+
+int main(int argc, char **argv) {
+    static char message_buffer[BUFSIZ];
+    clock_seconds();
+    occupy_closed_streams();
+    /* Whole lines, so that the messages of several ranks do not mix. */
+    setvbuf(stderr, message_buffer, _IOLBF, sizeof message_buffer);
+    signals_ignore_write_failures();
+
+    int status = interpret(argc, argv);
+    errno = 0;
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        complain("cannot write to standard output: %s", strerror(errno ? errno : EIO));
+        status = status ? status : EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,133 @@
+#include "report.h"
+
+#include "describe.h"
+#include "elements.h"
+#include "text.h"
+
+#include <math.h>
+
+/* Both count from the first batch, and so are NaN until there is a second. */
+static double samples_per_second(const run_tally *tally) {
+    double samples = (double)(tally->samples - tally->first_batch_samples);
+    return tally->batches > 1 ? samples / fmax(tally->stats.steady_seconds, 1e-9) : NAN;
+}
+
+static double wait_fraction(const run_tally *tally) {
+    const pinfeed_stats *stats = &tally->stats;
+    return tally->batches > 1 ? fmin(stats->wait_seconds / fmax(stats->steady_seconds, 1e-9), 1)
+                              : NAN;
+}
+
+static void print_setting(const pipeline *job) {
+    const pinfeed_loader_info *info = pinfeed_loader_get_info(job->loader);
+    const pinfeed_device_info *device = pinfeed_device_get_info(info->device);
+    printf("device    %s (", device->string);
+    text_print(stdout, device->name);
+    printf("), %s transfer%s\n", transfer_name(info->transfer),
+           info->device_transforms ? ", transforms on the device" : "");
+
+    const pinfeed_tensor *field;
+    for (size_t i = 0; (field = pinfeed_loader_field(job->loader, i)); i++) {
+        printf("%-10s", i ? "" : "fields");
+        text_print(stdout, field->name);
+        printf(": %s %s\n", pinfeed_dtype_name(field->dtype),
+               shape_text(field->shape, field->ndim).text);
+    }
+    if (info->world_size > 1)
+        printf("rank      %u of %u\n", info->rank, info->world_size);
+    printf("loader    %u worker%s", info->workers, info->workers == 1 ? "" : "s");
+    if (info->bound && info->locality)
+        printf(" on CPUs %s", info->locality->cpus);
+    printf(", a ring of %u batches in %s, ", info->ring_batches, size_text(info->ring_bytes).text);
+    if (info->pinned_bytes)
+        printf("%s pinned\n", size_text(info->pinned_bytes).text);
+    else
+        printf("no pinned memory%s\n", device->pinned_memory ? "" : " (the device offers none)");
+}
+
+void report_summary(const pipeline *job, const run_tally *tally) {
+    const pinfeed_stats *stats = &tally->stats;
+    print_setting(job);
+    printf("loaded    %s samples in %s batch%s, %s", count_text(tally->samples).text,
+           count_text(tally->batches).text, tally->batches == 1 ? "" : "es",
+           seconds_text(tally->seconds).text);
+    if (stats->skipped)
+        printf("; %s skipped", count_text(stats->skipped).text);
+    putchar('\n');
+    if (tally->batches == 0)
+        return;
+    printf("speed     first batch after %s", seconds_text(tally->first_batch_seconds).text);
+    if (tally->batches > 1)
+        printf(", then %s samples/s, waiting %.1f%% of the time",
+               count_text((uint64_t)samples_per_second(tally)).text, 100 * wait_fraction(tally));
+    printf("\nbusy      read %s, decode %s, transform %s, transfer %s\n\n",
+           seconds_text(stats->read_seconds).text, seconds_text(stats->decode_seconds).text,
+           seconds_text(stats->transform_seconds).text, seconds_text(stats->transfer_seconds).text);
+    text_print(stdout, stats->advice);
+    putchar('\n');
+}
+
+static void write_stages(json *out, const pinfeed_stats *stats) {
+    json_begin_object(out, "stage_seconds");
+    json_number(out, "read", stats->read_seconds);
+    json_number(out, "decode", stats->decode_seconds);
+    json_number(out, "transform", stats->transform_seconds);
+    json_number(out, "transfer", stats->transfer_seconds);
+    json_number(out, "wait", stats->wait_seconds);
+    json_end_object(out);
+}
+
+static void write_setting(json *out, const pipeline *job) {
+    const pinfeed_loader_info *info = pinfeed_loader_get_info(job->loader);
+    json_uint(out, "pinned_bytes", info->pinned_bytes);
+    json_uint(out, "ring_bytes", info->ring_bytes);
+    json_uint(out, "ring_batches", info->ring_batches);
+    json_uint(out, "memory_budget", info->memory_budget);
+    json_uint(out, "workers", info->workers);
+    json_string(out, "transforms_on", info->device_transforms ? "device" : "host");
+    json_begin_object(out, "placement");
+    json_bool(out, "bound", info->bound);
+    if (info->locality)
+        write_locality(out, info->locality);
+    json_end_object(out);
+    json_uint(out, "batch_size", info->batch_size);
+    json_uint(out, "seed", job->seed);
+    json_uint(out, "rank", info->rank);
+    json_uint(out, "world_size", info->world_size);
+    json_uint(out, "epoch", info->epoch);
+    json_uint(out, "position", info->position);
+
+    json_begin_array(out, "fields");
+    const pinfeed_tensor *field;
+    for (size_t i = 0; (field = pinfeed_loader_field(job->loader, i)); i++) {
+        json_begin_object(out, NULL);
+        write_array(out, field->name, field->dtype, field->shape, field->ndim);
+        json_end_object(out);
+    }
+    json_end_array(out);
+}
+
+void report_json(const pipeline *job, const run_tally *tally) {
+    const pinfeed_loader_info *info = pinfeed_loader_get_info(job->loader);
+    const pinfeed_device_info *device = pinfeed_device_get_info(info->device);
+    json out = {.file = stdout};
+    json_begin_object(&out, NULL);
+    json_string(&out, "device", device->string);
+    json_string(&out, "device_name", device->name);
+    json_string(&out, "transfer", transfer_name(info->transfer));
+    json_uint(&out, "samples", tally->samples);
+    json_uint(&out, "batches", tally->batches);
+    json_uint(&out, "skipped", tally->stats.skipped);
+    json_number(&out, "seconds", tally->seconds);
+    json_number(&out, "first_batch_seconds", tally->batches ? tally->first_batch_seconds : NAN);
+    json_number(&out, "samples_per_second", samples_per_second(tally));
+    json_number(&out, "wait_fraction", wait_fraction(tally));
+    json_string(&out, "bottleneck", pinfeed_stage_name(tally->stats.bottleneck));
+    json_string(&out, "advice", tally->stats.advice);
+    write_stages(&out, &tally->stats);
+    json_uint(&out, "transferred_bytes", tally->stats.transferred_bytes);
+    write_setting(&out, job);
+    json_string(&out, "stopped_by", tally->stopped_by);
+    notices_write_json(&job->notices, &out);
+    json_end_object(&out);
+}

@@ -1,0 +1,81 @@
+/* Run by the build: prints the manual page, from the option table. */
+#include "option_table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void print_escaped(const char *text) {
+    for (; *text; text++) {
+        if (*text == '-')
+            fputs("\\-", stdout);
+        else if (*text == '\'')
+            fputs("\\(aq", stdout);
+        else if (*text == '\\')
+            fputs("\\e", stdout);
+        else
+            putchar(*text);
+    }
+}
+
+static void print_between(const char *before, const char *text, const char *after) {
+    fputs(before, stdout);
+    print_escaped(text);
+    fputs(after, stdout);
+}
+
+static void print_entries(const char *title, const help_entry *entries) {
+    printf(".SH %s\n", title);
+    for (; entries->term; entries++) {
+        print_between(".TP\n\\fB", entries->term, "\\fR\n");
+        print_between("\\&", entries->text, "\n");
+    }
+}
+
+static void print_option(const option_row *row) {
+    puts(".TP");
+    if (row->letter)
+        print_between("\\fB", row->letter, "\\fR, ");
+    print_between("\\fB", row->name, "\\fR");
+    if (row->value)
+        print_between(" \\fI", row->value, "\\fR");
+    print_between("\n\\&", row->help, "\n");
+    const char *separator = "[";
+    for (command_id command = 0; command < COMMAND_COUNT; command++) {
+        if (option_applies(row, command)) {
+            printf("%s%s", separator, command_table[command].name);
+            separator = ", ";
+        }
+    }
+    puts("]");
+}
+
+int main(int argc, char **argv) {
+    const command_row *end = command_table + COMMAND_COUNT;
+    printf(".TH PINFEED 1 \"\" \"pinfeed %s\" \"User Commands\"\n.nh\n.ad l\n",
+           argc > 1 ? argv[1] : "");
+    print_between(".SH NAME\npinfeed \\- ", program_summary, "\n.SH SYNOPSIS\n");
+    for (const command_row *row = command_table; row < end; row++) {
+        printf("\\fBpinfeed %s\\fR ", row->name);
+        print_between("", row->arguments, "\n.br\n");
+    }
+    puts("\\fBpinfeed \\-\\-version\\fR\n.SH DESCRIPTION");
+    print_between("", input_help, "\n.SH COMMANDS\n");
+    for (const command_row *row = command_table; row < end; row++) {
+        printf(".TP\n\\fB%s\\fR\n", row->name);
+        print_between("", row->description, "\n");
+    }
+    puts(".SH OPTIONS\nThe commands that take an option follow it in brackets.");
+    for (const option_row *row = option_table; row->name; row++) {
+        if (row->kind == OPTION_HEADING)
+            printf(".SS %s\n", row->name);
+        else
+            print_option(row);
+    }
+    print_entries("ENVIRONMENT", environment_help);
+    print_entries("EXIT STATUS", exit_status_help);
+    puts(".SH EXAMPLES\n.nf");
+    for (const command_row *row = command_table; row < end; row++)
+        print_between("", row->example, "\n");
+    puts(".fi");
+    return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
