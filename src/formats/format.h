@@ -18,6 +18,7 @@ typedef struct pf_input {
 /* The caller's options, complete and zeroed where they were left out. */
 typedef struct pf_open_context {
     pinfeed_io io;
+    uint64_t budget;      /* as it was at the start */
     uint64_t budget_left; /* a format subtracts what it keeps in memory */
     pinfeed_image_options images;
     pinfeed_cell_options cells;
@@ -30,11 +31,18 @@ typedef struct pf_format {
     /* `count` is 1 unless opens_many is set. `error` is never NULL. */
     pinfeed_status (*open)(const pf_input *inputs, size_t count, pf_open_context *context,
                            pinfeed_source **out, pinfeed_error *error);
+    /* Optional. The size of the whole file according to `head`, or 0: it bounds a gzipped one. */
+    uint64_t (*claimed_size)(const pf_input *input);
     /* It takes all of its inputs with one FIELD and MEMBER together, and concatenates them. */
     bool opens_many;
     /* Options that no input takes are an error. */
     bool takes_image_options;
     bool takes_cell_options;
 } pf_format;
+
+/* The format of an input, or NULL. Of a gzipped one, `file` is not yet inflated; `head` is. */
+const pf_format *pf_find_format(const pf_input *input);
+/* Says what an input that no format recognises is, and what to do. */
+pinfeed_status pf_refuse_foreign(const pf_input *input, pinfeed_error *error);
 
 #endif

@@ -1,7 +1,7 @@
 /* Bytes from a file, mapped or read, or from memory. Safe on any thread. Errors name the path.
  *
- * A mapped file keeps no descriptor. Files that are read share a bounded number of descriptors,
- * and one that must be opened again is refused if it is no longer the same file. */
+ * A mapped file keeps no descriptor. A bounded number of the files that are read keep theirs; the
+ * rest are opened for each read, and refused if they are no longer the same file. */
 #ifndef PF_SOURCE_FILE_H
 #define PF_SOURCE_FILE_H
 
@@ -13,8 +13,8 @@ pinfeed_status pf_file_open(const char *path, pinfeed_io io, pf_file **out, pinf
 /* Takes over `bytes`, which came from malloc(), even on failure. `name` stands for the path. */
 pinfeed_status pf_file_from_memory(const char *name, void *bytes, size_t size, pf_file **out,
                                    pinfeed_error *error);
-/* Inflates a whole gzip file into memory, and takes its size from *budget_left. */
-pinfeed_status pf_file_gunzip(pf_file *file, uint64_t *budget_left, pf_file **out,
+/* The same for bytes that outlive the file, and that the caller frees. */
+pinfeed_status pf_file_borrow(const char *name, const void *bytes, size_t size, pf_file **out,
                               pinfeed_error *error);
 pf_file *pf_file_retain(pf_file *file);
 void pf_file_release(pf_file *file);
@@ -27,9 +27,24 @@ const uint8_t *pf_file_data(const pf_file *file);
 uint64_t pf_file_held_bytes(const pf_file *file);
 
 /* A range past the end is an error that says the file is truncated. */
+pinfeed_status pf_file_check_range(const pf_file *file, uint64_t offset, uint64_t size,
+                                   pinfeed_error *error);
 pinfeed_status pf_file_read(pf_file *file, uint64_t offset, void *bytes, size_t size,
                             pinfeed_error *error);
+/* A range in one piece. *copy is NULL if it needed no reading; else free it after use. */
+pinfeed_status pf_file_view(pf_file *file, uint64_t offset, size_t size, const uint8_t **bytes,
+                            void **copy, pinfeed_error *error);
 void pf_file_read_ahead(pf_file *file, uint64_t offset, size_t size);
+
+/* Merges neighbouring ranges into one request for read-ahead. Start it with `{.file = file}`. */
+typedef struct pf_ahead {
+    pf_file *file;
+    uint64_t start;
+    uint64_t end;
+} pf_ahead;
+
+void pf_ahead_add(pf_ahead *ahead, uint64_t offset, uint64_t size);
+void pf_ahead_flush(pf_ahead *ahead);
 
 /* Folds a range into *hash: all of it if it is small, else its size and evenly spread pieces. */
 pinfeed_status pf_file_fingerprint(pf_file *file, uint64_t offset, uint64_t size, uint64_t *hash,

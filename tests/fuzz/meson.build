@@ -1,0 +1,27 @@
+# Each name has a fuzz_NAME.c, and seeds and past findings in corpus/NAME.
+fuzz_targets = []
+fuzz_targets += ['npy']
+
+if not get_option('fuzzers') and not get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
+  subdir_done()
+endif
+
+# For coverage of the library, configure with CC=clang -Dfuzzers=true -Db_lundef=false
+# -Db_sanitize=address,undefined -Dc_args=-fsanitize=fuzzer-no-link.
+fuzz_flags = get_option('fuzzers') ? ['-fsanitize=fuzzer'] : []
+fuzz_support = static_library('fuzz_support',
+  get_option('fuzzers') ? ['harness.c'] : ['harness.c', 'replay.c'],
+  include_directories: private_include)
+
+foreach name : fuzz_targets
+  corpus = meson.current_source_dir() / 'corpus' / name
+  test('fuzz_' + name,
+    executable('fuzz_' + name, 'fuzz_' + name + '.c',
+      c_args: library_args + fuzz_flags,
+      link_args: fuzz_flags,
+      link_whole: fuzz_support,
+      include_directories: private_include,
+      dependencies: pinfeed_static_dep),
+    args: get_option('fuzzers') ? ['-runs=0', corpus] : [corpus],
+    suite: 'fuzz')
+endforeach

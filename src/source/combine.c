@@ -1,0 +1,117 @@
+#include "source/combine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void pf_release_sources(pinfeed_source **sources, size_t count) {
+    for (size_t i = 0; sources && i < count; i++)
+        pinfeed_source_release(sources[i]);
+    free(sources);
+}
+
+pinfeed_status pf_combined_check(pinfeed_source *const *sources, size_t count, const char *action,
+                                 pinfeed_error *error) {
+    if (!sources || count == 0)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "no sources to be %s; give at least one",
+                       action);
+    for (size_t i = 0; i < count; i++) {
+        if (!sources[i])
+            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "source %zu is NULL", i);
+        if (sources[i]->length == PINFEED_LENGTH_UNKNOWN)
+            return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                           "a stream cannot be %s, since its samples have no indices; do that "
+                           "inside its callback",
+                           action);
+    }
+    return PINFEED_OK;
+}
+
+void *pf_combined_create(size_t size, const pf_source_ops *ops, pinfeed_source *const *sources,
+                         size_t count) {
+    pf_combined *self = calloc(1, size);
+    if (!self || !(self->parts = pf_duplicate(sources, count, sizeof *sources))) {
+        free(self);
+        return NULL;
+    }
+    pf_source_init(&self->base, ops, sources[0]->format);
+    self->part_count = count;
+    for (size_t i = 0; i < count; i++) {
+        pinfeed_source_retain(sources[i]);
+        self->base.runs_callbacks |= sources[i]->runs_callbacks;
+        self->base.decodes |= sources[i]->decodes;
+        if (strcmp(sources[i]->format, sources[0]->format) != 0)
+            self->base.format = "mixed";
+    }
+    return self;
+}
+
+void pf_combined_destroy(pinfeed_source *source) {
+    pf_combined *self = (pf_combined *)source;
+    pf_release_sources(self->parts, self->part_count);
+    free(self);
+}
+
+pinfeed_status pf_combined_fingerprint(pinfeed_source *source, uint64_t *hash,
+                                       pinfeed_error *error) {
+    const pf_combined *self = (const pf_combined *)source;
+    for (size_t i = 0; i < self->part_count; i++)
+        PF_TRY(self->parts[i]->ops->fingerprint(self->parts[i], hash, error));
+    return PINFEED_OK;
+}
+
+uint64_t pf_combined_held_bytes(pinfeed_source *source) {
+    const pf_combined *self = (const pf_combined *)source;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < self->part_count; i++)
+        bytes += pf_source_held_bytes(self->parts[i]);
+    return bytes;
+}
+
+pinfeed_status pf_combined_create_reader(pinfeed_source *source, void **reader,
+                                         pinfeed_error *error) {
+    size_t count = ((const pf_combined *)source)->part_count;
+    *reader = calloc(1, sizeof(pf_combined_reader) + count * sizeof(struct pf_part_reader));
+    return *reader ? PINFEED_OK : PF_NO_MEMORY(error);
+}
+
+void pf_combined_destroy_reader(pinfeed_source *source, void *opaque) {
+    const pf_combined *self = (const pf_combined *)source;
+    pf_combined_reader *reader = opaque;
+    for (size_t i = 0; i < self->part_count; i++)
+        pf_source_destroy_reader(self->parts[i], reader->parts[i].reader);
+    free(reader->scratch);
+    free(reader);
+}
+
+void *pf_combined_scratch(pf_combined_reader *reader, size_t bytes) {
+    if (!reader->scratch || bytes > reader->scratch_bytes) {
+        free(reader->scratch);
+        reader->scratch_bytes = 2 * bytes + 1;
+        reader->scratch = malloc(reader->scratch_bytes);
+    }
+    return reader->scratch;
+}
+
+pinfeed_status pf_combined_ask(const pf_combined *self, pf_combined_reader *reader, size_t part,
+                               const pf_request *request, pinfeed_error *error) {
+    pinfeed_source *source = self->parts[part];
+    struct pf_part_reader *own = &reader->parts[part];
+    if (!request->sinks && !source->ops->read_ahead)
+        return PINFEED_OK;
+    if (!own->made) {
+        void *made;
+        PF_TRY(pf_source_create_reader(source, &made, error));
+        own->reader = made;
+        own->made = true;
+    }
+    if (request->sinks)
+        return source->ops->read(source, own->reader, request, error);
+    source->ops->read_ahead(source, own->reader, request->samples, request->count);
+    return PINFEED_OK;
+}
+
+void pf_combined_read_ahead(pinfeed_source *source, void *reader, const pf_sample *samples,
+                            size_t count) {
+    pinfeed_error ignored;
+    source->ops->read(source, reader, &(pf_request){.samples = samples, .count = count}, &ignored);
+}

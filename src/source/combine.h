@@ -1,0 +1,67 @@
+/* What the sources that are built from other sources share. */
+#ifndef PF_SOURCE_COMBINE_H
+#define PF_SOURCE_COMBINE_H
+
+#include "base/error.h"
+#include "source/source.h"
+
+/* As the public functions, with a label for each source, such as its path, to use in messages.
+ * `labels` may be NULL. One source gives that source. */
+pinfeed_status pf_source_join(pinfeed_source *const *sources, const char *const *labels,
+                              size_t count, pinfeed_source **out, pinfeed_error *error);
+pinfeed_status pf_source_concat(pinfeed_source *const *sources, const char *const *labels,
+                                size_t count, pinfeed_source **out, pinfeed_error *error);
+
+/* Releases each source, and frees the array. */
+void pf_release_sources(pinfeed_source **sources, size_t count);
+
+static inline pinfeed_status pf_clear_source_output(pinfeed_source **out, pinfeed_error *error) {
+    if (!out)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the place for the new source is NULL");
+    *out = NULL;
+    return PINFEED_OK;
+}
+
+/* The start of a combinator. */
+typedef struct pf_combined {
+    pinfeed_source base;
+    pinfeed_source **parts;
+    size_t part_count;
+} pf_combined;
+
+/* Refuses NULL and streams. `action` is a past participle, such as "joined". */
+pinfeed_status pf_combined_check(pinfeed_source *const *sources, size_t count, const char *action,
+                                 pinfeed_error *error);
+/* Allocates `size` zeroed bytes that start with a pf_combined, and retains the sources. */
+void *pf_combined_create(size_t size, const pf_source_ops *ops, pinfeed_source *const *sources,
+                         size_t count);
+void pf_combined_destroy(pinfeed_source *source);
+pinfeed_status pf_combined_fingerprint(pinfeed_source *source, uint64_t *hash,
+                                       pinfeed_error *error);
+uint64_t pf_combined_held_bytes(pinfeed_source *source);
+
+/* One worker's readers of the parts, each made when it is first needed, and its scratch. */
+typedef struct pf_combined_reader {
+    void *scratch;
+    size_t scratch_bytes;
+    struct pf_part_reader {
+        void *reader;
+        bool made;
+        size_t tally; /* for the combinator's own use; zero between reads */
+    } parts[];
+} pf_combined_reader;
+
+pinfeed_status pf_combined_create_reader(pinfeed_source *source, void **reader,
+                                         pinfeed_error *error);
+void pf_combined_destroy_reader(pinfeed_source *source, void *reader);
+/* It only ever grows, so the steady state allocates nothing. NULL when out of memory. */
+void *pf_combined_scratch(pf_combined_reader *reader, size_t bytes);
+
+/* Passes a read on to a part. A request without sinks stands for read-ahead. */
+pinfeed_status pf_combined_ask(const pf_combined *self, pf_combined_reader *reader, size_t part,
+                               const pf_request *request, pinfeed_error *error);
+/* Calls the combinator's read() with such a request. */
+void pf_combined_read_ahead(pinfeed_source *source, void *reader, const pf_sample *samples,
+                            size_t count);
+
+#endif

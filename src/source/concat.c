@@ -1,0 +1,317 @@
+/* The samples of several sources, one after the other. */
+#include "source/combine.h"
+
+#include "base/dtype.h"
+#include "base/random.h"
+#include "base/util.h"
+#include "source/classes.h"
+#include "source/fields.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct concat_source {
+    pf_combined combined;
+    pinfeed_field *fields;
+    int64_t *starts;     /* of each part */
+    size_t *positions;   /* [part][field]: where the part has that field */
+    pf_classes *classes; /* for each field; empty unless its names differ between parts */
+} concat_source;
+
+/* The last part that starts at or before the index, so never an empty one. */
+static size_t part_of(const concat_source *self, int64_t index) {
+    size_t first = 0;
+    for (size_t count = self->combined.part_count; count > 1; count -= count / 2)
+        first += self->starts[first + count / 2] <= index ? count / 2 : 0;
+    return first;
+}
+
+typedef struct scratch {
+    pf_sample *grouped;
+    size_t *part_of_sample;
+    size_t *parts_met;
+    pf_sink **sinks;
+    pf_recoding_sink *recoders;
+} scratch;
+
+static bool borrow_scratch(pf_combined_reader *reader, size_t samples, size_t fields,
+                           scratch *room) {
+    room->grouped =
+        pf_combined_scratch(reader, samples * (sizeof(pf_sample) + 2 * sizeof(size_t)) +
+                                        fields * (sizeof(pf_sink *) + sizeof(pf_recoding_sink)));
+    if (!room->grouped)
+        return false;
+    room->part_of_sample = (size_t *)(room->grouped + samples);
+    room->parts_met = room->part_of_sample + samples;
+    room->sinks = (pf_sink **)(room->parts_met + samples);
+    room->recoders = (pf_recoding_sink *)(room->sinks + fields);
+    return true;
+}
+
+/* A counting sort whose cost does not depend on the number of parts. It leaves the end of each
+ * part's samples in its tally, and returns the number of parts met. */
+static size_t group_by_part(const concat_source *self, pf_combined_reader *reader,
+                            const pf_request *request, const scratch *room) {
+    size_t met = 0;
+    for (size_t i = 0; i < request->count; i++) {
+        size_t part = room->part_of_sample[i] = part_of(self, request->samples[i].index);
+        if (reader->parts[part].tally++ == 0)
+            room->parts_met[met++] = part;
+    }
+    for (size_t i = 0, start = 0; i < met; i++) {
+        size_t *tally = &reader->parts[room->parts_met[i]].tally, count = *tally;
+        *tally = start;
+        start += count;
+    }
+    for (size_t i = 0; i < request->count; i++) {
+        size_t part = room->part_of_sample[i];
+        pf_sample *sample = &room->grouped[reader->parts[part].tally++];
+        *sample = request->samples[i];
+        sample->index -= self->starts[part];
+    }
+    return met;
+}
+
+static pinfeed_status read_part(const concat_source *self, pf_combined_reader *reader, size_t part,
+                                pf_request request, const scratch *room, pinfeed_error *error) {
+    if (!request.sinks)
+        return pf_combined_ask(&self->combined, reader, part, &request, error);
+    size_t field_count = self->combined.base.field_count;
+    for (size_t i = 0; i < field_count; i++) {
+        pf_sink *sink = request.sinks[i];
+        room->recoders[i].met_unnamed_code = false;
+        if (sink && self->classes[i].recodings) {
+            pf_recoding_sink_init(&room->recoders[i], sink, self->classes[i].recodings[part]);
+            sink = &room->recoders[i].base;
+        }
+        room->sinks[self->positions[part * field_count + i]] = sink;
+    }
+    request.sinks = room->sinks;
+    PF_TRY(pf_combined_ask(&self->combined, reader, part, &request, error));
+    for (size_t i = 0; i < field_count; i++)
+        if (room->recoders[i].met_unnamed_code)
+            return PF_FAIL(error, PINFEED_ERROR_DATA,
+                           "field '%s' of source %zu has a code with no class name, so it cannot "
+                           "be matched with the other sources; name every class",
+                           self->fields[i].name, part);
+    return PINFEED_OK;
+}
+
+static pinfeed_status concat_read(pinfeed_source *source, void *opaque, const pf_request *request,
+                                  pinfeed_error *error) {
+    const concat_source *self = (const concat_source *)source;
+    pf_combined_reader *reader = opaque;
+    scratch room;
+    if (!borrow_scratch(reader, request->count, source->field_count, &room))
+        return PF_NO_MEMORY(error);
+    size_t met = group_by_part(self, reader, request, &room);
+    pinfeed_status status = PINFEED_OK;
+    for (size_t i = 0, start = 0; i < met; i++) {
+        size_t part = room.parts_met[i];
+        pf_request own = *request;
+        own.samples = room.grouped + start;
+        own.count = reader->parts[part].tally - start;
+        start += own.count;
+        reader->parts[part].tally = 0;
+        if (status == PINFEED_OK)
+            status = read_part(self, reader, part, own, &room, error);
+    }
+    return status;
+}
+
+static pinfeed_status concat_fingerprint(pinfeed_source *source, uint64_t *hash,
+                                         pinfeed_error *error) {
+    *hash = pf_derive(*hash, (uint64_t)source->length);
+    return pf_combined_fingerprint(source, hash, error);
+}
+
+static void concat_destroy(pinfeed_source *source) {
+    concat_source *self = (concat_source *)source;
+    for (size_t i = 0; self->classes && i < source->field_count; i++)
+        pf_classes_end(&self->classes[i]);
+    free(self->classes);
+    free(self->fields);
+    free(self->starts);
+    free(self->positions);
+    pf_combined_destroy(source);
+}
+
+static const pf_source_ops concat_ops = {.destroy = concat_destroy,
+                                         .create_reader = pf_combined_create_reader,
+                                         .destroy_reader = pf_combined_destroy_reader,
+                                         .read = concat_read,
+                                         .read_ahead = pf_combined_read_ahead,
+                                         .fingerprint = concat_fingerprint,
+                                         .held_bytes = pf_combined_held_bytes};
+
+static bool same_names(const char *const *a, const char *const *b, size_t count) {
+    for (size_t i = 0; a != b && i < count; i++)
+        if (strcmp(a[i], b[i]) != 0)
+            return false;
+    return true;
+}
+
+static bool is_code(const pinfeed_field *field) {
+    return field->dtype == PINFEED_INT64 && field->ndim == 0;
+}
+
+static bool classes_clash(const pinfeed_field *a, const pinfeed_field *b) {
+    return a->class_count && b->class_count &&
+           (a->class_count != b->class_count ||
+            !same_names(a->class_names, b->class_names, a->class_count));
+}
+
+static void append_label(pinfeed_error *error, const char *const *labels, size_t part) {
+    if (labels)
+        pf_error_append(error, "%s", labels[part]);
+    else
+        pf_error_append(error, "source %zu", part);
+}
+
+static void append_field(pinfeed_error *error, const pinfeed_field *field) {
+    static const char *const kinds[] = {"", "mixed-size ", "sparse "};
+    pf_error_append(error, " has %s%s rows of shape %s", kinds[field->kind],
+                    pinfeed_dtype_name(field->dtype),
+                    pf_shape_text(field->shape, field->ndim).text);
+}
+
+static bool same_layout(const pinfeed_field *a, const pinfeed_field *b) {
+    if (a->kind != b->kind || a->dtype != b->dtype || a->ndim != b->ndim)
+        return false;
+    for (uint32_t axis = a->kind == PINFEED_FIELD_RAGGED ? 2 : 0; axis < a->ndim; axis++)
+        if (a->shape[axis] != b->shape[axis])
+            return false;
+    return true;
+}
+
+static pinfeed_status merge_field(pinfeed_field *merged, const pinfeed_field *own,
+                                  const char *const *labels, size_t part, pinfeed_error *error) {
+    if (!same_layout(merged, own)) {
+        pf_error_set(error, PINFEED_ERROR_DATA, "cannot concatenate field '%s': ", own->name);
+        append_label(error, labels, 0);
+        append_field(error, merged);
+        pf_error_append(error, ", but ");
+        append_label(error, labels, part);
+        append_field(error, own);
+        pf_error_append(error, "; give them one dtype and shape, or name them as separate fields, "
+                               "as in x=PATH y=PATH");
+        return PINFEED_ERROR_DATA;
+    }
+    bool columns_clash =
+        merged->column_names && own->column_names && own->ndim &&
+        !same_names(merged->column_names, own->column_names, (size_t)own->shape[own->ndim - 1]);
+    if (columns_clash || (classes_clash(merged, own) && !is_code(own))) {
+        pf_error_set(error, PINFEED_ERROR_DATA, "cannot concatenate field '%s': ", own->name);
+        append_label(error, labels, part);
+        pf_error_append(error,
+                        " has other %s names than the inputs before it; give them the same "
+                        "names, in the same order",
+                        columns_clash ? "column" : "class");
+        return PINFEED_ERROR_DATA;
+    }
+    if (own->kind == PINFEED_FIELD_RAGGED) {
+        merged->shape[0] = PF_MAX(merged->shape[0], own->shape[0]);
+        merged->shape[1] = PF_MAX(merged->shape[1], own->shape[1]);
+    }
+    merged->max_stored_values = PF_MAX(merged->max_stored_values, own->max_stored_values);
+    if (!merged->column_names)
+        merged->column_names = own->column_names;
+    if (!merged->class_count) {
+        merged->class_names = own->class_names;
+        merged->class_count = own->class_count;
+    }
+    return PINFEED_OK;
+}
+
+/* `own` has this field as each part describes it. */
+static pinfeed_status merge_parts(concat_source *self, size_t field, const pinfeed_field **own,
+                                  const char *const *labels, pinfeed_error *error) {
+    size_t count = self->combined.part_count, unnamed = count;
+    pinfeed_field *merged = &self->fields[field];
+    bool recode = false;
+    for (size_t part = 0; part < count; part++) {
+        PF_TRY(merge_field(merged, own[part], labels, part, error));
+        recode |= classes_clash(merged, own[part]);
+        if (!own[part]->class_count && self->combined.parts[part]->length)
+            unnamed = part;
+    }
+    if (!recode)
+        return PINFEED_OK;
+    if (unnamed < count) {
+        pf_error_set(error, PINFEED_ERROR_DATA,
+                     "cannot concatenate field '%s': the inputs have different class names, and ",
+                     merged->name);
+        append_label(error, labels, unnamed);
+        pf_error_append(error, " has none to match by; give every input the same classes");
+        return PINFEED_ERROR_DATA;
+    }
+    PF_TRY(pf_classes_merge(&self->classes[field], own, count, error));
+    merged->class_names = self->classes[field].names;
+    merged->class_count = self->classes[field].count;
+    return PINFEED_OK;
+}
+
+static pinfeed_status lay_out(concat_source *self, const pinfeed_field **own,
+                              const char *const *labels, pinfeed_error *error) {
+    pinfeed_source *base = &self->combined.base, **parts = self->combined.parts;
+    size_t count = self->combined.part_count;
+    for (size_t part = 0; part < count; part++) {
+        if (!pf_same_field_names(parts[0], parts[part])) {
+            pf_error_set(error, PINFEED_ERROR_DATA, "cannot concatenate the fields ");
+            pf_append_field_names(error, parts[0]);
+            pf_error_append(error, " with the fields ");
+            pf_append_field_names(error, parts[part]);
+            pf_error_append(error, " of ");
+            append_label(error, labels, part);
+            pf_error_append(error, "; every source needs the same ones");
+            return PINFEED_ERROR_DATA;
+        }
+        self->starts[part] = base->length;
+        if (__builtin_add_overflow(base->length, parts[part]->length, &base->length))
+            return PF_FAIL(error, PINFEED_ERROR_DATA, "the sources have 2^63 samples or more");
+    }
+    for (size_t field = 0; field < base->field_count; field++) {
+        for (size_t part = 0; part < count; part++) {
+            size_t position = pf_field_position(parts[part], self->fields[field].name);
+            self->positions[part * base->field_count + field] = position;
+            own[part] = &parts[part]->fields[position];
+        }
+        PF_TRY(merge_parts(self, field, own, labels, error));
+    }
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_source_concat(pinfeed_source *const *sources, const char *const *labels,
+                                size_t count, pinfeed_source **out, pinfeed_error *error) {
+    PF_TRY(pf_clear_source_output(out, error));
+    PF_TRY(pf_combined_check(sources, count, "concatenated", error));
+    if (count == 1) {
+        *out = pinfeed_source_retain(sources[0]);
+        return PINFEED_OK;
+    }
+    concat_source *self = pf_combined_create(sizeof *self, &concat_ops, sources, count);
+    if (!self)
+        return PF_NO_MEMORY(error);
+    pinfeed_source *base = &self->combined.base;
+    size_t fields = base->field_count = sources[0]->field_count;
+    base->fields = self->fields = pf_duplicate(sources[0]->fields, fields, sizeof *self->fields);
+    self->starts = calloc(count, sizeof *self->starts);
+    self->positions = calloc(count, fields * sizeof *self->positions);
+    self->classes = calloc(fields, sizeof *self->classes);
+    const pinfeed_field **own = calloc(count, sizeof *own);
+    pinfeed_status status = self->fields && self->starts && self->positions && self->classes && own
+                                ? lay_out(self, own, labels, error)
+                                : PF_NO_MEMORY(error);
+    free(own);
+    if (status == PINFEED_OK)
+        *out = base;
+    else
+        concat_destroy(base);
+    return status;
+}
+
+pinfeed_status pinfeed_source_concat(pinfeed_source *const *sources, size_t count,
+                                     pinfeed_source **out, pinfeed_error *error) {
+    return pf_source_concat(sources, NULL, count, out, error);
+}

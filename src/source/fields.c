@@ -1,0 +1,69 @@
+#include "source/fields.h"
+
+#include "base/error.h"
+#include "base/random.h"
+#include "base/util.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+pinfeed_status pf_check_field_name(const char *name, pinfeed_error *error) {
+    if (!name || !name[0])
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "a field has no name; give it one, like x");
+    if (strcmp(name, "index") == 0)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "the field name 'index' is reserved for sample numbers; choose another");
+    return PINFEED_OK;
+}
+
+const char **pf_copy_names(const char *const *names, size_t count) {
+    size_t bytes = count * sizeof *names;
+    for (size_t i = 0; i < count; i++)
+        bytes += strlen(names[i]) + 1;
+    const char **copy = malloc(PF_MAX(bytes, 1));
+    if (!copy)
+        return NULL;
+    char *text = (char *)(copy + count);
+    for (size_t i = 0; i < count; i++) {
+        copy[i] = text;
+        text = stpcpy(text, names[i]) + 1;
+    }
+    return copy;
+}
+
+size_t pf_field_bytes(const pinfeed_field *field) {
+    size_t bytes = pinfeed_dtype_size(field->dtype);
+    for (uint32_t axis = 0; axis < field->ndim; axis++)
+        bytes *= (size_t)field->shape[axis];
+    return bytes;
+}
+
+uint64_t pf_hash_field(uint64_t hash, const pinfeed_field *field) {
+    hash = pf_derive(pf_derive(hash, field->kind), field->dtype);
+    return pf_hash_bytes(hash, field->shape, field->ndim * sizeof *field->shape);
+}
+
+size_t pf_field_position(const pinfeed_source *source, const char *name) {
+    size_t at = 0;
+    while (at < source->field_count && strcmp(source->fields[at].name, name) != 0)
+        at++;
+    return at;
+}
+
+bool pf_same_field_names(const pinfeed_source *a, const pinfeed_source *b) {
+    if (a->field_count != b->field_count)
+        return false;
+    for (size_t i = 0; i < a->field_count; i++)
+        if (strcmp(a->fields[i].name, b->fields[i].name) != 0 &&
+            pf_field_position(b, a->fields[i].name) == b->field_count)
+            return false;
+    return true;
+}
+
+void pf_append_field_names(pinfeed_error *error, const pinfeed_source *source) {
+    enum { MOST_LISTED = 12 };
+    for (size_t i = 0; i < PF_MIN(source->field_count, MOST_LISTED); i++)
+        pf_error_append(error, "%s%.60s", i ? ", " : "", source->fields[i].name);
+    if (source->field_count > MOST_LISTED)
+        pf_error_append(error, " and %zu more", source->field_count - MOST_LISTED);
+}

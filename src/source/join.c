@@ -1,0 +1,108 @@
+/* The fields of several sources, side by side. */
+#include "source/combine.h"
+
+#include "source/fields.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static bool wants_any(pf_sink *const *sinks, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (sinks[i])
+            return true;
+    return false;
+}
+
+static pinfeed_status join_read(pinfeed_source *source, void *reader, const pf_request *request,
+                                pinfeed_error *error) {
+    const pf_combined *self = (const pf_combined *)source;
+    pf_request own = *request;
+    for (size_t i = 0; i < self->part_count; i++) {
+        size_t fields = self->parts[i]->field_count;
+        if (!own.sinks || wants_any(own.sinks, fields))
+            PF_TRY(pf_combined_ask(self, reader, i, &own, error));
+        if (own.sinks)
+            own.sinks += fields;
+    }
+    return PINFEED_OK;
+}
+
+static void join_destroy(pinfeed_source *source) {
+    free((void *)source->fields);
+    pf_combined_destroy(source);
+}
+
+static const pf_source_ops join_ops = {.destroy = join_destroy,
+                                       .create_reader = pf_combined_create_reader,
+                                       .destroy_reader = pf_combined_destroy_reader,
+                                       .read = join_read,
+                                       .read_ahead = pf_combined_read_ahead,
+                                       .fingerprint = pf_combined_fingerprint,
+                                       .held_bytes = pf_combined_held_bytes};
+
+static void describe_length(pinfeed_error *error, const pinfeed_source *source, const char *label) {
+    pf_error_append(error, "'%s'", source->fields[0].name);
+    if (label)
+        pf_error_append(error, " (%s)", label);
+    pf_error_append(error, " has %" PRId64 " rows", source->length);
+}
+
+static pinfeed_status add_fields(pf_combined *self, pinfeed_field *fields, size_t part,
+                                 const char *const *labels, pinfeed_error *error) {
+    const pinfeed_source *source = self->parts[part];
+    if (source->length != self->base.length) {
+        pf_error_set(error, PINFEED_ERROR_DATA, "the fields have unequal lengths: ");
+        describe_length(error, self->parts[0], labels ? labels[0] : NULL);
+        pf_error_append(error, ", but ");
+        describe_length(error, source, labels ? labels[part] : NULL);
+        pf_error_append(error, "; every field needs one row for each sample");
+        return PINFEED_ERROR_DATA;
+    }
+    for (size_t i = 0; i < source->field_count; i++) {
+        if (pf_field_position(&self->base, source->fields[i].name) < self->base.field_count) {
+            pf_error_set(error, PINFEED_ERROR_DATA, "the field '%s' appears twice",
+                         source->fields[i].name);
+            if (labels) {
+                pf_error_append(error, ": %s has it among the fields ", labels[part]);
+                pf_append_field_names(error, source);
+            }
+            pf_error_append(error, "; to be joined, inputs need different fields, and to be "
+                                   "concatenated, exactly the same ones");
+            return PINFEED_ERROR_DATA;
+        }
+        fields[self->base.field_count++] = source->fields[i];
+    }
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_source_join(pinfeed_source *const *sources, const char *const *labels,
+                              size_t count, pinfeed_source **out, pinfeed_error *error) {
+    PF_TRY(pf_clear_source_output(out, error));
+    PF_TRY(pf_combined_check(sources, count, "joined", error));
+    if (count == 1) {
+        *out = pinfeed_source_retain(sources[0]);
+        return PINFEED_OK;
+    }
+    size_t field_count = 0;
+    for (size_t i = 0; i < count; i++)
+        field_count += sources[i]->field_count;
+    pf_combined *self = pf_combined_create(sizeof *self, &join_ops, sources, count);
+    if (!self)
+        return PF_NO_MEMORY(error);
+    pinfeed_field *fields = calloc(field_count, sizeof *fields);
+    self->base.fields = fields;
+    self->base.length = sources[0]->length;
+    pinfeed_status status = fields ? PINFEED_OK : PF_NO_MEMORY(error);
+    for (size_t i = 0; i < count && status == PINFEED_OK; i++)
+        status = add_fields(self, fields, i, labels, error);
+    if (status == PINFEED_OK)
+        *out = &self->base;
+    else
+        join_destroy(&self->base);
+    return status;
+}
+
+pinfeed_status pinfeed_source_join(pinfeed_source *const *sources, size_t count,
+                                   pinfeed_source **out, pinfeed_error *error) {
+    return pf_source_join(sources, NULL, count, out, error);
+}

@@ -1,0 +1,52 @@
+/* An array that lies in a file or in memory, and the sources that read one. */
+#ifndef PF_SOURCE_STORED_H
+#define PF_SOURCE_STORED_H
+
+#include "source/file.h"
+#include "source/source.h"
+
+typedef struct pf_stored {
+    pf_file *file;   /* not retained; a source retains it for itself */
+    uint64_t offset; /* of the first element */
+    pinfeed_dtype dtype;
+    bool big_endian;
+    uint32_t ndim;
+    int64_t shape[PINFEED_MAX_DIMS];
+    /* In bytes. A file that is read rather than mapped must be in C or Fortran order. */
+    int64_t strides[PINFEED_MAX_DIMS];
+} pf_stored;
+
+/* Sets the strides of a packed array. False if its size overflows. */
+bool pf_stored_pack(pf_stored *array, bool fortran_order, size_t *bytes);
+
+/* Reverses each number's bytes; the halves of a complex number keep their places. `to` may be
+ * `from`. */
+void pf_swap_bytes(void *to, const void *from, pinfeed_dtype dtype, size_t bytes);
+
+typedef struct pf_dense_options {
+    const char *name;
+    const char *format; /* static */
+    /* An array whose rows are scattered is put in C order once, if that takes at most this. */
+    uint64_t reorder_limit;
+    /* The fingerprint ignores strides. For memory, where they are an accident of the program. */
+    bool hash_by_value;
+} pf_dense_options;
+
+/* A source with one dense field. The caller has checked that the array lies within its file. */
+pinfeed_status pf_dense_create(const pf_stored *array, const pf_dense_options *options,
+                               pinfeed_source **out, pinfeed_error *error);
+
+/* A CSR matrix: three packed arrays with one axis each. */
+typedef struct pf_csr {
+    int64_t rows;
+    int64_t width;
+    pf_stored values;
+    pf_stored columns;
+    pf_stored row_pointers;
+} pf_csr;
+
+/* A source with one CSR field. It checks the types, the sizes and every row pointer. */
+pinfeed_status pf_csr_create(const pf_csr *matrix, const char *name, const char *format,
+                             pinfeed_source **out, pinfeed_error *error);
+
+#endif

@@ -1,0 +1,87 @@
+#include "harness.h"
+
+#include "base/dtype.h"
+#include "base/util.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { BUDGET = 16 << 20, MOST_SAMPLES = 64, MOST_ROW_BYTES = 16 << 20 };
+
+static void insist(bool condition) {
+    if (!condition)
+        abort();
+}
+
+static bool check_problem(void *user, int64_t index, const pinfeed_error *problem) {
+    (void)user;
+    insist(index >= 0 && problem->status < 0 && problem->message[0]);
+    return true;
+}
+
+void fuzz_source(pinfeed_source *source) {
+    bool small = true;
+    insist(source->length >= 0 && source->field_count > 0);
+    for (size_t i = 0; i < source->field_count; i++) {
+        const pinfeed_field *field = &source->fields[i];
+        size_t bytes;
+        insist(field->name[0] && pf_shape_bytes(field->dtype, field->shape, field->ndim, &bytes));
+        small &= bytes <= MOST_ROW_BYTES || field->kind == PINFEED_FIELD_CSR;
+    }
+    int64_t indices[MOST_SAMPLES], count = PF_MIN(source->length, MOST_SAMPLES);
+    for (int64_t i = 0; i < count; i++)
+        indices[i] = i < count / 2 ? i : source->length - count + i;
+    pinfeed_source *ends;
+    pinfeed_error error;
+    if (small && pinfeed_source_subset(source, indices, (size_t)count, &ends, NULL) == PINFEED_OK) {
+        pinfeed_source_verify(ends, check_problem, NULL, &error);
+        pinfeed_source_release(ends);
+    }
+    uint64_t hash = 0;
+    source->ops->fingerprint(source, &hash, &error);
+    pinfeed_source_release(source);
+}
+
+static void finish(pinfeed_status status, pinfeed_source *source, const pinfeed_error *error) {
+    if (status == PINFEED_OK)
+        fuzz_source(source);
+    else
+        insist(status < 0 && error->status == status && error->message[0]);
+}
+
+void fuzz_format(const pf_format *format, const char *member, const pf_open_context *context,
+                 const uint8_t *data, size_t size) {
+    pf_open_context own = context ? *context : (pf_open_context){0};
+    own.budget = own.budget_left = BUDGET;
+    pf_input input = {
+        .path = "fuzz", .member = member, .head = data, .head_size = PF_MIN(size, 4096)};
+    pinfeed_error error = {0};
+    insist(pf_file_borrow(input.path, data, size, &input.file, NULL) == PINFEED_OK);
+    if (format->recognises(&input)) {
+        if (format->claimed_size)
+            format->claimed_size(&input);
+        pinfeed_source *source = NULL;
+        pinfeed_status status = format->open(&input, 1, &own, &source, &error);
+        insist(own.budget_left <= BUDGET);
+        finish(status, source, &error);
+    }
+    pf_file_release(input.file);
+}
+
+void fuzz_file(const pinfeed_source_options *options, const uint8_t *data, size_t size) {
+    int descriptor = memfd_create("fuzz", MFD_CLOEXEC);
+    insist(descriptor >= 0 && write(descriptor, data, size) == (ssize_t)size);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    pinfeed_source_options own =
+        options ? *options : *PINFEED_SOURCE_OPTIONS(.io = PINFEED_IO_READ);
+    own.memory_budget = BUDGET;
+    pinfeed_source *source;
+    pinfeed_error error = {0};
+    pinfeed_status status = pinfeed_source_open(path, &own, &source, &error);
+    finish(status, source, &error);
+    close(descriptor);
+}
