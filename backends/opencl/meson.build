@@ -14,3 +14,6 @@ library_sources += custom_target('kernel_source.h',
           'kernels/dense_runs.cl', 'kernels/sparse_runs.cl'],
   output: 'kernel_source.h',
   command: [embed_kernels, 'pf_cl_kernel_source', '@OUTPUT@', '@INPUT@'])
+if import('fs').size('../../src/loader/meson.build') > 0
+  library_sources += files('interop.c')
+endif
