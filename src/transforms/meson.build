@@ -13,3 +13,5 @@ foreach variant, variant_args : kernel_variants
     gnu_symbol_visibility: 'hidden',
     pic: true)
 endforeach
+
+subdir('geometry')
