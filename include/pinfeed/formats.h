@@ -18,7 +18,7 @@ typedef struct pinfeed_image_options {
     uint32_t resize; /* the short side; or set the next two */
     uint32_t resize_height;
     uint32_t resize_width;
-    uint32_t center_crop;
+    uint32_t center_crop; /* a square's side; or set the next one */
     uint32_t random_resized_crop;
     uint32_t max_height; /* bounds images of mixed size; default: a scan of the headers */
     uint32_t max_width;
@@ -27,6 +27,10 @@ typedef struct pinfeed_image_options {
     bool ignore_exif;
     bool cache; /* keep decoded images, within the loader's memory budget */
     uint8_t reserved;
+    /* For random_resized_crop: the least and the most of the image's area (default: 0.08 and 1),
+     * and of width over height (default: 3/4 and 4/3). */
+    float crop_scale[2];
+    float crop_ratio[2];
 } pinfeed_image_options;
 
 #define PINFEED_IMAGE_OPTIONS(...) PINFEED_SIZED(pinfeed_image_options, __VA_ARGS__)

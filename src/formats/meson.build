@@ -12,3 +12,4 @@ if json_dep.found()
   library_args += '-DPF_HAVE_JSON'
 endif
 
+subdir('images')

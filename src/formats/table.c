@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "formats/images/images.h"
 
 #include <string.h>
 
@@ -11,7 +12,7 @@ extern const pf_format pf_npy_format;
 /* The first to recognise an input takes it, so formats with weak signatures come last. Each is
  * also asked about folders, which have no `file` and an empty `head`. */
 static const pf_format *const formats[] = {
-    &pf_npy_format,
+    &pf_npy_format, &pf_folder_format, &pf_tar_format, &pf_image_file_format, &pf_list_format,
 };
 
 const pf_format *pf_find_format(const pf_input *input) {
@@ -37,8 +38,6 @@ static const struct {
     {SIGNATURE("\xfd\x37zXZ"), "compressed with xz; decompress it first"},
     {SIGNATURE("\x28\xb5\x2f\xfd"), "compressed with zstd; decompress it first"},
     {SIGNATURE("PAR1"), "a Parquet file; save its columns with numpy.save"},
-    {SIGNATURE("\xff\xd8\xff"), "a single image; give the folder that holds it"},
-    {SIGNATURE("\x89PNG"), "a single image; give the folder that holds it"},
     {SIGNATURE("version https://git-lfs"), "a Git LFS pointer; fetch the data with git lfs pull"},
 };
 

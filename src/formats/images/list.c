@@ -1,0 +1,141 @@
+/* A text file with an image's path, and perhaps a label, on each row. */
+#include "base/error.h"
+#include "formats/images/file_store.h"
+#include "formats/images/header.h"
+#include "formats/images/images.h"
+#include "formats/images/integer.h"
+#include "formats/images/list_layout.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+typedef struct reading {
+    pf_file_store *store;
+    pinfeed_error *error;
+    void *copy;
+    pf_bytes converted;
+    pf_csv_row row;
+    pf_list_layout layout;
+} reading;
+
+static bool is_repeated_header(const reading *r) {
+    const pf_csv_row *header = &r->layout.header;
+    for (size_t column = 0; column < header->count; column++)
+        if (strcmp(pf_csv_cell(header, column), pf_csv_cell(&r->row, column)) != 0)
+            return false;
+    return header->count;
+}
+
+/* As in "0.5", "1,000" or "1e3": neither an integer nor a name. */
+static bool is_other_number(const char *text) {
+    size_t sign = *text == '-' || *text == '+', digits = strspn(text + sign, "0123456789.,");
+    const char *rest = text + sign + digits;
+    if (*rest == 'e' || *rest == 'E')
+        rest += 1 + (rest[1] == '-' || rest[1] == '+');
+    return digits && !rest[strspn(rest, "0123456789")] &&
+           strchr("0123456789", text[strlen(text) - 1]);
+}
+
+static pinfeed_status read_label(reading *r, pf_label *label) {
+    *label = (pf_label){PF_LABEL_NONE, 0};
+    if (r->layout.label_column == PF_NO_COLUMN)
+        return PINFEED_OK;
+    const char *text = pf_csv_cell(&r->row, r->layout.label_column);
+    if (!*text)
+        return PF_FAIL(
+            r->error, PINFEED_ERROR_DATA,
+            "the label is missing; add it, with the same separator as on the other rows");
+    label->kind = PF_LABEL_NUMBER;
+    if (pf_parse_integer(text, strlen(text), &label->value))
+        return PINFEED_OK;
+    if (is_other_number(text))
+        return PF_FAIL(r->error, PINFEED_ERROR_DATA,
+                       "the label %s is not a plain integer; use integers or class names", text);
+    return pf_file_store_class(r->store, text, label, r->error);
+}
+
+static pinfeed_status add_row(reading *r) {
+    const pf_list_layout *layout = &r->layout;
+    char *path = pf_csv_cell(&r->row, layout->path_column);
+    /* A file's name may begin with '#', but a comment has a space after it, or names no image. */
+    bool comment = pf_list_is_comment(&r->row) && (pf_csv_cell(&r->row, 0)[1] == ' ' ||
+                                                   !pf_has_image_extension(path, strlen(path)));
+    if (!r->row.count || comment || is_repeated_header(r))
+        return PINFEED_OK;
+    if (r->row.count > layout->column_count)
+        return PF_FAIL(r->error, PINFEED_ERROR_DATA,
+                       "the row has %zu cells, but the first has %zu; fill in the first, or quote "
+                       "a cell that holds the separator",
+                       r->row.count, layout->column_count);
+    if (!*path)
+        return PF_FAIL(r->error, PINFEED_ERROR_DATA, "the path is missing; add it");
+    pf_list_mend_path(layout->folder, path);
+    pf_label label;
+    PF_TRY(read_label(r, &label));
+    return pf_file_store_add(r->store, *path == '/' ? "" : layout->folder, path, label, r->error);
+}
+
+static pinfeed_status read_list(reading *r, const pf_input *input) {
+    const uint8_t *bytes;
+    size_t size = pf_file_size(input->file);
+    int64_t before = pf_file_store_length(r->store);
+    pf_csv csv;
+    PF_TRY(pf_file_view(input->file, 0, size, &bytes, &r->copy, r->error));
+    PF_TRY(pf_csv_begin(bytes, size, &r->converted, &csv, r->error));
+    PF_TRY(pf_list_find_layout(input->path, input->member, &csv, &r->row, &r->layout, r->error));
+    pinfeed_status status;
+    while ((status = pf_csv_next(&csv, &r->row, r->error)) == PINFEED_OK &&
+           (status = add_row(r)) == PINFEED_OK)
+        ;
+    if (status != PINFEED_END) {
+        pf_error_prefix(r->error, "line %zu", r->row.line);
+        return status;
+    }
+    if (pf_file_store_length(r->store) == before)
+        return PF_FAIL(r->error, PINFEED_ERROR_DATA, "every row is a comment; list some images");
+    return PINFEED_OK;
+}
+
+static pinfeed_status list_rows(pf_file_store *store, const pf_input *input, pinfeed_error *error) {
+    reading r = {.store = store, .error = error};
+    pinfeed_status status = read_list(&r, input);
+    if (status != PINFEED_OK)
+        pf_error_prefix(error, "%s", input->path);
+    free(r.copy);
+    free(r.converted.data);
+    free(r.row.text.data);
+    free(r.layout.header.text.data);
+    return status;
+}
+
+static bool has_list_extension(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && (!strcasecmp(dot, ".csv") || !strcasecmp(dot, ".tsv"));
+}
+
+/* Text that names an image near its start. */
+static bool recognises(const pf_input *input) {
+    const uint8_t *head = input->head;
+    bool utf16 = input->head_size >= 2 && head[0] >= 0xfe && head[0] + head[1] == 0xfe + 0xff;
+    if (!input->file || (!utf16 && memchr(head, '\0', input->head_size)))
+        return false;
+    char recent[8] = {0};
+    for (size_t at = 0; at < input->head_size; at++) {
+        if (!head[at])
+            continue;
+        memmove(recent, recent + 1, sizeof recent - 1);
+        recent[sizeof recent - 1] = (char)head[at];
+        if (pf_has_image_extension(recent, sizeof recent))
+            return true;
+    }
+    return has_list_extension(input->path);
+}
+
+static pinfeed_status open_lists(const pf_input *inputs, size_t count, pf_open_context *context,
+                                 pinfeed_source **out, pinfeed_error *error) {
+    return pf_file_store_open("list", list_rows, inputs, count, context, out, error);
+}
+
+const pf_format pf_list_format = {"list", recognises, open_lists, .opens_many = true,
+                                  .takes_image_options = true};

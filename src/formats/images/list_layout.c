@@ -1,0 +1,225 @@
+#include "formats/images/list_layout.h"
+
+#include "base/error.h"
+#include "base/util.h"
+#include "formats/images/header.h"
+#include "formats/images/integer.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+enum { MAX_LINES_BEFORE_DATA = 100 };
+
+typedef enum likeness { NOT_A_PATH, LOOKS_LIKE_A_PATH, NAMES_A_FILE } likeness;
+
+static bool is_file(const char *folder, const char *name) {
+    char path[PATH_MAX];
+    struct stat status;
+    return snprintf(path, sizeof path, "%s%s", *name == '/' ? "" : folder, name) < PATH_MAX &&
+           !stat(path, &status) && S_ISREG(status.st_mode);
+}
+
+void pf_list_mend_path(const char *folder, char *path) {
+    char *backslash = strchr(path, '\\');
+    if (!backslash || is_file(folder, path))
+        return;
+    for (; backslash; backslash = strchr(backslash, '\\'))
+        *backslash = '/';
+}
+
+static likeness judge(const char *folder, char *cell) {
+    pf_list_mend_path(folder, cell);
+    bool extension = pf_has_image_extension(cell, strlen(cell));
+    if (is_file(folder, cell) || (extension && is_file("", cell)))
+        return NAMES_A_FILE;
+    return extension ? LOOKS_LIKE_A_PATH : NOT_A_PATH;
+}
+
+static likeness judge_row(const char *folder, const pf_csv_row *row) {
+    likeness best = NOT_A_PATH;
+    for (size_t column = 0; column < row->count; column++) {
+        likeness found = judge(folder, pf_csv_cell(row, column));
+        best = PF_MAX(best, found);
+    }
+    return best == NAMES_A_FILE || !pf_list_is_comment(row) ? best : NOT_A_PATH;
+}
+
+/* Sets the delimiter that best reveals a path in the next row, if any does. */
+static pinfeed_status try_delimiters(const char *folder, pf_csv *csv, pf_csv_row *row, bool *found,
+                                     pinfeed_error *error) {
+    static const char delimiters[] = {'\t', ',', ';', '|', ' '};
+    unsigned best = 0;
+    for (size_t i = 0; i < PF_COUNT(delimiters); i++) {
+        pf_csv trial = *csv;
+        trial.delimiter = delimiters[i];
+        pinfeed_status status = pf_csv_next(&trial, row, error);
+        if (status == PINFEED_ERROR_MEMORY)
+            return status;
+        likeness like = status == PINFEED_OK ? judge_row(folder, row) : NOT_A_PATH;
+        /* Among equals, prefer a delimiter that the row holds. */
+        unsigned score = 2 * like + !!memchr(csv->at, delimiters[i], (size_t)(trial.at - csv->at));
+        if (like != NOT_A_PATH && score > best) {
+            best = score;
+            csv->delimiter = delimiters[i];
+        }
+    }
+    *found = best;
+    return PINFEED_OK;
+}
+
+static void skip_line(pf_csv *csv) {
+    while (csv->at < csv->end && *csv->at != '\n' && *csv->at != '\r')
+        csv->at++;
+    csv->at += csv->at < csv->end && *csv->at == '\r';
+    csv->at += csv->at < csv->end && *csv->at == '\n';
+    csv->line++;
+}
+
+static pinfeed_status find_first_image(const char *folder, pf_csv *csv, pf_csv_row *row,
+                                       pinfeed_error *error) {
+    for (; csv->at < csv->end && csv->line <= MAX_LINES_BEFORE_DATA; skip_line(csv)) {
+        bool found;
+        PF_TRY(try_delimiters(folder, csv, row, &found, error));
+        if (found)
+            return PINFEED_OK;
+    }
+    return PF_FAIL(error, PINFEED_ERROR_DATA,
+                   "no image is named in its first %d lines; a list has a path with its extension "
+                   "on each row, as in \"cats/1.jpg,cat\"",
+                   MAX_LINES_BEFORE_DATA);
+}
+
+/* The header is the last row before the data. Titles may come before it, but not samples. */
+static pinfeed_status read_header(pf_csv before, pf_csv_row *row, pf_csv_row *header,
+                                  pinfeed_error *error) {
+    pf_csv last = {0};
+    for (pf_csv here = before; before.at < before.end; here = before) {
+        pinfeed_status status = pf_csv_next(&before, row, error);
+        if (status != PINFEED_OK) {
+            pf_error_prefix(error, "line %zu", row->line);
+            return status;
+        }
+        if (row->count && (!pf_list_is_comment(row) || (!last.at && row->count > 1)))
+            last = here;
+    }
+    if (!last.at)
+        return PINFEED_OK;
+    PF_TRY(pf_csv_next(&last, header, error));
+    int64_t number;
+    for (size_t column = 0; column < header->count; column++) {
+        const char *cell = pf_csv_cell(header, column);
+        bool numbered = pf_parse_integer(cell, strlen(cell), &number);
+        if (numbered && pf_list_is_comment(header))
+            header->count = 0;
+        else if (numbered && strcmp(pf_csv_cell(header, !*pf_csv_cell(header, 0)), "0") != 0)
+            return PF_FAIL(error, PINFEED_ERROR_DATA,
+                           "line %zu: this row is neither a header nor names an image; mend its "
+                           "path, or remove it",
+                           header->line);
+    }
+    return PINFEED_OK;
+}
+
+static bool is_named(const pf_list_layout *layout, size_t column, const char *const *names) {
+    const char *cell = pf_csv_cell(&layout->header, column);
+    cell += strspn(cell, "# ");
+    for (; *names; names++) {
+        const char *a = cell, *b = *names;
+        for (; *a && (strchr(" _-", *a) || (*a | 0x20) == *b); a++)
+            b += !strchr(" _-", *a);
+        if (!*a && !*b)
+            return true;
+    }
+    return false;
+}
+
+static pinfeed_status choose_path(pf_list_layout *layout, const pf_csv_row *row,
+                                  pinfeed_error *error) {
+    static const char *const names[] = {"path", "filepath", "imagepath", "imgpath", "image",
+                                        "img",  "file",     "filename",  NULL};
+    unsigned best = 0, ties = 0;
+    for (size_t column = 0; column < row->count; column++) {
+        likeness like = judge(layout->folder, pf_csv_cell(row, column));
+        unsigned score = like == NOT_A_PATH ? 0 : 2 * like + is_named(layout, column, names);
+        ties = score > best ? 0 : ties + (score == best);
+        if (score > best) {
+            best = score;
+            layout->path_column = column;
+        }
+    }
+    if (ties)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "line %zu: several columns name images; call one \"path\" in a header",
+                       row->line);
+    const char *path = pf_csv_cell(row, layout->path_column);
+    if (!is_file(layout->folder, path) && is_file("", path))
+        layout->folder[0] = '\0';
+    return PINFEED_OK;
+}
+
+static pinfeed_status fail_choice(const pf_list_layout *layout, const char *problem,
+                                  pinfeed_error *error) {
+    pf_error_set(error, PINFEED_ERROR_DATA,
+                 "%s; name the label's column or give its number, as in LIST:2", problem);
+    for (size_t column = 0; column < layout->header.count; column++)
+        pf_error_append(error, "%s%s", column ? ", " : "; the columns are ",
+                        pf_csv_cell(&layout->header, column));
+    return PINFEED_ERROR_DATA;
+}
+
+static pinfeed_status take_named_label(pf_list_layout *layout, const char *label,
+                                       pinfeed_error *error) {
+    int64_t number;
+    for (size_t column = layout->header.count; column--;)
+        if (!strcasecmp(pf_csv_cell(&layout->header, column), label))
+            layout->label_column = column;
+    if (layout->label_column == PF_NO_COLUMN && pf_parse_integer(label, strlen(label), &number) &&
+        number >= 1 && (size_t)number <= layout->column_count)
+        layout->label_column = (size_t)number - 1;
+    if (layout->label_column == PF_NO_COLUMN || layout->label_column == layout->path_column)
+        return fail_choice(layout, "there is no such column of labels", error);
+    return PINFEED_OK;
+}
+
+static pinfeed_status choose_label(pf_list_layout *layout, const pf_csv_row *row,
+                                   pinfeed_error *error) {
+    static const char *const sure[] = {"label", "labels", NULL};
+    static const char *const likely[] = {"class",   "target",  "category",  "cls",       "y",
+                                         "classid", "labelid", "classname", "labelname", NULL};
+    static const char *const row_numbers[] = {"id", "index", "idx", "imageid", NULL};
+    unsigned best = 0, ties = 0;
+    for (size_t column = 0; column < layout->column_count; column++) {
+        bool has_name = *pf_csv_cell(&layout->header, column);
+        if (column == layout->path_column || is_named(layout, column, row_numbers) ||
+            (!has_name && (layout->header.count > 1 || !*pf_csv_cell(row, column))))
+            continue;
+        unsigned score = 1 + is_named(layout, column, likely) + 2 * is_named(layout, column, sure);
+        ties = score > best ? 0 : ties + (score == best);
+        if (score > best) {
+            best = score;
+            layout->label_column = column;
+        }
+    }
+    return ties ? fail_choice(layout, "several columns could be the label", error) : PINFEED_OK;
+}
+
+pinfeed_status pf_list_find_layout(const char *list_path, const char *label, pf_csv *csv,
+                                   pf_csv_row *row, pf_list_layout *layout, pinfeed_error *error) {
+    const char *slash = strrchr(list_path, '/');
+    snprintf(layout->folder, sizeof layout->folder, "%.*s",
+             slash ? (int)(slash + 1 - list_path) : 0, list_path);
+    pf_csv before = *csv;
+    PF_TRY(find_first_image(layout->folder, csv, row, error));
+    before.end = csv->at;
+    before.delimiter = csv->delimiter;
+    PF_TRY(read_header(before, row, &layout->header, error));
+
+    pf_csv first = *csv;
+    PF_TRY(pf_csv_next(&first, row, error));
+    layout->column_count = PF_MAX(row->count, layout->header.count);
+    layout->label_column = PF_NO_COLUMN;
+    PF_TRY(choose_path(layout, row, error));
+    return label ? take_named_label(layout, label, error) : choose_label(layout, row, error);
+}
