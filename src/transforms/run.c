@@ -209,6 +209,26 @@ void pf_plan_run_row(const pf_plan *plan, const void *input, uint64_t height, ui
             plane_bytes - height * line_bytes);
 }
 
+/* Places the values from `next` on whose columns are in [first, end). Returns the one after them.
+ * Columns rise, so one comparison admits a whole group. */
+static size_t scatter(float *tile, size_t first, size_t end, const float *values,
+                      const uint32_t *columns, size_t next, size_t count) {
+    enum { GROUP = 8 };
+    for (; next + GROUP <= count && columns[next + GROUP - 1] < end; next += GROUP) {
+        float group_values[GROUP];
+        size_t places[GROUP];
+        for (size_t i = 0; i < GROUP; i++) {
+            group_values[i] = values[next + i];
+            places[i] = columns[next + i] - first;
+        }
+        for (size_t i = 0; i < GROUP; i++)
+            memcpy(&tile[places[i]], &group_values[i], sizeof(float));
+    }
+    for (; next < count && columns[next] < end; next++)
+        tile[columns[next] - first] = values[next];
+    return next;
+}
+
 void pf_plan_run_sparse(const pf_plan *plan, const float *values, const uint32_t *columns,
                         size_t count, const pf_row_output *output) {
     const pf_host_plan *host = plan->host;
@@ -230,8 +250,7 @@ void pf_plan_run_sparse(const pf_plan *plan, const float *values, const uint32_t
         void *out = (char *)output->bytes + at * host->output_size;
         float *tile = in_place ? out : expanded;
         memset(tile, 0, length * sizeof *tile);
-        for (; next < count && columns[next] < at + length; next++)
-            tile[columns[next] - at] = values[next];
+        next = scatter(tile, at, at + length, values, columns, next, count);
         if (!in_place) {
             pf_store store = interleaved_store(&job, at);
             host->kernels->store_floats(out, tile, length, &store);
