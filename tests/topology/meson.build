@@ -1,0 +1,6 @@
+test('placement', executable('test_placement', 'test_placement.c', dependencies: test_dep),
+  env: plain_env)
+if hwloc_dep.found()
+  test('machines', executable('test_machines', 'test_machines.c', dependencies: test_dep),
+    env: plain_env)
+endif

@@ -1,0 +1,136 @@
+/* Placement on recordings of real machines. */
+#include "support/check.h"
+
+#include "topology/plan.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define XEON "24em64t-2n6c2t-pci.v2.xml"
+#define POWER8 "power8gpudistances.v2.xml"
+
+static const char *recording(const char *name) {
+    static char path[4096];
+    const char *data = getenv("PINFEED_TEST_DATA");
+    snprintf(path, sizeof path, "%s/hwloc/%s", data ? data : "", name);
+    if (access(path, R_OK) != 0) {
+        print_message("the public sample files are not at ../shared/data\n");
+        skip();
+    }
+    return path;
+}
+
+static pinfeed_locality place;
+
+static pinfeed_status locate(const char *topology, const char *address) {
+    place.struct_size = sizeof place;
+    return pinfeed_device_locate(&(pinfeed_device_info){.pci_address = address}, topology, &place,
+                                 &error);
+}
+
+TEST(finds_each_device) {
+    static const struct {
+        const char *file, *address, *cpus;
+        int package, node;
+    } devices[] = {
+        {XEON, "0000:06:00.0", "0,2,4,6,8,10,12,14,16,18,20,22", 0, 0},
+        {XEON, "0000:14:00.0", "1,3,5,7,9,11,13,15,17,19,21,23", 1, 1},
+        {POWER8, "0003:01:00.0", "0-1,8-9,16-17,24-25", 0, 0},
+        {POWER8, "000a:01:00.0", "80-81,88-89,96-97,104-105", 1, 1},
+        {"192em64t-24n8c2t.v2.xml", "0000:0a:00.0", "0-7,192-199", 0, 0},
+        {"two-socket-2cpu.xml", "0000:84:00.0", "1", 1, 1},
+    };
+    for (size_t i = 0; i < sizeof devices / sizeof devices[0]; i++) {
+        assert_ok(locate(recording(devices[i].file), devices[i].address));
+        assert_string_equal(place.cpus, devices[i].cpus);
+        assert_int_equal(place.package, devices[i].package);
+        assert_int_equal(place.memory_node, devices[i].node);
+        assert_string_equal(place.note, "");
+    }
+}
+
+TEST(an_absent_device_gets_the_machines_allowed_cpus) {
+    assert_ok(locate(recording("16amd64-8n2c-cpusets.v2.xml"), "0000:84:00.0"));
+    assert_string_equal(place.cpus, "0-3,5-6,12-15");
+    assert_int_equal(place.cpu_count, 10);
+    assert_int_equal(place.memory_node, -1);
+    assert_non_null(strstr(place.note, "not in the topology"));
+}
+
+TEST(ranks_with_a_device_each_use_the_whole_machine) {
+    static const char *const addresses[] = {"0002:01:00.0", "0003:01:00.0", "000a:01:00.0",
+                                            "000b:01:00.0"};
+    static const char *const expected[] = {"0-1,8-9", "16-17,24-25", "80-81,88-89",
+                                           "96-97,104-105"};
+    for (uint32_t rank = 0; rank < 4; rank++) {
+        static pf_machine machine;
+        memset(&machine, 0, sizeof machine);
+        assert_ok(pf_machine_load(recording(POWER8), addresses[rank], &machine, &error));
+        pf_cpu_plan plan;
+        pf_plan_cpus(&machine, &(pf_cpu_limits){.allowed = machine.all},
+                     &(pf_placement_request){.local_rank = rank, .local_size = 4, .bind = true},
+                     &plan);
+        assert_string_equal(plan.locality.cpus, expected[rank]);
+    }
+}
+
+TEST(a_placement_stays_on_cpus_that_exist) {
+    pf_placement *placement;
+    pf_placement_request request = {.pci_address = "000a:01:00.0",
+                                    .topology = recording(POWER8),
+                                    .local_size = 1,
+                                    .bind = true};
+    pf_cpus allowed = pf_cpus_allowed(0);
+    if (pf_cpus_count(&allowed) > 64 || !pf_cpus_has(&allowed, 0))
+        skip();
+    assert_ok(pf_placement_create(&request, &placement, &error));
+    assert_false(pf_placement_binds(placement));
+    assert_non_null(strstr(pf_placement_locality(placement)->note, "not allowed"));
+    pf_placement_destroy(placement);
+}
+
+TEST(finds_this_machines_own_devices) {
+    DIR *folder = opendir("/sys/bus/pci/devices");
+    const struct dirent *entry = NULL;
+    while (folder && (entry = readdir(folder)) && entry->d_name[0] == '.') {
+    }
+    char address[256] = "";
+    if (entry)
+        snprintf(address, sizeof address, "%s", entry->d_name);
+    if (folder)
+        closedir(folder);
+    pf_cpus before = pf_cpus_allowed(0);
+    assert_ok(locate(NULL, address));
+    assert_in_range(place.cpu_count, 1, pf_cpus_count(&before));
+    pf_cpus after = pf_cpus_allowed(0);
+    assert_memory_equal(&before, &after, sizeof before);
+}
+
+TEST(bad_files_are_explained) {
+    assert_fails(locate("/no/such.xml", ""), PINFEED_ERROR_IO, "/no/such.xml");
+    assert_fails(locate("/", ""), PINFEED_ERROR_DATA, "not a regular file");
+
+    static const char *const contents[] = {"", "not XML", "<topology version=\"2.0\"><object",
+                                           "<topology version=\"99.0\"></topology>"};
+    for (size_t i = 0; i < sizeof contents / sizeof contents[0]; i++) {
+        char path[] = "/tmp/pinfeed-topology-XXXXXX";
+        int file = mkstemp(path);
+        require(file >= 0 && write(file, contents[i], strlen(contents[i])) >= 0);
+        close(file);
+        assert_fails(locate(path, "0000:84:00.0"), PINFEED_ERROR_DATA, "lstopo");
+        unlink(path);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(finds_each_device),
+        cmocka_unit_test(an_absent_device_gets_the_machines_allowed_cpus),
+        cmocka_unit_test(ranks_with_a_device_each_use_the_whole_machine),
+        cmocka_unit_test(a_placement_stays_on_cpus_that_exist),
+        cmocka_unit_test(finds_this_machines_own_devices),
+        cmocka_unit_test(bad_files_are_explained),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
