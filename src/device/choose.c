@@ -11,9 +11,10 @@ typedef struct choice {
     pf_backend_entry *entry; /* NULL: nothing fits */
     uint32_t index;
     pinfeed_backend_device description;
+    pinfeed_error trouble; /* why the backend has no devices; "" if it has some */
 } choice;
 
-/* A backend with no fitting device, or none at all, leaves `chosen` as it was. Running out of
+/* A backend with no fitting device, or none at all, leaves the entry NULL. Running out of
  * memory and having forked are failures: they must not pass for a missing device. */
 static pinfeed_status choose_from(pf_backend_entry *entry, const pf_selector *selector,
                                   uint32_t local_rank, choice *chosen, pinfeed_error *error) {
@@ -21,13 +22,12 @@ static pinfeed_status choose_from(pf_backend_entry *entry, const pf_selector *se
         return PINFEED_OK;
     pinfeed_backend_device *devices;
     uint32_t count;
-    pinfeed_error cause;
-    pinfeed_status status = pf_backend_survey(entry, &devices, &count, &cause);
+    pinfeed_status status = pf_backend_survey(entry, &devices, &count, &chosen->trouble);
     if (status == PINFEED_ERROR_MEMORY || status == PINFEED_ERROR_USAGE)
-        return pf_error_copy(error, &cause);
+        return pf_error_copy(error, &chosen->trouble);
     uint32_t index;
     if (status == PINFEED_OK && pf_selector_pick(selector, devices, count, local_rank, &index))
-        *chosen = (choice){entry, index, devices[index]};
+        *chosen = (choice){.entry = entry, .index = index, .description = devices[index]};
     free(devices);
     return PINFEED_OK;
 }
@@ -62,11 +62,12 @@ static pinfeed_status choose_by_name(const pf_selector *selector, uint32_t local
     return choose_from(pf_registry_find(selector->backend), selector, local_rank, chosen, error);
 }
 
-static pinfeed_status explain_missing(const pf_selector *selector, pinfeed_error *error) {
+static pinfeed_status explain_missing(const pf_selector *selector, const char *trouble,
+                                      pinfeed_error *error) {
     pinfeed_device_list *list;
     PF_TRY(pinfeed_device_list_create(&list, error));
-    pf_error_set(error, PINFEED_ERROR_DEVICE, "there is no device '%.200s'; choose one of",
-                 selector->string);
+    pf_error_set(error, PINFEED_ERROR_DEVICE, "there is no device '%.200s'%s%s; choose one of",
+                 selector->string, *trouble ? ": " : "", trouble);
     const pinfeed_device_info *info;
     for (size_t i = 0; (info = pinfeed_device_list_get(list, i)); i++)
         pf_error_append(error, "%s %s (%s)", i ? "," : "", info->string, info->name);
@@ -74,7 +75,8 @@ static pinfeed_status explain_missing(const pf_selector *selector, pinfeed_error
         pf_error_append(error, ", or add the folder of a plug-in to PINFEED_BACKEND_PATH");
     const char *problem;
     for (size_t i = 0; (problem = pinfeed_device_list_problem(list, i)); i++)
-        pf_error_append(error, "; %s", problem);
+        if (!*trouble || !strstr(problem, trouble))
+            pf_error_append(error, "; %s", problem);
     pinfeed_device_list_destroy(list);
     return PINFEED_ERROR_DEVICE;
 }
@@ -92,7 +94,7 @@ pinfeed_status pf_device_open_for_rank(const char *string, uint32_t local_rank,
     else
         PF_TRY(choose_by_name(&selector, local_rank, &chosen, error));
     if (!chosen.entry)
-        return explain_missing(&selector, error);
+        return explain_missing(&selector, chosen.trouble.message, error);
     return pf_device_open_entry(chosen.entry, chosen.index, &chosen.description, out, error);
 }
 

@@ -1,5 +1,6 @@
 # Each name has a fuzz_NAME.c, and seeds and past findings in corpus/NAME.
 fuzz_targets = []
+fuzz_targets += ['device']
 fuzz_targets += ['npy']
 
 if not get_option('fuzzers') and not get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
