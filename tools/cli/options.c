@@ -96,6 +96,17 @@ static int check_sampler(const cli_options *options) {
     return 0;
 }
 
+static int check_crop_range(const cli_options *options, const char *name,
+                            const number_list *range) {
+    if (range->count == 0)
+        return 0;
+    if (range->count != 2 || range->items[0] <= 0 || range->items[0] > range->items[1])
+        return fail_usage("%s takes MIN,MAX, with 0 < MIN <= MAX", name);
+    return options->images.base.random_resized_crop
+               ? 0
+               : fail_usage("%s needs --random-resized-crop", name);
+}
+
 /* What can be refused before any data is opened. The library checks the rest. */
 static int check(const cli_options *options) {
     const command_row *command = &command_table[options->command];
@@ -116,6 +127,8 @@ static int check(const cli_options *options) {
                               "channel unscaled");
     if (options->device_timeout > UINT32_MAX / 1000)
         return fail_usage("--device-timeout can be at most %u seconds", UINT32_MAX / 1000);
+    TRY(check_crop_range(options, "--crop-scale", &options->images.crop_scale));
+    TRY(check_crop_range(options, "--crop-ratio", &options->images.crop_ratio));
     return check_sampler(options);
 }
 
@@ -136,6 +149,8 @@ int options_parse(command_id command, int count, char **arguments, cli_options *
 
 void options_free(cli_options *options) {
     free(options->inputs.items);
+    free(options->images.crop_scale.items);
+    free(options->images.crop_ratio.items);
     free(options->cells.obs.items);
     free(options->cells.obsm.items);
     free(options->cells.extra_layers.items);

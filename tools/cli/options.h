@@ -48,6 +48,8 @@ typedef struct cli_options {
         pinfeed_image_options base;
         extent resize;
         extent max_size;
+        number_list crop_scale;
+        number_list crop_ratio;
     } images;
     struct {
         pinfeed_cell_options base;

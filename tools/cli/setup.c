@@ -53,6 +53,10 @@ static int open_inputs(const cli_options *options, const text_list *genes, pinfe
     images.resize_width = options->images.resize.width;
     images.max_height = options->images.max_size.height;
     images.max_width = options->images.max_size.width;
+    if (options->images.crop_scale.count)
+        memcpy(images.crop_scale, options->images.crop_scale.items, sizeof images.crop_scale);
+    if (options->images.crop_ratio.count)
+        memcpy(images.crop_ratio, options->images.crop_ratio.items, sizeof images.crop_ratio);
 
     pinfeed_cell_options cells = options->cells.base;
     cells.struct_size = sizeof cells;
