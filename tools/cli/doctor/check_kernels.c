@@ -1,0 +1,176 @@
+/* Each kind of kernel against the host's own transform, on the same batches. A driver may compile
+ * for seconds for each case, so a few cases cover every step of a plan between them. */
+#include "probe.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SAMPLES = 13, BATCH_SIZE = 5, HEIGHT = 11, WIDTH = 37, COLUMNS = 331 };
+
+static const float mean[] = {123.675f, 116.28f, 103.53f}, std[] = {58.395f, 57.12f, 57.375f};
+#define NORMALISED .mean = mean, .mean_count = 3, .std = std, .std_count = 3
+
+typedef struct tally {
+    int ran, declined;
+} tally;
+
+static pinfeed_loader *start_loader(probe *p, pinfeed_source *source,
+                                    const pinfeed_transform *transform, bool on_device) {
+    pinfeed_loader *loader;
+    LIBRARY(p, pinfeed_loader_create, source,
+            PINFEED_LOADER_OPTIONS(.batch_size = BATCH_SIZE, .transforms = transform,
+                                   .workers = PINFEED_WORKERS_NONE,
+                                   .opened_device = on_device ? p->device : NULL,
+                                   .device = on_device ? NULL : "host",
+                                   .device_transforms = on_device ? PINFEED_ON : PINFEED_OFF),
+            &loader);
+    LIBRARY(p, pinfeed_loader_start, loader);
+    return loader;
+}
+
+static size_t read_next(probe *p, pinfeed_loader *loader, void *data, size_t capacity) {
+    pinfeed_batch *batch;
+    LIBRARY(p, pinfeed_loader_next, loader, &batch);
+    LIBRARY(p, pinfeed_batch_read, batch, "x", data, capacity);
+    size_t bytes = pinfeed_batch_field(batch, 0)->bytes;
+    pinfeed_batch_release(batch);
+    return bytes;
+}
+
+/* Both sides are within 1e-5 of the true value. */
+static difference compare_closely(const float *got, const float *expected, size_t count) {
+    difference found = {""};
+    for (size_t i = 0; i < count && !found.text[0]; i++)
+        if (!(fabsf(got[i] - expected[i]) <= 2e-5f * fabsf(expected[i])))
+            snprintf(found.text, sizeof found.text, "value %zu (%.9g for %.9g)", i, got[i],
+                     expected[i]);
+    return found;
+}
+
+static void compare_with_host(probe *p, tally *total, const char *what, pinfeed_source *source,
+                              const pinfeed_transform *transform) {
+    pinfeed_loader *device = start_loader(p, source, transform, true);
+    pinfeed_loader *host = start_loader(p, source, transform, false);
+    bool runs = pinfeed_loader_get_info(device)->device_transforms;
+    total->ran += runs;
+    total->declined += !runs;
+
+    size_t capacity = pinfeed_loader_field(host, 0)->bytes;
+    void *got = probe_memory(p, capacity), *expected = probe_memory(p, capacity);
+    for (int done = 0; runs && done < SAMPLES; done += BATCH_SIZE) {
+        read_next(p, device, got, capacity);
+        size_t bytes = read_next(p, host, expected, capacity);
+        difference wrong = transform->log1p ? compare_closely(got, expected, bytes / sizeof(float))
+                                            : compare_bytes(got, expected, bytes);
+        if (wrong.text[0])
+            GIVE_UP(p, "Set device_transforms to off, so that the host runs the transforms.",
+                    "The kernel for %s differs from the host's reference in %s.", what, wrong.text);
+    }
+    probe_step(p, "in pinfeed_loader_destroy()");
+    pinfeed_loader_destroy(device);
+    pinfeed_loader_destroy(host);
+}
+
+static void conclude_kernels(probe *p, tally total, const char *kind) {
+    if (!total.ran)
+        conclude(p, SKIP, NULL, "The backend has no kernel for %s, so the host transforms them.",
+                 kind);
+    else if (total.declined)
+        conclude(p, PASS, NULL,
+                 "Transforms of %s match the host's reference. The backend leaves %d of the %d "
+                 "cases to the host.",
+                 kind, total.declined, total.ran + total.declined);
+    else
+        conclude(p, PASS, NULL, "Transforms of %s match the host's reference.", kind);
+}
+
+static pinfeed_source *dense_source(probe *p, pinfeed_dtype dtype, const void *data) {
+    pinfeed_source *source;
+    LIBRARY(p, pinfeed_source_from_arrays,
+            &PINFEED_ARRAY(.name = "x", .dtype = dtype, .data = data, .ndim = 4,
+                           .shape = {SAMPLES, HEIGHT, WIDTH, 3}),
+            1, &source);
+    return source;
+}
+
+void check_dense_kernels(probe *p) {
+    enum { VALUES = SAMPLES * HEIGHT * WIDTH * 3 };
+    uint8_t *pixels = probe_memory(p, VALUES);
+    float *reals = probe_memory(p, VALUES * sizeof(float));
+    fill_pattern(pixels, VALUES, 1);
+    for (size_t i = 0; i < VALUES; i++)
+        reals[i] = ((float)pixels[i] - 100.5f) * (1 + (float)(i % 997) / 64);
+
+    tally total = {0};
+    pinfeed_source *source = dense_source(p, PINFEED_UINT8, pixels);
+    compare_with_host(p, &total, "uint8 to normalised, swapped, padded CHW float32", source,
+                      PINFEED_TRANSFORM(NORMALISED, .swap_rb = true, .layout = PINFEED_LAYOUT_CHW,
+                                        .pad_divisor = 8, .pad_value = -1.5f));
+    compare_with_host(p, &total, "uint8 to normalised float16", source,
+                      PINFEED_TRANSFORM(NORMALISED, .dtype = PINFEED_FLOAT16));
+    pinfeed_source_release(source);
+    source = dense_source(p, PINFEED_FLOAT32, reals);
+    compare_with_host(p, &total, "float32 to CHW bfloat16", source,
+                      PINFEED_TRANSFORM(.dtype = PINFEED_BFLOAT16, .layout = PINFEED_LAYOUT_CHW));
+    pinfeed_source_release(source);
+    conclude_kernels(p, total, "dense arrays");
+}
+
+static pinfeed_status read_image(void *user, int64_t index, uint64_t key, pinfeed_row *rows,
+                                 pinfeed_error *error) {
+    (void)user, (void)key, (void)error;
+    rows->height = 1 + (uint32_t)(index * 5 % HEIGHT);
+    rows->width = 1 + (uint32_t)(index * 12 % WIDTH);
+    fill_pattern(rows->data, (size_t)rows->height * rows->width * 3, (uint64_t)index);
+    return PINFEED_OK;
+}
+
+void check_ragged_kernels(probe *p) {
+    pinfeed_field field =
+        PINFEED_FIELD(.name = "x", .kind = PINFEED_FIELD_RAGGED, .dtype = PINFEED_UINT8, .ndim = 3,
+                      .shape = {HEIGHT, WIDTH, 3});
+    pinfeed_source *source;
+    LIBRARY(p, pinfeed_source_from_callbacks,
+            PINFEED_CALLBACKS(.fields = &field, .field_count = 1, .length = SAMPLES,
+                              .read = read_image),
+            &source);
+    tally total = {0};
+    compare_with_host(p, &total, "images of mixed size to normalised, padded CHW float32", source,
+                      PINFEED_TRANSFORM(NORMALISED, .layout = PINFEED_LAYOUT_CHW, .pad_divisor = 4,
+                                        .pad_value = 7));
+    pinfeed_source_release(source);
+    conclude_kernels(p, total, "images of mixed size");
+}
+
+void check_sparse_kernels(probe *p) {
+    int32_t *starts = probe_memory(p, (SAMPLES + 1) * sizeof *starts);
+    int32_t *columns = probe_memory(p, (size_t)SAMPLES * COLUMNS * sizeof *columns);
+    float *values = probe_memory(p, (size_t)SAMPLES * COLUMNS * sizeof *values);
+    int32_t stored = 0;
+    /* From an empty row to a full one. */
+    for (int row = 0; row < SAMPLES; row++) {
+        uint8_t chance[COLUMNS];
+        fill_pattern(chance, sizeof chance, row);
+        for (int column = 0; column < COLUMNS; column++) {
+            if (chance[column] % (SAMPLES - 1) < row) {
+                columns[stored] = column;
+                values[stored++] = (float)(1 + chance[column] / 8);
+            }
+        }
+        starts[row + 1] = stored;
+    }
+    pinfeed_source *source;
+    LIBRARY(p, pinfeed_source_from_arrays,
+            &PINFEED_ARRAY(.name = "x", .dtype = PINFEED_FLOAT32, .data = values, .ndim = 2,
+                           .shape = {SAMPLES, COLUMNS}, .row_pointers = starts, .columns = columns,
+                           .stored_values = stored, .row_pointer_dtype = PINFEED_INT32,
+                           .column_dtype = PINFEED_INT32),
+            1, &source);
+    tally total = {0};
+    compare_with_host(p, &total, "expanding sparse rows", source,
+                      PINFEED_TRANSFORM(.dtype = PINFEED_FLOAT32));
+    compare_with_host(p, &total, "sparse rows with normalize-total and log1p", source,
+                      PINFEED_TRANSFORM(.normalize_total = 1e4f, .log1p = true));
+    pinfeed_source_release(source);
+    conclude_kernels(p, total, "sparse rows");
+}
