@@ -13,3 +13,4 @@ if json_dep.found()
 endif
 
 subdir('images')
+subdir('h5ad')

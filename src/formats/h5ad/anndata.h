@@ -1,0 +1,38 @@
+/* One .h5ad file while it is being opened. The caller prefixes errors with the file and member. */
+#ifndef PF_H5AD_ANNDATA_H
+#define PF_H5AD_ANNDATA_H
+
+#include "formats/h5ad/hdf5/tree.h"
+#include "formats/h5ad/hdf5/vector.h"
+
+typedef struct pf_anndata {
+    pf_h5_file file;
+    pf_h5_tree *tree;
+    uint64_t *budget_left;
+} pf_anndata;
+
+/* "group/name", or "" if that is too long: pf_member_in(group, name).text */
+typedef struct pf_member_path {
+    char text[1024];
+} pf_member_path;
+pf_member_path pf_member_in(const char *group, const char *name);
+
+/* Takes memory that stays in use from the budget. */
+pinfeed_status pf_spend(uint64_t *budget_left, uint64_t bytes, pinfeed_error *error);
+
+/* A dataset that must be in the group. Close it after a failure too. */
+pinfeed_status pf_anndata_dataset(pf_anndata *file, const char *group, const char *name,
+                                  pf_h5_dataset *dataset, pinfeed_error *error);
+/* Loads the dataset at `address`, or the `member` of its records, which is then left empty if
+ * there is no such member. Free the vector after a failure too. */
+pinfeed_status pf_anndata_vector(pf_anndata *file, uint64_t address, const char *member,
+                                 pf_h5_vector *vector, pinfeed_error *error);
+/* The same, for a dataset that must be in the group. */
+pinfeed_status pf_anndata_child_vector(pf_anndata *file, const char *group, const char *name,
+                                       pf_h5_vector *vector, pinfeed_error *error);
+
+/* The names in a group, or in a table of records as the 2018 layout has in its place. */
+pinfeed_status pf_anndata_children(pf_anndata *file, const char *path, pf_labels *names,
+                                   pinfeed_error *error);
+
+#endif

@@ -1,0 +1,256 @@
+/* Reads rows. Nothing here calls libhdf5. */
+#include "formats/h5ad/cells.h"
+
+#include "base/dtype.h"
+#include "base/random.h"
+#include "base/util.h"
+#include "formats/h5ad/hdf5/reader.h"
+#include "formats/h5ad/numbers.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct field_lanes {
+    pf_h5_lane values, columns;
+} field_lanes;
+
+typedef struct cell_reader {
+    pf_h5_reader shared;
+    pf_h5_buffer values, columns; /* of a row that is rearranged */
+    field_lanes lanes[];          /* one pair for each field */
+} cell_reader;
+
+static void destroy(pinfeed_source *source) {
+    pf_cells *cells = (pf_cells *)source;
+    pf_h5_cache_destroy(cells->cache);
+    for (size_t i = 0; i < source->field_count; i++) {
+        pf_cell_field *field = &cells->details[i];
+        for (size_t file = 0; field->parts && file < cells->file_count; file++)
+            pf_matrix_close(&field->parts[file]);
+        pf_labels_free(&field->labels);
+        free(field->names);
+        free(field->parts);
+        free(field->member);
+        free(field->name);
+    }
+    pf_genes_free(&cells->genes);
+    pf_genes_free(&cells->raw_genes);
+    for (size_t file = 0; file < cells->file_count; file++)
+        pf_file_release(cells->files[file]);
+    free(cells->details);
+    free(cells->fields);
+    free(cells->first_rows);
+    free(cells->files);
+    free(cells);
+}
+
+static pinfeed_status create_reader(pinfeed_source *source, void **out, pinfeed_error *error) {
+    cell_reader *reader = calloc(1, sizeof *reader + source->field_count * sizeof(field_lanes));
+    if (!reader)
+        return PF_NO_MEMORY(error);
+    for (size_t i = 0; i < source->field_count; i++)
+        reader->lanes[i].values.reader = reader->lanes[i].columns.reader = &reader->shared;
+    *out = reader;
+    return PINFEED_OK;
+}
+
+static void destroy_reader(pinfeed_source *source, void *opaque) {
+    cell_reader *reader = opaque;
+    for (size_t i = 0; i < source->field_count; i++) {
+        pf_h5_lane_free(&reader->lanes[i].values);
+        pf_h5_lane_free(&reader->lanes[i].columns);
+    }
+    pf_h5_reader_free(&reader->shared);
+    free(reader->values.bytes);
+    free(reader->columns.bytes);
+    free(reader);
+}
+
+/* The file that holds a sample, and its row there. */
+static size_t locate(const pf_cells *cells, int64_t index, uint64_t *row) {
+    size_t file = 0;
+    for (size_t span = cells->file_count; span > 1; span -= span / 2)
+        if (cells->first_rows[file + span / 2] <= (uint64_t)index)
+            file += span / 2;
+    *row = (uint64_t)index - cells->first_rows[file];
+    return file;
+}
+
+static inline void copy_element(uint8_t *to, size_t to_at, const uint8_t *from, size_t from_at,
+                                size_t size) {
+    if (size == 4)
+        memcpy(to + to_at * 4, from + from_at * 4, 4);
+    else
+        memcpy(to + to_at * size, from + from_at * size, size);
+}
+
+static inline bool is_zero(const uint8_t *values, size_t at, size_t size) {
+    uint64_t bits = 0;
+    copy_element((uint8_t *)&bits, 0, values, at, size);
+    return !bits;
+}
+
+/* Rewrites a row as sparse, with the kept genes at their places. A dense one has no columns. */
+static pinfeed_status rearrange(cell_reader *reader, const pf_matrix *part, pf_sparse_row *row,
+                                pinfeed_error *error) {
+    size_t size = part->values.type.size, most = part->pointers ? part->longest_row : part->width;
+    PF_TRY(pf_h5_reserve(&reader->values, most * size, error));
+    PF_TRY(pf_h5_reserve(&reader->columns, most * sizeof(int32_t), error));
+    int32_t *places = (int32_t *)reader->columns.bytes;
+    size_t kept = 0;
+    for (size_t i = 0; i < row->count; i++) {
+        int64_t column =
+            row->columns ? pf_load_integer(row->columns, row->column_dtype, i) : (int64_t)i;
+        if ((uint64_t)column >= part->width)
+            return PF_FAIL(error, PINFEED_ERROR_DATA,
+                           "the column index %" PRId64 " is out of range for %" PRIu64 " columns",
+                           column, part->width);
+        places[kept] = part->places ? part->places[column] : (int32_t)column;
+        copy_element(reader->values.bytes, kept, row->values, i, size);
+        kept += places[kept] >= 0 && (row->columns || !is_zero(row->values, i, size));
+    }
+    *row = (pf_sparse_row){reader->values.bytes, places, kept, row->value_dtype, PINFEED_INT32};
+    return PINFEED_OK;
+}
+
+static pinfeed_status put_sparse(cell_reader *reader, field_lanes *lanes, const pf_matrix *part,
+                                 uint64_t row, pf_sink *sink, uint32_t batch_row,
+                                 pinfeed_error *error) {
+    pf_sparse_row sparse = {.count = part->width,
+                            .value_dtype = part->values.type.dtype,
+                            .column_dtype = part->columns.type.dtype};
+    if (part->pointers) {
+        uint64_t first = part->pointers[row];
+        sparse.count = part->pointers[row + 1] - first;
+        PF_TRY(pf_h5_view(&lanes->columns, &part->columns, first, sparse.count, &sparse.columns,
+                          error));
+        PF_TRY(
+            pf_h5_view(&lanes->values, &part->values, first, sparse.count, &sparse.values, error));
+    } else {
+        PF_TRY(pf_h5_view(&lanes->values, &part->values, row, 1, &sparse.values, error));
+    }
+    if (part->places || !part->pointers)
+        PF_TRY(rearrange(reader, part, &sparse, error));
+    return sink->put_sparse(sink, batch_row, &sparse, error);
+}
+
+static pinfeed_status put_dense(cell_reader *reader, field_lanes *lanes, const pinfeed_field *field,
+                                const pf_matrix *part, uint64_t row, pf_sink *sink,
+                                uint32_t batch_row, pinfeed_error *error) {
+    const void *values;
+    size_t count = part->width, size = part->values.type.size;
+    PF_TRY(pf_h5_view(&lanes->values, &part->values, row, 1, &values, error));
+    if (part->places) {
+        count = (size_t)field->shape[0];
+        PF_TRY(pf_h5_reserve(&reader->values, count * size, error));
+        for (size_t i = 0; i < part->width; i++)
+            if (part->places[i] >= 0)
+                copy_element(reader->values.bytes, (size_t)part->places[i], values, i, size);
+        values = reader->values.bytes;
+    }
+    if (part->values.type.dtype == field->dtype) {
+        sink->put(sink, batch_row, values);
+    } else {
+        pf_widen_numbers(values, part->values.type.dtype, count, sink->open(sink, batch_row, 0, 0),
+                         field->dtype);
+        sink->close(sink, batch_row);
+    }
+    return PINFEED_OK;
+}
+
+static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, size_t number,
+                                 const pf_request *request, pinfeed_error *error) {
+    const pinfeed_field *field = &cells->fields[number];
+    const pf_matrix *parts = cells->details[number].parts;
+    pf_sink *sink = request->sinks[number];
+    const uint8_t *all = pf_h5_in_place(&parts->values);
+    if (all && cells->file_count == 1 && !parts->pointers && !parts->places) {
+        sink->gather(sink, all, parts->width * parts->values.type.size, request->samples,
+                     request->count);
+        return PINFEED_OK;
+    }
+    field_lanes *lanes = &reader->lanes[number];
+    for (size_t i = 0; i < request->count; i++) {
+        const pf_sample *sample = &request->samples[i];
+        uint64_t row;
+        size_t file = locate(cells, sample->index, &row);
+        pinfeed_status status =
+            field->kind == PINFEED_FIELD_CSR
+                ? put_sparse(reader, lanes, &parts[file], row, sink, sample->row, error)
+                : put_dense(reader, lanes, field, &parts[file], row, sink, sample->row, error);
+        if (status != PINFEED_OK) {
+            const char *member = cells->details[number].member;
+            pf_error_prefix(error, "%s: %s: row %" PRIu64, pf_file_path(cells->files[file]),
+                            member ? member : field->name, row);
+            return status;
+        }
+    }
+    return PINFEED_OK;
+}
+
+static pinfeed_status read_rows(pinfeed_source *source, void *opaque, const pf_request *request,
+                                pinfeed_error *error) {
+    const pf_cells *cells = (const pf_cells *)source;
+    cell_reader *reader = opaque;
+    bool caches = request->context->budget && pf_h5_cache_is_usable(cells->cache);
+    reader->shared.context = request->context;
+    reader->shared.cache = caches ? cells->cache : NULL;
+    pinfeed_status status = PINFEED_OK;
+    for (size_t i = 0; status == PINFEED_OK && i < source->field_count; i++) {
+        if (request->sinks[i])
+            status = read_field(cells, reader, i, request, error);
+        pf_h5_lane_rest(&reader->lanes[i].values);
+        pf_h5_lane_rest(&reader->lanes[i].columns);
+    }
+    return status;
+}
+
+static void read_ahead(pinfeed_source *source, void *reader, const pf_sample *samples,
+                       size_t count) {
+    (void)reader;
+    const pf_cells *cells = (const pf_cells *)source;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t row;
+        size_t file = locate(cells, samples[i].index, &row);
+        for (size_t field = 0; field < source->field_count; field++) {
+            const pf_matrix *part = &cells->details[field].parts[file];
+            uint64_t first = part->pointers ? part->pointers[row] : row;
+            uint64_t length = part->pointers ? part->pointers[row + 1] - first : 1;
+            pf_h5_read_ahead(&part->values, first, length);
+            pf_h5_read_ahead(&part->columns, first, length);
+        }
+    }
+}
+
+static pinfeed_status fingerprint(pinfeed_source *source, uint64_t *hash, pinfeed_error *error) {
+    const pf_cells *cells = (const pf_cells *)source;
+    for (size_t i = 0; i < source->field_count; i++) {
+        const pf_cell_field *field = &cells->details[i];
+        if (field->genes && field->genes->kept.count)
+            *hash = pf_hash_bytes(*hash, field->genes->kept.text, field->genes->kept.text_size);
+        for (size_t file = 0; file < cells->file_count; file++) {
+            const pf_matrix *part = &field->parts[file];
+            *hash = pf_derive(pf_derive(*hash, part->rows), part->width);
+            PF_TRY(pf_h5_dataset_fingerprint(&part->values, hash, error));
+            if (!part->pointers)
+                continue;
+            *hash = pf_hash_bytes(*hash, part->pointers, (part->rows + 1) * sizeof *part->pointers);
+            PF_TRY(pf_h5_dataset_fingerprint(&part->columns, hash, error));
+        }
+    }
+    return PINFEED_OK;
+}
+
+static uint64_t held_bytes(pinfeed_source *source) {
+    const pf_cells *cells = (const pf_cells *)source;
+    return cells->held_bytes + pf_h5_cache_held_bytes(cells->cache);
+}
+
+const pf_source_ops pf_cells_ops = {.destroy = destroy,
+                                    .create_reader = create_reader,
+                                    .destroy_reader = destroy_reader,
+                                    .read = read_rows,
+                                    .read_ahead = read_ahead,
+                                    .fingerprint = fingerprint,
+                                    .held_bytes = held_bytes};

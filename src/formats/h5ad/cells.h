@@ -1,0 +1,37 @@
+/* The source that one or more .h5ad files make. */
+#ifndef PF_H5AD_CELLS_H
+#define PF_H5AD_CELLS_H
+
+#include "formats/h5ad/genes.h"
+#include "formats/h5ad/hdf5/cache.h"
+#include "formats/h5ad/matrix.h"
+
+typedef struct pf_cell_field {
+    char *name;
+    char *member;       /* NULL for the field that numbers the files */
+    pf_matrix *parts;   /* one for each file */
+    pf_genes *genes;    /* borrowed; NULL unless the columns are genes */
+    pf_labels labels;   /* its classes, or a data frame's columns */
+    const char **names; /* what the public field points to */
+    bool has_classes;
+    bool keeps_class_order; /* a categorical gave it; plain strings are sorted */
+} pf_cell_field;
+
+typedef struct pf_cells {
+    pinfeed_source source;
+    pf_file **files;
+    size_t file_count;
+    uint64_t *first_rows; /* of each file, and then the total */
+    pinfeed_field *fields;
+    pf_cell_field *details; /* one for each field */
+    pf_genes genes, raw_genes;
+    pf_h5_cache *cache;
+    uint64_t held_bytes; /* apart from the cache */
+} pf_cells;
+
+extern const pf_source_ops pf_cells_ops;
+
+/* Fills the public field once every file is open and the genes are aligned. */
+pinfeed_status pf_cells_describe(pf_cells *cells, size_t field, pinfeed_error *error);
+
+#endif

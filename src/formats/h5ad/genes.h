@@ -1,0 +1,34 @@
+/* Lines up the genes of several files. Files with the same genes share one list. */
+#ifndef PF_H5AD_GENES_H
+#define PF_H5AD_GENES_H
+
+#include "formats/h5ad/anndata.h"
+
+typedef struct pf_gene_list {
+    const char *path; /* of the first file that has it */
+    uint64_t width;
+    bool is_named;
+    pf_labels names;
+    int32_t *places; /* after aligning: each gene's place among the kept, or -1; NULL if its own */
+} pf_gene_list;
+
+/* A zeroed one is empty. */
+typedef struct pf_genes {
+    pf_gene_list *lists;
+    size_t list_count;
+    size_t *list_of_file;
+    size_t file_count;
+    /* After aligning. There are no names if the files have none. */
+    pf_labels kept;
+    uint64_t width;
+} pf_genes;
+
+/* Adds the next file's var, or its raw/var, which must describe `width` columns. */
+pinfeed_status pf_genes_add(pf_genes *genes, pf_anndata *file, bool raw, uint64_t width,
+                            const pinfeed_cell_options *options, pinfeed_error *error);
+/* Chooses the genes to keep. An error names its file. */
+pinfeed_status pf_genes_align(pf_genes *genes, const pinfeed_cell_options *options,
+                              uint64_t *budget_left, pinfeed_error *error);
+void pf_genes_free(pf_genes *genes);
+
+#endif

@@ -1,0 +1,247 @@
+/* Opens AnnData files: chooses the fields, and finds each one in each file. */
+#include "base/util.h"
+#include "formats/format.h"
+#include "formats/h5ad/cells.h"
+#include "formats/h5ad/frame.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What follows "group/" in a member's path, or NULL. */
+static const char *name_in(const char *group, const char *member) {
+    size_t length = strlen(group);
+    return strncmp(member, group, length) == 0 && member[length] == '/' ? member + length + 1
+                                                                        : NULL;
+}
+
+static pinfeed_status add_field(pf_cells *cells, const char *name, const char *member,
+                                pinfeed_error *error) {
+    if (!*name || strcmp(name, "index") == 0)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "a field cannot be named \"%s\"; give it another name with FIELD=PATH:%s",
+                       name, member ? member : "MEMBER");
+    for (size_t i = 0; i < cells->source.field_count; i++)
+        if (strcmp(cells->details[i].name, name) == 0)
+            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                           "two fields are named %s; ask for it once, or name one of them with "
+                           "FIELD=PATH:MEMBER",
+                           name);
+    pf_cell_field *field = &cells->details[cells->source.field_count++];
+    field->name = strdup(name);
+    field->member = member ? strdup(member) : NULL;
+    field->parts = calloc(cells->file_count, sizeof *field->parts);
+    if (!field->name || !field->parts || (member && !field->member))
+        return PF_NO_MEMORY(error);
+    if (member && strcmp(member, "raw/X") == 0)
+        field->genes = &cells->raw_genes;
+    else if (member && (strcmp(member, "X") == 0 || name_in("layers", member)))
+        field->genes = &cells->genes;
+    return PINFEED_OK;
+}
+
+static pinfeed_status add_fields(pf_cells *cells, const char *group, const char *const *names,
+                                 size_t count, pinfeed_error *error) {
+    for (size_t i = 0; i < count; i++)
+        PF_TRY(add_field(cells, names[i], pf_member_in(group, names[i]).text, error));
+    return PINFEED_OK;
+}
+
+static pinfeed_status choose_fields(pf_cells *cells, const pf_input *input,
+                                    const pinfeed_cell_options *options, pinfeed_error *error) {
+    const char *member = input->member ? input->member + (input->member[0] == '/') : "X";
+    member = strcmp(member, "raw.X") == 0 ? "raw/X" : member;
+    const char *name = name_in("obs", member) ? name_in("obs", member) : name_in("obsm", member);
+    pf_member_path layer = pf_member_in("layers", options->layer ? options->layer : "");
+    if (options->layer && !name) {
+        if (strcmp(member, "X") != 0 && strcmp(member, layer.text) != 0)
+            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                           "%s: both the member %s and the layer %s are chosen; give only one",
+                           input->path, member, options->layer);
+        member = layer.text;
+    }
+    PF_TRY(add_field(cells, input->field ? input->field : name ? name : "X", member, error));
+    PF_TRY(add_fields(cells, "obs", options->obs, options->obs_count, error));
+    PF_TRY(add_fields(cells, "obsm", options->obsm, options->obsm_count, error));
+    PF_TRY(add_fields(cells, "layers", options->extra_layers, options->extra_layer_count, error));
+    return options->file_field ? add_field(cells, options->file_field, NULL, error) : PINFEED_OK;
+}
+
+static pinfeed_status keep_column(pf_cells *cells, pf_cell_field *field, size_t number,
+                                  pf_anndata *file, pf_column *column, pinfeed_error *error) {
+    bool is_text = pf_column_is_text(column);
+    if (number && is_text != field->has_classes)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "it holds %s, but %s in %s; give it one type in every file",
+                       is_text ? "categories" : "numbers", is_text ? "numbers" : "categories",
+                       pf_file_path(cells->files[0]));
+    field->has_classes = is_text;
+    field->keeps_class_order |= column->is_categorical;
+    size_t text_before = field->labels.text_size;
+    PF_TRY(is_text ? pf_column_encode(column, &field->labels, error)
+                   : pf_column_apply_mask(column, error));
+    PF_TRY(pf_spend(file->budget_left, field->labels.text_size - text_before, error));
+    return pf_matrix_from_vector(file, &column->values, &field->parts[number], error);
+}
+
+static pinfeed_status open_column(pf_cells *cells, pf_cell_field *field, size_t number,
+                                  pf_anndata *file, pinfeed_error *error) {
+    pf_column column = {0};
+    pinfeed_status status =
+        pf_frame_column(file, "obs", name_in("obs", field->member), &column, error);
+    if (status == PINFEED_OK)
+        status = keep_column(cells, field, number, file, &column, error);
+    pf_column_free(&column);
+    return status;
+}
+
+static pinfeed_status open_matrix(pf_cells *cells, pf_cell_field *field, size_t number,
+                                  pf_anndata *file, pinfeed_error *error) {
+    pf_labels columns = {0};
+    pinfeed_status status = pf_matrix_open(file, field->member, &field->parts[number],
+                                           number ? &columns : &field->labels, error);
+    if (status == PINFEED_OK && number && !pf_labels_equal(&columns, &field->labels))
+        status = PF_FAIL(error, PINFEED_ERROR_DATA, "its columns do not match those in %s",
+                         pf_file_path(cells->files[0]));
+    pf_labels_free(&columns);
+    return status;
+}
+
+static pinfeed_status open_part(pf_cells *cells, pf_cell_field *field, size_t number,
+                                pf_anndata *file, pinfeed_error *error) {
+    const pf_cell_field *first = &cells->details[0];
+    pf_matrix *part = &field->parts[number];
+    if (!field->member) {
+        field->has_classes = field->keeps_class_order = true;
+        PF_TRY(pf_labels_add(&field->labels, pf_file_path(file->file.bytes), SIZE_MAX, error));
+        return pf_matrix_constant(first->parts[number].rows, (int64_t)number, part, error);
+    }
+    PF_TRY(name_in("obs", field->member) ? open_column(cells, field, number, file, error)
+                                         : open_matrix(cells, field, number, file, error));
+    if (part->rows != first->parts[number].rows)
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "it has %" PRIu64 " rows, but %s has %" PRIu64,
+                       part->rows, first->member, first->parts[number].rows);
+    pf_h5_cache_expect(cells->cache, &part->values);
+    pf_h5_cache_expect(cells->cache, &part->columns);
+    return PINFEED_OK;
+}
+
+static pinfeed_status open_parts(pf_cells *cells, size_t number, pf_anndata *file,
+                                 const pinfeed_cell_options *options, pinfeed_error *error) {
+    for (size_t i = 0; i < cells->source.field_count; i++) {
+        pf_cell_field *field = &cells->details[i];
+        pinfeed_status status = open_part(cells, field, number, file, error);
+        if (status != PINFEED_OK) {
+            pf_error_prefix(error, "%s", field->member ? field->member : field->name);
+            return status;
+        }
+        pf_genes *genes = field->genes;
+        uint64_t width = field->parts[number].width;
+        if (genes && genes->file_count == number)
+            PF_TRY(pf_genes_add(genes, file, genes == &cells->raw_genes, width, options, error));
+        if (genes && width != genes->lists[genes->list_of_file[number]].width)
+            return PF_FAIL(error, PINFEED_ERROR_DATA,
+                           "%s: its %" PRIu64 " columns are not one for each gene", field->member,
+                           width);
+    }
+    uint64_t rows = cells->details[0].parts[number].rows;
+    if (rows > INT64_MAX - cells->first_rows[number])
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "the files have too many rows in all");
+    cells->first_rows[number + 1] = cells->first_rows[number] + rows;
+    return PINFEED_OK;
+}
+
+static pinfeed_status open_file(pf_cells *cells, size_t number, pf_open_context *context,
+                                pinfeed_error *error) {
+    pf_anndata file = {.budget_left = &context->budget_left};
+    PF_TRY(pf_h5_find_superblock(cells->files[number], &file.file, error));
+    PF_TRY(pf_h5_tree_open(cells->files[number], &file.tree, error));
+    pinfeed_status status = open_parts(cells, number, &file, &context->cells, error);
+    pf_h5_tree_close(file.tree);
+    return status;
+}
+
+static bool is_list(const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!names || !names[i])
+            return false;
+    return true;
+}
+
+static pinfeed_status check_options(const pinfeed_cell_options *options, pinfeed_error *error) {
+    if ((unsigned)options->join_vars > PINFEED_JOIN_VARS_INNER)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "join_vars %d is unknown; use exact or inner",
+                       (int)options->join_vars);
+    if (!is_list(options->obs, options->obs_count) ||
+        !is_list(options->obsm, options->obsm_count) ||
+        !is_list(options->extra_layers, options->extra_layer_count) ||
+        !is_list(options->genes, options->gene_count))
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "a list in pinfeed_cell_options has fewer names than its count");
+    return PINFEED_OK;
+}
+
+static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t count,
+                            pf_open_context *context, pinfeed_error *error) {
+    const pinfeed_cell_options *options = &context->cells;
+    size_t most_fields = 2 + options->obs_count + options->obsm_count + options->extra_layer_count;
+    cells->files = calloc(count, sizeof *cells->files);
+    cells->first_rows = calloc(count + 1, sizeof *cells->first_rows);
+    cells->source.fields = cells->fields = calloc(most_fields, sizeof *cells->fields);
+    cells->details = calloc(most_fields, sizeof *cells->details);
+    if (!cells->files || !cells->first_rows || !cells->fields || !cells->details)
+        return PF_NO_MEMORY(error);
+    for (; cells->file_count < count; cells->file_count++)
+        cells->files[cells->file_count] = pf_file_retain(inputs[cells->file_count].file);
+    PF_TRY(pf_h5_cache_create(&cells->cache, error));
+    PF_TRY(choose_fields(cells, inputs, options, error));
+
+    uint64_t budget = context->budget_left;
+    for (size_t i = 0; i < count; i++) {
+        pinfeed_status status = open_file(cells, i, context, error);
+        if (status != PINFEED_OK) {
+            pf_error_prefix(error, "%s", inputs[i].path);
+            return status;
+        }
+        cells->held_bytes += pf_file_held_bytes(cells->files[i]);
+    }
+    if (cells->genes.file_count)
+        PF_TRY(pf_genes_align(&cells->genes, options, &context->budget_left, error));
+    if (cells->raw_genes.file_count)
+        PF_TRY(pf_genes_align(&cells->raw_genes, options, &context->budget_left, error));
+    for (size_t i = 0; i < cells->source.field_count; i++)
+        PF_TRY(pf_cells_describe(cells, i, error));
+    cells->held_bytes += budget - context->budget_left;
+    cells->source.length = (int64_t)cells->first_rows[count];
+    return PINFEED_OK;
+}
+
+static pinfeed_status open_h5ad(const pf_input *inputs, size_t count, pf_open_context *context,
+                                pinfeed_source **out, pinfeed_error *error) {
+    PF_TRY(check_options(&context->cells, error));
+    pf_cells *cells = calloc(1, sizeof *cells);
+    if (!cells)
+        return PF_NO_MEMORY(error);
+    pf_source_init(&cells->source, &pf_cells_ops, "h5ad");
+    pinfeed_status status = build(cells, inputs, count, context, error);
+    if (status == PINFEED_OK)
+        *out = &cells->source;
+    else
+        pf_cells_ops.destroy(&cells->source);
+    return status;
+}
+
+static bool recognises(const pf_input *input) {
+    pf_h5_file file;
+    pinfeed_error error;
+    if (input->head_size >= 8 && memcmp(input->head, PF_H5_SIGNATURE, 8) == 0)
+        return true;
+    /* It may begin with a user block. */
+    return input->file && pf_h5_find_superblock(input->file, &file, &error) == PINFEED_OK;
+}
+
+const pf_format pf_h5ad_format = {.name = "h5ad",
+                                  .recognises = recognises,
+                                  .open = open_h5ad,
+                                  .opens_many = true,
+                                  .takes_cell_options = true};

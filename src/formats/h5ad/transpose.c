@@ -1,0 +1,114 @@
+/* From CSC in the file to CSR in memory, in two passes that hold one chunk at a time. */
+#include "base/dtype.h"
+#include "base/util.h"
+#include "formats/h5ad/hdf5/reader.h"
+#include "formats/h5ad/matrix.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STEP = 1 << 16 };
+
+typedef struct transposer {
+    const pf_matrix *from;
+    pf_matrix to;
+    pf_h5_lane values, rows;
+} transposer;
+
+/* Moves `count` values of one column, or with no `values` only counts them. */
+static pinfeed_status take_run(transposer *t, uint32_t column, const void *rows,
+                               const uint8_t *values, size_t count, pinfeed_error *error) {
+    pf_matrix *to = &t->to;
+    size_t size = to->values.type.size;
+    for (size_t i = 0; i < count; i++) {
+        int64_t row = pf_load_integer(rows, t->from->columns.type.dtype, i);
+        if ((uint64_t)row >= to->rows)
+            return PF_FAIL(error, PINFEED_ERROR_DATA,
+                           "the row index %" PRId64 " is out of range for %" PRIu64 " rows", row,
+                           to->rows);
+        uint64_t at = to->pointers[row + 1]++;
+        if (!values)
+            continue;
+        if (at >= to->values.count)
+            return PF_FAIL(error, PINFEED_ERROR_IO, "the file changed while it was being read");
+        memcpy(to->values.memory + at * size, values + i * size, size);
+        memcpy(to->columns.memory + at * sizeof column, &column, sizeof column);
+    }
+    return PINFEED_OK;
+}
+
+static pinfeed_status take_column(transposer *t, uint32_t column, bool moves,
+                                  pinfeed_error *error) {
+    const pf_matrix *from = t->from;
+    for (uint64_t at = from->pointers[column]; at < from->pointers[column + 1]; at += STEP) {
+        size_t count = PF_MIN(STEP, from->pointers[column + 1] - at);
+        const void *rows, *values = NULL;
+        PF_TRY(pf_h5_view(&t->rows, &from->columns, at, count, &rows, error));
+        if (moves)
+            PF_TRY(pf_h5_view(&t->values, &from->values, at, count, &values, error));
+        PF_TRY(take_run(t, column, rows, values, count, error));
+    }
+    return PINFEED_OK;
+}
+
+static pinfeed_status pass(transposer *t, bool moves, pinfeed_error *error) {
+    for (uint32_t column = 0; column < t->from->rows; column++) {
+        pinfeed_status status = take_column(t, column, moves, error);
+        if (status != PINFEED_OK) {
+            pf_error_prefix(error, "column %" PRIu32, column);
+            return status;
+        }
+    }
+    return PINFEED_OK;
+}
+
+static pinfeed_status transpose(transposer *t, uint64_t count, pinfeed_error *error) {
+    pf_matrix *to = &t->to;
+    const pf_h5_type *type = &t->from->values.type;
+    to->pointers = calloc(to->rows + 1, sizeof *to->pointers);
+    pf_h5_dataset_from_memory(&to->values, pf_alloc_aligned(count * type->size), type->dtype,
+                              &count, 1);
+    pf_h5_dataset_from_memory(&to->columns, pf_alloc_aligned(count * sizeof(int32_t)),
+                              PINFEED_INT32, &count, 1);
+    if (!to->pointers || !to->values.memory || !to->columns.memory)
+        return PF_NO_MEMORY(error);
+    PF_TRY(pass(t, false, error));
+    /* Each row's end pointer is set to its start, and the second pass moves it along. */
+    for (uint64_t row = 0, start = 0; row < to->rows; row++) {
+        uint64_t length = to->pointers[row + 1];
+        to->longest_row = PF_MAX(to->longest_row, length);
+        to->pointers[row + 1] = start;
+        start += length;
+    }
+    return pass(t, true, error);
+}
+
+pinfeed_status pf_matrix_transpose(pf_matrix *matrix, uint64_t *budget_left, pinfeed_error *error) {
+    uint64_t count = matrix->pointers[matrix->rows];
+    size_t bytes, pointer_bytes;
+    if (!pf_multiply(count, matrix->values.type.size + sizeof(int32_t), &bytes) ||
+        !pf_multiply(matrix->width + 1, sizeof(uint64_t), &pointer_bytes) ||
+        !pf_add(bytes, pointer_bytes, &bytes))
+        bytes = SIZE_MAX;
+    if (bytes > *budget_left)
+        return PF_FAIL(error, PINFEED_ERROR_MEMORY,
+                       "it is stored by column (CSC), and transposing it needs %s where the memory "
+                       "budget leaves %s; raise --memory-budget, or convert it to CSR once, with "
+                       "adata.X = adata.X.tocsr() and write_h5ad",
+                       pf_size_text(bytes).text, pf_size_text(*budget_left).text);
+    *budget_left -= bytes;
+
+    pf_h5_reader reader = {0};
+    transposer t = {.from = matrix,
+                    .to = {.rows = matrix->width, .width = matrix->rows},
+                    .values = {.reader = &reader},
+                    .rows = {.reader = &reader}};
+    pinfeed_status status = transpose(&t, count, error);
+    pf_h5_lane_free(&t.values);
+    pf_h5_lane_free(&t.rows);
+    pf_h5_reader_free(&reader);
+    pf_matrix_close(matrix);
+    *matrix = t.to;
+    return status;
+}
