@@ -1,5 +1,6 @@
 # Each name has a fuzz_NAME.c, and seeds and past findings in corpus/NAME.
 fuzz_targets = []
+fuzz_targets += ['h5ad_layout']
 fuzz_targets += ['device']
 fuzz_targets += ['npy']
 

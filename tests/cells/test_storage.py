@@ -1,0 +1,183 @@
+"""Each way in which HDF5 can store a matrix."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from scipy import sparse
+
+FILTERS = [
+    {},
+    {"chunks": True},
+    {"compression": "gzip"},
+    {"compression": "lzf"},
+    {"compression": "gzip", "shuffle": True},
+    {"compression": "lzf", "shuffle": True, "fletcher32": True},
+    {"shuffle": True},
+    {"fletcher32": True},
+]
+
+
+def layers_of(cli, path, *options):
+    with h5py.File(path) as file:
+        names = list(file["layers"])
+    return cli.rows(*(f"{name}={path}:layers/{name}" for name in names), *options)
+
+
+@pytest.mark.parametrize("io", ["map", "read"])
+@pytest.mark.parametrize("libver", ["earliest", "v110", "latest"])
+def test_filters(cli, write, same, io, libver):
+    x = write.counts()
+    with write.open(libver=libver) as file:
+        path = file.filename
+        for i, storage in enumerate(FILTERS):
+            for name, value, chunks in [
+                ("csr", x, (37,)),
+                ("csc", x.tocsc(), (37,)),
+                ("tiles", x.toarray(), (7, 9)),
+                ("bands", x.toarray(), (7, 40)),
+            ]:
+                options = {**storage, "chunks": chunks} if storage else {}
+                write.matrix(file, f"layers/{name}{i}", value, **options)
+    rows = layers_of(cli, path, "--io", io, "--shuffle")
+    order = rows.pop("index")
+    assert len(rows) == 4 * len(FILTERS)
+    for got in rows.values():
+        same(got, x[order])
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_types(cli, write, same, order):
+    x = write.counts()
+    kinds = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
+    indices = ["u1", "i2", "u2", "i4", "u4", "i8", "u8"]
+    expected = {}
+    with write.open() as file:
+        path = file.filename
+        for i, kind in enumerate([*kinds, "c8", "c16"]):
+            dense = x.toarray() * (1 + 2j if "c" in kind else 1)
+            expected[f"dense{i}"] = dense.astype(order + kind)
+            write.matrix(file, f"layers/dense{i}", expected[f"dense{i}"])
+        for i, kind in enumerate(kinds):
+            parts = {
+                "shape": x.shape,
+                "data": x.data.astype(order + kind),
+                "indices": x.indices.astype(order + indices[i % 7]),
+                "indptr": x.indptr.astype(order + indices[3 + i % 4]),
+            }
+            write.matrix(file, f"layers/sparse{i}", parts, chunks=(50,), compression="gzip")
+            expected[f"sparse{i}"] = x.astype(bool) if kind == "?" else x
+    rows = layers_of(cli, path)
+    for name, value in expected.items():
+        same(rows[name], value)
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_matrix])
+def test_unsorted_and_repeated_indices_add_up(cli, write, same, kind):
+    rng = np.random.default_rng(1)
+    x = kind((rng.random(600), rng.integers(0, 20, 600), np.arange(0, 601, 30)), shape=(20, 20))
+    same(cli.rows(write(x))["X"], x)
+
+
+@pytest.mark.parametrize("libver", ["earliest", "v110", "latest"])
+@pytest.mark.parametrize("compression", [None, "lzf"])
+def test_chunk_indexes(cli, write, same, libver, compression):
+    """Enough chunks for deep trees and paged arrays, some of them never written."""
+    x = np.arange(90 * 150, dtype=np.int32).reshape(90, 150)
+    holed = x.copy()
+    holed[20:60] = -7
+    limits = [None, (None, 150), (90, None), (None, None), (100, 170), (None, 170), (100, None)]
+    with write.open(libver=libver) as file:
+        path = file.filename
+        for i, maxshape in enumerate(limits):
+            options = {"chunks": (1, 2), "maxshape": maxshape, "compression": compression}
+            made = file.create_dataset(f"layers/m{i}", x.shape, x.dtype, fillvalue=-7, **options)
+            made[:20], made[60:] = x[:20], x[60:]
+        file.create_dataset("layers/single", data=holed, chunks=x.shape, compression=compression)
+    rows = layers_of(cli, path)
+    del rows["index"]
+    assert len(rows) == len(limits) + 1
+    for got in rows.values():
+        same(got, holed)
+
+
+def test_paged_blocks_of_an_extensible_array(cli, write, same):
+    x = np.zeros((140, 1000), np.uint8)
+    x[[3, 131, 133, 139]] = np.arange(1000) % 251
+    with write.open(libver="v110") as file:
+        path = file.filename
+        made = file.create_dataset("X", x.shape, x.dtype, chunks=(1, 1), maxshape=(None, 1000))
+        for row in (3, 131, 133, 139):
+            made[row] = x[row]
+    same(cli.rows(path)["X"], x)
+
+
+@pytest.mark.parametrize("libver", ["earliest", "latest"])
+def test_rare_layouts(cli, write, same, libver):
+    x = write.counts(10, 12).toarray()
+    with write.open(libver=libver, userblock_size=8192) as file:
+        path = file.filename
+        layers = file.create_group("layers")
+        for name in ("compact", "early"):
+            plist = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+            if name == "compact":
+                plist.set_layout(h5py.h5d.COMPACT)
+            else:
+                plist.set_chunk((3, 5))
+                plist.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+            space = h5py.h5s.create_simple(x.shape)
+            h5py.h5d.create(layers.id, name.encode(), h5py.h5t.IEEE_F32LE, space, plist)
+            layers[name][:] = x
+        file["type"] = x.dtype
+        layers.create_dataset("named_type", data=x, dtype=file["type"])
+        layers["linked"] = h5py.SoftLink("/layers/compact")
+        masked = layers.create_dataset(
+            "masked", x.shape, x.dtype, chunks=(5, 12), compression="gzip", shuffle=True
+        )
+        masked.id.write_direct_chunk((0, 0), x[:5].tobytes(), filter_mask=3)
+        masked.id.write_direct_chunk((5, 0), zlib.compress(x[5:].tobytes()), filter_mask=1)
+        layers.create_dataset("unwritten", x.shape, x.dtype, fillvalue=2.5)
+        file["var/_index"] = np.array([f"g{i}" for i in range(12)], h5py.string_dtype())
+    for io in ("map", "read"):
+        rows = layers_of(cli, path, "--io", io)
+        same(rows["unwritten"], np.full_like(x, 2.5))
+        for name in ("compact", "early", "named_type", "linked", "masked"):
+            same(rows[name], x)
+
+
+def test_a_gzipped_file(cli, write, same, tmp_path):
+    x = write.counts()
+    (tmp_path / "cells.h5ad.gz").write_bytes(gzip.compress(Path(write(x)).read_bytes()))
+    same(cli.rows(tmp_path / "cells.h5ad.gz")["X"], x)
+
+
+@pytest.mark.parametrize("pointer_type", [np.uint32, np.int64])
+def test_more_than_two_billion_stored_values(cli, write, same, tmp_path, pointer_type):
+    filler, length = 2200, 1_000_000
+    x = write.counts(5)
+    start = filler * length
+    with write.open() as file:
+        path = file.filename
+        group = file.create_group("X")
+        group.attrs.update({"encoding-type": "csr_matrix", "shape": (filler + 5, 40)})
+        pointers = np.concatenate([np.arange(filler) * length, x.indptr.astype(int) + start])
+        group["indptr"] = pointers.astype(pointer_type)
+        for key, values in (("data", x.data), ("indices", x.indices)):
+            made = group.create_dataset(key, (start + x.nnz,), values.dtype, chunks=(65536,))
+            made[start:] = values
+    np.save(tmp_path / "last.npy", np.arange(filler, filler + 5))
+    same(cli.rows(path, "--subset", tmp_path / "last.npy", "--batch-size", 5)["X"], x)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32])
+@pytest.mark.parametrize("order", [["--shuffle"], ["--shuffle", "--block-size", 8], []])
+def test_a_budget_smaller_than_the_data(cli, write, same, dtype, order):
+    x = write.counts(1000, 2000, dtype=dtype)
+    x.data[::50_000] = 70_000  # chunks that cannot be packed
+    path = write(x, chunks=(3000,), compression="gzip", compression_opts=1)
+    options = ["--memory-budget", "900K", "--batch-size", 4, "--workers", 3, "--prefetch", 3]
+    rows = cli.rows(path, *options, *order, "--epochs", 2, "--max-batches", 300)
+    same(rows["X"], x[rows["index"]])
