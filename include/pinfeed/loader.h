@@ -98,7 +98,7 @@ typedef struct pinfeed_loader_options {
     bool pack_fields; /* let fields share a buffer, at offsets, and so one write */
     bool trace;       /* record a timeline for pinfeed_loader_write_trace() */
     const pinfeed_sampler *sampler;
-    const pinfeed_ranks *ranks;
+    const pinfeed_ranks *ranks;          /* NULL: unsharded, with a warning under a launcher */
     const pinfeed_transform *transforms; /* at most one for each field */
     size_t transform_count;              /* default: 1 if `transforms` is set */
 

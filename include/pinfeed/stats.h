@@ -26,8 +26,7 @@ typedef struct pinfeed_stats {
     /* From the first batch to the latest, and the part of that spent inside next(). */
     double steady_seconds;
     double wait_seconds;
-    /* Busy time, summed over threads, work done ahead included. The device's share runs from a
-     * command's submission until it is seen complete, so it is an upper bound. */
+    /* Busy time, summed over the threads and the device, work done ahead included. */
     double read_seconds;
     double decode_seconds;
     double transform_seconds;

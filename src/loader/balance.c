@@ -1,0 +1,126 @@
+#include "loader/balance.h"
+
+#include "base/dtype.h"
+#include "base/error.h"
+#include "base/util.h"
+#include "loader/layout.h"
+
+#include <stdlib.h>
+
+enum { RUN = 256 };
+
+typedef struct label_sink {
+    pf_sink sink;
+    pinfeed_dtype dtype;
+    int64_t *labels; /* of the run that is being read */
+    int64_t open_row;
+} label_sink;
+
+static void put(pf_sink *sink, uint32_t row, const void *bytes) {
+    label_sink *self = (label_sink *)sink;
+    self->labels[row] = pf_load_integer(bytes, self->dtype, 0);
+}
+
+static void gather(pf_sink *sink, const void *base, size_t stride, const pf_sample *samples,
+                   size_t count) {
+    for (size_t i = 0; i < count; i++)
+        put(sink, samples[i].row, (const char *)base + (size_t)samples[i].index * stride);
+}
+
+static void *open_row(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
+    (void)row, (void)height, (void)width;
+    return &((label_sink *)sink)->open_row;
+}
+
+static void close_row(pf_sink *sink, uint32_t row) {
+    put(sink, row, &((label_sink *)sink)->open_row);
+}
+
+static void ignore_skip(pf_read_context *context, uint32_t row, const pinfeed_error *reason) {
+    (void)context, (void)row, (void)reason;
+}
+
+static pinfeed_status read_labels(const pf_order *order, pinfeed_source *source, size_t field,
+                                  int64_t *labels, pinfeed_error *error) {
+    pf_sink **sinks = calloc(source->field_count, sizeof *sinks);
+    if (!sinks)
+        return PF_NO_MEMORY(error);
+    label_sink sink = {{put, gather, open_row, close_row, NULL},
+                       .dtype = source->fields[field].dtype};
+    sinks[field] = &sink.sink;
+    atomic_bool never = false;
+    pf_budget nothing = {0};
+    pf_read_context context = {.stop = &never, .budget = &nothing, .skip = ignore_skip};
+    void *reader;
+    pinfeed_status status = pf_source_create_reader(source, &reader, error);
+    for (uint64_t first = 0; status == PINFEED_OK && first < order->members; first += RUN) {
+        pf_sample samples[RUN];
+        size_t count = PF_MIN(order->members - first, RUN);
+        for (uint32_t row = 0; row < count; row++)
+            samples[row] = (pf_sample){pf_order_member(order, first + row), 0, row};
+        sink.labels = labels + first;
+        status = source->ops->read(source, reader, &(pf_request){samples, count, sinks, &context},
+                                   error);
+    }
+    pf_source_destroy_reader(source, reader);
+    free(sinks);
+    return status;
+}
+
+static int compare_labels(const void *a, const void *b) {
+    int64_t left = *(const int64_t *)a;
+    int64_t right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static size_t count_below(const int64_t *sorted, size_t count, int64_t label, bool or_equal) {
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (sorted[middle] < label || (or_equal && sorted[middle] == label))
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+static pinfeed_status weigh(const int64_t *labels, size_t count, bool negative_is_missing,
+                            double *weights, pinfeed_error *error) {
+    int64_t *sorted = pf_duplicate(labels, count, sizeof *labels);
+    if (!sorted)
+        return PF_NO_MEMORY(error);
+    qsort(sorted, count, sizeof *sorted, compare_labels);
+    for (size_t i = 0; i < count; i++) {
+        size_t alike = count_below(sorted, count, labels[i], true) -
+                       count_below(sorted, count, labels[i], false);
+        weights[i] = negative_is_missing && labels[i] < 0 ? 0 : 1 / (double)alike;
+    }
+    free(sorted);
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_balance_weights(const pf_order *order, pinfeed_source *source, const char *name,
+                                  double *weights, pinfeed_error *error) {
+    size_t index;
+    PF_TRY(pf_find_source_field(source, name, &index, error));
+    const pinfeed_field *field = &source->fields[index];
+    size_t row_bytes;
+    if (field->kind != PINFEED_FIELD_DENSE ||
+        !(pf_dtype_is_integer(field->dtype) || field->dtype == PINFEED_BOOL) ||
+        !pf_shape_bytes(field->dtype, field->shape, field->ndim, &row_bytes) ||
+        row_bytes != pinfeed_dtype_size(field->dtype))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "cannot balance \"%s\", whose rows are %s %s; name a field with one integer "
+                       "for each sample",
+                       name, pinfeed_dtype_name(field->dtype),
+                       pf_shape_text(field->shape, field->ndim).text);
+    int64_t *labels = calloc(PF_MAX(order->members, 1), sizeof *labels);
+    if (!labels)
+        return PF_NO_MEMORY(error);
+    pinfeed_status status = read_labels(order, source, index, labels, error);
+    if (status == PINFEED_OK)
+        status = weigh(labels, order->members, field->class_count > 0, weights, error);
+    free(labels);
+    return status;
+}

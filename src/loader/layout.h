@@ -1,0 +1,84 @@
+/* What a batch holds, and where each field lies in a slot's memory. */
+#ifndef PF_LOADER_LAYOUT_H
+#define PF_LOADER_LAYOUT_H
+
+#include "source/source.h"
+#include "transforms/plan.h"
+
+#include <pinfeed/loader.h>
+
+#define PF_NO_COLUMN SIZE_MAX
+
+/* One field of a batch. The source's fields come first, in its order; the rest have no plan. */
+typedef struct pf_column {
+    pinfeed_tensor largest; /* owns its name */
+    pf_plan *plan;
+    size_t size_column;       /* where each row's own height and width go */
+    pinfeed_buffer **outputs; /* the caller's, one for each slot; or NULL */
+
+    /* Set once the device is known. */
+    bool on_device; /* the backend runs the plan, into a buffer of the column's own */
+    void *prepared;
+    size_t part;
+    size_t offset;
+    size_t staged_bytes;
+    size_t heap_bytes; /* of ragged rows that wait on the host for the batch's largest size */
+} pf_column;
+
+/* One buffer with its staging, which one command uploads. */
+typedef struct pf_part {
+    size_t bytes;
+    size_t last_column;
+    pinfeed_buffer **outputs; /* borrowed from its only column */
+} pf_part;
+
+typedef struct pf_layout {
+    uint32_t rows; /* the most in a batch */
+    pf_column *columns;
+    size_t column_count;
+    size_t index_column;
+    uint32_t output_count; /* of the caller's buffers for each field; 0 if there are none */
+
+    /* Set once the device is known. */
+    pinfeed_device *device;
+    const pinfeed_backend *backend;
+    void *handle;
+    pf_part *parts;
+    size_t part_count;
+    bool zero_copy;
+    bool maps; /* zero-copy, with an unmap and a map for each batch */
+    bool pinned;
+    bool blocking;
+    bool has_device_plans;
+    bool has_heaps;
+    uint64_t staging_bytes; /* these are for one slot */
+    uint64_t device_bytes;
+    uint64_t slot_bytes;
+} pf_layout;
+
+/* An unknown name is an error that lists the fields. */
+pinfeed_status pf_find_source_field(const pinfeed_source *source, const char *name, size_t *index,
+                                    pinfeed_error *error);
+
+/* `needed_rows` is the most that the order can fill. Clear the layout even after a failure. */
+pinfeed_status pf_layout_create(const pinfeed_source *source, const pinfeed_loader_options *options,
+                                uint32_t needed_rows, pf_layout *layout, pinfeed_error *error);
+void pf_layout_clear(pf_layout *layout);
+
+/* Chooses the transfer mode and where each plan runs, and retains the device. */
+pinfeed_status pf_layout_attach(pf_layout *layout, pinfeed_device *device,
+                                const pinfeed_loader_options *options, pinfeed_error *error);
+/* Undoes that, as far as it got. */
+void pf_layout_detach(pf_layout *layout);
+
+/* Whether batches need any command before the device can use them. */
+static inline bool pf_layout_submits(const pf_layout *layout) {
+    return !layout->zero_copy || layout->maps || layout->has_device_plans;
+}
+
+/* Ragged and CSR rows follow a table of extents. */
+static inline size_t pf_extent_table_bytes(uint32_t rows) {
+    return (size_t)rows * sizeof(pinfeed_row_extent);
+}
+
+#endif

@@ -1,0 +1,209 @@
+#include "loader/sampler.h"
+
+#include "base/error.h"
+#include "base/sized.h"
+#include "base/util.h"
+#include "loader/balance.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+static pinfeed_status check_sampler(const pinfeed_sampler *sampler, bool shuffle,
+                                    pinfeed_error *error) {
+    bool weighted = sampler->weights || sampler->balance;
+    const char *problem = NULL;
+    if ((unsigned)sampler->split > PINFEED_SPLIT_VALIDATION)
+        problem = "the split is neither train nor validation";
+    else if (sampler->split &&
+             !(sampler->validation_fraction > 0 && sampler->validation_fraction < 1))
+        problem = "a split needs a validation fraction above 0 and below 1";
+    else if (!sampler->split && sampler->validation_fraction != 0)
+        problem = "a validation fraction needs a split: train or validation";
+    else if ((sampler->index_count && !sampler->indices) ||
+             (sampler->weight_count && !sampler->weights))
+        problem = "the sampler has a count but no array";
+    else if (sampler->weights && sampler->balance)
+        problem = "give weights or a field to balance, not both";
+    else if (sampler->draws && !weighted)
+        problem = "a number of draws needs weights or a field to balance";
+    else if (sampler->draws >= PF_ENDLESS)
+        problem = "the number of draws is too large";
+    else if (sampler->block_size && weighted)
+        problem = "weighted draws cannot be shuffled in blocks; leave out the block size";
+    else if (sampler->block_size && !shuffle)
+        problem = "a block size only shapes a shuffle; turn shuffling on";
+    return problem ? PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "%s", problem) : PINFEED_OK;
+}
+
+static pinfeed_status set_pool(pf_order *order, const pinfeed_source *source,
+                               const int64_t *indices, size_t count, pinfeed_error *error) {
+    order->pool = pf_duplicate(indices, count, sizeof *indices);
+    if (!order->pool)
+        return PF_NO_MEMORY(error);
+    for (size_t i = 0; i < count; i++)
+        if (order->pool[i] < 0 || order->pool[i] >= source->length)
+            return PF_FAIL(error, PINFEED_ERROR_DATA,
+                           "sample index %" PRId64 " (entry %zu) is out of range: the data has "
+                           "%" PRId64 " samples",
+                           order->pool[i], i, source->length);
+    order->members = count;
+    order->fingerprint = pf_hash_bytes(order->fingerprint, order->pool, count * sizeof *indices);
+    return PINFEED_OK;
+}
+
+static pinfeed_status set_split(pf_order *order, const pinfeed_sampler *sampler,
+                                pinfeed_error *error) {
+    uint64_t all = order->members;
+    uint64_t held_out = (uint64_t)(sampler->validation_fraction * (double)all + 0.5);
+    if (held_out == 0 || held_out >= all)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "a validation fraction of %g leaves one part of %" PRIu64
+                       " samples empty; choose another",
+                       sampler->validation_fraction, all);
+    bool train = sampler->split == PINFEED_SPLIT_TRAIN;
+    order->is_split = true;
+    order->split_start = train ? held_out : 0;
+    order->members = train ? all - held_out : held_out;
+    pf_permutation_init(&order->split, all, sampler->split_seed);
+    uint64_t identity[] = {sampler->split_seed, order->split_start, order->members};
+    order->fingerprint = pf_hash_bytes(order->fingerprint, identity, sizeof identity);
+    return PINFEED_OK;
+}
+
+static pinfeed_status pick_weights(const pf_order *order, const pinfeed_source *source,
+                                   const pinfeed_sampler *sampler, double *weights,
+                                   pinfeed_error *error) {
+    if (sampler->weight_count != (uint64_t)source->length)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "there are %zu weights for %" PRId64 " samples; give one for each",
+                       sampler->weight_count, source->length);
+    for (uint64_t member = 0; member < order->members; member++) {
+        int64_t index = pf_order_member(order, member);
+        weights[member] = sampler->weights[index];
+        if (!isfinite(weights[member]) || weights[member] < 0)
+            return PF_FAIL(error, PINFEED_ERROR_DATA,
+                           "the weight of sample %" PRId64 " is %g; it must be finite and not "
+                           "negative",
+                           index, weights[member]);
+    }
+    return PINFEED_OK;
+}
+
+static pinfeed_status set_weights(pf_order *order, pinfeed_source *source,
+                                  const pinfeed_sampler *sampler, pinfeed_error *error) {
+    double *weights = calloc(PF_MAX(order->members, 1), sizeof *weights);
+    if (!weights)
+        return PF_NO_MEMORY(error);
+    order->cumulative_weights = weights;
+    PF_TRY(sampler->balance ? pf_balance_weights(order, source, sampler->balance, weights, error)
+                            : pick_weights(order, source, sampler, weights, error));
+    double total = 0;
+    for (uint64_t member = 0; member < order->members; member++)
+        weights[member] = total += weights[member];
+    /* Below this, the point that a draw picks could round to zero. */
+    if (!(total > 0x1p-960) || !isfinite(total))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "the weights sum to %g; at least one must be positive, and the sum finite",
+                       total);
+    order->shuffle = false;
+    order->fingerprint =
+        pf_hash_bytes(order->fingerprint, weights, order->members * sizeof *weights);
+    return PINFEED_OK;
+}
+
+static void seal(pf_order *order) {
+    uint64_t identity[] = {order->length, order->shuffle, PF_MAX(order->block_size, 1)};
+    order->fingerprint = pf_hash_bytes(order->fingerprint, identity, sizeof identity);
+}
+
+static pinfeed_status refuse_for_stream(const char *what, pinfeed_error *error) {
+    return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                   "a stream has no length and no sample numbers, so it cannot be %s; do that in "
+                   "its callback, or give a source that reads by index",
+                   what);
+}
+
+pinfeed_status pf_order_create(pinfeed_source *source, const pinfeed_loader_options *options,
+                               const pinfeed_ranks *ranks, pf_order *order, pinfeed_error *error) {
+    pinfeed_sampler sampler;
+    PF_TRY(pf_sized_import(&sampler, sizeof sampler, options->sampler, "pinfeed_sampler", error));
+    PF_TRY(check_sampler(&sampler, options->shuffle, error));
+    bool weighted = sampler.weights || sampler.balance;
+    bool stream = source->length == PINFEED_LENGTH_UNKNOWN;
+    if (stream && ranks->world_size > 1)
+        return refuse_for_stream("sharded among ranks", error);
+    if (stream && (options->shuffle || weighted || sampler.indices || sampler.split))
+        return refuse_for_stream("shuffled or sampled", error);
+
+    *order = (pf_order){.seed = options->seed,
+                        .batch_size = options->batch_size,
+                        .rank = ranks->rank,
+                        .world_size = ranks->world_size,
+                        .last_batch = options->last_batch,
+                        .shuffle = options->shuffle,
+                        .block_size = sampler.block_size,
+                        .members = stream ? PF_ENDLESS : (uint64_t)source->length};
+    if (sampler.indices)
+        PF_TRY(set_pool(order, source, sampler.indices, sampler.index_count, error));
+    if (sampler.split)
+        PF_TRY(set_split(order, &sampler, error));
+    if (weighted)
+        PF_TRY(set_weights(order, source, &sampler, error));
+    order->length = sampler.draws ? sampler.draws : order->members;
+    seal(order);
+    return PINFEED_OK;
+}
+
+static pinfeed_status set_batches(pf_order *order, const uint32_t *sizes, size_t count,
+                                  pinfeed_error *error) {
+    if (order->world_size > 1)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "batches of the caller's own sizes cannot be dealt to ranks; give each "
+                       "rank its own order, with a world size of 1");
+    order->batch_ends = calloc(PF_MAX(count, 1), sizeof *order->batch_ends);
+    if (!order->batch_ends)
+        return PF_NO_MEMORY(error);
+    order->batch_count = count;
+    uint64_t end = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (sizes[i] == 0 || sizes[i] > order->batch_size)
+            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                           "batch %zu has %u rows; it must have from 1 to the batch size, %u", i,
+                           sizes[i], order->batch_size);
+        order->batch_ends[i] = end += sizes[i];
+    }
+    if (end != order->length)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "the batch sizes sum to %" PRIu64 ", but there are %" PRIu64 " indices", end,
+                       order->length);
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_order_create_custom(const pf_order *base, const pinfeed_source *source,
+                                      const int64_t *indices, size_t count,
+                                      const uint32_t *batch_sizes, size_t batch_count,
+                                      pf_order *order, pinfeed_error *error) {
+    *order = (pf_order){.seed = base->seed,
+                        .batch_size = base->batch_size,
+                        .rank = base->rank,
+                        .world_size = base->world_size,
+                        .last_batch = base->last_batch,
+                        .length = count};
+    if (source->length == PINFEED_LENGTH_UNKNOWN)
+        return refuse_for_stream("given an order", error);
+    if (count && !indices)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the order has a count but no indices");
+    PF_TRY(set_pool(order, source, indices, count, error));
+    if (batch_sizes)
+        PF_TRY(set_batches(order, batch_sizes, batch_count, error));
+    seal(order);
+    return PINFEED_OK;
+}
+
+void pf_order_clear(pf_order *order) {
+    free(order->pool);
+    free(order->cumulative_weights);
+    free(order->batch_ends);
+    *order = (pf_order){0};
+}

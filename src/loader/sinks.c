@@ -1,0 +1,238 @@
+#include "loader/sinks.h"
+
+#include "base/error.h"
+#include "base/thread.h"
+#include "base/util.h"
+#include "transforms/sparse.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ROW_ALIGNMENT = 16,
+    SPARSE_ENTRY_BYTES = sizeof(float) + sizeof(uint32_t),
+    /* Larger batches leave the cache before anyone reads them, so stores go around it. */
+    STREAMING_BATCH_BYTES = 4 << 20,
+    STREAMING_ROW_BYTES = 1024,
+    /* Reading the clock for every shorter row would cost more than 1%. */
+    TIMED_ROW_BYTES = 64 << 10,
+    SHORT_ROW_SAMPLING = 61,
+    ROWS_PREFETCHED = 4
+};
+
+static pf_slot_sink *self_of(pf_sink *sink) {
+    return (pf_slot_sink *)sink;
+}
+
+static uint8_t *row_address(const pf_slot_sink *self, uint32_t row) {
+    return self->staging + row * self->row_bytes;
+}
+
+static const uint8_t *sample_address(const void *base, size_t stride, const pf_sample *sample) {
+    return (const uint8_t *)base + (size_t)sample->index * stride;
+}
+
+/* A shuffled row is a miss in the cache and in the TLB, which can overlap the rows before it. */
+static inline void prefetch_ahead(const void *base, size_t stride, const pf_sample *samples,
+                                  size_t at, size_t count) {
+    if (at + ROWS_PREFETCHED < count)
+        __builtin_prefetch(sample_address(base, stride, &samples[at + ROWS_PREFETCHED]));
+}
+
+/* Returns 0 for a row that is not timed. */
+static uint64_t start_timing(pf_slot_sink *self) {
+    bool timed = self->row_bytes >= TIMED_ROW_BYTES || ++self->rows_seen % SHORT_ROW_SAMPLING == 0;
+    return timed ? pf_now() : 0;
+}
+
+static void stop_timing(pf_slot_sink *self, uint64_t start) {
+    if (start)
+        self->transform_ns +=
+            (pf_now() - start) * (self->row_bytes >= TIMED_ROW_BYTES ? 1 : SHORT_ROW_SAMPLING);
+}
+
+/* Dense rows that are staged as they are. */
+
+static void copy_put(pf_sink *sink, uint32_t row, const void *bytes) {
+    pf_slot_sink *self = self_of(sink);
+    if (self->row_bytes)
+        pf_copy_row(row_address(self, row), bytes, self->row_bytes, self->output.streaming);
+}
+
+static inline void gather_words(const pf_slot_sink *self, const void *base, size_t stride,
+                                const pf_sample *samples, size_t count, size_t bytes) {
+    for (size_t i = 0; i < count; i++)
+        memcpy(self->staging + samples[i].row * bytes, sample_address(base, stride, &samples[i]),
+               bytes);
+}
+
+static void copy_gather(pf_sink *sink, const void *base, size_t stride, const pf_sample *samples,
+                        size_t count) {
+    pf_slot_sink *self = self_of(sink);
+    switch (self->row_bytes) {
+    case 0: return;
+    case 1: gather_words(self, base, stride, samples, count, 1); return;
+    case 4: gather_words(self, base, stride, samples, count, 4); return;
+    case 8: gather_words(self, base, stride, samples, count, 8); return;
+    default: break;
+    }
+    for (size_t i = 0; i < count; i++) {
+        prefetch_ahead(base, stride, samples, i, count);
+        pf_copy_row(row_address(self, samples[i].row), sample_address(base, stride, &samples[i]),
+                    self->row_bytes, self->output.streaming);
+    }
+}
+
+static void *copy_open(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
+    (void)height, (void)width;
+    return row_address(self_of(sink), row);
+}
+
+static void close_nothing(pf_sink *sink, uint32_t row) {
+    (void)sink, (void)row;
+}
+
+/* Dense rows whose plan runs on the host. */
+
+static void transform_row(pf_slot_sink *self, uint32_t row, const void *bytes) {
+    const pinfeed_plan *description = &self->plan->description;
+    self->output.bytes = row_address(self, row);
+    pf_plan_run_row(self->plan, bytes, description->height, description->width, &self->output);
+}
+
+static void transform_put(pf_sink *sink, uint32_t row, const void *bytes) {
+    uint64_t start = start_timing(self_of(sink));
+    transform_row(self_of(sink), row, bytes);
+    stop_timing(self_of(sink), start);
+}
+
+static void transform_gather(pf_sink *sink, const void *base, size_t stride,
+                             const pf_sample *samples, size_t count) {
+    uint64_t start = pf_now();
+    for (size_t i = 0; i < count; i++) {
+        prefetch_ahead(base, stride, samples, i, count);
+        transform_row(self_of(sink), samples[i].row, sample_address(base, stride, &samples[i]));
+    }
+    self_of(sink)->transform_ns += pf_now() - start;
+}
+
+static void *transform_open(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
+    (void)row, (void)height, (void)width;
+    return self_of(sink)->row_scratch;
+}
+
+static void transform_close(pf_sink *sink, uint32_t row) {
+    transform_put(sink, row, self_of(sink)->row_scratch);
+}
+
+/* Ragged and CSR rows, packed behind their extent table in the order that they arrive. */
+
+static uint8_t *reserve(pf_slot_sink *self, uint32_t row, uint32_t height, uint32_t width,
+                        size_t bytes) {
+    uint8_t *table = pf_slot_extents(self->slot, self->column);
+    size_t offset =
+        atomic_fetch_add_explicit(&self->slot->columns[self->column].used,
+                                  pf_round_up(bytes, ROW_ALIGNMENT), memory_order_relaxed);
+    ((pinfeed_row_extent *)table)[row] = (pinfeed_row_extent){offset, height, width};
+    return table + offset;
+}
+
+static void write_size(const pf_slot_sink *self, uint32_t row, uint64_t height, uint64_t width) {
+    size_t column = self->slot->layout->columns[self->column].size_column;
+    int32_t size[] = {(int32_t)height, (int32_t)width};
+    memcpy(pf_slot_staging(self->slot, column) + row * sizeof size, size, sizeof size);
+}
+
+static void *ragged_open(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
+    pf_slot_sink *self = self_of(sink);
+    const pinfeed_plan *description = &self->plan->description;
+    write_size(self, row, height, width);
+    return reserve(self, row, height, width,
+                   description->channels * pinfeed_dtype_size(description->input_dtype) * height *
+                       width);
+}
+
+void pf_sink_pad_rows(pf_slot_sink *sink, pf_slot *slot, uint32_t first_row, uint32_t count) {
+    const pf_slot_column *column = &slot->columns[sink->column];
+    const pinfeed_row_extent *extents = (const pinfeed_row_extent *)column->heap;
+    size_t row_bytes = column->tensor.bytes / slot->step.rows;
+    sink->output.height = column->height;
+    sink->output.width = column->width;
+    for (uint32_t row = first_row; row_bytes && row < first_row + count; row++) {
+        sink->output.bytes = pf_slot_staging(slot, sink->column) + row * row_bytes;
+        pf_plan_run_row(sink->plan, column->heap + extents[row].offset, extents[row].height,
+                        extents[row].width, &sink->output);
+    }
+}
+
+static pinfeed_status put_sparse(pf_sink *sink, uint32_t row, const pf_sparse_row *sparse,
+                                 pinfeed_error *error) {
+    pf_slot_sink *self = self_of(sink);
+    size_t most = self->plan->input_row_bytes / SPARSE_ENTRY_BYTES;
+    if (sparse->count > most)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "the row has %zu stored values, but none had more than %zu when the data "
+                       "was opened; it must not change while it is read",
+                       sparse->count, most);
+    pf_clean_row clean;
+    PF_TRY(pf_sparse_clean(sparse->values, sparse->value_dtype, sparse->columns,
+                           sparse->column_dtype, sparse->count, self->plan->description.channels,
+                           self->row_scratch, &clean, error));
+    if (self->slot->layout->columns[self->column].on_device) {
+        uint8_t *to =
+            reserve(self, row, 1, (uint32_t)clean.count, clean.count * SPARSE_ENTRY_BYTES);
+        if (clean.count) {
+            memcpy(to, clean.values, clean.count * sizeof(float));
+            memcpy(to + clean.count * sizeof(float), clean.columns, clean.count * sizeof(uint32_t));
+        }
+        return PINFEED_OK;
+    }
+    uint64_t start = start_timing(self);
+    self->output.bytes = row_address(self, row);
+    pf_plan_run_sparse(self->plan, clean.values, clean.columns, clean.count, &self->output);
+    stop_timing(self, start);
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_sink_init(pf_slot_sink *sink, const pf_layout *layout, size_t column,
+                            pinfeed_error *error) {
+    const pf_plan *plan = layout->columns[column].plan;
+    bool on_host = !layout->columns[column].on_device && !plan->identity;
+    size_t row_scratch_bytes = 0;
+    *sink = (pf_slot_sink){.plan = plan,
+                           .column = column,
+                           .row_bytes = on_host ? plan->output_row_bytes : plan->input_row_bytes,
+                           .output = {.height = plan->output_height, .width = plan->output_width}};
+    sink->output.streaming =
+        layout->staging_bytes >= STREAMING_BATCH_BYTES && sink->row_bytes >= STREAMING_ROW_BYTES;
+    if (plan->description.kind == PINFEED_FIELD_CSR) {
+        sink->sink = (pf_sink){.put_sparse = put_sparse};
+        row_scratch_bytes = pf_sparse_scratch_bytes(plan->input_row_bytes / SPARSE_ENTRY_BYTES);
+    } else if (plan->description.kind == PINFEED_FIELD_RAGGED) {
+        sink->sink = (pf_sink){.open = ragged_open, .close = close_nothing};
+    } else if (on_host) {
+        sink->sink =
+            (pf_sink){transform_put, transform_gather, transform_open, transform_close, NULL};
+        row_scratch_bytes = plan->input_row_bytes;
+    } else {
+        sink->sink = (pf_sink){copy_put, copy_gather, copy_open, close_nothing, NULL};
+    }
+    sink->row_scratch = pf_alloc_aligned(row_scratch_bytes);
+    sink->output.scratch = pf_alloc_aligned(on_host ? plan->scratch_bytes : 0);
+    return sink->row_scratch && sink->output.scratch ? PINFEED_OK : PF_NO_MEMORY(error);
+}
+
+void pf_sink_clear(pf_slot_sink *sink) {
+    free(sink->row_scratch);
+    free(sink->output.scratch);
+}
+
+void pf_sink_aim(pf_slot_sink *sink, pf_slot *slot, uint32_t first_row, uint32_t count) {
+    const pinfeed_plan *description = &sink->plan->description;
+    sink->slot = slot;
+    sink->staging = pf_slot_staging(slot, sink->column);
+    if (description->kind == PINFEED_FIELD_DENSE &&
+        slot->layout->columns[sink->column].size_column != PF_NO_COLUMN)
+        for (uint32_t row = first_row; row < first_row + count; row++)
+            write_size(sink, row, description->height, description->width);
+}

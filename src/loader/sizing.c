@@ -1,0 +1,108 @@
+#include "loader/sizing.h"
+
+#include "base/error.h"
+#include "base/util.h"
+
+#include <stdio.h>
+
+enum {
+    RUN_BYTES = 1 << 20, /* enough to make the lock's cost vanish */
+    MOST_COPIED_ROWS = 4096,
+    MOST_DECODED_ROWS = 8,
+    RING_BYTES = 12 << 20, /* small batches get a longer ring, which needs fewer wakes */
+    LEAST_PREFETCH = 3,
+    MOST_PREFETCH = 31,
+    AHEAD_BYTES = 32 << 20,
+    MOST_AHEAD_ROWS = 4096,
+    ASSUMED_ENCODED_BYTES = 128 << 10
+};
+
+static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most) {
+    return PF_MAX(least, PF_MIN(value, most));
+}
+
+static uint32_t choose_run_rows(const pinfeed_loader *loader) {
+    const pinfeed_source *source = loader->source;
+    uint64_t rows = loader->layout.rows;
+    if (pf_loader_is_stream(loader))
+        return (uint32_t)rows;
+    uint64_t runs = PF_MAX(pf_divide_up(loader->layout.staging_bytes, RUN_BYTES),
+                           pf_divide_up(rows, MOST_COPIED_ROWS));
+    /* Nothing is known of what such a sample costs, so every worker gets a share of each batch. */
+    if (source->decodes || source->runs_callbacks) {
+        runs = PF_MAX(runs, 2 * (uint64_t)loader->info.workers);
+        runs = PF_MAX(runs, pf_divide_up(rows, MOST_DECODED_ROWS));
+    }
+    return (uint32_t)pf_divide_up(rows, runs);
+}
+
+static uint32_t choose_ahead_rows(const pinfeed_loader *loader) {
+    uint64_t row_bytes = loader->source->decodes ? ASSUMED_ENCODED_BYTES : 1;
+    for (size_t i = 0; !loader->source->decodes && i < loader->source->field_count; i++)
+        row_bytes += loader->layout.columns[i].plan->input_row_bytes;
+    uint64_t in_flight = (uint64_t)loader->run_rows * (loader->info.workers + 1);
+    return (uint32_t)PF_MIN(in_flight + clamp(AHEAD_BYTES / row_bytes, 1, MOST_AHEAD_ROWS),
+                            INT32_MAX);
+}
+
+static uint64_t wanted_slots(const pinfeed_loader *loader) {
+    if (loader->layout.output_count)
+        return loader->layout.output_count;
+    if (loader->options.prefetch)
+        return loader->options.prefetch + 1;
+    if (!loader->info.workers)
+        return LEAST_PREFETCH + 1;
+    uint64_t runs = pf_divide_up(loader->layout.rows, loader->run_rows);
+    uint64_t to_occupy_workers = pf_divide_up(loader->info.workers, runs) + 2;
+    uint64_t prefetch =
+        clamp(RING_BYTES / loader->layout.slot_bytes, LEAST_PREFETCH, MOST_PREFETCH);
+    return PF_MAX(prefetch, to_occupy_workers) + 1;
+}
+
+pinfeed_status pf_size_ring(pinfeed_loader *loader, pinfeed_error *error) {
+    const pf_layout *layout = &loader->layout;
+    pinfeed_loader_info *info = &loader->info;
+    loader->run_rows = choose_run_rows(loader);
+    loader->ahead_rows = choose_ahead_rows(loader);
+
+    uint64_t budget = loader->options.memory_budget
+                          ? loader->options.memory_budget
+                          : pf_default_budget() / loader->ranks.local_size;
+    uint64_t held = pf_source_held_bytes(loader->source);
+    uint64_t room = budget - PF_MIN(budget, held);
+    /* A cache that an earlier loader filled must not lock out the next one. */
+    if (!loader->options.memory_budget)
+        room = PF_MAX(room, budget / 2);
+    uint64_t wanted = wanted_slots(loader);
+    uint64_t slots = PF_MIN(wanted, room / layout->slot_bytes);
+    if (slots < PF_MAX(layout->output_count, 1)) {
+        pf_error_set(error, PINFEED_ERROR_MEMORY,
+                     "%s of %u rows needs %s, but the memory budget is %s",
+                     layout->output_count ? "the ring of batches" : "a batch", layout->rows,
+                     pf_size_text(layout->slot_bytes * PF_MAX(layout->output_count, 1)).text,
+                     pf_size_text(budget).text);
+        if (held)
+            pf_error_append(error, ", of which the data holds %s", pf_size_text(held).text);
+        pf_error_append(error, "; use a smaller batch size or a larger memory budget");
+        return PINFEED_ERROR_MEMORY;
+    }
+    /* Unless told otherwise, leave most of the device to the model. */
+    uint64_t device_room =
+        pinfeed_device_get_info(layout->device)->memory_bytes / (loader->options.prefetch ? 1 : 4);
+    if (device_room && layout->device_bytes && !layout->output_count)
+        slots = clamp(device_room / layout->device_bytes, 1, slots);
+    if (slots < wanted && (loader->options.prefetch || slots < 2)) {
+        char message[160];
+        snprintf(message, sizeof message,
+                 "prefetching %u batches, not %u: no more fit the memory budget and the device",
+                 (unsigned)slots - 1, (unsigned)wanted - 1);
+        pf_loader_notify(loader, PINFEED_NOTICE_INFO, message);
+    }
+
+    info->memory_budget = budget;
+    info->ring_batches = (uint32_t)slots;
+    info->ring_bytes = slots * layout->slot_bytes;
+    info->pinned_bytes = layout->pinned ? slots * layout->staging_bytes : 0;
+    loader->cache_budget.left = budget - PF_MIN(budget, held + info->ring_bytes);
+    return PINFEED_OK;
+}

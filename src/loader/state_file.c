@@ -1,0 +1,177 @@
+/* A pinfeed_state as bytes and as a file. docs/ranks-and-resume.md gives the format. */
+#include "base/error.h"
+#include "base/random.h"
+#include "base/sized.h"
+#include "base/thread.h"
+
+#include <pinfeed/state.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char magic[8] = {'P', 'I', 'N', 'F', 'E', 'E', 'D', 'S'};
+
+/* Little-endian, as the machine is. Every version starts with the first three fields, and ends
+ * with a checksum of all that is before it. */
+typedef struct encoded_state {
+    char magic[8];
+    uint32_t version;
+    uint32_t size;
+    uint64_t seed;
+    uint64_t epoch;
+    uint64_t position;
+    uint64_t source_length;
+    uint64_t data_fingerprint;
+    uint64_t order_fingerprint;
+    uint64_t checksum;
+} encoded_state;
+
+_Static_assert(sizeof(encoded_state) == 72, "the format has no padding");
+
+pinfeed_status pinfeed_state_encode(const pinfeed_state *given, void *bytes, size_t capacity,
+                                    size_t *size, pinfeed_error *error) {
+    pinfeed_state state;
+    PF_TRY(pf_sized_import(&state, sizeof state, given, "pinfeed_state", error));
+    if (state.version != PINFEED_STATE_VERSION)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "cannot encode a state of version %u",
+                       state.version);
+    if (!bytes || !size || capacity < sizeof(encoded_state))
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "there is no room for the state; give PINFEED_STATE_MAX_BYTES");
+    encoded_state encoded = {{0},
+                             state.version,
+                             sizeof encoded,
+                             state.seed,
+                             state.epoch,
+                             state.position,
+                             state.source_length,
+                             state.data_fingerprint,
+                             state.order_fingerprint,
+                             0};
+    memcpy(encoded.magic, magic, sizeof magic);
+    encoded.checksum = pf_hash_bytes(0, &encoded, offsetof(encoded_state, checksum));
+    memcpy(bytes, &encoded, sizeof encoded);
+    *size = sizeof encoded;
+    return PINFEED_OK;
+}
+
+pinfeed_status pinfeed_state_decode(const void *bytes, size_t size, pinfeed_state *out,
+                                    pinfeed_error *error) {
+    encoded_state encoded = {0};
+    if (bytes)
+        memcpy(&encoded, bytes, size < sizeof encoded ? size : sizeof encoded);
+    if (memcmp(encoded.magic, magic, sizeof magic) != 0)
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "this is not a saved pinfeed state%s",
+                       size ? "" : ": it is empty");
+    if (encoded.version > PINFEED_STATE_VERSION)
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                       "the state says that it is of version %u, newer than pinfeed %s reads; "
+                       "upgrade pinfeed, unless the state is damaged",
+                       encoded.version, pinfeed_version());
+    if (size != sizeof encoded || encoded.size != sizeof encoded || encoded.version == 0 ||
+        encoded.checksum != pf_hash_bytes(0, &encoded, offsetof(encoded_state, checksum)))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "the state is damaged (%s); resume from an earlier one",
+                       size == sizeof encoded ? "its checksum is wrong" : "its length is wrong");
+    pinfeed_state state = {sizeof state,
+                           encoded.version,
+                           encoded.seed,
+                           encoded.epoch,
+                           encoded.position,
+                           encoded.source_length,
+                           encoded.data_fingerprint,
+                           encoded.order_fingerprint};
+    return pf_sized_export(out, &state, sizeof state, "pinfeed_state", error);
+}
+
+/* Returns an errno value. */
+static int write_and_close(int descriptor, const char *bytes, size_t size) {
+    int code = 0;
+    while (size && !code) {
+        ssize_t written = write(descriptor, bytes, size);
+        if (written < 0) {
+            code = errno == EINTR ? 0 : errno;
+        } else {
+            bytes += written;
+            size -= (size_t)written;
+        }
+    }
+    if (!code && fsync(descriptor) != 0 && errno != EINVAL)
+        code = errno;
+    if (close(descriptor) != 0 && !code)
+        code = errno;
+    return code;
+}
+
+/* Makes the rename survive a power cut, where the file system can. */
+static void sync_folder_of(char *path) {
+    char *slash = strrchr(path, '/');
+    if (slash)
+        slash[1] = '\0';
+    int descriptor = open(slash ? path : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+static int replace_file(const char *path, const char *bytes, size_t size) {
+    /* Ranks on several machines may save to one path at once. */
+    char temporary[PATH_MAX];
+    unsigned long long unique = pf_derive((uint64_t)getpid(), pf_now());
+    if (snprintf(temporary, sizeof temporary, "%s.%016llx.tmp", path, unique) >=
+        (int)sizeof temporary)
+        return ENAMETOOLONG;
+    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return errno;
+    int code = write_and_close(descriptor, bytes, size);
+    if (!code && rename(temporary, path) != 0)
+        code = errno;
+    if (code)
+        unlink(temporary);
+    else
+        sync_folder_of(temporary);
+    return code;
+}
+
+pinfeed_status pinfeed_state_save(const pinfeed_state *state, const char *path,
+                                  pinfeed_error *error) {
+    char bytes[PINFEED_STATE_MAX_BYTES];
+    size_t size;
+    PF_TRY(pinfeed_state_encode(state, bytes, sizeof bytes, &size, error));
+    if (!path)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the state's path is NULL");
+    /* Renaming would replace a device such as /dev/null, or a link rather than its target. */
+    struct stat existing;
+    char target[PATH_MAX];
+    if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
+        return PF_FAIL(error, PINFEED_ERROR_IO,
+                       "cannot save the state to %s: it is not a regular file", path);
+    int code = replace_file(realpath(path, target) ? target : path, bytes, size);
+    return code ? PF_FAIL_ERRNO(error, PINFEED_ERROR_IO, code, "cannot save the state to %s", path)
+                : PINFEED_OK;
+}
+
+pinfeed_status pinfeed_state_load(const char *path, pinfeed_state *state, pinfeed_error *error) {
+    if (!path)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the state's path is NULL");
+    char bytes[PINFEED_STATE_MAX_BYTES + 1];
+    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    ssize_t size = descriptor < 0 ? -1 : pread(descriptor, bytes, sizeof bytes, 0);
+    int code = errno;
+    if (descriptor >= 0)
+        close(descriptor);
+    if (size < 0)
+        return PF_FAIL_ERRNO(error, PINFEED_ERROR_IO, code, "cannot read the state %s", path);
+    pinfeed_status status = pinfeed_state_decode(bytes, (size_t)size, state, error);
+    if (status != PINFEED_OK)
+        pf_error_prefix(error, "%s", path);
+    return status;
+}

@@ -1,0 +1,174 @@
+#include "loader/worker.h"
+
+#include "base/error.h"
+#include "base/thread.h"
+#include "base/util.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+/* A quicker run cannot have waited for a disk, so it is spared the system call. */
+#define DISK_SUSPICION_NS 200000
+
+static void skip_row(pf_read_context *context, uint32_t row, const pinfeed_error *reason) {
+    pf_worker *worker = (pf_worker *)context;
+    pf_slot *slot = worker->job->slot;
+    if (slot->padding[row])
+        return;
+    slot->padding[row] = true;
+    size_t size = strlen(reason->message) + 1;
+    pf_skip *skip = malloc(sizeof *skip + size);
+    if (!skip) {
+        worker->lost_skip = true;
+        return;
+    }
+    skip->next = worker->job->skips;
+    skip->index = slot->indices[row];
+    memcpy(skip->message, reason->message, size);
+    worker->job->skips = skip;
+}
+
+pinfeed_status pf_worker_init(pf_worker *worker, const pf_layout *layout, pinfeed_error *error) {
+    size_t fields = worker->source->field_count;
+    worker->context.skip = skip_row;
+    worker->sinks = calloc(fields, sizeof *worker->sinks);
+    worker->sink_pointers = calloc(fields, sizeof *worker->sink_pointers);
+    worker->samples = calloc(worker->run_rows, sizeof *worker->samples);
+    if (!worker->sinks || !worker->sink_pointers || !worker->samples)
+        return PF_NO_MEMORY(error);
+    for (size_t i = 0; i < fields; i++) {
+        PF_TRY(pf_sink_init(&worker->sinks[i], layout, i, error));
+        worker->sink_pointers[i] = &worker->sinks[i].sink;
+    }
+    return pf_source_create_reader(worker->source, &worker->reader, error);
+}
+
+void pf_worker_clear(pf_worker *worker) {
+    if (!worker->source)
+        return;
+    pf_source_destroy_reader(worker->source, worker->reader);
+    for (size_t i = 0; worker->sinks && i < worker->source->field_count; i++)
+        pf_sink_clear(&worker->sinks[i]);
+    free(worker->sinks);
+    free(worker->sink_pointers);
+    free(worker->samples);
+}
+
+static pinfeed_status read_samples(pf_worker *worker, const pf_sample *samples, size_t count) {
+    pf_request request = {samples, count, worker->sink_pointers, &worker->context};
+    return worker->source->ops->read(worker->source, worker->reader, &request, &worker->error);
+}
+
+static void write_zero_row(pf_worker *worker, pf_slot *slot, uint32_t row) {
+    slot->indices[row] = -1;
+    slot->padding[row] = true;
+    for (size_t i = 0; i < worker->source->field_count; i++) {
+        pf_sink *sink = worker->sink_pointers[i];
+        const pf_plan *plan = worker->sinks[i].plan;
+        void *bytes = sink->open(sink, row, 0, 0);
+        if (plan->description.kind == PINFEED_FIELD_DENSE)
+            memset(bytes, 0, plan->input_row_bytes);
+        sink->close(sink, row);
+    }
+}
+
+static pinfeed_status read_stream(pf_worker *worker, pf_job *job) {
+    pinfeed_source *source = worker->source;
+    pf_cursor start = job->slot->step.start;
+    if (start.position == 0 && job->first_row == 0 && source->ops->restart)
+        PF_TRY(source->ops->restart(source, start.epoch, &worker->error));
+    for (; job->streamed < job->count; job->streamed++) {
+        if (*worker->context.stop)
+            return PINFEED_CANCELLED;
+        pinfeed_status status = read_samples(worker, &worker->samples[job->streamed], 1);
+        if (status == PINFEED_END && worker->order->last_batch == PINFEED_LAST_BATCH_PAD)
+            for (uint32_t row = job->streamed; row < job->count; row++)
+                write_zero_row(worker, job->slot, row);
+        PF_TRY(status);
+    }
+    return PINFEED_OK;
+}
+
+static void read_ahead(pf_worker *worker, const pf_job *job) {
+    for (uint32_t first = 0; first < job->ahead_count && !*worker->context.stop;
+         first += worker->run_rows) {
+        uint32_t count = PF_MIN(worker->run_rows, job->ahead_count - first);
+        pf_order_samples(worker->order, job->ahead, first, count, worker->samples);
+        pf_source_read_ahead(worker->source, worker->reader, worker->samples, count);
+    }
+}
+
+static void write_index_field(pf_slot *slot, const pf_job *job) {
+    int64_t *field = (int64_t *)pf_slot_staging(slot, slot->layout->index_column);
+    for (uint32_t row = job->first_row; row < job->first_row + job->count; row++)
+        field[row] = slot->padding[row] ? -1 : slot->indices[row];
+}
+
+static pinfeed_status read_rows(pf_worker *worker, pf_job *job) {
+    const pf_order *order = worker->order;
+    pf_slot *slot = job->slot;
+    read_ahead(worker, job);
+    pf_order_samples(order, slot->step.start, job->first_row, job->count, worker->samples);
+    for (uint32_t i = 0; i < job->count; i++) {
+        uint32_t row = job->first_row + i;
+        slot->indices[row] = worker->samples[i].index;
+        slot->padding[row] = pf_order_position(order, slot->step.start, row) >= order->length;
+    }
+    for (size_t i = 0; i < worker->source->field_count; i++)
+        pf_sink_aim(&worker->sinks[i], slot, job->first_row, job->count);
+
+    worker->lost_skip = false;
+    pinfeed_status status = worker->source->length == PINFEED_LENGTH_UNKNOWN
+                                ? read_stream(worker, job)
+                                : read_samples(worker, worker->samples, job->count);
+    if (slot->layout->index_column != PF_NO_COLUMN)
+        write_index_field(slot, job);
+    return worker->lost_skip ? PF_NO_MEMORY(&worker->error) : status;
+}
+
+static bool reached_disk(pf_worker *worker) {
+    struct rusage usage;
+    if (getrusage(RUSAGE_THREAD, &usage) != 0)
+        return false;
+    long before = worker->disk_reads;
+    worker->disk_reads = usage.ru_inblock + usage.ru_majflt;
+    return worker->disk_reads != before;
+}
+
+static void account(pf_worker *worker, pf_job *job) {
+    uint64_t total = job->ended - job->started;
+    pf_work_times *times = &job->times;
+    job->reached_disk = total > DISK_SUSPICION_NS && reached_disk(worker);
+    times->decode = worker->context.decode_ns;
+    times->inflate = worker->context.inflate_ns;
+    worker->context.decode_ns = worker->context.inflate_ns = 0;
+    for (size_t i = 0; i < worker->source->field_count; i++) {
+        times->transform += worker->sinks[i].transform_ns;
+        worker->sinks[i].transform_ns = 0;
+    }
+    /* A plan that reads a mapped file takes its page faults, and those are reading. */
+    if (job->reached_disk && !worker->source->decodes)
+        times->transform = 0;
+    uint64_t known = times->decode + times->inflate + times->transform;
+    times->read = total - PF_MIN(total, known);
+}
+
+void pf_worker_run(pf_worker *worker, pf_job *job) {
+    worker->job = job;
+    job->started = pf_now();
+    if (job->pads) {
+        for (size_t i = 0; i < worker->source->field_count; i++)
+            if (job->slot->columns[i].heap)
+                pf_sink_pad_rows(&worker->sinks[i], job->slot, job->first_row, job->count);
+    } else {
+        job->status = read_rows(worker, job);
+    }
+    pf_finish_stores();
+    job->ended = pf_now();
+    if (job->pads)
+        job->times.transform = job->ended - job->started;
+    else
+        account(worker, job);
+    worker->job = NULL;
+}
