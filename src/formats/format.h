@@ -31,8 +31,9 @@ typedef struct pf_format {
     /* `count` is 1 unless opens_many is set. `error` is never NULL. */
     pinfeed_status (*open)(const pf_input *inputs, size_t count, pf_open_context *context,
                            pinfeed_source **out, pinfeed_error *error);
-    /* Optional. The size of the whole file according to `head`, or 0: it bounds a gzipped one. */
-    uint64_t (*claimed_size)(const pf_input *input);
+    /* Optional, and called before a gzipped file is inflated. Sets the whole size if `head` gives
+     * it, or refuses what `head` shows to be unusable. */
+    pinfeed_status (*claimed_size)(const pf_input *input, uint64_t *size, pinfeed_error *error);
     /* It takes all of its inputs with one FIELD and MEMBER together, and concatenates them. */
     bool opens_many;
     /* Options that no input takes are an error. */

@@ -1,4 +1,5 @@
-library_sources += files('array.c', 'npy.c', 'open.c', 'paths.c', 'table.c')
+library_sources += files('archive.c', 'array.c', 'idx.c', 'npy.c', 'npz.c', 'open.c', 'paths.c',
+  'safetensors.c', 'scipy.c', 'table.c', 'zip.c')
 
 deflate_dep = dependency('libdeflate', required: get_option('deflate'))
 if deflate_dep.found()

@@ -182,6 +182,11 @@ static pinfeed_status parse_prefix(const uint8_t *bytes, size_t size, size_t *st
     return PINFEED_OK;
 }
 
+size_t pf_npy_header_size(const uint8_t *bytes, size_t size) {
+    size_t start, end;
+    return parse_prefix(bytes, size, &start, &end, NULL) == PINFEED_OK ? end : 0;
+}
+
 pinfeed_status pf_npy_parse(const uint8_t *bytes, size_t size, pf_npy_header *header,
                             pinfeed_error *error) {
     *header = (pf_npy_header){0};
@@ -228,11 +233,21 @@ static bool npy_recognises(const pf_input *input) {
     return pf_is_npy(input->head, input->head_size);
 }
 
-static uint64_t npy_claimed_size(const pf_input *input) {
+static pinfeed_status name_file(pinfeed_status status, const pf_input *input,
+                                pinfeed_error *error) {
+    if (status != PINFEED_OK)
+        pf_error_prefix(error, "%s", input->path);
+    return status;
+}
+
+static pinfeed_status npy_claimed_size(const pf_input *input, uint64_t *size,
+                                       pinfeed_error *error) {
+    if (pf_npy_header_size(input->head, input->head_size) > input->head_size)
+        return PINFEED_OK;
     pf_npy_header header;
-    if (pf_npy_parse(input->head, input->head_size, &header, NULL) == PINFEED_OK)
-        return header.array.offset + header.data_bytes;
-    return 0;
+    PF_TRY(name_file(pf_npy_parse(input->head, input->head_size, &header, error), input, error));
+    *size = header.array.offset + header.data_bytes;
+    return PINFEED_OK;
 }
 
 static pinfeed_status npy_open(const pf_input *input, size_t count, pf_open_context *context,
@@ -241,10 +256,7 @@ static pinfeed_status npy_open(const pf_input *input, size_t count, pf_open_cont
     pf_npy_header header;
     pinfeed_status status =
         pf_npy_read_header(input->file, 0, pf_file_size(input->file), &header, error);
-    if (status != PINFEED_OK) {
-        pf_error_prefix(error, "%s", input->path);
-        return status;
-    }
+    PF_TRY(name_file(status, input, error));
     return pf_array_open_file(input, &header.array, header.data_bytes, "npy", context, out, error);
 }
 

@@ -14,6 +14,8 @@ typedef struct pf_npy_header {
 } pf_npy_header;
 
 bool pf_is_npy(const uint8_t *bytes, size_t size);
+/* From the first 12 bytes; 0 if pf_npy_parse() would refuse them. */
+size_t pf_npy_header_size(const uint8_t *bytes, size_t size);
 
 /* `bytes` holds at least the whole header. The caller puts the file's name before an error. A
  * valid array that no device can use gives PINFEED_ERROR_UNSUPPORTED. */

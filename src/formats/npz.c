@@ -103,6 +103,38 @@ static const char *member_name(const pf_npz *self, const char *given) {
     return given;
 }
 
+/* So that a refusal does not first inflate the members that do fit. */
+static pinfeed_status check_whole_fits(const pf_npz *self, pinfeed_error *error) {
+    uint64_t total = 0, left = self->archive.context->budget_left;
+    for (size_t i = 0; i < self->zip.count; i++)
+        if (self->zip.entries[i].deflated && !pf_add(total, self->zip.entries[i].size, &total))
+            total = UINT64_MAX;
+    if (total <= left)
+        return PINFEED_OK;
+    return PF_FAIL(error, PINFEED_ERROR_MEMORY,
+                   "%s claims %s once inflated, but the memory budget has %s left; raise "
+                   "--memory-budget, choose members with PATH:MEMBER, or save it uncompressed, so "
+                   "that it is read in place",
+                   self->archive.input->path, pf_size_text(total).text, pf_size_text(left).text);
+}
+
+static pinfeed_status open_members(pf_npz *self, pf_input *input, pinfeed_source **out,
+                                   pinfeed_error *error) {
+    PF_TRY(pf_zip_read(&self->zip, input->file, error));
+    self->archive.count = self->zip.count;
+    for (size_t i = 0; i < self->zip.count; i++) {
+        char *name = self->zip.entries[i].name;
+        name[length_without_suffix(name)] = '\0';
+    }
+    if (input->member)
+        input->member = member_name(self, input->member);
+    else
+        PF_TRY(check_whole_fits(self, error));
+    if (!input->member && pf_is_scipy_matrix(self))
+        return pf_scipy_matrix_open(self, out, error);
+    return pf_archive_open(&self->archive, out, error);
+}
+
 static bool npz_recognises(const pf_input *input) {
     return pf_is_zip(input->head, input->head_size);
 }
@@ -116,17 +148,7 @@ static pinfeed_status npz_open(const pf_input *given, size_t count, pf_open_cont
                                .name = npz_name,
                                .describe = npz_describe,
                                .open = npz_open_member}};
-    pinfeed_status status = pf_zip_read(&self.zip, input.file, error);
-    if (status == PINFEED_OK) {
-        self.archive.count = self.zip.count;
-        for (size_t i = 0; i < self.zip.count; i++)
-            self.zip.entries[i].name[length_without_suffix(self.zip.entries[i].name)] = '\0';
-        if (input.member)
-            input.member = member_name(&self, input.member);
-        status = !input.member && pf_is_scipy_matrix(&self)
-                     ? pf_scipy_matrix_open(&self, out, error)
-                     : pf_archive_open(&self.archive, out, error);
-    }
+    pinfeed_status status = open_members(&self, &input, out, error);
     pf_zip_end(&self.zip);
     return status;
 }

@@ -51,14 +51,15 @@ static pinfeed_status inflate_input(entry *self, pf_open_context *context, pinfe
     pf_input start = self->input;
     start.head = head;
     start.head_size = sizeof head;
-    PF_TRY(
-        pf_file_peek(start.file, 0, pf_file_size(start.file), true, head, &start.head_size, error));
+    PF_TRY(pf_file_peek(start.file, true, head, &start.head_size, error));
     const pf_format *format = pf_find_format(&start);
     if (!format)
         return pf_refuse_foreign(&start, error);
+    uint64_t expected = 0;
+    if (format->claimed_size)
+        PF_TRY(format->claimed_size(&start, &expected, error));
     pf_file *inflated;
-    PF_TRY(pf_file_gunzip(start.file, format->claimed_size ? format->claimed_size(&start) : 0,
-                          &context->budget_left, &inflated, error));
+    PF_TRY(pf_file_gunzip(start.file, expected, &context->budget_left, &inflated, error));
     close_input(self);
     self->input.file = inflated;
     return read_head(self, error);

@@ -9,12 +9,16 @@
 
 extern const pf_format pf_npy_format;
 extern const pf_format pf_h5ad_format;
+extern const pf_format pf_npz_format;
+extern const pf_format pf_safetensors_format;
+extern const pf_format pf_idx_format;
 
 /* The first to recognise an input takes it, so formats with weak signatures come last. Each is
  * also asked about folders, which have no `file` and an empty `head`. */
 static const pf_format *const formats[] = {
-    &pf_npy_format,  &pf_folder_format,     &pf_tar_format,
-    &pf_h5ad_format, &pf_image_file_format, &pf_list_format,
+    &pf_npy_format,         &pf_npz_format,  &pf_folder_format,
+    &pf_tar_format,         &pf_h5ad_format, &pf_image_file_format,
+    &pf_safetensors_format, &pf_idx_format,  &pf_list_format,
 };
 
 const pf_format *pf_find_format(const pf_input *input) {

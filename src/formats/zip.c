@@ -106,7 +106,8 @@ static size_t parse_entry(char *record, size_t left, pf_zip_entry *entry) {
     size_t size = ENTRY_BYTES + name_size + extra_size + number(record, 32, 2);
     *entry = (pf_zip_entry){.name = record,
                             .encrypted = number(record, 8, 2) & FLAG_ENCRYPTED,
-                            .method = (uint16_t)number(record, 10, 2),
+                            .stored = number(record, 10, 2) == METHOD_STORED,
+                            .deflated = number(record, 10, 2) == METHOD_DEFLATED,
                             .crc = (uint32_t)number(record, 16, 4),
                             .packed_size = number(record, 20, 4),
                             .size = number(record, 24, 4),
@@ -156,7 +157,7 @@ void pf_zip_end(pf_zip *zip) {
 
 static pinfeed_status find_data(const pf_zip *zip, const pf_zip_entry *entry, uint64_t *offset,
                                 pinfeed_error *error) {
-    if (entry->encrypted || (entry->method != METHOD_STORED && entry->method != METHOD_DEFLATED))
+    if (entry->encrypted || (!entry->stored && !entry->deflated))
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "%s:%.200s is %s; write it with numpy.savez or numpy.savez_compressed",
                        pf_file_path(zip->file), entry->name,
@@ -164,8 +165,7 @@ static pinfeed_status find_data(const pf_zip *zip, const pf_zip_entry *entry, ui
                                         : "compressed with a method other than deflate");
     uint8_t local[LOCAL_BYTES];
     PF_TRY(pf_file_read(zip->file, entry->header_offset, local, sizeof local, error));
-    if (!signed_as(local, "PK\3\4") ||
-        (entry->method == METHOD_STORED && entry->size != entry->packed_size))
+    if (!signed_as(local, "PK\3\4") || (entry->stored && entry->size != entry->packed_size))
         return damaged(zip, "a member does not match its directory", error);
     *offset = entry->header_offset + LOCAL_BYTES + number(local, 26, 2) + number(local, 28, 2);
     return pf_file_check_range(zip->file, *offset, entry->packed_size, error);
@@ -185,9 +185,8 @@ pinfeed_status pf_zip_peek(const pf_zip *zip, const pf_zip_entry *entry, uint8_t
     pf_file *packed;
     PF_TRY(open_packed(zip, entry, &packed, error));
     *size = PF_MIN(*size, entry->size);
-    pinfeed_status status = entry->method == METHOD_STORED
-                                ? pf_file_read(packed, 0, head, *size, error)
-                                : pf_file_peek(packed, false, head, size, error);
+    pinfeed_status status = entry->stored ? pf_file_read(packed, 0, head, *size, error)
+                                          : pf_file_peek(packed, false, head, size, error);
     pf_file_release(packed);
     return status;
 }
@@ -209,7 +208,7 @@ pinfeed_status pf_zip_extract(const pf_zip *zip, const pf_zip_entry *entry, uint
     pf_file *member;
     PF_TRY(open_packed(zip, entry, &member, error));
     pinfeed_status status = PINFEED_OK;
-    if (entry->method == METHOD_DEFLATED) {
+    if (entry->deflated) {
         pf_file *packed = member;
         status = pf_file_inflate(packed, entry->size, budget_left, &member, error);
         pf_file_release(packed);

@@ -10,7 +10,8 @@ typedef struct pf_zip_entry {
     uint64_t packed_size;
     uint64_t size;
     uint32_t crc;
-    uint16_t method;
+    bool stored;
+    bool deflated;
     bool encrypted;
 } pf_zip_entry;
 

@@ -57,7 +57,7 @@ static pinfeed_status wrap_csr(const pinfeed_array *given, const char *label, pi
     if (status == PINFEED_OK)
         status = borrow(&matrix.row_pointers, label, given->row_pointers, NULL, error);
     if (status == PINFEED_OK)
-        status = pf_csr_create(&matrix, given->name, "memory", out, error);
+        status = pf_csr_create(&matrix, label, given->name, "memory", out, error);
     pf_file_release(matrix.values.file);
     pf_file_release(matrix.columns.file);
     pf_file_release(matrix.row_pointers.file);

@@ -17,7 +17,8 @@ typedef struct csr_source {
     pinfeed_source base;
     pinfeed_field field;
     pf_csr matrix;
-    char name[];
+    const char *label;
+    char name[]; /* then the label */
 } csr_source;
 
 static bool needs_copy(const pf_stored *array) {
@@ -67,10 +68,10 @@ static pinfeed_status locate_row(const csr_source *self, int64_t row, int64_t *s
     return PINFEED_OK;
 }
 
-static pinfeed_status name_row(const pf_csr *matrix, int64_t row, pinfeed_status status,
+static pinfeed_status name_row(const char *label, int64_t row, pinfeed_status status,
                                pinfeed_error *error) {
     if (status != PINFEED_OK)
-        pf_error_prefix(error, "%s, row %" PRId64, pf_file_path(matrix->values.file), row);
+        pf_error_prefix(error, "%s, row %" PRId64, label, row);
     return status;
 }
 
@@ -94,7 +95,7 @@ static pinfeed_status csr_read(pinfeed_source *source, void *reader, const pf_re
     for (size_t i = 0; request->sinks[0] && i < request->count; i++) {
         const pf_sample *sample = &request->samples[i];
         pinfeed_status status = read_row(self, reader, sample, request->sinks[0], error);
-        PF_TRY(name_row(&self->matrix, sample->index, status, error));
+        PF_TRY(name_row(self->label, sample->index, status, error));
     }
     return PINFEED_OK;
 }
@@ -173,18 +174,18 @@ static const pf_source_ops csr_ops = {.destroy = csr_destroy,
                                       .fingerprint = csr_fingerprint,
                                       .held_bytes = csr_held_bytes};
 
-static pinfeed_status check_structure(const pf_csr *matrix, pinfeed_error *error) {
-    const char *path = pf_file_path(matrix->values.file);
+static pinfeed_status check_structure(const pf_csr *matrix, const char *label,
+                                      pinfeed_error *error) {
     if (pf_dtype_is_complex(matrix->values.dtype))
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "%s: a sparse matrix arrives as float32, so it cannot be complex; split it "
                        "into its real and imaginary parts",
-                       path);
+                       label);
     if (matrix->rows < 0 || matrix->width < 1 || matrix->width > INT32_MAX)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "%s: the sparse matrix is %" PRId64 " by %" PRId64
                        "; it needs from 1 to %d columns",
-                       path, matrix->rows, matrix->width, INT32_MAX);
+                       label, matrix->rows, matrix->width, INT32_MAX);
     if (!pf_dtype_is_integer(matrix->columns.dtype) ||
         !pf_dtype_is_integer(matrix->row_pointers.dtype) || matrix->values.ndim != 1 ||
         matrix->columns.ndim != 1 || matrix->row_pointers.ndim != 1 ||
@@ -193,11 +194,11 @@ static pinfeed_status check_structure(const pf_csr *matrix, pinfeed_error *error
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "%s: a sparse matrix needs an integer index for each stored value, and one "
                        "more integer row pointer than it has rows; write it again",
-                       path);
+                       label);
     return PINFEED_OK;
 }
 
-static pinfeed_status find_longest_row(const pf_csr *matrix, int64_t *longest,
+static pinfeed_status find_longest_row(const pf_csr *matrix, const char *label, int64_t *longest,
                                        pinfeed_error *error) {
     const pf_stored *pointers = &matrix->row_pointers;
     *longest = 0;
@@ -208,33 +209,34 @@ static pinfeed_status find_longest_row(const pf_csr *matrix, int64_t *longest,
         for (int64_t i = 0; i < count; i++) {
             int64_t start = pf_load_integer(run, pointers->dtype, (size_t)i);
             int64_t end = pf_load_integer(run, pointers->dtype, (size_t)i + 1);
-            PF_TRY(name_row(matrix, first + i, check_row(matrix, start, end, INT64_MAX, error),
-                            error));
+            PF_TRY(
+                name_row(label, first + i, check_row(matrix, start, end, INT64_MAX, error), error));
             if (first + i == 0 && start != 0)
                 return PF_FAIL(error, PINFEED_ERROR_DATA,
                                "%s, row 0: the row pointers start at %" PRId64
                                " and not at 0; the matrix is damaged, so write it again",
-                               pf_file_path(matrix->values.file), start);
+                               label, start);
             *longest = PF_MAX(*longest, end - start);
         }
     }
     return PINFEED_OK;
 }
 
-pinfeed_status pf_csr_create(const pf_csr *matrix, const char *name, const char *format,
-                             pinfeed_source **out, pinfeed_error *error) {
+pinfeed_status pf_csr_create(const pf_csr *matrix, const char *label, const char *name,
+                             const char *format, pinfeed_source **out, pinfeed_error *error) {
     *out = NULL;
     int64_t longest;
     PF_TRY(pf_check_field_name(name, error));
-    PF_TRY(check_structure(matrix, error));
-    PF_TRY(find_longest_row(matrix, &longest, error));
+    PF_TRY(check_structure(matrix, label, error));
+    PF_TRY(find_longest_row(matrix, label, &longest, error));
 
-    size_t name_size = strlen(name) + 1;
-    csr_source *self = calloc(1, sizeof *self + name_size);
+    size_t name_size = strlen(name) + 1, label_size = strlen(label) + 1;
+    csr_source *self = calloc(1, sizeof *self + name_size + label_size);
     if (!self)
         return PF_NO_MEMORY(error);
     pf_source_init(&self->base, &csr_ops, format);
     memcpy(self->name, name, name_size);
+    self->label = memcpy(self->name + name_size, label, label_size);
     self->field =
         PINFEED_FIELD(.kind = PINFEED_FIELD_CSR, .name = self->name, .dtype = PINFEED_FLOAT32,
                       .ndim = 1, .shape = {matrix->width}, .max_stored_values = longest);

@@ -219,10 +219,8 @@ static pinfeed_status dense_fingerprint(pinfeed_source *source, uint64_t *hash,
     return PINFEED_OK;
 }
 
-/* Only its own share: the members of a gzipped archive have one file between them. */
 static uint64_t dense_held_bytes(pinfeed_source *source) {
-    const dense_source *self = (const dense_source *)source;
-    return PF_MIN(pf_file_held_bytes(self->array.file), total_bytes(self));
+    return pf_file_held_bytes(((const dense_source *)source)->array.file);
 }
 
 static void dense_destroy(pinfeed_source *source) {

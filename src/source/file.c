@@ -22,7 +22,13 @@ enum { AHEAD_STEP = 128 << 10 };
 /* Saved state depends on these. */
 enum { HASH_WHOLE_UP_TO = 1 << 20, HASH_PIECES = 32, HASH_PIECE = 4096 };
 
-typedef enum storage { STORAGE_READ, STORAGE_MAPPED, STORAGE_OWNED, STORAGE_BORROWED } storage;
+typedef enum storage {
+    STORAGE_READ,
+    STORAGE_MAPPED,
+    STORAGE_OWNED,
+    STORAGE_BORROWED,
+    STORAGE_SLICE
+} storage;
 
 struct pf_file {
     atomic_size_t references;
@@ -30,6 +36,8 @@ struct pf_file {
     int descriptor; /* or -1 */
     const uint8_t *data;
     uint64_t size;
+    pf_file *whole; /* of a slice */
+    uint64_t start;
     char *absolute_path; /* to open it again, wherever the program has moved */
     dev_t device;
     ino_t inode;
@@ -170,6 +178,17 @@ pinfeed_status pf_file_borrow(const char *name, const void *bytes, size_t size, 
     return *out ? PINFEED_OK : PF_NO_MEMORY(error);
 }
 
+pinfeed_status pf_file_slice(pf_file *file, uint64_t offset, uint64_t size, const char *name,
+                             pf_file **out, pinfeed_error *error) {
+    *out = NULL;
+    PF_TRY(pf_file_check_range(file, offset, size, error));
+    if (!(*out = new_file(name, STORAGE_SLICE, file->data ? file->data + offset : NULL, size)))
+        return PF_NO_MEMORY(error);
+    (*out)->whole = pf_file_retain(file);
+    (*out)->start = offset;
+    return PINFEED_OK;
+}
+
 pf_file *pf_file_retain(pf_file *file) {
     if (file)
         atomic_fetch_add(&file->references, 1);
@@ -188,6 +207,7 @@ void pf_file_release(pf_file *file) {
         close(file->descriptor);
         atomic_fetch_sub(&descriptors, 1);
     }
+    pf_file_release(file->whole);
     free(file->absolute_path);
     free(file);
 }
@@ -205,7 +225,9 @@ const uint8_t *pf_file_data(const pf_file *file) {
 }
 
 uint64_t pf_file_held_bytes(const pf_file *file) {
-    return file->storage == STORAGE_OWNED ? file->size : 0;
+    return file->storage == STORAGE_OWNED || (file->whole && pf_file_held_bytes(file->whole))
+               ? file->size
+               : 0;
 }
 
 static pinfeed_status borrow_descriptor(const pf_file *file, int *out, pinfeed_error *error) {
@@ -251,6 +273,8 @@ pinfeed_status pf_file_read(pf_file *file, uint64_t offset, void *bytes, size_t 
         memcpy(bytes, file->data + offset, size);
         return PINFEED_OK;
     }
+    if (file->whole)
+        return pf_file_read(file->whole, file->start + offset, bytes, size, error);
     int descriptor;
     PF_TRY(borrow_descriptor(file, &descriptor, error));
     pinfeed_status status = PINFEED_OK;
@@ -295,7 +319,9 @@ void pf_file_read_ahead(pf_file *file, uint64_t offset, size_t size) {
         return;
     uint64_t end = offset + PF_MIN(size, file->size - offset);
     int descriptor;
-    if (file->storage == STORAGE_MAPPED) {
+    if (file->whole) {
+        pf_file_read_ahead(file->whole, file->start + offset, end - offset);
+    } else if (file->storage == STORAGE_MAPPED) {
         offset -= offset % (uint64_t)sysconf(_SC_PAGESIZE);
         for (; offset < end; offset += AHEAD_STEP)
             madvise((void *)(file->data + offset), PF_MIN(end - offset, AHEAD_STEP), MADV_WILLNEED);

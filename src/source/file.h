@@ -16,6 +16,9 @@ pinfeed_status pf_file_from_memory(const char *name, void *bytes, size_t size, p
 /* The same for bytes that outlive the file, and that the caller frees. */
 pinfeed_status pf_file_borrow(const char *name, const void *bytes, size_t size, pf_file **out,
                               pinfeed_error *error);
+/* A range of a file, such as an archive's member, as a file of its own. */
+pinfeed_status pf_file_slice(pf_file *file, uint64_t offset, uint64_t size, const char *name,
+                             pf_file **out, pinfeed_error *error);
 pf_file *pf_file_retain(pf_file *file);
 void pf_file_release(pf_file *file);
 

@@ -45,10 +45,9 @@ static void close_stream(stream *self) {
     free(self->copy);
 }
 
-static pinfeed_status open_stream(stream *self, pf_file *file, uint64_t offset, size_t size,
-                                  pinfeed_error *error) {
+static pinfeed_status open_stream(stream *self, pf_file *file, size_t size, pinfeed_error *error) {
     *self = (stream){.in_size = size};
-    PF_TRY(pf_file_view(file, offset, size, &self->in, &self->copy, error));
+    PF_TRY(pf_file_view(file, 0, size, &self->in, &self->copy, error));
     self->inflater = libdeflate_alloc_decompressor();
     if (self->inflater)
         return PINFEED_OK;
@@ -75,11 +74,11 @@ static enum libdeflate_result gunzip_members(stream *self, uint8_t *out, size_t 
 
 /* libdeflate cannot stream. But its output is its window, so when room runs out the start of it
  * is in place. Callers check the header again once everything is inflated. */
-pinfeed_status pf_file_peek(pf_file *file, uint64_t offset, uint64_t packed_size, bool gzip,
-                            uint8_t *head, size_t *size, pinfeed_error *error) {
+pinfeed_status pf_file_peek(pf_file *file, bool gzip, uint8_t *head, size_t *size,
+                            pinfeed_error *error) {
     size_t room = *size + LARGEST_BLOCK;
     stream self;
-    PF_TRY(open_stream(&self, file, offset, PF_MIN(packed_size, 4 * room), error));
+    PF_TRY(open_stream(&self, file, PF_MIN(pf_file_size(file), 4 * room), error));
     uint8_t *out = calloc(1, room);
     pinfeed_status status = out ? PINFEED_OK : PF_NO_MEMORY(error);
     if (out) {
@@ -144,7 +143,7 @@ pinfeed_status pf_file_gunzip(pf_file *file, uint64_t expected, uint64_t *budget
     if (pf_file_size(file) > PF_MAX(*budget_left, PF_MIB))
         return over_budget(name, PF_MAX(expected, pf_file_size(file)), *budget_left, error);
     stream self;
-    PF_TRY(open_stream(&self, file, 0, pf_file_size(file), error));
+    PF_TRY(open_stream(&self, file, pf_file_size(file), error));
     uint8_t *bytes = NULL;
     pinfeed_status status = gunzip(&self, name, expected, *budget_left, &bytes, error);
     close_stream(&self);
@@ -158,16 +157,17 @@ pinfeed_status pf_file_gunzip(pf_file *file, uint64_t expected, uint64_t *budget
     return PINFEED_OK;
 }
 
-pinfeed_status pf_file_inflate(pf_file *file, uint64_t offset, uint64_t packed_size, uint64_t size,
-                               const char *name, uint64_t *budget_left, pf_file **out,
+pinfeed_status pf_file_inflate(pf_file *file, uint64_t size, uint64_t *budget_left, pf_file **out,
                                pinfeed_error *error) {
     *out = NULL;
+    const char *name = pf_file_path(file);
+    uint64_t packed_size = pf_file_size(file);
     if (size / PF_DEFLATE_BEST_RATIO > packed_size || packed_size / 2 > size + LARGEST_BLOCK)
         return damaged(name, error);
     if (size > *budget_left)
         return over_budget(name, size, *budget_left, error);
     stream self;
-    PF_TRY(open_stream(&self, file, offset, packed_size, error));
+    PF_TRY(open_stream(&self, file, packed_size, error));
     uint8_t *bytes = malloc(PF_MAX(size, 1));
     pinfeed_status status = bytes ? PINFEED_OK : PF_NO_MEMORY(error);
     if (bytes && libdeflate_deflate_decompress(self.inflater, self.in, self.in_size, bytes, size,
@@ -205,9 +205,9 @@ static pinfeed_status not_built(const pf_file *file, pinfeed_error *error) {
                    pf_file_path(file));
 }
 
-pinfeed_status pf_file_peek(pf_file *file, uint64_t offset, uint64_t packed_size, bool gzip,
-                            uint8_t *head, size_t *size, pinfeed_error *error) {
-    (void)offset, (void)packed_size, (void)gzip, (void)head;
+pinfeed_status pf_file_peek(pf_file *file, bool gzip, uint8_t *head, size_t *size,
+                            pinfeed_error *error) {
+    (void)gzip, (void)head;
     *size = 0;
     return not_built(file, error);
 }
@@ -219,10 +219,9 @@ pinfeed_status pf_file_gunzip(pf_file *file, uint64_t expected, uint64_t *budget
     return not_built(file, error);
 }
 
-pinfeed_status pf_file_inflate(pf_file *file, uint64_t offset, uint64_t packed_size, uint64_t size,
-                               const char *name, uint64_t *budget_left, pf_file **out,
+pinfeed_status pf_file_inflate(pf_file *file, uint64_t size, uint64_t *budget_left, pf_file **out,
                                pinfeed_error *error) {
-    (void)offset, (void)packed_size, (void)size, (void)name, (void)budget_left;
+    (void)size, (void)budget_left;
     *out = NULL;
     return not_built(file, error);
 }

@@ -16,15 +16,14 @@ static inline bool pf_is_gzip(const uint8_t *head, size_t size) {
 pinfeed_status pf_file_gunzip(pf_file *file, uint64_t expected, uint64_t *budget_left,
                               pf_file **out, pinfeed_error *error);
 
-/* Inflates the raw deflate stream in a range of `file`, which must give exactly `size` bytes. */
-pinfeed_status pf_file_inflate(pf_file *file, uint64_t offset, uint64_t packed_size, uint64_t size,
-                               const char *name, uint64_t *budget_left, pf_file **out,
+/* Inflates a raw deflate stream, which must give exactly `size` bytes. */
+pinfeed_status pf_file_inflate(pf_file *file, uint64_t size, uint64_t *budget_left, pf_file **out,
                                pinfeed_error *error);
 
 /* The first bytes of a gzip or raw deflate stream, at a bounded cost and with no checksum. *size
  * is the room in `head`, up to PF_PEEK_MOST, and becomes the number of bytes. */
-pinfeed_status pf_file_peek(pf_file *file, uint64_t offset, uint64_t packed_size, bool gzip,
-                            uint8_t *head, size_t *size, pinfeed_error *error);
+pinfeed_status pf_file_peek(pf_file *file, bool gzip, uint8_t *head, size_t *size,
+                            pinfeed_error *error);
 
 /* The CRC-32 of zip and gzip. Works in every build. */
 pinfeed_status pf_file_crc32(pf_file *file, uint64_t offset, uint64_t size, uint32_t *crc,

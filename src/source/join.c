@@ -1,6 +1,7 @@
 /* The fields of several sources, side by side. */
 #include "source/combine.h"
 
+#include "base/random.h"
 #include "source/fields.h"
 
 #include <inttypes.h>
@@ -27,6 +28,20 @@ static pinfeed_status join_read(pinfeed_source *source, void *reader, const pf_r
     return PINFEED_OK;
 }
 
+/* A sum, because the order in which fields were given does not change the data. */
+static pinfeed_status join_fingerprint(pinfeed_source *source, uint64_t *hash,
+                                       pinfeed_error *error) {
+    const pf_combined *self = (const pf_combined *)source;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < self->part_count; i++) {
+        uint64_t own = 0;
+        PF_TRY(self->parts[i]->ops->fingerprint(self->parts[i], &own, error));
+        sum += own;
+    }
+    *hash = pf_derive(*hash, sum);
+    return PINFEED_OK;
+}
+
 static void join_destroy(pinfeed_source *source) {
     free((void *)source->fields);
     pf_combined_destroy(source);
@@ -37,7 +52,7 @@ static const pf_source_ops join_ops = {.destroy = join_destroy,
                                        .destroy_reader = pf_combined_destroy_reader,
                                        .read = join_read,
                                        .read_ahead = pf_combined_read_ahead,
-                                       .fingerprint = pf_combined_fingerprint,
+                                       .fingerprint = join_fingerprint,
                                        .held_bytes = pf_combined_held_bytes};
 
 static void describe_length(pinfeed_error *error, const pinfeed_source *source, const char *label) {

@@ -45,8 +45,9 @@ typedef struct pf_csr {
     pf_stored row_pointers;
 } pf_csr;
 
-/* A source with one CSR field. It checks the types, the sizes and every row pointer. */
-pinfeed_status pf_csr_create(const pf_csr *matrix, const char *name, const char *format,
-                             pinfeed_source **out, pinfeed_error *error);
+/* A source with one CSR field. It checks the types, the sizes and every row pointer.
+ * `label` stands for the matrix in messages. */
+pinfeed_status pf_csr_create(const pf_csr *matrix, const char *label, const char *name,
+                             const char *format, pinfeed_source **out, pinfeed_error *error);
 
 #endif

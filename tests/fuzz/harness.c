@@ -61,8 +61,9 @@ void fuzz_format(const pf_format *format, const char *member, const pf_open_cont
     pinfeed_error error = {0};
     insist(pf_file_borrow(input.path, data, size, &input.file, NULL) == PINFEED_OK);
     if (format->recognises(&input)) {
+        uint64_t claimed;
         if (format->claimed_size)
-            format->claimed_size(&input);
+            format->claimed_size(&input, &claimed, &error);
         pinfeed_source *source = NULL;
         pinfeed_status status = format->open(&input, 1, &own, &source, &error);
         insist(own.budget_left <= BUDGET);

@@ -2,7 +2,7 @@
 fuzz_targets = []
 fuzz_targets += ['h5ad_layout']
 fuzz_targets += ['device']
-fuzz_targets += ['npy']
+fuzz_targets += ['npy', 'idx', 'zip', 'safetensors', 'gzip', 'input']
 
 if not get_option('fuzzers') and not get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   subdir_done()

@@ -1,0 +1,5 @@
+foreach name : ['arrays', 'callbacks', 'combine', 'file', 'open']
+  test('source_' + name,
+    executable('test_' + name, 'test_' + name + '.c', 'support.c', dependencies: test_dep),
+    suite: 'source')
+endforeach

@@ -1,0 +1,118 @@
+#include "support.h"
+
+#include <stdio.h>
+
+typedef struct dataset {
+    int64_t next;
+    int destroyed;
+} dataset;
+
+static pinfeed_status read_sample(void *user, int64_t index, uint64_t key, pinfeed_row *rows,
+                                  pinfeed_error *problem) {
+    (void)user;
+    if (index == 7) {
+        snprintf(problem->message, sizeof problem->message, "no seventh");
+        return PINFEED_ERROR_IO;
+    }
+    if (index == 8)
+        return PINFEED_END;
+    *(int64_t *)rows[0].data = index * 1000 + (int64_t)key;
+    rows[1].height = 1;
+    rows[1].width = (uint32_t)index;
+    memset(rows[1].data, (int)index, 3);
+    return PINFEED_OK;
+}
+
+static pinfeed_status next_sample(void *user, pinfeed_row *rows, pinfeed_error *problem) {
+    (void)problem;
+    dataset *data = user;
+    *(int64_t *)rows[0].data = data->next;
+    return ++data->next % 10 == 3 ? PINFEED_END : PINFEED_OK;
+}
+
+static pinfeed_status restart(void *user, uint64_t epoch, pinfeed_error *problem) {
+    (void)problem;
+    ((dataset *)user)->next = (int64_t)epoch * 10;
+    return PINFEED_OK;
+}
+
+static void destroy(void *user) {
+    ((dataset *)user)->destroyed++;
+}
+
+static const pinfeed_field fields[] = {
+    {.struct_size = sizeof(pinfeed_field), .name = "y", .dtype = PINFEED_INT64},
+    {.struct_size = sizeof(pinfeed_field),
+     .name = "image",
+     .kind = PINFEED_FIELD_RAGGED,
+     .dtype = PINFEED_UINT8,
+     .ndim = 3,
+     .shape = {1, 3, 1}},
+};
+
+TEST(samples_are_read_by_index) {
+    dataset data = {0};
+    pinfeed_source *source;
+    assert_ok(pinfeed_source_from_callbacks(
+        PINFEED_CALLBACKS(.fields = fields, .field_count = 2, .length = 9, .user = &data,
+                          .read = read_sample, .destroy = destroy),
+        &source, &error));
+    int64_t numbers[2];
+    assert_ok(read_field(source, "y", (int64_t[]){3, 1}, 2, numbers));
+    assert_memory_equal(numbers, ((int64_t[]){3100, 1101}), sizeof numbers);
+    uint8_t pixels[6];
+    assert_ok(read_field(source, "image", (int64_t[]){2, 1}, 2, pixels));
+    assert_memory_equal(pixels, "\2\2\0\1\0\0", sizeof pixels);
+
+    assert_fails(read_field(source, "image", (int64_t[]){4}, 1, pixels), PINFEED_ERROR_DATA, "1x4");
+    assert_fails(read_field(source, "y", (int64_t[]){7}, 1, numbers), PINFEED_ERROR_IO,
+                 "sample 7: no seventh");
+    assert_fails(read_field(source, "y", (int64_t[]){8}, 1, numbers), PINFEED_ERROR_DATA,
+                 "no message");
+    pinfeed_source_release(pinfeed_source_retain(source));
+    assert_int_equal(data.destroyed, 0);
+    pinfeed_source_release(source);
+    assert_int_equal(data.destroyed, 1);
+}
+
+TEST(a_stream_ends_and_restarts) {
+    dataset data = {0};
+    pinfeed_source *source, *other;
+    assert_ok(pinfeed_source_from_callbacks(PINFEED_CALLBACKS(.fields = fields, .field_count = 1,
+                                                              .user = &data, .next = next_sample,
+                                                              .restart = restart),
+                                            &source, &error));
+    assert_true(pinfeed_source_length(source) == PINFEED_LENGTH_UNKNOWN);
+    assert_ok(source->ops->restart(source, 4, &error));
+    assert_int_equal(read_number(source, "y", 0), 40);
+    assert_int_equal(read_number(source, "y", 1), 41);
+    int64_t number;
+    assert_int_equal(read_field(source, "y", (int64_t[]){2}, 1, &number), PINFEED_END);
+    assert_fails(pinfeed_source_subset(source, NULL, 0, &other, &error), PINFEED_ERROR_UNSUPPORTED,
+                 "stream");
+    pinfeed_source_release(source);
+}
+
+TEST(a_refused_source_is_not_destroyed) {
+    dataset data = {0};
+    pinfeed_field twice[] = {fields[0], fields[0]};
+    pinfeed_callbacks calls = *PINFEED_CALLBACKS(.fields = twice, .field_count = 2, .user = &data,
+                                                 .read = read_sample, .destroy = destroy);
+    pinfeed_source *source;
+    assert_fails(pinfeed_source_from_callbacks(&calls, &source, &error), PINFEED_ERROR_ARGUMENT,
+                 "twice");
+    calls.next = next_sample;
+    assert_fails(pinfeed_source_from_callbacks(&calls, &source, &error), PINFEED_ERROR_ARGUMENT,
+                 "either");
+    assert_null(source);
+    assert_int_equal(data.destroyed, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(samples_are_read_by_index),
+        cmocka_unit_test(a_stream_ends_and_restarts),
+        cmocka_unit_test(a_refused_source_is_not_destroyed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

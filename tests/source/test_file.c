@@ -1,0 +1,101 @@
+#include "support.h"
+
+#include "source/inflate.h"
+
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+TEST(slices_read_alike_in_both_modes) {
+    write_file("file", "__123456789_", 12);
+    for (pinfeed_io io = PINFEED_IO_MAP; io <= PINFEED_IO_READ; io++) {
+        pf_file *file, *slice;
+        assert_ok(pf_file_open("file", io, &file, &error));
+        assert_ok(pf_file_slice(file, 2, 9, "file:digits", &slice, &error));
+        pf_file_release(file);
+        assert_int_equal(pf_file_data(slice) != NULL, io == PINFEED_IO_MAP);
+        char bytes[4] = "";
+        assert_ok(pf_file_read(slice, 6, bytes, 3, &error));
+        assert_string_equal(bytes, "789");
+        assert_fails(pf_file_read(slice, 7, bytes, 3, &error), PINFEED_ERROR_DATA,
+                     "file:digits is truncated");
+        assert_fails(pf_file_read(slice, UINT64_MAX, bytes, 2, &error), PINFEED_ERROR_DATA,
+                     "truncated");
+        uint32_t crc;
+        assert_ok(pf_file_crc32(slice, 0, 9, &crc, &error));
+        assert_int_equal(crc, 0xcbf43926);
+        pf_file_release(slice);
+    }
+}
+
+TEST(only_regular_files_open) {
+    pf_file *file;
+    require(mkfifo("fifo", 0600) == 0);
+    assert_fails(pf_file_open("fifo", PINFEED_IO_AUTO, &file, &error), PINFEED_ERROR_IO, "a pipe");
+    assert_fails(pf_file_open("/dev/zero", PINFEED_IO_AUTO, &file, &error), PINFEED_ERROR_IO,
+                 "a device");
+    assert_fails(pf_file_open("none", PINFEED_IO_AUTO, &file, &error), PINFEED_ERROR_IO, "No such");
+}
+
+TEST(a_file_with_a_descriptor_survives_deletion_but_not_truncation) {
+    write_file("file", "abcdef", 6);
+    pf_file *file;
+    char byte;
+    assert_ok(pf_file_open("file", PINFEED_IO_READ, &file, &error));
+    require(truncate("file", 3) == 0 && unlink("file") == 0);
+    assert_ok(pf_file_read(file, 2, &byte, 1, &error));
+    assert_int_equal(byte, 'c');
+    assert_fails(pf_file_read(file, 4, &byte, 1, &error), PINFEED_ERROR_IO, "file was truncated");
+    pf_file_release(file);
+}
+
+TEST(files_past_the_descriptor_limit_are_reopened_and_checked) {
+    enum { COUNT = 100 };
+    struct rlimit before;
+    require(getrlimit(RLIMIT_NOFILE, &before) == 0);
+    require(setrlimit(RLIMIT_NOFILE, &(struct rlimit){32, before.rlim_max}) == 0);
+    write_file("file", "a", 1);
+    pf_file *files[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        assert_ok(pf_file_open("file", PINFEED_IO_READ, &files[i], &error));
+    require(mkdir("elsewhere", 0700) == 0 && chdir("elsewhere") == 0);
+    char byte;
+    for (size_t i = 0; i < COUNT; i++)
+        assert_ok(pf_file_read(files[i], 0, &byte, 1, &error));
+
+    write_file("new", "b", 1);
+    require(rename("new", "../file") == 0);
+    assert_ok(pf_file_read(files[0], 0, &byte, 1, &error));
+    assert_int_equal(byte, 'a');
+    assert_fails(pf_file_read(files[COUNT - 1], 0, &byte, 1, &error), PINFEED_ERROR_IO, "replaced");
+    require(unlink("../file") == 0);
+    assert_fails(pf_file_read(files[COUNT - 1], 0, &byte, 1, &error), PINFEED_ERROR_IO, "No such");
+    for (size_t i = 0; i < COUNT; i++)
+        pf_file_release(files[i]);
+    require(setrlimit(RLIMIT_NOFILE, &before) == 0);
+}
+
+TEST(read_ahead_merges_only_neighbours) {
+    pf_file *file;
+    assert_ok(pf_file_borrow("memory", "", 0, &file, &error));
+    pf_ahead ahead = {.file = file};
+    pf_ahead_add(&ahead, 10000, 100);
+    pf_ahead_add(&ahead, 10200, 100);
+    pf_ahead_add(&ahead, 9000, 100);
+    assert_true(ahead.start == 9000 && ahead.end == 10300);
+    pf_ahead_add(&ahead, 90000, 100);
+    assert_true(ahead.start == 90000 && ahead.end == 90100);
+    pf_file_release(file);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        IN_FOLDER(slices_read_alike_in_both_modes),
+        IN_FOLDER(only_regular_files_open),
+        IN_FOLDER(a_file_with_a_descriptor_survives_deletion_but_not_truncation),
+        IN_FOLDER(files_past_the_descriptor_limit_are_reopened_and_checked),
+        cmocka_unit_test(read_ahead_merges_only_neighbours),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
