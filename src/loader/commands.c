@@ -47,6 +47,22 @@ static pinfeed_status upload(pf_slot *slot, void *queue, void **last, pinfeed_er
     return PINFEED_OK;
 }
 
+static pinfeed_status zero_blank_rows(pf_slot *slot, const pinfeed_tensor *tensor, void *queue,
+                                      void **last, pinfeed_error *error) {
+    const pf_layout *layout = slot->layout;
+    size_t row_bytes = tensor->bytes / slot->step.rows;
+    for (uint32_t row = 0; layout->zero_row && row < slot->step.rows; row++) {
+        void *done = NULL;
+        if (slot->blank[row])
+            PF_TRY(layout->backend->write(layout->handle, queue, tensor->handle, row * row_bytes,
+                                          layout->zero_row, row_bytes, layout->blocking, &done,
+                                          error));
+        if (record(slot, done, false))
+            *last = done;
+    }
+    return PINFEED_OK;
+}
+
 static pinfeed_status run_plans(pf_slot *slot, void *queue, void *uploaded, void **last,
                                 pinfeed_error *error) {
     const pf_layout *layout = slot->layout;
@@ -67,6 +83,7 @@ static pinfeed_status run_plans(pf_slot *slot, void *queue, void *uploaded, void
             layout->backend->run_plan(layout->handle, queue, column->prepared, &run, &done, error));
         if (record(slot, done, true))
             *last = done;
+        PF_TRY(zero_blank_rows(slot, &slot->columns[i].tensor, queue, last, error));
     }
     return PINFEED_OK;
 }

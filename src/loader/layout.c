@@ -106,7 +106,7 @@ static void assign_parts(pf_layout *layout, bool pack) {
 
 static pinfeed_status measure(pf_layout *layout, pinfeed_error *error) {
     uint64_t largest_buffer = 0;
-    uint64_t host_bytes = (uint64_t)layout->rows * (sizeof(int64_t) + sizeof(bool));
+    uint64_t host_bytes = (uint64_t)layout->rows * (sizeof(int64_t) + 2 * sizeof(bool));
     for (size_t i = 0; i < layout->part_count; i++) {
         const pf_part *part = &layout->parts[i];
         layout->staging_bytes += part->bytes;
@@ -150,6 +150,7 @@ pinfeed_status pf_layout_attach(pf_layout *layout, pinfeed_device *device,
     PF_TRY(offer_plans(layout, options->device_transforms, error));
 
     uint64_t packed_bytes = 0;
+    size_t longest_device_row = 0;
     for (size_t i = 0; i < layout->column_count; i++) {
         pf_column *column = &layout->columns[i];
         column->staged_bytes =
@@ -160,7 +161,12 @@ pinfeed_status pf_layout_attach(pf_layout *layout, pinfeed_device *device,
             layout->has_heaps = true;
         }
         packed_bytes += column->staged_bytes + FIELD_ALIGNMENT;
+        if (column->on_device)
+            longest_device_row = PF_MAX(longest_device_row, column->largest.bytes / layout->rows);
     }
+    if (layout->may_blank_rows && longest_device_row &&
+        !(layout->zero_row = calloc(longest_device_row, 1)))
+        return PF_NO_MEMORY(error);
     uint64_t largest_buffer = pinfeed_device_get_info(device)->max_buffer_bytes;
     assign_parts(layout,
                  options->pack_fields && (!largest_buffer || packed_bytes <= largest_buffer));
@@ -176,10 +182,12 @@ void pf_layout_detach(pf_layout *layout) {
         column->heap_bytes = 0;
     }
     free(layout->parts);
+    free(layout->zero_row);
     pinfeed_device_release(layout->device);
     *layout = (pf_layout){.rows = layout->rows,
                           .columns = layout->columns,
                           .column_count = layout->column_count,
                           .index_column = layout->index_column,
+                          .may_blank_rows = layout->may_blank_rows,
                           .output_count = layout->output_count};
 }

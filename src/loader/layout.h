@@ -37,6 +37,7 @@ typedef struct pf_layout {
     pf_column *columns;
     size_t column_count;
     size_t index_column;
+    bool may_blank_rows;
     uint32_t output_count; /* of the caller's buffers for each field; 0 if there are none */
 
     /* Set once the device is known. */
@@ -51,6 +52,7 @@ typedef struct pf_layout {
     bool blocking;
     bool has_device_plans;
     bool has_heaps;
+    void *zero_row;         /* written over what a plan on the device made of a blank row */
     uint64_t staging_bytes; /* these are for one slot */
     uint64_t device_bytes;
     uint64_t slot_bytes;

@@ -76,10 +76,13 @@ static pinfeed_status allocate(pf_slot *slot, uint32_t number, pinfeed_error *er
     const pf_layout *layout = slot->layout;
     slot->parts = calloc(layout->part_count, sizeof *slot->parts);
     slot->columns = calloc(layout->column_count, sizeof *slot->columns);
-    slot->commands = calloc(layout->part_count + layout->column_count, sizeof *slot->commands);
+    size_t plan_commands = layout->column_count * (layout->zero_row ? (size_t)layout->rows + 1 : 1);
+    slot->commands = calloc(layout->part_count + plan_commands, sizeof *slot->commands);
+    slot->blank = calloc(layout->rows, sizeof *slot->blank);
     slot->indices = calloc(layout->rows, sizeof *slot->indices);
     slot->padding = calloc(layout->rows, sizeof *slot->padding);
-    if (!slot->parts || !slot->columns || !slot->commands || !slot->indices || !slot->padding)
+    if (!slot->parts || !slot->columns || !slot->commands || !slot->indices || !slot->padding ||
+        !slot->blank)
         return PF_NO_MEMORY(error);
     for (size_t i = 0; i < layout->part_count; i++)
         PF_TRY(allocate_part(layout, &layout->parts[i], number, &slot->parts[i], error));
@@ -130,6 +133,7 @@ void pf_slot_destroy(pf_slot *slot) {
     free(slot->commands);
     free(slot->indices);
     free(slot->padding);
+    free(slot->blank);
     free(slot);
 }
 

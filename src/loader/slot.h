@@ -61,6 +61,7 @@ typedef struct pinfeed_batch {
     pf_slot_column *columns;
     int64_t *indices;
     bool *padding;
+    bool *blank; /* padding that holds no sample: it arrives as zeros, whatever the plan */
 
     pf_command *commands;
     size_t command_count;

@@ -14,6 +14,7 @@
 static void skip_row(pf_read_context *context, uint32_t row, const pinfeed_error *reason) {
     pf_worker *worker = (pf_worker *)context;
     pf_slot *slot = worker->job->slot;
+    slot->blank[row] = true;
     if (slot->padding[row])
         return;
     slot->padding[row] = true;
@@ -62,7 +63,7 @@ static pinfeed_status read_samples(pf_worker *worker, const pf_sample *samples, 
 
 static void write_zero_row(pf_worker *worker, pf_slot *slot, uint32_t row) {
     slot->indices[row] = -1;
-    slot->padding[row] = true;
+    slot->padding[row] = slot->blank[row] = true;
     for (size_t i = 0; i < worker->source->field_count; i++) {
         pf_sink *sink = worker->sink_pointers[i];
         const pf_plan *plan = worker->sinks[i].plan;
@@ -113,6 +114,7 @@ static pinfeed_status read_rows(pf_worker *worker, pf_job *job) {
     for (uint32_t i = 0; i < job->count; i++) {
         uint32_t row = job->first_row + i;
         slot->indices[row] = worker->samples[i].index;
+        slot->blank[row] = false;
         slot->padding[row] = pf_order_position(order, slot->step.start, row) >= order->length;
     }
     for (size_t i = 0; i < worker->source->field_count; i++)
@@ -125,6 +127,23 @@ static pinfeed_status read_rows(pf_worker *worker, pf_job *job) {
     if (slot->layout->index_column != PF_NO_COLUMN)
         write_index_field(slot, job);
     return worker->lost_skip ? PF_NO_MEMORY(&worker->error) : status;
+}
+
+/* Covers the columns that this job finished on the host. */
+static void zero_blank_rows(const pf_job *job) {
+    const pf_slot *slot = job->slot;
+    const pf_layout *layout = slot->layout;
+    for (uint32_t row = job->first_row; row < job->first_row + job->count; row++) {
+        for (size_t i = 0; slot->blank[row] && i < layout->column_count; i++) {
+            const pf_column *column = &layout->columns[i];
+            if (column->on_device || i == layout->index_column ||
+                (column->heap_bytes > 0) != job->pads)
+                continue;
+            size_t row_bytes = job->pads ? slot->columns[i].tensor.bytes / slot->step.rows
+                                         : column->largest.bytes / layout->rows;
+            memset(pf_slot_staging(slot, i) + row * row_bytes, 0, row_bytes);
+        }
+    }
 }
 
 static bool reached_disk(pf_worker *worker) {
@@ -165,6 +184,8 @@ void pf_worker_run(pf_worker *worker, pf_job *job) {
         job->status = read_rows(worker, job);
     }
     pf_finish_stores();
+    if (job->slot->layout->may_blank_rows)
+        zero_blank_rows(job);
     job->ended = pf_now();
     if (job->pads)
         job->times.transform = job->ended - job->started;

@@ -160,11 +160,6 @@ void *read_field(const pinfeed_batch *batch, const char *name) {
     return data;
 }
 
-/* A stream's padding row has the number -1, and is all zeros. */
-static uint8_t stored(int64_t sample, size_t at) {
-    return sample < 0 ? 0 : pixel(sample, at);
-}
-
 static void check_image(const pinfeed_tensor *x, const void *data, uint32_t row, int64_t sample,
                         size_t own_height, size_t own_width) {
     bool normalised = x->dtype == PINFEED_FLOAT32;
@@ -176,8 +171,9 @@ static void check_image(const pinfeed_tensor *x, const void *data, uint32_t row,
         size_t c = at % CHANNELS;
         size_t column = at / CHANNELS % width;
         size_t line = at / CHANNELS / width;
-        bool inside = line < own_height && column < own_width;
-        uint8_t value = inside ? stored(sample, (line * own_width + column) * CHANNELS + c) : 0;
+        /* A stream's padding row has the number -1, and is all zeros. */
+        bool inside = sample >= 0 && line < own_height && column < own_width;
+        uint8_t value = inside ? pixel(sample, (line * own_width + column) * CHANNELS + c) : 0;
         float wanted = inside ? ((float)value - mean[c]) * (1 / std[c]) : 0;
         if (normalised
                 ? ((const float *)data)[start + (c * height + line) * width + column] != wanted

@@ -182,10 +182,12 @@ TEST(a_stream_ends_by_the_usual_rules) {
         for (pinfeed_last_batch last = 0; last < 3; last++)
             FOR_EACH_WORKER_COUNT(workers) {
                 behaviour how = {0};
-                pinfeed_loader *loader =
-                    make_loader(stream_source(cases[i].length, &how),
-                                PINFEED_LOADER_OPTIONS(.batch_size = 4, .last_batch = last,
-                                                       .workers = workers, .index_field = true));
+                pinfeed_loader *loader = make_loader(
+                    stream_source(cases[i].length, &how),
+                    PINFEED_LOADER_OPTIONS(.batch_size = 4, .last_batch = last, .workers = workers,
+                                           .index_field = true, .transforms = &normalising,
+                                           .device_transforms =
+                                               workers == 1 ? PINFEED_OFF : PINFEED_ON));
                 for (int epoch = 0; epoch < 2; epoch++) {
                     int64_t order[12];
                     size_t rows = run_epoch(loader, order, 12);
