@@ -1,0 +1,69 @@
+# Shared by ./dev and the checks beside this file, which run from the project's root.
+
+build_packages=(build-essential meson ninja-build pkg-config python3 opencl-c-headers libhwloc-dev
+    libdeflate-dev libjansson-dev libjpeg-dev libpng-dev libwebp-dev libhdf5-dev liblzf-dev
+    ocl-icd-opencl-dev)
+runtime_packages=(pocl-opencl-icd dataset-fashion-mnist)
+test_packages=(libcmocka-dev libopenmpi-dev openmpi-bin python3-dev python3-venv git man-db)
+all_features=(-D{opencl,hwloc,deflate,json,jpeg,png,webp,hdf5,lzf,examples}=enabled)
+venv=${PINFEED_VENV:-$PWD/.venv}
+
+heading() {
+    printf '\n== %s\n' "$*"
+}
+
+worker_count() {
+    local cpus
+    cpus=$(nproc)
+    echo $((cpus < 4 ? cpus : 4))
+}
+
+need_packages() {
+    if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+        echo "This system has no apt. If the build fails, install its equivalents of: $*" >&2
+        return
+    fi
+    local missing=() package sudo=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        sudo=(sudo)
+        if ! command -v sudo >/dev/null; then
+            echo "As root, run: apt-get install ${missing[*]}" >&2
+            exit 1
+        fi
+    fi
+    heading "Installing ${missing[*]}"
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Fills the virtual environment, and makes its Python the one that meson finds.
+need_python() {
+    if ! cmp -s tests/requirements.txt "$venv/requirements.txt"; then
+        heading "Installing the tests' Python packages into $venv"
+        [[ -x $venv/bin/pip ]] || "$(PATH=/usr/bin:$PATH command -v python3)" -m venv "$venv"
+        # uv is several times faster, but only pip reads the user's own pip settings.
+        { "$venv/bin/pip" install -q uv &&
+            "$venv/bin/uv" pip install -q --native-tls --python "$venv/bin/python" \
+                -r tests/requirements.txt; } || "$venv/bin/pip" install -q -r tests/requirements.txt
+        cp tests/requirements.txt "$venv/requirements.txt"
+    fi
+    python_path=$venv/bin
+}
+
+# configure FOLDER OPTION...: sets a build folder up, or changes its options.
+configure() {
+    local folder=$1 again=() meson
+    shift
+    meson=$(command -v meson)
+    [[ -f $folder/build.ninja ]] && again=(--reconfigure)
+    mkdir -p "$folder"
+    PATH=${python_path:+$python_path:}$PATH "$meson" setup "${again[@]}" "$folder" \
+        -Dwerror="${PINFEED_WERROR:-false}" "$@" >"$folder/setup.log" 2>&1 ||
+        { cat "$folder/setup.log" >&2 && return 1; }
+}
