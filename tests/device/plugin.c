@@ -8,7 +8,9 @@ const pinfeed_backend *pinfeed_backend_query(uint32_t max_version) {
     if (!table.name) {
         mock_reset();
         table = mock_backend;
-        table.name = strcmp(FLAW, "twin") == 0 ? "healthy" : FLAW;
+        table.name = FLAW;
+        if (strcmp(FLAW, "twin") == 0)
+            table.name = "healthy";
         table.version += strcmp(FLAW, "future") == 0;
         if (strcmp(FLAW, "incomplete") == 0)
             table.read = NULL;
