@@ -1,8 +1,6 @@
 #include "clock.h"
 #include "commands.h"
-#ifdef CLI_HAVE_DOCTOR
 #include "doctor/doctor.h"
-#endif
 #include "failure.h"
 #include "help.h"
 #include "option_table.h"
@@ -18,17 +16,14 @@ static int dispatch(const cli_options *options) {
         help_print_command(stdout, options->command);
         return 0;
     }
-#ifdef CLI_HAVE_DOCTOR
     if (options->command == COMMAND_DOCTOR)
         return doctor_run(options->loader.device, options->json, options->junit);
-#endif
     signals_install();
     switch (options->command) {
     case COMMAND_DEVICES: return devices_command(options);
     case COMMAND_INSPECT: return inspect_command(options);
     case COMMAND_PREVIEW: return preview_command(options);
-    case COMMAND_RUN: return run_command(options);
-    default: return fail_run("this build has no doctor");
+    default: return run_command(options);
     }
 }
 
@@ -48,10 +43,8 @@ static int interpret(int argc, char **argv) {
     }
     const char *word = argv[1];
     command_id command;
-#ifdef CLI_HAVE_DOCTOR
     if (strcmp(word, "doctor-check") == 0)
         return doctor_child(argc - 1, argv + 1);
-#endif
     if (strcmp(word, "--version") == 0) {
         printf("pinfeed %s\n", pinfeed_version());
         return 0;

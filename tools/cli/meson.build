@@ -1,7 +1,3 @@
-if import('fs').size('../../src/loader/meson.build') == 0
-  subdir_done()
-endif
-
 cli_sources = files('clock.c', 'describe.c', 'devices.c', 'elements.c', 'help.c', 'inspect.c',
   'json.c', 'main.c', 'notices.c', 'option_table.c', 'option_values.c', 'options.c', 'picture.c',
   'preview.c', 'progress.c', 'report.c', 'run.c', 'sampler_files.c', 'saver.c', 'setup.c',
@@ -11,10 +7,7 @@ cli_png_dep = dependency('libpng', required: get_option('png'))
 cli_deps = [pinfeed_static_dep, cli_png_dep]
 cli_args = cli_png_dep.found() ? ['-DCLI_HAVE_PNG'] : []
 
-if import('fs').exists('doctor/meson.build')
-  cli_args += '-DCLI_HAVE_DOCTOR'
-  subdir('doctor')
-endif
+subdir('doctor')
 
 cli = executable('pinfeed', cli_sources, c_args: cli_args, dependencies: cli_deps,
   install: true, install_tag: 'bin')

@@ -45,7 +45,7 @@ static void print_setting(const pipeline *job) {
         printf("no pinned memory%s\n", device->pinned_memory ? "" : " (the device offers none)");
 }
 
-void report_summary(const pipeline *job, const run_tally *tally) {
+void run_report_summary(const pipeline *job, const run_tally *tally) {
     const pinfeed_stats *stats = &tally->stats;
     print_setting(job);
     printf("loaded    %s samples in %s batch%s, %s", count_text(tally->samples).text,
@@ -107,7 +107,7 @@ static void write_setting(json *out, const pipeline *job) {
     json_end_array(out);
 }
 
-void report_json(const pipeline *job, const run_tally *tally) {
+void run_report_json(const pipeline *job, const run_tally *tally) {
     const pinfeed_loader_info *info = pinfeed_loader_get_info(job->loader);
     const pinfeed_device_info *device = pinfeed_device_get_info(info->device);
     json out = {.file = stdout};

@@ -15,7 +15,7 @@ typedef struct run_tally {
     const char *stopped_by; /* a signal's name, or NULL */
 } run_tally;
 
-void report_summary(const pipeline *job, const run_tally *tally);
-void report_json(const pipeline *job, const run_tally *tally);
+void run_report_summary(const pipeline *job, const run_tally *tally);
+void run_report_json(const pipeline *job, const run_tally *tally);
 
 #endif

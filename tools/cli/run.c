@@ -170,9 +170,9 @@ static int report(run *self) {
     }
     notices_print_notes(&self->job.notices);
     if (self->options->json)
-        report_json(&self->job, &self->tally);
+        run_report_json(&self->job, &self->tally);
     else
-        report_summary(&self->job, &self->tally);
+        run_report_summary(&self->job, &self->tally);
     return stopped;
 }
 
