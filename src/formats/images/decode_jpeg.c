@@ -154,6 +154,14 @@ static bool is_smoothed(j_decompress_ptr codec) {
     return false;
 }
 
+/* With rarer ones, such as 4x2, the library's row skipping can give wrong pixels. */
+static bool has_usual_sampling(j_decompress_ptr codec) {
+    for (int i = 1; i < PF_MIN(codec->num_components, 3); i++)
+        if (codec->comp_info[i].h_samp_factor != 1 || codec->comp_info[i].v_samp_factor != 1)
+            return false;
+    return codec->max_h_samp_factor <= 2 && codec->max_v_samp_factor <= 2;
+}
+
 /* Returns the first column that the library will give. */
 static JDIMENSION crop_columns(j_decompress_ptr codec, pf_rect wanted) {
     /* Chroma is interpolated from its neighbours, and differently in very narrow images. */
@@ -198,7 +206,7 @@ static void decode(pf_jpeg *jpeg, pf_bytes *pixels, const pf_decode_job *job, pf
     start(jpeg, job);
 
     pf_rect area = {0, 0, codec->output_width, codec->output_height};
-    if (job->header.lossy_jpeg && !is_smoothed(codec)) {
+    if (job->header.lossy_jpeg && has_usual_sampling(codec) && !is_smoothed(codec)) {
         area.x = crop_columns(codec, job->wanted);
         area.width = codec->output_width;
         area.y = job->wanted.y;

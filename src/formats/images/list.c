@@ -17,6 +17,7 @@ typedef struct reading {
     pf_bytes converted;
     pf_csv_row row;
     pf_list_layout layout;
+    bool header_is_a_class;
 } reading;
 
 static bool is_repeated_header(const reading *r) {
@@ -52,6 +53,7 @@ static pinfeed_status read_label(reading *r, pf_label *label) {
     if (is_other_number(text))
         return PF_FAIL(r->error, PINFEED_ERROR_DATA,
                        "the label %s is not a plain integer; use integers or class names", text);
+    r->header_is_a_class |= !strcmp(text, pf_csv_cell(&r->layout.header, r->layout.label_column));
     return pf_file_store_class(r->store, text, label, r->error);
 }
 
@@ -92,6 +94,8 @@ static pinfeed_status read_list(reading *r, const pf_input *input) {
         pf_error_prefix(r->error, "line %zu", r->row.line);
         return status;
     }
+    if (r->header_is_a_class && !pf_list_header_names_path(&r->layout))
+        return pf_list_fail_header(r->layout.header.line, r->error);
     if (pf_file_store_length(r->store) == before)
         return PF_FAIL(r->error, PINFEED_ERROR_DATA, "every row is a comment; list some images");
     return PINFEED_OK;

@@ -91,6 +91,24 @@ static pinfeed_status find_first_image(const char *folder, pf_csv *csv, pf_csv_r
                    MAX_LINES_BEFORE_DATA);
 }
 
+/* A number gives it away, unless a data frame has numbered its columns from 0. */
+static bool holds_a_number(const pf_csv_row *row) {
+    if (!strcmp(pf_csv_cell(row, !*pf_csv_cell(row, 0)), "0"))
+        return false;
+    int64_t number;
+    for (size_t column = 0; row->count > 1 && column < row->count; column++)
+        if (pf_parse_integer(pf_csv_cell(row, column), strlen(pf_csv_cell(row, column)), &number))
+            return true;
+    return false;
+}
+
+pinfeed_status pf_list_fail_header(size_t line, pinfeed_error *error) {
+    return PF_FAIL(error, PINFEED_ERROR_DATA,
+                   "line %zu: this row is neither a header nor names an image; mend its path, or "
+                   "remove it",
+                   line);
+}
+
 /* The header is the last row before the data. Titles may come before it, but not samples. */
 static pinfeed_status read_header(pf_csv before, pf_csv_row *row, pf_csv_row *header,
                                   pinfeed_error *error) {
@@ -101,25 +119,13 @@ static pinfeed_status read_header(pf_csv before, pf_csv_row *row, pf_csv_row *he
             pf_error_prefix(error, "line %zu", row->line);
             return status;
         }
-        if (row->count && (!pf_list_is_comment(row) || (!last.at && row->count > 1)))
+        bool comment = pf_list_is_comment(row);
+        if (!comment && holds_a_number(row))
+            return pf_list_fail_header(row->line, error);
+        if (comment ? !last.at && row->count > 1 && !holds_a_number(row) : row->count > 0)
             last = here;
     }
-    if (!last.at)
-        return PINFEED_OK;
-    PF_TRY(pf_csv_next(&last, header, error));
-    int64_t number;
-    for (size_t column = 0; column < header->count; column++) {
-        const char *cell = pf_csv_cell(header, column);
-        bool numbered = pf_parse_integer(cell, strlen(cell), &number);
-        if (numbered && pf_list_is_comment(header))
-            header->count = 0;
-        else if (numbered && strcmp(pf_csv_cell(header, !*pf_csv_cell(header, 0)), "0") != 0)
-            return PF_FAIL(error, PINFEED_ERROR_DATA,
-                           "line %zu: this row is neither a header nor names an image; mend its "
-                           "path, or remove it",
-                           header->line);
-    }
-    return PINFEED_OK;
+    return last.at ? pf_csv_next(&last, header, error) : PINFEED_OK;
 }
 
 static bool is_named(const pf_list_layout *layout, size_t column, const char *const *names) {
@@ -135,14 +141,19 @@ static bool is_named(const pf_list_layout *layout, size_t column, const char *co
     return false;
 }
 
+static const char *const path_names[] = {"path", "filepath", "imagepath", "imgpath", "image",
+                                         "img",  "file",     "filename",  NULL};
+
+bool pf_list_header_names_path(const pf_list_layout *layout) {
+    return is_named(layout, layout->path_column, path_names);
+}
+
 static pinfeed_status choose_path(pf_list_layout *layout, const pf_csv_row *row,
                                   pinfeed_error *error) {
-    static const char *const names[] = {"path", "filepath", "imagepath", "imgpath", "image",
-                                        "img",  "file",     "filename",  NULL};
     unsigned best = 0, ties = 0;
     for (size_t column = 0; column < row->count; column++) {
         likeness like = judge(layout->folder, pf_csv_cell(row, column));
-        unsigned score = like == NOT_A_PATH ? 0 : 2 * like + is_named(layout, column, names);
+        unsigned score = like == NOT_A_PATH ? 0 : 2 * like + is_named(layout, column, path_names);
         ties = score > best ? 0 : ties + (score == best);
         if (score > best) {
             best = score;

@@ -22,6 +22,10 @@ typedef struct pf_list_layout {
 pinfeed_status pf_list_find_layout(const char *list_path, const char *label, pf_csv *csv,
                                    pf_csv_row *row, pf_list_layout *layout, pinfeed_error *error);
 
+bool pf_list_header_names_path(const pf_list_layout *layout);
+/* For a row that was taken for the header, but looks like a sample. */
+pinfeed_status pf_list_fail_header(size_t line, pinfeed_error *error);
+
 /* Turns a Windows path's backslashes into slashes, unless a file has that very name. */
 void pf_list_mend_path(const char *folder, char *path);
 

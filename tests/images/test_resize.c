@@ -1,0 +1,134 @@
+/* Views against a model in doubles, and each variant against plain C. */
+#include "support/check.h"
+
+#include "base/random.h"
+#include "base/util.h"
+#include "transforms/geometry/view.h"
+
+#include <math.h>
+
+typedef struct trial {
+    pf_frame frame;
+    pf_rect box;
+    pf_extent resized;
+    pf_rect window;
+    bool flip;
+    uint8_t *pixels;
+} trial;
+
+static int64_t between(pf_random *random, int64_t low, int64_t high) {
+    return low + (int64_t)pf_random_below(random, (uint64_t)(high - low + 1));
+}
+
+static pf_rect part_of(pf_random *random, pf_extent whole) {
+    int64_t width = between(random, 1, whole.width), height = between(random, 1, whole.height);
+    return (pf_rect){between(random, 0, whole.width - width),
+                     between(random, 0, whole.height - height), width, height};
+}
+
+static trial make_trial(uint64_t seed) {
+    pf_random random = {seed};
+    int64_t most = seed % 8 ? 60 : 300;
+    trial t = {
+        .frame = {{between(&random, 1, most), between(&random, 1, most)}, 1 + seed / 8 % 8, 1},
+        .flip = seed % 3 == 0};
+    t.box = part_of(&random, pf_frame_upright(&t.frame));
+    int64_t side = seed % 16 ? 48 : 4;
+    t.resized = seed % 5 ? (pf_extent){between(&random, 1, side), between(&random, 1, side)}
+                         : (pf_extent){t.box.width, t.box.height};
+    t.window = part_of(&random, t.resized);
+    if (seed % 7 == 0)
+        t.window = (pf_rect){-1, -3, t.resized.width + 3, t.resized.height + 4};
+    t.pixels = malloc(pf_rgb_bytes(t.frame.stored));
+    require(t.pixels);
+    for (size_t i = 0; i < pf_rgb_bytes(t.frame.stored); i++)
+        t.pixels[i] = seed % 11 ? (uint8_t)pf_random_next(&random) : 255;
+    return t;
+}
+
+/* Every buffer has its exact size, so a sanitizer sees any stray access. */
+static uint8_t *render(const trial *t, const pf_resize_passes *passes) {
+    pf_view view = pf_view_make(&t->frame, t->box, t->resized, t->window, t->flip);
+    pf_rect input = pf_view_input(&view);
+    require(input.x >= 0 && input.x + input.width <= t->frame.stored.width);
+    require(input.y >= 0 && input.y + input.height <= t->frame.stored.height);
+    size_t stride = (size_t)input.width * PF_RGB;
+    uint8_t *part = malloc(stride * input.height), *out = malloc(pf_rgb_bytes(view.output));
+    void *scratch = malloc(pf_view_scratch_bytes(&view));
+    require(part && out && scratch);
+    memset(scratch, 0xa5, pf_view_scratch_bytes(&view));
+    for (int64_t y = 0; y < input.height; y++)
+        memcpy(part + y * stride,
+               t->pixels + ((input.y + y) * t->frame.stored.width + input.x) * PF_RGB, stride);
+    pf_view_render(&view, &(pf_picture){part, stride, input}, passes, scratch, out);
+    free(part);
+    free(scratch);
+    return out;
+}
+
+static const uint8_t *upright_pixel(const trial *t, int64_t x, int64_t y) {
+    int64_t right = t->frame.stored.width - 1, bottom = t->frame.stored.height - 1;
+    int64_t stored[9][2] = {{0, 0},          {x, y}, {right - x, y},  {right - x, bottom - y},
+                            {x, bottom - y}, {y, x}, {y, bottom - x}, {right - y, bottom - x},
+                            {right - y, x}};
+    const int64_t *at = stored[t->frame.orientation];
+    return t->pixels + (at[1] * (right + 1) + at[0]) * PF_RGB;
+}
+
+static double triangle(int64_t input, int64_t output, int64_t inputs, int64_t outputs) {
+    double step = (double)inputs / (double)outputs;
+    return fmax(0, 1 - fabs((double)input + 0.5 - ((double)output + 0.5) * step) / fmax(step, 1));
+}
+
+static double model(const trial *t, int64_t x, int64_t y, size_t channel) {
+    x = t->window.x + (t->flip ? t->window.width - 1 - x : x);
+    y += t->window.y;
+    if (x < 0 || y < 0 || x >= t->resized.width || y >= t->resized.height)
+        return 0;
+    double sum = 0, total = 0;
+    for (int64_t row = 0; row < t->box.height; row++) {
+        double down = triangle(row, y, t->box.height, t->resized.height);
+        for (int64_t column = 0; down > 0 && column < t->box.width; column++) {
+            double weight = down * triangle(column, x, t->box.width, t->resized.width);
+            sum += weight * upright_pixel(t, t->box.x + column, t->box.y + row)[channel];
+            total += weight;
+        }
+    }
+    return sum / total;
+}
+
+TEST(plain_c_matches_the_model) {
+    for (uint64_t seed = 0; seed < 400; seed++) {
+        trial t = make_trial(seed);
+        uint8_t *out = render(&t, &pf_resize_passes_c), *at = out;
+        bool exact = seed % 5 == 0 || seed % 11 == 0; /* no resize, or a flat image */
+        for (int64_t y = 0; y < t.window.height; y++)
+            for (int64_t x = 0; x < t.window.width; x++)
+                for (size_t channel = 0; channel < PF_RGB; channel++, at++)
+                    if (fabs(*at - model(&t, x, y, channel)) > (exact ? 1e-6 : 1.15))
+                        fail_now("seed %d: %d, not %f", (int)seed, *at, model(&t, x, y, channel));
+        free(out);
+        free(t.pixels);
+    }
+}
+
+TEST(the_best_variant_gives_the_same_bits) {
+    if (pf_best_resize_passes() == &pf_resize_passes_c)
+        skip();
+    for (uint64_t seed = 0; seed < 4000; seed++) {
+        trial t = make_trial(seed);
+        uint8_t *plain = render(&t, &pf_resize_passes_c),
+                *best = render(&t, pf_best_resize_passes());
+        assert_memory_equal(plain, best,
+                            pf_rgb_bytes((pf_extent){t.window.width, t.window.height}));
+        free(plain);
+        free(best);
+        free(t.pixels);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(plain_c_matches_the_model),
+                                       cmocka_unit_test(the_best_variant_gives_the_same_bits)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
