@@ -3,7 +3,6 @@ fuzz_targets = []
 fuzz_targets += ['h5ad_layout']
 fuzz_targets += ['device']
 fuzz_targets += ['npy', 'idx', 'zip', 'safetensors', 'gzip', 'input']
-fuzz_targets += ['npy']
 fuzz_targets += ['image', 'list', 'tar']
 
 if not get_option('fuzzers') and not get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
