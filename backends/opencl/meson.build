@@ -8,12 +8,9 @@ endif
 
 library_args += '-DPF_HAVE_OPENCL'
 library_sources += files('api.c', 'buffers.c', 'commands.c', 'context.c', 'discovery.c', 'guard.c',
-  'opencl_backend.c', 'plan.c', 'program.c', 'traits.c')
+  'interop.c', 'opencl_backend.c', 'plan.c', 'program.c', 'traits.c')
 library_sources += custom_target('kernel_source.h',
   input: ['kernels/elements.cl', 'kernels/rows.cl', 'kernels/coalesced.cl', 'kernels/vectors.cl',
           'kernels/dense_runs.cl', 'kernels/sparse_runs.cl'],
   output: 'kernel_source.h',
   command: [embed_kernels, 'pf_cl_kernel_source', '@OUTPUT@', '@INPUT@'])
-if import('fs').size('../../src/loader/meson.build') > 0
-  library_sources += files('interop.c')
-endif

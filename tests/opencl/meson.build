@@ -9,3 +9,24 @@ foreach variant : ['cpu', 'gpu']
   test('opencl-kernels-' + variant, test_kernels,
     env: plain_env + {'PINFEED_OPENCL_KERNELS': variant}, suite: 'opencl', timeout: 300)
 endforeach
+
+test('opencl-process', executable('test_process', 'test_process.c', dependencies: test_dep),
+  env: plain_env, suite: 'opencl', timeout: 300)
+
+if is_variable('simdevice')
+  test('opencl-faults', executable('test_faults', 'test_faults.c',
+      dependencies: [test_dep, simdevice_dep]),
+    env: simdevice_env, depends: simdevice, suite: ['opencl', 'simdevice'], timeout: 300)
+endif
+
+# These call OpenCL themselves.
+client_dep = dependency('OpenCL', required: false)
+if not client_dep.found()
+  subdir_done()
+endif
+foreach name : ['backend', 'interop']
+  program = executable('test_' + name, 'test_' + name + '.c', dependencies: [test_dep, client_dep])
+  test('opencl-' + name, program, env: plain_env, suite: 'opencl', timeout: 120)
+  test('opencl-' + name + '-mapped', program, env: plain_env + {'PINFEED_OPENCL_SVM': '0'},
+    suite: 'opencl', timeout: 120)
+endforeach

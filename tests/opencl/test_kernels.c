@@ -32,15 +32,23 @@ typedef struct kernel_case {
 static const kernel_case cases[] = {
     {"photo", IMAGE(PINFEED_UINT8, 13, 19, 3), {CHW}, 5, true},
     {"one pixel", IMAGE(PINFEED_UINT8, 1, 1, 3), {CHW}, 1, true},
-    {"padded photo", IMAGE(PINFEED_UINT8, 9, 37, 3), {CHW, .pad_divisor = 32, .pad_value = -1.5f},
-     3, true},
+    {"padded photo",
+     IMAGE(PINFEED_UINT8, 9, 37, 3),
+     {CHW, .pad_divisor = 32, .pad_value = -1.5f},
+     3,
+     true},
     {"streamed photos", IMAGE(PINFEED_UINT8, 224, 224, 3), {CHW}, 11, true, true},
     {"streamed odd photos", IMAGE(PINFEED_UINT8, 223, 221, 3), {CHW}, 11, true, true},
     {"more rows than the grid", IMAGE(PINFEED_UINT8, 1, 2, 3), {CHW}, 33000, true, true},
-    {"mixed sizes", RAGGED(PINFEED_UINT8, 11, 53, 3),
-     {.dtype = PINFEED_FLOAT16, .swap_rb = true, .pad_divisor = 8, .pad_value = 0.1f}, 6, true},
-    {"moved", RAGGED(PINFEED_INT16, 5, 40, 4),
-     {CHW, .swap_rb = true, .pad_divisor = 3, .pad_value = -7}, 4},
+    {"mixed sizes",
+     RAGGED(PINFEED_UINT8, 11, 53, 3),
+     {.dtype = PINFEED_FLOAT16, .swap_rb = true, .pad_divisor = 8, .pad_value = 0.1f},
+     6,
+     true},
+    {"moved",
+     RAGGED(PINFEED_INT16, 5, 40, 4),
+     {CHW, .swap_rb = true, .pad_divisor = 3, .pad_value = -7},
+     4},
     {"many planes", IMAGE(PINFEED_INT64, 5, 7, 6), {CHW, .dtype = PINFEED_BFLOAT16}, 3, true},
     {"few channels", IMAGE(PINFEED_FLOAT16, 9, 11, 5), {0}, 3, true},
     {"many channels", VECTOR(PINFEED_FLOAT16, 1003), {0}, 3, true},
@@ -107,12 +115,15 @@ static void fill_elements(const pf_plan *plan, void *elements, size_t count) {
 }
 
 /* The first row is the largest, and a sparse batch's second is empty. */
-static pinfeed_row_extent choose_extent(const kernel_case *test, const pf_plan *plan, uint32_t row) {
+static pinfeed_row_extent choose_extent(const kernel_case *test, const pf_plan *plan,
+                                        uint32_t row) {
     const pinfeed_plan *about = &plan->description;
     uint64_t most = test->field.max_stored_values;
     if (about->kind == PINFEED_FIELD_CSR)
-        return (pinfeed_row_extent){
-            0, 1, row == 0 ? most : row == 1 ? 0 : pf_random_below(&generator, most + 1)};
+        return (pinfeed_row_extent){0, 1,
+                                    row == 0   ? most
+                                    : row == 1 ? 0
+                                               : pf_random_below(&generator, most + 1)};
     if (about->kind == PINFEED_FIELD_DENSE || row == 0)
         return (pinfeed_row_extent){0, about->height, about->width};
     return (pinfeed_row_extent){0, pf_random_below(&generator, about->height + 1),
@@ -172,7 +183,8 @@ static unsigned char *run_on_device(void *prepared, const batch *given, uint32_t
     assert_ok(cl.backend->create_queue(cl.handle, false, &uploads, &error));
     assert_ok(cl.backend->alloc_buffer(cl.handle, given->input_bytes, &run.input, &error));
     assert_ok(cl.backend->alloc_buffer(cl.handle, bytes, &run.output, &error));
-    assert_ok(cl.backend->write(cl.handle, uploads, run.output, 0, output, bytes, true, &done, &error));
+    assert_ok(
+        cl.backend->write(cl.handle, uploads, run.output, 0, output, bytes, true, &done, &error));
     /* On another queue, and not flushed. */
     assert_ok(cl.backend->write(cl.handle, uploads, run.input, 0, given->input, given->input_bytes,
                                 false, &run.after, &error));
@@ -245,7 +257,8 @@ static void check(const kernel_case *test) {
         return;
     pf_plan *plan = make_plan(test);
     void *prepared;
-    pinfeed_status status = cl.backend->prepare_plan(cl.handle, &plan->description, &prepared, &error);
+    pinfeed_status status =
+        cl.backend->prepare_plan(cl.handle, &plan->description, &prepared, &error);
     if (status == PINFEED_ERROR_UNSUPPORTED && strstr(error.message, "lacks float64")) {
         pf_plan_destroy(plan);
         return;

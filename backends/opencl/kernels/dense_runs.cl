@@ -5,6 +5,9 @@
 /* Each write_vectors() does what it can of a line, and returns the number of pixels done. */
 #if PLANAR && FIXED_CHANNELS
 
+/* Pixels are read once for each plane, from the cache: one stream of stores beats several. */
+#define BLOCK 1024
+
 INLINE void load_channels(global const INPUT *pixels, INPUT16 *channels) {
     INPUT16 a = load16(pixels), b = load16(pixels + 16);
 #if FIXED_CHANNELS == 2
@@ -26,21 +29,22 @@ INLINE void load_channels(global const INPUT *pixels, INPUT16 *channels) {
 
 INLINE uint write_vectors(global const INPUT *input, global OUTPUT *output, uint pixels, uint plane,
                           const settings *s, const arithmetic *a) {
-    float16 mean[FIXED_CHANNELS], scale[FIXED_CHANNELS];
-    for (uint channel = 0; channel < FIXED_CHANNELS; channel++) {
-        mean[channel] = SAME(a->mean, channel);
-        scale[channel] = SAME(a->scale, channel);
-    }
-    size_t x = 0;
-    for (; x + 16 <= pixels; x += 16) {
-        INPUT16 stored[FIXED_CHANNELS];
-        load_channels(input + x * FIXED_CHANNELS, stored);
+    size_t whole = pixels / 16 * 16;
+    for (size_t block = 0; block < whole; block += BLOCK) {
+        size_t end = min(whole, block + BLOCK);
 #pragma unroll
-        for (uint channel = 0; channel < FIXED_CHANNELS; channel++)
-            store16(transform16(stored[source_channel(channel)], mean[channel], scale[channel], a),
-                    output + (size_t)channel * plane + x, s);
+        for (uint channel = 0; channel < FIXED_CHANNELS; channel++) {
+            float16 mean = SAME(a->mean, channel), scale = SAME(a->scale, channel);
+            for (size_t x = block; x < end; x += 16) {
+                INPUT16 stored[FIXED_CHANNELS];
+                load_channels(input + x * FIXED_CHANNELS, stored);
+                fetch_ahead(input + (x + BLOCK) * FIXED_CHANNELS);
+                store16(transform16(stored[source_channel(channel)], mean, scale, a),
+                        output + (size_t)channel * plane + x, s);
+            }
+        }
     }
-    return x;
+    return whole;
 }
 
 #elif PLANAR

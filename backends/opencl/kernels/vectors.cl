@@ -35,6 +35,13 @@ INLINE void store16(OUTPUT16 values, global OUTPUT *to, const settings *s) {
 #endif
 }
 
+/* The address may be past the end of the buffer. */
+INLINE void fetch_ahead(global const INPUT *address) {
+#if NATIVE
+    __builtin_prefetch((const void *)(size_t)address);
+#endif
+}
+
 INLINE void finish_stores(void) {
 #if NATIVE && defined(__x86_64__)
     __builtin_ia32_sfence();
