@@ -114,12 +114,12 @@ def test_normalising_matches_scanpy(cli, write):
     import scanpy
 
     x = write.counts(density=0.05)
-    reference = anndata.AnnData(x.copy())
+    reference = anndata.AnnData(x.toarray())  # sparse input would wait for Numba to compile
     scanpy.pp.normalize_total(reference, target_sum=1e4)
     scanpy.pp.log1p(reference)
     for stored in (x, x.toarray()):
         rows = cli.rows(write(stored), "--normalize-total", 10000, "--log1p")
-        np.testing.assert_allclose(rows["X"], reference.X.toarray(), rtol=1e-5)
+        np.testing.assert_allclose(rows["X"], reference.X, rtol=1e-5)
 
 
 def test_saved_state_knows_its_data(cli, write, refused, tmp_path):
