@@ -1,0 +1,14 @@
+# Under pip, this is the Python that pip runs on; otherwise, the first on PATH.
+python = import('python').find_installation('python3', required: get_option('python'))
+if not python.found()
+  subdir_done()
+endif
+python_dep = python.dependency(required: get_option('python'))
+if not python_dep.found()
+  subdir_done()
+endif
+
+extension_sources = files('native/batch.c', 'native/device.c', 'native/export.c', 'native/loader.c',
+  'native/loader_options.c', 'native/memory.c', 'native/module.c', 'native/source.c',
+  'native/state.c')
+subdir('pinfeed')

@@ -1,0 +1,325 @@
+/* The loader. Any thread may call it: a lock, taken only without the GIL, makes them take turns. */
+#include "loader_options.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <structmember.h>
+#include <time.h>
+
+typedef struct loader_object {
+    pf_object object;
+    _Atomic(pinfeed_loader *) handle; /* NULL once closed */
+    pthread_mutex_t lock;
+    PyObject *source, *notices;
+    pf_link held;
+    uint64_t batches_given;
+    uint32_t ring_batches;
+    unsigned long long position; /* after the latest batch */
+} loader_object;
+
+static pinfeed_status report_closed(pinfeed_error *error) {
+    *error = (pinfeed_error){PINFEED_ERROR_USAGE, "the loader is closed; iterate over it anew"};
+    return error->status;
+}
+
+/* Sets `status` to `call`, an expression that uses `loader` and `error`. */
+#define IN_TURN(call)                                                                              \
+    PF_WITHOUT_GIL(pthread_mutex_lock(&self->lock); pinfeed_loader *loader = self->handle;         \
+                   status = loader ? (call) : report_closed(&error);                               \
+                   pthread_mutex_unlock(&self->lock))
+
+static PyObject *loader_new(PyTypeObject *type, PyObject *arguments, PyObject *names) {
+    pf_py_source *source;
+    if (!PyArg_ParseTuple(arguments, "O!", &pf_source_type, &source))
+        return NULL;
+    loader_object *self = pf_new_object(type);
+    if (!self)
+        return NULL;
+    self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    self->held = (pf_link){&self->held, &self->held};
+    self->source = Py_NewRef(source);
+    self->notices = PyList_New(0);
+    if (self->notices)
+        self->handle = pf_create_loader(source->handle, self->notices, names);
+    if (!self->handle)
+        Py_CLEAR(self);
+    return (PyObject *)self;
+}
+
+static void close_loader(loader_object *self) {
+    while (self->held.next != &self->held)
+        pf_unlink(self->held.next);
+    if (pf_inherited(&self->object))
+        return;
+    pinfeed_loader *loader = atomic_exchange(&self->handle, NULL);
+    if (!loader)
+        return;
+    pinfeed_loader_cancel(loader);
+    PF_WITHOUT_GIL(pthread_mutex_lock(&self->lock), pinfeed_loader_destroy(loader),
+                   pthread_mutex_unlock(&self->lock));
+}
+
+static void loader_dealloc(loader_object *self) {
+    close_loader(self);
+    Py_XDECREF(self->source);
+    Py_XDECREF(self->notices);
+    Py_TYPE(self)->tp_free(self);
+}
+
+static PyObject *loader_close(loader_object *self, PyObject *Py_UNUSED(arguments)) {
+    close_loader(self);
+    Py_RETURN_NONE;
+}
+
+static pf_py_batch *oldest_held(loader_object *self) {
+    return (pf_py_batch *)((char *)self->held.next - offsetof(pf_py_batch, link));
+}
+
+/* A batch leaves the ring if it would block the next one, or if the program evidently keeps it. */
+static bool must_detach(loader_object *self) {
+    uint32_t held = 0;
+    for (const pf_link *link = self->held.next; link != &self->held; link = link->next)
+        held++;
+    return held && (held >= self->ring_batches || self->batches_given - oldest_held(self)->serial >
+                                                      2 * (uint64_t)self->ring_batches);
+}
+
+static bool make_room(loader_object *self) {
+    while (must_detach(self)) {
+        pf_py_batch *batch = oldest_held(self);
+        Py_INCREF(batch);
+        pinfeed_error error;
+        pinfeed_status status;
+        IN_TURN(pinfeed_batch_detach(batch->handle, &error));
+        if (status == PINFEED_OK)
+            pf_unlink(&batch->link);
+        Py_DECREF(batch);
+        if (status != PINFEED_OK) {
+            pf_raise(&error);
+            return false;
+        }
+    }
+    return true;
+}
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+typedef struct step {
+    pinfeed_batch *batch;
+    uint64_t position;
+    uint32_t ring_batches;
+} step;
+
+static pinfeed_status take_step(pinfeed_loader *loader, step *out, pinfeed_error *error) {
+    pinfeed_status status =
+        pinfeed_loader_next_within(loader, PF_WAIT_SLICE_MS, &out->batch, error);
+    const pinfeed_loader_info *info = pinfeed_loader_get_info(loader);
+    out->position = info->position;
+    out->ring_batches = info->ring_batches;
+    return status;
+}
+
+static PyObject *hold(loader_object *self, const step *taken) {
+    pf_py_batch *batch = pf_new_object(&pf_batch_type);
+    if (!batch) {
+        pinfeed_batch_release(taken->batch);
+        return NULL;
+    }
+    self->position = taken->position;
+    self->ring_batches = taken->ring_batches;
+    batch->handle = taken->batch;
+    batch->serial = self->batches_given++;
+    batch->link = (pf_link){self->held.previous, &self->held};
+    self->held.previous = self->held.previous->next = &batch->link;
+    return (PyObject *)batch;
+}
+
+/* Returns None at the end of an epoch. A timeout of 0 never expires. */
+static PyObject *loader_next(loader_object *self, PyObject *timeout_object) {
+    double timeout = PyFloat_AsDouble(timeout_object);
+    if (PyErr_Occurred() || pf_refuse_inherited(&self->object))
+        return NULL;
+    double deadline = 0;
+    while (make_room(self)) {
+        step taken = {0};
+        pinfeed_error error;
+        pinfeed_status status;
+        IN_TURN(take_step(loader, &taken, &error));
+        if (PyErr_Occurred()) { /* raised by a function source */
+            pinfeed_batch_release(taken.batch);
+            return NULL;
+        }
+        if (status == PINFEED_OK)
+            return hold(self, &taken);
+        if (status == PINFEED_END)
+            Py_RETURN_NONE;
+        if (status < 0)
+            return pf_raise(&error);
+        if (PyErr_CheckSignals() < 0)
+            return NULL;
+        /* The first slice may have opened the device, which the timeout does not cover. */
+        if (deadline == 0)
+            deadline = seconds_now() + timeout - PF_WAIT_SLICE_MS * 1e-3;
+        if (timeout > 0 && seconds_now() >= deadline) {
+            snprintf(error.message, sizeof error.message, "DataLoader timed out after %g seconds",
+                     timeout);
+            return pf_raise_text(PINFEED_TIMEOUT, error.message);
+        }
+    }
+    return NULL;
+}
+
+static PyObject *loader_start(loader_object *self, PyObject *Py_UNUSED(arguments)) {
+    if (pf_refuse_inherited(&self->object))
+        return NULL;
+    pinfeed_error error;
+    pinfeed_status status;
+    pinfeed_device *device = NULL;
+    IN_TURN((status = pinfeed_loader_start(loader, &error)) == PINFEED_OK
+                ? (device = pinfeed_device_retain(pinfeed_loader_get_info(loader)->device), status)
+                : status);
+    return status == PINFEED_OK ? pf_wrap_device(device) : pf_raise(&error);
+}
+
+static PyObject *loader_seek(loader_object *self, PyObject *arguments) {
+    unsigned long long epoch, position;
+    if (pf_refuse_inherited(&self->object) || !PyArg_ParseTuple(arguments, "KK", &epoch, &position))
+        return NULL;
+    pinfeed_error error;
+    pinfeed_status status;
+    IN_TURN(pinfeed_loader_seek(loader, epoch, position, &error));
+    if (status == PINFEED_OK)
+        self->position = position;
+    return pf_none_or_raise(status, &error);
+}
+
+static PyObject *loader_set_order(loader_object *self, PyObject *arguments) {
+    Py_buffer indices, sizes;
+    if (pf_refuse_inherited(&self->object) ||
+        !PyArg_ParseTuple(arguments, "y*z*", &indices, &sizes))
+        return NULL;
+    pinfeed_error error;
+    pinfeed_status status;
+    IN_TURN(pinfeed_loader_set_order(loader, indices.buf, (size_t)indices.len / sizeof(int64_t),
+                                     sizes.buf, (size_t)sizes.len / sizeof(uint32_t), &error));
+    PyBuffer_Release(&indices);
+    PyBuffer_Release(&sizes);
+    return pf_none_or_raise(status, &error);
+}
+
+static PyObject *loader_get_state(loader_object *self, PyObject *Py_UNUSED(arguments)) {
+    if (pf_refuse_inherited(&self->object))
+        return NULL;
+    pinfeed_state state = {.struct_size = sizeof state};
+    pinfeed_error error;
+    pinfeed_status status;
+    IN_TURN(pinfeed_loader_get_state(loader, &state, &error));
+    return status == PINFEED_OK ? pf_state_tuple(&state) : pf_raise(&error);
+}
+
+static PyObject *loader_set_state(loader_object *self, PyObject *tuple) {
+    pinfeed_state state;
+    if (pf_refuse_inherited(&self->object) || !pf_read_state(tuple, &state))
+        return NULL;
+    pinfeed_error error;
+    pinfeed_status status;
+    IN_TURN(pinfeed_loader_set_state(loader, &state, &error));
+    return pf_none_or_raise(status, &error);
+}
+
+static PyObject *loader_write_trace(loader_object *self, PyObject *arguments) {
+    const char *path;
+    if (pf_refuse_inherited(&self->object) || !PyArg_ParseTuple(arguments, "y", &path))
+        return NULL;
+    pinfeed_error error;
+    pinfeed_status status;
+    IN_TURN(pinfeed_loader_write_trace(loader, path, &error));
+    return pf_none_or_raise(status, &error);
+}
+
+static PyObject *loader_stats(loader_object *self, PyObject *Py_UNUSED(arguments)) {
+    if (pf_refuse_inherited(&self->object))
+        return NULL;
+    pinfeed_stats stats = {.struct_size = sizeof stats};
+    pinfeed_error error;
+    pinfeed_status status;
+    IN_TURN(pinfeed_loader_get_stats(loader, &stats, &error));
+    if (status != PINFEED_OK)
+        return pf_raise(&error);
+    return Py_BuildValue("{ss sN sK sK sK sK sd sd sd sd sd sd sd}", "bottleneck",
+                         pinfeed_stage_name(stats.bottleneck), "advice", pf_text(stats.advice),
+                         "batches", (unsigned long long)stats.batches, "samples",
+                         (unsigned long long)stats.samples, "skipped",
+                         (unsigned long long)stats.skipped, "transferred_bytes",
+                         (unsigned long long)stats.transferred_bytes, "first_batch_seconds",
+                         stats.first_batch_seconds, "steady_seconds", stats.steady_seconds,
+                         "wait_seconds", stats.wait_seconds, "read_seconds", stats.read_seconds,
+                         "decode_seconds", stats.decode_seconds, "transform_seconds",
+                         stats.transform_seconds, "transfer_seconds", stats.transfer_seconds);
+}
+
+static PyObject *info_dict(const pinfeed_loader_info *info) {
+    return Py_BuildValue(
+        "{sL sL ss sK sK sK sI sI}", "epoch_samples", (long long)info->epoch_samples,
+        "epoch_batches", (long long)info->epoch_batches, "transfer",
+        info->transfer == PINFEED_TRANSFER_ZERO_COPY ? "zero-copy" : "staged", "memory_budget",
+        (unsigned long long)info->memory_budget, "ring_bytes", (unsigned long long)info->ring_bytes,
+        "pinned_bytes", (unsigned long long)info->pinned_bytes, "ring_batches", info->ring_batches,
+        "workers", info->workers);
+}
+
+static PyObject *loader_info(loader_object *self, PyObject *Py_UNUSED(arguments)) {
+    if (pf_refuse_inherited(&self->object))
+        return NULL;
+    /* The library is linked statically, so the struct cannot have grown. */
+    pinfeed_loader_info info = {0};
+    pinfeed_error error;
+    pinfeed_status status;
+    IN_TURN((info = *pinfeed_loader_get_info(loader), PINFEED_OK));
+    return status == PINFEED_OK ? info_dict(&info) : pf_raise(&error);
+}
+
+/* The fields never change, and closing needs the GIL, so this takes no turn. */
+static PyObject *loader_fields(loader_object *self, PyObject *Py_UNUSED(arguments)) {
+    PyObject *fields = PyList_New(0);
+    for (size_t i = 0; fields && self->handle && pinfeed_loader_field(self->handle, i); i++) {
+        PyObject *field = pf_tensor_tuple(pinfeed_loader_field(self->handle, i));
+        if (!field || PyList_Append(fields, field) < 0)
+            Py_CLEAR(fields);
+        Py_XDECREF(field);
+    }
+    return fields;
+}
+
+static PyMethodDef loader_methods[] = {
+    {"start", (PyCFunction)loader_start, METH_NOARGS, NULL},
+    {"next", (PyCFunction)loader_next, METH_O, NULL},
+    {"seek", (PyCFunction)loader_seek, METH_VARARGS, NULL},
+    {"set_order", (PyCFunction)loader_set_order, METH_VARARGS, NULL},
+    {"get_state", (PyCFunction)loader_get_state, METH_NOARGS, NULL},
+    {"set_state", (PyCFunction)loader_set_state, METH_O, NULL},
+    {"write_trace", (PyCFunction)loader_write_trace, METH_VARARGS, NULL},
+    {"stats", (PyCFunction)loader_stats, METH_NOARGS, NULL},
+    {"info", (PyCFunction)loader_info, METH_NOARGS, NULL},
+    {"fields", (PyCFunction)loader_fields, METH_NOARGS, NULL},
+    {"close", (PyCFunction)loader_close, METH_NOARGS, NULL},
+    {0},
+};
+
+static PyMemberDef loader_members[] = {
+    {"notices", T_OBJECT_EX, offsetof(loader_object, notices), READONLY, NULL},
+    {"position", T_ULONGLONG, offsetof(loader_object, position), READONLY, NULL},
+    {0},
+};
+
+PyTypeObject pf_loader_type = {
+    PF_TYPE("Loader", loader_object),
+    .tp_new = loader_new,
+    .tp_dealloc = (destructor)loader_dealloc,
+    .tp_methods = loader_methods,
+    .tp_members = loader_members,
+};

@@ -1,0 +1,115 @@
+/* The module itself, and the helpers that all its types use. */
+#include "native.h"
+
+#include <pthread.h>
+
+static unsigned generation; /* the forks between the first process and this one */
+
+static void count_fork(void) {
+    generation++;
+}
+
+void *pf_new_object(PyTypeObject *type) {
+    pf_object *object = (pf_object *)type->tp_alloc(type, 0);
+    if (object)
+        object->generation = generation;
+    return object;
+}
+
+bool pf_inherited(const pf_object *object) {
+    return object->generation != generation;
+}
+
+bool pf_refuse_inherited(const pf_object *object) {
+    if (!pf_inherited(object))
+        return false;
+    pf_raise_text(PINFEED_ERROR_USAGE,
+                  "this was created before fork(), and threads and devices do not survive a fork; "
+                  "create it in the child, or use multiprocessing's \"spawn\" start method");
+    return true;
+}
+
+PyObject *pf_text(const char *text) {
+    return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "surrogateescape");
+}
+
+PyObject *pf_raise_text(pinfeed_status status, const char *message) {
+    PyObject *errors = PyImport_ImportModule("pinfeed._errors");
+    if (!errors)
+        return NULL;
+    PyObject *exception = PyObject_CallMethod(errors, "from_status", "iy", (int)status, message);
+    if (exception)
+        PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+    Py_XDECREF(exception);
+    Py_DECREF(errors);
+    return NULL;
+}
+
+PyObject *pf_raise(const pinfeed_error *error) {
+    return pf_raise_text(error->status, error->message);
+}
+
+PyObject *pf_none_or_raise(pinfeed_status status, const pinfeed_error *error) {
+    return status == PINFEED_OK ? Py_NewRef(Py_None) : pf_raise(error);
+}
+
+PyObject *pf_shape_tuple(const int64_t *shape, size_t ndim) {
+    PyObject *tuple = PyTuple_New((Py_ssize_t)ndim);
+    for (size_t axis = 0; tuple && axis < ndim; axis++) {
+        PyObject *length = PyLong_FromLongLong(shape[axis]);
+        if (length)
+            PyTuple_SET_ITEM(tuple, (Py_ssize_t)axis, length);
+        else
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+int pf_read_shape(PyObject *tuple, int64_t *shape, size_t capacity) {
+    Py_ssize_t ndim = PyTuple_Size(tuple);
+    if (ndim > (Py_ssize_t)capacity) {
+        PyErr_Format(PyExc_ValueError, "%zd axes are too many: at most %zu fit", ndim, capacity);
+        return -1;
+    }
+    for (Py_ssize_t axis = 0; axis < ndim; axis++) {
+        shape[axis] = PyLong_AsLongLong(PyTuple_GET_ITEM(tuple, axis));
+        if (shape[axis] == -1 && PyErr_Occurred())
+            return -1;
+    }
+    return (int)ndim;
+}
+
+static struct PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT,
+    .m_name = "pinfeed._native",
+    .m_doc = "pinfeed's C interface, one call for one call.",
+    .m_size = -1,
+};
+
+PyMODINIT_FUNC PyInit__native(void);
+
+PyMODINIT_FUNC PyInit__native(void) {
+    PyTypeObject *types[] = {&pf_device_type, &pf_pinned_type, &pf_buffer_type,
+                             &pf_event_type,  &pf_view_type,   &pf_source_type,
+                             &pf_loader_type, &pf_batch_type,  NULL};
+    PyMethodDef *functions[] = {pf_device_functions, pf_source_functions, pf_state_functions,
+                                pf_export_functions, NULL};
+    if (pthread_atfork(NULL, NULL, count_fork) != 0)
+        return PyErr_NoMemory();
+    PyObject *module = PyModule_Create(&definition);
+    if (!module)
+        return NULL;
+    for (size_t i = 0; types[i]; i++)
+        if (PyModule_AddType(module, types[i]) < 0)
+            goto fail;
+    for (size_t i = 0; functions[i]; i++)
+        if (PyModule_AddFunctions(module, functions[i]) < 0)
+            goto fail;
+    if (PyModule_AddStringConstant(module, "VERSION", pinfeed_version()) < 0 ||
+        PyModule_AddIntConstant(module, "STATE_VERSION", PINFEED_STATE_VERSION) < 0)
+        goto fail;
+    return module;
+fail:
+    Py_DECREF(module);
+    return NULL;
+}

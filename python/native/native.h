@@ -1,0 +1,90 @@
+/* What the files of the pinfeed._native extension share. pinfeed/_native.pyi lists what it exports.
+ *
+ * The package checks ranges before it calls: "I" and "K" arguments do not detect overflow. */
+#ifndef PF_PYTHON_NATIVE_H
+#define PF_PYTHON_NATIVE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <pinfeed/pinfeed.h>
+
+/* Waits are cut into slices this long, so that Ctrl-C is seen between them. */
+#define PF_WAIT_SLICE_MS 25
+
+#define PF_WITHOUT_GIL(...)                                                                        \
+    do {                                                                                           \
+        PyThreadState *saved_thread = PyEval_SaveThread();                                         \
+        __VA_ARGS__;                                                                               \
+        PyEval_RestoreThread(saved_thread);                                                        \
+    } while (0)
+
+#define PF_KEYWORD_METHOD(function) ((PyCFunction)(void (*)(void))(function))
+
+/* The start of every static type. */
+#define PF_TYPE(name, object)                                                                      \
+    .ob_base = {.ob_base = {.ob_refcnt = 1}}, .tp_name = "pinfeed._native." name,                  \
+    .tp_basicsize = sizeof(object), .tp_flags = Py_TPFLAGS_DEFAULT
+
+/* The start of every object that owns a handle. A child of fork() must leave the handle alone. */
+typedef struct pf_object {
+    PyObject base;
+    unsigned generation;
+} pf_object;
+
+typedef struct pf_py_device {
+    pf_object object;
+    pinfeed_device *handle;
+} pf_py_device;
+
+typedef struct pf_py_source {
+    pf_object object;
+    pinfeed_source *handle;
+    PyObject *borrowed; /* whatever the handle points into */
+} pf_py_source;
+
+/* Links the batches that still occupy a slot of their loader's ring, oldest first. */
+typedef struct pf_link {
+    struct pf_link *previous, *next;
+} pf_link;
+
+typedef struct pf_py_batch {
+    pf_object object;
+    pinfeed_batch *handle;
+    pf_link link;
+    uint64_t serial;
+    PyObject *fence; /* called on release; returns an object whose `int_ptr` is an event */
+} pf_py_batch;
+
+extern PyTypeObject pf_device_type, pf_pinned_type, pf_buffer_type, pf_event_type, pf_view_type,
+    pf_source_type, pf_loader_type, pf_batch_type;
+extern PyMethodDef pf_device_functions[], pf_source_functions[], pf_state_functions[],
+    pf_export_functions[];
+
+/* A zeroed object that begins with pf_object. */
+void *pf_new_object(PyTypeObject *type);
+bool pf_inherited(const pf_object *object);
+/* Raises, and returns true, in a child of the process that made the object. */
+bool pf_refuse_inherited(const pf_object *object);
+
+/* Both raise the status's exception and return NULL. */
+PyObject *pf_raise(const pinfeed_error *error);
+PyObject *pf_raise_text(pinfeed_status status, const char *message);
+PyObject *pf_none_or_raise(pinfeed_status status, const pinfeed_error *error);
+
+/* Names from files need not be UTF-8. */
+PyObject *pf_text(const char *text);
+PyObject *pf_shape_tuple(const int64_t *shape, size_t ndim);
+/* Reads a tuple of at most `capacity` integers. Returns their count, or -1. */
+int pf_read_shape(PyObject *tuple, int64_t *shape, size_t capacity);
+
+/* Takes over the caller's reference. */
+PyObject *pf_wrap_device(pinfeed_device *handle);
+PyObject *pf_tensor_tuple(const pinfeed_tensor *tensor);
+void pf_unlink(pf_link *link);
+
+PyObject *pf_state_tuple(const pinfeed_state *state);
+/* An "O&" converter, to a pinfeed_state. */
+int pf_read_state(PyObject *tuple, void *state);
+
+#endif

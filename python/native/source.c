@@ -1,0 +1,293 @@
+/* Sources: from files, from arrays, from a Python function, and from other sources. */
+#include "native.h"
+
+static PyObject *wrap_source(pinfeed_status status, pinfeed_source *handle, PyObject *borrowed,
+                             const pinfeed_error *error) {
+    if (status != PINFEED_OK)
+        return pf_raise(error);
+    pf_py_source *self = pf_new_object(&pf_source_type);
+    if (!self) {
+        pinfeed_source_release(handle);
+        return NULL;
+    }
+    self->handle = handle;
+    self->borrowed = Py_XNewRef(borrowed);
+    return (PyObject *)self;
+}
+
+static void source_dealloc(pf_py_source *self) {
+    if (!pf_inherited(&self->object))
+        PF_WITHOUT_GIL(pinfeed_source_release(self->handle));
+    Py_XDECREF(self->borrowed);
+    Py_TYPE(self)->tp_free(self);
+}
+
+static PyObject *text_tuple(const char *const *texts, size_t count) {
+    if (!texts)
+        Py_RETURN_NONE;
+    PyObject *tuple = PyTuple_New((Py_ssize_t)count);
+    for (size_t i = 0; tuple && i < count; i++) {
+        PyObject *text = pf_text(texts[i]);
+        if (text)
+            PyTuple_SET_ITEM(tuple, (Py_ssize_t)i, text);
+        else
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+static PyObject *source_fields(pf_py_source *self, PyObject *Py_UNUSED(arguments)) {
+    static const char *const kinds[] = {"dense", "ragged", "csr"};
+    size_t count = pinfeed_source_field_count(self->handle);
+    PyObject *fields = PyTuple_New((Py_ssize_t)count);
+    for (size_t i = 0; fields && i < count; i++) {
+        const pinfeed_field *field = pinfeed_source_field(self->handle, i);
+        size_t columns = field->ndim ? (size_t)field->shape[field->ndim - 1] : 0;
+        PyObject *entry = Py_BuildValue("NssNNN", pf_text(field->name), kinds[field->kind],
+                                        pinfeed_dtype_name(field->dtype),
+                                        pf_shape_tuple(field->shape, field->ndim),
+                                        text_tuple(field->class_names, field->class_count),
+                                        text_tuple(field->column_names, columns));
+        if (entry)
+            PyTuple_SET_ITEM(fields, (Py_ssize_t)i, entry);
+        else
+            Py_CLEAR(fields);
+    }
+    return fields;
+}
+
+static PyObject *source_length(pf_py_source *self, PyObject *Py_UNUSED(arguments)) {
+    return PyLong_FromLongLong(pinfeed_source_length(self->handle));
+}
+
+static PyObject *source_format(pf_py_source *self, PyObject *Py_UNUSED(arguments)) {
+    return pf_text(pinfeed_source_format(self->handle));
+}
+
+static PyObject *source_subset(pf_py_source *self, PyObject *arguments) {
+    Py_buffer indices;
+    if (!PyArg_ParseTuple(arguments, "y*", &indices))
+        return NULL;
+    pinfeed_source *handle;
+    pinfeed_error error;
+    pinfeed_status status = pinfeed_source_subset(
+        self->handle, indices.buf, (size_t)indices.len / sizeof(int64_t), &handle, &error);
+    PyBuffer_Release(&indices);
+    return wrap_source(status, handle, (PyObject *)self, &error);
+}
+
+static PyMethodDef source_methods[] = {
+    {"fields", (PyCFunction)source_fields, METH_NOARGS, NULL},
+    {"length", (PyCFunction)source_length, METH_NOARGS, NULL},
+    {"format", (PyCFunction)source_format, METH_NOARGS, NULL},
+    {"subset", (PyCFunction)source_subset, METH_VARARGS, NULL},
+    {0},
+};
+
+PyTypeObject pf_source_type = {
+    PF_TYPE("Source", pf_py_source),
+    .tp_dealloc = (destructor)source_dealloc,
+    .tp_methods = source_methods,
+};
+
+typedef struct text_list {
+    const char **items;
+    size_t count;
+} text_list;
+
+/* An "O&" converter from a tuple of bytes, which it borrows. The caller frees `items`. */
+static int read_texts(PyObject *tuple, void *out) {
+    text_list *list = out;
+    Py_ssize_t count = PyTuple_Size(tuple);
+    if (count <= 0)
+        return count == 0;
+    list->items = PyMem_Calloc((size_t)count, sizeof *list->items);
+    if (!list->items) {
+        PyErr_NoMemory();
+        return 0;
+    }
+    list->count = (size_t)count;
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!PyArg_Parse(PyTuple_GET_ITEM(tuple, i), "y", &list->items[i]))
+            return 0;
+    return 1;
+}
+
+static PyObject *open_source(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *names) {
+    static char *keywords[] = {"inputs",
+                               "io",
+                               "memory_budget",
+                               "resize",
+                               "resize_to",
+                               "center_crop",
+                               "random_resized_crop",
+                               "max_size",
+                               "on_error",
+                               "flip",
+                               "ignore_exif",
+                               "cache",
+                               "join_vars",
+                               "layer",
+                               "obs",
+                               "obsm",
+                               "layers",
+                               "genes",
+                               "file_field",
+                               "crop_scale",
+                               "crop_ratio",
+                               NULL};
+    pinfeed_image_options images = {.struct_size = sizeof images};
+    pinfeed_cell_options cells = {.struct_size = sizeof cells};
+    text_list inputs = {0}, obs = {0}, obsm = {0}, layers = {0}, genes = {0};
+    int io, on_error, flip, ignore_exif, cache, join_vars;
+    unsigned long long budget;
+    PyObject *source = NULL;
+    if (PyArg_ParseTupleAndKeywords(
+            arguments, names, "O&iKI(II)II(II)ipppizO&O&O&O&z(ff)(ff)", keywords, read_texts,
+            &inputs, &io, &budget, &images.resize, &images.resize_height, &images.resize_width,
+            &images.center_crop, &images.random_resized_crop, &images.max_height, &images.max_width,
+            &on_error, &flip, &ignore_exif, &cache, &join_vars, &cells.layer, read_texts, &obs,
+            read_texts, &obsm, read_texts, &layers, read_texts, &genes, &cells.file_field,
+            &images.crop_scale[0], &images.crop_scale[1], &images.crop_ratio[0],
+            &images.crop_ratio[1])) {
+        images.on_error = (pinfeed_on_error)on_error;
+        images.flip = flip;
+        images.ignore_exif = ignore_exif;
+        images.cache = cache;
+        cells.join_vars = (pinfeed_join_vars)join_vars;
+        cells.obs = obs.items;
+        cells.obs_count = obs.count;
+        cells.obsm = obsm.items;
+        cells.obsm_count = obsm.count;
+        cells.extra_layers = layers.items;
+        cells.extra_layer_count = layers.count;
+        cells.genes = genes.items;
+        cells.gene_count = genes.count;
+        const pinfeed_source_options *options =
+            PINFEED_SOURCE_OPTIONS(.io = (pinfeed_io)io, .memory_budget = budget, .images = &images,
+                                   .cells = &cells);
+        pinfeed_source *handle;
+        pinfeed_error error;
+        pinfeed_status status;
+        PF_WITHOUT_GIL(status = pinfeed_source_open_many(inputs.items, inputs.count, options,
+                                                         &handle, &error));
+        source = wrap_source(status, handle, NULL, &error);
+    }
+    PyMem_Free(inputs.items);
+    PyMem_Free(obs.items);
+    PyMem_Free(obsm.items);
+    PyMem_Free(layers.items);
+    PyMem_Free(genes.items);
+    return source;
+}
+
+/* The arrays arrive as memoryviews, which stop their owners from moving the data. */
+static PyObject *array_source(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    pinfeed_array array = {.struct_size = sizeof array};
+    const char *dtype, *pointer_dtype = NULL, *column_dtype = NULL;
+    PyObject *shape, *data, *pointers = NULL, *columns = NULL;
+    if (!PyArg_ParseTuple(arguments, "ysO!O!|sO!sO!", &array.name, &dtype, &PyTuple_Type, &shape,
+                          &PyMemoryView_Type, &data, &pointer_dtype, &PyMemoryView_Type, &pointers,
+                          &column_dtype, &PyMemoryView_Type, &columns))
+        return NULL;
+    int ndim = pf_read_shape(shape, array.shape, PINFEED_MAX_DIMS);
+    if (ndim < 0)
+        return NULL;
+    const Py_buffer *values = PyMemoryView_GET_BUFFER(data);
+    int64_t strides[PINFEED_MAX_DIMS] = {0};
+    array.ndim = (uint32_t)ndim;
+    array.dtype = pinfeed_dtype_from_name(dtype);
+    array.data = values->buf;
+    if (columns) {
+        array.row_pointers = PyMemoryView_GET_BUFFER(pointers)->buf;
+        array.row_pointer_dtype = pinfeed_dtype_from_name(pointer_dtype);
+        array.columns = PyMemoryView_GET_BUFFER(columns)->buf;
+        array.column_dtype = pinfeed_dtype_from_name(column_dtype);
+        array.stored_values = values->len / values->itemsize;
+    } else {
+        for (int axis = 0; axis < ndim && axis < values->ndim; axis++)
+            strides[axis] = values->strides[axis];
+        array.strides = strides;
+    }
+    pinfeed_source *handle;
+    pinfeed_error error;
+    pinfeed_status status;
+    PF_WITHOUT_GIL(status = pinfeed_source_from_arrays(&array, 1, &handle, &error));
+    return wrap_source(status, handle, arguments, &error);
+}
+
+/* `user` is function_source()'s arguments. The function gets the sample's number and the address
+ * of its row, and returns a ragged row's size. It runs on the thread that called next(), so its
+ * exception is still set when next() returns. */
+static pinfeed_status call_function(void *user, int64_t index, uint64_t Py_UNUSED(random_key),
+                                    pinfeed_row *rows, pinfeed_error *error) {
+    PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *size = PyErr_Occurred()
+                         ? NULL
+                         : PyObject_CallFunction(PyTuple_GET_ITEM((PyObject *)user, 0), "LN",
+                                                 (long long)index, PyLong_FromVoidPtr(rows->data));
+    bool filled = size && PyArg_ParseTuple(size, "II", &rows->height, &rows->width);
+    Py_XDECREF(size);
+    PyGILState_Release(state);
+    if (filled)
+        return PINFEED_OK;
+    snprintf(error->message, sizeof error->message, "Python raised an exception");
+    return PINFEED_ERROR_DATA;
+}
+
+static PyObject *function_source(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *function, *shape;
+    const char *dtype;
+    long long length;
+    int ragged;
+    if (!PyArg_ParseTuple(arguments, "OLsO!p", &function, &length, &dtype, &PyTuple_Type, &shape,
+                          &ragged))
+        return NULL;
+    pinfeed_field field =
+        PINFEED_FIELD(.name = "x", .dtype = pinfeed_dtype_from_name(dtype),
+                      .kind = ragged ? PINFEED_FIELD_RAGGED : PINFEED_FIELD_DENSE);
+    int ndim = pf_read_shape(shape, field.shape, PINFEED_MAX_DIMS - 1);
+    if (ndim < 0)
+        return NULL;
+    field.ndim = (uint32_t)ndim;
+    pinfeed_source *handle;
+    pinfeed_error error;
+    pinfeed_status status = pinfeed_source_from_callbacks(
+        PINFEED_CALLBACKS(.fields = &field, .field_count = 1, .length = length, .user = arguments,
+                          .read = call_function),
+        &handle, &error);
+    return wrap_source(status, handle, arguments, &error);
+}
+
+static PyObject *combine_sources(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *parts;
+    int side_by_side;
+    if (!PyArg_ParseTuple(arguments, "O!p", &PyTuple_Type, &parts, &side_by_side))
+        return NULL;
+    size_t count = (size_t)PyTuple_GET_SIZE(parts);
+    pinfeed_source **handles = PyMem_Calloc(count, sizeof *handles);
+    if (!handles)
+        return PyErr_NoMemory();
+    for (size_t i = 0; i < count; i++) {
+        PyObject *part = PyTuple_GET_ITEM(parts, (Py_ssize_t)i);
+        if (!Py_IS_TYPE(part, &pf_source_type)) {
+            PyMem_Free(handles);
+            return PyErr_Format(PyExc_TypeError, "%R is not a source", part);
+        }
+        handles[i] = ((pf_py_source *)part)->handle;
+    }
+    pinfeed_source *handle;
+    pinfeed_error error;
+    pinfeed_status status = side_by_side ? pinfeed_source_join(handles, count, &handle, &error)
+                                         : pinfeed_source_concat(handles, count, &handle, &error);
+    PyMem_Free(handles);
+    return wrap_source(status, handle, parts, &error);
+}
+
+PyMethodDef pf_source_functions[] = {
+    {"open_source", PF_KEYWORD_METHOD(open_source), METH_VARARGS | METH_KEYWORDS, NULL},
+    {"array_source", array_source, METH_VARARGS, NULL},
+    {"function_source", function_source, METH_VARARGS, NULL},
+    {"combine_sources", combine_sources, METH_VARARGS, NULL},
+    {0},
+};

@@ -1,0 +1,87 @@
+"""Training batches from files into any OpenCL device.
+
+>>> loader = pinfeed.DataLoader(pinfeed.open(x="images.npy", y="labels.npy"), batch_size=256)
+>>> for batch in loader:
+...     batch["x"].numpy()
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ._errors import DataError, DeviceError, Error, PinfeedWarning
+from ._native import VERSION as __version__
+
+if TYPE_CHECKING:
+    from ._ann import AnnBatch, AnnLoader
+    from ._batch import Batch
+    from ._collate import default_collate
+    from ._device import Device, DeviceInfo, devices, open_device
+    from ._loader import DataLoader
+    from ._memory import pin_memory, to_device
+    from ._pool import pinned_pool
+    from ._prefetch import prefetch
+    from ._preprocessor import DataPreprocessor
+    from ._source import Field, Source, concat, join, open
+    from ._tensor import Tensor
+    from ._transform import Transform
+    from ._workers import WorkerInfo, get_worker_info
+
+__all__ = [
+    "AnnBatch",
+    "AnnLoader",
+    "Batch",
+    "DataError",
+    "DataLoader",
+    "DataPreprocessor",
+    "Device",
+    "DeviceError",
+    "DeviceInfo",
+    "Error",
+    "Field",
+    "PinfeedWarning",
+    "Source",
+    "Tensor",
+    "Transform",
+    "WorkerInfo",
+    "__version__",
+    "concat",
+    "default_collate",
+    "devices",
+    "get_worker_info",
+    "join",
+    "open",
+    "open_device",
+    "pin_memory",
+    "pinned_pool",
+    "prefetch",
+    "to_device",
+]
+
+# Importing NumPy would be nearly all of the import's time, so names load on first use.
+_HOMES = {
+    "_ann": ("AnnBatch", "AnnLoader"),
+    "_batch": ("Batch",),
+    "_collate": ("default_collate",),
+    "_device": ("Device", "DeviceInfo", "devices", "open_device"),
+    "_loader": ("DataLoader",),
+    "_memory": ("pin_memory", "to_device"),
+    "_pool": ("pinned_pool",),
+    "_prefetch": ("prefetch",),
+    "_preprocessor": ("DataPreprocessor",),
+    "_source": ("Field", "Source", "concat", "join", "open"),
+    "_tensor": ("Tensor",),
+    "_transform": ("Transform",),
+    "_workers": ("WorkerInfo", "get_worker_info"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                value = globals()[name] = getattr(import_module(f".{home}", __name__), name)
+                return value
+        raise AttributeError(f"module 'pinfeed' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(__all__)

@@ -1,0 +1,134 @@
+"""The members of .h5ad files and of AnnData objects, each as a source of one field."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _checks, _source
+from ._errors import ArgumentError, DataError, UnsupportedError
+from ._source import Source
+
+
+class Files:
+    """Paths only. The library reads everything, so anndata need not be installed."""
+
+    def __init__(self, paths: Sequence[Any], options: dict[str, Any]) -> None:
+        self._paths = [os.fsdecode(path) for path in paths]
+        self._options = options
+
+    def matrix(self, field: str, layer: str | None) -> Source:
+        return _source.open({field: self._paths}, **self._options, layer=layer)
+
+    def annotation(self, field: str, group: str, key: str) -> tuple[Source, Sequence[Any] | None]:
+        source = _source.open({field: [f"{path}:{group}/{key}" for path in self._paths]})
+        return source, source.fields[field].class_names
+
+    def keys(self, group: str) -> list[str]:
+        try:
+            import h5py
+        except ImportError:
+            raise UnsupportedError(
+                f"listing {group} needs h5py; install it, or ask for each key by its name"
+            ) from None
+        listings = []
+        for path in self._paths:
+            with h5py.File(path, "r") as file:
+                found = file.get(group, {})
+                listings.append(list(found.attrs["column-order"] if group == "obs" else found))
+        return _common(listings)
+
+
+def _common(listings: Sequence[Sequence[Any]]) -> list[Any]:
+    others = [set(listing) for listing in listings[1:]]
+    return [key for key in listings[0] if all(key in other for other in others)]
+
+
+class Objects:
+    """At least one AnnData object. Only X of a backed one is in its file."""
+
+    def __init__(self, inputs: Sequence[Any], options: dict[str, Any]) -> None:
+        import anndata
+
+        self._options = dict(options)
+        self._adatas = [
+            anndata.read_h5ad(each, backed="r") if _source.is_path(each) else each
+            for each in inputs
+        ]
+        for each in self._adatas:
+            if not isinstance(each, anndata.AnnData):
+                raise ArgumentError(f"AnnLoader takes paths and AnnData objects, not {type(each)}")
+        names = [list(each.var_names) for each in self._adatas]
+        join = self._options.pop("join_vars", "exact")
+        _checks.choice("join_vars", join, "exact", "inner")
+        genes = self._options.pop("genes", None)
+        self.genes = names[0] if genes is None else list(_checks.names(genes))
+        if genes is None and any(listed != names[0] for listed in names):
+            if join == "exact":
+                raise DataError('the inputs have different genes; pass join_vars="inner"')
+            self.genes = _common(names)
+        if not self.genes:
+            raise DataError("the inputs have no gene in common")
+
+    def matrix(self, field: str, layer: str | None) -> Source:
+        parts = [self._matrix(each, field, layer) for each in self._adatas if each.n_obs]
+        if len({part.fields[field].kind for part in parts}) > 1:
+            parts = [self._matrix(e, field, layer, sparse=True) for e in self._adatas if e.n_obs]
+        return _source.concat(*parts)
+
+    def _matrix(self, adata: Any, field: str, layer: str | None, sparse: bool = False) -> Source:
+        if adata.isbacked and layer is None:
+            whole = adata._adata_ref if adata.is_view else adata
+            options = dict(self._options)
+            if list(whole.var_names) != self.genes:
+                options["genes"] = self.genes
+            source = _source.open({field: whole.filename}, **options)
+            if len(source) != whole.n_obs:
+                raise DataError(f"{whole.filename} has changed since it was opened; read it again")
+            return source.subset(np.arange(whole.n_obs)[adata._oidx]) if adata.is_view else source
+        matrix = adata.X if layer is None else adata.layers[layer]
+        if matrix is None:
+            raise DataError("an AnnData object has no X; pass layer= to read a layer in its place")
+        if list(adata.var_names) != self.genes:
+            columns = adata.var_names.get_indexer(self.genes)
+            if (columns < 0).any():
+                raise DataError(f"an input lacks the gene {self.genes[np.argmin(columns)]!r}")
+            matrix = matrix[:, columns]
+        if sparse:
+            from scipy.sparse import csr_matrix
+
+            matrix = csr_matrix(matrix)
+        return _source.open({field: matrix})
+
+    def annotation(self, field: str, group: str, key: str) -> tuple[Source, Sequence[Any] | None]:
+        values = [getattr(each, group)[key] for each in self._adatas]
+        if group == "obs":
+            column, categories = _column(values)
+            return _source.open({field: column}), categories
+        values = [each if hasattr(each, "tocsr") else np.asarray(each) for each in values]
+        return _source.concat(*(_source.open({field: each}) for each in values)), None
+
+    def keys(self, group: str) -> list[str]:
+        listings = [list(getattr(each, group).keys()) for each in self._adatas]
+        return [key for key in _common(listings) if key is not None]
+
+
+def _column(parts: Sequence[Any]) -> tuple[Any, Sequence[Any] | None]:
+    """Categories and text become int64 codes that all the inputs share, and -1 where missing."""
+    import pandas
+
+    if all(pandas.api.types.is_numeric_dtype(part) for part in parts):
+        arrays = [
+            part.to_numpy(np.float64, na_value=np.nan)
+            if not isinstance(part.dtype, np.dtype) and part.hasnans
+            else part.to_numpy(getattr(part.dtype, "numpy_dtype", None))
+            for part in parts
+        ]
+        return np.concatenate(arrays), None
+    numbers: dict[Any, int] = {}
+    codes = []
+    for part in map(pandas.Categorical, parts):
+        table = [numbers.setdefault(name, len(numbers)) for name in part.categories]
+        codes.append(np.array([*table, -1], np.int64)[part.codes])
+    return np.concatenate(codes), tuple(numbers)

@@ -1,0 +1,153 @@
+"""Everything that `device=` accepts, as one type."""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from . import _checks, _native
+from ._arrays import is_instance
+from ._errors import ArgumentError, DeviceError
+from ._queues import PyOpenCLQueue, Queue, TinygradQueue
+
+# A string, a Device, a pyopencl.CommandQueue, a tinygrad device or torch.device("cpu").
+DeviceLike: TypeAlias = Any
+Output: TypeAlias = Literal["numpy", "torch", "pyopencl", "tinygrad"] | None
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    """One line of `pinfeed devices`. `string` opens the device."""
+
+    string: str
+    backend: str
+    name: str
+    vendor: str
+    driver: str
+    pci_address: str
+    memory_bytes: int
+    max_buffer_bytes: int
+    type: Literal["host", "cpu", "gpu", "accelerator"]
+    unified_memory: bool
+    pinned_memory: bool
+    transforms: bool
+
+
+class Device:
+    """An open device. Get one from open_device()."""
+
+    def __init__(self, native: _native.Device, queue: Queue | None = None) -> None:
+        self._native = native
+        self.info = DeviceInfo(**native.info())
+        self.is_host = self.info.backend == "host"
+        self._context, self._id = native.opencl()
+        self._pyopencl = queue if isinstance(queue, PyOpenCLQueue) else None
+        self._tinygrad = queue if isinstance(queue, TinygradQueue) else None
+
+    def __str__(self) -> str:
+        return self.info.string
+
+    def __repr__(self) -> str:
+        return f"<pinfeed.Device {self.info.string}: {self.info.name}>"
+
+    def _known_queues(self) -> list[Queue]:
+        return [queue for queue in (self._pyopencl, self._tinygrad) if queue]
+
+    def _pyopencl_queue(self, queue: Any = None) -> PyOpenCLQueue:
+        if not self._context:
+            raise DeviceError(f'PyOpenCL cannot use memory on {self}; pass device="opencl"')
+        if queue is None:
+            self._pyopencl = self._pyopencl or PyOpenCLQueue.create(self._context, self._id)
+            return self._pyopencl
+        chosen = PyOpenCLQueue(queue)
+        if chosen.context != self._context:
+            raise DeviceError("that queue belongs to another OpenCL context; pass it as device=")
+        return chosen
+
+    def _tinygrad_queue(self) -> TinygradQueue:
+        if not self._tinygrad and self._context:
+            queue = TinygradQueue.opened(self._id) or TinygradQueue.create(self._context, self._id)
+            if queue and queue.context == self._context:
+                self._tinygrad = queue
+        if not self._tinygrad:
+            raise DeviceError(
+                f'tinygrad cannot use this memory on {self}; pass device=tinygrad.Device["CL"]'
+            )
+        return self._tinygrad
+
+
+# Devices stay open, so that their contexts and compiled kernels serve every later call.
+_by_string: dict[str, Device] = {}
+_by_queue: dict[object, Device] = {}
+_MOST_QUEUES = 16
+os.register_at_fork(after_in_child=_by_string.clear)
+
+
+def devices() -> list[DeviceInfo]:
+    """Every device of every backend. This starts their drivers."""
+    return [DeviceInfo(**info) for info in _native.list_devices()]
+
+
+def _from_queue(key: object, kind: type[PyOpenCLQueue | TinygradQueue], framework: Any) -> Device:
+    device = _by_queue.pop(key, None)
+    if not device:
+        queue = kind(framework)
+        device = Device(_native.wrap_opencl(queue.context, queue.device_id), queue)
+    _by_queue[key] = device
+    for oldest in list(_by_queue)[:-_MOST_QUEUES]:
+        _by_queue.pop(oldest, None)
+    return device
+
+
+def _prefer_tinygrad(device: Device) -> Device:
+    """tinygrad can use no context but its own, whereas pinfeed and PyOpenCL can use any."""
+    queue = TinygradQueue.opened(device._id) if device._context else None
+    return open_device(queue.device) if queue and queue.context != device._context else device
+
+
+def from_native(native: _native.Device) -> Device:
+    return _prefer_tinygrad(_by_string.setdefault(native.info()["string"], Device(native)))
+
+
+def device_string(device: DeviceLike) -> str | None:
+    """The string that the library would open, or None for any other kind of device."""
+    if device is None:
+        return os.environ.get("PINFEED_DEVICE") or "auto"
+    if is_instance(device, "torch", "device"):
+        return "host" if device.type == "cpu" else str(device)
+    return device if isinstance(device, str) and not re.fullmatch(r"CL(:\d+)?", device) else None
+
+
+def open_device(device: DeviceLike = None) -> Device:
+    """Opens a device string, or adopts a PyOpenCL queue or a tinygrad device such as "CL".
+
+    None means $PINFEED_DEVICE, else "auto".
+    """
+    if isinstance(device, Device):
+        return device
+    if (string := device_string(device)) is not None:
+        if string not in _by_string:
+            native = _native.open_device(string)
+            _by_string[string] = _by_string.setdefault(native.info()["string"], Device(native))
+        return _prefer_tinygrad(_by_string[string])
+    if isinstance(device, str):
+        import tinygrad
+
+        device = tinygrad.Device[device]
+    if is_instance(device, "pyopencl", "CommandQueue"):
+        return _from_queue(device.int_ptr, PyOpenCLQueue, device)
+    if is_instance(device, "tinygrad.runtime.ops_cl", "CLDevice"):
+        return _from_queue(device, TinygradQueue, device)
+    raise ArgumentError(
+        'device must be a string such as "opencl", a pyopencl.CommandQueue or '
+        f'tinygrad.Device["CL"], not {device!r}'
+    )
+
+
+def device_for_output(device: DeviceLike, output: Output) -> DeviceLike:
+    """Left out, the device is the one where `output`'s arrays live."""
+    homes = {None: None, "numpy": "host", "torch": "host", "pyopencl": "opencl", "tinygrad": "CL"}
+    _checks.choice("output", output, *homes)
+    if device is None and output == "pyopencl":
+        return None if (device_string(None) or "").startswith("opencl") else "opencl"
+    return homes[output] if device is None else device

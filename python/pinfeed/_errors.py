@@ -1,0 +1,76 @@
+"""Exceptions. Each is a pinfeed.Error, and also the built-in type that a caller would expect."""
+
+
+class Error(Exception):
+    """The base of everything that the library reports."""
+
+
+class ArgumentError(Error, ValueError):
+    """An option is malformed, or conflicts with another."""
+
+
+class FileError(Error, OSError):
+    """A file cannot be read or written."""
+
+
+class MissingFileError(FileError, FileNotFoundError):
+    """A file does not exist."""
+
+
+class DataError(Error, ValueError):
+    """The data or the state is damaged, or does not fit the options."""
+
+
+class UnsupportedError(Error, NotImplementedError):
+    """This build, device or source cannot do it."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """Host memory, device memory or the budget has run out."""
+
+
+class DeviceError(Error, RuntimeError):
+    """The device is missing or has failed."""
+
+
+class UsageError(Error, RuntimeError):
+    """The call is not allowed now, as after fork()."""
+
+
+class SystemRefusalError(Error, OSError):
+    """The operating system refused, as when it is out of threads."""
+
+
+class TimedOutError(Error, RuntimeError, TimeoutError):
+    """No batch came within `timeout`. Nothing was lost, so the iterator can be asked again."""
+
+
+class PinfeedWarning(UserWarning):
+    """A skipped sample, or a setting that is probably a mistake."""
+
+
+_BY_STATUS: dict[int, type[Error]] = {
+    2: TimedOutError,
+    -1: ArgumentError,
+    -2: FileError,
+    -3: DataError,
+    -4: UnsupportedError,
+    -5: OutOfMemoryError,
+    -6: DeviceError,
+    -7: UsageError,
+    -8: SystemRefusalError,
+}
+
+
+def printable(message: bytes) -> str:
+    """Messages quote names from the data, which must not be able to steer a terminal."""
+    text = message.decode(errors="backslashreplace")
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def from_status(status: int, message: bytes) -> Error:
+    """The extension calls this for each failure."""
+    kind = _BY_STATUS.get(status, Error)
+    if kind is FileError and b"No such file" in message:
+        kind = MissingFileError
+    return kind(printable(message))

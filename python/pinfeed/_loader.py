@@ -1,0 +1,431 @@
+"""DataLoader: torch's interface, on the C library."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _checks, _native, _options, _source, _state
+from ._arrays import is_instance
+from ._batch import Batch
+from ._device import Device, DeviceLike, Output, device_for_output, device_string, open_device
+from ._engine import NO_WORKERS, ONLY_RANK, Engine, blank_source, device_of_rank
+from ._errors import ArgumentError, DataError, UnsupportedError, UsageError
+from ._memory import convert
+from ._native_epoch import NativeEpoch
+from ._preprocessor import Transformer
+from ._python_epoch import Assembly, Dealer, PythonEpoch
+from ._state import Place
+from ._transform import TRANSFORM_OPTIONS, Transform, gather_transforms
+from ._workers import Workers, call
+
+_ORDER_OPTIONS = ("batch_size", "seed", "last_batch", "shuffle", "sampler", "ranks")
+Path = str | os.PathLike[str]
+
+
+class DataLoader:
+    """Batches on a device, from a native source or from any Python dataset.
+
+    The arguments up to `pin_memory_device` are torch's. The others have the names of the command
+    line's options, and `options` takes those of Transform and of pinfeed.open(). docs/python.md
+    describes them all. Each iter() begins the next epoch, unless the state or the epoch was just
+    set. The device is opened by the first iter().
+    """
+
+    def __init__(
+        self,
+        dataset: Any,
+        batch_size: int | None = 1,
+        shuffle: bool | None = None,
+        sampler: Iterable[Any] | None = None,
+        batch_sampler: Iterable[Iterable[Any]] | None = None,
+        num_workers: int | None = None,
+        collate_fn: Callable[[Any], Any] | None = None,
+        pin_memory: bool | None = None,
+        drop_last: bool = False,
+        timeout: float = 0,
+        worker_init_fn: Callable[[int], object] | None = None,
+        multiprocessing_context: object = None,
+        generator: Any = None,
+        *,
+        prefetch_factor: int | None = None,
+        persistent_workers: bool | None = None,
+        pin_memory_device: str = "",
+        in_order: bool = True,
+        device: DeviceLike = None,
+        output: Output = None,
+        non_blocking: bool | None = None,
+        seed: int | None = None,
+        last_batch: Literal["keep", "drop", "pad"] | None = None,
+        transforms: Mapping[str, Transform] | Iterable[Transform] | None = None,
+        indices: Sequence[int] | NDArray[Any] | None = None,
+        weights: Sequence[float] | NDArray[Any] | None = None,
+        balance: str | None = None,
+        draws: int | None = None,
+        split: Literal["train", "validation"] | None = None,
+        validation_fraction: float | None = None,
+        split_seed: int = 0,
+        block_size: int | None = None,
+        rank: int | Literal["auto"] | None = None,
+        world_size: int | None = None,
+        local_rank: int | None = None,
+        local_size: int | None = None,
+        index_field: bool = False,
+        transfer: Literal["auto", "staged", "zero-copy"] = "auto",
+        device_transforms: bool | None = None,
+        device_timeout: float | None = None,
+        prefetch: int | None = None,
+        memory_budget: int | str | None = None,
+        bind: bool | None = None,
+        topology: Path | None = None,
+        trace: Path | None = None,
+        **options: Any,
+    ) -> None:
+        if unknown := sorted(options.keys() - TRANSFORM_OPTIONS - _source.FILE_OPTIONS):
+            raise TypeError(f"DataLoader got an unexpected keyword argument {unknown[0]!r}")
+        self.dataset = _open(dataset, memory_budget, options)
+        self.sampler, self.batch_sampler = sampler, batch_sampler
+        self.num_workers, self.prefetch_factor = num_workers, prefetch_factor
+        self.collate_fn, self.worker_init_fn = collate_fn, worker_init_fn
+        self.pin_memory, self.persistent_workers = pin_memory, persistent_workers
+        self.timeout, self.generator = timeout, generator
+        self.batch_size = None if batch_sampler is not None else batch_size
+        self.drop_last = drop_last or last_batch == "drop"
+        self._output, self._trace = output, trace
+        self._batch_output: Output = "numpy" if collate_fn else output
+        self._device = device_for_output(device or pin_memory_device or None, output)
+        self._transforms = gather_transforms(
+            transforms, {name: options[name] for name in TRANSFORM_OPTIONS & options.keys()}
+        )
+        self._seed_given = seed is not None
+
+        batched = batch_size is not None
+        sampled = sampler is not None or batch_sampler is not None
+        self._native = batched and isinstance(self.dataset, _source.Source)
+        self._iterable = _options.is_iterable_dataset(self.dataset, sampled)
+        builtin = _options.pack_sampler(
+            indices, weights, balance, draws, split, validation_fraction, split_seed, block_size
+        )
+        self._ranks = _options.pack_ranks(rank, world_size, local_rank, local_size)
+        rank, world_size = (self._ranks or ONLY_RANK)[:2]
+        own_batches = batch_sampler is not None
+        conflicts = {
+            "timeout cannot be negative": not timeout >= 0,
+            "sampler is mutually exclusive with shuffle": sampler is not None and shuffle,
+            "batch_sampler is mutually exclusive with batch_size, shuffle, sampler, drop_last and "
+            "last_batch": own_batches
+            and (batch_size != 1 or shuffle or sampler is not None or drop_last or last_batch),
+            "batch_sampler cannot be dealt to ranks; give each rank a batch_sampler of its own": (
+                own_batches and world_size > 1
+            ),
+            "a sampler is mutually exclusive with indices, weights, balance, split and "
+            "block_size": sampled and builtin,
+            "an iterable dataset decides its own order; leave out shuffle and the samplers": (
+                self._iterable and (shuffle or sampled or builtin)
+            ),
+            "drop_last contradicts last_batch": drop_last and last_batch not in (None, "drop"),
+            "drop_last and transforms need a batch_size": not batched
+            and (drop_last or self._transforms),
+            "prefetch_factor and persistent_workers need num_workers above 0": num_workers == 0
+            and (prefetch_factor is not None or persistent_workers),
+            "give either prefetch, or prefetch_factor for each worker": prefetch
+            and prefetch_factor,
+            "trace and index_field need a source from pinfeed.open": not self._native
+            and (trace or index_field),
+        }
+        for message, conflict in conflicts.items():
+            if conflict:
+                raise ArgumentError(message)
+
+        self._torch_generator = is_instance(generator, "torch", "Generator")
+        if shuffle and self._torch_generator and seed is None and not builtin:
+            from torch.utils.data import RandomSampler
+
+            self.sampler, shuffle = RandomSampler(self.dataset, generator=generator), False
+        if seed is None:
+            seed = 0 if generator is None else _options.seed_of(generator)
+        last = "drop" if drop_last else last_batch or "keep"
+        rows = _checks.count("batch_size", batch_size, 1) if batched else 1
+        self._dealer = Dealer(rows, rank, world_size, last)
+        self._step = rows * world_size
+        workers = 0 if num_workers is None else _checks.count("num_workers", num_workers)
+        ahead = _checks.optional_count("prefetch_factor", prefetch_factor)
+        ahead *= workers or len(os.sched_getaffinity(0))
+        self._options: dict[str, Any] = {
+            "batch_size": rows,
+            "seed": _checks.count("seed", seed, bits=64),
+            "last_batch": _checks.choice("last_batch", last, "keep", "drop", "pad"),
+            "shuffle": bool(shuffle),
+            "sampler": builtin,
+            # The caller's sampler may well be sharded already, so it gets no warning.
+            "ranks": self._ranks or (ONLY_RANK if sampled else None),
+            "index_field": index_field,
+            "trace": trace is not None,
+            "transforms": tuple(transform._pack() for transform in self._transforms),
+            "transfer": _checks.choice("transfer", transfer, "auto", "staged", "zero-copy"),
+            "pin_memory": _checks.switch(pin_memory),
+            "non_blocking": _checks.switch(non_blocking),
+            "device_transforms": _checks.switch(device_transforms),
+            "device_timeout_ms": _checks.optional_count(
+                "device_timeout", device_timeout and round(device_timeout * 1000)
+            ),
+            "workers": NO_WORKERS if num_workers == 0 else workers,
+            "prefetch": _checks.optional_count(
+                "prefetch", prefetch or self._native * ahead or None
+            ),
+            "bind": _checks.switch(bind),
+            "topology": None if topology is None else os.fsencode(topology),
+            "memory_budget": _checks.size("memory_budget", memory_budget),
+        }
+
+        self._place = self._upcoming = Place(0)
+        self._padding: Sequence[bool] = ()
+        self._engine: Engine | None = None  # the latest, for its statistics
+        self._idle_engine: Engine | None = None
+        self._idle_workers: Workers | None = None
+        self._assembly: Assembly | None = None
+        self._planned: tuple[tuple[int, int], _native.Loader] | None = None
+        self._plan()
+
+    def __len__(self) -> int:
+        """The batches of a whole epoch, on each rank."""
+        if self.batch_sampler is not None:
+            return len(self.batch_sampler)  # type: ignore[arg-type]
+        if self.sampler is None and not self._iterable and len(self.dataset):
+            return int(self._plan().info()["epoch_batches"])
+        samples = len(self.dataset if self.sampler is None else self.sampler)  # type: ignore[arg-type]
+        return samples // self._step if self.drop_last else -(-samples // self._step)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Any]:
+        place = self._upcoming
+        seed = (self._options["seed"] + (place.epoch << 16)) % (1 << 63)
+        if self._torch_generator:
+            import torch
+
+            place.generator = self._generator_state()
+            # torch draws its workers' seed first, which moves the generator on for the shuffle.
+            seed = int(torch.empty((), dtype=torch.int64).random_(generator=self.generator))
+        upcoming = Place(place.epoch + 1)
+        epoch = NativeEpoch(self, place) if self._native else PythonEpoch(self, place, seed)
+        self._place, self._upcoming = place, upcoming
+        return epoch
+
+    @property
+    def device(self) -> Device:
+        """Where the batches arrive. Asking opens it."""
+        return device_of_rank(self._device, self._ranks)
+
+    @property
+    def seed(self) -> int:
+        return int(self._options["seed"])
+
+    @property
+    def epoch(self) -> int:
+        """The epoch under way, or between epochs the next."""
+        return self._place.epoch
+
+    @property
+    def padding(self) -> NDArray[np.bool_]:
+        """For a Python dataset: which rows of the latest batch are padding, as Batch.padding."""
+        if self._native and not self.collate_fn:
+            raise UsageError("a native source's batches carry their own marks: use batch.padding")
+        return np.array(self._padding, np.bool_)
+
+    def set_epoch(self, epoch: int) -> None:
+        """Makes the next iter() begin `epoch`, or resume it if its state was just loaded.
+
+        A sampler's own set_epoch() is called too.
+        """
+        if _checks.count("epoch", epoch, bits=63) != self._upcoming.epoch:
+            self._upcoming = Place(int(epoch))
+        self._place = self._upcoming
+        inner = getattr(self.batch_sampler, "sampler", None)
+        for sampler in (self.sampler, self.batch_sampler, inner):
+            if set_epoch := getattr(sampler, "set_epoch", None):
+                set_epoch(epoch)
+
+    def state_dict(self) -> dict[str, Any]:
+        """The place after the latest batch, the same on every rank, in plain numbers and text."""
+        self._refuse_stream()
+        place = self._place
+        state: dict[str, Any] = dict(zip(_state.NATIVE_KEYS, self._plan().get_state(), strict=True))
+        state.update(epoch=place.epoch, position=place.position)
+        if self._own_order:
+            checksum = place.order_checksum
+            state["order_checksum"] = checksum(place.position) if checksum else 0
+        if self._torch_generator:
+            state["generator"] = place.generator or self._generator_state()
+        return _state.seal(state)
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Makes the next iter() give the rest of the saved epoch, on any number of ranks.
+
+        The loader adopts the state's seed, unless it was given another. The state of other data or
+        of another order is refused, and changes nothing.
+        """
+        self._refuse_stream()
+        _state.check(state)
+        if ("order_checksum" in state) != self._own_order:
+            raise DataError("the state is of another order: only one of the two has a sampler")
+        seed = self.seed if self._seed_given else state["seed"]
+        # The library knows nothing of a sampler's length.
+        known = {**state, "position": 0} if self._own_order else state
+        self._create_plan(seed).set_state(tuple(known[key] for key in _state.NATIVE_KEYS))
+        if seed != self.seed:
+            self.close()
+            self._options["seed"] = seed
+        if self._torch_generator and "generator" in state:
+            import torch
+
+            saved = bytearray.fromhex(state["generator"])
+            self.generator.set_state(torch.frombuffer(saved, dtype=torch.uint8))
+        checksum = state.get("order_checksum", 0)
+        self._place = self._upcoming = Place(state["epoch"], state["position"], lambda _: checksum)
+
+    def save_state(self, path: Path) -> None:
+        """Writes the file of `pinfeed run --save-state`, atomically."""
+        state = self.state_dict()
+        if self._own_order:
+            raise UnsupportedError("a state file cannot describe a sampler; save state_dict()")
+        _native.save_state(tuple(state[key] for key in _state.NATIVE_KEYS), os.fsencode(path))
+
+    def load_state(self, path: Path) -> None:
+        """load_state_dict(), from such a file."""
+        values = _native.load_state(os.fsencode(path))
+        self.load_state_dict(_state.seal(dict(zip(_state.NATIVE_KEYS, values, strict=True))))
+
+    def stats(self) -> dict[str, Any]:
+        """Where the time has gone since the threads last started; see "bottleneck" and "advice"."""
+        if self._engine:
+            stats = self._engine.stats()
+        elif self._assembly:
+            stats = self._assembly.timings.stats()
+        else:
+            raise UsageError("there are no statistics yet; iterate over the loader first")
+        steady = stats["steady_seconds"]
+        later_samples = stats["samples"] * (1 - 1 / max(stats["batches"], 1))
+        stats["samples_per_second"] = later_samples / steady if steady else None
+        stats["wait_fraction"] = stats["wait_seconds"] / steady if steady else None
+        return stats
+
+    def close(self) -> None:
+        """Stops the threads that wait between epochs. Dropping the loader does the same."""
+        idle = self._idle_engine, self._idle_workers
+        self._idle_engine = self._idle_workers = None
+        for running in filter(None, idle):
+            running.close()
+
+    def __enter__(self) -> "DataLoader":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def _own_order(self) -> bool:
+        return self.sampler is not None or self.batch_sampler is not None
+
+    def _refuse_stream(self) -> None:
+        if self._iterable:
+            raise UnsupportedError("an iterable dataset has no state; use a map-style dataset")
+
+    def _generator_state(self) -> str:
+        return str(self.generator.get_state().numpy().tobytes().hex())
+
+    def _length(self) -> int:
+        sized = not self._iterable and isinstance(self.dataset, Sized)
+        return max(len(self.dataset), 1) if sized else 1
+
+    def _order_options(self) -> dict[str, Any]:
+        return {"workers": NO_WORKERS, **{name: self._options[name] for name in _ORDER_OPTIONS}}
+
+    def _create_plan(self, seed: int) -> _native.Loader:
+        source, options = blank_source(self._length()), self._order_options()
+        if self._native:
+            source, options = self.dataset._native, dict(self._options, trace=False)
+        options["seed"] = seed
+        return _native.Loader(source, device=device_string(self._device), **options)
+
+    def _plan(self) -> _native.Loader:
+        """A loader that never starts: it checks the options, and knows the length and the state."""
+        key = self.seed, self._length()
+        if not self._planned or self._planned[0] != key:
+            self._planned = key, self._create_plan(self.seed)
+        return self._planned[1]
+
+    def _order_engine(self) -> Engine:
+        return Engine(blank_source(self._length()), open_device("host"), **self._order_options())
+
+    def _take_engine(self, rows: int | None = None) -> Engine:
+        engine, self._idle_engine = self._idle_engine, None
+        if engine:
+            engine.refuse_inherited()
+        if engine and (rows or 0) > engine.batch_size:
+            engine.close()
+        if not engine or engine.closed:
+            options = dict(self._options, batch_size=rows or self._options["batch_size"])
+            device = open_device("host") if self.collate_fn else self.device
+            engine = Engine(self.dataset._native, device, **options)
+        self._engine = engine
+        return engine
+
+    def _return_engine(self, engine: Engine, finished: bool) -> None:
+        """By default a finished epoch's threads stay, since they are already loading the next."""
+        keep = finished if self.persistent_workers is None else self.persistent_workers
+        try:
+            if self._trace is not None and not engine.closed:
+                engine.native.write_trace(os.fsencode(self._trace))
+        finally:
+            if keep and not self._idle_engine:
+                self._idle_engine = engine
+            else:
+                engine.close()
+
+    def _take_workers(self) -> Workers | None:
+        workers, self._idle_workers = self._idle_workers, None
+        if workers:
+            workers.refuse_inherited()
+        elif self.num_workers != 0:
+            # A dataset may not be safe on several threads, and one stream cannot be split.
+            count = 1 if self._iterable else self.num_workers or 1
+            workers = Workers(count, self.dataset, self.worker_init_fn)
+        return workers
+
+    def _return_workers(self, workers: Workers) -> None:
+        if self.persistent_workers and not self._idle_workers:
+            self._idle_workers = workers
+        else:
+            workers.close()
+
+    def _take_assembly(self) -> Assembly:
+        if not self._assembly:
+            self._assembly = Assembly(self, self.device)
+            device = self._assembly.device
+            self._assembly.transformers = [Transformer(each, device) for each in self._transforms]
+        return self._assembly
+
+    def _batch_finisher(self) -> Callable[[Batch], Any] | None:
+        return partial(self._collate_rows, Assembly(self, self.device)) if self.collate_fn else None
+
+    def _collate_rows(self, assembly: Assembly, batch: Batch) -> Any:
+        self._padding = batch.padding.tolist()
+        samples = self.dataset._split_rows(batch, crop=not self._transforms)
+        return convert(call(partial(assembly.finish, samples, time.perf_counter())), self._output)
+
+
+def _open(dataset: Any, memory_budget: int | str | None, options: Mapping[str, Any]) -> Any:
+    file_options = {name: options[name] for name in _source.FILE_OPTIONS & options.keys()}
+    if _source.is_path(dataset) or (file_options and isinstance(dataset, _source.Source)):
+        if memory_budget is not None:
+            file_options["memory_budget"] = memory_budget
+        return _source.open(dataset, **file_options)
+    if file_options:
+        raise ArgumentError(f"{min(file_options)} needs a path, or a source from pinfeed.open")
+    return dataset

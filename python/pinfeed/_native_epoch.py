@@ -1,0 +1,177 @@
+"""One pass over a native source."""
+
+import itertools
+import operator
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sized
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._batch import Batch
+from ._engine import Engine
+from ._errors import ArgumentError, DataError, FileError
+from ._lifetime import Running
+from ._state import Place
+
+if TYPE_CHECKING:
+    from ._loader import DataLoader
+
+# A sampler may be endless, so the library gets its order in runs of at least this many samples.
+RUN_SAMPLES = 1 << 18
+
+
+@dataclass(frozen=True)
+class _Run:
+    indices: NDArray[np.int64]
+    batch_sizes: NDArray[np.uint32] | None
+    number: int
+    start: int
+    checksum_before: int
+
+    def checksum(self, position: int) -> int:
+        return zlib.crc32(self.indices[: position - self.start].data, self.checksum_before)
+
+
+def _integers(values: Iterable[Any]) -> NDArray[np.int64]:
+    return np.fromiter(map(operator.index, values), np.int64)
+
+
+def _length(sampler: object) -> int:
+    try:
+        return len(sampler) if isinstance(sampler, Sized) else 0
+    except (TypeError, NotImplementedError):
+        return 0
+
+
+def _sampler_runs(sampler: Iterable[Any], step: int, position: int) -> Iterator[tuple[Any, Any]]:
+    """Every run but the last ends on a whole step, counted from `position`."""
+    length = _length(sampler)
+    length = -(-(length if RUN_SAMPLES < length <= 1 << 26 else RUN_SAMPLES) // step) * step
+    samples, extra = iter(sampler), position % step
+    while (indices := _integers(itertools.islice(samples, length + extra))).size:
+        yield indices, None
+        extra = 0
+
+
+def _batch_sampler_runs(batch_sampler: Iterable[Iterable[Any]]) -> Iterator[tuple[Any, Any]]:
+    indices: list[Any] = []
+    sizes: list[int] = []
+    for batch in batch_sampler:
+        before = len(indices)
+        indices.extend(batch)
+        sizes.append(len(indices) - before)
+        if not sizes[-1]:
+            raise ArgumentError("batch_sampler gave an empty batch")
+        if len(indices) >= RUN_SAMPLES:
+            yield _integers(indices), np.array(sizes, np.uint32)
+            indices, sizes = [], []
+    if sizes:
+        yield _integers(indices), np.array(sizes, np.uint32)
+
+
+def _numbered(runs: Iterator[tuple[Any, Any]]) -> Iterator[_Run]:
+    start = checksum = 0
+    for number, (indices, sizes) in enumerate(runs):
+        run = _Run(indices, sizes, number, start, checksum)
+        start += len(indices)
+        checksum = run.checksum(start)
+        yield run
+
+
+class NativeEpoch(Running):
+    """Has an engine to itself, so iterators of one loader do not disturb each other."""
+
+    _engine: Engine | None = None
+
+    def __init__(self, loader: "DataLoader", place: Place) -> None:
+        super().__init__()
+        self._loader, self._place = loader, place
+        self._timeout, self._output = loader.timeout, loader._batch_output
+        self._finish: Callable[[Batch], Any] | None = loader._batch_finisher()
+        self._runs: Iterator[_Run] = iter(())
+        self._run: _Run | None = None
+        self._start, self._epoch = 0, place.epoch
+        if loader.batch_sampler is not None:
+            self._resume_runs(_batch_sampler_runs(loader.batch_sampler))
+        elif loader.sampler is not None:
+            self._resume_runs(_sampler_runs(loader.sampler, loader._step, place.position))
+        else:
+            self._engine = loader._take_engine()
+            self._engine.native.seek(place.epoch, place.position)
+            self._engine.native.start()
+
+    def _resume_runs(self, runs: Iterator[tuple[Any, Any]]) -> None:
+        self._runs, position = _numbered(runs), self._place.position
+        for run in self._runs:
+            if position <= run.start + len(run.indices):
+                self._place.verify_order(run.checksum(position))
+                self._begin(run, position - run.start)
+                return
+        self._place.verify_order(-1)
+        self._place.finish_epoch()
+
+    def _begin(self, run: _Run, position: int) -> None:
+        rows = None if run.batch_sizes is None else int(run.batch_sizes.max())
+        if self._engine and rows and rows > self._engine.batch_size:
+            self._engine.close()
+            self._engine = None
+        self._engine = self._engine or self._loader._take_engine(rows)
+        # Each run is an epoch of its own to the library, or augmentation would repeat.
+        self._epoch = (self._place.epoch + (run.number << 32)) % (1 << 64)
+        self._engine.native.set_order(run.indices, run.batch_sizes)
+        self._engine.native.seek(self._epoch, position)
+        self._engine.native.start()
+        self._run, self._start = run, run.start
+        self._place.order_checksum = run.checksum
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __len__(self) -> int:
+        return len(self._loader)
+
+    def __next__(self) -> Any:
+        while engine := self._engine:
+            native = engine.native
+            try:
+                taken = native.next(self._timeout)
+            except (DataError, FileError):
+                self._pass_over_batch(engine)
+                raise
+            if native.notices:
+                engine.report_notices()
+            if taken is not None:
+                self._place.position = self._start + native.position
+                batch = Batch(taken, engine.fields, engine.device, self._output)
+                return self._finish(batch) if self._finish else batch
+            if run := next(self._runs, None):
+                self._begin(run, 0)
+            else:
+                self._place.finish_epoch()
+                self._stop(finished=True)
+        raise StopIteration
+
+    def _pass_over_batch(self, engine: Engine) -> None:
+        """The library would retry a bad batch; torch's iterators go on with the next."""
+        position, step = engine.native.position, self._loader._step
+        if self._run and self._run.batch_sizes is not None:
+            ends = np.cumsum(self._run.batch_sizes, dtype=np.int64)
+            step = int(ends[min(int(np.searchsorted(ends, position, "right")), len(ends) - 1)])
+            step -= position
+        end = engine.native.info()["epoch_samples"]
+        engine.native.seek(self._epoch, min(position + step, end))
+
+    def _stop(self, finished: bool) -> None:
+        engine, self._engine = self._engine, None
+        if engine and not self.inherited:
+            self._loader._return_engine(engine, finished)
+
+    def close(self) -> None:
+        """Stops the threads now. Dropping the iterator does the same."""
+        self._stop(finished=False)
+
+    def __del__(self) -> None:
+        self.close()

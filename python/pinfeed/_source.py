@@ -1,0 +1,257 @@
+"""Native sources: files and arrays that the C library reads without the GIL."""
+
+import dataclasses
+import operator
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, Literal
+
+import numpy as np
+
+from . import _checks, _native
+from ._arrays import Array, on_host
+from ._engine import Gatherer
+from ._errors import ArgumentError
+from ._transform import TRANSFORM_OPTIONS
+
+
+@dataclass(frozen=True)
+class Field:
+    """One row of a field, as stored. A ragged field's shape is its largest."""
+
+    name: str
+    kind: Literal["dense", "ragged", "csr"]
+    dtype_name: str
+    shape: tuple[int, ...]
+    class_names: tuple[str, ...] | None = dataclasses.field(repr=False)
+    column_names: tuple[str, ...] | None = dataclasses.field(repr=False)
+
+
+@dataclass(frozen=True)
+class _FileOptions:
+    io: Literal["auto", "map", "read"] = "auto"
+    memory_budget: int | str | None = None
+    resize: int | tuple[int, int] | str | None = None
+    center_crop: int | None = None
+    random_resized_crop: int | None = None
+    crop_scale: tuple[float, float] | None = None
+    crop_ratio: tuple[float, float] | None = None
+    flip: bool = False
+    max_size: tuple[int, int] | str | None = None
+    ignore_exif: bool = False
+    cache: bool = False
+    on_error: Literal["fail", "skip"] = "fail"
+    obs: str | Iterable[str] | None = None
+    obsm: str | Iterable[str] | None = None
+    layer: str | None = None
+    layers: str | Iterable[str] | None = None
+    genes: str | Iterable[str] | None = None
+    join_vars: Literal["exact", "inner"] = "exact"
+    file_field: str | None = None
+
+    def open(self, inputs: Sequence[bytes]) -> _native.Source:
+        exact = isinstance(self.resize, str | tuple | list)
+        obs, obsm, layers, genes = (
+            tuple(map(_checks.encoded, _checks.names(names)))
+            for names in (self.obs, self.obsm, self.layers, self.genes)
+        )
+        if self.genes is not None and not genes:
+            raise ArgumentError("genes is empty; leave it out to keep every gene")
+        return _native.open_source(
+            inputs=tuple(inputs),
+            io=_checks.choice("io", self.io, "auto", "map", "read"),
+            memory_budget=_checks.size("memory_budget", self.memory_budget),
+            resize=0 if exact else _checks.optional_count("resize", self.resize),
+            resize_to=_checks.height_and_width("resize", self.resize if exact else None),
+            center_crop=_checks.optional_count("center_crop", self.center_crop),
+            random_resized_crop=_checks.optional_count(
+                "random_resized_crop", self.random_resized_crop
+            ),
+            max_size=_checks.height_and_width("max_size", self.max_size),
+            on_error=_checks.choice("on_error", self.on_error, "fail", "skip"),
+            flip=self.flip,
+            ignore_exif=self.ignore_exif,
+            cache=self.cache,
+            join_vars=_checks.choice("join_vars", self.join_vars, "exact", "inner"),
+            layer=self.layer,
+            obs=obs,
+            obsm=obsm,
+            layers=layers,
+            genes=genes,
+            file_field=self.file_field,
+            crop_scale=_checks.interval("crop_scale", self.crop_scale),
+            crop_ratio=_checks.interval("crop_ratio", self.crop_ratio),
+        )
+
+
+FILE_OPTIONS = frozenset(field.name for field in dataclasses.fields(_FileOptions))
+
+
+class Source:
+    """Named fields with one row for each sample. Get one from pinfeed.open().
+
+    Indexing gives NumPy arrays, so it is also a dataset for torch's own DataLoader.
+    """
+
+    def __init__(self, native: _native.Source, reopen: Callable[..., "Source"]) -> None:
+        self._native = native
+        self._reopen = reopen  # takes further file options
+        self._gather = Gatherer(native, "host")
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        return {field[0]: Field(*field) for field in self._native.fields()}
+
+    @property
+    def format(self) -> str:
+        return self._native.format()
+
+    def __len__(self) -> int:
+        return self._native.length()
+
+    def __repr__(self) -> str:
+        fields = (f"{f.name}: {f.dtype_name}{list(f.shape)}" for f in self.fields.values())
+        return f"<pinfeed.Source of {len(self)} samples: {', '.join(fields)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._reopen, ()
+
+    def __getitem__(self, key: int | Sequence[int] | slice) -> dict[str, Array]:
+        """One sample, or the batch of several. A DataLoader is much faster."""
+        if isinstance(key, slice):
+            key = range(len(self))[key]
+        if np.ndim(key) == 0:
+            return self.__getitems__([operator.index(key)])[0]  # type: ignore[arg-type]
+        indices = _checks.indices("the key", key)
+        if not indices.size or indices.min() < -len(self) or indices.max() >= len(self):
+            raise IndexError(f"{key!r} does not select from the {len(self)} samples")
+        batch = self._gather(indices % len(self))
+        return {name: tensor.numpy().copy() for name, tensor in batch.items()}
+
+    def __getitems__(self, indices: Sequence[int]) -> list[dict[str, Array]]:
+        return self._split_rows(self[indices])
+
+    def _split_rows(self, batch: Mapping[str, Array], crop: bool = True) -> list[dict[str, Array]]:
+        """A batch's samples. `crop` cuts images of mixed size back to their own."""
+        rows = [dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True)]
+        for name, field in self.fields.items():
+            for row in rows if crop and field.kind == "ragged" else ():
+                height, width = row[f"{name}_size"]
+                row[name] = row[name][:height, :width]
+        return rows
+
+    def subset(self, indices: Sequence[int] | Array) -> "Source":
+        """These samples, numbered anew from 0."""
+        return _subset(self, _checks.indices("indices", indices).copy())
+
+
+def _subset(source: Source, indices: Array, /, **options: Any) -> Source:
+    source = source._reopen(**options) if options else source
+    return Source(source._native.subset(indices), partial(_subset, source, indices))
+
+
+def _combine(parts: Sequence[Source], side_by_side: bool, /, **options: Any) -> Source:
+    if options:
+        parts = [part._reopen(**options) for part in parts]
+    if len(parts) == 1:
+        return parts[0]
+    native = _native.combine_sources(tuple(part._native for part in parts), side_by_side)
+    return Source(native, partial(_combine, parts, side_by_side))
+
+
+def join(*sources: Source) -> Source:
+    """The fields of sources of one length, side by side."""
+    return _combine(sources, True)
+
+
+def concat(*sources: Source) -> Source:
+    """The samples of sources with the same fields, one after the other."""
+    return _combine(sources, False)
+
+
+def _open_files(inputs: Sequence[bytes], /, **options: Any) -> Source:
+    return Source(_FileOptions(**options).open(inputs), partial(_open_files, inputs, **options))
+
+
+def _wrap(name: str, value: Any, /, **_file_options: Any) -> Source:
+    if hasattr(value, "tocsr"):
+        matrix = value.tocsr()
+        arrays = (matrix.data[: matrix.nnz], matrix.indptr, matrix.indices[: matrix.nnz])
+        (data, dtype), (pointers, pointer_dtype), (columns, column_dtype) = (
+            on_host(np.ascontiguousarray(array)) for array in arrays
+        )
+        if len(matrix.shape) != 2 or len(pointers) != matrix.shape[0] + 1:
+            raise ArgumentError(f"{name} must be a sparse matrix with one row for each sample")
+        if len(data) != len(columns):
+            raise ArgumentError(f"{name} has {len(data)} values but {len(columns)} column numbers")
+        native = _native.array_source(
+            _checks.encoded(name),
+            dtype,
+            tuple(matrix.shape),
+            data.data,
+            pointer_dtype,
+            pointers.data,
+            column_dtype,
+            columns.data,
+        )
+    elif np.ndim(value) == 0:
+        raise ArgumentError(
+            f"{name}={value!r} is neither a path, nor an array with a row for each sample, nor one "
+            f"of the options {', '.join(sorted(FILE_OPTIONS))}"
+        )
+    else:
+        data, dtype = on_host(value)
+        native = _native.array_source(_checks.encoded(name), dtype, data.shape, data.data)
+    return Source(native, partial(_wrap, name, value))
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, str | bytes | os.PathLike)
+
+
+def open(*inputs: Any, **fields_and_options: Any) -> Source:
+    """Opens files and wraps arrays, as one source.
+
+    An input is "[FIELD=]PATH[:MEMBER]", a list of those, a NumPy array, a CPU torch tensor, a SciPy
+    sparse matrix, a Source, or a mapping from field names to paths and arrays. A keyword is a field
+    too, unless it is one of the command line's options for files: io, memory_budget, resize,
+    center_crop, random_resized_crop, crop_scale, crop_ratio, flip, max_size, ignore_exif, cache,
+    on_error, obs, obsm, layer, layers, genes, join_vars or file_field.
+
+    Inputs with the same fields are concatenated, and different fields are joined row by row.
+    Arrays are not copied, so they must not change while the source is in use.
+    """
+    options = {k: v for k, v in fields_and_options.items() if k in FILE_OPTIONS}
+    fields = {k: v for k, v in fields_and_options.items() if k not in FILE_OPTIONS}
+    if misplaced := sorted(TRANSFORM_OPTIONS.intersection(fields)):
+        raise ArgumentError(
+            f"{misplaced[0]} is an option of DataLoader; for a field of that name, pass a mapping"
+        )
+    entries: list[tuple[str | None, Any]] = []
+    for value in (*inputs, fields):
+        entries += value.items() if isinstance(value, Mapping) else [(None, value)]
+
+    paths: list[bytes] = []
+    parts: list[Source | None] = []  # None holds the files' place
+    for name, value in entries:
+        listed = [value] if is_path(value) else value
+        if isinstance(listed, list | tuple) and all(map(is_path, listed)):
+            if not listed:
+                raise ArgumentError("a list of paths is empty; check the pattern that made it")
+            prefix = b"" if name is None else _checks.encoded(name) + b"="
+            paths += (prefix + os.fsencode(path) for path in listed)
+            parts += [] if None in parts else [None]
+        elif isinstance(value, Source) and name is None:
+            parts.append(value._reopen(**options) if options else value)
+        else:
+            parts.append(_wrap(name or "x", value))
+    if not parts:
+        raise ArgumentError('nothing to open; pass a path or an array, as in open(x="images.npy")')
+
+    groups: dict[frozenset[str], list[Source]] = {}
+    for part in parts:
+        source = _open_files(paths, **options) if part is None else part
+        groups.setdefault(frozenset(source.fields), []).append(source)
+    return join(*(concat(*group) for group in groups.values()))

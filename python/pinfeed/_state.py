@@ -1,0 +1,60 @@
+"""A loader's place in its job, and that place as a dictionary."""
+
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from . import _native
+from ._errors import DataError
+
+# The members of the library's state, in its order.
+NATIVE_KEYS = (
+    "version",
+    "seed",
+    "epoch",
+    "position",
+    "source_length",
+    "data_fingerprint",
+    "order_fingerprint",
+)
+
+
+@dataclass(slots=True)
+class Place:
+    """What the consumer has taken. An iterator moves it on."""
+
+    epoch: int
+    position: int = 0
+    # With the caller's own sampler: the checksum of its first `position` samples.
+    order_checksum: Callable[[int], int] | None = None
+    generator: str | None = None  # a torch.Generator's state at the start of the epoch
+
+    def finish_epoch(self) -> None:
+        self.epoch, self.position = self.epoch + 1, 0
+        self.order_checksum = self.generator = None
+
+    def verify_order(self, checksum: int) -> None:
+        if self.position and self.order_checksum and self.order_checksum(self.position) != checksum:
+            raise DataError(
+                f"the sampler's first {self.position} samples are not those of the saved run, so "
+                "resuming would lose and repeat samples; restore the sampler's seed and epoch first"
+            )
+
+
+def _checksum(state: Mapping[str, Any]) -> int:
+    entries = (f"{key}={state[key]}" for key in sorted(state) if key != "checksum")
+    return zlib.crc32(";".join(entries).encode())
+
+
+def seal(state: dict[str, Any]) -> dict[str, Any]:
+    return {**state, "checksum": _checksum(state)}
+
+
+def check(state: Mapping[str, Any]) -> None:
+    if not isinstance(state, Mapping) or not isinstance(state.get("version"), int):
+        raise DataError("this is not the state of a pinfeed loader; pass what state_dict() gave")
+    if state["version"] > _native.STATE_VERSION:
+        raise DataError(f"the state has version {state['version']}, of a newer pinfeed; upgrade")
+    if any(key not in state for key in NATIVE_KEYS) or state.get("checksum") != _checksum(state):
+        raise DataError("the state is damaged, or was edited; use another checkpoint")

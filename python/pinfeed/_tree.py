@@ -1,0 +1,71 @@
+"""Walks nested data, and keeps the type of every container."""
+
+import copy
+import dataclasses
+from collections import deque
+from collections.abc import Callable, Mapping, MutableMapping, MutableSequence, Sequence
+from typing import Any
+
+_ATOMS = (str, bytes, bytearray, memoryview, range)
+
+
+def like_mapping(model: Mapping[Any, Any], items: dict[Any, Any]) -> Any:
+    try:
+        if isinstance(model, MutableMapping):
+            clone = copy.copy(model)
+            # A shallow copy of a wrapper may share its storage, and the original must not change.
+            for name, value in getattr(clone, "__dict__", {}).items():
+                if isinstance(value, dict) and value is vars(model).get(name):
+                    vars(clone)[name] = copy.copy(value)
+            for key, value in items.items():
+                clone[key] = value
+            return clone
+        return type(model)(items)  # type: ignore[call-arg]
+    except TypeError:
+        return items
+
+
+def like_sequence(model: Sequence[Any], items: list[Any]) -> Any:
+    if type(model) is list:
+        return items
+    if isinstance(model, tuple) and hasattr(model, "_fields"):
+        return type(model)(*items)
+    try:
+        if isinstance(model, list | deque):
+            clone: MutableSequence[Any] = copy.copy(model)
+            for index, item in enumerate(items):
+                clone[index] = item
+            return clone
+        return type(model)(items)  # type: ignore[call-arg]
+    except TypeError:
+        return items
+
+
+def is_sequence(data: object) -> bool:
+    return isinstance(data, Sequence) and not isinstance(data, _ATOMS)
+
+
+def map_children(data: Any, function: Callable[[Any], Any]) -> Any:
+    """A container with `function` applied to each of its items. Anything else comes back as is."""
+    if isinstance(data, Mapping):
+        return like_mapping(data, {key: function(value) for key, value in data.items()})
+    if is_sequence(data):
+        items = [function(item) for item in data]
+        unchanged = all(new is old for new, old in zip(items, data, strict=True))
+        if unchanged and not isinstance(data, list):
+            return data
+        return like_sequence(data, items)
+    if dataclasses.is_dataclass(data) and not isinstance(data, type):
+        # A copy suits frozen classes, and does not run __post_init__ again.
+        clone = copy.copy(data)
+        for field in dataclasses.fields(data):
+            if hasattr(data, field.name):
+                object.__setattr__(clone, field.name, function(getattr(data, field.name)))
+        return clone
+    return data
+
+
+def map_leaves(data: Any, is_leaf: Callable[[Any], bool], function: Callable[[Any], Any]) -> Any:
+    if is_leaf(data):
+        return function(data)
+    return map_children(data, lambda child: map_leaves(child, is_leaf, function))

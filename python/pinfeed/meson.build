@@ -1,0 +1,23 @@
+package_files = ['__init__.py', '_ann.py', '_arrays.py', '_batch.py', '_cells.py', '_checks.py',
+  '_collate.py', '_device.py', '_engine.py', '_errors.py', '_lifetime.py',
+  '_loader.py', '_memory.py', '_native.pyi', '_native_epoch.py', '_options.py',
+  '_pool.py', '_prefetch.py', '_preprocessor.py', '_python_epoch.py',
+  '_queues.py', '_source.py', '_state.py', '_tensor.py', '_transform.py',
+  '_tree.py', '_workers.py', 'py.typed']
+python.install_sources(package_files, subdir: 'pinfeed', pure: false)
+
+python.extension_module('_native', extension_sources,
+  c_args: opencl_headers_found ? ['-DPF_HAVE_OPENCL'] : [],
+  dependencies: [pinfeed_static_dep, python_dep],
+  # A program may load libpinfeed.so as well, and the two copies must not mix.
+  link_args: ['-Wl,--exclude-libs,ALL'],
+  gnu_symbol_visibility: 'hidden',
+  subdir: 'pinfeed',
+  install: true, install_tag: 'python-runtime')
+
+# With these copies, PYTHONPATH=BUILD/python imports the whole package.
+copy = find_program('cp')
+foreach file : package_files
+  custom_target('copy-' + file, input: file, output: file,
+    command: [copy, '@INPUT@', '@OUTPUT@'], build_by_default: true)
+endforeach

@@ -1,0 +1,110 @@
+"""AnnLoader, against AnnData."""
+
+import anndata
+import numpy as np
+import pandas
+import pinfeed
+import pytest
+import scipy.sparse
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+FORMS = {"dense": np.asarray, "csr": scipy.sparse.csr_matrix, "csc": scipy.sparse.csc_matrix}
+
+
+def make(seed, cells, genes, form="csr", density=0.4):
+    random = np.random.default_rng(seed)
+    counts = random.integers(1, 99, (cells, len(genes))) * (
+        random.random((cells, len(genes))) < density
+    )
+    counts = counts.astype(np.float32)
+    obs = {
+        "kind": pandas.Categorical(random.choice(["B", "T", f"own{seed}"], cells)),
+        "depth": random.random(cells),
+    }
+    return anndata.AnnData(
+        FORMS[form](counts),
+        obs=pandas.DataFrame(obs, index=[f"{seed}-{cell}" for cell in range(cells)]),
+        var=pandas.DataFrame(index=list(genes)),
+        obsm={"depth": random.random((cells, 3), np.float32)},
+        layers={"double": FORMS[form](2 * counts)},
+    )
+
+
+def dense(matrix):
+    return matrix.toarray() if scipy.sparse.issparse(matrix) else matrix
+
+
+def offer(adata, how, path):
+    if how == "memory":
+        return adata
+    adata.write_h5ad(path)
+    return path if how == "path" else anndata.read_h5ad(path, backed=how)
+
+
+def assert_gives(loader, whole):
+    seen = []
+    for batch in list(loader):
+        cells = whole[batch.indices]
+        assert_array_equal(batch.X.numpy(), dense(cells.X))
+        assert_array_equal(batch.layers["double"].numpy(), dense(cells.layers["double"]))
+        assert_array_equal(batch.obsm["depth"].numpy(), cells.obsm["depth"])
+        assert_array_equal(batch.obs["depth"].numpy(), cells.obs["depth"])
+        kinds = [loader.categories("kind")[code] for code in batch.obs["kind"].tolist()]
+        assert kinds == list(cells.obs["kind"])
+        seen += batch.indices.tolist()
+    assert sorted(seen) == list(range(whole.n_obs))
+    assert list(loader.var_names) == list(whole.var_names)
+    assert (list(batch.obs), list(batch.layers)) == (["kind", "depth"], ["double"])
+
+
+@settings(max_examples=30)
+@given(
+    parts=st.lists(
+        st.tuples(st.integers(1, 12), st.sampled_from(["path", "path", "memory", "r"])),
+        min_size=1,
+        max_size=3,
+    ),
+    genes=st.integers(1, 9),
+    form=st.sampled_from(list(FORMS)),
+    density=st.sampled_from([0, 0.3, 1]),
+    batch_size=st.integers(1, 9),
+    ahead=st.booleans(),
+)
+def test_batches_are_anndatas(tmp_path_factory, parts, genes, form, density, batch_size, ahead):
+    folder = tmp_path_factory.mktemp("cells")
+    adatas = [make(i, part[0], "abcdefghi"[:genes], form, density) for i, part in enumerate(parts)]
+    inputs = [offer(a, parts[i][1], folder / f"{i}.h5ad") for i, a in enumerate(adatas)]
+    named = dict(obs=["kind", "depth"], obsm="depth", layers="double") if ahead else {}
+    assert_gives(pinfeed.AnnLoader(inputs, batch_size, True, **named), anndata.concat(adatas))
+
+
+@pytest.mark.parametrize("how", ["path", "memory", "r", "r+"])
+def test_common_genes_are_aligned_by_name(how, device, tmp_path):
+    adatas = [make(0, 7, "abcd"), make(1, 5, "dxba")]
+    inputs = [offer(adata, how, tmp_path / f"{i}.h5ad") for i, adata in enumerate(adatas)]
+    with pytest.raises(pinfeed.DataError, match="inner"):
+        pinfeed.AnnLoader(inputs)
+    loader = pinfeed.AnnLoader(inputs, 4, True, device=device, join_vars="inner")
+    assert_gives(loader, anndata.concat(adatas)[:, ["a", "b", "d"]].copy())
+
+
+@pytest.mark.parametrize("how", ["memory", "r"])
+def test_a_view_gives_only_its_own_cells_and_genes(how, tmp_path):
+    adata = make(0, 12, "abcde")
+    chosen = adata.obs["depth"].to_numpy() > 0.4, [3, 0]
+    view = offer(adata, how, tmp_path / "cells.h5ad")[chosen]
+    assert_gives(pinfeed.AnnLoader(view, 3), adata[chosen].copy())
+
+
+@pytest.mark.parametrize("how", ["path", "memory"])
+def test_transforms_and_missing_keys(how, tmp_path):
+    adata = make(0, 9, "abcde", density=1)
+    cells = offer(adata, how, tmp_path / "cells.h5ad")
+    (batch,) = pinfeed.AnnLoader(cells, 9, normalize_total=100, log1p=True, output="numpy")
+    counts = dense(adata.X)
+    assert_allclose(batch.X, np.log1p(100 * counts / counts.sum(1, keepdims=True)), rtol=1e-5)
+    assert_array_equal(batch.layers["double"], 2 * counts)
+    assert "absent" not in batch.obs
+    assert "absent" not in batch.layers

@@ -1,0 +1,39 @@
+"""The examples, and the code in docs/python.md."""
+
+import re
+import socket
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+@pytest.mark.parametrize("example", ["train_torch.py", "train_tinygrad.py"])
+def test_training_passes_80_percent(python, root, example):
+    if not Path("/usr/share/datasets/fashion-mnist").is_dir():
+        pytest.skip("needs Debian's dataset-fashion-mnist")
+    done = python([root / "examples" / example], env={"OMP_NUM_THREADS": "1"})
+    assert float(re.search(r"test accuracy: (\S+)", done.stdout)[1]) > 0.8
+
+
+def test_two_ranks_resumed_by_one_match_a_single_process(python, root):
+    example = root / "examples" / "train_ddp.py"
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    torchrun = ["-m", "torch.distributed.run", "--nproc-per-node", 2]
+    torchrun += ["--master-addr", "127.0.0.1", "--master-port", port]
+
+    def weights(*arguments):
+        done = python(list(arguments), env={"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"})
+        return np.array(re.search(r"weights: (.*)", done.stdout)[1].split(), float)
+
+    halfway = weights(*torchrun, example, "--epochs", 2, "--checkpoint", "saved.pt")
+    resumed = weights(example, "--epochs", 3, "--checkpoint", "saved.pt")
+    np.testing.assert_allclose(resumed, weights(example, "--epochs", 3), atol=1e-5)
+    assert np.abs(resumed - halfway).max() > 0.01
+
+
+def test_the_manuals_code_runs(python, root):
+    blocks = re.findall(r"```python\n(.*?)```", (root / "docs" / "python.md").read_text(), re.S)
+    assert len(blocks) > 5
+    python("\n".join(blocks))

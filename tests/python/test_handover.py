@@ -1,0 +1,101 @@
+"""Batches as other libraries' arrays."""
+
+import numpy as np
+import pinfeed
+import pyopencl as cl
+import pytest
+import torch
+from numpy.testing import assert_array_equal
+from pinfeed import DataLoader
+
+X = np.arange(40 * 6, dtype=np.float32).reshape(40, 6)
+LATE_KERNELS = {"PINFEED_SIMDEVICE": "kernel_delay_us=5000"}
+
+
+@pytest.fixture(scope="module")
+def queue():
+    context, device = pinfeed.open_device("opencl")._native.opencl()
+    return cl.CommandQueue(cl.Context([cl.Device.from_int_ptr(device)]))
+
+
+def test_dlpack_copies_nothing_and_keeps_the_batch():
+    kept = []
+    for batch in DataLoader(pinfeed.open(X), 2):
+        tensor = batch["x"]
+        kept.append(torch.from_dlpack(tensor)[1])
+        legacy = torch.utils.dlpack.from_dlpack(tensor.__dlpack__())
+        assert legacy.data_ptr() == np.from_dlpack(tensor).ctypes.data == tensor.handle
+        assert kept[-1].data_ptr() == tensor.handle + 24
+    assert_array_equal(torch.stack(kept), X[1::2])
+
+
+def test_an_unused_capsule_frees_its_slot():
+    loader = DataLoader(pinfeed.open(X), 1)
+    handles = {(batch["x"].__dlpack__(), batch["x"].handle)[1] for batch in loader}
+    assert len(handles) <= loader.stats()["ring_batches"]
+
+
+def test_dlpack_of_bfloat16_and_from_opencl():
+    (batch,) = DataLoader(pinfeed.open(X), 40, dtype=torch.bfloat16)
+    assert torch.equal(torch.from_dlpack(batch["x"]), torch.from_numpy(X).bfloat16())
+    tensor = pinfeed.to_device(X, "opencl")
+    assert tensor.__dlpack_device__()[0] == 4
+    assert_array_equal(np.from_dlpack(tensor, device="cpu"), X)
+    with pytest.raises(BufferError):
+        np.from_dlpack(tensor, device="cpu", copy=False)
+
+
+@pytest.mark.parametrize(("output", "kind"), [("numpy", np.ndarray), ("torch", torch.Tensor)])
+def test_output_gives_the_frameworks_own_arrays(output, kind):
+    for dataset in pinfeed.open(X), [{"x": row} for row in X]:
+        arrays = [batch["x"] for batch in DataLoader(dataset, 3, output=output)]
+        assert {type(array) for array in arrays} == {kind}
+        assert_array_equal(np.concatenate(arrays), X)
+
+
+@pytest.mark.parametrize("own_queue", [False, True])
+def test_a_pyopencl_buffer_alone_keeps_its_batch(queue, own_queue):
+    buffers = []
+    for batch in DataLoader(pinfeed.open(X), 2, device=queue if own_queue else "opencl"):
+        array = batch["x"].to_pyopencl()
+        assert array.data.int_ptr == batch["x"].handle
+        buffers.append(array.data)
+    assert (array.queue == queue) == own_queue
+    values = np.empty((20, 2, 6), np.float32)
+    for buffer, out in zip(buffers, values, strict=True):
+        cl.enqueue_copy(array.queue, out, buffer)
+    assert_array_equal(values.reshape(X.shape), X)
+
+
+def test_memory_of_another_context_is_refused(queue):
+    with pytest.raises(pinfeed.DeviceError, match="device="):
+        pinfeed.to_device(X, "opencl").to_pyopencl(queue)
+    with pytest.raises(pinfeed.DeviceError, match="opencl"):
+        pinfeed.to_device(X, "host").to_pyopencl()
+
+
+@pytest.mark.parametrize("first", ["", "Device['CL']"])
+def test_tinygrad_reads_batches_in_place_and_late(python, simdevice, first):
+    program = f"""
+        import numpy as np, pinfeed
+        from tinygrad import Device, Tensor
+        x = np.arange(480, dtype=np.float32).reshape(120, 4)
+        loader = pinfeed.DataLoader(pinfeed.open(x), 4, device="opencl")
+        {first}
+        queued = [(batch["x"].to_tinygrad() + 1).realize() for batch in loader]
+        lazy = [batch["x"].to_tinygrad() + 1 for batch in loader]
+        for results in queued, lazy:
+            assert (np.concatenate([result.numpy() for result in results]) == x + 1).all()
+        assert queued[0].device == "CL"
+        handles = {{(batch["x"].to_tinygrad() + 1).realize() is None or batch["x"].handle
+                   for batch in loader}}
+        assert len(handles) <= loader.stats()["ring_batches"]
+        assert (pinfeed.to_device(x, Device["CL"], True, output="tinygrad").numpy() == x).all()
+        assert "simdevice" in open("/proc/self/maps").read()
+    """
+    assert python(program, env={**simdevice, **LATE_KERNELS, "DEV": "CL"}).stderr == ""
+
+
+def test_the_pyopencl_example_under_simdevice(python, simdevice, root):
+    done = python([root / "examples" / "pyopencl_kernel.py"], env={**simdevice, **LATE_KERNELS})
+    assert "4096 of 4096 sums are right, with staged" in done.stdout
