@@ -1,0 +1,178 @@
+/* fail_each system|opencl [--OPTION...] INPUT...
+ *
+ * Runs a whole job again and again, failing one more allocation, read, thread or OpenCL call into
+ * it each time: first once, then lastingly. Each run must end in an error with a message, or in
+ * the bytes of the undisturbed run, and leave no descriptor, thread or OpenCL object behind. Under
+ * ASan, leaked memory fails it too. An INPUT such as @stream names a source of the fixture's. */
+#include "inject.h"
+
+#include "base/random.h"
+#include "loader/fixture.h"
+
+#include <simdevice.h>
+
+#include <stdio.h>
+
+static const char *const *inputs;
+static size_t input_count;
+static pinfeed_image_options images = {.struct_size = sizeof images};
+static pinfeed_cell_options cells = {.struct_size = sizeof cells};
+static pinfeed_source_options source_options = {sizeof source_options, .images = &images,
+                                                .cells = &cells};
+static pinfeed_sampler sampler = {.struct_size = sizeof sampler};
+static pinfeed_loader_options options = {
+    sizeof options, .batch_size = 3, .shuffle = true,  .sampler = &sampler,
+    .workers = 2,   .prefetch = 1,   .device = "host", .device_timeout_ms = 20000};
+static const pinfeed_simdevice *sim;
+
+static void read_option(const char *option) {
+    static const char *const obs[] = {"kind", "depth"};
+    if (strcmp(option, "--read") == 0) {
+        source_options.io = PINFEED_IO_READ;
+    } else if (strcmp(option, "--crop") == 0) {
+        images.random_resized_crop = 8;
+        images.cache = true;
+    } else if (strcmp(option, "--skip") == 0) {
+        images.on_error = PINFEED_ON_ERROR_SKIP;
+    } else if (strcmp(option, "--obs") == 0) {
+        cells.obs = obs;
+        cells.obs_count = 2;
+    } else if (strcmp(option, "--inner") == 0) {
+        cells.join_vars = PINFEED_JOIN_VARS_INNER;
+    } else if (strcmp(option, "--normalise") == 0) {
+        options.transforms = &normalising;
+    } else if (strcmp(option, "--balance") == 0) {
+        sampler.balance = "y";
+    } else if (strcmp(option, "--inline") == 0) {
+        options.workers = PINFEED_WORKERS_NONE;
+    } else if (strcmp(option, "--zero-copy") == 0) {
+        options.transfer = PINFEED_TRANSFER_ZERO_COPY;
+    } else {
+        fail_now("unknown option %s", option);
+    }
+}
+
+static pinfeed_source *fixture_source(const char *name) {
+    static behaviour how;
+    if (strcmp(name, "@stream") == 0) {
+        options.shuffle = false;
+        return stream_source(7, &how);
+    }
+    return strcmp(name, "@callback") == 0 ? callback_source(7, &how)
+           : strcmp(name, "@ragged") == 0 ? ragged_source(7)
+           : strcmp(name, "@sparse") == 0 ? sparse_source(7)
+                                          : array_source(7);
+}
+
+static pinfeed_status hash_batch(pinfeed_batch *batch, uint64_t *hash) {
+    static char bytes[1 << 20];
+    const pinfeed_batch_info *info = pinfeed_batch_get_info(batch);
+    *hash = pf_hash_bytes(*hash, info->indices, info->rows * sizeof *info->indices);
+    *hash = pf_hash_bytes(*hash, info->padding, info->rows);
+    pinfeed_status status = info->position ? PINFEED_OK : pinfeed_batch_detach(batch, &error);
+    for (size_t i = 0; status == PINFEED_OK && i < info->field_count; i++) {
+        const pinfeed_tensor *tensor = pinfeed_batch_field(batch, i);
+        status = pinfeed_batch_read(batch, tensor->name, bytes, sizeof bytes, &error);
+        *hash = pf_hash_bytes(*hash, bytes, status == PINFEED_OK ? tensor->bytes : 0);
+    }
+    pinfeed_batch_release(batch);
+    return status;
+}
+
+static pinfeed_status run_job(pinfeed_source *source, uint64_t *hash) {
+    pinfeed_loader *loader = NULL;
+    pinfeed_batch *batch;
+    pinfeed_status status =
+        source ? PINFEED_OK
+               : pinfeed_source_open_many(inputs, input_count, &source_options, &source, &error);
+    if (status == PINFEED_OK)
+        status = pinfeed_loader_create(source, &options, &loader, &error);
+    while (status == PINFEED_OK &&
+           (status = pinfeed_loader_next(loader, &batch, &error)) == PINFEED_OK)
+        status = hash_batch(batch, hash);
+    pinfeed_state saved = {.struct_size = sizeof saved};
+    if (status == PINFEED_END)
+        status = pinfeed_source_length(source) < 0
+                     ? PINFEED_OK
+                     : pinfeed_loader_get_state(loader, &saved, &error);
+    *hash = pf_derive(*hash, saved.data_fingerprint);
+    pinfeed_loader_destroy(loader);
+    pinfeed_source_release(source);
+    return status;
+}
+
+/* Returns whether the job got as far as the fault. */
+static bool attempt(long nth, bool lasting, pinfeed_status *status, uint64_t *hash) {
+    pinfeed_source *source = inputs[0][0] == '@' ? fixture_source(inputs[0]) : NULL;
+    char settings[64];
+    snprintf(settings, sizeof settings, nth ? "%s,fail_call=any:%ld%s" : "%s",
+             "delay_us=0,unified=1", nth, lasting ? "+" : "");
+    require(!sim || sim->configure(settings));
+    inject_at(sim ? 0 : nth, lasting);
+    error.message[0] = '\0';
+    *hash = 0;
+    *status = run_job(source, hash);
+    bool reached = sim ? sim->count("faults") > 0 : was_injected();
+    inject_at(0, false);
+    return reached;
+}
+
+static void expect_no_more(const char *folder, size_t before, long nth) {
+    /* The kernel lists a joined thread for a moment longer. */
+    for (int waited = 0; count_entries(folder) > before; waited++, sleep_ms(1))
+        if (waited == 5000)
+            fail_now("fault %ld left an entry in %s", nth, folder);
+}
+
+TEST(every_fault_ends_in_an_error_or_the_right_bytes) {
+    pinfeed_status status;
+    uint64_t expected;
+    attempt(0, false, &status, &expected);
+    assert_ok(status);
+    size_t descriptors = count_entries("/proc/self/fd");
+    size_t threads = count_entries("/proc/self/task");
+    int64_t objects = sim ? sim->count("objects") : 0;
+    long errors = 0;
+    for (int lasting = 0; lasting <= 1; lasting++) {
+        uint64_t hash;
+        for (long nth = 1; attempt(nth, lasting, &status, &hash); nth++) {
+            if (status == PINFEED_OK ? hash != expected : status > 0 || !error.message[0])
+                fail_now("fault %ld (%s) gave %s: %s", nth, lasting ? "lasting" : "once",
+                         status == PINFEED_OK ? "wrong bytes" : pinfeed_status_name(status),
+                         error.message);
+            if (sim && sim->count("objects") != objects)
+                fail_now("fault %ld left an OpenCL object: %s", nth, error.message);
+            expect_no_more("/proc/self/fd", descriptors, nth);
+            expect_no_more("/proc/self/task", threads, nth);
+            errors += status != PINFEED_OK;
+        }
+        assert_ok(status);
+        require(hash == expected);
+    }
+    printf("%ld faults became errors\n", errors);
+    require(errors > 20);
+}
+
+int main(int argc, char **argv) {
+    int at = 2;
+    for (; at < argc && strncmp(argv[at], "--", 2) == 0; at++)
+        read_option(argv[at]);
+    if (at >= argc)
+        return EXIT_FAILURE;
+    inputs = (const char *const *)argv + at;
+    input_count = (size_t)(argc - at);
+    pinfeed_device *device = NULL;
+    if (strcmp(argv[1], "opencl") == 0) {
+        /* While it stays open, the driver's context and its kernels serve every run. */
+        device = open_test_device();
+        options.device = NULL;
+        options.transfer = options.transfer ? options.transfer : PINFEED_TRANSFER_STAGED;
+        if (!(sim = pinfeed_simdevice_find()))
+            return EXIT_FAILURE;
+    }
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_fault_ends_in_an_error_or_the_right_bytes)};
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    pinfeed_device_release(device);
+    return failures;
+}

@@ -1,0 +1,108 @@
+"""Fails each allocation, read, thread and OpenCL call in turn, for every kind of source."""
+
+import gzip
+import os
+import struct
+import subprocess
+import tarfile
+
+import numpy as np
+import pytest
+
+JOBS = [
+    "@arrays",
+    "--inline --balance --normalise @arrays",
+    "@callback",
+    "@stream",
+    "--normalise @ragged",
+    "@sparse",
+    "x=a.npy x=a.npy y=both.idx.gz",
+    "--read fortran.npy",
+    "stored.npz",
+    "--read deflated.npz",
+    "csr.npz",
+    "tensors.safetensors",
+    "--normalise pictures",
+    "--crop --read pictures",
+    "--skip --crop pictures",
+    "--crop list.csv",
+    "--crop shard-{0..1}.tar",
+    "--read shard.tgz",
+    "--obs csr.h5ad",
+    "--read --inner --obs csr.h5ad dense.h5ad",
+    "csc.h5ad",
+]
+
+
+def write_arrays(folder, rng):
+    import scipy.sparse
+    from safetensors.numpy import save_file
+
+    x = rng.integers(0, 255, (4, 5, 3), np.uint8)
+    np.save(folder / "a.npy", x)
+    np.save(folder / "fortran.npy", np.asfortranarray(x.astype(">i2")))
+    (folder / "both.idx.gz").write_bytes(gzip.compress(struct.pack(">II", 0x801, 8) + b"01234567"))
+    np.savez(folder / "stored.npz", x=x, y=np.arange(4))
+    np.savez_compressed(folder / "deflated.npz", x=x, y=np.arange(4))
+    scipy.sparse.save_npz(folder / "csr.npz", scipy.sparse.csr_matrix(x[:, :, 0] % 3))
+    save_file({"x": x, "y": np.arange(4)}, folder / "tensors.safetensors")
+
+
+def write_images(folder, rng):
+    from PIL import Image
+
+    names = ["cat/0.jpg", "cat/1.png", "dog/2.webp", "dog/3.jpg"]
+    for number, name in enumerate(names):
+        path = folder / "pictures" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(rng.integers(0, 255, (16 + number, 20, 3), np.uint8)).save(path)
+    (folder / "list.csv").write_text("".join(f"pictures/{name},{name[:3]}\n" for name in names))
+    (folder / "label").write_text("1")
+    for shard, mode in (("shard-0.tar", "w"), ("shard-1.tar", "w"), ("shard.tgz", "w:gz")):
+        with tarfile.open(folder / shard, mode) as tar:
+            for name in names:
+                tar.add(folder / "pictures" / name, name[4:])
+                tar.add(folder / "label", name[4] + ".cls")
+
+
+def write_cells(folder, rng):
+    import anndata
+    import pandas as pd
+    import scipy.sparse
+
+    x = rng.poisson(0.7, (5, 6)).astype(np.float32)
+    obs = pd.DataFrame({"kind": pd.Categorical(list("abcab")), "depth": range(5)}, list("01234"))
+    for name, matrix, genes, compression in (
+        ("csr", scipy.sparse.csr_matrix(x), "ABCDEF", "gzip"),
+        ("csc", scipy.sparse.csc_matrix(x), "ABCDEF", None),
+        ("dense", x, "FEDCXY", "lzf"),
+    ):
+        cells = anndata.AnnData(matrix, obs=obs, var=pd.DataFrame(index=list(genes)))
+        cells.write_h5ad(folder / f"{name}.h5ad", compression=compression)
+
+
+@pytest.fixture(scope="module")
+def fail_each(build, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("faults")
+    for write in (write_arrays, write_images, write_cells):
+        write(folder, np.random.default_rng(0))
+
+    def run(faults, job, env):
+        command = [build / "tests" / "faults" / "fail_each", faults, *job.split()]
+        done = subprocess.run(
+            command, cwd=folder, env=os.environ | env, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert "faults became errors" in done.stdout
+
+    return run
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_system_faults(fail_each, job):
+    fail_each("system", job, {})
+
+
+@pytest.mark.parametrize("job", [*JOBS, "--zero-copy --normalise @arrays"])
+def test_opencl_faults(fail_each, simdevice, job):
+    fail_each("opencl", job, simdevice | {"PINFEED_DEVICE": "opencl", "PINFEED_OPENCL_SVM": "0"})

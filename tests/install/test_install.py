@@ -1,0 +1,176 @@
+"""pinfeed as a dependency: installed, from an archive, from git, and with every option off."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+FEATURES = ["opencl", "hwloc", "deflate", "json", "jpeg", "png", "webp", "hdf5", "lzf"]
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+
+# It is both C and C++.
+PROGRAM = r"""
+#include <pinfeed/pinfeed.h>
+#include <stdio.h>
+#include <string.h>
+
+int main(int argc, char **argv) {
+    pinfeed_source *source;
+    pinfeed_loader *loader;
+    pinfeed_batch *batch;
+    pinfeed_error error;
+    pinfeed_loader_options options;
+    memset(&options, 0, sizeof options);
+    options.struct_size = sizeof options;
+    options.batch_size = 4;
+    if (pinfeed_source_open(argv[argc - 1], NULL, &source, &error) != PINFEED_OK ||
+        pinfeed_loader_create(source, &options, &loader, &error) != PINFEED_OK) {
+        puts(error.message);
+        return 0;
+    }
+    while (pinfeed_loader_next(loader, &batch, &error) == PINFEED_OK) {
+        int64_t x[4];
+        if (pinfeed_batch_read(batch, "x", x, sizeof x, &error) == PINFEED_OK)
+            printf("%d ", (int)x[0]);
+        pinfeed_batch_release(batch);
+    }
+    pinfeed_loader_destroy(loader);
+    pinfeed_source_release(source);
+    return 0;
+}
+"""
+
+
+def run(*command, env=None, cwd=None):
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        env=os.environ | {"PINFEED_DEVICE": "host"} | (env or {}),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("consumer")
+    np.save(folder / "x.npy", np.arange(10))
+    (folder / "main.c").write_text(PROGRAM)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def repository(folder):
+    """A clone, so that only what is committed counts."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    run("git", "clone", "-q", ROOT, folder / "repository")
+    return folder / "repository"
+
+
+@pytest.fixture(scope="module")
+def prefix(folder, repository):
+    run("meson", "setup", folder / "dist", repository, "-Dtests=disabled")
+    run("meson", "dist", "-C", folder / "dist", "--no-tests", "--formats=gztar")
+    (archive,) = (folder / "dist" / "meson-dist").glob("*.tar.gz")
+    shutil.unpack_archive(archive, folder)
+    unpacked = folder / archive.name.removesuffix(".tar.gz")
+    options = ["--buildtype=plain", "--libdir=lib", "-Dtests=disabled", "-Dexamples=disabled"]
+    run("meson", "setup", "build", f"--prefix={folder / 'prefix'}", *options, cwd=unpacked)
+    run("meson", "install", "-C", "build", cwd=unpacked)
+    return folder / "prefix"
+
+
+def flags(prefix, *options):
+    env = {"PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig")}
+    return shlex.split(run("pkg-config", *options, "pinfeed", env=env))
+
+
+@pytest.mark.parametrize("compiler", ["cc -std=c11 -xc", "c++ -std=c++11 -xc++"])
+def test_pkg_config_serves_c_and_cxx(folder, prefix, compiler):
+    command = [*compiler.split(), *WARNINGS, *flags(prefix, "--cflags")]
+    for header in (prefix / "include" / "pinfeed").iterdir():
+        run(*command, "-fsyntax-only", header)
+    run(*command, folder / "main.c", "-o", folder / "shared", *flags(prefix, "--libs"))
+    env = {"LD_LIBRARY_PATH": str(prefix / "lib")}
+    assert run(folder / "shared", folder / "x.npy", env=env) == "0 4 8 "
+
+
+def test_the_static_library_links(folder, prefix):
+    libraries = [
+        "-l:libpinfeed.a" if flag == "-lpinfeed" else flag
+        for flag in flags(prefix, "--cflags", "--libs", "--static")
+    ]
+    run("cc", folder / "main.c", "-o", folder / "static", *libraries)
+    assert run(folder / "static", folder / "x.npy") == "0 4 8 "
+
+
+def test_the_shared_library_exports_exactly_its_headers(prefix):
+    library = prefix / "lib" / "libpinfeed.so.1"
+    exported = set(run("nm", "-D", "--defined-only", "-j", library).split()) - {"PINFEED_1.0"}
+    headers = "".join(path.read_text() for path in (prefix / "include" / "pinfeed").iterdir())
+    declared = set(re.findall(r"^PINFEED_API [^(]*?(\w+)\(", headers, re.M))
+    assert all("@@PINFEED_" in symbol for symbol in exported)
+    assert {symbol.split("@")[0] for symbol in exported} == declared - {"pinfeed_backend_query"}
+    assert "OpenCL" not in run("readelf", "-d", library)
+
+
+def test_the_tools_are_installed(folder, prefix):
+    assert "int64" in run(prefix / "bin" / "pinfeed", "inspect", folder / "x.npy")
+    assert "batch" in (prefix / "share" / "man" / "man1" / "pinfeed.1").read_text()
+    assert (prefix / "lib" / "libpinfeed-simdevice.so").exists()
+
+
+def test_the_c_examples_in_the_docs_compile(folder, prefix):
+    pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    blocks = [b for p in pages for b in re.findall(r"^```c\n(.*?)^```", p.read_text(), re.M | re.S)]
+    whole_files = [block for block in blocks if block.startswith("#include")]
+    assert len(whole_files) >= 5
+    command = ["cc", "-Wall", "-Werror", "-xc", folder / "example.c", "-o", folder / "example"]
+    for block in whole_files:
+        (folder / "example.c").write_text(block)
+        if "int main(" not in block:
+            run(*command, "-c", *flags(prefix, "--cflags"))
+            continue
+        run(*command, *flags(prefix, "--cflags", "--libs"), "-lOpenCL")
+        env = {"LD_LIBRARY_PATH": str(prefix / "lib"), "PINFEED_DEVICE": "opencl"}
+        run(folder / "example", folder / "x.npy", env=env)
+
+
+def test_a_subproject_from_git_with_every_option_off(folder, repository, tmp_path):
+    (tmp_path / "subprojects").mkdir()
+    (tmp_path / "subprojects" / "pinfeed.wrap").write_text(
+        f"[wrap-git]\nurl = file://{repository}\nrevision = HEAD\n"
+        "[provide]\ndependency_names = pinfeed\n"
+    )
+    (tmp_path / "meson.build").write_text(
+        "project('consumer', 'c')\n"
+        "executable('main', 'main.c', dependencies: dependency('pinfeed'))\n"
+    )
+    shutil.copy(folder / "main.c", tmp_path)
+    options = [f"-Dpinfeed:{feature}=disabled" for feature in FEATURES]
+    options += ["--wrap-mode=forcefallback", "--buildtype=plain", "-Dpinfeed:werror=true"]
+    run("meson", "setup", "build", *options, cwd=tmp_path)
+    run("ninja", "-C", "build", cwd=tmp_path)
+    program = tmp_path / "build" / "main"
+    assert run(program, folder / "x.npy", env={"PINFEED_DEVICE": "auto"}) == "0 4 8 "
+
+    header = b'{"x":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}}'
+    for content, package in (
+        (b"\x89HDF\r\n\x1a\n" + bytes(100), "libhdf5"),
+        (b"\x1f\x8b\x08" + bytes(100), "libdeflate"),
+        (len(header).to_bytes(8, "little") + header + b"1", "jansson"),
+        (b"\xff\xd8\xff\xe0" + bytes(100), "libjpeg"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(100), "libpng"),
+        (b"RIFF\x60\0\0\0WEBPVP8 " + bytes(100), "libwebp"),
+    ):
+        (tmp_path / "data").write_bytes(content)
+        assert package in run(program, tmp_path / "data")
