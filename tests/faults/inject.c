@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static atomic_long calls, first_failure;
 static atomic_bool failures_last, injected;
