@@ -52,7 +52,7 @@ def test_messages_hold_no_control_characters(cli):
         (["z=missing.npy"], "missing.npy"),
         (["--device", "nothing"], "host"),
         (["--mean", "1,2"], "mean"),
-        (["--balance", "z"], "'z'"),
+        (["--balance", "z"], 'no field "z"'),
         (["--memory-budget", "1K"], "budget"),
         (["--topology", "missing.xml"], "missing.xml"),
         (["--load-state", "missing.state"], "missing.state"),
@@ -118,9 +118,15 @@ def test_truncating_a_file_during_a_run(spawn, npy, tmp_path, options):
     assert all(np.load(saved).all() for saved in (out / "x").iterdir())
 
 
+def test_a_stalled_device_times_out(cli, data, simdevice):
+    stall = {**simdevice, "PINFEED_SIMDEVICE": "stall_write=1"}
+    done = cli("run", *data, "--device", "opencl", "--device-timeout", 0.2, env=stall, status=1)
+    assert "opencl:" in done.stderr
+
+
 def test_a_lost_device_keeps_the_position(cli, data, simdevice, tmp_path):
     state, out = tmp_path / "state", tmp_path / "out"
-    job = ["run", *data, "--batch-size", 1]
+    job = ["run", *data, "--batch-size", 1, "--prefetch", 2]
     lost = {**simdevice, "PINFEED_SIMDEVICE": "lose_after=30"}
     cli(*job, "--device", "opencl", "--save", out, "--save-state", state, env=lost, status=1)
     saved = len(os.listdir(out / "index"))

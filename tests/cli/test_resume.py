@@ -75,6 +75,17 @@ def test_a_signal_saves_what_was_counted(cli, spawn, data, tmp_path, number, ste
     assert state.read_bytes() == (tmp_path / "expected").read_bytes()
 
 
+def test_a_signal_does_not_wait_for_a_stalled_device(cli, spawn, data, simdevice, tmp_path):
+    state, out = tmp_path / "state", tmp_path / "out"
+    stall = {**simdevice, "PINFEED_SIMDEVICE": "stall_write=10+"}
+    job = ["run", *data, "--batch-size", 1, "--prefetch", 2, "--device-timeout", 3600]
+    outputs = ["--device", "opencl", "--save", out, "--save-state", state]
+    process = spawn(*job, *outputs, env=stall, until=lambda _: (out / "index/000008.npy").exists())
+    process.terminate()
+    assert process.wait() == 143
+    assert cli.json(*job, "--load-state", state)["samples"] == 41
+
+
 def test_a_signal_ends_a_slow_open(spawn, data, tmp_path):
     def handles_sigterm(process):
         status = Path(f"/proc/{process.pid}/status").read_text()

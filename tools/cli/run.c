@@ -22,7 +22,8 @@ typedef struct run {
     pipeline job;
     batch_saver *saver;
     run_tally tally;
-    char first_state[PATH_MAX + 32]; /* a temporary file, or "" */
+    char state_path[PATH_MAX];       /* with links resolved */
+    char first_state[PATH_MAX + 32]; /* a temporary file next to it */
     /* A batch that the loader handed out but that could not be saved: the state stays before it. */
     bool dropped;
     uint64_t dropped_epoch;
@@ -64,6 +65,8 @@ static int save_state(const run *self, const char *path) {
 static int start(run *self) {
     const char *path = self->options->save_state;
     if (path) {
+        if (realpath(path, self->state_path))
+            path = self->state_path;
         snprintf(self->first_state, sizeof self->first_state, "%s.%d", path, (int)getpid());
         TRY(save_state(self, self->first_state));
         signals_rename_on_exit(self->first_state, path);
@@ -204,10 +207,14 @@ static int perform(run *self) {
 int run_command(const cli_options *options) {
     run self = {.options = options};
     int status = perform(&self);
-    fflush(stdout); /* ending the loader waits for the device, which may be stuck */
+    /* Ending the loader waits for its threads and its device. Either may be stuck, and a scheduler
+     * that has sent SIGTERM will not wait. */
+    fflush(stdout);
     signals_detach();
     if (signals_thread_is_lost())
         _exit(EXIT_FAILURE);
+    if (signals_status())
+        _exit(status ? status : signals_status());
     saver_destroy(self.saver);
     pipeline_close(&self.job);
     return status;
