@@ -1,15 +1,32 @@
 #include "api.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 pf_cl_api pf_cl;
 
+/* Recursive, since a callback may run inside a call and make another. */
+static pthread_mutex_t turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static atomic_bool serialised;
+
+void pf_cl_serialise_calls(void) {
+    serialised = true;
+}
+
+bool pf_cl_begin_call(void) {
+    return serialised && pthread_mutex_lock(&turn) == 0;
+}
+
+void pf_cl_end_call(const bool *locked) {
+    if (*locked)
+        pthread_mutex_unlock(&turn);
+}
+
 pinfeed_status pf_cl_load(pinfeed_error *error) {
-    /* Never closed: a driver's threads outlive dlclose(). */
-    static void *library;
     static bool loaded;
     if (loaded)
         return PINFEED_OK;
@@ -17,7 +34,8 @@ pinfeed_status pf_cl_load(pinfeed_error *error) {
     const char *path = secure_getenv("PINFEED_OPENCL_LIBRARY");
     if (!path || !*path)
         path = "libOpenCL.so.1";
-    library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    /* Never closed: a driver's threads outlive dlclose(). */
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return PF_CL_FAIL(error, PINFEED_ERROR_DEVICE,
                           "no OpenCL ICD loader (%s); install ocl-icd-libopencl1 and a driver such "

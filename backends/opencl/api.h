@@ -38,6 +38,18 @@ extern pf_cl_api pf_cl;
 /* Opens the ICD loader, for good. Call it inside a guard. */
 pinfeed_status pf_cl_load(pinfeed_error *error);
 
+/* From now on, calls take turns. This is for a driver that is not thread-safe. */
+void pf_cl_serialise_calls(void);
+bool pf_cl_begin_call(void);
+void pf_cl_end_call(const bool *locked);
+
+/* Calls clNAME, and yields its result. */
+#define PF_CL(name, ...)                                                                           \
+    ({                                                                                             \
+        __attribute__((cleanup(pf_cl_end_call), unused)) bool pf_cl_locked = pf_cl_begin_call();   \
+        pf_cl.name(__VA_ARGS__);                                                                   \
+    })
+
 /* Both accept a NULL error. */
 void pf_cl_set_error(pinfeed_error *error, pinfeed_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -60,7 +72,7 @@ static inline pinfeed_status pf_cl_check(cl_int code, const char *call, pinfeed_
 #define PF_CL_NO_MEMORY(error) PF_CL_FAIL(error, PINFEED_ERROR_MEMORY, "out of memory")
 
 /* Calls a function that returns a cl_int, and yields a status. */
-#define PF_CL_CALL(error, name, ...) pf_cl_check(pf_cl.name(__VA_ARGS__), "cl" #name, error)
+#define PF_CL_CALL(error, name, ...) pf_cl_check(PF_CL(name, __VA_ARGS__), "cl" #name, error)
 
 /* Returns from the calling function unless the expression gives PINFEED_OK. */
 #define PF_CL_TRY(expression)                                                                      \

@@ -58,7 +58,8 @@ static pinfeed_status check_allocation(cl_int code, const char *call, size_t byt
 static pinfeed_status create(const pf_cl_device *device, cl_mem_flags flags, size_t bytes,
                              void *storage, void **buffer, pinfeed_error *error) {
     cl_int code;
-    *buffer = pf_cl.CreateBuffer(device->context, CL_MEM_READ_WRITE | flags, bytes, storage, &code);
+    *buffer =
+        PF_CL(CreateBuffer, device->context, CL_MEM_READ_WRITE | flags, bytes, storage, &code);
     return check_allocation(code, "clCreateBuffer", bytes, error);
 }
 
@@ -75,7 +76,7 @@ static pinfeed_status create_over(const pf_cl_device *device, void *storage, siz
         status = PF_CL_CALL(error, SetMemObjectDestructorCallback, *buffer, end, argument);
         if (status == PINFEED_OK)
             return status;
-        pf_cl.ReleaseMemObject(*buffer);
+        PF_CL(ReleaseMemObject, *buffer);
         *buffer = NULL;
     }
     end(NULL, argument);
@@ -100,7 +101,7 @@ pinfeed_status pf_cl_alloc_buffer(void *device, size_t bytes, void **buffer, pin
 void pf_cl_free_buffer(void *device, void *buffer) {
     (void)device;
     if (!pf_cl_forked())
-        pf_cl.ReleaseMemObject(buffer);
+        PF_CL(ReleaseMemObject, buffer);
 }
 
 pinfeed_status pf_cl_alloc_pinned(void *device, size_t bytes, void **pinned, void **address,
@@ -111,14 +112,13 @@ pinfeed_status pf_cl_alloc_pinned(void *device, size_t bytes, void **pinned, voi
     PF_CL_TRY(create(self, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &buffer, error));
     cl_int code;
     cl_event mapped;
-    void *data =
-        pf_cl.EnqueueMapBuffer(self->service, buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
-                               bytes, 0, NULL, &mapped, &code);
+    void *data = PF_CL(EnqueueMapBuffer, self->service, buffer, CL_TRUE,
+                       CL_MAP_WRITE_INVALIDATE_REGION, 0, bytes, 0, NULL, &mapped, &code);
     pinfeed_status status = check_allocation(code, "clEnqueueMapBuffer", bytes, error);
     if (status == PINFEED_OK)
         status = pf_cl_complete(mapped, error);
     if (status != PINFEED_OK) {
-        pf_cl.ReleaseMemObject(buffer);
+        PF_CL(ReleaseMemObject, buffer);
         return status;
     }
     advise_huge_pages(self, data, bytes);
@@ -132,10 +132,10 @@ void pf_cl_free_pinned(void *device, void *pinned, void *address) {
     if (pf_cl_forked())
         return;
     cl_event unmapped;
-    if (address && pf_cl.EnqueueUnmapMemObject(self->service, pinned, address, 0, NULL,
-                                               &unmapped) == CL_SUCCESS)
+    if (address && PF_CL(EnqueueUnmapMemObject, self->service, pinned, address, 0, NULL,
+                         &unmapped) == CL_SUCCESS)
         pf_cl_complete(unmapped, NULL);
-    pf_cl.ReleaseMemObject(pinned);
+    PF_CL(ReleaseMemObject, pinned);
 }
 
 /* It may outlive the device, so it holds the context itself. */
@@ -149,8 +149,8 @@ static void CL_CALLBACK free_svm(cl_mem buffer, void *argument) {
     (void)buffer;
     svm_storage *storage = argument;
     if (storage->address)
-        pf_cl.SVMFree(storage->context, storage->address);
-    pf_cl.ReleaseContext(storage->context);
+        PF_CL(SVMFree, storage->context, storage->address);
+    PF_CL(ReleaseContext, storage->context);
     free(storage);
 }
 
@@ -170,7 +170,7 @@ pinfeed_status pf_cl_alloc_shared(void *device, size_t bytes, void **buffer, voi
         return status;
     }
     *address =
-        pf_cl.SVMAlloc(self->context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, bytes, 0);
+        PF_CL(SVMAlloc, self->context, CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER, bytes, 0);
     *storage = (svm_storage){self->context, *address};
     if (!*address) {
         free_svm(NULL, storage);
@@ -192,8 +192,8 @@ pinfeed_status pf_cl_map(void *device, void *queue, void *buffer, size_t bytes, 
                           address, NULL);
     cl_int code;
     cl_event mapped;
-    void *data = pf_cl.EnqueueMapBuffer(queue, buffer, CL_FALSE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
-                                        bytes, 0, NULL, &mapped, &code);
+    void *data = PF_CL(EnqueueMapBuffer, queue, buffer, CL_FALSE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
+                       bytes, 0, NULL, &mapped, &code);
     PF_CL_TRY(pf_cl_check(code, "clEnqueueMapBuffer", error));
     *address = data;
     *done = mapped;

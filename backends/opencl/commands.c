@@ -4,8 +4,8 @@
 #include "guard.h"
 
 pinfeed_status pf_cl_complete(cl_event event, pinfeed_error *error) {
-    cl_int code = pf_cl.WaitForEvents(1, &event);
-    pf_cl.ReleaseEvent(event);
+    cl_int code = PF_CL(WaitForEvents, 1, &event);
+    PF_CL(ReleaseEvent, event);
     return pf_cl_check(code, "a command on the device", error);
 }
 
@@ -20,15 +20,15 @@ pinfeed_status pf_cl_create_queue(void *device, bool timed, void **queue, pinfee
     const pf_cl_device *self = device;
     PF_CL_TRY(pf_cl_check_process(error));
     cl_int code;
-    *queue = pf_cl.CreateCommandQueue(self->context, self->traits.id,
-                                      timed ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
+    *queue = PF_CL(CreateCommandQueue, self->context, self->traits.id,
+                   timed ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
     return pf_cl_check(code, "clCreateCommandQueue", error);
 }
 
 void pf_cl_destroy_queue(void *device, void *queue) {
     (void)device;
     if (!pf_cl_forked())
-        pf_cl.ReleaseCommandQueue(queue);
+        PF_CL(ReleaseCommandQueue, queue);
 }
 
 pinfeed_status pf_cl_flush(void *device, void *queue, pinfeed_error *error) {
@@ -73,7 +73,7 @@ pinfeed_status pf_cl_poll_event(void *device, void *event, pinfeed_error *error)
         return PINFEED_TIMEOUT;
     /* Intel's runtime calls a failed command complete. Waiting tells, and cannot block now. */
     if (state == CL_COMPLETE)
-        state = pf_cl.WaitForEvents(1, &(cl_event){event});
+        state = PF_CL(WaitForEvents, 1, &(cl_event){event});
     if (state == CL_SUCCESS)
         return PINFEED_OK;
     /* PoCL gives every failure the code -1, whose name would mislead. */
@@ -86,7 +86,7 @@ pinfeed_status pf_cl_poll_event(void *device, void *event, pinfeed_error *error)
 void pf_cl_release_event(void *device, void *event) {
     (void)device;
     if (!pf_cl_forked())
-        pf_cl.ReleaseEvent(event);
+        PF_CL(ReleaseEvent, event);
 }
 
 static void CL_CALLBACK wake(cl_event event, cl_int state, void *argument) {
@@ -99,14 +99,14 @@ static void CL_CALLBACK wake(cl_event event, cl_int state, void *argument) {
 void pf_cl_watch_event(void *device, void *event, pinfeed_waker *waker) {
     (void)device;
     if (!pf_cl_forked())
-        pf_cl.SetEventCallback(event, CL_COMPLETE, wake, waker);
+        PF_CL(SetEventCallback, event, CL_COMPLETE, wake, waker);
 }
 
 pinfeed_status pf_cl_import_event(void *device, void *event, pinfeed_error *error) {
     const pf_cl_device *self = device;
     PF_CL_TRY(pf_cl_check_process(error));
     cl_context context = NULL;
-    cl_int code = pf_cl.GetEventInfo(event, CL_EVENT_CONTEXT, sizeof context, &context, NULL);
+    cl_int code = PF_CL(GetEventInfo, event, CL_EVENT_CONTEXT, sizeof context, &context, NULL);
     if (code != CL_INVALID_EVENT)
         PF_CL_TRY(pf_cl_check(code, "clGetEventInfo", error));
     if (context != self->context)
@@ -123,7 +123,7 @@ pinfeed_status pf_cl_import_event(void *device, void *event, pinfeed_error *erro
 }
 
 static bool query_time(cl_event event, cl_profiling_info what, uint64_t *time) {
-    return pf_cl.GetEventProfilingInfo(event, what, sizeof *time, time, NULL) == CL_SUCCESS;
+    return PF_CL(GetEventProfilingInfo, event, what, sizeof *time, time, NULL) == CL_SUCCESS;
 }
 
 bool pf_cl_event_times(void *device, void *event, pinfeed_event_times *times) {

@@ -14,10 +14,11 @@ static pinfeed_status start(pf_cl_device *device, cl_context given, pinfeed_erro
     } else {
         cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                               (cl_context_properties)device->traits.platform, 0};
-        device->context = pf_cl.CreateContext(properties, 1, &device->traits.id, NULL, NULL, &code);
+        device->context =
+            PF_CL(CreateContext, properties, 1, &device->traits.id, NULL, NULL, &code);
         PF_CL_TRY(pf_cl_check(code, "clCreateContext", error));
     }
-    device->service = pf_cl.CreateCommandQueue(device->context, device->traits.id, 0, &code);
+    device->service = PF_CL(CreateCommandQueue, device->context, device->traits.id, 0, &code);
     return pf_cl_check(code, "clCreateCommandQueue", error);
 }
 
@@ -27,6 +28,8 @@ pinfeed_status pf_cl_device_create(const pf_cl_traits *traits, cl_context contex
     if (!device)
         return PF_CL_NO_MEMORY(error);
     device->traits = *traits;
+    if (traits->single_threaded)
+        pf_cl_serialise_calls();
     pinfeed_status status = pf_cl_guard_enter(error);
     if (status == PINFEED_OK) {
         status = start(device, context, error);
@@ -43,11 +46,11 @@ void pf_cl_device_destroy(pf_cl_device *device) {
     if (!pf_cl_forked()) {
         pf_cl_programs_destroy(device->programs);
         if (device->completed)
-            pf_cl.ReleaseEvent(device->completed);
+            PF_CL(ReleaseEvent, device->completed);
         if (device->service)
-            pf_cl.ReleaseCommandQueue(device->service);
+            PF_CL(ReleaseCommandQueue, device->service);
         if (device->context)
-            pf_cl.ReleaseContext(device->context);
+            PF_CL(ReleaseContext, device->context);
     }
     free(device);
 }
@@ -58,11 +61,11 @@ cl_event pf_cl_completed_event(pf_cl_device *device) {
         return kept;
     /* A marker, since user events have no queue and trouble Oclgrind. */
     cl_event marker;
-    if (pf_cl.EnqueueMarkerWithWaitList(device->service, 0, NULL, &marker) != CL_SUCCESS)
+    if (PF_CL(EnqueueMarkerWithWaitList, device->service, 0, NULL, &marker) != CL_SUCCESS)
         return NULL;
-    if (pf_cl.WaitForEvents(1, &marker) == CL_SUCCESS &&
+    if (PF_CL(WaitForEvents, 1, &marker) == CL_SUCCESS &&
         atomic_compare_exchange_strong(&device->completed, &kept, marker))
         return marker;
-    pf_cl.ReleaseEvent(marker);
+    PF_CL(ReleaseEvent, marker);
     return kept;
 }

@@ -36,13 +36,13 @@ static const char *why_empty(const char *platform) {
 static pinfeed_status add_platform(device_list *list, cl_platform_id platform,
                                    pinfeed_error *error) {
     char name[256] = "";
-    if (pf_cl.GetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name - 1, name, NULL))
+    if (PF_CL(GetPlatformInfo, platform, CL_PLATFORM_NAME, sizeof name - 1, name, NULL))
         snprintf(name, sizeof name, "an unnamed platform");
 
     cl_device_id ids[MAX_PLATFORM_DEVICES];
     cl_uint count = 0;
     pinfeed_error problem;
-    cl_int code = pf_cl.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, PF_CL_COUNT(ids), ids, &count);
+    cl_int code = PF_CL(GetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, PF_CL_COUNT(ids), ids, &count);
     if (code != CL_SUCCESS || count == 0) {
         bool empty = code == CL_SUCCESS || code == CL_DEVICE_NOT_FOUND;
         pf_cl_set_call_error(&problem, "clGetDeviceIDs", code);
@@ -82,7 +82,7 @@ static pinfeed_status search(device_list *list, pinfeed_error *error) {
     pf_cl_note_driver_start();
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
-    cl_int code = pf_cl.GetPlatformIDs(PF_CL_COUNT(platforms), platforms, &count);
+    cl_int code = PF_CL(GetPlatformIDs, PF_CL_COUNT(platforms), platforms, &count);
     if (code == PLATFORM_NOT_FOUND_KHR || (code == CL_SUCCESS && count == 0))
         return explain_no_platform(error);
     PF_CL_TRY(pf_cl_check(code, "clGetPlatformIDs", error));

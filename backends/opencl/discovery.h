@@ -11,8 +11,9 @@ typedef struct pf_cl_traits {
     size_t max_group_size;
     bool exact_kernels; /* it compiles, and has our byte order, 64-bit integers and IEEE floats */
     bool doubles;
-    bool needs_linker; /* PoCL runs `ld` for each kernel */
-    bool short_loops;  /* llvmpipe silently ends a work-item's loops after 65,535 rounds */
+    bool needs_linker;    /* PoCL runs `ld` for each kernel */
+    bool single_threaded; /* Oclgrind crashes when two threads call it */
+    bool short_loops;     /* llvmpipe silently ends a work-item's loops after 65,535 rounds */
 } pf_cl_traits;
 
 /* Starts the drivers on its first success. The list lives as long as the process. */

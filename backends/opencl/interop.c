@@ -120,7 +120,7 @@ pinfeed_status pinfeed_opencl_wrap_buffer(pinfeed_device *device, cl_mem memory,
     PF_CL_TRY(PF_CL_CALL(error, RetainMemObject, memory));
     pinfeed_status status = pinfeed_buffer_adopt(device, memory, bytes, out, error);
     if (status != PINFEED_OK)
-        pf_cl.ReleaseMemObject(memory);
+        PF_CL(ReleaseMemObject, memory);
     return status;
 }
 

@@ -179,8 +179,8 @@ static pinfeed_status upload_coefficients(const pf_cl_device *device, const pinf
     cl_int code;
     self->settings.period = (cl_uint)period;
     self->coefficients =
-        pf_cl.CreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
-                           2 * period * sizeof *table, table, &code);
+        PF_CL(CreateBuffer, device->context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+              2 * period * sizeof *table, table, &code);
     free(table);
     return pf_cl_check(code, "clCreateBuffer", error);
 }
@@ -340,8 +340,8 @@ void pf_cl_destroy_plan(void *device, void *prepared) {
     (void)device;
     prepared_plan *self = prepared;
     if (self->kernel && !pf_cl_forked())
-        pf_cl.ReleaseKernel(self->kernel);
+        PF_CL(ReleaseKernel, self->kernel);
     if (self->coefficients && !pf_cl_forked())
-        pf_cl.ReleaseMemObject(self->coefficients);
+        PF_CL(ReleaseMemObject, self->coefficients);
     free(self);
 }

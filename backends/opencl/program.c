@@ -31,12 +31,12 @@ static pinfeed_status explain_refusal(const pf_cl_device *device, cl_program pro
                                       pinfeed_error *error) {
     size_t size = 0;
     char *log = NULL;
-    if (!pf_cl.GetProgramBuildInfo(program, device->traits.id, CL_PROGRAM_BUILD_LOG, 0, NULL,
-                                   &size))
+    if (!PF_CL(GetProgramBuildInfo, program, device->traits.id, CL_PROGRAM_BUILD_LOG, 0, NULL,
+               &size))
         log = calloc(size + 1, 1);
     if (log)
-        pf_cl.GetProgramBuildInfo(program, device->traits.id, CL_PROGRAM_BUILD_LOG, size, log,
-                                  NULL);
+        PF_CL(GetProgramBuildInfo, program, device->traits.id, CL_PROGRAM_BUILD_LOG, size, log,
+              NULL);
     pf_cl_set_error(error, PINFEED_ERROR_UNSUPPORTED, "%s cannot build the transform kernel: %s",
                     device->traits.description.name, log && *log ? log : "it gave no reason");
     free(log);
@@ -51,9 +51,9 @@ static pinfeed_status build(const pf_cl_device *device, pf_cl_program *program,
                           "PoCL needs `ld` on the PATH to run kernels; install binutils");
     cl_int code;
     const char *source = (const char *)pf_cl_kernel_source;
-    program->built = pf_cl.CreateProgramWithSource(device->context, 1, &source, NULL, &code);
+    program->built = PF_CL(CreateProgramWithSource, device->context, 1, &source, NULL, &code);
     PF_CL_TRY(pf_cl_check(code, "clCreateProgramWithSource", error));
-    code = pf_cl.BuildProgram(program->built, 1, &device->traits.id, program->options, NULL, NULL);
+    code = PF_CL(BuildProgram, program->built, 1, &device->traits.id, program->options, NULL, NULL);
     if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_COMPILER_NOT_AVAILABLE)
         return explain_refusal(device, program->built, error);
     return pf_cl_check(code, "clBuildProgram", error);
@@ -87,7 +87,7 @@ pinfeed_status pf_cl_create_kernel(pf_cl_device *device, const char *options, cl
     cl_program program;
     PF_CL_TRY(find_or_build(device, options, &program, error));
     cl_int code;
-    *kernel = pf_cl.CreateKernel(program, "pinfeed_transform", &code);
+    *kernel = PF_CL(CreateKernel, program, "pinfeed_transform", &code);
     return pf_cl_check(code, "clCreateKernel", error);
 }
 
@@ -95,7 +95,7 @@ void pf_cl_programs_destroy(pf_cl_program *programs) {
     while (programs) {
         pf_cl_program *next = programs->next;
         if (programs->built)
-            pf_cl.ReleaseProgram(programs->built);
+            PF_CL(ReleaseProgram, programs->built);
         free(programs);
         programs = next;
     }

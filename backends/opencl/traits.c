@@ -14,7 +14,7 @@ enum {
     PCI_DOMAIN_ID_NV = 0x400A
 };
 
-#define QUERY(id, what, value) pf_cl.GetDeviceInfo(id, what, sizeof(value), &(value), NULL)
+#define QUERY(id, what, value) PF_CL(GetDeviceInfo, id, what, sizeof(value), &(value), NULL)
 #define REQUIRE(id, what, value)                                                                   \
     PF_CL_TRY(pf_cl_check(QUERY(id, what, value), "clGetDeviceInfo", error))
 
@@ -178,6 +178,7 @@ pinfeed_status pf_cl_query_traits(cl_device_id id, pf_cl_traits *traits, pinfeed
                                               : PINFEED_DEVICE_ACCELERATOR;
     REQUIRE(id, CL_DEVICE_PLATFORM, traits->platform);
     traits->needs_linker = strcasestr(version, "pocl") != NULL;
+    traits->single_threaded = strstr(about->name, "Oclgrind") != NULL;
     traits->short_loops = strstr(about->name, "llvmpipe") != NULL;
     PF_CL_TRY(query_memory(traits, parse_version(version), error));
     return query_kernel_support(traits, error);

@@ -25,6 +25,9 @@ static pinfeed_loader *create_loader(pinfeed_loader_options *options) {
     pinfeed_array array = PINFEED_ARRAY(.name = "x", .dtype = PINFEED_FLOAT32, .data = samples,
                                         .ndim = 2, .shape = {SAMPLES, WIDTH});
     options->batch_size = ROWS;
+    /* Oclgrind cannot take our calls and a loader thread's at once. */
+    if (strstr(pinfeed_device_get_info(cl.device)->name, "Oclgrind"))
+        options->workers = PINFEED_WORKERS_NONE;
     assert_ok(pinfeed_source_from_arrays(&array, 1, &source, &error));
     assert_ok(pinfeed_loader_create(source, options, &loader, &error));
     pinfeed_source_release(source);
