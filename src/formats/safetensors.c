@@ -24,7 +24,7 @@ static bool safetensors_recognises(const pf_input *input) {
 
 /* Parsed JSON takes far more room than its text, so its values are counted first. A tensor has
  * about ten. */
-enum { MOST_HEADER_BYTES = 16 << 20, MOST_JSON_VALUES = 500000 };
+enum { MOST_HEADER_BYTES = 16 << 20, MOST_JSON_VALUES = 350000 };
 
 typedef struct tensor {
     const char *name;

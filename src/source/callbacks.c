@@ -156,7 +156,7 @@ static void callbacks_destroy(pinfeed_source *source) {
     callback_source *self = (callback_source *)source;
     if (self->callbacks.destroy)
         self->callbacks.destroy(self->callbacks.user);
-    for (size_t i = 0; i < source->field_count; i++) {
+    for (size_t i = 0; self->fields && i < source->field_count; i++) {
         free((void *)self->fields[i].name);
         free((void *)self->fields[i].class_names);
         free((void *)self->fields[i].column_names);

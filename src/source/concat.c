@@ -224,16 +224,20 @@ static pinfeed_status merge_field(pinfeed_field *merged, const pinfeed_field *ow
     return PINFEED_OK;
 }
 
-/* `own` has this field as each part describes it. */
+/* `own` is room for this field as each part describes it. */
 static pinfeed_status merge_parts(concat_source *self, size_t field, const pinfeed_field **own,
                                   const char *const *labels, pinfeed_error *error) {
     size_t count = self->combined.part_count, unnamed = count;
     pinfeed_field *merged = &self->fields[field];
     bool recode = false;
     for (size_t part = 0; part < count; part++) {
+        const pinfeed_source *source = self->combined.parts[part];
+        size_t position = pf_field_position(source, merged->name);
+        self->positions[part * source->field_count + field] = position;
+        own[part] = &source->fields[position];
         PF_TRY(merge_field(merged, own[part], labels, part, error));
         recode |= classes_clash(merged, own[part]);
-        if (!own[part]->class_count && self->combined.parts[part]->length)
+        if (!own[part]->class_count && source->length)
             unnamed = part;
     }
     if (!recode)
@@ -271,14 +275,8 @@ static pinfeed_status lay_out(concat_source *self, const pinfeed_field **own,
         if (__builtin_add_overflow(base->length, parts[part]->length, &base->length))
             return PF_FAIL(error, PINFEED_ERROR_DATA, "the sources have 2^63 samples or more");
     }
-    for (size_t field = 0; field < base->field_count; field++) {
-        for (size_t part = 0; part < count; part++) {
-            size_t position = pf_field_position(parts[part], self->fields[field].name);
-            self->positions[part * base->field_count + field] = position;
-            own[part] = &parts[part]->fields[position];
-        }
+    for (size_t field = 0; field < base->field_count; field++)
         PF_TRY(merge_parts(self, field, own, labels, error));
-    }
     return PINFEED_OK;
 }
 

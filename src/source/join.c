@@ -104,7 +104,7 @@ pinfeed_status pf_source_join(pinfeed_source *const *sources, const char *const 
     pf_combined *self = pf_combined_create(sizeof *self, &join_ops, sources, count);
     if (!self)
         return PF_NO_MEMORY(error);
-    pinfeed_field *fields = calloc(field_count, sizeof *fields);
+    pinfeed_field *fields = calloc(field_count + 1, sizeof *fields);
     self->base.fields = fields;
     self->base.length = sources[0]->length;
     pinfeed_status status = fields ? PINFEED_OK : PF_NO_MEMORY(error);

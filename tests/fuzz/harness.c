@@ -27,7 +27,7 @@ void fuzz_source(pinfeed_source *source) {
     insist(source->length >= 0 && source->field_count > 0);
     for (size_t i = 0; i < source->field_count; i++) {
         const pinfeed_field *field = &source->fields[i];
-        size_t bytes;
+        size_t bytes = 0;
         insist(field->name[0] && pf_shape_bytes(field->dtype, field->shape, field->ndim, &bytes));
         small &= bytes <= MOST_ROW_BYTES || field->kind == PINFEED_FIELD_CSR;
     }
