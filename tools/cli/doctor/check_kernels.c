@@ -154,7 +154,7 @@ void check_sparse_kernels(probe *p) {
         for (int column = 0; column < COLUMNS; column++) {
             if (chance[column] % (SAMPLES - 1) < row) {
                 columns[stored] = column;
-                values[stored++] = (float)(1 + chance[column] / 8);
+                values[stored++] = 1 + (float)chance[column] / 8;
             }
         }
         starts[row + 1] = stored;

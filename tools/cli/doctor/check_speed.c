@@ -149,6 +149,14 @@ static cpu_use measure_waits(probe *p, pinfeed_buffer *buffer, const void *sourc
     return (cpu_use){used / waited, waited / count};
 }
 
+/* The share of a core that a spinning thread gets now, which is less on a busy machine. */
+static double spinning_share(void) {
+    double start = now(), cpu = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+    while (now() - start < 0.1) {
+    }
+    return (seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu) / (now() - start);
+}
+
 void check_idle_wait(probe *p) {
     /* A device that is made of the host's CPUs copies on the process's threads, which is work and
      * not waiting. There, only the waiting thread counts. */
@@ -169,7 +177,7 @@ void check_idle_wait(probe *p) {
 
     if (use.wait < 4e-4)
         conclude(p, SKIP, NULL, "Writes complete too soon for waiting to cost anything.");
-    else if (use.share > 0.5)
+    else if (use.share > 0.1 && use.share > 0.4 * spinning_share())
         conclude(p, WARN,
                  "Set --workers to one less than the CPUs, to leave that core to the driver.",
                  "Waiting for a write burns %.0f%% of a core: the driver spins.", use.share * 100);

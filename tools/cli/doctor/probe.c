@@ -212,13 +212,16 @@ size_t probe_large_size(probe *p, size_t limit) {
     limit = probe_fit(p, limit);
     size_t held = p->resource_count, bytes = limit < 64 * KIB ? limit : 64 * KIB;
     void *queue = probe_queue(p, false), *buffer = probe_buffer(p, limit);
-    void *data = probe_memory(p, limit);
+    void *data = probe_pinned(p, limit);
     for (; bytes * 4 <= limit; bytes *= 4) {
         double start = now();
         probe_finish(p, probe_write(p, queue, buffer, data, bytes));
         if (now() - start > 0.02)
             break;
     }
+    /* Events are not yet known to be truthful, and the source is about to be freed. */
+    uint8_t first;
+    BACKEND(p, read, queue, buffer, 0, &first, 1);
     while (p->resource_count > held)
         free_resource(p, &p->resources[--p->resource_count]);
     return bytes;
