@@ -3,7 +3,7 @@
 
 #include "formats/images/csv.h"
 #include "formats/images/header.h"
-#include "formats/images/integer.h"
+#include "formats/images/label_text.h"
 
 /* A 300 x 2 JPEG's headers, with a big-endian EXIF orientation of 6. */
 static const uint8_t jpeg[] = "\xff\xd8"
@@ -50,6 +50,8 @@ static bool is_integer(const char *text, int64_t expected) {
 
 TEST(integers_are_whole_and_in_range) {
     require(is_integer(" 007\r\n", 7) && is_integer("-3.00", -3) && is_integer("+1", 1));
+    require(is_integer("1.2E+03", 1200) && is_integer("3.00000e+00", 3) &&
+            !is_integer("1.25e+01", 12));
     require(is_integer("-9223372036854775808", INT64_MIN));
     require(!is_integer("9223372036854775808", INT64_MIN));
     require(!is_integer("", 0) && !is_integer("-", 0) && !is_integer("1.5", 1));

@@ -3,9 +3,11 @@
 #include "formats/images/file_store.h"
 #include "formats/images/header.h"
 #include "formats/images/images.h"
-#include "formats/images/integer.h"
+#include "formats/images/label_text.h"
 #include "formats/images/list_layout.h"
+#include "formats/images/names.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -18,6 +20,12 @@ typedef struct reading {
     pf_csv_row row;
     pf_list_layout layout;
     bool header_is_a_class;
+    size_t first_line; /* of the first label */
+    pf_label_kind first_kind;
+    char first_label[64];
+    pf_names spellings;
+    pf_names folded_spellings; /* numbered alike */
+    pf_bytes folded;
 } reading;
 
 static bool is_repeated_header(const reading *r) {
@@ -28,14 +36,44 @@ static bool is_repeated_header(const reading *r) {
     return header->count;
 }
 
-/* As in "0.5", "1,000" or "1e3": neither an integer nor a name. */
-static bool is_other_number(const char *text) {
-    size_t sign = *text == '-' || *text == '+', digits = strspn(text + sign, "0123456789.,");
-    const char *rest = text + sign + digits;
-    if (*rest == 'e' || *rest == 'E')
-        rest += 1 + (rest[1] == '-' || rest[1] == '+');
-    return digits && !rest[strspn(rest, "0123456789")] &&
-           strchr("0123456789", text[strlen(text) - 1]);
+static bool is_one_character(const char *text) {
+    for (text++; (*text & 0xc0) == 0x80;)
+        text++;
+    return !*text;
+}
+
+/* "Dog" beside "dog" is more likely a slip than a class. Single letters do differ by case. */
+static pinfeed_status check_spelling(reading *r, const char *name) {
+    size_t number, twin, known = r->spellings.count;
+    if (is_one_character(name))
+        return PINFEED_OK;
+    if (!pf_names_add(&r->spellings, name, strlen(name), &number))
+        return PF_NO_MEMORY(r->error);
+    if (number < known)
+        return PINFEED_OK;
+    if (!pf_fold_name(name, &r->folded) ||
+        !pf_names_add(&r->folded_spellings, r->folded.data, r->folded.size, &twin))
+        return PF_NO_MEMORY(r->error);
+    if (twin == number)
+        return PINFEED_OK;
+    return PF_FAIL(r->error, PINFEED_ERROR_DATA,
+                   "the labels \"%s\" and \"%s\" are nearly the same; spell them alike, or rename "
+                   "one if they are two classes",
+                   pf_names_at(&r->spellings, twin), name);
+}
+
+static pinfeed_status check_kind(reading *r, const char *text, pf_label_kind kind) {
+    if (!r->first_line) {
+        r->first_line = r->row.line;
+        r->first_kind = kind;
+        snprintf(r->first_label, sizeof r->first_label, "%s", text);
+    }
+    if (kind == r->first_kind)
+        return PINFEED_OK;
+    return PF_FAIL(r->error, PINFEED_ERROR_DATA,
+                   "of the labels \"%s\" here and \"%s\" on line %zu, only one is an integer; use "
+                   "integers throughout, or class names throughout",
+                   text, r->first_label, r->first_line);
 }
 
 static pinfeed_status read_label(reading *r, pf_label *label) {
@@ -44,15 +82,16 @@ static pinfeed_status read_label(reading *r, pf_label *label) {
         return PINFEED_OK;
     const char *text = pf_csv_cell(&r->row, r->layout.label_column);
     if (!*text)
-        return PF_FAIL(
-            r->error, PINFEED_ERROR_DATA,
-            "the label is missing; add it, with the same separator as on the other rows");
+        return PF_FAIL(r->error, PINFEED_ERROR_DATA,
+                       "the label is missing; add it, with the other rows' separator");
     label->kind = PF_LABEL_NUMBER;
     if (pf_parse_integer(text, strlen(text), &label->value))
-        return PINFEED_OK;
-    if (is_other_number(text))
+        return check_kind(r, text, PF_LABEL_NUMBER);
+    if (pf_looks_like_number(text))
         return PF_FAIL(r->error, PINFEED_ERROR_DATA,
                        "the label %s is not a plain integer; use integers or class names", text);
+    PF_TRY(check_kind(r, text, PF_LABEL_CLASS));
+    PF_TRY(check_spelling(r, text));
     r->header_is_a_class |= !strcmp(text, pf_csv_cell(&r->layout.header, r->layout.label_column));
     return pf_file_store_class(r->store, text, label, r->error);
 }
@@ -106,6 +145,9 @@ static pinfeed_status list_rows(pf_file_store *store, const pf_input *input, pin
     pinfeed_status status = read_list(&r, input);
     if (status != PINFEED_OK)
         pf_error_prefix(error, "%s", input->path);
+    pf_names_free(&r.spellings);
+    pf_names_free(&r.folded_spellings);
+    free(r.folded.data);
     free(r.copy);
     free(r.converted.data);
     free(r.row.text.data);
@@ -118,11 +160,13 @@ static bool has_list_extension(const char *path) {
     return dot && (!strcasecmp(dot, ".csv") || !strcasecmp(dot, ".tsv"));
 }
 
-/* Text that names an image near its start. */
+/* Text that names an image near its start, or any file called a list. */
 static bool recognises(const pf_input *input) {
     const uint8_t *head = input->head;
     bool utf16 = input->head_size >= 2 && head[0] >= 0xfe && head[0] + head[1] == 0xfe + 0xff;
-    if (!input->file || (!utf16 && memchr(head, '\0', input->head_size)))
+    if (!input->file || has_list_extension(input->path))
+        return input->file;
+    if (!utf16 && memchr(head, '\0', input->head_size))
         return false;
     char recent[8] = {0};
     for (size_t at = 0; at < input->head_size; at++) {
@@ -133,7 +177,7 @@ static bool recognises(const pf_input *input) {
         if (pf_has_image_extension(recent, sizeof recent))
             return true;
     }
-    return has_list_extension(input->path);
+    return false;
 }
 
 static pinfeed_status open_lists(const pf_input *inputs, size_t count, pf_open_context *context,

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/util.h"
 #include "formats/images/header.h"
-#include "formats/images/integer.h"
+#include "formats/images/label_text.h"
 
 #include <stdio.h>
 #include <string.h>

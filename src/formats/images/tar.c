@@ -6,7 +6,7 @@
 #include "formats/images/gunzip.h"
 #include "formats/images/image_source.h"
 #include "formats/images/images.h"
-#include "formats/images/integer.h"
+#include "formats/images/label_text.h"
 #include "formats/images/shard_index.h"
 #include "formats/images/tar_walk.h"
 #include "formats/npy.h"
