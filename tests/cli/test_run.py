@@ -140,3 +140,18 @@ def test_a_trace_is_json(cli, data, tmp_path):
     cli("run", *data, "--batch-size", 10, "--trace", tmp_path / "trace.json")
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     assert sum(event["ph"] == "X" for event in events) >= 5
+
+
+def test_cell_options_reach_the_source(cli, tmp_path):
+    h5py = pytest.importorskip("h5py")
+    counts = np.float32([[1, 2, 3], [0, 5, 15]])
+    with h5py.File(tmp_path / "cells.h5ad", "w") as file:
+        file["X"] = counts
+        file["obs"] = np.array([(b"a", 7), (b"b", 8)], [("index", "S1"), ("age", "i4")])
+        file["var"] = np.array([(b"g1",), (b"g2",), (b"g3",)], [("index", "S2")])
+    (tmp_path / "genes").write_bytes(b"\xef\xbb\xbfg3\r\n\r\ng2\r\n")
+    for genes in ["g3,g2", f"@{tmp_path}/genes"]:
+        options = ["--genes", genes, "--obs", "age", "--file-field", "file"]
+        rows = cli.rows(tmp_path / "cells.h5ad", *options, "--normalize-total", 20, "--log1p")
+        np.testing.assert_allclose(rows["X"], np.log1p([[12, 8], [15, 5]]), rtol=1e-5)
+        assert (list(rows["age"]), list(rows["file"])) == ([7, 8], [0, 0])
