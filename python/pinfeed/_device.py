@@ -92,6 +92,10 @@ def _from_queue(key: object, kind: type[PyOpenCLQueue | TinygradQueue], framewor
     device = _by_queue.pop(key, None)
     if not device:
         queue = kind(framework)
+        if "OPENCL_LAYERS" in os.environ:
+            # PyOpenCL's wheels bring their own ICD loader. The system's, which the library calls,
+            # would bypass the layers until it has listed its platforms.
+            _native.list_devices()
         device = Device(_native.wrap_opencl(queue.context, queue.device_id), queue)
     _by_queue[key] = device
     for oldest in list(_by_queue)[:-_MOST_QUEUES]:

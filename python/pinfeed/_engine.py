@@ -11,6 +11,7 @@ from ._batch import Batch
 from ._device import Device, DeviceLike, device_string, from_native, open_device
 from ._errors import PinfeedWarning, printable
 from ._lifetime import Running
+from ._options import pack_sampler
 
 NO_WORKERS = -1
 ONLY_RANK = (0, 1, 0, 1)
@@ -55,6 +56,13 @@ class Engine(Running):
                 self.native.close()
 
 
+def room_for_repeats(source: _native.Source, step: int) -> tuple[Any, ...] | None:
+    """A sampler for an engine that will be given orders. Without it, the ring would be sized for
+    no more rows than the source has, yet an order may repeat samples.
+    """
+    return pack_sampler(np.zeros(step, np.int64)) if 0 < source.length() < step else None
+
+
 class Gatherer:
     """Reads the rows that it is asked for, on the caller's thread."""
 
@@ -77,6 +85,7 @@ class Gatherer:
                     workers=NO_WORKERS,
                     prefetch=2,
                     ranks=ONLY_RANK,
+                    sampler=room_for_repeats(self._source, len(indices)),
                     **self._options,
                 )
             engine.native.set_order(indices, None)

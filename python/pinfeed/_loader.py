@@ -13,7 +13,7 @@ from . import _checks, _native, _options, _source, _state
 from ._arrays import is_instance
 from ._batch import Batch
 from ._device import Device, DeviceLike, Output, device_for_output, device_string, open_device
-from ._engine import NO_WORKERS, ONLY_RANK, Engine, blank_source, device_of_rank
+from ._engine import NO_WORKERS, ONLY_RANK, Engine, blank_source, device_of_rank, room_for_repeats
 from ._errors import ArgumentError, DataError, UnsupportedError, UsageError
 from ._memory import convert
 from ._native_epoch import NativeEpoch
@@ -371,6 +371,8 @@ class DataLoader:
             engine.close()
         if not engine or engine.closed:
             options = dict(self._options, batch_size=rows or self._options["batch_size"])
+            if self._own_order:
+                options["sampler"] = room_for_repeats(self.dataset._native, rows or self._step)
             device = open_device("host") if self.collate_fn else self.device
             engine = Engine(self.dataset._native, device, **options)
         self._engine = engine

@@ -47,14 +47,14 @@ def pack_ranks(
 
 
 def pack_sampler(
-    indices: Any,
-    weights: Any,
-    balance: str | None,
-    draws: int | None,
-    split: Literal["train", "validation"] | None,
-    validation_fraction: float | None,
-    split_seed: int,
-    block_size: int | None,
+    indices: Any = None,
+    weights: Any = None,
+    balance: str | None = None,
+    draws: int | None = None,
+    split: Literal["train", "validation"] | None = None,
+    validation_fraction: float | None = None,
+    split_seed: int = 0,
+    block_size: int | None = None,
 ) -> tuple[Any, ...] | None:
     options = (indices, weights, balance, draws, split, validation_fraction, block_size)
     if all(option is None for option in options):

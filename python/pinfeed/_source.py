@@ -46,7 +46,7 @@ class _FileOptions:
     obs: str | Iterable[str] | None = None
     obsm: str | Iterable[str] | None = None
     layer: str | None = None
-    layers: str | Iterable[str] | None = None
+    extra_layers: str | Iterable[str] | None = None
     genes: str | Iterable[str] | None = None
     join_vars: Literal["exact", "inner"] = "exact"
     file_field: str | None = None
@@ -55,7 +55,7 @@ class _FileOptions:
         exact = isinstance(self.resize, str | tuple | list)
         obs, obsm, layers, genes = (
             tuple(map(_checks.encoded, _checks.names(names)))
-            for names in (self.obs, self.obsm, self.layers, self.genes)
+            for names in (self.obs, self.obsm, self.extra_layers, self.genes)
         )
         if self.genes is not None and not genes:
             raise ArgumentError("genes is empty; leave it out to keep every gene")
@@ -95,9 +95,12 @@ class Source:
     Indexing gives NumPy arrays, so it is also a dataset for torch's own DataLoader.
     """
 
-    def __init__(self, native: _native.Source, reopen: Callable[..., "Source"]) -> None:
+    def __init__(
+        self, native: _native.Source, reopen: Callable[..., "Source"], has_files: bool
+    ) -> None:
         self._native = native
         self._reopen = reopen  # takes further file options
+        self._has_files = has_files
         self._gather = Gatherer(native, "host")
 
     @cached_property
@@ -149,7 +152,9 @@ class Source:
 
 def _subset(source: Source, indices: Array, /, **options: Any) -> Source:
     source = source._reopen(**options) if options else source
-    return Source(source._native.subset(indices), partial(_subset, source, indices))
+    return Source(
+        source._native.subset(indices), partial(_subset, source, indices), source._has_files
+    )
 
 
 def _combine(parts: Sequence[Source], side_by_side: bool, /, **options: Any) -> Source:
@@ -158,7 +163,8 @@ def _combine(parts: Sequence[Source], side_by_side: bool, /, **options: Any) -> 
     if len(parts) == 1:
         return parts[0]
     native = _native.combine_sources(tuple(part._native for part in parts), side_by_side)
-    return Source(native, partial(_combine, parts, side_by_side))
+    has_files = any(part._has_files for part in parts)
+    return Source(native, partial(_combine, parts, side_by_side), has_files)
 
 
 def join(*sources: Source) -> Source:
@@ -172,7 +178,8 @@ def concat(*sources: Source) -> Source:
 
 
 def _open_files(inputs: Sequence[bytes], /, **options: Any) -> Source:
-    return Source(_FileOptions(**options).open(inputs), partial(_open_files, inputs, **options))
+    native = _FileOptions(**options).open(inputs)
+    return Source(native, partial(_open_files, inputs, **options), has_files=True)
 
 
 def _wrap(name: str, value: Any, /, **_file_options: Any) -> Source:
@@ -204,7 +211,7 @@ def _wrap(name: str, value: Any, /, **_file_options: Any) -> Source:
     else:
         data, dtype = on_host(value)
         native = _native.array_source(_checks.encoded(name), dtype, data.shape, data.data)
-    return Source(native, partial(_wrap, name, value))
+    return Source(native, partial(_wrap, name, value), has_files=False)
 
 
 def is_path(value: object) -> bool:
@@ -218,7 +225,7 @@ def open(*inputs: Any, **fields_and_options: Any) -> Source:
     sparse matrix, a Source, or a mapping from field names to paths and arrays. A keyword is a field
     too, unless it is one of the command line's options for files: io, memory_budget, resize,
     center_crop, random_resized_crop, crop_scale, crop_ratio, flip, max_size, ignore_exif, cache,
-    on_error, obs, obsm, layer, layers, genes, join_vars or file_field.
+    on_error, obs, obsm, layer, extra_layers, genes, join_vars or file_field.
 
     Inputs with the same fields are concatenated, and different fields are joined row by row.
     Arrays are not copied, so they must not change while the source is in use.
@@ -244,7 +251,7 @@ def open(*inputs: Any, **fields_and_options: Any) -> Source:
             paths += (prefix + os.fsencode(path) for path in listed)
             parts += [] if None in parts else [None]
         elif isinstance(value, Source) and name is None:
-            parts.append(value._reopen(**options) if options else value)
+            parts.append(value._reopen(**options) if options and value._has_files else value)
         else:
             parts.append(_wrap(name or "x", value))
     if not parts:
@@ -254,4 +261,11 @@ def open(*inputs: Any, **fields_and_options: Any) -> Source:
     for part in parts:
         source = _open_files(paths, **options) if part is None else part
         groups.setdefault(frozenset(source.fields), []).append(source)
-    return join(*(concat(*group) for group in groups.values()))
+    source = join(*(concat(*group) for group in groups.values()))
+    unused = [name for name, value in options.items() if value is not None and value is not False]
+    if not source._has_files and (unused := sorted(set(unused) - {"io", "memory_budget"})):
+        raise ArgumentError(
+            f"{unused[0]} is an option for files, and these are arrays; for a field of that name, "
+            "pass a mapping"
+        )
+    return source

@@ -14,8 +14,8 @@ LATE_KERNELS = {"PINFEED_SIMDEVICE": "kernel_delay_us=5000"}
 
 @pytest.fixture(scope="module")
 def queue():
-    context, device = pinfeed.open_device("opencl")._native.opencl()
-    return cl.CommandQueue(cl.Context([cl.Device.from_int_ptr(device)]))
+    device = pinfeed.to_device(X, "opencl").to_pyopencl().queue.device
+    return cl.CommandQueue(cl.Context([device]))
 
 
 def test_dlpack_copies_nothing_and_keeps_the_batch():

@@ -175,10 +175,11 @@ def test_samplers_and_batch_samplers(source):
     assert rows(loader) == [[9, 0], [102, 5], [5]]
     assert rows(DataLoader(source, 2, sampler=order, drop_last=True)) == [[9, 0], [102, 5]]
     assert rows(DataLoader(source, 2, sampler=[])) == []
+    assert rows(DataLoader(source, 200, sampler=[1] * 150)) == [[1] * 150]
     batches = [[1], [2, 3]]
     loader = DataLoader(source, batch_sampler=batches)
     assert rows(loader) == batches
-    batches.append(list(range(50)))
+    batches.append(list(range(50)) * 3)
     assert rows(loader) == batches
     with pytest.raises(ValueError, match="103"):
         rows(DataLoader(source, sampler=[103]))

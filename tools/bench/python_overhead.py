@@ -17,7 +17,6 @@ from statistics import median
 from typing import Any
 
 import numpy as np
-
 import pinfeed
 
 NORMALISE = {"layout": "chw", "mean": [123.675, 116.28, 103.53], "std": [58.395, 57.12, 57.375]}
