@@ -62,7 +62,7 @@ class DataLoader:
         seed: int | None = None,
         last_batch: Literal["keep", "drop", "pad"] | None = None,
         transforms: Mapping[str, Transform] | Iterable[Transform] | None = None,
-        indices: Sequence[int] | NDArray[Any] | None = None,
+        subset: Sequence[int] | NDArray[Any] | None = None,
         weights: Sequence[float] | NDArray[Any] | None = None,
         balance: str | None = None,
         draws: int | None = None,
@@ -108,7 +108,7 @@ class DataLoader:
         self._native = batched and isinstance(self.dataset, _source.Source)
         self._iterable = _options.is_iterable_dataset(self.dataset, sampled)
         builtin = _options.pack_sampler(
-            indices, weights, balance, draws, split, validation_fraction, split_seed, block_size
+            subset, weights, balance, draws, split, validation_fraction, split_seed, block_size
         )
         self._ranks = _options.pack_ranks(rank, world_size, local_rank, local_size)
         rank, world_size = (self._ranks or ONLY_RANK)[:2]
@@ -122,7 +122,7 @@ class DataLoader:
             "batch_sampler cannot be dealt to ranks; give each rank a batch_sampler of its own": (
                 own_batches and world_size > 1
             ),
-            "a sampler is mutually exclusive with indices, weights, balance, split and "
+            "a sampler is mutually exclusive with subset, weights, balance, split and "
             "block_size": sampled and builtin,
             "an iterable dataset decides its own order; leave out shuffle and the samplers": (
                 self._iterable and (shuffle or sampled or builtin)

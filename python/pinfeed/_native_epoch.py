@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ._batch import Batch
 from ._engine import Engine
-from ._errors import ArgumentError, DataError, FileError
+from ._errors import ArgumentError, DataError, FileError, UsageError
 from ._lifetime import Running
 from ._state import Place
 
@@ -140,6 +140,10 @@ class NativeEpoch(Running):
                 taken = native.next(self._timeout)
             except (DataError, FileError):
                 self._pass_over_batch(engine)
+                raise
+            except UsageError:
+                if engine.closed:  # by another thread, as at exit
+                    break
                 raise
             if native.notices:
                 engine.report_notices()

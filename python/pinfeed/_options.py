@@ -47,7 +47,7 @@ def pack_ranks(
 
 
 def pack_sampler(
-    indices: Any = None,
+    subset: Any = None,
     weights: Any = None,
     balance: str | None = None,
     draws: int | None = None,
@@ -56,20 +56,20 @@ def pack_sampler(
     split_seed: int = 0,
     block_size: int | None = None,
 ) -> tuple[Any, ...] | None:
-    options = (indices, weights, balance, draws, split, validation_fraction, block_size)
+    options = (subset, weights, balance, draws, split, validation_fraction, block_size)
     if all(option is None for option in options):
         return None
     if (split is None) != (validation_fraction is None):
         raise ArgumentError("split and validation_fraction go together")
-    if indices is not None and not (indices := _checks.indices("indices", indices).tobytes()):
-        raise ArgumentError("indices is empty; leave it out to take every sample")
+    if subset is not None and not (subset := _checks.indices("subset", subset).tobytes()):
+        raise ArgumentError("subset is empty; leave it out to take every sample")
     if weights is not None and not (weights := np.asarray(weights, np.float64).tobytes()):
         raise ArgumentError("weights is empty; give one for each sample")
     return (
         _checks.choice("split", split, None, "train", "validation"),
         validation_fraction or 0.0,
         _checks.count("split_seed", split_seed, bits=64),
-        indices,
+        subset,
         weights,
         balance,
         _checks.optional_count("draws", draws, 63),

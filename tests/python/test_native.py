@@ -194,7 +194,7 @@ def test_an_endless_sampler(source, monkeypatch):
 
 
 def test_built_in_samplers(source):
-    assert flat(rows(DataLoader(source, 8, indices=[7, 3, 9]))) == [7, 3, 9]
+    assert flat(rows(DataLoader(source, 8, subset=[7, 3, 9]))) == [7, 3, 9]
     drawn = flat(rows(DataLoader(source, 8, weights=(Y == 4) + (Y == 9), draws=50)))
     assert (len(drawn), set(drawn)) == (50, {4, 9})
     skewed = pinfeed.open(y=(Y < 3).astype(np.int64))
@@ -251,8 +251,8 @@ def test_a_bad_sample_fails_its_batch_or_is_skipped(tmp_path):
         (dict(mean=[1, 2]), "mean"),
         (dict(std=0), "std"),
         (dict(dtype="int8"), "dtype"),
-        (dict(indices=[]), "indices"),
-        (dict(indices=Y > 5), "indices"),
+        (dict(subset=[]), "subset"),
+        (dict(subset=Y > 5), "subset"),
         (dict(memory_budget="lots"), "memory_budget"),
         (dict(output="jax"), "output"),
         (dict(flip=True), "flip"),
