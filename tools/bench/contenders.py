@@ -148,7 +148,7 @@ class Pinfeed(Contender):
         while seconds < self.seconds * 0.6:
             long = self.run(self.short + self.extra)
             seconds = long.seconds - short.seconds
-            self.extra = max(8, round(self.extra * self.seconds / max(seconds, self.seconds / 16)))
+            self.extra = max(8, round(self.extra * self.seconds / max(seconds, self.seconds / 4)))
         samples = long.report["samples"] - short.report["samples"]
         return {
             "samples_per_second": samples / seconds,

@@ -66,6 +66,8 @@ def tenfold(setup: Setup) -> Rows:
 def fio_rate(setup: Setup, read_bytes: int) -> float:
     command = ["fio", "--name=cold", "--filename=big_x.npy", "--readonly", "--rw=randread"]
     command += [f"--bs={read_bytes}", "--direct=1", "--ioengine=libaio", "--iodepth=32"]
+    # Direct reads pass the cache by, and emptying it would count against fio's time.
+    command += ["--invalidate=0", "--ramp_time=100ms"]
     command += ["--time_based", f"--runtime={setup.seconds * 500:.0f}ms", "--output-format=json"]
     return run_json(command, setup.data).report["jobs"][0]["read"]["bw_bytes"]
 
