@@ -105,6 +105,13 @@ def test_damaged_chunk_index(write, refused):
     refused(path, saying=[path, "checksum"])
 
 
+@pytest.mark.parametrize("at", [17, 27])
+def test_damaged_heap_of_strings(write, refused, at):
+    path = write(write.counts())
+    flip_byte(path, Path(path).read_bytes().index(b"GCOL") + at)
+    refused(path, saying=[path, "heap of strings is damaged"])
+
+
 def test_missing_filter(write, refused):
     with write.open() as file:
         path = file.filename

@@ -148,6 +148,14 @@ def test_rare_layouts(cli, write, same, libver):
             same(rows[name], x)
 
 
+def test_attributes_outside_the_header(cli, write, same):
+    x = write.counts()
+    with write.open(libver="v110") as file:
+        path = file.filename
+        write.matrix(file, "X", x).attrs.update({f"note{i}": i for i in range(20)})
+    same(cli.rows(path)["X"], x)
+
+
 def test_a_gzipped_file(cli, write, same, tmp_path):
     x = write.counts()
     (tmp_path / "cells.h5ad.gz").write_bytes(gzip.compress(Path(write(x)).read_bytes()))

@@ -59,6 +59,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (pf_h5_dataset_open(&file, address, &dataset, &error) == PINFEED_OK)
             use_dataset(&file, &dataset, &error);
         pf_h5_dataset_close(&dataset);
+        bool elsewhere;
+        if (pf_h5_dataset_from_attribute(&file, address, "a", &dataset, &elsewhere, &error) ==
+                PINFEED_OK &&
+            dataset.count)
+            use_dataset(&file, &dataset, &error);
+        pf_h5_dataset_close(&dataset);
     }
     pf_file_release(bytes);
     return 0;

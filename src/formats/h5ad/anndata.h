@@ -35,4 +35,13 @@ pinfeed_status pf_anndata_child_vector(pf_anndata *file, const char *group, cons
 pinfeed_status pf_anndata_children(pf_anndata *file, const char *path, pf_labels *names,
                                    pinfeed_error *error);
 
+/* Each of these leaves its output alone if the attribute is missing, or is of another kind or
+ * length. */
+pinfeed_status pf_anndata_attribute_strings(pf_anndata *file, const char *path, const char *name,
+                                            pf_labels *strings, pinfeed_error *error);
+pinfeed_status pf_anndata_attribute_pair(pf_anndata *file, const char *path, const char *name,
+                                         int64_t pair[2], pinfeed_error *error);
+pinfeed_status pf_anndata_attribute_reference(pf_anndata *file, const char *path, const char *name,
+                                              uint64_t *address, pinfeed_error *error);
+
 #endif

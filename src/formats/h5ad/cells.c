@@ -159,6 +159,16 @@ static pinfeed_status put_dense(cell_reader *reader, field_lanes *lanes, const p
     return PINFEED_OK;
 }
 
+static void prefetch_row(const pf_cells *cells, const pf_matrix *parts, int64_t index) {
+    uint64_t row;
+    const pf_matrix *part = &parts[locate(cells, index, &row)];
+    if (!part->pointers)
+        return;
+    uint64_t first = part->pointers[row], count = part->pointers[row + 1] - first;
+    pf_h5_prefetch(&part->columns, first, count);
+    pf_h5_prefetch(&part->values, first, count);
+}
+
 static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, size_t number,
                                  const pf_request *request, pinfeed_error *error) {
     const pinfeed_field *field = &cells->fields[number];
@@ -173,6 +183,8 @@ static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, siz
     field_lanes *lanes = &reader->lanes[number];
     for (size_t i = 0; i < request->count; i++) {
         const pf_sample *sample = &request->samples[i];
+        if (i + 1 < request->count)
+            prefetch_row(cells, parts, sample[1].index);
         uint64_t row;
         size_t file = locate(cells, sample->index, &row);
         pinfeed_status status =

@@ -133,7 +133,7 @@ static pinfeed_status load_dataset(pf_anndata *file, const char *path, uint64_t 
                                    pf_column *column, pinfeed_error *error) {
     PF_TRY(pf_anndata_vector(file, address, NULL, &column->values, error));
     pf_h5_object categories = {.address = PF_H5_UNDEFINED};
-    PF_TRY(pf_h5_attribute_reference(file->tree, path, "categories", &categories.address, error));
+    PF_TRY(pf_anndata_attribute_reference(file, path, "categories", &categories.address, error));
     if (categories.address == PF_H5_UNDEFINED)
         return PINFEED_OK;
     PF_TRY(load_categories(file, NULL, categories, column, error));
@@ -279,7 +279,7 @@ static pinfeed_status name_index(pf_anndata *file, const char *frame, pf_labels 
     PF_TRY(pf_h5_find(file->tree, frame, &object, error));
     if (!object.is_group)
         return pf_anndata_children(file, frame, names, error);
-    PF_TRY(pf_h5_attribute_strings(file->tree, frame, "_index", names, error));
+    PF_TRY(pf_anndata_attribute_strings(file, frame, "_index", names, error));
     return pf_labels_add(names, "_index", SIZE_MAX, error);
 }
 

@@ -124,8 +124,8 @@ static pinfeed_status open_compressed(pf_anndata *file, const char *path, const 
 static pinfeed_status open_sparse(pf_anndata *file, const char *path, bool by_column, pf_matrix *m,
                                   pinfeed_error *error) {
     int64_t shape[2] = {-1, -1};
-    PF_TRY(pf_h5_attribute_pair(file->tree, path, "h5sparse_shape", shape, error));
-    PF_TRY(pf_h5_attribute_pair(file->tree, path, "shape", shape, error));
+    PF_TRY(pf_anndata_attribute_pair(file, path, "h5sparse_shape", shape, error));
+    PF_TRY(pf_anndata_attribute_pair(file, path, "shape", shape, error));
     if (shape[0] < 0 || shape[1] < 0)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "its shape attribute is missing or malformed");
     if (shape[1] > INT32_MAX)
@@ -190,7 +190,7 @@ static pinfeed_status stack_columns(pf_anndata *file, const char *frame, const p
 
 static pinfeed_status open_frame(pf_anndata *file, const char *path, pf_matrix *m, pf_labels *names,
                                  pinfeed_error *error) {
-    PF_TRY(pf_h5_attribute_strings(file->tree, path, "column-order", names, error));
+    PF_TRY(pf_anndata_attribute_strings(file, path, "column-order", names, error));
     if (!names->count)
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED, "it is a data frame with no columns");
     pf_column *columns = calloc(names->count, sizeof *columns);
@@ -205,8 +205,8 @@ static pinfeed_status open_frame(pf_anndata *file, const char *path, pf_matrix *
 
 static pinfeed_status open_encoded(pf_anndata *file, const char *path, pf_labels *encodings,
                                    pf_matrix *m, pf_labels *column_names, pinfeed_error *error) {
-    PF_TRY(pf_h5_attribute_strings(file->tree, path, "encoding-type", encodings, error));
-    PF_TRY(pf_h5_attribute_strings(file->tree, path, "h5sparse_format", encodings, error));
+    PF_TRY(pf_anndata_attribute_strings(file, path, "encoding-type", encodings, error));
+    PF_TRY(pf_anndata_attribute_strings(file, path, "h5sparse_format", encodings, error));
     const char *encoding = encodings->count ? pf_labels_at(encodings, 0) : "missing";
     if (strcmp(encoding, "csr_matrix") == 0 || strcmp(encoding, "csr") == 0)
         return open_sparse(file, path, false, m, error);

@@ -1,7 +1,7 @@
-library_sources += files('anndata.c', 'cells.c', 'describe.c', 'frame.c', 'genes.c', 'h5ad.c',
-  'labels.c', 'matrix.c', 'numbers.c', 'transpose.c',
+library_sources += files('anndata.c', 'attributes.c', 'cells.c', 'describe.c', 'frame.c',
+  'genes.c', 'h5ad.c', 'labels.c', 'matrix.c', 'numbers.c', 'transpose.c',
   'hdf5/bytes.c', 'hdf5/cache.c', 'hdf5/chunk_index.c', 'hdf5/dataset.c', 'hdf5/datatype.c',
-  'hdf5/filters.c', 'hdf5/pack.c', 'hdf5/reader.c', 'hdf5/vector.c')
+  'hdf5/filters.c', 'hdf5/header.c', 'hdf5/pack.c', 'hdf5/reader.c', 'hdf5/vector.c')
 
 lzf_dep = dependency('liblzf', required: get_option('lzf'))
 if lzf_dep.found()

@@ -4,141 +4,35 @@
 #include "base/random.h"
 #include "base/util.h"
 #include "formats/h5ad/hdf5/chunk_index.h"
+#include "formats/h5ad/hdf5/header.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MESSAGE_SPACE = 1,
-    MESSAGE_TYPE = 3,
-    MESSAGE_OLD_FILL = 4,
-    MESSAGE_FILL = 5,
-    MESSAGE_EXTERNAL = 7,
-    MESSAGE_LAYOUT = 8,
-    MESSAGE_FILTERS = 11,
-    MESSAGE_CONTINUATION = 16
-};
-enum { MESSAGE_IS_SHARED = 2, MAX_HEADER_BLOCKS = 4096 };
 enum { LAYOUT_COMPACT, LAYOUT_CONTIGUOUS, LAYOUT_CHUNKED };
 
 #define REWRITE "; read it with anndata and write it again"
 
-/* Copies of an object's messages, by type. */
-typedef struct header {
-    const pf_h5_file *file;
-    struct message {
-        uint8_t *bytes;
-        size_t size;
-        bool shared;
-    } messages[MESSAGE_CONTINUATION];
-    struct span {
-        uint64_t address, size;
-    } blocks[MAX_HEADER_BLOCKS];
-    size_t block_count;
-    uint64_t version, flags;
-    pf_h5_buffer buffer;
-} header;
-
-static void header_free(header *h) {
-    for (size_t i = 0; h && i < PF_COUNT(h->messages); i++)
-        free(h->messages[i].bytes);
-    if (h)
-        free(h->buffer.bytes);
-    free(h);
-}
-
-static pf_h5_cursor message_cursor(const header *h, size_t type) {
-    const struct message *message = &h->messages[type];
-    return (pf_h5_cursor){message->bytes, message->size, !message->bytes};
-}
-
-static pinfeed_status collect_messages(header *h, pf_h5_cursor in, pinfeed_error *error) {
-    size_t type_size = h->version == 1 ? 2 : 1;
-    size_t padding = h->version == 1 ? 3 : h->flags & 4 ? 2 : 0;
-    while (in.left >= type_size + 3 + padding) {
-        uint64_t type = pf_h5_number(&in, type_size), size = pf_h5_number(&in, 2);
-        bool shared = pf_h5_number(&in, 1) & MESSAGE_IS_SHARED;
-        pf_h5_skip(&in, padding);
-        pf_h5_cursor body = {.at = pf_h5_skip(&in, size), .left = size};
-        if (!body.at || h->block_count == MAX_HEADER_BLOCKS)
-            return PF_H5_DAMAGED(error, "object header");
-        if (type == MESSAGE_CONTINUATION) {
-            h->blocks[h->block_count].address = pf_h5_address(&body, h->file->address_size);
-            h->blocks[h->block_count++].size = pf_h5_number(&body, h->file->length_size);
-        } else if (type && type < PF_COUNT(h->messages) && !h->messages[type].bytes) {
-            h->messages[type] = (struct message){pf_duplicate(body.at, size, 1), size, shared};
-            if (!h->messages[type].bytes)
-                return PF_NO_MEMORY(error);
-        }
-    }
-    return PINFEED_OK;
-}
-
-static pinfeed_status open_first_block(header *h, uint64_t address, pf_h5_cursor *in,
-                                       pinfeed_error *error) {
-    PF_TRY(pf_h5_block(h->file, address, 16, NULL, false, &h->buffer, in, error));
-    if (in->at[0] == 1) {
-        h->version = 1;
-        pf_h5_skip(in, 8);
-        uint64_t size = pf_h5_number(in, 4);
-        return pf_h5_block(h->file, address + 16, size, NULL, false, &h->buffer, in, error);
-    }
-    h->version = 2;
-    h->flags = in->at[5];
-    size_t size_size = (size_t)1 << (h->flags & 3);
-    size_t size_at = 6 + (h->flags & 0x20 ? 16 : 0) + (h->flags & 0x10 ? 4 : 0);
-    PF_TRY(pf_h5_block(h->file, address + size_at, size_size, NULL, false, &h->buffer, in, error));
-    uint64_t size = size_at + size_size + pf_h5_number(in, size_size);
-    PF_TRY(pf_h5_block(h->file, address, size, "OHDR", true, &h->buffer, in, error));
-    pf_h5_skip(in, size_at + size_size - 4);
-    return PINFEED_OK;
-}
-
-/* Free *out after a failure too. */
-static pinfeed_status read_header(const pf_h5_file *file, uint64_t address, header **out,
-                                  pinfeed_error *error) {
-    header *h = *out = calloc(1, sizeof *h);
-    if (!h)
-        return PF_NO_MEMORY(error);
-    h->file = file;
-    pf_h5_cursor in;
-    PF_TRY(open_first_block(h, address, &in, error));
-    PF_TRY(collect_messages(h, in, error));
-    bool summed = h->version == 2;
-    uint64_t bytes_left = pf_file_size(file->bytes); /* ends a cycle early */
-    for (size_t i = 0; i < h->block_count; i++) {
-        struct span block = h->blocks[i];
-        if (block.size > bytes_left)
-            return PF_H5_DAMAGED(error, "object header");
-        bytes_left -= block.size;
-        PF_TRY(pf_h5_block(file, block.address, block.size - (summed ? 4 : 0),
-                           summed ? "OCHK" : NULL, summed, &h->buffer, &in, error));
-        PF_TRY(collect_messages(h, in, error));
-    }
-    return PINFEED_OK;
-}
-
 /* A named type lives in a header of its own. */
-static pinfeed_status fetch_named_type(header *h, pinfeed_error *error) {
-    pf_h5_cursor in = message_cursor(h, MESSAGE_TYPE);
+static pinfeed_status fetch_named_type(pf_h5_header *h, pinfeed_error *error) {
+    pf_h5_cursor in = pf_h5_message_cursor(h, MESSAGE_TYPE);
     uint64_t version = pf_h5_number(&in, 1), place = pf_h5_number(&in, 1);
     if (version != 2 && !(version == 3 && place == 2))
         return PINFEED_OK;
-    header *named;
+    pf_h5_header *named;
     pinfeed_status status =
-        read_header(h->file, pf_h5_address(&in, h->file->address_size), &named, error);
+        pf_h5_header_read(h->file, pf_h5_address(&in, h->file->address_size), NULL, &named, error);
     if (status == PINFEED_OK) {
-        struct message own = h->messages[MESSAGE_TYPE];
+        struct pf_h5_message own = h->messages[MESSAGE_TYPE];
         h->messages[MESSAGE_TYPE] = named->messages[MESSAGE_TYPE];
         named->messages[MESSAGE_TYPE] = own;
     }
-    header_free(named);
+    pf_h5_header_free(named);
     return status;
 }
 
-static pinfeed_status parse_space(const header *h, pf_h5_dataset *d, pf_h5_index *index,
-                                  pinfeed_error *error) {
-    pf_h5_cursor in = message_cursor(h, MESSAGE_SPACE);
+static pinfeed_status parse_space(const pf_h5_header *h, pf_h5_cursor in, pf_h5_dataset *d,
+                                  pf_h5_index *index, pinfeed_error *error) {
     uint64_t version = pf_h5_number(&in, 1), rank = pf_h5_number(&in, 1);
     bool has_limits = pf_h5_number(&in, 1) & 1;
     bool is_null = pf_h5_number(&in, version == 1 ? 5 : 1) == 2 && version != 1;
@@ -164,10 +58,10 @@ static pinfeed_status parse_space(const header *h, pf_h5_dataset *d, pf_h5_index
     return PINFEED_OK;
 }
 
-static pinfeed_status parse_fill(const header *h, pf_h5_dataset *d, pinfeed_error *error) {
-    pf_h5_cursor in = message_cursor(h, MESSAGE_FILL);
+static pinfeed_status parse_fill(const pf_h5_header *h, pf_h5_dataset *d, pinfeed_error *error) {
+    pf_h5_cursor in = pf_h5_message_cursor(h, MESSAGE_FILL);
     if (!in.at) {
-        in = message_cursor(h, MESSAGE_OLD_FILL);
+        in = pf_h5_message_cursor(h, MESSAGE_OLD_FILL);
     } else {
         bool defined = pf_h5_number(&in, 1) < 3 ? pf_h5_number(&in, 3) >> 16 != 0
                                                 : (pf_h5_number(&in, 1) & 0x20) != 0;
@@ -184,8 +78,8 @@ static pinfeed_status parse_fill(const header *h, pf_h5_dataset *d, pinfeed_erro
     return d->fill ? PINFEED_OK : PF_NO_MEMORY(error);
 }
 
-static pinfeed_status parse_filters(const header *h, pf_h5_dataset *d, pinfeed_error *error) {
-    pf_h5_cursor in = message_cursor(h, MESSAGE_FILTERS);
+static pinfeed_status parse_filters(const pf_h5_header *h, pf_h5_dataset *d, pinfeed_error *error) {
+    pf_h5_cursor in = pf_h5_message_cursor(h, MESSAGE_FILTERS);
     if (!in.at)
         return PINFEED_OK;
     bool is_old = pf_h5_number(&in, 1) == 1;
@@ -237,9 +131,9 @@ static pinfeed_status parse_chunked(const pf_h5_file *file, pf_h5_cursor in, uin
     return pf_h5_read_chunk_index(file, index, d, error);
 }
 
-static pinfeed_status parse_layout(const header *h, pf_h5_dataset *d, pf_h5_index *index,
+static pinfeed_status parse_layout(const pf_h5_header *h, pf_h5_dataset *d, pf_h5_index *index,
                                    pinfeed_error *error) {
-    pf_h5_cursor in = message_cursor(h, MESSAGE_LAYOUT);
+    pf_h5_cursor in = pf_h5_message_cursor(h, MESSAGE_LAYOUT);
     uint64_t version = pf_h5_number(&in, 1), layout = pf_h5_number(&in, 1);
     uint64_t bytes = d->count * d->type.size;
     if (version < 3 || version > 5)
@@ -263,7 +157,7 @@ static pinfeed_status parse_layout(const header *h, pf_h5_dataset *d, pf_h5_inde
                                       : pf_h5_locate(h->file, address, bytes, &d->offset, error);
 }
 
-static pinfeed_status describe(header *h, pf_h5_dataset *d, pinfeed_error *error) {
+static pinfeed_status describe(pf_h5_header *h, pf_h5_dataset *d, pinfeed_error *error) {
     if (!h->messages[MESSAGE_LAYOUT].bytes)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "it is not an array");
     if (h->messages[MESSAGE_TYPE].shared)
@@ -273,9 +167,9 @@ static pinfeed_status describe(header *h, pf_h5_dataset *d, pinfeed_error *error
             return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                            "it uses HDF5's table of shared messages" REWRITE);
     pf_h5_index index = {0};
-    pf_h5_cursor type = message_cursor(h, MESSAGE_TYPE);
+    pf_h5_cursor type = pf_h5_message_cursor(h, MESSAGE_TYPE);
     PF_TRY(pf_h5_parse_type(&type, &d->type, &d->members, error));
-    PF_TRY(parse_space(h, d, &index, error));
+    PF_TRY(parse_space(h, pf_h5_message_cursor(h, MESSAGE_SPACE), d, &index, error));
     PF_TRY(parse_fill(h, d, error));
     PF_TRY(parse_filters(h, d, error));
     return parse_layout(h, d, &index, error);
@@ -284,11 +178,49 @@ static pinfeed_status describe(header *h, pf_h5_dataset *d, pinfeed_error *error
 pinfeed_status pf_h5_dataset_open(const pf_h5_file *file, uint64_t address, pf_h5_dataset *dataset,
                                   pinfeed_error *error) {
     *dataset = (pf_h5_dataset){.file = file->bytes};
-    header *h;
-    pinfeed_status status = read_header(file, address, &h, error);
+    pf_h5_header *h;
+    pinfeed_status status = pf_h5_header_read(file, address, NULL, &h, error);
     if (status == PINFEED_OK)
         status = describe(h, dataset, error);
-    header_free(h);
+    pf_h5_header_free(h);
+    return status;
+}
+
+static pinfeed_status describe_attribute(const pf_h5_header *h, pf_h5_dataset *d, bool *elsewhere,
+                                         pinfeed_error *error) {
+    enum { HAS_SHARED_PARTS = 3 };
+    pf_h5_cursor in = pf_h5_message_cursor(h, MESSAGE_ATTRIBUTE), parts[3]; /* name, type, shape */
+    uint64_t version = pf_h5_number(&in, 1), flags = pf_h5_number(&in, 1);
+    *elsewhere = in.at ? version > 1 && flags & HAS_SHARED_PARTS : h->has_other_attributes;
+    if (!in.at || *elsewhere)
+        return PINFEED_OK;
+    for (size_t i = 0; i < PF_COUNT(parts); i++)
+        parts[i] = (pf_h5_cursor){.left = pf_h5_number(&in, 2)};
+    pf_h5_skip(&in, version < 3 ? 0 : 1);
+    for (size_t i = 0; i < PF_COUNT(parts); i++)
+        parts[i].at = pf_h5_skip(&in, pf_round_up(parts[i].left, version == 1 ? 8 : 1));
+    if (in.overrun)
+        return PF_H5_DAMAGED(error, "attribute");
+    pf_h5_index unused;
+    PF_TRY(pf_h5_parse_type(&parts[1], &d->type, &d->members, error));
+    PF_TRY(parse_space(h, parts[2], d, &unused, error));
+    if (d->count * d->type.size > in.left)
+        return PF_H5_DAMAGED(error, "attribute");
+    d->rank = d->row_count = 1;
+    d->shape[0] = d->count;
+    d->memory = pf_duplicate(in.at, d->count, d->type.size);
+    return d->memory ? PINFEED_OK : PF_NO_MEMORY(error);
+}
+
+pinfeed_status pf_h5_dataset_from_attribute(const pf_h5_file *file, uint64_t address,
+                                            const char *name, pf_h5_dataset *dataset,
+                                            bool *elsewhere, pinfeed_error *error) {
+    *dataset = (pf_h5_dataset){.file = file->bytes};
+    pf_h5_header *h;
+    pinfeed_status status = pf_h5_header_read(file, address, name, &h, error);
+    if (status == PINFEED_OK)
+        status = describe_attribute(h, dataset, elsewhere, error);
+    pf_h5_header_free(h);
     return status;
 }
 

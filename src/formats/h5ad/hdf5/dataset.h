@@ -51,6 +51,11 @@ typedef struct pf_h5_dataset {
 /* Reads the object header at `address`, and the whole chunk index. Close it after a failure too. */
 pinfeed_status pf_h5_dataset_open(const pf_h5_file *file, uint64_t address, pf_h5_dataset *dataset,
                                   pinfeed_error *error);
+/* An attribute of the object at `address`, as a vector. It is empty if the object's header does
+ * not hold it; then *elsewhere says whether libhdf5 might find it. Close it after a failure too. */
+pinfeed_status pf_h5_dataset_from_attribute(const pf_h5_file *file, uint64_t address,
+                                            const char *name, pf_h5_dataset *dataset,
+                                            bool *elsewhere, pinfeed_error *error);
 /* Numbers that are already in memory. It takes over `bytes`. */
 void pf_h5_dataset_from_memory(pf_h5_dataset *dataset, void *bytes, pinfeed_dtype dtype,
                                const uint64_t *shape, size_t rank);

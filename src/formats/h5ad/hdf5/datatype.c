@@ -181,7 +181,7 @@ static pf_h5_type parse(parser *p, pf_h5_members *members) {
     case CLASS_FLOAT: parse_float(p, flags, &type); break;
     case CLASS_TIME: pf_h5_skip(p->in, 2); break;
     case CLASS_OPAQUE: pf_h5_skip(p->in, flags & 0xff); break;
-    case CLASS_REFERENCE: break;
+    case CLASS_REFERENCE: type.kind = flags & 15 ? PF_H5_OTHER : PF_H5_REFERENCE; break;
     case CLASS_COMPOUND: parse_record(p, version, flags & 0xffff, &type, members); break;
     case CLASS_ENUM: parse_enum(p, version, flags & 0xffff, &type); break;
     case CLASS_ARRAY: parse_array(p, version, &type); break;

@@ -10,6 +10,7 @@ typedef enum pf_h5_kind {
     PF_H5_NUMBER, /* or an array of numbers, if `rank` is set */
     PF_H5_FIXED_STRING,
     PF_H5_HEAP_STRING,
+    PF_H5_REFERENCE, /* the address of an object */
     PF_H5_RECORD
 } pf_h5_kind;
 

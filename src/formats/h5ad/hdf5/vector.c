@@ -115,7 +115,7 @@ pinfeed_status pf_h5_vector_load(const pf_h5_file *file, const pf_h5_dataset *da
     pf_h5_type *type = &vector->type;
     if (dataset->rank != 1)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "it has %zu axes, not one", dataset->rank);
-    if (type->kind == PF_H5_OTHER || type->kind == PF_H5_RECORD)
+    if (type->kind == PF_H5_OTHER || type->kind == PF_H5_REFERENCE || type->kind == PF_H5_RECORD)
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "it holds neither strings nor numbers of a type that a device can use");
     if (dataset->type.size > PF_MIB)
