@@ -25,20 +25,40 @@ static inline uint64_t scramble(uint64_t half, uint64_t key) {
     return (x ^ (x >> 32)) * 0x94d049bb133111ebu >> 32;
 }
 
-uint64_t pf_permute(const pf_permutation *permutation, uint64_t position) {
+/* The network permutes a power of two, and following its cycle leads back into the range. The
+ * halves are added, since XOR would give only even permutations. Each round goes over all of the
+ * positions, so that their multiplications overlap. */
+void pf_permute_run(const pf_permutation *permutation, uint64_t *positions, size_t count) {
     const uint64_t low_mask = ((uint64_t)1 << permutation->low_bits) - 1;
     const uint64_t high_mask = ((uint64_t)1 << permutation->high_bits) - 1;
-    /* The network permutes a power of two; following its cycle leads back into the range. The
-     * halves are added, since XOR would give only even permutations. */
-    do {
-        uint64_t low = position & low_mask;
-        uint64_t high = position >> permutation->low_bits;
+    uint64_t low[PF_PERMUTE_RUN], high[PF_PERMUTE_RUN];
+    size_t place[PF_PERMUTE_RUN];
+    for (size_t i = 0; i < count; i++) {
+        low[i] = positions[i] & low_mask;
+        high[i] = positions[i] >> permutation->low_bits;
+        place[i] = i;
+    }
+    while (count) {
         for (unsigned round = 0; round < permutation->rounds; round += 2) {
-            high = (high + scramble(low, permutation->keys[round])) & high_mask;
-            low = (low + scramble(high, permutation->keys[round + 1])) & low_mask;
+            for (size_t i = 0; i < count; i++) {
+                high[i] = (high[i] + scramble(low[i], permutation->keys[round])) & high_mask;
+                low[i] = (low[i] + scramble(high[i], permutation->keys[round + 1])) & low_mask;
+            }
         }
-        position = high << permutation->low_bits | low;
-    } while (position >= permutation->length);
+        size_t outside = 0;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t value = positions[place[i]] = high[i] << permutation->low_bits | low[i];
+            low[outside] = low[i];
+            high[outside] = high[i];
+            place[outside] = place[i];
+            outside += value >= permutation->length;
+        }
+        count = outside;
+    }
+}
+
+uint64_t pf_permute(const pf_permutation *permutation, uint64_t position) {
+    pf_permute_run(permutation, &position, 1);
     return position;
 }
 

@@ -51,6 +51,9 @@ typedef struct pf_permutation {
 
 void pf_permutation_init(pf_permutation *permutation, uint64_t length, uint64_t key);
 uint64_t pf_permute(const pf_permutation *permutation, uint64_t position);
+/* The same for up to PF_PERMUTE_RUN positions, in place and several times faster. */
+enum { PF_PERMUTE_RUN = 64 };
+void pf_permute_run(const pf_permutation *permutation, uint64_t *positions, size_t count);
 
 /* Folds bytes into a hash. It notices accidents, not attacks. */
 uint64_t pf_hash_bytes(uint64_t hash, const void *bytes, size_t size);

@@ -76,6 +76,9 @@ struct pinfeed_loader {
 
     /* The consumer's alone. */
     pinfeed_loader_info info;
+    uint64_t starved_at; /* when next() last had to wait, and the batches taken by then */
+    uint64_t starved_after;
+    uint64_t starved_ns;  /* how long it waited then */
     uint8_t *named_skips; /* a bit for each sample */
     bool has_fingerprint;
     uint64_t fingerprint;

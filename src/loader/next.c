@@ -7,6 +7,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <time.h>
+
+enum { SHORTEST_NAP_NS = 50000, LONGEST_NAP_NS = 1000000 };
 
 static pinfeed_status end_epoch(pinfeed_loader *loader, pinfeed_error *error) {
     loader->info.epoch++;
@@ -132,6 +135,31 @@ static void blame(pinfeed_loader *loader, pf_wait cause, uint64_t from, uint64_t
     waited_for[cause] += to - from;
 }
 
+/* Waking a starved consumer for each batch costs the workers a tenth of their time when batches are
+ * tens of microseconds apart. It then sleeps while a part of the ring fills, which delays a batch
+ * but not the run. Returns for how long, or 0. */
+static uint64_t choose_nap(pinfeed_loader *loader, uint64_t now) {
+    uint64_t batches = loader->counters.batches - loader->starved_after;
+    uint64_t elapsed = now - loader->starved_at;
+    uint64_t gathered = (loader->info.ring_batches - loader->ring.held) / 3;
+    bool mostly_waiting = loader->starved_ns > elapsed / 2;
+    loader->starved_at = now;
+    loader->starved_after = loader->counters.batches;
+    if (!mostly_waiting || !batches || gathered < 2 || elapsed / batches > LONGEST_NAP_NS / 2)
+        return 0;
+    uint64_t nap = PF_MIN(elapsed / batches * gathered, LONGEST_NAP_NS);
+    return nap >= SHORTEST_NAP_NS ? nap : 0;
+}
+
+static void sleep_unlocked(pinfeed_loader *loader, uint32_t heard, uint64_t nap, uint64_t until) {
+    pthread_mutex_unlock(&loader->lock);
+    if (nap)
+        nanosleep(&(struct timespec){.tv_nsec = (long)nap}, NULL);
+    else
+        pf_bell_wait(loader->consumer_bell, heard, until);
+    pthread_mutex_lock(&loader->lock);
+}
+
 static pinfeed_status wait_for_next(pinfeed_loader *loader, uint64_t entered, uint64_t deadline,
                                     pf_slot **out, pinfeed_error *error) {
     uint64_t now = entered;
@@ -151,11 +179,11 @@ static pinfeed_status wait_for_next(pinfeed_loader *loader, uint64_t entered, ui
                 pf_ring_wake_worker(loader);
             uint64_t until =
                 cause == PF_WAIT_WORKERS ? now + PF_POLL_NS : pf_next_poll(loader, entered, now);
-            pthread_mutex_unlock(&loader->lock);
-            pf_bell_wait(loader->consumer_bell, heard, PF_MIN(until, deadline));
-            pthread_mutex_lock(&loader->lock);
+            uint64_t nap = loader->info.workers && now == entered ? choose_nap(loader, now) : 0;
+            sleep_unlocked(loader, heard, now + nap < deadline ? nap : 0, PF_MIN(until, deadline));
         }
         now = pf_now();
+        loader->starved_ns = now - entered;
         blame(loader, cause, before, now);
         pf_slot *still_stalled;
         if (stalled && (find_cause(loader, &still_stalled), still_stalled == stalled))

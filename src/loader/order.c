@@ -94,13 +94,18 @@ static uint64_t block_shuffle(epoch_order *epoch, uint64_t position) {
     return (mixed + pf_derive(epoch->key, KEY_ROTATE) % members) % members;
 }
 
-static uint64_t member_at(epoch_order *epoch, uint64_t position) {
-    if (epoch->order->cumulative_weights)
-        return draw(epoch, position);
-    if (!epoch->order->shuffle)
-        return position;
-    return epoch->order->block_size > 1 ? block_shuffle(epoch, position)
-                                        : pf_permute(&epoch->shuffle, position);
+/* Turns positions into members. */
+static void find_members(epoch_order *epoch, uint64_t *numbers, size_t count) {
+    const pf_order *order = epoch->order;
+    if (order->cumulative_weights) {
+        for (size_t i = 0; i < count; i++)
+            numbers[i] = draw(epoch, numbers[i]);
+    } else if (order->block_size > 1) {
+        for (size_t i = 0; i < count; i++)
+            numbers[i] = block_shuffle(epoch, numbers[i]);
+    } else if (order->shuffle) {
+        pf_permute_run(&epoch->shuffle, numbers, count);
+    }
 }
 
 void pf_order_samples(const pf_order *order, pf_cursor start, uint32_t first_row, size_t count,
@@ -110,12 +115,19 @@ void pf_order_samples(const pf_order *order, pf_cursor start, uint32_t first_row
         pf_permutation_init(&epoch.shuffle, order->members / PF_MAX(order->block_size, 1),
                             pf_derive(epoch.key, KEY_SHUFFLE));
     uint64_t augment_key = pf_derive(epoch.key, KEY_AUGMENT);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t row = first_row + (uint32_t)i;
-        uint64_t position = pf_order_position(order, start, row);
-        if (position >= order->length)
-            position %= order->length;
-        samples[i] = (pf_sample){pf_order_member(order, member_at(&epoch, position)),
-                                 pf_derive(augment_key, position), row};
+    for (size_t done = 0; done < count; done += PF_PERMUTE_RUN) {
+        uint64_t numbers[PF_PERMUTE_RUN];
+        size_t run = PF_MIN(count - done, PF_PERMUTE_RUN);
+        for (size_t i = 0; i < run; i++) {
+            uint32_t row = first_row + (uint32_t)(done + i);
+            numbers[i] = pf_order_position(order, start, row);
+            if (numbers[i] >= order->length)
+                numbers[i] %= order->length;
+            samples[done + i] =
+                (pf_sample){.random_key = pf_derive(augment_key, numbers[i]), .row = row};
+        }
+        find_members(&epoch, numbers, run);
+        for (size_t i = 0; i < run; i++)
+            samples[done + i].index = pf_order_member(order, numbers[i]);
     }
 }

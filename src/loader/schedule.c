@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/util.h"
 
+#include <sched.h>
+
 /* Reading ahead goes on for this many runs after the last one that reached the disk. */
 enum { COLD_RUNS = 256 };
 
@@ -194,6 +196,9 @@ void *pf_worker_thread(void *argument) {
     pinfeed_loader *loader = worker->loader;
     if (loader->info.bound)
         pf_placement_bind_thread(loader->placement);
+    /* A worker that wakes should not push the consumer or the driver off its CPU. */
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     pthread_mutex_lock(&loader->lock);
     while (!loader->stopping) {
         if (pf_schedule_work(loader, worker))

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/thread.h"
 #include "base/util.h"
+#include "loader/gather.h"
 #include "transforms/sparse.h"
 
 #include <stdlib.h>
@@ -12,12 +13,14 @@ enum {
     ROW_ALIGNMENT = 16,
     SPARSE_ENTRY_BYTES = sizeof(float) + sizeof(uint32_t),
     /* Larger batches leave the cache before anyone reads them, so stores go around it. */
-    STREAMING_BATCH_BYTES = 4 << 20,
+    STREAMING_BATCH_BYTES = 2 << 20,
     STREAMING_ROW_BYTES = 1024,
     /* Reading the clock for every shorter row would cost more than 1%. */
     TIMED_ROW_BYTES = 64 << 10,
     SHORT_ROW_SAMPLING = 61,
-    ROWS_PREFETCHED = 4
+    ROWS_PREFETCHED = 4,
+    FETCHED_ROW_BYTES = 1536, /* of the next row, to cover the start of a plan */
+    SHORT_ROW_BYTES = 16 << 10
 };
 
 static pf_slot_sink *self_of(pf_sink *sink) {
@@ -76,10 +79,19 @@ static void copy_gather(pf_sink *sink, const void *base, size_t stride, const pf
     case 8: gather_words(self, base, stride, samples, count, 8); return;
     default: break;
     }
+    size_t bytes = self->row_bytes;
+    bool fetches = bytes > PF_LINE_BYTES && bytes <= SHORT_ROW_BYTES;
     for (size_t i = 0; i < count; i++) {
         prefetch_ahead(base, stride, samples, i, count);
-        pf_copy_row(row_address(self, samples[i].row), sample_address(base, stride, &samples[i]),
-                    self->row_bytes, self->output.streaming);
+        uint8_t *to = row_address(self, samples[i].row);
+        const uint8_t *from = sample_address(base, stride, &samples[i]);
+        const uint8_t *next = sample_address(base, stride, &samples[PF_MIN(i + 1, count - 1)]);
+        if (!fetches)
+            pf_copy_row(to, from, bytes, self->output.streaming);
+        else if (self->output.streaming)
+            pf_copy_fetching(to, from, bytes, next, true);
+        else
+            pf_copy_fetching(to, from, bytes, next, false);
     }
 }
 
@@ -109,8 +121,11 @@ static void transform_put(pf_sink *sink, uint32_t row, const void *bytes) {
 static void transform_gather(pf_sink *sink, const void *base, size_t stride,
                              const pf_sample *samples, size_t count) {
     uint64_t start = pf_now();
+    size_t fetched_bytes = PF_MIN(self_of(sink)->plan->input_row_bytes, FETCHED_ROW_BYTES);
     for (size_t i = 0; i < count; i++) {
         prefetch_ahead(base, stride, samples, i, count);
+        for (size_t at = 0; i + 1 < count && at < fetched_bytes; at += PF_LINE_BYTES)
+            __builtin_prefetch(sample_address(base, stride, &samples[i + 1]) + at);
         transform_row(self_of(sink), samples[i].row, sample_address(base, stride, &samples[i]));
     }
     self_of(sink)->transform_ns += pf_now() - start;

@@ -9,7 +9,7 @@ enum {
     RUN_BYTES = 1 << 20, /* enough to make the lock's cost vanish */
     MOST_COPIED_ROWS = 4096,
     MOST_DECODED_ROWS = 8,
-    RING_BYTES = 12 << 20, /* small batches get a longer ring, which needs fewer wakes */
+    RING_BYTES = 14 << 20, /* small batches get a longer ring, which needs fewer wakes */
     LEAST_PREFETCH = 3,
     MOST_PREFETCH = 31,
     AHEAD_BYTES = 32 << 20,

@@ -67,3 +67,10 @@ configure() {
         -Dwerror="${PINFEED_WERROR:-false}" "$@" >"$folder/setup.log" 2>&1 ||
         { cat "$folder/setup.log" >&2 && return 1; }
 }
+
+# Hides every OpenCL driver but PoCL, for checks that would judge the others' leaks and races too.
+use_only_pocl() {
+    mkdir -p "$1/vendors"
+    cp /etc/OpenCL/vendors/pocl.icd "$1/vendors"
+    export OCL_ICD_VENDORS=$PWD/$1/vendors
+}
