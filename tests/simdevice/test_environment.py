@@ -20,3 +20,8 @@ def test_the_report_counts_writes_and_leaks(cli, simdevice, tmp_path):
     assert report["written_bytes"] >= 40 * 256
     assert report["pageable_writes"] == report["blocking_writes"] == 0
     assert report["buffers"] == report["events"] == 0
+
+
+def test_listing_the_layer_twice_is_harmless(cli, simdevice):
+    twice = {"OPENCL_LAYERS": ":".join([simdevice["OPENCL_LAYERS"]] * 2)}
+    assert cli("devices", env=twice).stdout.count("simdevice") == 1

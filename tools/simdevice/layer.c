@@ -103,9 +103,15 @@ EXPORT cl_int clGetLayerInfo(cl_layer_info name, size_t capacity, void *value, s
 
 EXPORT cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *own_entries,
                           const cl_icd_dispatch **own) {
-    /* A second start would make the layer its own driver. */
-    if (!target || !own_entries || !own || loaded_in)
+    if (!target || !own_entries || !own)
         return CL_INVALID_VALUE;
+    /* PyOpenCL's wheels bring a second ICD loader. Both reach the same drivers, so it shares the
+     * first one's table; taking its target could make the layer its own driver. */
+    if (loaded_in) {
+        *own_entries = entries < ENTRIES ? entries : ENTRIES;
+        *own = &front;
+        return CL_SUCCESS;
+    }
     /* ICD loaders skip a failing layer in silence, and the tests would then pass without it. */
     if (!settings_parse(getenv("PINFEED_SIMDEVICE"), &sim.settings))
         _exit(EXIT_BAD_SETTINGS);
