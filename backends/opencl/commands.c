@@ -97,9 +97,13 @@ static void CL_CALLBACK wake(cl_event event, cl_int state, void *argument) {
 }
 
 void pf_cl_watch_event(void *device, void *event, pinfeed_waker *waker) {
-    (void)device;
-    if (!pf_cl_forked())
-        PF_CL(SetEventCallback, event, CL_COMPLETE, wake, waker);
+    const pf_cl_device *self = device;
+    if (pf_cl_forked())
+        return;
+    PF_CL(SetEventCallback, event, CL_COMPLETE, wake, waker);
+    /* Oclgrind completes commands inside the flush, and ignores a callback that comes later. */
+    if (self->traits.single_threaded && pf_cl_poll_event(device, event, NULL) != PINFEED_TIMEOUT)
+        waker->wake(waker);
 }
 
 pinfeed_status pf_cl_import_event(void *device, void *event, pinfeed_error *error) {

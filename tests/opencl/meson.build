@@ -5,9 +5,11 @@ endif
 # Tables of cases leave most members at their defaults.
 test_kernels = executable('test_kernels', 'test_kernels.c', dependencies: test_dep,
   c_args: '-Wno-missing-field-initializers')
+# Oclgrind's race check is too slow for the other tests' large buffers.
 foreach variant : ['cpu', 'gpu']
   test('opencl-kernels-' + variant, test_kernels,
-    env: plain_env + {'PINFEED_OPENCL_KERNELS': variant}, suite: 'opencl', timeout: 300)
+    env: plain_env + {'PINFEED_OPENCL_KERNELS': variant, 'OCLGRIND_DATA_RACES': '1'},
+    suite: 'opencl', timeout: 300)
 endforeach
 
 test('opencl-process', executable('test_process', 'test_process.c', dependencies: test_dep),
