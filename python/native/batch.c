@@ -29,11 +29,11 @@ static bool release_after_fence(pf_py_batch *self) {
 }
 
 static void release(pf_py_batch *self) {
-    if (!self->fence)
-        pinfeed_batch_release(self->handle);
-    /* Without a fence the buffers must never be written again. OpenCL frees a buffer only once
+    if (self->fence && release_after_fence(self))
+        return;
+    /* After a failed fence the buffers must never be written again. OpenCL frees a buffer only once
      * the commands that use it are over, so detaching is enough; failing that, they leak. */
-    else if (!release_after_fence(self) && pinfeed_batch_detach(self->handle, NULL) == PINFEED_OK)
+    if (!self->fence || pinfeed_batch_detach(self->handle, NULL) == PINFEED_OK)
         pinfeed_batch_release(self->handle);
 }
 
