@@ -11,6 +11,7 @@
 
 #include <simdevice.h>
 
+#include <errno.h>
 #include <stdio.h>
 
 static const char *const *inputs;
@@ -24,6 +25,11 @@ static pinfeed_loader_options options = {
     sizeof options, .batch_size = 3, .shuffle = true,  .sampler = &sampler,
     .workers = 2,   .prefetch = 1,   .device = "host", .device_timeout_ms = 20000};
 static const pinfeed_simdevice *sim;
+
+/* An image that cannot be read may be skipped, if the program is told why. */
+static void note_unreadable(void *unreadable, pinfeed_notice kind, const char *message) {
+    *(bool *)unreadable |= kind == PINFEED_NOTICE_SKIPPED && strstr(message, strerror(EIO));
+}
 
 static void read_option(const char *option) {
     static const char *const obs[] = {"kind", "depth"};
@@ -80,6 +86,10 @@ static pinfeed_status hash_batch(pinfeed_batch *batch, uint64_t *hash) {
 }
 
 static pinfeed_status run_job(pinfeed_source *source, uint64_t *hash) {
+    static bool unreadable;
+    unreadable = false;
+    options.on_notice = note_unreadable;
+    options.notice_user = &unreadable;
     pinfeed_loader *loader = NULL;
     pinfeed_batch *batch;
     pinfeed_status status =
@@ -98,7 +108,7 @@ static pinfeed_status run_job(pinfeed_source *source, uint64_t *hash) {
     *hash = pf_derive(*hash, saved.data_fingerprint);
     pinfeed_loader_destroy(loader);
     pinfeed_source_release(source);
-    return status;
+    return unreadable ? PINFEED_ERROR_IO : status;
 }
 
 /* Returns whether the job got as far as the fault. */

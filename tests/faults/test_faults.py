@@ -24,7 +24,7 @@ JOBS = [
     "tensors.safetensors",
     "--normalise pictures",
     "--crop --read pictures",
-    "--skip --crop pictures",
+    "--skip --crop damaged.csv",
     "--crop list.csv",
     "--crop shard-{0..1}.tar",
     "--read shard.tgz",
@@ -57,6 +57,8 @@ def write_images(folder, rng):
         path.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(rng.integers(0, 255, (16 + number, 20, 3), np.uint8)).save(path)
     (folder / "list.csv").write_text("".join(f"pictures/{name},{name[:3]}\n" for name in names))
+    (folder / "cut.jpg").write_bytes((folder / "pictures" / names[0]).read_bytes()[:-99])
+    (folder / "damaged.csv").write_text((folder / "list.csv").read_text() + "cut.jpg,cat\n")
     (folder / "label").write_text("1")
     for shard, mode in (("shard-0.tar", "w"), ("shard-1.tar", "w"), ("shard.tgz", "w:gz")):
         with tarfile.open(folder / shard, mode) as tar:
@@ -105,4 +107,5 @@ def test_system_faults(fail_each, job):
 
 @pytest.mark.parametrize("job", [*JOBS, "--zero-copy --normalise @arrays"])
 def test_opencl_faults(fail_each, simdevice, job):
-    fail_each("opencl", job, simdevice | {"PINFEED_DEVICE": "opencl", "PINFEED_OPENCL_SVM": "0"})
+    env = {"PINFEED_DEVICE": "opencl", "PINFEED_OPENCL_SVM": "0", "PINFEED_SIMDEVICE": "unified=1"}
+    fail_each("opencl", job, simdevice | env)
