@@ -1,6 +1,7 @@
 #include "formats/h5ad/matrix.h"
 
 #include "base/dtype.h"
+#include "base/memory.h"
 #include "base/util.h"
 #include "formats/h5ad/frame.h"
 #include "formats/h5ad/numbers.h"
@@ -47,11 +48,8 @@ pinfeed_status pf_matrix_constant(uint64_t rows, int64_t value, pf_matrix *matri
                                   pinfeed_error *error) {
     *matrix = (pf_matrix){.rows = rows, .width = 1};
     pf_h5_dataset_from_memory(&matrix->values, NULL, PINFEED_INT64, &rows, 1);
-    matrix->values.fill = malloc(sizeof value);
-    if (!matrix->values.fill)
-        return PF_NO_MEMORY(error);
-    memcpy(matrix->values.fill, &value, sizeof value);
-    return PINFEED_OK;
+    matrix->values.fill = pf_duplicate(&value, 1, sizeof value);
+    return matrix->values.fill ? PINFEED_OK : PF_NO_MEMORY(error);
 }
 
 /* `line` is what a pointer delimits: a row, or in CSC a column. */
