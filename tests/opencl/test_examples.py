@@ -59,7 +59,7 @@ def test_fashion_names_a_missing_file(build, tmp_path):
 def reference_weights(cli, noise):
     """Plain gradient descent over the single process's batches, which have no padding."""
     folder, images, labels = noise
-    options = "--shuffle --batch-size 256 --epochs 2".split()
+    options = ["--shuffle", "--batch-size", "256", "--epochs", "2"]
     order = cli.batches(folder / "train-labels-idx1-ubyte.gz", *options)["index"]
     inputs = np.c_[(images.reshape(len(images), -1) - 73.0) / 90, np.ones(len(images))]
     weights = np.zeros((10, inputs.shape[1]))
@@ -75,7 +75,17 @@ def test_mpi_ranks_train_the_single_process_model(build, noise, reference_weight
     program = build / "examples" / "mpi_train"
     if not program.exists() or not shutil.which("mpirun"):
         pytest.skip("Open MPI is not installed")
-    local = "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo".split()
+    local = [
+        "--mca",
+        "pml",
+        "ob1",
+        "--mca",
+        "btl",
+        "self,vader",
+        "--mca",
+        "oob_tcp_if_include",
+        "lo",
+    ]
     root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
     launcher = ["mpirun", "-n", ranks, "--oversubscribe", "--bind-to", "none", *local, *root]
     done = run(*launcher, program, noise[0], tmp_path / "weights")

@@ -3,7 +3,7 @@
 
 #include <pinfeed/opencl.h>
 
-enum { SAMPLES = 96, ROWS = 8, WIDTH = 20, RING = 3, BATCH_BYTES = ROWS * WIDTH * sizeof(float) };
+enum { SAMPLES = 96, ROWS = 8, WIDTH = 20, RING = 3, BATCH_BYTES = sizeof(float) * ROWS * WIDTH };
 
 static fixture cl; /* pinfeed's own context, so a foreign one to the program's */
 static struct {
