@@ -75,17 +75,8 @@ def test_mpi_ranks_train_the_single_process_model(build, noise, reference_weight
     program = build / "examples" / "mpi_train"
     if not program.exists() or not shutil.which("mpirun"):
         pytest.skip("Open MPI is not installed")
-    local = [
-        "--mca",
-        "pml",
-        "ob1",
-        "--mca",
-        "btl",
-        "self,vader",
-        "--mca",
-        "oob_tcp_if_include",
-        "lo",
-    ]
+    local = ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
+    local += ["--mca", "oob_tcp_if_include", "lo"]
     root = ["--allow-run-as-root"] if os.geteuid() == 0 else []
     launcher = ["mpirun", "-n", ranks, "--oversubscribe", "--bind-to", "none", *local, *root]
     done = run(*launcher, program, noise[0], tmp_path / "weights")
