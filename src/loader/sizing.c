@@ -9,7 +9,10 @@ enum {
     RUN_BYTES = 1 << 20, /* enough to make the lock's cost vanish */
     MOST_COPIED_ROWS = 4096,
     MOST_DECODED_ROWS = 8,
-    RING_BYTES = 14 << 20, /* small batches get a longer ring, which needs fewer wakes */
+    /* Small batches get a longer ring, which needs fewer wakes. Staging is read again at once, so
+     * there the ring is kept short enough to stay in cache. */
+    ZERO_COPY_RING_BYTES = 14 << 20,
+    STAGED_RING_BYTES = 6 << 20,
     LEAST_PREFETCH = 3,
     MOST_PREFETCH = 31,
     AHEAD_BYTES = 32 << 20,
@@ -54,8 +57,9 @@ static uint64_t wanted_slots(const pinfeed_loader *loader) {
         return LEAST_PREFETCH + 1;
     uint64_t runs = pf_divide_up(loader->layout.rows, loader->run_rows);
     uint64_t to_occupy_workers = pf_divide_up(loader->info.workers, runs) + 2;
+    uint64_t ring_bytes = loader->layout.zero_copy ? ZERO_COPY_RING_BYTES : STAGED_RING_BYTES;
     uint64_t prefetch =
-        clamp(RING_BYTES / loader->layout.slot_bytes, LEAST_PREFETCH, MOST_PREFETCH);
+        clamp(ring_bytes / loader->layout.slot_bytes, LEAST_PREFETCH, MOST_PREFETCH);
     return PF_MAX(prefetch, to_occupy_workers) + 1;
 }
 
