@@ -34,6 +34,14 @@ def test_a_launcher_gives_the_rank_only_when_asked(cli, data):
     assert "--world-size" in conflict.stderr
 
 
+def test_a_launcher_warns_until_the_rank_itself_is_given(cli, data):
+    torchrun = {"RANK": "1", "WORLD_SIZE": "2"}
+    for option in ["--world-size", "--local-rank", "--local-size"]:
+        assert "add --rank auto" in cli("run", *data, option, 2, env=torchrun).stderr
+        assert not cli("run", *data, option, 2, "--rank", 0, env=torchrun).stderr
+        assert not cli("run", *data, option, 2).stderr
+
+
 def test_local_ranks_share_the_default_budget(cli, data):
     whole = cli.json("run", *data)["memory_budget"]
     part = cli.json("run", *data, "--world-size", 8, "--local-rank", 0, "--local-size", 8)

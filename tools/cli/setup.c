@@ -110,6 +110,17 @@ static int resolve_ranks(const cli_options *options, pinfeed_ranks *ranks) {
     return 0;
 }
 
+/* The loader warns only if it is given no ranks at all. */
+static void warn_if_rank_is_missing(const cli_options *options, pipeline *out) {
+    pinfeed_ranks launched = {.struct_size = sizeof launched};
+    if (!OPTION_GIVEN(options, ranks) || OPTION_GIVEN(options, ranks.rank) ||
+        pinfeed_ranks_from_launcher(&launched, NULL) != PINFEED_OK || launched.world_size == 1)
+        return;
+    notices_receive(&out->notices, PINFEED_NOTICE_WARNING,
+                    "a launcher started several ranks, but without --rank each is rank 0 and gets "
+                    "the same batches; add --rank auto");
+}
+
 static int create_loader(const cli_options *options, const pinfeed_ranks *ranks,
                          const pinfeed_sampler *sampler, pipeline *out) {
     pinfeed_transform transform = options->transform.base;
@@ -164,6 +175,7 @@ int pipeline_open(const cli_options *options, pipeline *out) {
     *out = (pipeline){.seed = options->loader.seed};
     pinfeed_ranks ranks;
     TRY(resolve_ranks(options, &ranks));
+    warn_if_rank_is_missing(options, out);
     pinfeed_error error;
     pinfeed_state state = {.struct_size = sizeof state};
     if (options->load_state) {
