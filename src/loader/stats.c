@@ -10,6 +10,9 @@
 /* A consumer that waits for less of its time than this is the bottleneck itself. */
 #define NEGLIGIBLE_WAIT 0.05
 
+/* With fewer batches than this, reading, a write and the consumer's step cannot all overlap. */
+enum { SHORT_RING = 3 };
+
 const char *pinfeed_stage_name(pinfeed_stage stage) {
     static const char *const names[] = {"consumer", "read", "decode", "transform", "transfer"};
     return (size_t)stage < PF_COUNT(names) ? names[stage] : "unknown";
@@ -40,6 +43,8 @@ void pf_count_commands(pinfeed_loader *loader, const pf_slot *slot) {
     uint64_t copy_ns = 0;
     uint64_t kernel_ns = 0;
     uint64_t first_queued = 0;
+    uint64_t previous_end = 0;
+    uint64_t kernels_late_ns = 0;
     for (size_t i = 0; layout->backend->event_times && i < slot->command_count; i++) {
         const pf_command *command = &slot->commands[i];
         pinfeed_event_times times;
@@ -47,6 +52,9 @@ void pf_count_commands(pinfeed_loader *loader, const pf_slot *slot) {
             times.ended < times.started)
             continue;
         *(command->is_kernel ? &kernel_ns : &copy_ns) += times.ended - times.started;
+        if (command->is_kernel && previous_end)
+            kernels_late_ns += times.started - PF_MIN(times.started, previous_end);
+        previous_end = times.ended;
         /* The two clocks are matched where the slot's first command was queued. */
         first_queued = first_queued ? first_queued : times.queued;
         uint64_t started =
@@ -59,7 +67,13 @@ void pf_count_commands(pinfeed_loader *loader, const pf_slot *slot) {
     }
     /* Where the device's times miss a delay, submitting or the consumer's wait still shows it. */
     uint64_t seen_ns = PF_MAX(slot->submit_ns, slot->stalled_ns);
-    copy_ns = PF_MAX(copy_ns, seen_ns - PF_MIN(seen_ns, kernel_ns));
+    uint64_t missed_ns = seen_ns - PF_MIN(seen_ns, copy_ns + kernel_ns);
+    kernels_late_ns = PF_MIN(kernels_late_ns, missed_ns);
+    /* The first batch's delay is the driver's start, as when it compiles a kernel. */
+    if (loader->counters.batches) {
+        copy_ns += missed_ns - kernels_late_ns;
+        kernel_ns += kernels_late_ns;
+    }
     loader->counters.transfer_ns += copy_ns;
     loader->counters.kernel_ns += kernel_ns;
     loader->counters.transferred_bytes += slot->uploaded_bytes;
@@ -82,13 +96,25 @@ static const char *advise_on_workers(const pinfeed_loader *loader, pinfeed_stage
     return "Reading samples is the bottleneck: try more --workers, or a larger --batch-size.";
 }
 
+static pinfeed_stage busiest_stage(const pf_counters *counters) {
+    pf_work_times work = counters->work;
+    work.transform += counters->kernel_ns;
+    uint64_t longest = PF_MAX(PF_MAX(work.read, work.transform), work.decode + work.inflate);
+    return counters->transfer_ns > longest ? PINFEED_STAGE_TRANSFER : longest_stage(&work);
+}
+
 static const char *judge(const pinfeed_loader *loader, pinfeed_stats *stats) {
     const pf_counters *counters = &loader->counters;
     const uint64_t *waited = counters->waited_for;
     uint64_t for_device = waited[PF_WAIT_TRANSFER] + waited[PF_WAIT_KERNEL];
     uint64_t for_loader = PF_MAX(waited[PF_WAIT_WORKERS], for_device);
-    if (counters->batches > 1 && (stats->wait_seconds < NEGLIGIBLE_WAIT * stats->steady_seconds ||
-                                  waited[PF_WAIT_FENCE] > for_loader)) {
+    if (counters->batches < 2) {
+        stats->bottleneck = busiest_stage(counters);
+        return "The bottleneck shows only from the second batch on: try more --epochs, or a "
+               "smaller --batch-size.";
+    }
+    if (stats->wait_seconds < NEGLIGIBLE_WAIT * stats->steady_seconds ||
+        waited[PF_WAIT_FENCE] > for_loader) {
         stats->bottleneck = PINFEED_STAGE_CONSUMER;
         return "The consumer is the bottleneck: batches are ready before it needs them, so no "
                "option of the loader would help.";
@@ -107,6 +133,9 @@ static const char *judge(const pinfeed_loader *loader, pinfeed_stats *stats) {
         !loader->info.workers)
         return "The transfer to the device is the bottleneck: leave out --blocking, "
                "--no-pin-memory and --workers 0, so that it overlaps the step.";
+    if (loader->info.ring_batches < SHORT_RING)
+        return "The transfer to the device is the bottleneck: try a larger --prefetch, with a "
+               "--memory-budget to hold it, so that more writes are under way at once.";
     if (!loader->layout.zero_copy &&
         pinfeed_device_get_info(loader->layout.device)->auto_transfer == PINFEED_TRANSFER_ZERO_COPY)
         return "The transfer to the device is the bottleneck: try --transfer zero-copy.";
