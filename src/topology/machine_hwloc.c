@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <hwloc.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -87,6 +89,27 @@ static void find_device(hwloc_topology_t topology, const char *pci_address, pf_m
     count_peers(topology, device, machine);
 }
 
+/* hwloc 2.9 crashes on an object that has a set but not its complete form, as one written by hand
+ * may. Returns the attribute that is missing, or NULL. */
+static const char *find_missing_set(const char *xml) {
+    FILE *file = fopen(xml, "re");
+    if (!file)
+        return NULL;
+    const char *missing = NULL;
+    char *tag = NULL;
+    for (size_t size = 0; !missing && getdelim(&tag, &size, '>', file) > 0;) {
+        if (!strstr(tag, "<object"))
+            continue;
+        if (strstr(tag, "cpuset=") && !strstr(tag, "complete_cpuset="))
+            missing = "complete_cpuset";
+        else if (strstr(tag, "nodeset=") && !strstr(tag, "complete_nodeset="))
+            missing = "complete_nodeset";
+    }
+    free(tag);
+    fclose(file);
+    return missing;
+}
+
 static pinfeed_status check_file(const char *xml, pinfeed_error *error) {
     struct stat file;
     if (stat(xml, &file) != 0 || access(xml, R_OK) != 0)
@@ -96,6 +119,12 @@ static pinfeed_status check_file(const char *xml, pinfeed_error *error) {
                        "the topology %s is not a regular file of at most %s; make one with "
                        "`lstopo FILE.xml`",
                        xml, pf_size_text(LARGEST_XML).text);
+    const char *missing = find_missing_set(xml);
+    if (missing)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "an object in the topology %s lacks %s; add it, or make the file with "
+                       "`lstopo FILE.xml`",
+                       xml, missing);
     return PINFEED_OK;
 }
 

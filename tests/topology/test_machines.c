@@ -107,12 +107,21 @@ TEST(finds_this_machines_own_devices) {
     assert_memory_equal(&before, &after, sizeof before);
 }
 
+#define SETS_WITH(set) " os_index=\"0\" cpuset=\"0x1\" nodeset=\"0x1\" " set "=\"0x1\""
+#define MACHINE_WITH(set)                                                                          \
+    "<topology version=\"2.0\"><object type=\"Machine\"" SETS_WITH(                                \
+        set) "><object type=\"NUMANode\"" SETS_WITH(set) "/><object type=\"PU\"" SETS_WITH(set) "/></object></topology>"
+
 TEST(bad_files_are_explained) {
     assert_fails(locate("/no/such.xml", ""), PINFEED_ERROR_IO, "/no/such.xml");
     assert_fails(locate("/", ""), PINFEED_ERROR_DATA, "not a regular file");
 
-    static const char *const contents[] = {"", "not XML", "<topology version=\"2.0\"><object",
-                                           "<topology version=\"99.0\"></topology>"};
+    static const char *const contents[] = {"",
+                                           "not XML",
+                                           "<topology version=\"2.0\"><object",
+                                           "<topology version=\"99.0\"></topology>",
+                                           MACHINE_WITH("complete_cpuset"),
+                                           MACHINE_WITH("complete_nodeset")};
     for (size_t i = 0; i < sizeof contents / sizeof contents[0]; i++) {
         char path[] = "/tmp/pinfeed-topology-XXXXXX";
         int file = mkstemp(path);
