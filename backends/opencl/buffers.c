@@ -45,14 +45,16 @@ static pinfeed_status check_request(const pf_cl_device *device, size_t bytes,
 }
 
 /* Drivers report a full device, or a low limit on locked memory, under several codes. */
-static pinfeed_status check_allocation(cl_int code, const char *call, size_t bytes,
+static pinfeed_status check_allocation(cl_int code, const char *call, size_t bytes, bool pinned,
                                        pinfeed_error *error) {
     if (!pf_cl_is_out_of_memory(code) && code != CL_OUT_OF_RESOURCES && code != CL_MAP_FAILURE)
         return pf_cl_check(code, call, error);
     return PF_CL_FAIL(error, PINFEED_ERROR_MEMORY,
-                      "%s found no memory for %.1f MiB (OpenCL error %d); use a smaller batch "
-                      "size, prefetch fewer batches, or raise the limit on locked memory",
-                      call, mebibytes(bytes), code);
+                      "%s found no %s memory for %zu bytes (OpenCL error %d)%s", call,
+                      pinned ? "pinned" : "device", bytes, code,
+                      pinned ? "; raise the limit on locked memory (`ulimit -l`), or turn pinning "
+                               "off (--no-pin-memory)"
+                             : "");
 }
 
 static pinfeed_status create(const pf_cl_device *device, cl_mem_flags flags, size_t bytes,
@@ -60,7 +62,7 @@ static pinfeed_status create(const pf_cl_device *device, cl_mem_flags flags, siz
     cl_int code;
     *buffer =
         PF_CL(CreateBuffer, device->context, CL_MEM_READ_WRITE | flags, bytes, storage, &code);
-    return check_allocation(code, "clCreateBuffer", bytes, error);
+    return check_allocation(code, "clCreateBuffer", bytes, flags & CL_MEM_ALLOC_HOST_PTR, error);
 }
 
 typedef void(CL_CALLBACK *destructor)(cl_mem buffer, void *argument);
@@ -94,7 +96,7 @@ pinfeed_status pf_cl_alloc_buffer(void *device, size_t bytes, void **buffer, pin
         return create(device, 0, bytes, NULL, buffer, error);
     void *storage;
     if (posix_memalign(&storage, HUGE_PAGE, bytes) != 0)
-        return check_allocation(CL_OUT_OF_HOST_MEMORY, "posix_memalign", bytes, error);
+        return check_allocation(CL_OUT_OF_HOST_MEMORY, "posix_memalign", bytes, false, error);
     return create_over(device, storage, bytes, free_storage, storage, buffer, error);
 }
 
@@ -114,7 +116,7 @@ pinfeed_status pf_cl_alloc_pinned(void *device, size_t bytes, void **pinned, voi
     cl_event mapped;
     void *data = PF_CL(EnqueueMapBuffer, self->service, buffer, CL_TRUE,
                        CL_MAP_WRITE_INVALIDATE_REGION, 0, bytes, 0, NULL, &mapped, &code);
-    pinfeed_status status = check_allocation(code, "clEnqueueMapBuffer", bytes, error);
+    pinfeed_status status = check_allocation(code, "clEnqueueMapBuffer", bytes, true, error);
     if (status == PINFEED_OK)
         status = pf_cl_complete(mapped, error);
     if (status != PINFEED_OK) {
@@ -174,7 +176,8 @@ pinfeed_status pf_cl_alloc_shared(void *device, size_t bytes, void **buffer, voi
     *storage = (svm_storage){self->context, *address};
     if (!*address) {
         free_svm(NULL, storage);
-        return check_allocation(CL_MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc", bytes, error);
+        return check_allocation(CL_MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc", bytes, false,
+                                error);
     }
     return create_over(self, *address, bytes, free_svm, storage, buffer, error);
 }

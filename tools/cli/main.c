@@ -83,6 +83,7 @@ int main(int argc, char **argv) {
     signals_ignore_write_failures();
 
     int status = interpret(argc, argv);
+    signals_stop_listening();
     errno = 0;
     if (fflush(stdout) != 0 || ferror(stdout)) {
         complain("cannot write to standard output: %s", strerror(errno ? errno : EIO));

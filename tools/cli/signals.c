@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -56,6 +57,40 @@ static void on_stop(int number) {
         _exit(EXIT_SIGNALLED + number);
     }
     errno = saved;
+}
+
+/* The library holds signals back from a thread that is starting a driver, and a driver can hang
+ * there. Until a loader is attached, this thread takes them instead. */
+static pthread_t listener;
+static bool listening;
+
+static void *listen_for_stop(void *unused) {
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    for (siginfo_t about;;) {
+        if (sigwaitinfo(&stops, &about) < 0)
+            continue;
+        if (about.si_pid == getpid())
+            return unused;
+        on_stop(about.si_signo);
+    }
+}
+
+static void start_listening(void) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    listening = pthread_create(&listener, NULL, listen_for_stop, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void signals_stop_listening(void) {
+    /* NOLINTNEXTLINE(bugprone-bad-signal-to-kill-thread,cert-pos44-c): it waits for this one */
+    if (listening && pthread_kill(listener, SIGTERM) == 0)
+        pthread_join(listener, NULL);
+    listening = false;
 }
 
 static const char *scan_address(const char *text, uintptr_t *address) {
@@ -129,6 +164,7 @@ void signals_install(void) {
     struct sigaction fault = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO};
     sigemptyset(&fault.sa_mask);
     sigaction(SIGBUS, &fault, NULL);
+    start_listening();
 }
 
 void signals_rename_on_exit(const char *from, const char *to) {
@@ -139,6 +175,7 @@ void signals_rename_on_exit(const char *from, const char *to) {
 void signals_attach(pinfeed_loader *loader) {
     attached = loader;
     rename_from = NULL;
+    signals_stop_listening();
 }
 
 void signals_detach(void) {

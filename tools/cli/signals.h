@@ -10,6 +10,8 @@
 /* Makes a closed pipe or a file size limit an error of the write, and not a signal. */
 void signals_ignore_write_failures(void);
 void signals_install(void);
+/* Ends the thread that signals_install() starts. Attaching a loader does so too. */
+void signals_stop_listening(void);
 
 /* Until a loader is attached, ending at once renames `from` to `to` first. They are borrowed. */
 void signals_rename_on_exit(const char *from, const char *to);
