@@ -37,6 +37,8 @@ static pinfeed_status explain_refusal(const pf_cl_device *device, cl_program pro
     if (log)
         PF_CL(GetProgramBuildInfo, program, device->traits.id, CL_PROGRAM_BUILD_LOG, size, log,
               NULL);
+    for (size_t end = log ? strlen(log) : 0; end > 0 && log[end - 1] == '\n'; end--)
+        log[end - 1] = '\0';
     pf_cl_set_error(error, PINFEED_ERROR_UNSUPPORTED, "%s cannot build the transform kernel: %s",
                     device->traits.description.name, log && *log ? log : "it gave no reason");
     free(log);

@@ -8,6 +8,7 @@
 #include "base/thread.h"
 #include "base/util.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,11 +16,12 @@ enum { MAX_DEVICES = 4096 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pf_backend_entry host;
+static const char built_in[] = "pinfeed itself";
 
 static void set_built_in(pf_backend_entry *entry, const pinfeed_backend *table) {
     entry->table = *table;
     entry->given = table;
-    entry->origin = "pinfeed itself";
+    entry->origin = built_in;
 }
 
 static void add_built_ins(void) {
@@ -194,6 +196,14 @@ void pf_backend_explain(pinfeed_status status, const pinfeed_error *cause, pinfe
                  cause->message[0] ? cause->message : "the backend failed and gave no reason");
 }
 
+/* Whatever status another's backend gives for its trouble, it must not stop the choice of others.
+ */
+static pinfeed_status survey_result(const pf_backend_entry *entry, pinfeed_status status,
+                                    const pinfeed_error *cause, pinfeed_error *error) {
+    bool foreign_failure = status != PINFEED_OK && entry->origin != built_in;
+    return pf_backend_result(foreign_failure ? PINFEED_ERROR_DEVICE : status, cause, error);
+}
+
 pinfeed_status pf_backend_survey(pf_backend_entry *entry, pinfeed_backend_device **devices,
                                  uint32_t *count, pinfeed_error *error) {
     *devices = NULL;
@@ -201,7 +211,7 @@ pinfeed_status pf_backend_survey(pf_backend_entry *entry, pinfeed_backend_device
     PF_TRY(pf_backend_claim(entry, error));
     PF_CAUSE(cause);
     uint32_t total = 0;
-    PF_TRY(pf_backend_result(entry->table.count_devices(&total, &cause), &cause, error));
+    PF_TRY(survey_result(entry, entry->table.count_devices(&total, &cause), &cause, error));
     if (total == 0 || total > MAX_DEVICES)
         return PF_FAIL(error, PINFEED_ERROR_DEVICE,
                        "the backend reports %u devices; check its driver", total);
@@ -214,7 +224,7 @@ pinfeed_status pf_backend_survey(pf_backend_entry *entry, pinfeed_backend_device
         pinfeed_status status = entry->table.describe_device(i, &all[i], &cause);
         if (status != PINFEED_OK) {
             free(all);
-            return pf_backend_result(status, &cause, error);
+            return survey_result(entry, status, &cause, error);
         }
         pf_description_terminate(&all[i]);
     }
@@ -223,9 +233,24 @@ pinfeed_status pf_backend_survey(pf_backend_entry *entry, pinfeed_backend_device
     return PINFEED_OK;
 }
 
+/* Drivers also write "84:00.0" and "0000:AF:00.0", and Linux knows neither. */
+static void respell_pci_address(char *address, size_t size) {
+    unsigned long parts[4] = {0};
+    size_t first = strchr(address, ':') == strrchr(address, ':');
+    char *rest = address;
+    for (size_t i = first; i < PF_COUNT(parts); i++) {
+        const char *digits = rest;
+        parts[i] = strtoul(digits, &rest, 16);
+        if (rest == digits || *rest++ != "::."[i])
+            return;
+    }
+    snprintf(address, size, "%04lx:%02lx:%02lx.%lx", parts[0], parts[1], parts[2], parts[3]);
+}
+
 void pf_description_terminate(pinfeed_backend_device *description) {
     description->name[sizeof description->name - 1] = '\0';
     description->vendor[sizeof description->vendor - 1] = '\0';
     description->driver[sizeof description->driver - 1] = '\0';
     description->pci_address[sizeof description->pci_address - 1] = '\0';
+    respell_pci_address(description->pci_address, sizeof description->pci_address);
 }

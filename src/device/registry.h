@@ -38,7 +38,7 @@ pinfeed_status pf_backend_refuse_fork(const char *name, pinfeed_error *error);
 pinfeed_status pf_backend_survey(pf_backend_entry *entry, pinfeed_backend_device **devices,
                                  uint32_t *count, pinfeed_error *error);
 
-/* Makes sure that each string ends inside its array. */
+/* Makes sure that each string ends inside its array, and that a PCI address is spelt as Linux's. */
 void pf_description_terminate(pinfeed_backend_device *description);
 
 /* A backend needs an error to write into, and may write it badly. Pass it a cause declared with

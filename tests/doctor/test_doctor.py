@@ -157,6 +157,14 @@ def test_explains_a_missing_driver(cli, tmp_path):
         assert "install" in checks["device"]["message"]
 
 
+def test_says_why_no_kernel_runs(defective):
+    check = defective("fail_call=clBuildProgram,error=-11", "kernel-dense", status=0)[
+        "kernel-dense"
+    ]
+    assert check["status"] == "warn"
+    assert "cannot build the transform kernel" in check["message"]
+
+
 def test_refuses_bad_input(cli, tmp_path):
     host = ("doctor", "--device", "host")
     assert "nope" in cli(*host, env={"PINFEED_DOCTOR_CHECKS": "nope"}, status=2).stderr
@@ -172,6 +180,7 @@ def installed(build, tmp_path_factory):
     install = ["meson", "install", "-C", build, "--no-rebuild", "--quiet", "--destdir", root]
     subprocess.run(install, check=True)
     assert list(root.rglob("libpinfeed-simdevice.so"))
+    assert list(root.rglob("pinfeed/backends"))
     folder = next(root.rglob("pinfeed.pc")).parent
     return os.environ | {
         "PKG_CONFIG_PATH": str(folder),
@@ -210,6 +219,25 @@ def test_the_manuals_backend_passes(cli, from_the_manual):
     checks = examine(cli, "acme", **from_the_manual({}))
     assert having(checks, "warn") - {"idle-wait"} == {"pinned-memory", "non-blocking-write"}
     assert having(checks, "pass") >= ALWAYS
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [("0000:AF:00.0", "0000:af:00.0"), ("84:00.1", "0000:84:00.1"), ("slot 3", "slot 3")],
+)
+def test_a_pci_address_is_spelt_as_the_kernel_does(cli, from_the_manual, written, shown):
+    env = from_the_manual({"about->type": f'strcpy(about->pci_address, "{written}"); about->type'})
+    devices = cli.json("devices", env=env | {"OCL_ICD_VENDORS": "/nonexistent"})["devices"]
+    assert devices[0]["pci_address"] == shown
+
+
+@pytest.mark.parametrize("status", ["MEMORY", "USAGE"])
+def test_a_plugin_that_cannot_start_does_not_stop_auto(cli, from_the_manual, status):
+    env = from_the_manual({"*count = 1;": f"return PINFEED_ERROR_{status};"})
+    env |= {"OCL_ICD_VENDORS": "/nonexistent", "PINFEED_DOCTOR_CHECKS": "device"}
+    message = examine(cli, "auto", **env)["device"]["message"]
+    assert "takes host" in message
+    assert "acme" in message
 
 
 def test_finds_a_buffer_that_is_not_really_shared(cli, from_the_manual):

@@ -72,6 +72,17 @@ static void compare_with_host(probe *p, tally *total, const char *what, pinfeed_
 }
 
 static void conclude_kernels(probe *p, tally total, const char *kind) {
+    /* A backend that has kernels, yet declines the plainest, cannot build them here. */
+    if (!total.ran && p->backend->prepare_plan && !probe_plan(p, COLUMNS)) {
+        p->error.message[sizeof p->error.message - 1] = '\0';
+        conclude(p, WARN,
+                 "The host transforms instead, so more bytes are transferred. Check that the "
+                 "driver's compiler works and that its cache is writable (for PoCL, "
+                 "POCL_CACHE_DIR).",
+                 "The backend declines even a conversion of uint8 to float32: %s",
+                 p->error.message[0] ? p->error.message : "it gave no reason");
+        return;
+    }
     if (!total.ran)
         conclude(p, SKIP, NULL, "The backend has no kernel for %s, so the host transforms them.",
                  kind);

@@ -8,8 +8,8 @@ static void explain_fallback(probe *p) {
     pinfeed_device_list *list;
     LIBRARY(p, pinfeed_device_list_create, &list);
     conclude(p, WARN,
-             "The other checks run on host memory. Install your vendor's OpenCL driver, or for the "
-             "CPU pocl-opencl-icd.",
+             "The other checks run on host memory. If no driver is named above, install your "
+             "vendor's, or for the CPU pocl-opencl-icd.",
              "There is no device, so `auto` takes host memory.");
     char *message = p->finding->message;
     const char *problem;
