@@ -72,7 +72,12 @@ def test_a_signal_saves_what_was_counted(cli, spawn, data, tmp_path, number, ste
     assert {len(os.listdir(folder)) for folder in out.iterdir()} == {report["batches"]}
 
     cli("run", *job, "--max-batches", report["batches"], "--save-state", tmp_path / "expected")
-    assert state.read_bytes() == (tmp_path / "expected").read_bytes()
+    # The end of an epoch and the start of the next are two states for one place.
+    found, expected = (
+        cli.rows(*job, "--max-batches", 20, "--load-state", path)["index"].tolist()
+        for path in (state, tmp_path / "expected")
+    )
+    assert found == expected
 
 
 def test_a_signal_does_not_wait_for_a_stalled_device(cli, spawn, data, simdevice, tmp_path):

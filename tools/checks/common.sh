@@ -54,6 +54,8 @@ need_python() {
         cp tests/requirements.txt "$venv/requirements.txt"
     fi
     python_path=$venv/bin
+    # Compiling torch anew for each test process would double the time.
+    unset PYTHONDONTWRITEBYTECODE
 }
 
 # configure FOLDER OPTION...: sets a build folder up, or changes its options.
