@@ -26,10 +26,15 @@ foreach name : ['pipeline', 'model']
   test('loader-@0@-simdevice'.format(name), loader_tests[name], env: loader_env,
     depends: simdevice, suite: 'simdevice', timeout: 300)
 endforeach
-test('loader-fences', executable('test_fences', 'test_fences.c',
-    c_args: '-DCL_USE_DEPRECATED_OPENCL_1_2_APIS',
-    dependencies: [test_dep, simdevice_dep, icd_loader_dep], link_with: fixture),
-  env: loader_env, depends: simdevice, suite: 'simdevice', timeout: 300)
+fence_tests = executable('test_fences', 'test_fences.c',
+  c_args: '-DCL_USE_DEPRECATED_OPENCL_1_2_APIS',
+  dependencies: [test_dep, simdevice_dep, icd_loader_dep], link_with: fixture)
+test('loader-fences', fence_tests, env: loader_env, depends: simdevice, suite: 'simdevice',
+  timeout: 300)
+foreach name, svm : {'shared': '1', 'mapped': '0'}
+  test('loader-fences-' + name, fence_tests, args: 'unified',
+    env: {'PINFEED_DEVICE': 'opencl', 'PINFEED_OPENCL_SVM': svm}, suite: 'opencl', timeout: 300)
+endforeach
 test('loader-soak', executable('soak', 'soak.c', dependencies: [test_dep, simdevice_dep],
     link_with: fixture),
   args: '10000', env: loader_env, depends: simdevice, suite: 'simdevice', timeout: 300)

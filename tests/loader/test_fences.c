@@ -60,6 +60,28 @@ TEST(a_buffer_is_kept_until_the_consumers_event_has_completed) {
                                      PINFEED_LOADER_OPTIONS(.workers = workers)));
 }
 
+/* Of the ring's two batches, one is held and the other waits for an event that the test ends. */
+TEST(shared_memory_is_kept_until_the_consumers_event_has_completed) {
+    for (int workers = PINFEED_WORKERS_NONE; workers <= 1; workers += 2) {
+        pinfeed_loader *loader = make_loader(
+            array_source(LENGTH),
+            PINFEED_LOADER_OPTIONS(.batch_size = ROWS, .prefetch = 1, .workers = workers,
+                                   .transfer = PINFEED_TRANSFER_ZERO_COPY));
+        pinfeed_batch *batch = next_batch(loader);
+        cl_event step =
+            clCreateUserEvent(pinfeed_opencl_context(pinfeed_batch_get_info(batch)->device), NULL);
+        require(step && pinfeed_opencl_release_after(batch, step) == PINFEED_OK);
+        pinfeed_batch *held = next_batch(loader);
+        pinfeed_status early = pinfeed_loader_next_within(loader, 200, &batch, &error);
+        clSetUserEventStatus(step, CL_COMPLETE);
+        clReleaseEvent(step);
+        assert_int_equal(early, PINFEED_TIMEOUT);
+        assert_int_equal(run_epoch(loader, NULL, 0), LENGTH - 2 * ROWS);
+        pinfeed_batch_release(held);
+        pinfeed_loader_destroy(loader);
+    }
+}
+
 TEST(writes_are_pinned_and_non_blocking_unless_switched_off) {
     for (int off = 0; off < 4; off++) {
         pinfeed_loader *loader = open_loader(
@@ -145,10 +167,16 @@ TEST(a_write_that_never_completes_times_out) {
     require(sim->configure(""));
 }
 
-int main(void) {
+/* With the argument "unified", any device that shares the host's memory will do. */
+int main(int argc, char **argv) {
     pinfeed_device *device = open_test_device();
+    bool unified = argc > 1 && strcmp(argv[1], "unified") == 0;
+    if (unified && pinfeed_device_get_info(device)->auto_transfer != PINFEED_TRANSFER_ZERO_COPY) {
+        pinfeed_device_release(device);
+        return EXIT_SKIPPED;
+    }
     sim = pinfeed_simdevice_find();
-    if (!sim)
+    if (!sim && !unified)
         return EXIT_FAILURE;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(staging_is_kept_until_its_write_has_completed),
@@ -159,7 +187,11 @@ int main(void) {
         cmocka_unit_test(a_batch_that_the_device_cannot_hold_is_refused),
         cmocka_unit_test(a_write_that_never_completes_times_out),
     };
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest unified_tests[] = {
+        cmocka_unit_test(shared_memory_is_kept_until_the_consumers_event_has_completed),
+    };
+    int failures = unified ? cmocka_run_group_tests(unified_tests, NULL, NULL)
+                           : cmocka_run_group_tests(tests, NULL, NULL);
     pinfeed_device_release(device);
     return failures;
 }
