@@ -41,7 +41,8 @@ kernel void differentiate(global const float *images, global const long *indices
         if (weight == WEIGHTS)
             sum += indices[row] >= 0;
         else
-            sum += slopes[row * CLASSES + kind] * (pixel < PIXELS ? images[row * PIXELS + pixel] : 1);
+            sum +=
+                slopes[row * CLASSES + kind] * (pixel < PIXELS ? images[row * PIXELS + pixel] : 1);
     gradient[weight] = sum;
 }
 

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
@@ -163,9 +164,10 @@ def test_a_subproject_from_git_with_every_option_off(folder, repository, tmp_pat
     program = tmp_path / "build" / "main"
     assert run(program, folder / "x.npy", env={"PINFEED_DEVICE": "auto"}) == "0 4 8 "
 
+    h5py.File(tmp_path / "empty.h5ad", "w").close()
     header = b'{"x":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}}'
     for content, package in (
-        (b"\x89HDF\r\n\x1a\n" + bytes(100), "libhdf5"),
+        ((tmp_path / "empty.h5ad").read_bytes(), "libhdf5"),
         (b"\x1f\x8b\x08" + bytes(100), "libdeflate"),
         (len(header).to_bytes(8, "little") + header + b"1", "jansson"),
         (b"\xff\xd8\xff\xe0" + bytes(100), "libjpeg"),

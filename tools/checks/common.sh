@@ -4,7 +4,8 @@ build_packages=(build-essential meson ninja-build pkg-config python3 opencl-c-he
     libdeflate-dev libjansson-dev libjpeg-dev libpng-dev libwebp-dev libhdf5-dev liblzf-dev
     ocl-icd-opencl-dev)
 runtime_packages=(pocl-opencl-icd dataset-fashion-mnist)
-test_packages=(libcmocka-dev libopenmpi-dev openmpi-bin python3-dev python3-venv git man-db)
+test_packages=(libcmocka-dev libopenmpi-dev openmpi-bin python3-dev python3-venv git man-db
+    libudev-dev)
 all_features=(-D{opencl,hwloc,deflate,json,jpeg,png,webp,hdf5,lzf,examples}=enabled)
 venv=${PINFEED_VENV:-$PWD/.venv}
 

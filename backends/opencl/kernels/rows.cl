@@ -1,7 +1,6 @@
 /* Finding a row in the input, and adding it up. */
 
-#define KERNEL                                                                                     \
-    kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void pinfeed_transform
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void pinfeed_transform
 #define CHANNELS(s) (FIXED_CHANNELS ? FIXED_CHANNELS : (s)->channels)
 
 /* pinfeed_row_extent */
