@@ -79,12 +79,26 @@ void pf_count_commands(pinfeed_loader *loader, const pf_slot *slot) {
     loader->counters.transferred_bytes += slot->uploaded_bytes;
 }
 
+static const char *advise_on_inflating(const pf_order *order) {
+    if (order->block_size > 1)
+        return "Inflating compressed chunks is the bottleneck: try a larger --block-size while 32 "
+               "blocks fit in --memory-budget, a larger budget, or more --workers if CPUs are "
+               "idle.";
+    if (order->cumulative_weights)
+        return "Inflating compressed chunks is the bottleneck: try a larger --memory-budget, so "
+               "that each chunk is inflated once.";
+    if (!order->shuffle)
+        return "Inflating compressed chunks is the bottleneck: try more --workers if CPUs are "
+               "idle, or a larger --memory-budget for later epochs. With --shuffle, try "
+               "--block-size 256.";
+    return "Inflating compressed chunks is the bottleneck: try --block-size 256, or a larger "
+           "--memory-budget, so that each chunk is inflated once.";
+}
+
 static const char *advise_on_workers(const pinfeed_loader *loader, pinfeed_stage stage) {
     const pf_counters *counters = &loader->counters;
     if (stage == PINFEED_STAGE_DECODE && counters->work.inflate > counters->work.decode)
-        return "Inflating compressed chunks is the bottleneck: try --block-size 256 with "
-               "--shuffle, "
-               "or a larger --memory-budget, so that each chunk is inflated once.";
+        return advise_on_inflating(&loader->order);
     if (stage == PINFEED_STAGE_DECODE)
         return "Decoding is the bottleneck: try --cache, or more --workers if CPUs are idle.";
     if (stage == PINFEED_STAGE_TRANSFORM)
