@@ -13,6 +13,9 @@ typedef struct pf_input {
     pf_file *file;       /* NULL for a folder; already inflated if it was gzipped */
     const uint8_t *head; /* the first bytes of `file`, up to 4,096 */
     size_t head_size;
+    /* With opens_many: an input of the same path that is open already. It is NULL from the first
+     * of a group that has none. */
+    const struct pf_input *earlier;
 } pf_input;
 
 /* The caller's options, complete and zeroed where they were left out. */

@@ -98,6 +98,13 @@ static bool keeps_its_place(const entry *first, const entry *other) {
            (first->format->takes_image_options && other->format->takes_image_options);
 }
 
+static const pf_input *find_opened(const opening *self, const char *path) {
+    for (size_t i = 0; i < self->count; i++)
+        if (self->entries[i].opened && strcmp(self->entries[i].input.path, path) == 0)
+            return &self->entries[i].input;
+    return NULL;
+}
+
 /* `group` has room for every input. */
 static pinfeed_status open_group(opening *self, size_t at, pf_input *group, pinfeed_error *error) {
     entry *first = &self->entries[at];
@@ -109,6 +116,8 @@ static pinfeed_status open_group(opening *self, size_t at, pf_input *group, pinf
         else if (keeps_its_place(first, other))
             break;
     }
+    for (size_t i = 0; at && i < count && (!i || group[i - 1].earlier); i++)
+        group[i].earlier = find_opened(self, group[i].path);
     pinfeed_source *source = NULL;
     PF_TRY(first->format->open(group, count, &self->context, &source, error));
     first->source = source;

@@ -10,7 +10,7 @@
 #include <libdeflate.h>
 
 /* A stored block is copied whole or not at all. */
-enum { LARGEST_BLOCK = 65536, TRAILING_ALLOWANCE = 1 << 20 };
+enum { LARGEST_BLOCK = 65536, TRAILING_ALLOWANCE = 1 << 20, CHEAP_ROOM = 32 << 20 };
 
 static uint32_t update_crc(uint32_t crc, const uint8_t *bytes, size_t size) {
     return libdeflate_crc32(crc, bytes, size);
@@ -105,6 +105,35 @@ static uint64_t size_in_trailer(const stream *self) {
     return size / PF_DEFLATE_BEST_RATIO <= self->in_size ? size : 0;
 }
 
+/* Whether the file surely ends with its first member's trailer: nothing in it looks like another
+ * member, or like padding to a whole block. */
+static bool is_one_member(const stream *self) {
+    static const uint8_t zeros[4] = {0};
+    const uint8_t *end = self->in + self->in_size;
+    if (self->in_size < 18 || self->in_size % 512 == 0 || memcmp(end - 4, zeros, 4) == 0)
+        return false;
+    for (const uint8_t *at = self->in + 1; (at = memchr(at, 0x1f, (size_t)(end - at))); at++)
+        if (pf_is_gzip(at, (size_t)(end - at)))
+            return false;
+    return true;
+}
+
+/* One member that did not fit in `room` has wrapped its trailer's size, or is damaged. */
+static pinfeed_status check_wrapped_size(const stream *self, const char *name, uint64_t room,
+                                         uint64_t budget, pinfeed_error *error) {
+    uint32_t stated;
+    memcpy(&stated, self->in + self->in_size - sizeof stated, sizeof stated);
+    uint64_t least = room + 1 + (uint32_t)(stated - room - 1);
+    if (least / PF_DEFLATE_BEST_RATIO > self->in_size)
+        return damaged(name, error);
+    if (least <= budget)
+        return PINFEED_OK;
+    return PF_FAIL(error, PINFEED_ERROR_MEMORY,
+                   "%s is damaged, or inflates to at least %s where the memory budget has %s left; "
+                   "store it uncompressed, so that it is read in place, or raise --memory-budget",
+                   name, pf_size_text(least).text, pf_size_text(budget).text);
+}
+
 static pinfeed_status gunzip(stream *self, const char *name, uint64_t expected, uint64_t budget,
                              uint8_t **bytes, pinfeed_error *error) {
     if (expected / PF_DEFLATE_BEST_RATIO > self->in_size)
@@ -126,6 +155,8 @@ static pinfeed_status gunzip(stream *self, const char *name, uint64_t expected, 
             return PINFEED_OK;
         if (result != LIBDEFLATE_INSUFFICIENT_SPACE)
             return damaged(name, error);
+        if (!expected && room >= CHEAP_ROOM && is_one_member(self))
+            PF_TRY(check_wrapped_size(self, name, room, budget, error));
         if (room == limit && !expected)
             return over_budget(name, room + 1, budget, error);
         if (room == limit)

@@ -129,3 +129,16 @@ def test_saved_state_knows_its_data(cli, write, refused, tmp_path):
     rest = cli.rows(write(x), *options, "--io", "read", "--load-state", state)
     assert sorted([*first["index"], *rest["index"]]) == list(range(60))
     refused(write(2 * x), *options, "--load-state", state, saying=["data"])
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (0, 2, 1, 3)])
+def test_two_members_of_the_same_files_share_the_added_fields(cli, write, same, refused, order):
+    x = write.counts(6)
+    a, b = (write.anndata(x, obs={"n": np.arange(6) + i}, layers={"l": x * 2}) for i in (0, 6))
+    inputs = [a, b, f"twice={a}:layers/l", f"twice={b}:layers/l"]
+    rows = cli.rows(*(inputs[i] for i in order), "--obs", "n", "--file-field", "file")
+    same(rows["twice"], np.tile(2 * x.toarray(), (2, 1)))
+    same(rows["n"], np.arange(12))
+    same(rows["file"], np.repeat([0, 1], 6))
+    same(cli.rows(a, f"{a}:layers/l", "--obs", "n")["n"], np.tile(np.arange(6), 2))
+    refused(a, f"other={b}", "--obs", "n", saying=["appears twice"])

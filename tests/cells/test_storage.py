@@ -189,3 +189,25 @@ def test_a_budget_smaller_than_the_data(cli, write, same, dtype, order):
     options = ["--memory-budget", "900K", "--batch-size", 4, "--workers", 3, "--prefetch", 3]
     rows = cli.rows(path, *options, *order, "--epochs", 2, "--max-batches", 300)
     same(rows["X"], x[rows["index"]])
+
+
+@pytest.mark.parametrize("libver", ["earliest", "latest"])
+def test_a_gzipped_file_is_sized_by_its_superblock(cli, write, same, refused, tmp_path, libver):
+    x = np.arange(2**21, dtype=np.float32).reshape(512, -1) % 7
+    data = Path(write(x, file_options={"libver": libver})).read_bytes()
+    path = tmp_path / "cells.h5ad.gz"
+    path.write_bytes(gzip.compress(data[:-10], 1) + gzip.compress(data[-10:]))
+    same(cli.rows(path)["X"], x)
+    refused(path, "--memory-budget", "2M", saying=["at least 8"])
+
+
+@pytest.mark.parametrize(
+    ("order", "advice"), [([], "try --block-size 256"), (["--block-size", 2], "a larger --block")]
+)
+def test_advice_on_inflating_fits_the_order(cli, write, order, advice):
+    x = np.random.default_rng(0).random((65536, 16), np.float32)
+    path = write(x, chunks=(16384, 16), compression="gzip", compression_opts=1)
+    options = ["--memory-budget", "256K", "--batch-size", 8, "--max-batches", 4, "--workers", 1]
+    assert (
+        advice in cli.json("run", path, "--device", "host", "--shuffle", *options, *order)["advice"]
+    )

@@ -47,20 +47,44 @@ static pinfeed_status add_fields(pf_cells *cells, const char *group, const char 
     return PINFEED_OK;
 }
 
+static const char *member_of(const pf_input *input) {
+    const char *member = input->member ? input->member + (input->member[0] == '/') : "X";
+    return strcmp(member, "raw.X") == 0 ? "raw/X" : member;
+}
+
+/* The name of a member of obs or obsm, or NULL. */
+static const char *annotation_name(const char *member) {
+    return name_in("obs", member) ? name_in("obs", member) : name_in("obsm", member);
+}
+
+static const char *field_of(const pf_input *input) {
+    const char *name = annotation_name(member_of(input));
+    return input->field ? input->field : name ? name : "X";
+}
+
+/* Whether these files are joined to other members of themselves, which bring the options' fields.
+ */
+static bool joins_itself(const pf_input *inputs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!inputs[i].earlier || strcmp(field_of(inputs[i].earlier), field_of(&inputs[i])) == 0)
+            return false;
+    return true;
+}
+
 static pinfeed_status choose_fields(pf_cells *cells, const pf_input *input,
                                     const pinfeed_cell_options *options, pinfeed_error *error) {
-    const char *member = input->member ? input->member + (input->member[0] == '/') : "X";
-    member = strcmp(member, "raw.X") == 0 ? "raw/X" : member;
-    const char *name = name_in("obs", member) ? name_in("obs", member) : name_in("obsm", member);
+    const char *member = member_of(input);
     pf_member_path layer = pf_member_in("layers", options->layer ? options->layer : "");
-    if (options->layer && !name) {
+    if (options->layer && !annotation_name(member)) {
         if (strcmp(member, "X") != 0 && strcmp(member, layer.text) != 0)
             return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                            "%s: both the member %s and the layer %s are chosen; give only one",
                            input->path, member, options->layer);
         member = layer.text;
     }
-    PF_TRY(add_field(cells, input->field ? input->field : name ? name : "X", member, error));
+    PF_TRY(add_field(cells, field_of(input), member, error));
+    if (joins_itself(input, cells->file_count))
+        return PINFEED_OK;
     PF_TRY(add_fields(cells, "obs", options->obs, options->obs_count, error));
     PF_TRY(add_fields(cells, "obsm", options->obsm, options->obsm_count, error));
     PF_TRY(add_fields(cells, "layers", options->extra_layers, options->extra_layer_count, error));
@@ -240,8 +264,22 @@ static bool recognises(const pf_input *input) {
     return input->file && pf_h5_find_superblock(input->file, &file, &error) == PINFEED_OK;
 }
 
+/* The superblock has the address of the file's end. Only its usual form is looked at. */
+static pinfeed_status claimed_size(const pf_input *input, uint64_t *size, pinfeed_error *error) {
+    (void)error;
+    static const struct {
+        uint8_t address_size_at, end_at;
+    } versions[] = {{13, 40}, {13, 44}, {9, 28}, {9, 28}};
+    const uint8_t *head = input->head;
+    if (input->head_size >= 52 && memcmp(head, PF_H5_SIGNATURE, 8) == 0 &&
+        head[8] < PF_COUNT(versions) && head[versions[head[8]].address_size_at] == sizeof *size)
+        memcpy(size, head + versions[head[8]].end_at, sizeof *size);
+    return PINFEED_OK;
+}
+
 const pf_format pf_h5ad_format = {.name = "h5ad",
                                   .recognises = recognises,
                                   .open = open_h5ad,
+                                  .claimed_size = claimed_size,
                                   .opens_many = true,
                                   .takes_cell_options = true};
