@@ -37,6 +37,9 @@ typedef struct pf_format {
     /* Optional, and called before a gzipped file is inflated. Sets the whole size if `head` gives
      * it, or refuses what `head` shows to be unusable. */
     pinfeed_status (*claimed_size)(const pf_input *input, uint64_t *size, pinfeed_error *error);
+    /* Optional. Fills in the FIELD and MEMBER that an input implies, so that all ways to write one
+     * input open together. */
+    void (*spell_out)(pf_input *input);
     /* It takes all of its inputs with one FIELD and MEMBER together, and concatenates them. */
     bool opens_many;
     /* Options that no input takes are an error. */

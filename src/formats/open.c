@@ -78,6 +78,8 @@ static pinfeed_status recognise(entry *self, pf_open_context *context, pinfeed_e
             PF_TRY(inflate_input(self, context, error));
     }
     self->format = pf_find_format(input);
+    if (self->format && self->format->spell_out)
+        self->format->spell_out(input);
     return self->format ? PINFEED_OK : pf_refuse_foreign(input, error);
 }
 
@@ -90,12 +92,16 @@ static bool open_together(const entry *a, const entry *b) {
            same_text(a->input.member, b->input.member);
 }
 
-/* Whether `other` gives the same fields in another way, so that no group may reach past it. */
+static const char *main_field(const entry *self) {
+    return !self->input.field && self->format->takes_image_options ? "image" : self->input.field;
+}
+
+/* Whether `other` gives the same field in another way, so that no group may reach past it. */
 static bool keeps_its_place(const entry *first, const entry *other) {
-    if (!same_text(first->input.field, other->input.field))
-        return false;
-    return first->input.field || first->format == other->format ||
-           (first->format->takes_image_options && other->format->takes_image_options);
+    for (size_t i = 0; other->source && i < other->source->field_count; i++)
+        if (same_text(main_field(first), other->source->fields[i].name))
+            return true;
+    return same_text(main_field(first), main_field(other));
 }
 
 static const pf_input *find_opened(const opening *self, const char *path) {

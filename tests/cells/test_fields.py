@@ -142,3 +142,20 @@ def test_two_members_of_the_same_files_share_the_added_fields(cli, write, same, 
     same(rows["file"], np.repeat([0, 1], 6))
     same(cli.rows(a, f"{a}:layers/l", "--obs", "n")["n"], np.tile(np.arange(6), 2))
     refused(a, f"other={b}", "--obs", "n", saying=["appears twice"])
+
+
+def test_files_keep_their_order_around_other_formats(cli, write, same, tmp_path):
+    x = np.arange(18, dtype=np.float32).reshape(9, 2)
+    a, c = write(x[:3]), write(x[6:])
+    np.save(tmp_path / "b.npy", x[3:6])
+    np.savez(tmp_path / "b.npz", X=x[3:6])
+    for b in f"X={tmp_path / 'b.npy'}", tmp_path / "b.npz", f"X={write(x[3:6])}":
+        same(cli.rows(a, b, c)["X"], x)
+
+
+def test_genes_are_joined_however_the_inputs_are_written(cli, write, same):
+    x = np.arange(6, dtype=np.float32).reshape(2, 3)
+    a, b = (write.anndata(x, obs={"n": [1, 2]}, genes=genes) for genes in ("pqr", "rsp"))
+    for inputs in (a, f"X={b}:/X"), (a, f"{a}:obs/n", b, f"{b}:obs/n"):
+        rows = cli.rows(*inputs, "--join-vars", "inner")
+        same(rows["X"], np.vstack([x[:, [0, 2]], x[:, [2, 0]]]))

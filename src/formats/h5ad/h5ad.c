@@ -47,33 +47,30 @@ static pinfeed_status add_fields(pf_cells *cells, const char *group, const char 
     return PINFEED_OK;
 }
 
-static const char *member_of(const pf_input *input) {
-    const char *member = input->member ? input->member + (input->member[0] == '/') : "X";
-    return strcmp(member, "raw.X") == 0 ? "raw/X" : member;
-}
-
 /* The name of a member of obs or obsm, or NULL. */
 static const char *annotation_name(const char *member) {
     return name_in("obs", member) ? name_in("obs", member) : name_in("obsm", member);
 }
 
-static const char *field_of(const pf_input *input) {
-    const char *name = annotation_name(member_of(input));
-    return input->field ? input->field : name ? name : "X";
+static void spell_out(pf_input *input) {
+    const char *member = input->member ? input->member + (input->member[0] == '/') : "X";
+    input->member = strcmp(member, "raw.X") == 0 ? "raw/X" : member;
+    if (!input->field)
+        input->field = annotation_name(member) ? annotation_name(member) : "X";
 }
 
 /* Whether these files are joined to other members of themselves, which bring the options' fields.
  */
 static bool joins_itself(const pf_input *inputs, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (!inputs[i].earlier || strcmp(field_of(inputs[i].earlier), field_of(&inputs[i])) == 0)
+        if (!inputs[i].earlier || strcmp(inputs[i].earlier->field, inputs[i].field) == 0)
             return false;
     return true;
 }
 
 static pinfeed_status choose_fields(pf_cells *cells, const pf_input *input,
                                     const pinfeed_cell_options *options, pinfeed_error *error) {
-    const char *member = member_of(input);
+    const char *member = input->member;
     pf_member_path layer = pf_member_in("layers", options->layer ? options->layer : "");
     if (options->layer && !annotation_name(member)) {
         if (strcmp(member, "X") != 0 && strcmp(member, layer.text) != 0)
@@ -82,7 +79,7 @@ static pinfeed_status choose_fields(pf_cells *cells, const pf_input *input,
                            input->path, member, options->layer);
         member = layer.text;
     }
-    PF_TRY(add_field(cells, field_of(input), member, error));
+    PF_TRY(add_field(cells, input->field, member, error));
     if (joins_itself(input, cells->file_count))
         return PINFEED_OK;
     PF_TRY(add_fields(cells, "obs", options->obs, options->obs_count, error));
@@ -280,6 +277,7 @@ static pinfeed_status claimed_size(const pf_input *input, uint64_t *size, pinfee
 const pf_format pf_h5ad_format = {.name = "h5ad",
                                   .recognises = recognises,
                                   .open = open_h5ad,
+                                  .spell_out = spell_out,
                                   .claimed_size = claimed_size,
                                   .opens_many = true,
                                   .takes_cell_options = true};

@@ -248,6 +248,9 @@ static pinfeed_status no_such_member(pf_anndata *file, const char *member, pinfe
                          "members are: ",
                          member);
         pf_labels_append_to_error(&members, error);
+        if (!members.count)
+            pf_error_append(error, ". If it is another kind of HDF5 file (10x, loom, .h5mu), write "
+                                   "it as .h5ad with scanpy");
     }
     pf_labels_free(&members);
     return status;
