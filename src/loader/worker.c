@@ -169,7 +169,8 @@ static void account(pf_worker *worker, pf_job *job) {
     /* A plan that reads a mapped file takes its page faults, and those are reading. */
     if (job->reached_disk && !worker->source->decodes)
         times->transform = 0;
-    uint64_t known = times->decode + times->inflate + times->transform;
+    uint64_t known = times->decode + times->inflate + times->transform + worker->context.blocked_ns;
+    worker->context.blocked_ns = 0;
     times->read = total - PF_MIN(total, known);
 }
 

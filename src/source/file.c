@@ -314,6 +314,16 @@ pinfeed_status pf_file_view(pf_file *file, uint64_t offset, size_t size, const u
     return status;
 }
 
+void pf_file_fault_in(const pf_file *file, uint64_t offset, size_t size) {
+    enum { SMALLEST_PAGE = 4096 };
+    const volatile uint8_t *data = file->data;
+    if (!data || !size || pf_file_check_range(file, offset, size, NULL) != PINFEED_OK)
+        return;
+    for (size_t at = 0; at < size; at += SMALLEST_PAGE)
+        (void)data[offset + at];
+    (void)data[offset + size - 1];
+}
+
 void pf_file_read_ahead(pf_file *file, uint64_t offset, size_t size) {
     if (offset >= file->size || size == 0)
         return;

@@ -37,6 +37,8 @@ pinfeed_status pf_file_read(pf_file *file, uint64_t offset, void *bytes, size_t 
 /* A range in one piece. *copy is NULL if it needed no reading; else free it after use. */
 pinfeed_status pf_file_view(pf_file *file, uint64_t offset, size_t size, const uint8_t **bytes,
                             void **copy, pinfeed_error *error);
+/* Takes the page faults of a mapped range now, so that they count as reading, not as decoding. */
+void pf_file_fault_in(const pf_file *file, uint64_t offset, size_t size);
 void pf_file_read_ahead(pf_file *file, uint64_t offset, size_t size);
 
 /* Merges neighbouring ranges into one request for read-ahead. Start it with `{.file = file}`. */

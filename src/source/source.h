@@ -17,6 +17,7 @@ typedef struct pf_read_context {
     pf_budget *budget;       /* caches take what they keep from here */
     uint64_t decode_ns;      /* the source adds its time spent on images */
     uint64_t inflate_ns;     /* and on compressed chunks that several samples share */
+    uint64_t blocked_ns;     /* and in waiting for another worker, which is no stage's work */
     /* Marks a row as padding. The source still fills it, with zeros. */
     void (*skip)(struct pf_read_context *context, uint32_t row, const pinfeed_error *reason);
 } pf_read_context;

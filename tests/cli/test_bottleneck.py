@@ -54,6 +54,16 @@ def test_slow_storage_is_not_blamed_on_decoding(cli, tmp_path, slow_storage, wor
     expect(report, "read", "--workers")
 
 
+@WORKERS
+def test_slow_storage_is_not_blamed_on_inflating(cli, tmp_path, slow_storage, workers):
+    h5py = pytest.importorskip("h5py")
+    with h5py.File(tmp_path / "cells.h5ad", "w") as file:
+        file.create_dataset("X", data=np.ones((160, 8), "f4"), chunks=(4, 8), compression="gzip")
+    options = ["--io", "read", "--batch-size", 2, "--workers", workers]
+    report = cli.json("run", tmp_path / "cells.h5ad", *options, env=slow_storage)
+    expect(report, "read", "--workers")
+
+
 def test_slow_storage_is_not_blamed_on_the_link(cli, data, slow_storage, simdevice):
     options = ["--io", "read", "--shuffle", "--batch-size", 10, "--workers", 1]
     env = on_simdevice(simdevice, "delay_us=200") | slow_storage

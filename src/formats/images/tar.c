@@ -50,6 +50,7 @@ static pinfeed_status load_cell(const tar_store *self, size_t sample, size_t col
             return PF_NO_MEMORY(error);
         PF_TRY(pf_file_read(shard, cell->offset, scratch->packed.data, size, error));
     }
+    pf_file_fault_in(shard, cell->offset, PF_MIN(size, enough));
     *content = (pf_encoded){mapped ? mapped + cell->offset : scratch->packed.data, size,
                             size == cell->size};
     if (gzipped) {

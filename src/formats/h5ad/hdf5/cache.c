@@ -104,7 +104,7 @@ pinfeed_status pf_h5_cache_find(pf_h5_cache *cache, pf_h5_chunk *chunk, pf_read_
         uint32_t heard = pf_bell_listen(cache->bell);
         if (atomic_load(&chunk->entry) == &claimed)
             pf_bell_wait(cache->bell, heard, start + 50 * PF_MILLISECOND);
-        context->inflate_ns += pf_now() - start;
+        context->blocked_ns += pf_now() - start;
     }
 }
 

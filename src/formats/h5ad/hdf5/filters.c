@@ -1,5 +1,6 @@
 #include "formats/h5ad/hdf5/filters.h"
 
+#include "base/thread.h"
 #include "base/util.h"
 
 #include <inttypes.h>
@@ -142,7 +143,9 @@ pinfeed_status pf_h5_decode(pf_h5_decoder *decoder, const pf_h5_dataset *dataset
                             const pf_h5_chunk *chunk, uint8_t *out, pinfeed_error *error) {
     size_t size = chunk->size, capacity = dataset->chunk_bytes + PF_H5_CHUNK_SLACK;
     const uint8_t *in = pf_file_data(dataset->file);
+    uint64_t start = pf_now();
     if (in) {
+        pf_file_fault_in(dataset->file, chunk->offset, size);
         in += chunk->offset;
     } else {
         if (size > decoder->stored.capacity || !decoder->stored.bytes)
@@ -150,6 +153,7 @@ pinfeed_status pf_h5_decode(pf_h5_decoder *decoder, const pf_h5_dataset *dataset
         PF_TRY(pf_file_read(dataset->file, chunk->offset, decoder->stored.bytes, size, error));
         in = decoder->stored.bytes;
     }
+    decoder->read_ns += pf_now() - start;
     /* The steps alternate between two buffers, so that the last one writes to `out`. */
     size_t steps = 0;
     for (size_t i = 0; i < dataset->filter_count; i++)

@@ -11,6 +11,7 @@ enum { PF_H5_CHUNK_SLACK = 4 * PF_H5_MAX_FILTERS };
 typedef struct pf_h5_decoder {
     struct libdeflate_decompressor *inflater;
     pf_h5_buffer stored, spare;
+    uint64_t read_ns; /* spent in fetching chunks from the file, so far */
 } pf_h5_decoder;
 
 void pf_h5_decoder_free(pf_h5_decoder *decoder);

@@ -87,7 +87,7 @@ static pinfeed_status fetch_filtered(pf_h5_lane *lane, const pf_h5_dataset *d, p
         if (lane->hold.entry)
             return PINFEED_OK;
     }
-    uint64_t start = pf_now();
+    uint64_t start = pf_now(), read_before = lane->reader->decoder.read_ns;
     pinfeed_status status = context && context->stop && atomic_load(context->stop)
                                 ? PF_FAIL(error, PINFEED_CANCELLED, "cancelled")
                             : cache ? decode_claimed(lane, d, chunk, error)
@@ -97,7 +97,7 @@ static pinfeed_status fetch_filtered(pf_h5_lane *lane, const pf_h5_dataset *d, p
     if (cache)
         pf_h5_cache_publish(cache, chunk, lane->hold);
     if (context)
-        context->inflate_ns += pf_now() - start;
+        context->inflate_ns += pf_now() - start - (lane->reader->decoder.read_ns - read_before);
     return status;
 }
 
