@@ -66,9 +66,8 @@ configure() {
     meson=$(command -v meson)
     [[ -f $folder/build.ninja ]] && again=(--reconfigure)
     mkdir -p "$folder"
-    PATH=${python_path:+$python_path:}$PATH "$meson" setup "${again[@]}" "$folder" \
-        -Dwerror="${PINFEED_WERROR:-false}" "$@" >"$folder/setup.log" 2>&1 ||
-        { cat "$folder/setup.log" >&2 && return 1; }
+    PATH=${python_path:+$python_path:}$PATH "$meson" setup "${again[@]}" "$folder" "$@" \
+        >"$folder/setup.log" 2>&1 || { cat "$folder/setup.log" >&2 && return 1; }
 }
 
 # Hides every OpenCL driver but PoCL, for checks that would judge the others' leaks and races too.
