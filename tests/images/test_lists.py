@@ -81,6 +81,8 @@ def test_choosing_the_label(cli, folder):
         ("c.PNG,1\n,2\n", "line 2: the path is missing"),
         ("c.PNG,1\nc.PNG,2,3\n", "line 2: the row has 3 cells"),
         ("c.PNG,1\nc.PNG,n/a\n", '"n/a" here and "1" on line 1'),
+        ("c.PNG,dog\nc.PNG,NaN\n", "line 2: the label NaN marks a missing value"),
+        ("c.PNG,#N/A\nc.PNG,dog\n", "line 1: the label #N/A marks a missing value"),
         ("c.PNG,dog\nc.PNG,Dog.\n", "nearly the same"),
         ("c.PNG,\u00e9lan\nc.PNG,e\u0301lan\n", "nearly the same"),
         ("c.PNG,dog\nc.PNG,\uff24og\n", "nearly the same"),

@@ -1,5 +1,7 @@
 #include "formats/images/label_text.h"
 
+#include "base/util.h"
+
 #include <string.h>
 
 static bool is_blank(char c) {
@@ -63,6 +65,16 @@ bool pf_looks_like_number(const char *text) {
     if ((*rest | 0x20) == 'e' && (rest[1] == '-' || rest[1] == '+'))
         rest = skip_digits(rest + 2, end);
     return rest == end;
+}
+
+bool pf_marks_missing_value(const char *text) {
+    /* Not "NA" or "None", which are the names of real classes. */
+    static const char *const marks[] = {"NaN",  "nan",  "N/A",     "n/a",     "<NA>",  "\\N",
+                                        "NULL", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?"};
+    for (size_t i = 0; i < PF_COUNT(marks); i++)
+        if (!strcmp(text, marks[i]))
+            return true;
+    return false;
 }
 
 static uint8_t lower(uint8_t c) {

@@ -10,6 +10,8 @@ bool pf_parse_integer(const char *text, size_t length, int64_t *value);
 
 /* Also true for "0.5" and "1,000". */
 bool pf_looks_like_number(const char *text);
+/* What spreadsheets, databases and data frames write where they have no value. */
+bool pf_marks_missing_value(const char *text);
 
 /* Gives the same text for names that differ only in case, a final full stop, full-width letters
  * or how a Latin-1 accent is encoded. False when out of memory. */

@@ -91,6 +91,11 @@ static pinfeed_status read_label(reading *r, pf_label *label) {
         return PF_FAIL(r->error, PINFEED_ERROR_DATA,
                        "the label %s is not a plain integer; use integers or class names", text);
     PF_TRY(check_kind(r, text, PF_LABEL_CLASS));
+    if (pf_marks_missing_value(text))
+        return PF_FAIL(r->error, PINFEED_ERROR_DATA,
+                       "the label %s marks a missing value; fill it in, remove the row, or rename "
+                       "the class if it is one",
+                       text);
     PF_TRY(check_spelling(r, text));
     r->header_is_a_class |= !strcmp(text, pf_csv_cell(&r->layout.header, r->layout.label_column));
     return pf_file_store_class(r->store, text, label, r->error);
