@@ -127,3 +127,23 @@ def test_a_cut_or_damaged_shard(cli, tmp_path):
         assert "truncated" in cli("inspect", path, status=1).stderr
     path.write_bytes(whole[:1030] + b"?" + whole[1031:])
     assert "byte 1024" in cli("inspect", path, status=1).stderr
+
+
+def test_a_missing_end_mark_is_named_and_its_remedy_works(cli, tmp_path):
+    path = write_tar(tmp_path / "a.tar", samples([1]))
+    with tarfile.open(path) as tar:
+        last = tar.getmembers()[-1]
+    members = path.read_bytes()[: last.offset_data + -(-last.size // 512) * 512]
+    path.write_bytes(members)
+    assert "no end mark" in cli("inspect", path, status=1).stderr
+    path.write_bytes(members + bytes(1024))
+    assert_samples(cli.rows(path), [1])
+
+
+def test_empty_shards_add_nothing(cli, tmp_path):
+    for shard, numbers in enumerate([[], [1, 2], [], [3], []]):
+        write_tar(tmp_path / f"{shard}.tar", samples(numbers), "w:gz" if shard == 2 else "w")
+    assert_samples(cli.rows(tmp_path / "{0..4}.tar"), [1, 2, 3])
+    assert "shard is empty" in cli("inspect", tmp_path / "0.tar", status=1).stderr
+    (tmp_path / "4.tar").write_bytes(bytes(20480))
+    assert "starts with zeros" in cli("inspect", tmp_path / "{0..4}.tar", status=1).stderr

@@ -164,9 +164,10 @@ static pinfeed_status add_shard(builder *b, pf_file *file) {
     b->latest_member.size = b->latest_sample.size = 0;
     b->previous_key = NONE;
     pinfeed_status status = pf_tar_walk(file, visit, b, b->error);
+    bool empty = !b->paths.count; /* writers leave such a shard when all its samples fail */
     pf_names_free(&b->paths);
     pf_names_free(&b->keys);
-    if (status != PINFEED_OK || index->sample_count > before)
+    if (status != PINFEED_OK || empty || index->sample_count > before)
         return status;
     if (b->wanted)
         pf_error_set(b->error, PINFEED_ERROR_DATA,
@@ -275,6 +276,9 @@ static pinfeed_status build(builder *b, const pf_input *inputs, size_t count) {
         return PF_NO_MEMORY(b->error);
     for (size_t i = 0; i < count; i++)
         PF_TRY(add_shard(b, inputs[i].file));
+    if (!b->index->sample_count)
+        return PF_FAIL(b->error, PINFEED_ERROR_DATA,
+                       "%s: the shard is empty; give one that has samples", current_path(b));
     PF_TRY(choose_columns(b));
     return fill_cells(b);
 }

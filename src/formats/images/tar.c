@@ -340,7 +340,8 @@ static pinfeed_status open_shards(const pf_input *inputs, size_t count, pf_open_
 }
 
 static bool recognises(const pf_input *input) {
-    return input->file && pf_is_tar(input->head, input->head_size);
+    return input->file && (pf_is_tar(input->head, input->head_size) ||
+                           pf_is_empty_tar(input->path, input->head, input->head_size));
 }
 
 const pf_format pf_tar_format = {"tar", recognises, open_shards, .opens_many = true,

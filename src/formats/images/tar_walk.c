@@ -72,6 +72,12 @@ static bool is_zero(const tar_header *header) {
     return !memcmp(header, &zero, sizeof zero);
 }
 
+bool pf_is_empty_tar(const char *path, const uint8_t *head, size_t size) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    return size >= BLOCK && is_zero((const tar_header *)head) &&
+           (strcasestr(name, ".tar") || strcasestr(name, ".tgz"));
+}
+
 static pinfeed_status damaged(walk *w, const char *what) {
     return PF_FAIL(w->error, PINFEED_ERROR_DATA,
                    "%s: the tar is damaged at byte %" PRIu64 " (%s); fetch it again",
@@ -192,6 +198,10 @@ static pinfeed_status walk_members(walk *w, pf_tar_visitor *visit, void *user) {
         PF_TRY(pf_file_read(w->file, w->position, &header, BLOCK, w->error));
         /* Archives that were joined with cat carry on after their end marks. */
         ended = is_zero(&header);
+        /* An empty tar is 2 or 20 blocks. Other zeros are a download that never arrived. */
+        uint64_t blocks = pf_file_size(w->file) / BLOCK;
+        if (ended && !w->position && blocks != 2 && blocks != 20)
+            return damaged(w, "it starts with zeros");
         if (ended)
             w->position += BLOCK;
         else if (has_checksum(&header))
@@ -199,7 +209,14 @@ static pinfeed_status walk_members(walk *w, pf_tar_visitor *visit, void *user) {
         else
             return damaged(w, "a header fails its checksum");
     }
-    return ended ? PINFEED_OK : truncated(w);
+    if (ended)
+        return PINFEED_OK;
+    if (w->position != pf_file_size(w->file))
+        return truncated(w);
+    return PF_FAIL(w->error, PINFEED_ERROR_DATA,
+                   "%s: the tar has no end mark, so it is truncated or its writer was never "
+                   "closed; fetch it again or, if no member is missing, append 1024 zero bytes",
+                   pf_file_path(w->file));
 }
 
 pinfeed_status pf_tar_walk(pf_file *file, pf_tar_visitor *visit, void *user, pinfeed_error *error) {

@@ -19,6 +19,8 @@ typedef struct pf_tar_member {
 } pf_tar_member;
 
 bool pf_is_tar(const uint8_t *head, size_t size);
+/* A tar without members is only its end mark, so it is told by its name as well. */
+bool pf_is_empty_tar(const char *path, const uint8_t *head, size_t size);
 
 /* Visits every member but folders. The member lasts for the call. */
 typedef pinfeed_status pf_tar_visitor(void *user, const pf_tar_member *member);
