@@ -220,6 +220,7 @@ pinfeed_status pinfeed_buffer_upload(pinfeed_buffer *buffer, size_t offset, cons
     pinfeed_status finished =
         finish_upload(buffer->device, event->handle, status == PINFEED_OK ? error : NULL);
     pinfeed_event_destroy(event);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow an atomic reference count */
     return status == PINFEED_OK ? finished : status;
 }
 

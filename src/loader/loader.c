@@ -155,6 +155,7 @@ pinfeed_status pinfeed_loader_create(pinfeed_source *source, const pinfeed_loade
     pinfeed_status status = build(loader, &options, &cause);
     if (status != PINFEED_OK) {
         pinfeed_loader_destroy(loader);
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow an atomic count */
         return PF_FAIL(error, status, "%s", cause.message);
     }
     *out = loader;
