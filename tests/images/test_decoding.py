@@ -63,6 +63,23 @@ def test_exif_after_the_pixels_counts_in_the_scan(cli, tmp_path):
     assert_like_pillow(cli, [tmp_path / "a.png"])
 
 
+def test_exif_in_a_png_text_chunk(cli, tmp_path):
+    png, raw, keyword = encode(photo(0, 90, 70)), exif(6).tobytes(), b"Raw profile type exif\0"
+    text = f"\nexif\n{len(raw):8}\n{raw[:9].hex()}\n{raw[9:].hex()}\n".encode()
+    packed = keyword + b"\0" + zlib.compress(text)
+    chunks = {
+        "plain": chunk(b"tEXt", keyword + text),
+        "packed": chunk(b"zTXt", packed),
+        "overruled": chunk(b"eXIf", exif(3).tobytes()[6:]) + chunk(b"zTXt", packed),
+        "damaged": chunk(b"zTXt", packed[:-20]),
+    }
+    for name, extra in chunks.items():
+        (tmp_path / f"{name}.png").write_bytes(png[:33] + extra + png[33:])
+    assert upright(tmp_path / "packed.png").size == (70, 90)
+    assert_like_pillow(cli, [tmp_path / f"{name}.png" for name in ("plain", "packed", "overruled")])
+    assert difference(cli.rows(tmp_path / "damaged.png")["image"][0], photo(0, 90, 70)).max() == 0
+
+
 def bad_files():
     image = photo(0, 200, 200)
     jpeg, png, webp = (encode(image, format) for format in ("JPEG", "PNG", "WEBP"))

@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "formats/images/png_profile.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -154,6 +156,16 @@ static bool needs_the_rest(const pf_encoded *file, const pf_image_header *header
     return !file->whole && header->stored.width != header->stored.height;
 }
 
+static pinfeed_status read_png_profile(const uint8_t *chunk, size_t size, orientations *found,
+                                       pinfeed_error *error) {
+    pf_bytes exif = {0};
+    pinfeed_status status = pf_read_png_exif_profile(chunk, size, &exif, error);
+    if (exif.size)
+        found->exif = exif_orientation(exif.data, exif.size);
+    free(exif.data);
+    return status;
+}
+
 static pinfeed_status read_png(const pf_encoded *file, bool ignore_exif, pf_image_header *header,
                                orientations *found, pinfeed_error *error) {
     const uint8_t *bytes = file->bytes;
@@ -165,18 +177,29 @@ static pinfeed_status read_png(const pf_encoded *file, bool ignore_exif, pf_imag
     PF_TRY(pf_image_check_size(header->stored, "the image", error));
     if (ignore_exif)
         return PINFEED_OK;
+    const uint8_t *profile = NULL;
+    size_t profile_size = 0;
+    bool has_exif_chunk = false;
     for (size_t at = 8; at + 12 <= file->size;) {
         size_t size = load_big(bytes + at, 4);
         const uint8_t *type = bytes + at + 4, *body = type + 4;
         at += 12 + size;
         if (at > file->size || !memcmp(type, "IEND", 4))
             break;
-        if (!memcmp(type, "eXIf", 4))
+        if (!memcmp(type, "eXIf", 4)) {
             found->exif = exif_orientation(body, size);
-        else if (!memcmp(type, "iTXt", 4) && STARTS_WITH(body, size, "XML:com.adobe.xmp\0\0"))
+            has_exif_chunk = true;
+        } else if (!memcmp(type, "iTXt", 4) && STARTS_WITH(body, size, "XML:com.adobe.xmp\0\0")) {
             found->xmp = xmp_orientation(body, size);
+        } else if (pf_is_png_exif_profile(type, size)) {
+            profile = type;
+            profile_size = size;
+        }
     }
-    return needs_the_rest(file, header) ? PINFEED_END : PINFEED_OK;
+    if (needs_the_rest(file, header))
+        return PINFEED_END;
+    return profile && !has_exif_chunk ? read_png_profile(profile, profile_size, found, error)
+                                      : PINFEED_OK;
 }
 
 static pinfeed_status read_webp(const pf_encoded *file, bool ignore_exif, pf_image_header *header,
