@@ -100,7 +100,7 @@ class AnnBatch:
 class AnnLoader(DataLoader):
     """Batches of cells from .h5ad paths and AnnData objects, in memory or backed.
 
-    The keys named in `obs`, `obsm` and `layers` are loaded ahead with X, and any other when a
+    The keys named in `obs`, `obsm` and `extra_layers` are loaded ahead with X, and any other when a
     batch is asked for it. Categories and text come as int64 codes: see categories(). `layer` reads
     a layer in X's place. Transforms apply to X, and the other options are DataLoader's.
     """
@@ -114,7 +114,7 @@ class AnnLoader(DataLoader):
         *,
         obs: str | Iterable[str] | None = None,
         obsm: str | Iterable[str] | None = None,
-        layers: str | Iterable[str] | None = None,
+        extra_layers: str | Iterable[str] | None = None,
         layer: str | None = None,
         **options: Any,
     ) -> None:
@@ -128,10 +128,15 @@ class AnnLoader(DataLoader):
         cells = (Files if all(map(_source.is_path, inputs)) else Objects)(inputs, opening)
         self._members = members = _Members(cells, options.get("output"))
         parts = [cells.matrix("X", layer)]
-        for group, keys in zip(_GROUPS, (obs, obsm, layers), strict=True):
+        obs = _checks.names(obs)
+        if (balance := options.get("balance")) is not None and balance not in obs:
+            obs += (balance,)
+        for group, keys in zip(_GROUPS, (obs, obsm, extra_layers), strict=True):
             for key in _checks.names(keys):
                 field = members.fields[group, key] = f"{group}_{len(parts)}"
                 parts.append(members.open(field, group, key))
+        if balance is not None:
+            options["balance"] = members.fields["obs", balance]
         super().__init__(_source.join(*parts), batch_size, shuffle, device=device, **options)
 
     @property

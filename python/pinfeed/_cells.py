@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _checks, _source
+from ._arrays import Array
 from ._errors import ArgumentError, DataError, UnsupportedError
 from ._source import Source
 
@@ -72,29 +73,59 @@ class Objects:
             raise DataError("the inputs have no gene in common")
 
     def matrix(self, field: str, layer: str | None) -> Source:
-        parts = [self._matrix(each, field, layer) for each in self._adatas if each.n_obs]
-        if len({part.fields[field].kind for part in parts}) > 1:
-            parts = [self._matrix(e, field, layer, sparse=True) for e in self._adatas if e.n_obs]
+        adatas = [each for each in self._adatas if each.n_obs]
+        parts = [self._matrix(each, field, layer) for each in adatas]
+        forms = {(part.fields[field].kind, part.fields[field].dtype_name) for part in parts}
+        if len(forms) > 1:
+            kinds, dtypes = zip(*forms, strict=True)
+            sparse, dtype = "csr" in kinds, np.result_type(*dtypes)
+            parts = [self._matrix(each, field, layer, sparse, dtype) for each in adatas]
         return _source.concat(*parts)
 
-    def _matrix(self, adata: Any, field: str, layer: str | None, sparse: bool = False) -> Source:
+    def _columns(self, adata: Any) -> Array | None:
+        """Where the object has the chosen genes, or None if it has just those, in order."""
+        if list(adata.var_names) == self.genes:
+            return None
+        if not adata.var_names.is_unique:
+            raise DataError("an input's genes share names; call var_names_make_unique() on it")
+        columns: Array = adata.var_names.get_indexer(self.genes)
+        if (columns < 0).any():
+            raise DataError(f"an input lacks the gene {self.genes[np.argmin(columns)]!r}")
+        return columns
+
+    def _backed_matrix(self, adata: Any, field: str) -> Source:
+        whole = adata._adata_ref if adata.is_view else adata
+        source = _source.open({field: whole.filename}, **self._options)
+        if (len(source), *source.fields[field].shape) != whole.shape:
+            raise DataError(f"{whole.filename} has changed since it was opened; read it again")
+        every = np.arange(whole.n_vars)
+        columns = every[adata._vidx] if adata.is_view else every
+        if (chosen := self._columns(adata)) is not None:
+            columns = columns[chosen]
+        if not np.array_equal(columns, every):
+            # The library goes by the file's names, and the object's may have been changed.
+            stored = source.fields[field].column_names
+            if not stored or len(set(stored)) < len(stored):
+                raise DataError(
+                    f"choosing genes of {whole.filename} needs a name for each; call "
+                    "var_names_make_unique() and write the file again, or use to_memory()"
+                )
+            genes = [stored[column] for column in columns]
+            source = _source.open({field: whole.filename}, **self._options, genes=genes)
+        return source.subset(np.arange(whole.n_obs)[adata._oidx]) if adata.is_view else source
+
+    def _matrix(
+        self, adata: Any, field: str, layer: str | None, sparse: bool = False, dtype: Any = None
+    ) -> Source:
         if adata.isbacked and layer is None:
-            whole = adata._adata_ref if adata.is_view else adata
-            options = dict(self._options)
-            if list(whole.var_names) != self.genes:
-                options["genes"] = self.genes
-            source = _source.open({field: whole.filename}, **options)
-            if len(source) != whole.n_obs:
-                raise DataError(f"{whole.filename} has changed since it was opened; read it again")
-            return source.subset(np.arange(whole.n_obs)[adata._oidx]) if adata.is_view else source
+            return self._backed_matrix(adata, field)
         matrix = adata.X if layer is None else adata.layers[layer]
         if matrix is None:
             raise DataError("an AnnData object has no X; pass layer= to read a layer in its place")
-        if list(adata.var_names) != self.genes:
-            columns = adata.var_names.get_indexer(self.genes)
-            if (columns < 0).any():
-                raise DataError(f"an input lacks the gene {self.genes[np.argmin(columns)]!r}")
+        if (columns := self._columns(adata)) is not None:
             matrix = matrix[:, columns]
+        if dtype is not None:
+            matrix = matrix.astype(dtype, copy=False)
         if sparse:
             from scipy.sparse import csr_matrix
 

@@ -76,7 +76,7 @@ def test_batches_are_anndatas(tmp_path_factory, parts, genes, form, density, bat
     folder = tmp_path_factory.mktemp("cells")
     adatas = [make(i, part[0], "abcdefghi"[:genes], form, density) for i, part in enumerate(parts)]
     inputs = [offer(a, parts[i][1], folder / f"{i}.h5ad") for i, a in enumerate(adatas)]
-    named = dict(obs=["kind", "depth"], obsm="depth", layers="double") if ahead else {}
+    named = dict(obs=["kind", "depth"], obsm="depth", extra_layers="double") if ahead else {}
     assert_gives(pinfeed.AnnLoader(inputs, batch_size, True, **named), anndata.concat(adatas))
 
 
@@ -108,3 +108,37 @@ def test_transforms_and_missing_keys(how, tmp_path):
     assert_array_equal(batch.layers["double"], 2 * counts)
     assert "absent" not in batch.obs
     assert "absent" not in batch.layers
+
+
+def whole_x(adatas, **options):
+    return np.concatenate([batch.X.numpy() for batch in pinfeed.AnnLoader(adatas, 8, **options)])
+
+
+def test_a_backed_objects_genes_go_by_position_after_renaming(tmp_path):
+    adata = make(0, 20, "abcd")
+    adata.write_h5ad(tmp_path / "cells.h5ad")
+    backed = anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r")
+    backed.var_names = list("dcbe")
+    assert_array_equal(whole_x(backed[:, [0, 1]]), dense(adata.X)[:, [0, 1]])
+    assert_array_equal(whole_x(backed, genes=["e", "d"]), dense(adata.X)[:, [3, 0]])
+
+
+@pytest.mark.filterwarnings("ignore:Variable names")
+def test_a_backed_view_that_swaps_genes_of_one_name_is_refused(tmp_path):
+    make(0, 20, "aab").write_h5ad(tmp_path / "cells.h5ad")
+    backed = anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r")
+    with pytest.raises(pinfeed.DataError, match="var_names_make_unique"):
+        whole_x(backed[:, [1, 0, 2]])
+
+
+def test_objects_of_different_types_are_promoted():
+    first, second = make(0, 9, "abc", "dense"), make(1, 9, "abc", "dense")
+    second.X = second.X.astype(np.float64) / 7
+    assert_array_equal(whole_x([first, second]), np.concatenate([dense(first.X), second.X]))
+
+
+def test_balance_names_a_column_of_obs():
+    adata = make(0, 100, "ab")
+    adata.obs["rare"] = pandas.Categorical(["yes"] + ["no"] * 99)
+    (batch,) = pinfeed.AnnLoader(adata, 1000, balance="rare", draws=1000)
+    assert 400 < batch.obs["rare"].numpy().sum() < 600
