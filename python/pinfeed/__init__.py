@@ -8,7 +8,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ._errors import DataError, DeviceError, Error, PinfeedWarning
+from ._errors import (
+    ArgumentError,
+    DataError,
+    DeviceError,
+    Error,
+    FileError,
+    OutOfMemoryError,
+    PinfeedWarning,
+    SystemRefusalError,
+    TimedOutError,
+    UnsupportedError,
+    UsageError,
+)
 from ._native import VERSION as __version__
 
 if TYPE_CHECKING:
@@ -29,6 +41,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AnnBatch",
     "AnnLoader",
+    "ArgumentError",
     "Batch",
     "DataError",
     "DataLoader",
@@ -38,10 +51,16 @@ __all__ = [
     "DeviceInfo",
     "Error",
     "Field",
+    "FileError",
+    "OutOfMemoryError",
     "PinfeedWarning",
     "Source",
+    "SystemRefusalError",
     "Tensor",
+    "TimedOutError",
     "Transform",
+    "UnsupportedError",
+    "UsageError",
     "WorkerInfo",
     "__version__",
     "concat",

@@ -1,6 +1,6 @@
 """What a native source gives at each step."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, MutableMapping
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,10 @@ from . import _native
 from ._device import Device, Output
 from ._tensor import Tensor
 
+_ADDED = -1  # in place of a field's number
 
-class Batch(Mapping[str, Any]):
+
+class Batch(MutableMapping[str, Any]):
     """A Tensor for each field, or a framework's array if the loader has an `output`."""
 
     __slots__ = ("__weakref__", "_fields", "_native", "_output", "_values", "device")
@@ -27,13 +29,25 @@ class Batch(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         value = self._values.get(name)
-        if value is None:
+        if value is None and name not in self._values:
             if (field := self._fields.get(name)) is None:
                 raise KeyError(f"no field {name!r}; the batch has {list(self._fields)}")
             _, dtype_name, shape, handle = self._native.field(field)
             value = Tensor(self._native, field, handle, shape, dtype_name, self.device)
             value = self._values[name] = value._as(self._output)
         return value
+
+    # The table of fields is shared between batches, so a change makes a new one.
+    def __setitem__(self, name: str, value: Any) -> None:
+        if name not in self._fields:
+            self._fields = {**self._fields, name: _ADDED}
+        self._values[name] = value
+
+    def __delitem__(self, name: str) -> None:
+        fields = dict(self._fields)
+        del fields[name]
+        self._fields = fields
+        self._values.pop(name, None)
 
     def __contains__(self, name: object) -> bool:
         return name in self._fields

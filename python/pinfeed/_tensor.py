@@ -67,6 +67,15 @@ class Tensor:
     def __bool__(self) -> bool:
         return bool(self.__array__())
 
+    # Comparing identities would make `labels == 3` quietly False.
+    def __eq__(self, other: object) -> Any:
+        return self.__array__() == np.asarray(other)
+
+    def __ne__(self, other: object) -> Any:
+        return self.__array__() != np.asarray(other)
+
+    __hash__ = object.__hash__
+
     def __repr__(self) -> str:
         return f"<pinfeed.Tensor {self.dtype_name}{list(self.shape)} on {self.device}>"
 

@@ -274,3 +274,17 @@ def test_errors_have_the_expected_types(source, tmp_path):
         pinfeed.open(x=X, y=Y[:5])
     with pytest.raises(pinfeed.DeviceError, match="host"):
         iter(DataLoader(source, device="opencl:no such device"))
+
+
+def test_a_batch_can_be_edited_like_a_dict():
+    first, second = pinfeed.DataLoader(pinfeed.open(x=np.arange(4), y=np.ones(4)), 2)
+    assert first.pop("y").tolist() == [1, 1]
+    first["x"], first["mask"] = 7, None
+    assert dict(first) == {"x": 7, "mask": None}
+    assert {name: value.tolist() for name, value in second.items()} == {"x": [2, 3], "y": [1, 1]}
+
+
+def test_tensors_compare_by_value(device):
+    (batch,) = pinfeed.DataLoader(pinfeed.open(np.arange(3)), 3, device=device)
+    assert (batch["x"] == 1).tolist() == [False, True, False]
+    assert (batch["x"] != 1).tolist() == [True, False, True]
