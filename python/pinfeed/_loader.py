@@ -24,6 +24,7 @@ from ._transform import TRANSFORM_OPTIONS, Transform, gather_transforms
 from ._workers import Workers, call
 
 _ORDER_OPTIONS = ("batch_size", "seed", "last_batch", "shuffle", "sampler", "ranks")
+_FIXED = frozenset(("dataset", "batch_size", "sampler", "batch_sampler", "drop_last"))
 Path = str | os.PathLike[str]
 
 
@@ -35,6 +36,8 @@ class DataLoader:
     describes them all. Each iter() begins the next epoch, unless the state or the epoch was just
     set. The device is opened by the first iter().
     """
+
+    _made = False
 
     def __init__(
         self,
@@ -96,7 +99,6 @@ class DataLoader:
         self.batch_size = None if batch_sampler is not None else batch_size
         self.drop_last = drop_last or last_batch == "drop"
         self._output, self._trace = output, trace
-        self._batch_output: Output = "numpy" if collate_fn else output
         self._device = device_for_output(device or pin_memory_device or None, output)
         self._transforms = gather_transforms(
             transforms, {name: options[name] for name in TRANSFORM_OPTIONS & options.keys()}
@@ -190,6 +192,15 @@ class DataLoader:
         self._assembly: Assembly | None = None
         self._planned: tuple[tuple[int, int], _native.Loader] | None = None
         self._plan()
+        self._made = True
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _FIXED and self._made:
+            raise ArgumentError(f"{name} cannot be set after the DataLoader is made; make another")
+        super().__setattr__(name, value)
+        if name in ("collate_fn", "worker_init_fn") and self._made:
+            self.close()
+            self._assembly = None
 
     def __len__(self) -> int:
         """The batches of a whole epoch, on each rank."""
@@ -211,7 +222,9 @@ class DataLoader:
 
             place.generator = self._generator_state()
             # torch draws its workers' seed first, which moves the generator on for the shuffle.
-            seed = int(torch.empty((), dtype=torch.int64).random_(generator=self.generator))
+            # Persistent workers get only the one.
+            if not (self.persistent_workers and place.epoch):
+                seed = int(torch.empty((), dtype=torch.int64).random_(generator=self.generator))
         upcoming = Place(place.epoch + 1)
         epoch = NativeEpoch(self, place) if self._native else PythonEpoch(self, place, seed)
         self._place, self._upcoming = place, upcoming
@@ -327,6 +340,10 @@ class DataLoader:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    @property
+    def _batch_output(self) -> Output:
+        return "numpy" if self.collate_fn else self._output
 
     @property
     def _own_order(self) -> bool:

@@ -1,15 +1,19 @@
 """Feeds a device from a loader that the program already has."""
 
 import itertools
+import os
+import weakref
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
 from . import _checks
 from ._device import Device, DeviceLike, Output, device_for_output, open_device
+from ._errors import UsageError
 from ._lifetime import Running
 from ._memory import Upload, convert, pinning_pays
-from ._workers import Pipeline, Workers
+from ._workers import Job, Pipeline, Workers
 
 _END = object()
 
@@ -20,13 +24,17 @@ def _upload_next(items: Iterator[Any], device: Device) -> Any:
     upload = Upload(device, staged=pinning_pays(device))
     item = upload(item)
     upload.wait()
-    return item
+    return (item,)  # a cancelled job gives None, which an item may be too
 
 
 class _PrefetchIterator(Running):
-    def __init__(self, items: Iterator[Any], device: Device, depth: int, output: Output) -> None:
+    """It first gives what the jobs in `left` drew, and leaves its own there when it is closed."""
+
+    def __init__(
+        self, items: Iterator[Any], device: Device, depth: int, output: Output, left: deque[Job]
+    ) -> None:
         super().__init__()
-        self._output = output
+        self._output, self._left = output, left
         # Held until the thread has ended, so that it is dropped on the consumer's thread.
         self._items: Iterator[Any] | None = items
         self._workers = Workers(1)
@@ -38,15 +46,23 @@ class _PrefetchIterator(Running):
 
     def __next__(self) -> Any:
         self.refuse_inherited()
+        while self._left and self._items is not None:
+            if (drawn := self._left.popleft().result()) is not None and drawn is not _END:
+                return convert(drawn[0], self._output)
         taken = self._pipeline.take(0)
         if taken is None or taken[1] is _END:
             self.close()
             raise StopIteration
-        return convert(taken[1], self._output)
+        return convert(taken[1][0], self._output)
+
+    def settle(self) -> None:
+        """Waits until the thread has stopped drawing ahead."""
+        if not self.inherited:
+            self._pipeline.settle()
 
     def close(self) -> None:
         if hasattr(self, "_pipeline") and not self.inherited:
-            self._pipeline.cancel()
+            self._left.extend(self._pipeline.cancel())
             self._workers.close()
             self._items = None
 
@@ -57,7 +73,8 @@ class _PrefetchIterator(Running):
 class prefetch:
     """Wraps an iterable of batches: a thread pins and uploads up to `depth` of them ahead.
 
-    Each batch keeps its structure, as with to_device(). Iterating again iterates `iterable` again.
+    Each batch keeps its structure, as with to_device(). Iterating again iterates `iterable` again,
+    or continues it if it is an iterator.
     """
 
     def __init__(
@@ -73,9 +90,18 @@ class prefetch:
         self._depth = _checks.count("depth", depth, 1)
         self._output = output
         self._stream: Iterator[Any] | None = None
+        self._left: deque[Job] = deque()
+        self._process = os.getpid()
+        self._passes: weakref.WeakSet[_PrefetchIterator] = weakref.WeakSet()
 
     def __len__(self) -> int:
         return len(self.iterable)  # type: ignore[arg-type]
+
+    def __getattr__(self, name: str) -> Any:
+        # Not the state, which is ahead of the consumer.
+        if name not in ("dataset", "sampler", "batch_sampler", "batch_size", "drop_last"):
+            raise AttributeError(f"prefetch has no attribute {name!r}; see its `iterable`")
+        return getattr(self.iterable, name)
 
     def __bool__(self) -> bool:
         return True
@@ -84,9 +110,25 @@ class prefetch:
         if self._stream:
             stream, self._stream = self._stream, None
             return stream
+        left: deque[Job] = deque()
+        if isinstance(self.iterable, Iterator):
+            # There is only one pass, so what a loop drew ahead belongs to the next loop.
+            if live := next((each for each in self._passes if each._items is not None), None):
+                return live
+            if self._left and self._process != os.getpid():
+                raise UsageError("this prefetch was started before fork(); create it in the child")
+            left, self._process = self._left, os.getpid()
+            for job in left:
+                job.wait()
+        # An iterable may rewind one iterator for each pass, as torch's persistent workers do. An
+        # earlier pass's thread would then take this one's first batches.
+        for earlier in list(self._passes):
+            earlier.settle()
         # torch forks its workers in iter(), which is safest before a driver has started.
         items = iter(self.iterable)
-        return _PrefetchIterator(items, open_device(self._device), self._depth, self._output)
+        new = _PrefetchIterator(items, open_device(self._device), self._depth, self._output, left)
+        self._passes.add(new)
+        return new
 
     def __next__(self) -> Any:
         """Steps through one pass, which a later loop continues."""

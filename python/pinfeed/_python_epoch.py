@@ -191,11 +191,33 @@ class Assembly:
         return batch
 
 
-def _until(stop: threading.Event, items: Iterable[Any]) -> Iterator[Any]:
-    for item in items:
+class _StreamSteps:
+    """An iterable dataset's steps. An error ends a generator, but not the dataset's iterator."""
+
+    def __init__(self, dealer: Dealer, dataset: Iterable[Any], stop: threading.Event) -> None:
+        self._dealer, self._dataset, self._stop = dealer, dataset, stop
+        self._samples: Iterator[Any] | None = None
+        self._steps: Iterator[_Step] | None = None
+
+    def __iter__(self) -> Iterator[_Step]:
+        return self
+
+    def __next__(self) -> _Step:
+        if self._samples is None:
+            self._samples = iter(())  # if iter() fails, there is nothing to go on with
+            self._samples = iter(self._dataset)
+        steps = self._steps or self._dealer.steps(_until(self._stop, self._samples))
+        self._steps = None
+        step = next(steps, None)
+        self._steps = steps
+        if step is None:
+            raise StopIteration
+        return step
+
+
+def _until(stop: threading.Event, items: Iterator[Any]) -> Iterator[Any]:
+    while not stop.is_set() and (item := next(items, _END)) is not _END:
         yield item
-        if stop.is_set():
-            return
 
 
 def _fetches(
@@ -217,7 +239,7 @@ class PythonEpoch(Running):
         self._assembly = assembly = loader._take_assembly()
         work: Iterator[tuple[_Step | None, Callable[[], Any]]]
         if loader._iterable:
-            steps = loader._dealer.steps(_until(self._stop, loader.dataset))
+            steps = _StreamSteps(loader._dealer, loader.dataset, self._stop)
             work = itertools.repeat((None, partial(assembly.draw, steps)))
         else:
             work = _fetches(self._steps(), assembly, self._stop)

@@ -29,7 +29,11 @@ def like_sequence(model: Sequence[Any], items: list[Any]) -> Any:
     if type(model) is list:
         return items
     if isinstance(model, tuple) and hasattr(model, "_fields"):
-        return type(model)(*items)
+        # A subclass's constructor may insist on its framework's arrays, as PackedSequence's does.
+        clone_tuple = tuple.__new__(type(model), items)
+        if attributes := getattr(model, "__dict__", None):
+            vars(clone_tuple).update(attributes)
+        return clone_tuple
     try:
         if isinstance(model, list | deque):
             clone: MutableSequence[Any] = copy.copy(model)

@@ -64,6 +64,10 @@ class Job:
         self.work = work = None
         self.done.set()
 
+    def wait(self) -> None:
+        while not self.done.wait(_WAIT_SLICE):
+            pass
+
     def result(self) -> Any:
         if self._errors:
             # Popped, so that no cycle through the traceback keeps the iterator alive.
@@ -175,7 +179,16 @@ class Pipeline:
         self._pending.popleft()
         return tag, job.result()
 
-    def cancel(self) -> None:
-        while self._pending:
-            self._pending.pop()[1].work = None
+    def settle(self) -> None:
+        """Waits for the work that is ahead, and leaves its results in place."""
+        for _, job in list(self._pending):
+            job.wait()
+
+    def cancel(self) -> list[Job]:
+        """Returns the jobs that were ahead. Those that had not begun will give None."""
+        jobs = [job for _, job in self._pending]
+        self._pending.clear()
+        for job in reversed(jobs):
+            job.work = None
         self._work = iter(())
+        return jobs

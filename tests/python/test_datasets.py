@@ -3,6 +3,7 @@
 import collections
 import itertools
 import threading
+import time
 import traceback
 
 import numpy as np
@@ -225,3 +226,77 @@ def test_prefetch_copies_a_reused_buffer_and_passes_errors_on(device):
     assert [set(batch) for batch in [next(batches) for _ in range(6)]] == [{i} for i in range(6)]
     with pytest.raises(OSError, match="tape"):
         next(batches)
+
+
+def test_prefetch_of_a_generator_loses_nothing_between_loops():
+    batches = pinfeed.prefetch((np.array(number) for number in range(9)), output="numpy")
+    seen, threads = [], set(threading.enumerate())
+    for _ in range(9):
+        for batch in batches:
+            seen.append(int(batch))
+            time.sleep(0.01)  # for the thread to draw ahead
+            break
+        assert set(threading.enumerate()) <= threads
+    assert seen == list(range(9))
+
+
+def test_an_earlier_pass_of_prefetch_takes_nothing_from_the_next():
+    class Rewinding:
+        dataset = range(6)
+
+        def __iter__(self):
+            self.numbers = iter(self.dataset)
+            return iter(self.draw, None)
+
+        def draw(self):
+            time.sleep(0.01)
+            return next(self.numbers, None)
+
+    batches = pinfeed.prefetch(Rewinding())
+    earlier = iter(batches)
+    assert next(earlier) == 0
+    assert list(batches) == list(batches.dataset)
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_an_iterable_dataset_goes_on_after_an_error(workers):
+    class Inverses(torch.utils.data.IterableDataset):
+        def __iter__(self):
+            return map((1).__truediv__, [1, 2, 0, 4, 8])
+
+    batches = iter(DataLoader(Inverses(), 2, num_workers=workers))
+    assert next(batches).tolist() == [1, 0.5]
+    with pytest.raises(ZeroDivisionError):
+        next(batches)
+    assert [batch.tolist() for batch in batches] == [[0.25, 0.125]]
+
+
+def test_persistent_workers_keep_torchs_order_in_later_epochs():
+    def epochs(kind):
+        generator = torch.Generator().manual_seed(1)
+        loader = kind(
+            range(20), 20, shuffle=True, num_workers=1, persistent_workers=True, generator=generator
+        )
+        return [batch.tolist() for _ in range(3) for batch in loader]
+
+    assert epochs(DataLoader) == epochs(torch.utils.data.DataLoader)
+
+
+def test_a_packed_sequence_survives_the_upload():
+    def pack(samples):
+        return torch.nn.utils.rnn.pack_sequence(samples, enforce_sorted=False)
+
+    samples = [torch.arange(2), torch.arange(3)]
+    (batch,) = DataLoader(samples, 2, collate_fn=pack, output="torch")
+    assert type(batch) is torch.nn.utils.rnn.PackedSequence
+    torch.testing.assert_close(tuple(batch), tuple(pack(samples)))
+
+
+@pytest.mark.parametrize("dataset", [range(4), pinfeed.open(np.arange(4))])
+def test_setting_an_attribute_takes_effect_or_is_refused(dataset):
+    loader = DataLoader(dataset, 3)
+    list(loader)
+    loader.collate_fn = len
+    assert list(loader) == [3, 1]
+    with pytest.raises(pinfeed.ArgumentError, match="batch_size"):
+        loader.batch_size = 2
