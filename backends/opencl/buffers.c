@@ -54,7 +54,7 @@ static pinfeed_status check_allocation(cl_int code, const char *call, size_t byt
                       pinned ? "pinned" : "device", bytes, code,
                       pinned ? "; raise the limit on locked memory (`ulimit -l`), or turn pinning "
                                "off (--no-pin-memory)"
-                             : "");
+                             : "; free some of it, or ask for less");
 }
 
 static pinfeed_status create(const pf_cl_device *device, cl_mem_flags flags, size_t bytes,

@@ -90,6 +90,10 @@ pinfeed_status pf_size_ring(pinfeed_loader *loader, pinfeed_error *error) {
         pf_error_append(error, "; use a smaller batch size or a larger memory budget");
         return PINFEED_ERROR_MEMORY;
     }
+    /* Unless told otherwise, leave half of a tight budget to the source's caches. */
+    if (loader->source->ops->held_bytes && !loader->options.prefetch && !layout->output_count &&
+        slots > 2)
+        slots = clamp(room / 2 / layout->slot_bytes, 2, slots);
     /* Unless told otherwise, leave most of the device to the model. */
     uint64_t device_room =
         pinfeed_device_get_info(layout->device)->memory_bytes / (loader->options.prefetch ? 1 : 4);

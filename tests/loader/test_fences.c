@@ -160,7 +160,7 @@ TEST(a_batch_that_the_device_cannot_hold_is_refused) {
 
 TEST(a_write_that_never_completes_times_out) {
     /* What the device may still read is never freed. */
-    static pinfeed_loader *abandoned;
+    static pinfeed_loader *volatile abandoned;
     abandoned = open_loader("stall_write=5", PINFEED_LOADER_OPTIONS(.device_timeout_ms = 1000));
     assert_int_equal(run_until_failure(abandoned, "did not complete within 1000 ms"), 2);
     pinfeed_loader_destroy(abandoned);

@@ -56,7 +56,7 @@ static void learn_order(model *m, const pinfeed_loader_options *options) {
 }
 
 static void drive(pinfeed_loader *loader, model *m, pf_random *random) {
-    pinfeed_batch *held[MOST_HELD];
+    pinfeed_batch *held[MOST_HELD] = {NULL};
     size_t held_count = 0;
     for (uint64_t steps = pf_random_below(random, 40); steps && m->epoch < EPOCHS; steps--) {
         if (pf_random_below(random, 10) == 0) {
@@ -75,7 +75,7 @@ static void drive(pinfeed_loader *loader, model *m, pf_random *random) {
             m->epoch++;
             m->position = 0;
         } else if (status == PINFEED_ERROR_USAGE) {
-            require(held_count >= pinfeed_loader_get_info(loader)->ring_batches);
+            require(held_count && held_count >= pinfeed_loader_get_info(loader)->ring_batches);
             assert_ok(pinfeed_batch_detach(held[pf_random_below(random, held_count)], &error));
         } else if (status != PINFEED_TIMEOUT) {
             fail_now("%s", error.message);

@@ -9,7 +9,8 @@ static pinfeed_device *device;
 static const int worker_counts[] = {PINFEED_WORKERS_NONE, 1, 3};
 
 #define FOR_EACH_WORKER_COUNT(workers)                                                             \
-    for (int turn = 0, workers = worker_counts[0]; turn < 3; workers = worker_counts[++turn % 3])
+    for (int turn = 0, (workers) = worker_counts[0]; turn < 3;                                     \
+         (workers) = worker_counts[++turn % 3])
 
 static bool has_zero_copy(void) {
     return pinfeed_device_get_info(device)->auto_transfer == PINFEED_TRANSFER_ZERO_COPY;
@@ -336,7 +337,7 @@ TEST(loaders_on_one_source_do_not_disturb_each_other) {
 
 /* Exits in mid-epoch, with a batch held. The test is that the process ends with status 0. */
 static void leave_a_loader_running(void) {
-    static pinfeed_batch *held;
+    static pinfeed_batch *volatile held; /* so that LeakSanitizer finds it */
     held = next_batch(make_loader(
         array_source(4000), PINFEED_LOADER_OPTIONS(.batch_size = 8, .transforms = &normalising,
                                                    .transfer = PINFEED_TRANSFER_STAGED)));
