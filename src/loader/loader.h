@@ -23,6 +23,7 @@ typedef struct pf_ring {
     pf_slot *head; /* the queue, in the consumer's order */
     pf_slot *tail;
     pf_slot *unsubmitted; /* the queue's first slot that the pin thread has not taken */
+    uint32_t submissions;
     pf_slot *draining;
     uint32_t held;
     uint32_t slots_to_pad;
@@ -86,7 +87,8 @@ struct pinfeed_loader {
     /* Fixed while started. */
     _Atomic uint32_t generation; /* of the process that started it; 0 before that */
     pf_placement *placement;
-    pf_queues queues;
+    pf_queues lanes[2]; /* batches take them in turn */
+    uint32_t lane_count;
     pf_budget cache_budget;
     pf_worker *workers; /* one more than info.workers if that is zero */
     uint32_t worker_count;

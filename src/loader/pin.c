@@ -43,13 +43,13 @@ static bool submit_next(pinfeed_loader *loader, pf_bell *bell, bool *pending) {
         return false;
     slot->state = PF_SLOT_SUBMITTING;
     loader->ring.unsubmitted = slot->next;
+    const pf_queues *queues = &loader->lanes[loader->ring.submissions++ % loader->lane_count];
     pthread_mutex_unlock(&loader->lock);
 
     pinfeed_error error;
     uint32_t heard = pf_bell_listen(loader->consumer_bell);
     uint64_t started = pf_now();
-    pinfeed_status status =
-        pf_slot_submit(slot, &loader->queues, &loader->consumer_bell->waker, &error);
+    pinfeed_status status = pf_slot_submit(slot, queues, &loader->consumer_bell->waker, &error);
     uint64_t ended = pf_now();
 
     pthread_mutex_lock(&loader->lock);
@@ -94,7 +94,7 @@ static bool free_drained(pinfeed_loader *loader, pf_bell *bell, bool *pending) {
         if (!slot->parts[0].address) {
             pinfeed_error error;
             pthread_mutex_unlock(&loader->lock);
-            pinfeed_status status = pf_slot_map(slot, &loader->queues, &error);
+            pinfeed_status status = pf_slot_map(slot, &loader->lanes[0], &error);
             pthread_mutex_lock(&loader->lock);
             if (status != PINFEED_OK)
                 pf_ring_fail(loader, &error);

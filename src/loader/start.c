@@ -61,14 +61,17 @@ static pinfeed_status place_threads(pinfeed_loader *loader, pinfeed_error *error
 static pinfeed_status create_queues(pinfeed_loader *loader, pinfeed_error *error) {
     const pf_layout *layout = &loader->layout;
     bool timed = layout->backend->event_times != NULL;
-    void *queue;
-    if (pf_layout_submits(layout)) {
+    /* A CPU device copies a queue's writes on one core, so a second lane lets it use another. */
+    bool on_cpu = pinfeed_device_get_info(layout->device)->type == PINFEED_DEVICE_CPU;
+    loader->lane_count = on_cpu && loader->info.workers && !layout->blocking ? 2 : 1;
+    for (uint32_t i = 0; i < loader->lane_count && pf_layout_submits(layout); i++) {
+        void *queue;
         PF_TRY(layout->backend->create_queue(layout->handle, timed, &queue, error));
-        loader->queues.copy = queue;
-    }
-    if (layout->has_device_plans) {
-        PF_TRY(layout->backend->create_queue(layout->handle, timed, &queue, error));
-        loader->queues.kernel = queue;
+        loader->lanes[i].copy = queue;
+        if (layout->has_device_plans) {
+            PF_TRY(layout->backend->create_queue(layout->handle, timed, &queue, error));
+            loader->lanes[i].kernel = queue;
+        }
     }
     return PINFEED_OK;
 }
@@ -275,11 +278,13 @@ void pf_loader_stop(pinfeed_loader *loader) {
     destroy_list(&ring->free);
     ring->free_count = 0;
     const pf_layout *layout = &loader->layout;
-    if (loader->queues.kernel)
-        layout->backend->destroy_queue(layout->handle, loader->queues.kernel);
-    if (loader->queues.copy)
-        layout->backend->destroy_queue(layout->handle, loader->queues.copy);
-    loader->queues = (pf_queues){0};
+    for (pf_queues *lane = loader->lanes; lane < loader->lanes + PF_COUNT(loader->lanes); lane++) {
+        if (lane->kernel)
+            layout->backend->destroy_queue(layout->handle, lane->kernel);
+        if (lane->copy)
+            layout->backend->destroy_queue(layout->handle, lane->copy);
+        *lane = (pf_queues){0};
+    }
     pf_placement_destroy(loader->placement);
     loader->placement = NULL;
 }
