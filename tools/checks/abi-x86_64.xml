@@ -1005,14 +1005,12 @@
       <parameter type-id='13956559' name='inputs'/>
       <parameter type-id='b59d7dce' name='count'/>
       <parameter type-id='126aaa66' name='options'/>
-      <parameter type-id='4121486c' name='out'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
     </function-decl>
     <function-decl name='pinfeed_source_open' mangled-name='pinfeed_source_open' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_source_open@@PINFEED_1.0'>
       <parameter type-id='80f4b756' name='input'/>
       <parameter type-id='126aaa66' name='options'/>
-      <parameter type-id='4121486c' name='out'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
     </function-decl>
@@ -1120,12 +1118,6 @@
     <class-decl name='pinfeed_batch' is-struct='yes' visibility='default' is-declaration-only='yes' id='f7b14b5c'/>
   </abi-instr>
   <abi-instr address-size='64' path='../src/loader/loader.c' language='LANG_C11'>
-    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='320' id='36c46961'>
-      <subrange length='40' type-id='f0981eeb' id='8f80b239'/>
-    </array-type-def>
-    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='384' id='36d7f119'>
-      <subrange length='48' type-id='f0981eeb' id='8f6d2a81'/>
-    </array-type-def>
     <type-decl name='double' size-in-bits='64' id='a0eb0f08'/>
     <enum-decl name='pinfeed_last_batch' id='56b38a1f'>
       <underlying-type type-id='9cac1fee'/>
@@ -1156,281 +1148,6 @@
       <enumerator name='PINFEED_ON' value='1'/>
       <enumerator name='PINFEED_OFF' value='2'/>
     </enum-decl>
-    <type-decl name='long long int' size-in-bits='64' id='95e97e5f'/>
-    <array-type-def dimensions='1' type-id='4897e38b' id='6691f67c'>
-      <subrange length='2' type-id='f0981eeb' id='52efc4ef'/>
-    </array-type-def>
-    <type-decl name='short int' size-in-bits='16' id='95e97e60'/>
-    <class-decl name='__pthread_cond_s' size-in-bits='384' is-struct='yes' visibility='default' id='c987b47c'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='__wseq' type-id='f3b40860' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='__g1_start' type-id='f3b40860' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='__g_refs' type-id='0d532ec1' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='__g_size' type-id='0d532ec1' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='__g1_orig_size' type-id='f0981eec' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='288'>
-        <var-decl name='__wrefs' type-id='f0981eec' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='320'>
-        <var-decl name='__g_signals' type-id='0d532ec1' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='__pthread_internal_list' size-in-bits='128' is-struct='yes' visibility='default' id='0e01899c'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='__prev' type-id='4d98cd5a' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='__next' type-id='4d98cd5a' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='__pthread_mutex_s' size-in-bits='320' is-struct='yes' visibility='default' id='4c734837'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='__lock' type-id='95e97e61' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='__count' type-id='f0981eec' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='__owner' type-id='95e97e61' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='96'>
-        <var-decl name='__nusers' type-id='f0981eec' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='__kind' type-id='95e97e61' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='160'>
-        <var-decl name='__spins' type-id='95e97e60' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='176'>
-        <var-decl name='__elision' type-id='95e97e60' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='__list' type-id='518fb49c' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pf_counters' size-in-bits='1280' is-struct='yes' visibility='default' id='fc14c711'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='batches' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='samples' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='skipped' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='transferred_bytes' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='created_at' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='320'>
-        <var-decl name='first_batch_at' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='384'>
-        <var-decl name='latest_batch_at' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='448'>
-        <var-decl name='wait_ns' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='512'>
-        <var-decl name='waiting_ns' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='576'>
-        <var-decl name='waited_for' type-id='85c64d26' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='832'>
-        <var-decl name='work' type-id='08f5d893' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1088'>
-        <var-decl name='disk_ns' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1152'>
-        <var-decl name='kernel_ns' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1216'>
-        <var-decl name='transfer_ns' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pf_ring' size-in-bits='960' is-struct='yes' visibility='default' id='8e7fea9e'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='free' type-id='0ba8cb0e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='free_count' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='head' type-id='0ba8cb0e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='tail' type-id='0ba8cb0e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='unsubmitted' type-id='0ba8cb0e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='320'>
-        <var-decl name='submissions' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='384'>
-        <var-decl name='draining' type-id='0ba8cb0e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='448'>
-        <var-decl name='held' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='480'>
-        <var-decl name='slots_to_pad' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='512'>
-        <var-decl name='cursor' type-id='6b0050d9' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='640'>
-        <var-decl name='last_epoch' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='704'>
-        <var-decl name='length' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='768'>
-        <var-decl name='stream_busy' type-id='c894953d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='800'>
-        <var-decl name='cold_runs' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='832'>
-        <var-decl name='ahead' type-id='6b0050d9' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pinfeed_loader' size-in-bits='26944' is-struct='yes' visibility='default' id='f9fb0a82'>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='source' type-id='c433894e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='options' type-id='28969b8a' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1344'>
-        <var-decl name='ranks' type-id='ec24b7bf' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1536'>
-        <var-decl name='order' type-id='2418e9cd' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='3648'>
-        <var-decl name='layout' type-id='1fc13221' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='4608'>
-        <var-decl name='ranks_given' type-id='c894953d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='4616'>
-        <var-decl name='owns_stream' type-id='c894953d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='4624'>
-        <var-decl name='reads_across_epochs' type-id='c894953d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='4672'>
-        <var-decl name='info' type-id='37d5f828' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='5504'>
-        <var-decl name='starved_at' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='5568'>
-        <var-decl name='starved_after' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='5632'>
-        <var-decl name='starved_ns' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='5696'>
-        <var-decl name='named_skips' type-id='ae3e8ca6' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='5760'>
-        <var-decl name='has_fingerprint' type-id='c894953d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='5824'>
-        <var-decl name='fingerprint' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='5952'>
-        <var-decl name='placement' type-id='7270b1a3' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6016'>
-        <var-decl name='lanes' type-id='6691f67c' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6272'>
-        <var-decl name='lane_count' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6336'>
-        <var-decl name='cache_budget' type-id='7a56f156' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6400'>
-        <var-decl name='workers' type-id='a48b50f8' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6464'>
-        <var-decl name='worker_count' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6496'>
-        <var-decl name='running_workers' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6528'>
-        <var-decl name='run_rows' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6560'>
-        <var-decl name='ahead_rows' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6592'>
-        <var-decl name='pin_thread' type-id='4051f5e7' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6656'>
-        <var-decl name='has_pin_thread' type-id='c894953d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6664'>
-        <var-decl name='abandoned' type-id='c894953d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6720'>
-        <var-decl name='next_started' type-id='df75cb40' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6784'>
-        <var-decl name='consumer_bell' type-id='437f3105' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6848'>
-        <var-decl name='pin_bell' type-id='437f3105' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='6976'>
-        <var-decl name='lock' type-id='7a6844eb' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='7296'>
-        <var-decl name='work_ready' type-id='62fab762' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='7680'>
-        <var-decl name='workers_idle' type-id='62fab762' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='8064'>
-        <var-decl name='busy_workers' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='8096'>
-        <var-decl name='sleeping_workers' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='8128'>
-        <var-decl name='stopping' type-id='c894953d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='8192'>
-        <var-decl name='ring' type-id='09c3f17d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='9152'>
-        <var-decl name='failure' type-id='e366751e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='25536'>
-        <var-decl name='counters' type-id='4cc7e41a' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='26816'>
-        <var-decl name='trace' type-id='7eaf6ea0' visibility='default'/>
-      </data-member>
-    </class-decl>
     <class-decl name='pinfeed_loader_info' size-in-bits='832' is-struct='yes' visibility='default' id='522dee83'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='epoch' type-id='9c313c2d' visibility='default'/>
@@ -1686,31 +1403,8 @@
         <var-decl name='reserved' type-id='0f562bd0' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='__anonymous_struct__' size-in-bits='64' is-struct='yes' is-anonymous='yes' visibility='default' id='e7f43f72'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='__low' type-id='f0981eec' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='__high' type-id='f0981eec' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <typedef-decl name='__atomic_wide_counter' type-id='613ce450' id='f3b40860'/>
-    <typedef-decl name='__pthread_list_t' type-id='0e01899c' id='518fb49c'/>
-    <typedef-decl name='pf_bell' type-id='e18a2735' id='ef97b15a'/>
-    <typedef-decl name='pf_counters' type-id='fc14c711' id='4cc7e41a'/>
-    <typedef-decl name='pf_cursor' type-id='b4ef3196' id='6b0050d9'/>
-    <typedef-decl name='pf_layout' type-id='d91335aa' id='1fc13221'/>
-    <typedef-decl name='pf_order' type-id='16baf5fc' id='2418e9cd'/>
-    <typedef-decl name='pf_placement' type-id='efd0d9c3' id='87dc5372'/>
-    <typedef-decl name='pf_queues' type-id='78597648' id='4897e38b'/>
-    <typedef-decl name='pf_ring' type-id='8e7fea9e' id='09c3f17d'/>
-    <typedef-decl name='pf_slot' type-id='f7b14b5c' id='7efe3737'/>
-    <typedef-decl name='pf_trace' type-id='59d975b5' id='7eaf6ea0'/>
-    <typedef-decl name='pf_work_times' type-id='50dd1448' id='08f5d893'/>
-    <typedef-decl name='pf_worker' type-id='5936176a' id='9800a1d1'/>
     <typedef-decl name='pinfeed_last_batch' type-id='56b38a1f' id='32e3bf1b'/>
     <typedef-decl name='pinfeed_layout' type-id='8f01d462' id='762951ae'/>
-    <typedef-decl name='pinfeed_loader' type-id='f9fb0a82' id='2f485503'/>
     <typedef-decl name='pinfeed_loader_info' type-id='522dee83' id='37d5f828'/>
     <typedef-decl name='pinfeed_loader_options' type-id='f41fa6b3' id='28969b8a'/>
     <typedef-decl name='pinfeed_notice' type-id='ec576848' id='70fde844'/>
@@ -1720,54 +1414,11 @@
     <typedef-decl name='pinfeed_split' type-id='d78cf894' id='c7477f28'/>
     <typedef-decl name='pinfeed_switch' type-id='c3386038' id='e8bffda4'/>
     <typedef-decl name='pinfeed_transform' type-id='aa36fe7b' id='27b967e4'/>
-    <typedef-decl name='pthread_cond_t' type-id='cbb12c12' id='62fab762'/>
-    <typedef-decl name='pthread_mutex_t' type-id='70681f9b' id='7a6844eb'/>
-    <typedef-decl name='pthread_t' type-id='f0981eeb' id='4051f5e7'/>
-    <array-type-def dimensions='1' type-id='9c313c2d' size-in-bits='256' id='85c64d26'>
-      <subrange length='4' type-id='f0981eeb' id='16fe7105'/>
-    </array-type-def>
     <array-type-def dimensions='1' type-id='b96825af' size-in-bits='48' id='0f562bd0'>
       <subrange length='6' type-id='f0981eeb' id='52fa524b'/>
     </array-type-def>
-    <union-decl name='__atomic_wide_counter' size-in-bits='64' naming-typedef-id='f3b40860' visibility='default' id='613ce450'>
-      <data-member access='public'>
-        <var-decl name='__value64' type-id='f0981eed' visibility='default'/>
-      </data-member>
-      <data-member access='public'>
-        <var-decl name='__value32' type-id='e7f43f72' visibility='default'/>
-      </data-member>
-    </union-decl>
-    <union-decl name='pthread_cond_t' size-in-bits='384' naming-typedef-id='62fab762' visibility='default' id='cbb12c12'>
-      <data-member access='public'>
-        <var-decl name='__data' type-id='c987b47c' visibility='default'/>
-      </data-member>
-      <data-member access='public'>
-        <var-decl name='__size' type-id='36d7f119' visibility='default'/>
-      </data-member>
-      <data-member access='public'>
-        <var-decl name='__align' type-id='95e97e5f' visibility='default'/>
-      </data-member>
-    </union-decl>
-    <union-decl name='pthread_mutex_t' size-in-bits='320' naming-typedef-id='7a6844eb' visibility='default' id='70681f9b'>
-      <data-member access='public'>
-        <var-decl name='__data' type-id='4c734837' visibility='default'/>
-      </data-member>
-      <data-member access='public'>
-        <var-decl name='__size' type-id='36c46961' visibility='default'/>
-      </data-member>
-      <data-member access='public'>
-        <var-decl name='__align' type-id='95e97e5e' visibility='default'/>
-      </data-member>
-    </union-decl>
-    <array-type-def dimensions='1' type-id='f0981eec' size-in-bits='64' id='0d532ec1'>
-      <subrange length='2' type-id='f0981eeb' id='52efc4ef'/>
-    </array-type-def>
-    <type-decl name='unsigned long long int' size-in-bits='64' id='f0981eed'/>
-    <pointer-type-def type-id='0e01899c' size-in-bits='64' id='4d98cd5a'/>
     <qualified-type-def type-id='a0eb0f08' const='yes' id='c80c3491'/>
     <pointer-type-def type-id='c80c3491' size-in-bits='64' id='a6370261'/>
-    <qualified-type-def type-id='2f485503' const='yes' id='1dd916f3'/>
-    <pointer-type-def type-id='1dd916f3' size-in-bits='64' id='d5bef79b'/>
     <qualified-type-def type-id='37d5f828' const='yes' id='de2af818'/>
     <pointer-type-def type-id='de2af818' size-in-bits='64' id='efa4b6b6'/>
     <qualified-type-def type-id='28969b8a' const='yes' id='c718457a'/>
@@ -1782,47 +1433,26 @@
     <pointer-type-def type-id='730d07c8' size-in-bits='64' id='ff8368c6'/>
     <qualified-type-def type-id='27b967e4' const='yes' id='3d43d754'/>
     <pointer-type-def type-id='3d43d754' size-in-bits='64' id='efcc3b5a'/>
-    <pointer-type-def type-id='ef97b15a' size-in-bits='64' id='437f3105'/>
-    <pointer-type-def type-id='87dc5372' size-in-bits='64' id='7270b1a3'/>
-    <pointer-type-def type-id='7efe3737' size-in-bits='64' id='0ba8cb0e'/>
-    <pointer-type-def type-id='9800a1d1' size-in-bits='64' id='a48b50f8'/>
     <qualified-type-def type-id='07524feb' const='yes' id='24b6eba0'/>
     <pointer-type-def type-id='24b6eba0' size-in-bits='64' id='55f4ca3e'/>
-    <pointer-type-def type-id='2f485503' size-in-bits='64' id='df75cb40'/>
-    <pointer-type-def type-id='df75cb40' size-in-bits='64' id='306f37de'/>
-    <pointer-type-def type-id='b96825af' size-in-bits='64' id='ae3e8ca6'/>
     <pointer-type-def type-id='44afd930' size-in-bits='64' id='f21474ea'/>
-    <class-decl name='pf_placement' is-struct='yes' visibility='default' is-declaration-only='yes' id='efd0d9c3'/>
     <class-decl name='pinfeed_buffer' is-struct='yes' visibility='default' is-declaration-only='yes' id='1bd85f5d'/>
     <class-decl name='pinfeed_device' is-struct='yes' visibility='default' is-declaration-only='yes' id='6aeb4cd6'/>
-    <class-decl name='pf_bell' is-struct='yes' visibility='default' is-declaration-only='yes' id='e18a2735'/>
-    <class-decl name='pf_layout' is-struct='yes' visibility='default' is-declaration-only='yes' id='d91335aa'/>
     <function-decl name='pinfeed_loader_create' mangled-name='pinfeed_loader_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_loader_create@@PINFEED_1.0'>
-      <parameter type-id='c433894e' name='source'/>
       <parameter type-id='bb351cf0' name='given'/>
-      <parameter type-id='306f37de' name='out'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
     </function-decl>
     <function-decl name='pinfeed_loader_destroy' mangled-name='pinfeed_loader_destroy' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_loader_destroy@@PINFEED_1.0'>
-      <parameter type-id='df75cb40' name='loader'/>
       <return type-id='48b5725f'/>
     </function-decl>
     <function-decl name='pinfeed_loader_get_info' mangled-name='pinfeed_loader_get_info' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_loader_get_info@@PINFEED_1.0'>
-      <parameter type-id='d5bef79b' name='loader'/>
       <return type-id='efa4b6b6'/>
     </function-decl>
     <function-decl name='pinfeed_loader_field' mangled-name='pinfeed_loader_field' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_loader_field@@PINFEED_1.0'>
-      <parameter type-id='d5bef79b' name='loader'/>
       <parameter type-id='b59d7dce' name='index'/>
       <return type-id='d81e6d01'/>
     </function-decl>
-    <class-decl name='pf_cursor' is-struct='yes' visibility='default' is-declaration-only='yes' id='b4ef3196'/>
-    <class-decl name='pf_order' is-struct='yes' visibility='default' is-declaration-only='yes' id='16baf5fc'/>
-    <class-decl name='pf_queues' is-struct='yes' visibility='default' is-declaration-only='yes' id='78597648'/>
-    <class-decl name='pf_trace' is-struct='yes' visibility='default' is-declaration-only='yes' id='59d975b5'/>
-    <class-decl name='pf_work_times' is-struct='yes' visibility='default' is-declaration-only='yes' id='50dd1448'/>
-    <class-decl name='pf_worker' is-struct='yes' visibility='default' is-declaration-only='yes' id='5936176a'/>
     <function-type size-in-bits='64' id='44afd930'>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='70fde844'/>
@@ -1835,31 +1465,26 @@
     <pointer-type-def type-id='b9930aae' size-in-bits='64' id='a6798dcc'/>
     <pointer-type-def type-id='12ab688b' size-in-bits='64' id='04d5b573'/>
     <function-decl name='pinfeed_loader_next_within' mangled-name='pinfeed_loader_next_within' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_loader_next_within@@PINFEED_1.0'>
-      <parameter type-id='df75cb40' name='loader'/>
       <parameter type-id='9da381c4' name='timeout_ms'/>
       <parameter type-id='04d5b573' name='out'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
     </function-decl>
     <function-decl name='pinfeed_loader_next' mangled-name='pinfeed_loader_next' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_loader_next@@PINFEED_1.0'>
-      <parameter type-id='df75cb40' name='loader'/>
       <parameter type-id='04d5b573' name='out'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
     </function-decl>
     <function-decl name='pinfeed_loader_cancel' mangled-name='pinfeed_loader_cancel' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_loader_cancel@@PINFEED_1.0'>
-      <parameter type-id='df75cb40' name='loader'/>
       <return type-id='48b5725f'/>
     </function-decl>
     <function-decl name='pinfeed_loader_seek' mangled-name='pinfeed_loader_seek' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_loader_seek@@PINFEED_1.0'>
-      <parameter type-id='df75cb40' name='loader'/>
       <parameter type-id='9c313c2d' name='epoch'/>
       <parameter type-id='9c313c2d' name='position'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
     </function-decl>
     <function-decl name='pinfeed_loader_set_order' mangled-name='pinfeed_loader_set_order' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_loader_set_order@@PINFEED_1.0'>
-      <parameter type-id='df75cb40' name='loader'/>
       <parameter type-id='505bed1a' name='indices'/>
       <parameter type-id='b59d7dce' name='count'/>
       <parameter type-id='a6798dcc' name='batch_sizes'/>
@@ -1878,7 +1503,6 @@
   </abi-instr>
   <abi-instr address-size='64' path='../src/loader/start.c' language='LANG_C11'>
     <function-decl name='pinfeed_loader_start' mangled-name='pinfeed_loader_start' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_loader_start@@PINFEED_1.0'>
-      <parameter type-id='df75cb40' name='loader'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
     </function-decl>
@@ -1915,13 +1539,11 @@
     <pointer-type-def type-id='4ea1962d' size-in-bits='64' id='cf5f2d05'/>
     <pointer-type-def type-id='abbc745d' size-in-bits='64' id='dd7394cc'/>
     <function-decl name='pinfeed_loader_get_state' mangled-name='pinfeed_loader_get_state' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_loader_get_state@@PINFEED_1.0'>
-      <parameter type-id='df75cb40' name='loader'/>
       <parameter type-id='dd7394cc' name='out'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
     </function-decl>
     <function-decl name='pinfeed_loader_set_state' mangled-name='pinfeed_loader_set_state' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_loader_set_state@@PINFEED_1.0'>
-      <parameter type-id='df75cb40' name='loader'/>
       <parameter type-id='cf5f2d05' name='given'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
@@ -2018,7 +1640,6 @@
       <return type-id='80f4b756'/>
     </function-decl>
     <function-decl name='pinfeed_loader_get_stats' mangled-name='pinfeed_loader_get_stats' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_loader_get_stats@@PINFEED_1.0'>
-      <parameter type-id='df75cb40' name='loader'/>
       <parameter type-id='dd51028a' name='out'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
@@ -2026,76 +1647,15 @@
   </abi-instr>
   <abi-instr address-size='64' path='../src/loader/trace.c' language='LANG_C11'>
     <function-decl name='pinfeed_loader_write_trace' mangled-name='pinfeed_loader_write_trace' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_loader_write_trace@@PINFEED_1.0'>
-      <parameter type-id='df75cb40' name='loader'/>
       <parameter type-id='80f4b756' name='path'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='../src/source/arrays.c' language='LANG_C11'>
-    <array-type-def dimensions='1' type-id='9da381c4' size-in-bits='960' id='4a5e5ce1'>
-      <subrange length='15' type-id='f0981eeb' id='8484ba73'/>
-    </array-type-def>
     <array-type-def dimensions='1' type-id='9da381c4' size-in-bits='1024' id='0a5bb98a'>
       <subrange length='16' type-id='f0981eeb' id='848d0938'/>
     </array-type-def>
-    <class-decl name='pf_read_context' size-in-bits='384' is-struct='yes' visibility='default' id='3ca2f8dc'>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='budget' type-id='7bcb70ad' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='decode_ns' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='inflate_ns' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='blocked_ns' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='320'>
-        <var-decl name='skip' type-id='b380a700' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pf_request' size-in-bits='256' is-struct='yes' visibility='default' id='24fc9a1d'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='samples' type-id='2d24c6a1' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='count' type-id='b59d7dce' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='sinks' type-id='08dd8caa' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='context' type-id='0809267a' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pf_source_ops' size-in-bits='512' is-struct='yes' visibility='default' id='2929ae3a'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='destroy' type-id='809ed577' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='create_reader' type-id='d2110a3e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='destroy_reader' type-id='87725d1b' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='read' type-id='474ed22d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='restart' type-id='666582e6' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='320'>
-        <var-decl name='read_ahead' type-id='4650ae8d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='384'>
-        <var-decl name='fingerprint' type-id='bc4159fb' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='448'>
-        <var-decl name='held_bytes' type-id='5c5e46a3' visibility='default'/>
-      </data-member>
-    </class-decl>
     <class-decl name='pinfeed_array' size-in-bits='1600' is-struct='yes' visibility='default' id='658d4286'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='8f92235e' visibility='default'/>
@@ -2137,167 +1697,22 @@
         <var-decl name='column_dtype' type-id='7a5bdb9c' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='pinfeed_field' size-in-bits='1408' is-struct='yes' visibility='default' id='18f24fc7'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='struct_size' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='32'>
-        <var-decl name='kind' type-id='55b0d4af' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='name' type-id='80f4b756' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='dtype' type-id='7a5bdb9c' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='160'>
-        <var-decl name='ndim' type-id='8f92235e' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='shape' type-id='4a5e5ce1' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1152'>
-        <var-decl name='max_stored_values' type-id='9da381c4' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1216'>
-        <var-decl name='class_names' type-id='13956559' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1280'>
-        <var-decl name='class_count' type-id='b59d7dce' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1344'>
-        <var-decl name='column_names' type-id='13956559' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='pinfeed_source' size-in-bits='448' is-struct='yes' visibility='default' id='e2c32bb8'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='ops' type-id='9ce0e405' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='format' type-id='80f4b756' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='length' type-id='9da381c4' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='fields' type-id='70607d6a' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='320'>
-        <var-decl name='field_count' type-id='b59d7dce' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='384'>
-        <var-decl name='runs_callbacks' type-id='c894953d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='392'>
-        <var-decl name='decodes' type-id='c894953d' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <typedef-decl name='pf_budget' type-id='422b5c1d' id='7a56f156'/>
-    <typedef-decl name='pf_read_context' type-id='3ca2f8dc' id='48c464d3'/>
-    <typedef-decl name='pf_request' type-id='24fc9a1d' id='ea892854'/>
-    <typedef-decl name='pf_sample' type-id='2ba745ce' id='82b7fce1'/>
-    <typedef-decl name='pf_sink' type-id='6c087f9f' id='26b5b8e4'/>
-    <typedef-decl name='pf_source_ops' type-id='2929ae3a' id='7ac2753d'/>
     <typedef-decl name='pinfeed_array' type-id='658d4286' id='f725e855'/>
-    <typedef-decl name='pinfeed_field' type-id='18f24fc7' id='5f983b94'/>
-    <typedef-decl name='pinfeed_source' type-id='e2c32bb8' id='20e88e0d'/>
-    <qualified-type-def type-id='80f4b756' const='yes' id='b99c00c9'/>
-    <pointer-type-def type-id='b99c00c9' size-in-bits='64' id='13956559'/>
     <qualified-type-def type-id='9da381c4' const='yes' id='f07b7694'/>
     <pointer-type-def type-id='f07b7694' size-in-bits='64' id='505bed1a'/>
-    <qualified-type-def type-id='ea892854' const='yes' id='7daa50c4'/>
-    <pointer-type-def type-id='7daa50c4' size-in-bits='64' id='c11d66aa'/>
-    <qualified-type-def type-id='82b7fce1' const='yes' id='79230751'/>
-    <pointer-type-def type-id='79230751' size-in-bits='64' id='2d24c6a1'/>
-    <qualified-type-def type-id='7ac2753d' const='yes' id='b4c7632d'/>
-    <pointer-type-def type-id='b4c7632d' size-in-bits='64' id='9ce0e405'/>
     <qualified-type-def type-id='f725e855' const='yes' id='bcebffe5'/>
     <pointer-type-def type-id='bcebffe5' size-in-bits='64' id='3683b2dd'/>
-    <qualified-type-def type-id='e366751e' const='yes' id='907f3b6e'/>
-    <pointer-type-def type-id='907f3b6e' size-in-bits='64' id='bc4a4c0c'/>
-    <qualified-type-def type-id='5f983b94' const='yes' id='0a541704'/>
-    <pointer-type-def type-id='0a541704' size-in-bits='64' id='70607d6a'/>
-    <pointer-type-def type-id='7a56f156' size-in-bits='64' id='7bcb70ad'/>
-    <pointer-type-def type-id='3ca2f8dc' size-in-bits='64' id='0809267b'/>
-    <pointer-type-def type-id='48c464d3' size-in-bits='64' id='0809267a'/>
-    <pointer-type-def type-id='26b5b8e4' size-in-bits='64' id='d554fc97'/>
-    <qualified-type-def type-id='d554fc97' const='yes' id='211952c4'/>
-    <pointer-type-def type-id='211952c4' size-in-bits='64' id='08dd8caa'/>
-    <pointer-type-def type-id='20e88e0d' size-in-bits='64' id='c433894e'/>
-    <pointer-type-def type-id='c433894e' size-in-bits='64' id='4121486c'/>
-    <pointer-type-def type-id='35175bc4' size-in-bits='64' id='666582e6'/>
-    <pointer-type-def type-id='c68f0e8f' size-in-bits='64' id='bc4159fb'/>
-    <pointer-type-def type-id='3718fca4' size-in-bits='64' id='d2110a3e'/>
-    <pointer-type-def type-id='cfbba8d9' size-in-bits='64' id='474ed22d'/>
-    <pointer-type-def type-id='4dd8d5e7' size-in-bits='64' id='5c5e46a3'/>
-    <pointer-type-def type-id='9c313c2d' size-in-bits='64' id='5d6479ae'/>
-    <pointer-type-def type-id='ad55f676' size-in-bits='64' id='b380a700'/>
-    <pointer-type-def type-id='0500e58b' size-in-bits='64' id='809ed577'/>
-    <pointer-type-def type-id='a17f3f6f' size-in-bits='64' id='87725d1b'/>
-    <pointer-type-def type-id='59268661' size-in-bits='64' id='4650ae8d'/>
-    <class-decl name='pf_budget' is-struct='yes' visibility='default' is-declaration-only='yes' id='422b5c1d'/>
     <function-decl name='pinfeed_source_from_arrays' mangled-name='pinfeed_source_from_arrays' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_source_from_arrays@@PINFEED_1.0'>
       <parameter type-id='3683b2dd' name='arrays'/>
       <parameter type-id='b59d7dce' name='count'/>
-      <parameter type-id='4121486c' name='out'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
     </function-decl>
-    <class-decl name='pf_sample' is-struct='yes' visibility='default' is-declaration-only='yes' id='2ba745ce'/>
-    <class-decl name='pf_sink' is-struct='yes' visibility='default' is-declaration-only='yes' id='6c087f9f'/>
-    <function-type size-in-bits='64' id='c68f0e8f'>
-      <parameter type-id='c433894e'/>
-      <parameter type-id='5d6479ae'/>
-      <parameter type-id='b608f749'/>
-      <return type-id='87d386da'/>
-    </function-type>
-    <function-type size-in-bits='64' id='35175bc4'>
-      <parameter type-id='c433894e'/>
-      <parameter type-id='9c313c2d'/>
-      <parameter type-id='b608f749'/>
-      <return type-id='87d386da'/>
-    </function-type>
-    <function-type size-in-bits='64' id='3718fca4'>
-      <parameter type-id='c433894e'/>
-      <parameter type-id='63e171df'/>
-      <parameter type-id='b608f749'/>
-      <return type-id='87d386da'/>
-    </function-type>
-    <function-type size-in-bits='64' id='cfbba8d9'>
-      <parameter type-id='c433894e'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='c11d66aa'/>
-      <parameter type-id='b608f749'/>
-      <return type-id='87d386da'/>
-    </function-type>
-    <function-type size-in-bits='64' id='4dd8d5e7'>
-      <parameter type-id='c433894e'/>
-      <return type-id='9c313c2d'/>
-    </function-type>
-    <function-type size-in-bits='64' id='ad55f676'>
-      <parameter type-id='0809267b'/>
-      <parameter type-id='8f92235e'/>
-      <parameter type-id='bc4a4c0c'/>
-      <return type-id='48b5725f'/>
-    </function-type>
-    <function-type size-in-bits='64' id='0500e58b'>
-      <parameter type-id='c433894e'/>
-      <return type-id='48b5725f'/>
-    </function-type>
-    <function-type size-in-bits='64' id='a17f3f6f'>
-      <parameter type-id='c433894e'/>
-      <parameter type-id='eaa32e2f'/>
-      <return type-id='48b5725f'/>
-    </function-type>
-    <function-type size-in-bits='64' id='59268661'>
-      <parameter type-id='c433894e'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='2d24c6a1'/>
-      <parameter type-id='b59d7dce'/>
-      <return type-id='48b5725f'/>
-    </function-type>
   </abi-instr>
   <abi-instr address-size='64' path='../src/source/callbacks.c' language='LANG_C11'>
+    <array-type-def dimensions='1' type-id='9da381c4' size-in-bits='960' id='4a5e5ce1'>
+      <subrange length='15' type-id='f0981eeb' id='8484ba73'/>
+    </array-type-def>
     <class-decl name='pinfeed_callbacks' size-in-bits='640' is-struct='yes' visibility='default' id='4ef60a8f'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='8f92235e' visibility='default'/>
@@ -2333,6 +1748,38 @@
         <var-decl name='destroy' type-id='b7f9d8e6' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='pinfeed_field' size-in-bits='1408' is-struct='yes' visibility='default' id='18f24fc7'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='struct_size' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='kind' type-id='55b0d4af' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='name' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='dtype' type-id='7a5bdb9c' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='ndim' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='shape' type-id='4a5e5ce1' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1152'>
+        <var-decl name='max_stored_values' type-id='9da381c4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1216'>
+        <var-decl name='class_names' type-id='13956559' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1280'>
+        <var-decl name='class_count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1344'>
+        <var-decl name='column_names' type-id='13956559' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='pinfeed_row' size-in-bits='128' is-struct='yes' visibility='default' id='e57079db'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='data' type-id='eaa32e2f' visibility='default'/>
@@ -2345,16 +1792,20 @@
       </data-member>
     </class-decl>
     <typedef-decl name='pinfeed_callbacks' type-id='4ef60a8f' id='e7460a70'/>
+    <typedef-decl name='pinfeed_field' type-id='18f24fc7' id='5f983b94'/>
     <typedef-decl name='pinfeed_row' type-id='e57079db' id='6b0666bc'/>
+    <qualified-type-def type-id='80f4b756' const='yes' id='b99c00c9'/>
+    <pointer-type-def type-id='b99c00c9' size-in-bits='64' id='13956559'/>
     <qualified-type-def type-id='e7460a70' const='yes' id='b46f7040'/>
     <pointer-type-def type-id='b46f7040' size-in-bits='64' id='756df6de'/>
+    <qualified-type-def type-id='5f983b94' const='yes' id='0a541704'/>
+    <pointer-type-def type-id='0a541704' size-in-bits='64' id='70607d6a'/>
     <pointer-type-def type-id='6b0666bc' size-in-bits='64' id='fe853b8b'/>
     <pointer-type-def type-id='ae1daa67' size-in-bits='64' id='8f8bdca3'/>
     <pointer-type-def type-id='76d053ea' size-in-bits='64' id='b5796ec4'/>
     <pointer-type-def type-id='1fdf2a67' size-in-bits='64' id='79a31413'/>
     <function-decl name='pinfeed_source_from_callbacks' mangled-name='pinfeed_source_from_callbacks' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_source_from_callbacks@@PINFEED_1.0'>
       <parameter type-id='756df6de' name='callbacks'/>
-      <parameter type-id='4121486c' name='out'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
     </function-decl>
@@ -2380,73 +1831,57 @@
     </function-type>
   </abi-instr>
   <abi-instr address-size='64' path='../src/source/concat.c' language='LANG_C11'>
-    <qualified-type-def type-id='c433894e' const='yes' id='1aee0d41'/>
-    <pointer-type-def type-id='1aee0d41' size-in-bits='64' id='cfbf1f71'/>
     <function-decl name='pinfeed_source_concat' mangled-name='pinfeed_source_concat' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_source_concat@@PINFEED_1.0'>
-      <parameter type-id='cfbf1f71' name='sources'/>
       <parameter type-id='b59d7dce' name='count'/>
-      <parameter type-id='4121486c' name='out'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='../src/source/join.c' language='LANG_C11'>
     <function-decl name='pinfeed_source_join' mangled-name='pinfeed_source_join' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_source_join@@PINFEED_1.0'>
-      <parameter type-id='cfbf1f71' name='sources'/>
       <parameter type-id='b59d7dce' name='count'/>
-      <parameter type-id='4121486c' name='out'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='../src/source/source.c' language='LANG_C11'>
-    <qualified-type-def type-id='20e88e0d' const='yes' id='c70757fd'/>
-    <pointer-type-def type-id='c70757fd' size-in-bits='64' id='278f4775'/>
     <function-decl name='pinfeed_source_retain' mangled-name='pinfeed_source_retain' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_source_retain@@PINFEED_1.0'>
-      <parameter type-id='c433894e' name='source'/>
-      <return type-id='c433894e'/>
+      <return type-id='48b5725f'/>
     </function-decl>
     <function-decl name='pinfeed_source_release' mangled-name='pinfeed_source_release' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_source_release@@PINFEED_1.0'>
-      <parameter type-id='c433894e' name='source'/>
       <return type-id='48b5725f'/>
     </function-decl>
     <function-decl name='pinfeed_source_length' mangled-name='pinfeed_source_length' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_source_length@@PINFEED_1.0'>
-      <parameter type-id='278f4775' name='source'/>
       <return type-id='9da381c4'/>
     </function-decl>
     <function-decl name='pinfeed_source_format' mangled-name='pinfeed_source_format' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_source_format@@PINFEED_1.0'>
-      <parameter type-id='278f4775' name='source'/>
       <return type-id='80f4b756'/>
     </function-decl>
     <function-decl name='pinfeed_source_field_count' mangled-name='pinfeed_source_field_count' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_source_field_count@@PINFEED_1.0'>
-      <parameter type-id='278f4775' name='source'/>
       <return type-id='b59d7dce'/>
     </function-decl>
     <function-decl name='pinfeed_source_field' mangled-name='pinfeed_source_field' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_source_field@@PINFEED_1.0'>
-      <parameter type-id='278f4775' name='source'/>
       <parameter type-id='b59d7dce' name='index'/>
       <return type-id='70607d6a'/>
     </function-decl>
     <function-decl name='pinfeed_source_find_field' mangled-name='pinfeed_source_find_field' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_source_find_field@@PINFEED_1.0'>
-      <parameter type-id='278f4775' name='source'/>
       <parameter type-id='80f4b756' name='name'/>
       <return type-id='70607d6a'/>
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='../src/source/subset.c' language='LANG_C11'>
     <function-decl name='pinfeed_source_subset' mangled-name='pinfeed_source_subset' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_source_subset@@PINFEED_1.0'>
-      <parameter type-id='c433894e' name='source'/>
       <parameter type-id='505bed1a' name='indices'/>
       <parameter type-id='b59d7dce' name='count'/>
-      <parameter type-id='4121486c' name='out'/>
       <parameter type-id='b608f749' name='error'/>
       <return type-id='87d386da'/>
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='../src/source/verify.c' language='LANG_C11'>
     <pointer-type-def type-id='87f8b6d0' size-in-bits='64' id='e5174522'/>
+    <qualified-type-def type-id='e366751e' const='yes' id='907f3b6e'/>
+    <pointer-type-def type-id='907f3b6e' size-in-bits='64' id='bc4a4c0c'/>
     <function-decl name='pinfeed_source_verify' mangled-name='pinfeed_source_verify' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pinfeed_source_verify@@PINFEED_1.0'>
-      <parameter type-id='c433894e' name='source'/>
       <parameter type-id='e5174522' name='report'/>
       <parameter type-id='eaa32e2f' name='user'/>
       <parameter type-id='b608f749' name='error'/>
@@ -2466,7 +1901,7 @@
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='4096' id='9b924fd5'>
       <subrange length='512' type-id='f0981eeb' id='c11630dd'/>
     </array-type-def>
-    <type-decl name='int' size-in-bits='32' id='95e97e61'/>
+    <type-decl name='int' size-in-bits='32' id='95e97e5f'/>
     <class-decl name='pinfeed_locality' size-in-bits='6272' is-struct='yes' visibility='default' id='e6b50d54'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='8f92235e' visibility='default'/>
@@ -2487,7 +1922,7 @@
         <var-decl name='note' type-id='d1617432' visibility='default'/>
       </data-member>
     </class-decl>
-    <typedef-decl name='__int32_t' type-id='95e97e61' id='33f57a65'/>
+    <typedef-decl name='__int32_t' type-id='95e97e5f' id='33f57a65'/>
     <typedef-decl name='int32_t' type-id='33f57a65' id='3ff5601b'/>
     <typedef-decl name='pinfeed_locality' type-id='e6b50d54' id='2c6c9295'/>
     <pointer-type-def type-id='2c6c9295' size-in-bits='64' id='81f5c072'/>
