@@ -1,5 +1,6 @@
 """pinfeed as a dependency: installed, from an archive, from git, and with every option off."""
 
+import io
 import os
 import re
 import shlex
@@ -10,6 +11,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 FEATURES = ["opencl", "hwloc", "deflate", "json", "jpeg", "png", "webp", "hdf5", "lzf"]
@@ -146,6 +148,12 @@ def test_the_c_examples_in_the_docs_compile(folder, prefix):
         run(folder / "example", folder / "x.npy", env=env)
 
 
+def picture(kind):
+    encoded = io.BytesIO()
+    Image.new("RGB", (8, 8)).save(encoded, kind)
+    return encoded.getvalue()
+
+
 def test_a_subproject_from_git_with_every_option_off(folder, repository, tmp_path):
     (tmp_path / "subprojects").mkdir()
     (tmp_path / "subprojects" / "pinfeed.wrap").write_text(
@@ -170,9 +178,9 @@ def test_a_subproject_from_git_with_every_option_off(folder, repository, tmp_pat
         ((tmp_path / "empty.h5ad").read_bytes(), "libhdf5"),
         (b"\x1f\x8b\x08" + bytes(100), "libdeflate"),
         (len(header).to_bytes(8, "little") + header + b"1", "jansson"),
-        (b"\xff\xd8\xff\xe0" + bytes(100), "libjpeg"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(100), "libpng"),
-        (b"RIFF\x60\0\0\0WEBPVP8 " + bytes(100), "libwebp"),
+        (picture("jpeg"), "libjpeg"),
+        (picture("png"), "libpng"),
+        (picture("webp"), "libwebp"),
     ):
         (tmp_path / "data").write_bytes(content)
         assert package in run(program, tmp_path / "data")
