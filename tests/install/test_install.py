@@ -43,6 +43,8 @@ int main(int argc, char **argv) {
             printf("%d ", (int)x[0]);
         pinfeed_batch_release(batch);
     }
+    if (error.status != PINFEED_END)
+        puts(error.message);
     pinfeed_loader_destroy(loader);
     pinfeed_source_release(source);
     return 0;
