@@ -17,7 +17,7 @@ enum {
     MAX_GRID = 32768,     /* PoCL compiles again for a grid with a side past 65,535 */
     MAX_ROW_ELEMENTS = 1 << 30,
     MAX_ROW_ELEMENTS_SHORT_LOOPS = 1 << 20,
-    STREAMING_BYTES = 2 << 20 /* a ring of larger batches leaves the cache anyway */
+    STREAMING_BYTES = 6 << 20 /* a ring of larger batches leaves the cache anyway */
 };
 
 /* The kernels' `settings`, member for member. */

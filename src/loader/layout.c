@@ -40,6 +40,7 @@ static pinfeed_status choose_transfer(pf_layout *layout, const pinfeed_loader_op
                        "transfer mode staged or auto",
                        info->string, info->name);
     layout->maps = layout->zero_copy && !coherent;
+    layout->copies_on_cpu = !layout->zero_copy && info->type == PINFEED_DEVICE_CPU;
     layout->pinned = options->pin_memory != PINFEED_OFF && info->pinned_memory;
     return PINFEED_OK;
 }

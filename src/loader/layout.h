@@ -47,7 +47,8 @@ typedef struct pf_layout {
     pf_part *parts;
     size_t part_count;
     bool zero_copy;
-    bool maps; /* zero-copy, with an unmap and a map for each batch */
+    bool maps;          /* zero-copy, with an unmap and a map for each batch */
+    bool copies_on_cpu; /* staged, to a device whose writes are copies through the same caches */
     bool pinned;
     bool blocking;
     bool has_device_plans;

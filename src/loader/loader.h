@@ -22,6 +22,7 @@ typedef struct pf_ring {
     uint32_t free_count;
     pf_slot *head; /* the queue, in the consumer's order */
     pf_slot *tail;
+    uint32_t queued;
     pf_slot *unsubmitted; /* the queue's first slot that the pin thread has not taken */
     uint32_t submissions;
     pf_slot *draining;
@@ -77,9 +78,7 @@ struct pinfeed_loader {
 
     /* The consumer's alone. */
     pinfeed_loader_info info;
-    uint64_t starved_at; /* when next() last had to wait, and the batches taken by then */
-    uint64_t starved_after;
-    uint64_t starved_ns;  /* how long it waited then */
+
     uint8_t *named_skips; /* a bit for each sample */
     bool has_fingerprint;
     uint64_t fingerprint;
@@ -95,6 +94,7 @@ struct pinfeed_loader {
     uint32_t running_workers;
     uint32_t run_rows;
     uint32_t ahead_rows;
+    uint32_t starved_depth; /* the most batches to queue while the consumer is starved */
     pthread_t pin_thread;
     bool has_pin_thread;
     bool abandoned;               /* a thread or a command never ended, so its memory must stay */
@@ -111,6 +111,9 @@ struct pinfeed_loader {
     uint32_t busy_workers;
     uint32_t sleeping_workers;
     bool stopping;
+    uint64_t starved_at; /* when next() last had to wait, and the batches taken by then */
+    uint64_t starved_after;
+    uint64_t starved_ns; /* how long it waited then */
     pf_ring ring;
     pinfeed_error failure; /* the device's, which is final */
     pf_counters counters;

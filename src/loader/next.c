@@ -41,6 +41,8 @@ static pf_slot *take_head(pinfeed_loader *loader) {
     loader->references++;
     loader->ring.held++;
     loader->info.position = slot->step.end;
+    if (loader->ring.free && loader->starved_depth < loader->info.ring_batches)
+        pf_ring_wake_worker(loader);
     return slot;
 }
 

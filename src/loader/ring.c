@@ -8,6 +8,7 @@ pf_slot *pf_ring_pop(pinfeed_loader *loader) {
     pf_ring *ring = &loader->ring;
     pf_slot *slot = ring->head;
     ring->head = slot->next;
+    ring->queued--;
     if (!ring->head)
         ring->tail = NULL;
     if (ring->unsubmitted == slot)

@@ -8,6 +8,8 @@
 
 /* Reading ahead goes on for this many runs after the last one that reached the disk. */
 enum { COLD_RUNS = 256 };
+/* A consumer counts as starved if it had to wait for one of its last batches. */
+enum { STARVED_BATCHES = 8 };
 
 static bool find_step(pinfeed_loader *loader, pf_step *step) {
     pf_ring *ring = &loader->ring;
@@ -20,16 +22,23 @@ static bool find_step(pinfeed_loader *loader, pf_step *step) {
                          step);
 }
 
+static bool queue_has_room(const pinfeed_loader *loader) {
+    /* With no workers, nothing is read before the consumer asks for it. */
+    if (!loader->info.workers)
+        return !loader->ring.head;
+    bool starved = loader->counters.batches - loader->starved_after < STARVED_BATCHES;
+    return !starved || loader->ring.queued < loader->starved_depth;
+}
+
 static pf_slot *begin_slot(pinfeed_loader *loader) {
     pf_ring *ring = &loader->ring;
     pf_slot *slot = ring->free;
     pf_step step;
-    /* With no workers, nothing is read before the consumer asks for it. */
-    if (!slot || ring->stream_busy || (!loader->info.workers && ring->head) ||
-        !find_step(loader, &step))
+    if (!slot || ring->stream_busy || !queue_has_room(loader) || !find_step(loader, &step))
         return NULL;
     ring->free = slot->next;
     ring->free_count--;
+    ring->queued++;
     ring->cursor = (pf_cursor){step.start.epoch, step.end};
     ring->stream_busy = pf_loader_is_stream(loader);
     pf_slot_begin(slot, &step);
@@ -98,6 +107,7 @@ static void drop_tail(pinfeed_loader *loader) {
     for (; *link != dropped; link = &(*link)->next)
         ring->tail = *link;
     *link = NULL;
+    ring->queued--;
     if (ring->unsubmitted == dropped)
         ring->unsubmitted = NULL;
     pf_ring_recycle(loader, dropped);

@@ -218,8 +218,9 @@ pinfeed_status pf_sink_init(pf_slot_sink *sink, const pf_layout *layout, size_t 
                            .column = column,
                            .row_bytes = on_host ? plan->output_row_bytes : plan->input_row_bytes,
                            .output = {.height = plan->output_height, .width = plan->output_width}};
-    sink->output.streaming =
-        layout->staging_bytes >= STREAMING_BATCH_BYTES && sink->row_bytes >= STREAMING_ROW_BYTES;
+    sink->output.streaming = !layout->copies_on_cpu &&
+                             layout->staging_bytes >= STREAMING_BATCH_BYTES &&
+                             sink->row_bytes >= STREAMING_ROW_BYTES;
     if (plan->description.kind == PINFEED_FIELD_CSR) {
         sink->sink = (pf_sink){.put_sparse = put_sparse};
         row_scratch_bytes = pf_sparse_scratch_bytes(plan->input_row_bytes / SPARSE_ENTRY_BYTES);

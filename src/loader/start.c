@@ -62,8 +62,7 @@ static pinfeed_status create_queues(pinfeed_loader *loader, pinfeed_error *error
     const pf_layout *layout = &loader->layout;
     bool timed = layout->backend->event_times != NULL;
     /* A CPU device copies a queue's writes on one core, so a second lane lets it use another. */
-    bool on_cpu = pinfeed_device_get_info(layout->device)->type == PINFEED_DEVICE_CPU;
-    loader->lane_count = on_cpu && loader->info.workers && !layout->blocking ? 2 : 1;
+    loader->lane_count = layout->copies_on_cpu && loader->info.workers && !layout->blocking ? 2 : 1;
     for (uint32_t i = 0; i < loader->lane_count && pf_layout_submits(layout); i++) {
         void *queue;
         PF_TRY(layout->backend->create_queue(layout->handle, timed, &queue, error));
