@@ -12,7 +12,8 @@ enum {
     FIELD_ALIGNMENT = 512, /* lets a consumer make a sub-buffer of a packed field */
     ROW_ALIGNMENT = 16,
     /* Below this, one write is cheaper than an unmap and a map. */
-    SMALLEST_MAPPED_BATCH = 256 << 10
+    SMALLEST_MAPPED_BATCH = 256 << 10,
+    LARGEST_CACHED_BATCH = 12 << 20
 };
 
 static uint64_t output_bytes(const pf_layout *layout) {
@@ -126,6 +127,8 @@ static pinfeed_status measure(pf_layout *layout, pinfeed_error *error) {
     layout->slot_bytes = host_bytes + layout->device_bytes;
 
     const pinfeed_device_info *info = pinfeed_device_get_info(layout->device);
+    layout->stays_cached = layout->copies_on_cpu || (info->type <= PINFEED_DEVICE_CPU &&
+                                                     layout->staging_bytes <= LARGEST_CACHED_BATCH);
     bool one_too_large = info->max_buffer_bytes && largest_buffer > info->max_buffer_bytes;
     if (one_too_large || (info->memory_bytes && layout->device_bytes > info->memory_bytes))
         return PF_FAIL(

@@ -49,6 +49,7 @@ typedef struct pf_layout {
     bool zero_copy;
     bool maps;          /* zero-copy, with an unmap and a map for each batch */
     bool copies_on_cpu; /* staged, to a device whose writes are copies through the same caches */
+    bool stays_cached;  /* the device is this CPU, and reads a batch from the cache */
     bool pinned;
     bool blocking;
     bool has_device_plans;

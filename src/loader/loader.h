@@ -20,6 +20,7 @@
 typedef struct pf_ring {
     pf_slot *free; /* the most recently used first, since it may still be in cache */
     uint32_t free_count;
+    uint64_t begun;
     pf_slot *head; /* the queue, in the consumer's order */
     pf_slot *tail;
     uint32_t queued;

@@ -38,8 +38,10 @@ void pf_ring_recycle(pinfeed_loader *loader, pf_slot *slot) {
         pf_bell_ring(pin_bell(loader));
         return;
     }
+    /* Every slot gets one early turn, so that a run reaches its full memory at once. */
+    bool goes_last = slot->fence || ring->begun < loader->info.ring_batches;
     pf_slot **place = &ring->free;
-    while (slot->fence && *place)
+    while (goes_last && *place)
         place = &(*place)->next;
     slot->state = PF_SLOT_FREE;
     slot->next = *place;

@@ -39,6 +39,7 @@ static pf_slot *begin_slot(pinfeed_loader *loader) {
     ring->free = slot->next;
     ring->free_count--;
     ring->queued++;
+    ring->begun++;
     ring->cursor = (pf_cursor){step.start.epoch, step.end};
     ring->stream_busy = pf_loader_is_stream(loader);
     pf_slot_begin(slot, &step);

@@ -218,7 +218,7 @@ pinfeed_status pf_sink_init(pf_slot_sink *sink, const pf_layout *layout, size_t 
                            .column = column,
                            .row_bytes = on_host ? plan->output_row_bytes : plan->input_row_bytes,
                            .output = {.height = plan->output_height, .width = plan->output_width}};
-    sink->output.streaming = !layout->copies_on_cpu &&
+    sink->output.streaming = !layout->stays_cached &&
                              layout->staging_bytes >= STREAMING_BATCH_BYTES &&
                              sink->row_bytes >= STREAMING_ROW_BYTES;
     if (plan->description.kind == PINFEED_FIELD_CSR) {

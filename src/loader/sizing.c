@@ -13,7 +13,8 @@ enum {
      * there the ring is kept short enough to stay in cache. */
     ZERO_COPY_RING_BYTES = 14 << 20,
     STAGED_RING_BYTES = 6 << 20,
-    CACHED_BYTES = 15 << 20,
+    ZERO_COPY_CACHED_BYTES = 10 << 20,
+    STAGED_CACHED_BYTES = 15 << 20,
     LEAST_PREFETCH = 3,
     MOST_PREFETCH = 31,
     AHEAD_BYTES = 32 << 20,
@@ -64,15 +65,16 @@ static uint64_t wanted_slots(const pinfeed_loader *loader) {
     return PF_MAX(prefetch, to_occupy_workers) + 1;
 }
 
-/* When a CPU device's copies are what holds a run back, a long queue only pushes batches out of the
- * cache before they are copied. The whole ring is used again once the consumer stops waiting. */
+/* When moving bytes holds a CPU device back, a long queue only pushes batches out of the
+ * cache before they are used. The whole ring is used again once the consumer stops waiting. */
 static uint32_t choose_starved_depth(const pinfeed_loader *loader) {
     const pf_layout *layout = &loader->layout;
-    if (!layout->copies_on_cpu || loader->options.prefetch || loader->source->decodes ||
+    if (!layout->stays_cached || loader->options.prefetch || loader->source->decodes ||
         loader->source->runs_callbacks)
         return UINT32_MAX;
     uint64_t runs = pf_divide_up(layout->rows, loader->run_rows);
-    return (uint32_t)PF_MAX(CACHED_BYTES / layout->slot_bytes,
+    uint64_t bytes = layout->zero_copy ? ZERO_COPY_CACHED_BYTES : STAGED_CACHED_BYTES;
+    return (uint32_t)PF_MAX(bytes / layout->slot_bytes,
                             pf_divide_up(loader->info.workers, runs) + 1);
 }
 
