@@ -117,6 +117,19 @@ static pinfeed_stage busiest_stage(const pf_counters *counters) {
     return counters->transfer_ns > longest ? PINFEED_STAGE_TRANSFER : longest_stage(&work);
 }
 
+/* A consumer may only ever meet a batch on its way to the device, though the workers set the pace.
+ */
+static bool workers_never_rest(const pinfeed_loader *loader) {
+    const pf_counters *counters = &loader->counters;
+    const pf_work_times *work = &counters->work;
+    if (!loader->info.workers)
+        return false;
+    uint64_t each =
+        (work->read + work->decode + work->inflate + work->transform) / loader->info.workers;
+    return each > PF_MAX(counters->kernel_ns, counters->transfer_ns) &&
+           each > (counters->latest_batch_at - counters->first_batch_at) / 10 * 9;
+}
+
 static const char *judge(const pinfeed_loader *loader, pinfeed_stats *stats) {
     const pf_counters *counters = &loader->counters;
     const uint64_t *waited = counters->waited_for;
@@ -133,7 +146,7 @@ static const char *judge(const pinfeed_loader *loader, pinfeed_stats *stats) {
         return "The consumer is the bottleneck: batches are ready before it needs them, so no "
                "option of the loader would help.";
     }
-    if (waited[PF_WAIT_WORKERS] >= for_device) {
+    if (waited[PF_WAIT_WORKERS] >= for_device || workers_never_rest(loader)) {
         stats->bottleneck = longest_stage(&counters->work);
         return advise_on_workers(loader, stats->bottleneck);
     }
