@@ -1,4 +1,5 @@
-# Shared by ./dev and the checks beside this file, which run from the project's root.
+# Shared by ./dev and the checks beside this file, which run from the project's root, and by
+# tools/portability/run.
 
 build_packages=(build-essential meson ninja-build pkg-config python3 opencl-c-headers libhwloc-dev
     libdeflate-dev libjansson-dev libjpeg-dev libpng-dev libwebp-dev libhdf5-dev liblzf-dev
