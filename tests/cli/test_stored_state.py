@@ -45,6 +45,8 @@ def folder(tmp_path_factory):
             label = tarfile.TarInfo(f"{number:02}.cls")
             label.size = 1
             tar.addfile(label, io.BytesIO(b"%d" % (number // 6)))
+    rows = (f"images/{'ab'[n // 6]}/{n:02}.png,{'xy'[n % 2]}\n" for n in reversed(range(12)))
+    (folder / "list.csv").write_text("path,label\n" + "".join(rows))
     with h5py.File(folder / "cells.h5ad", "w") as file:
         matrix = file.create_group("X")
         matrix.attrs.update({"encoding-type": "csr_matrix", "shape": X.shape})
@@ -67,6 +69,7 @@ ENDS = {
     "xy.npz": "16f4eee4b5bd684bf0f13383a2eaff6234dcb50ea3a24344",
     "x.safetensors": "be134d69cb1414bef0f13383a2eaff623c13d564fa09670d",
     "images": "34d536f9b7e15a30f0f13383a2eaff62e482173fbaead600",
+    "list.csv": "1ac1636937c680eff0f13383a2eaff62f660e401c34ff7b3",
     "shard.tar": "49b68f8fdb9aa231f0f13383a2eaff623e8bbdc8dbc7e008",
     "cells.h5ad": "5df85bcce3139aa4f0f13383a2eaff62ebfa1e1ecb637760",
 }
