@@ -7,21 +7,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PLATFORM_NOT_FOUND_KHR = -1001, MAX_PLATFORMS = 64, MAX_PLATFORM_DEVICES = 256 };
+enum {
+    PLATFORM_NOT_FOUND_KHR = -1001,
+    MAX_PLATFORMS = 64,
+    MAX_PLATFORM_DEVICES = 256,
+    MAX_REASONS = 16
+};
 
 typedef struct device_list {
     pf_cl_traits *devices;
     uint32_t count;
-    char reasons[1536]; /* why platforms gave no device */
+    uint32_t reason_count;
+    char reasons[MAX_REASONS][512]; /* why a device is left out, or a platform has none */
 } device_list;
 
 static device_list found;
 static atomic_bool complete;
 
 static void add_reason(device_list *list, const char *platform, const char *reason) {
-    size_t used = strlen(list->reasons);
-    snprintf(list->reasons + used, sizeof list->reasons - used, "%s%s: %s", used ? ". " : "",
-             platform, reason);
+    if (list->reason_count < MAX_REASONS)
+        snprintf(list->reasons[list->reason_count++], sizeof list->reasons[0], "%s: %s", platform,
+                 reason);
 }
 
 static const char *why_empty(const char *platform) {
@@ -77,6 +83,15 @@ static pinfeed_status explain_no_platform(pinfeed_error *error) {
                       redirected ? vendors : "/etc/OpenCL/vendors");
 }
 
+static pinfeed_status explain_no_device(const device_list *list, pinfeed_error *error) {
+    char text[1536] = "no OpenCL device is usable";
+    for (uint32_t i = 0; i < list->reason_count; i++) {
+        size_t used = strlen(text);
+        snprintf(text + used, sizeof text - used, ". %s", list->reasons[i]);
+    }
+    return PF_CL_FAIL(error, PINFEED_ERROR_DEVICE, "%s", text);
+}
+
 static pinfeed_status search(device_list *list, pinfeed_error *error) {
     PF_CL_TRY(pf_cl_load(error));
     pf_cl_note_driver_start();
@@ -88,10 +103,7 @@ static pinfeed_status search(device_list *list, pinfeed_error *error) {
     PF_CL_TRY(pf_cl_check(code, "clGetPlatformIDs", error));
     for (cl_uint i = 0; i < count && i < PF_CL_COUNT(platforms); i++)
         PF_CL_TRY(add_platform(list, platforms[i], error));
-    if (list->count == 0)
-        return PF_CL_FAIL(error, PINFEED_ERROR_DEVICE, "no OpenCL device is usable. %s",
-                          list->reasons);
-    return PINFEED_OK;
+    return list->count ? PINFEED_OK : explain_no_device(list, error);
 }
 
 static pinfeed_status search_once(pinfeed_error *error) {
@@ -120,4 +132,8 @@ pinfeed_status pf_cl_list_devices(const pf_cl_traits **devices, uint32_t *count,
     *devices = found.devices;
     *count = found.count;
     return PINFEED_OK;
+}
+
+const char *pf_cl_problem(uint32_t index) {
+    return complete && index < found.reason_count ? found.reasons[index] : NULL;
 }

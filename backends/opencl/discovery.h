@@ -20,6 +20,9 @@ typedef struct pf_cl_traits {
 pinfeed_status pf_cl_list_devices(const pf_cl_traits **devices, uint32_t *count,
                                   pinfeed_error *error);
 
+/* Why that list lacks a device; NULL past the last reason. */
+const char *pf_cl_problem(uint32_t index);
+
 /* Fails for a device that pinfeed cannot use. */
 pinfeed_status pf_cl_query_traits(cl_device_id id, pf_cl_traits *traits, pinfeed_error *error);
 

@@ -74,6 +74,7 @@ const pinfeed_backend *pf_opencl_backend(void) {
         .prepare_plan = pf_cl_prepare_plan,
         .run_plan = pf_cl_run_plan,
         .destroy_plan = pf_cl_destroy_plan,
+        .problem = pf_cl_problem,
     };
     return &backend;
 }

@@ -8,7 +8,12 @@
  *
  * Any function may be called on any thread, and at the same time as any other, except that one
  * thread at a time submits to a given queue or runs a given plan. `error` is never NULL: on
- * failure, write a message into it and return a negative status. */
+ * failure, write a message into it and return a negative status.
+ *
+ * A plug-in may meet an older or a newer pinfeed. In a struct that pinfeed passes, touch no member
+ * past its struct_size, and take a missing one as zero. The structs without a size never grow.
+ * pinfeed ignores the slots and flags that it does not know. Descriptions, plans and runs live only
+ * until the call returns. */
 #ifndef PINFEED_BACKEND_H
 #define PINFEED_BACKEND_H
 
@@ -58,7 +63,7 @@ typedef struct pinfeed_waker {
  *   9. fill the output right of and below the row's own pixels with pad_value.
  * Without steps 4 and 5, every device must give the same bits, NaN payloads and subnormals aside.
  * A backend declines a plan whose struct_size is larger than the one it knows, unless the extra
- * bytes are all zero. */
+ * bytes are all zero, and one with a kind or a type that it does not know. */
 typedef struct pinfeed_plan {
     uint32_t struct_size;
     pinfeed_field_kind kind;
@@ -179,6 +184,10 @@ typedef struct pinfeed_backend {
     pinfeed_status (*run_plan)(void *device, void *queue, void *prepared,
                                const pinfeed_plan_run *run, void **done, pinfeed_error *error);
     void (*destroy_plan)(void *device, void *prepared);
+
+    /* Optional. After count_devices() has succeeded: why it left a device out, with the remedy.
+     * NULL past the last. The text lives as long as the process. */
+    const char *(*problem)(uint32_t index);
 } pinfeed_backend;
 
 /* A plug-in's one export. Returns a constant table of the newest version up to `max_version`, or
@@ -199,7 +208,7 @@ PINFEED_API uint64_t pinfeed_device_flags(const pinfeed_device *device);
 
 /* These wrap handles that the program made with the backend's own API. On success pinfeed owns
  * the handle, and ends it with close_device() or free_buffer(). `index` is the device's number in
- * its backend. */
+ * its backend. The table and its name must outlive the device. */
 PINFEED_API pinfeed_status pinfeed_device_adopt(const pinfeed_backend *backend, uint32_t index,
                                                 const pinfeed_backend_device *description,
                                                 void *handle, pinfeed_device **out,

@@ -6,7 +6,13 @@
  *   PINFEED_* macros fill the size in C; in C++, zero the struct and set the size. In an array of
  *   such structs every element has the same size. The library copies what it needs from them,
  *   strings and arrays included, unless a comment says otherwise.
+ * - Those structs grow at their end. A member that an older library lacks must be zero, or the
+ *   call fails with PINFEED_ERROR_UNSUPPORTED; in a struct that it fills, it sets such a member to
+ *   zero. A member named `reserved` is padding, and never gains a meaning: leave it zero.
  * - A struct that the library hands out by pointer may grow at its end: never copy or index it.
+ *   The handles in it are borrowed: retain one to keep it longer.
+ * - Enums gain values, so give each switch a default. Every negative status is a failure.
+ * - What a callback is given lives until it returns. It must not throw or jump out.
  * - Functions named *_release and *_destroy accept NULL.
  * - The library never prints, exits, aborts, or changes the environment or signal handlers. */
 #ifndef PINFEED_CORE_H
@@ -19,9 +25,14 @@
 #ifdef __cplusplus
 #define PINFEED_BEGIN_DECLS extern "C" {
 #define PINFEED_END_DECLS }
+/* In C++, an enum without a fixed type cannot hold the values that later releases add. */
+#define PINFEED_OPEN : unsigned
+#define PINFEED_OPEN_SIGNED : int
 #else
 #define PINFEED_BEGIN_DECLS
 #define PINFEED_END_DECLS
+#define PINFEED_OPEN
+#define PINFEED_OPEN_SIGNED
 #endif
 
 #define PINFEED_API __attribute__((visibility("default")))
@@ -37,7 +48,7 @@
 
 PINFEED_BEGIN_DECLS
 
-typedef enum pinfeed_status {
+typedef enum pinfeed_status PINFEED_OPEN_SIGNED {
     PINFEED_OK = 0,
     PINFEED_END = 1,       /* the epoch or the stream is over */
     PINFEED_TIMEOUT = 2,   /* not yet; nothing was lost, so call again */
@@ -53,15 +64,20 @@ typedef enum pinfeed_status {
     PINFEED_ERROR_SYSTEM = -8       /* the operating system refused, as when out of threads */
 } pinfeed_status;
 
-/* Owned by the caller; nothing in it needs freeing. Written whenever the status is not OK. */
+/* Owned by the caller; nothing in it needs freeing. Written whenever the status is not OK. It never
+ * grows, and its wording may change. */
 typedef struct pinfeed_error {
     pinfeed_status status;
     char message[2044]; /* the cause and the remedy; may quote raw bytes from file names */
 } pinfeed_error;
 
-typedef enum pinfeed_switch { PINFEED_AUTO = 0, PINFEED_ON = 1, PINFEED_OFF = 2 } pinfeed_switch;
+typedef enum pinfeed_switch PINFEED_OPEN {
+    PINFEED_AUTO = 0,
+    PINFEED_ON = 1,
+    PINFEED_OFF = 2
+} pinfeed_switch;
 
-typedef enum pinfeed_dtype {
+typedef enum pinfeed_dtype PINFEED_OPEN {
     PINFEED_DTYPE_AUTO = 0,
     PINFEED_BOOL = 1,
     PINFEED_INT8 = 2,
@@ -81,7 +97,7 @@ typedef enum pinfeed_dtype {
 } pinfeed_dtype;
 
 /* How a field's rows are stored. Every kind reaches the consumer as a dense array. */
-typedef enum pinfeed_field_kind {
+typedef enum pinfeed_field_kind PINFEED_OPEN {
     PINFEED_FIELD_DENSE = 0,  /* every row has the same shape */
     PINFEED_FIELD_RAGGED = 1, /* height x width x channels, with a size for each row */
     PINFEED_FIELD_CSR = 2     /* a sparse vector */

@@ -15,14 +15,14 @@ typedef struct pinfeed_pinned pinfeed_pinned;
 typedef struct pinfeed_buffer pinfeed_buffer;
 typedef struct pinfeed_event pinfeed_event;
 
-typedef enum pinfeed_device_type {
+typedef enum pinfeed_device_type PINFEED_OPEN {
     PINFEED_DEVICE_HOST = 0,
     PINFEED_DEVICE_CPU = 1,
     PINFEED_DEVICE_GPU = 2,
     PINFEED_DEVICE_ACCELERATOR = 3
 } pinfeed_device_type;
 
-typedef enum pinfeed_transfer {
+typedef enum pinfeed_transfer PINFEED_OPEN {
     PINFEED_TRANSFER_AUTO = 0,
     PINFEED_TRANSFER_STAGED = 1,   /* fill pinned staging, then write it to the device */
     PINFEED_TRANSFER_ZERO_COPY = 2 /* fill the very buffer that the device reads */
@@ -46,8 +46,9 @@ typedef struct pinfeed_device_info {
     uint8_t reserved[5];
 } pinfeed_device_info;
 
-/* Lists the devices of every backend, which starts their drivers. A backend or plug-in that fails
- * adds a problem, a sentence with the cause and the remedy, and does not fail the call. */
+/* Lists the devices of every backend, which starts their drivers. A backend, plug-in or device that
+ * cannot be used adds a problem, a sentence with the cause and the remedy, and does not fail the
+ * call. */
 PINFEED_API pinfeed_status pinfeed_device_list_create(pinfeed_device_list **out,
                                                       pinfeed_error *error);
 PINFEED_API void pinfeed_device_list_destroy(pinfeed_device_list *list);
@@ -75,8 +76,8 @@ typedef struct pinfeed_locality {
     char note[256]; /* why these are not the CPUs next to the device; "" if they are */
 } pinfeed_locality;
 
-/* Fills `locality`, whose struct_size the caller has set. `topology` is an hwloc XML file that
- * describes another machine, or NULL for this one. */
+/* Fills `locality`, whose struct_size the caller has set. `info` is a device's or a list's own.
+ * `topology` is an hwloc XML file that describes another machine, or NULL for this one. */
 PINFEED_API pinfeed_status pinfeed_device_locate(const pinfeed_device_info *info,
                                                  const char *topology, pinfeed_locality *locality,
                                                  pinfeed_error *error);

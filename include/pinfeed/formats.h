@@ -6,7 +6,7 @@
 
 PINFEED_BEGIN_DECLS
 
-typedef enum pinfeed_on_error {
+typedef enum pinfeed_on_error PINFEED_OPEN {
     PINFEED_ON_ERROR_FAIL = 0,
     PINFEED_ON_ERROR_SKIP = 1 /* a bad image becomes a row of zeros, marked as padding */
 } pinfeed_on_error;
@@ -35,7 +35,7 @@ typedef struct pinfeed_image_options {
 
 #define PINFEED_IMAGE_OPTIONS(...) PINFEED_SIZED(pinfeed_image_options, __VA_ARGS__)
 
-typedef enum pinfeed_join_vars {
+typedef enum pinfeed_join_vars PINFEED_OPEN {
     PINFEED_JOIN_VARS_EXACT = 0, /* every file has the same genes */
     PINFEED_JOIN_VARS_INNER = 1  /* keep the common genes, aligned by name */
 } pinfeed_join_vars;

@@ -20,13 +20,13 @@ PINFEED_BEGIN_DECLS
 typedef struct pinfeed_loader pinfeed_loader;
 
 /* What happens when fewer samples are left than one step takes. */
-typedef enum pinfeed_last_batch {
+typedef enum pinfeed_last_batch PINFEED_OPEN {
     PINFEED_LAST_BATCH_KEEP = 0, /* a shorter batch, of the same length on every rank */
     PINFEED_LAST_BATCH_DROP = 1,
     PINFEED_LAST_BATCH_PAD = 2 /* a full batch, with padding rows */
 } pinfeed_last_batch;
 
-typedef enum pinfeed_split {
+typedef enum pinfeed_split PINFEED_OPEN {
     PINFEED_SPLIT_NONE = 0,
     PINFEED_SPLIT_TRAIN = 1,
     PINFEED_SPLIT_VALIDATION = 2
@@ -78,9 +78,10 @@ typedef struct pinfeed_output {
     pinfeed_buffer *const *buffers;
 } pinfeed_output;
 
+/* For one output. For several, make an array of *PINFEED_OUTPUT(...). */
 #define PINFEED_OUTPUT(...) PINFEED_SIZED(pinfeed_output, __VA_ARGS__)
 
-typedef enum pinfeed_notice {
+typedef enum pinfeed_notice PINFEED_OPEN {
     PINFEED_NOTICE_INFO = 0,    /* how the loader adapted, as when it cannot bind near the device */
     PINFEED_NOTICE_WARNING = 1, /* probably a mistake, as running unsharded under a launcher */
     PINFEED_NOTICE_SKIPPED = 2  /* a bad sample became padding; given once for each sample */
@@ -139,7 +140,8 @@ PINFEED_API void pinfeed_loader_destroy(pinfeed_loader *loader);
 /* Opens the device, allocates the ring and begins to load. The first next() implies it. */
 PINFEED_API pinfeed_status pinfeed_loader_start(pinfeed_loader *loader, pinfeed_error *error);
 
-/* Waits for the next batch. PINFEED_END closes an epoch, and the call after it begins the next.
+/* Waits for the next batch, which the caller releases. PINFEED_END closes an epoch, and the call
+ * after it begins the next.
  *
  * A sample that cannot be read fails the call at its batch's position. The position stays, so
  * calling again retries the batch; seek to pass over it. A device's failure is final. Holding
@@ -159,14 +161,15 @@ PINFEED_API void pinfeed_loader_cancel(pinfeed_loader *loader);
 PINFEED_API pinfeed_status pinfeed_loader_seek(pinfeed_loader *loader, uint64_t epoch,
                                                uint64_t position, pinfeed_error *error);
 
-/* Replaces the sampler and the shuffle with the caller's order, and returns to the start of the
- * current epoch. `batch_sizes`, if not NULL, cuts the order into batches of 1 to batch_size rows;
- * that needs a single rank. From then on the loader does not read across the end of an epoch. */
+/* Replaces the sampler and the shuffle with a copy of the caller's order, and returns to the start
+ * of the current epoch. `batch_sizes`, if not NULL, cuts the order into batches of 1 to batch_size
+ * rows; that needs a single rank. From then on the loader does not read across the end of an epoch.
+ */
 PINFEED_API pinfeed_status pinfeed_loader_set_order(pinfeed_loader *loader, const int64_t *indices,
                                                     size_t count, const uint32_t *batch_sizes,
                                                     size_t batch_count, pinfeed_error *error);
 
-/* Owned by the loader, and updated by its calls. */
+/* Owned by the loader, and updated by its calls, so read it only on the thread that makes them. */
 typedef struct pinfeed_loader_info {
     uint64_t epoch;        /* of the next batch */
     uint64_t position;     /* positions of that epoch that the consumers of all ranks have taken */

@@ -29,7 +29,10 @@ typedef struct pinfeed_field {
     const char *const *column_names; /* one for each entry of the last axis, or NULL */
 } pinfeed_field;
 
-typedef enum pinfeed_io {
+/* A value, to put in an array. For a single one, pass &PINFEED_FIELD(...). */
+#define PINFEED_FIELD(...) ((pinfeed_field){.struct_size = sizeof(pinfeed_field), __VA_ARGS__})
+
+typedef enum pinfeed_io PINFEED_OPEN {
     PINFEED_IO_AUTO = 0,
     PINFEED_IO_MAP = 1, /* fastest; truncating a file while it is mapped raises SIGBUS */
     PINFEED_IO_READ = 2
@@ -76,19 +79,18 @@ typedef struct pinfeed_array {
     pinfeed_dtype column_dtype;
 } pinfeed_array;
 
+/* A value, to put in an array. For a single one, pass &PINFEED_ARRAY(...). */
 #define PINFEED_ARRAY(...) ((pinfeed_array){.struct_size = sizeof(pinfeed_array), __VA_ARGS__})
 
 PINFEED_API pinfeed_status pinfeed_source_from_arrays(const pinfeed_array *arrays, size_t count,
                                                       pinfeed_source **out, pinfeed_error *error);
 
-/* Where a callback writes one field of one sample. */
+/* Where a callback writes one field of one sample. It comes in an array, so it never grows. */
 typedef struct pinfeed_row {
     void *data;      /* room for the field's shape, in C order */
     uint32_t height; /* ragged: set these, and write the pixels with no gaps */
     uint32_t width;
 } pinfeed_row;
-
-#define PINFEED_FIELD(...) ((pinfeed_field){.struct_size = sizeof(pinfeed_field), __VA_ARGS__})
 
 /* A dataset that the program computes: set `read` and `length`, or `next` for a stream. `rows` has
  * an entry for each field. To fail, write a message into `error` and return a negative status. */
@@ -99,7 +101,7 @@ typedef struct pinfeed_callbacks {
     size_t field_count;
     int64_t length;
     uint64_t fingerprint; /* any number that names this data; saved state is checked against it */
-    void *user;
+    void *user;           /* must stay valid until the source ends */
     /* Called on several workers at once. `random_key` depends on the seed, the epoch and the
      * sample's position alone: seed augmentation with it, and a resumed run repeats exactly. */
     pinfeed_status (*read)(void *user, int64_t index, uint64_t random_key, pinfeed_row *rows,
@@ -109,7 +111,8 @@ typedef struct pinfeed_callbacks {
     /* Optional. Called before a stream's first sample in each epoch. Without it, each epoch
      * carries on with `next`. */
     pinfeed_status (*restart)(void *user, uint64_t epoch, pinfeed_error *error);
-    /* Optional. Called once, when a source that was created successfully ends. */
+    /* Optional. Called once, when a source that was created successfully ends, on the thread that
+     * releases it last. Until then, loaders and other sources may still hold it. */
     void (*destroy)(void *user);
 } pinfeed_callbacks;
 

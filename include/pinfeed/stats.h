@@ -1,4 +1,4 @@
-/* Where a loader's time goes. */
+/* Where a loader's time goes. Writing a trace follows the loader's threading rule. */
 #ifndef PINFEED_STATS_H
 #define PINFEED_STATS_H
 
@@ -7,7 +7,7 @@
 
 PINFEED_BEGIN_DECLS
 
-typedef enum pinfeed_stage {
+typedef enum pinfeed_stage PINFEED_OPEN {
     PINFEED_STAGE_CONSUMER = 0,
     PINFEED_STAGE_READ = 1,
     PINFEED_STAGE_DECODE = 2, /* images and their geometry, and inflating */

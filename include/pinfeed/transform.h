@@ -6,7 +6,7 @@
 
 PINFEED_BEGIN_DECLS
 
-typedef enum pinfeed_layout {
+typedef enum pinfeed_layout PINFEED_OPEN {
     PINFEED_LAYOUT_HWC = 0, /* as stored */
     PINFEED_LAYOUT_CHW = 1  /* the last axis first; a row of two axes becomes 1 x H x W */
 } pinfeed_layout;

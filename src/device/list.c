@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A plug-in that never gives NULL must not hang the listing. */
+enum { MAX_BACKEND_PROBLEMS = 256 };
+
 struct pinfeed_device_list {
     pf_device_card **cards;
     size_t card_count;
@@ -40,6 +43,18 @@ static pinfeed_status add_card(pinfeed_device_list *list, const pinfeed_backend 
     return PINFEED_OK;
 }
 
+static pinfeed_status add_left_out(pinfeed_device_list *list, const pinfeed_backend *table,
+                                   pinfeed_error *error) {
+    const char *text;
+    for (uint32_t i = 0; table->problem && i < MAX_BACKEND_PROBLEMS && (text = table->problem(i));
+         i++) {
+        pinfeed_error problem;
+        pf_error_set(&problem, PINFEED_ERROR_DEVICE, "%s: %s", table->name, text);
+        PF_TRY(add_problem(list, problem.message, error));
+    }
+    return PINFEED_OK;
+}
+
 static pinfeed_status add_backend(pinfeed_device_list *list, pf_backend_entry *entry,
                                   pinfeed_error *error) {
     pinfeed_backend_device *devices;
@@ -53,7 +68,7 @@ static pinfeed_status add_backend(pinfeed_device_list *list, pf_backend_entry *e
     for (uint32_t i = 0; i < count && status == PINFEED_OK; i++)
         status = add_card(list, &entry->table, i, &devices[i], error);
     free(devices);
-    return status;
+    return status == PINFEED_OK ? add_left_out(list, &entry->table, error) : status;
 }
 
 static pinfeed_status fill(pinfeed_device_list *list, pinfeed_error *error) {

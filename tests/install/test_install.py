@@ -103,7 +103,8 @@ def flags(prefix, *options):
 def test_pkg_config_serves_c_and_cxx(folder, prefix, compiler):
     command = [*compiler.split(), *WARNINGS, *flags(prefix, "--cflags")]
     for header in (prefix / "include" / "pinfeed").iterdir():
-        run(*command, "-fsyntax-only", header)
+        # A member that is added inside hidden padding would leave struct_size unchanged.
+        run(*command, "-Wpadded", "-fsyntax-only", header)
     run(*command, folder / "main.c", "-o", folder / "shared", *flags(prefix, "--libs"))
     env = {"LD_LIBRARY_PATH": str(prefix / "lib")}
     assert run(folder / "shared", folder / "x.npy", env=env) == "0 4 8 "

@@ -358,7 +358,7 @@
       <enumerator name='PINFEED_TRANSFER_ZERO_COPY' value='2'/>
     </enum-decl>
     <type-decl name='float' size-in-bits='32' id='a6c45d85'/>
-    <class-decl name='pinfeed_backend' size-in-bits='1728' is-struct='yes' visibility='default' id='f34ce8af'>
+    <class-decl name='pinfeed_backend' size-in-bits='1792' is-struct='yes' visibility='default' id='f34ce8af'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='version' type-id='8f92235e' visibility='default'/>
       </data-member>
@@ -442,6 +442,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='1664'>
         <var-decl name='destroy_plan' type-id='debb4ee8' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1728'>
+        <var-decl name='problem' type-id='8f576f9b' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='pinfeed_backend_device' size-in-bits='3456' is-struct='yes' visibility='default' id='b9d9e49a'>
@@ -628,6 +631,7 @@
     <type-decl name='unsigned char' size-in-bits='8' id='002ac4a6'/>
     <type-decl name='unsigned int' size-in-bits='32' id='f0981eec'/>
     <pointer-type-def type-id='eddce35f' size-in-bits='64' id='d7ae14db'/>
+    <pointer-type-def type-id='47e1f19f' size-in-bits='64' id='8f576f9b'/>
     <qualified-type-def type-id='a6c45d85' const='yes' id='73f3791e'/>
     <pointer-type-def type-id='73f3791e' size-in-bits='64' id='bc47ccdc'/>
     <qualified-type-def type-id='3f16a630' const='yes' id='60eb07e0'/>
@@ -704,6 +708,10 @@
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='b6e7f874'/>
       <return type-id='c894953d'/>
+    </function-type>
+    <function-type size-in-bits='64' id='47e1f19f'>
+      <parameter type-id='8f92235e'/>
+      <return type-id='80f4b756'/>
     </function-type>
     <function-type size-in-bits='64' id='5ea0628d'>
       <parameter type-id='90421557'/>
