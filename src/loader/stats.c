@@ -95,18 +95,51 @@ static const char *advise_on_inflating(const pf_order *order) {
            "--memory-budget, so that each chunk is inflated once.";
 }
 
+/* A source that caches its images asks the budget for room. */
+static const char *advise_on_decoding(const pf_budget *budget) {
+    if (budget->refused)
+        return "Decoding is the bottleneck, and the cache is short of room: try a larger "
+               "--memory-budget, "
+               "or more --workers if CPUs are idle.";
+    if (budget->granted)
+        return "Decoding is the bottleneck: try more --workers if CPUs are idle. Cached images are "
+               "decoded once, so later epochs are faster.";
+    return "Decoding is the bottleneck: try --cache, or more --workers if CPUs are idle.";
+}
+
+static bool converts_to_float32(const pf_layout *layout, bool on_device) {
+    for (size_t i = 0; i < layout->column_count; i++) {
+        const pf_column *column = &layout->columns[i];
+        if (column->plan && !column->plan->identity && column->on_device == on_device &&
+            column->largest.dtype == PINFEED_FLOAT32)
+            return true;
+    }
+    return false;
+}
+
+static const char *advise_on_storage(const pf_order *order) {
+    if (order->block_size > 1)
+        return "Reading from storage is the bottleneck: try a larger --block-size for longer "
+               "reads, more --workers, or a faster disk.";
+    if (order->shuffle)
+        return "Reading from storage is the bottleneck: try --block-size 256 for longer reads, "
+               "more --workers, or a faster disk.";
+    return "Reading from storage is the bottleneck: try more --workers, or a faster disk.";
+}
+
 static const char *advise_on_workers(const pinfeed_loader *loader, pinfeed_stage stage) {
     const pf_counters *counters = &loader->counters;
     if (stage == PINFEED_STAGE_DECODE && counters->work.inflate > counters->work.decode)
         return advise_on_inflating(&loader->order);
     if (stage == PINFEED_STAGE_DECODE)
-        return "Decoding is the bottleneck: try --cache, or more --workers if CPUs are idle.";
-    if (stage == PINFEED_STAGE_TRANSFORM)
+        return advise_on_decoding(&loader->cache_budget);
+    if (stage == PINFEED_STAGE_TRANSFORM && converts_to_float32(&loader->layout, false))
         return "Transforming on the host is the bottleneck: try --dtype float16, or more --workers "
                "if CPUs are idle.";
+    if (stage == PINFEED_STAGE_TRANSFORM)
+        return "Transforming on the host is the bottleneck: try more --workers if CPUs are idle.";
     if (counters->disk_ns > counters->work.read / 2)
-        return "Reading from storage is the bottleneck: try --block-size with --shuffle for longer "
-               "reads, more --workers, or a faster disk.";
+        return advise_on_storage(&loader->order);
     return "Reading samples is the bottleneck: try more --workers, or a larger --batch-size.";
 }
 
@@ -152,8 +185,10 @@ static const char *judge(const pinfeed_loader *loader, pinfeed_stats *stats) {
     }
     if (counters->kernel_ns > counters->transfer_ns) {
         stats->bottleneck = PINFEED_STAGE_TRANSFORM;
-        return "Transforming on the device is the bottleneck: try --dtype float16, or "
-               "--transforms-on host.";
+        if (converts_to_float32(&loader->layout, true))
+            return "Transforming on the device is the bottleneck: try --dtype float16, or "
+                   "--device-transforms off.";
+        return "Transforming on the device is the bottleneck: try --device-transforms off.";
     }
     stats->bottleneck = PINFEED_STAGE_TRANSFER;
     if (loader->layout.blocking || loader->options.pin_memory == PINFEED_OFF ||
@@ -166,8 +201,11 @@ static const char *judge(const pinfeed_loader *loader, pinfeed_stats *stats) {
     if (!loader->layout.zero_copy &&
         pinfeed_device_get_info(loader->layout.device)->auto_transfer == PINFEED_TRANSFER_ZERO_COPY)
         return "The transfer to the device is the bottleneck: try --transfer zero-copy.";
+    if (loader->layout.has_device_plans || loader->options.device_transforms == PINFEED_ON)
+        return "The transfer to the device is the bottleneck: send fewer bytes (smaller samples, "
+               "or a narrower stored type), or try a larger --batch-size.";
     return "The transfer to the device is the bottleneck: send fewer bytes (uint8 data with "
-           "--transforms-on device), or try a larger --batch-size.";
+           "--device-transforms on), or try a larger --batch-size.";
 }
 
 static double seconds(uint64_t nanoseconds) {

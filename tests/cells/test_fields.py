@@ -36,7 +36,7 @@ def test_columns_and_members(cli, write, same, fields, compression):
 
     for name, value in {**obsm, "X": 2 * x, "dense": x.toarray()}.items():
         same(rows[name], value)
-    assert described["table"]["columns"] == ["b", "a"]
+    assert described["table"]["column_names"] == ["b", "a"]
     same(rows["flag"], obs["flag"])
     same(rows["depth"], obs["depth"])
     same(rows["age"], [30, np.nan, 5, 7])
@@ -48,7 +48,7 @@ def test_columns_and_members(cli, write, same, fields, compression):
         ("note", [1, -1, 0, 1], ["a", "b"]),
     ]:
         same(rows[name], codes)
-        assert described[name]["classes"] == classes
+        assert described[name]["class_names"] == classes
     assert set(cli.rows(f"{path}:obs/type")) == {"type", "index"}
 
 
@@ -63,9 +63,9 @@ def test_codes_and_types_agree_across_files(cli, write, same, fields):
     rows, described = cli.rows(*arguments), fields(*arguments)
     same(rows["X"], x)
     same(rows["n"], np.int16([-1, 2, 3, 200, 1, 0]))
-    assert [described["c"]["classes"][code] for code in rows["c"]] == list("bcbacd")
+    assert [described["c"]["class_names"][code] for code in rows["c"]] == list("bcbacd")
     same(rows["file"], [0, 0, 0, 2, 2, 2])
-    assert described["file"]["classes"] == list(map(str, paths))
+    assert described["file"]["class_names"] == list(map(str, paths))
 
 
 @pytest.mark.parametrize("forms", ["csr csr csc", "dense dense dense", "dense csr dense"])
@@ -80,7 +80,7 @@ def test_genes_are_aligned_by_name(cli, write, same, fields, refused, forms):
         )
     joined = anndata.concat([anndata.read_h5ad(path) for path in paths], join="inner")
     same(cli.rows(*paths, "--join-vars", "inner")["X"], joined.X)
-    assert fields(*paths, "--join-vars", "inner")["X"]["columns"] == list(joined.var_names)
+    assert fields(*paths, "--join-vars", "inner")["X"]["column_names"] == list(joined.var_names)
     same(cli.rows(*paths, "--genes", "a,d")["X"], joined[:, ["a", "d"]].copy().X)
     refused(*paths, saying=[paths[0], paths[1], "gene 0 is a, not d", "--join-vars inner"])
     refused(*paths, "--genes", "a,b", saying=[paths[2], "no gene named b"])

@@ -40,10 +40,10 @@ def test_every_member(cli, shared_data, same, fields, name):
     rows, described = cli.rows(*arguments, "--batch-size", 512), fields(*arguments)
 
     same(rows["X"], reference.X)
-    assert described["X"]["columns"] == list(reference.var_names)
+    assert described["X"]["column_names"] == list(reference.var_names)
     if reference.raw:
         same(rows["raw"], reference.raw.X)
-        assert described["raw"]["columns"] == list(reference.raw.var_names)
+        assert described["raw"]["column_names"] == list(reference.raw.var_names)
     for key, value in layers.items():
         same(rows[f"layer.{key}"], value)
     for key, value in obsm.items():
@@ -53,7 +53,7 @@ def test_every_member(cli, shared_data, same, fields, name):
         if not pd.api.types.is_numeric_dtype(column):
             column = column.astype("category").cat
             same(got, column.codes.to_numpy(np.int64))
-            assert described[f"obs.{key}"]["classes"] == list(map(str, column.categories))
+            assert described[f"obs.{key}"]["class_names"] == list(map(str, column.categories))
         elif isinstance(column.dtype, np.dtype):
             same(got, column.to_numpy())
         elif column.hasnans:

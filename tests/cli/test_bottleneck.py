@@ -76,11 +76,27 @@ def test_slow_decoding_is_named(cli, tmp_path, workers):
     expect(cli.json("run", image_folder(tmp_path, 1000, 24), *options), "decode", "--cache")
 
 
+@pytest.mark.parametrize("budget, advice", [("1G", "later epochs"), ("2M", "--memory-budget")])
+def test_a_cache_that_is_on_is_not_advised(cli, tmp_path, budget, advice):
+    options = ["--random-resized-crop", 16, "--batch-size", 2, "--cache", "--memory-budget", budget]
+    report = cli.json("run", image_folder(tmp_path, 1000, 8), *options, "--workers", 0)
+    expect(report, "decode", advice)
+    assert "--cache" not in report["advice"]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
+def test_slow_transforming_on_the_host_is_named(cli, npy, dtype):
+    options = ["--log1p", "--dtype", dtype, "--batch-size", 2, "--epochs", 20, "--workers", 0]
+    report = cli.json("run", npy(np.ones((4, 1 << 18), np.uint8)), *options)
+    expect(report, "transform", "--workers")
+    assert ("--dtype" in report["advice"]) == (dtype == "float32")
+
+
 @pytest.mark.parametrize(
     "settings, options, advice",
     [
         ("bandwidth=20K", [], "fewer bytes"),
-        ("bandwidth=20K", ["--transforms-on", "device", "--dtype", "float32"], "fewer bytes"),
+        ("bandwidth=20K", ["--device-transforms", "on", "--dtype", "float32"], "smaller samples"),
         ("bandwidth=20K", ["--blocking"], "leave out --blocking"),
         ("bandwidth=20K", ["--workers", 0], "--workers 0"),
         ("bandwidth=20K", ["--step-ms", 5], "fewer bytes"),
@@ -98,11 +114,13 @@ def test_one_batch_names_the_busiest_stage_and_asks_for_more(cli, data, simdevic
     expect(report, "transfer", "more --epochs")
 
 
-def test_a_slow_kernel_is_named(cli, data, simdevice):
-    options = ["--dtype", "float32", "--transforms-on", "device", "--prefetch", 1]
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_a_slow_kernel_is_named(cli, data, simdevice, dtype):
+    options = ["--dtype", dtype, "--device-transforms", "on", "--prefetch", 1]
     env = on_simdevice(simdevice, "delay_us=0,kernel_delay_us=150000")
     report = cli.json("run", *data, *options, "--batch-size", 5, env=env)
-    expect(report, "transform", "--transforms-on host")
+    expect(report, "transform", "--device-transforms off")
+    assert ("--dtype" in report["advice"]) == (dtype == "float32")
 
 
 @pytest.mark.parametrize("link", [None, "delay_us=2000"])
@@ -137,7 +155,7 @@ def read_tracks(path):
 
 
 def test_a_trace_follows_each_batch_through_every_track(cli, data, simdevice, tmp_path):
-    options = ["--dtype", "float32", "--transforms-on", "device", "--batch-size", 10]
+    options = ["--dtype", "float32", "--device-transforms", "on", "--batch-size", 10]
     options += ["--workers", 1, "--prefetch", 1, "--step-ms", 10, "--trace", tmp_path / "t.json"]
     cli("run", *data, *options, env=on_simdevice(simdevice, "delay_us=0,bandwidth=50K"))
     tracks = read_tracks(tmp_path / "t.json")

@@ -16,7 +16,7 @@ def test_every_listed_device_opens(cli, data):
 
 def test_a_discrete_device_is_described(cli, simdevice):
     device = cli.json("devices", env=simdevice)["devices"][0]
-    assert (device["pci_address"], device["transfer"]) == ("0000:84:00.0", "staged")
+    assert (device["pci_address"], device["auto_transfer"]) == ("0000:84:00.0", "staged")
     text = cli("devices", env=simdevice).stdout
     assert all(part in text for part in ["opencl:0", "not unified", "0000:84:00.0", "near CPUs"])
 
@@ -24,7 +24,7 @@ def test_a_discrete_device_is_described(cli, simdevice):
 def test_planning_for_another_machine(cli, simdevice, shared_data):
     machine = shared_data / "hwloc/two-socket-2cpu.xml"
     device = cli.json("devices", "--topology", machine, env=simdevice)["devices"][0]
-    assert (device["cpus"], device["memory_node"]) == ("1", 1)
+    assert (device["placement"]["cpus"], device["placement"]["memory_node"]) == ("1", 1)
 
 
 def test_without_a_driver_only_the_host_is_left(cli, data, tmp_path):
@@ -34,6 +34,18 @@ def test_without_a_driver_only_the_host_is_left(cli, data, tmp_path):
     assert listed["problems"][0].startswith("opencl")
     assert cli.json("run", *data, env=bare)["device"] == "host"
     assert "host" in cli("run", *data, "--device", "opencl", env=bare, status=1).stderr
+
+
+def test_a_device_that_cannot_be_used_is_a_problem_beside_one_that_works(cli, simdevice):
+    env = {**simdevice, "POCL_DEVICES": "pthread pthread"}
+    healthy = cli.json("devices", env=env)
+    env["PINFEED_SIMDEVICE"] = "fail_call=clGetDeviceInfo:1"
+    listed = cli.json("devices", env=env)
+    assert listed["devices"][0]["backend"] == "opencl"
+    assert len(listed["devices"]) == len(healthy["devices"]) - 1
+    [problem] = set(listed["problems"]) - set(healthy["problems"])
+    assert problem.startswith("opencl: ") and "clGetDeviceInfo" in problem
+    assert problem in cli("devices", env=env).stderr
 
 
 def test_a_plugin_runs_among_broken_ones(cli, build, data, images):
@@ -62,7 +74,7 @@ def test_inspect(cli, data, folder):
         "kind": "dense",
     }
     fields = {field["name"]: field for field in cli.json("inspect", folder)["fields"]}
-    assert (fields["image"]["kind"], fields["label"]["classes"]) == ("ragged", ["cat", "dog"])
+    assert (fields["image"]["kind"], fields["label"]["class_names"]) == ("ragged", ["cat", "dog"])
     assert "2 classes: cat, dog" in cli("inspect", folder).stdout
 
 

@@ -31,8 +31,8 @@ def test_saving_keeps_the_type(cli, npy, dtype):
         "",
         "--workers 0 --blocking",
         "--transfer staged --no-pin-memory --no-pack-fields --no-bind",
-        "--transfer staged --transforms-on device --prefetch 1 --io read",
-        "--transfer zero-copy --transforms-on host --workers 3 --device-timeout 30",
+        "--transfer staged --device-transforms on --prefetch 1 --io read",
+        "--transfer zero-copy --device-transforms off --workers 3 --device-timeout 30",
     ],
 )
 def test_tensor_options_on_opencl(cli, data, images, labels, options):

@@ -57,9 +57,11 @@ static void write_device(json *out, const pinfeed_device_info *info, const pinfe
     json_bool(out, "unified_memory", info->unified_memory);
     json_bool(out, "pinned_memory", info->pinned_memory);
     json_bool(out, "transforms", info->transforms);
-    json_string(out, "transfer", transfer_name(info->auto_transfer));
+    json_string(out, "auto_transfer", transfer_name(info->auto_transfer));
     json_string(out, "pci_address", info->pci_address[0] ? info->pci_address : NULL);
+    json_begin_object(out, "placement");
     write_locality(out, near);
+    json_end_object(out);
     json_end_object(out);
 }
 

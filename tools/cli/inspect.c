@@ -71,8 +71,8 @@ static void write_source(json *out, const pinfeed_source *source) {
         json_string(out, "kind", kind_name(field->kind));
         if (field->kind == PINFEED_FIELD_CSR)
             json_int(out, "max_stored_values", field->max_stored_values);
-        write_names(out, "classes", field->class_names, field->class_count);
-        write_names(out, "columns", field->column_names, count_columns(field));
+        write_names(out, "class_names", field->class_names, field->class_count);
+        write_names(out, "column_names", field->column_names, count_columns(field));
         json_end_object(out);
     }
     json_end_array(out);

@@ -34,9 +34,10 @@ const option_row option_table[] = {
     ROW("--blocking", NULL, LOADING, OFF, loader.non_blocking, "use blocking writes"),
     ROW("--no-pack-fields", NULL, LOADING, FLAG, no_pack_fields,
         "give each field a buffer and a write of its own"),
-    ROW("--transforms-on", "auto|host|device", LOADING, CHOICE, loader.device_transforms,
-        "where the tensor options run; the values are the same (default: auto)",
-        MEANING(PINFEED_AUTO, PINFEED_OFF, PINFEED_ON)),
+    ROW("--device-transforms", "auto|on|off", LOADING, CHOICE, loader.device_transforms,
+        "run the tensor options on the device, or on the host; the values are the same (default: "
+        "auto)",
+        MEANING(PINFEED_AUTO, PINFEED_ON, PINFEED_OFF)),
     ROW("--device-timeout", "SECONDS", LOADING, REAL, device_timeout,
         "a transfer that takes longer has failed (default: 60)", POSITIVE),
 
@@ -188,8 +189,8 @@ const command_row command_table[COMMAND_COUNT] = {
     [COMMAND_DEVICES] = {"devices", "[--json] [--topology FILE.xml]",
                          "list the devices, and the CPUs near each",
                          "Lists each device with its string, driver, memory and transfer mode, and "
-                         "the CPUs and memory node near it. It also says why a backend or a "
-                         "plug-in offers none.",
+                         "the CPUs and memory node near it. It also says why a backend, a "
+                         "plug-in or a device cannot be used.",
                          "pinfeed devices --json", false},
     [COMMAND_INSPECT] = {"inspect", "INPUT... [--json] [--verify] [OPTIONS]",
                          "describe a dataset, or check every sample of it",
@@ -225,6 +226,9 @@ const char input_help[] =
 const help_entry environment_help[] = {
     {"PINFEED_DEVICE", "the device to use without --device"},
     {"PINFEED_BACKEND_PATH", "absolute folders of plug-in backends, separated by ':'"},
+    {"PINFEED_OPENCL_LIBRARY", "the ICD loader to open in place of libOpenCL.so.1"},
+    {"PINFEED_DOCTOR_CHECKS", "the doctor's checks to run, separated by commas"},
+    {"PINFEED_DOCTOR_TIMEOUT", "seconds after which a check has hung (default: 10)"},
     {0},
 };
 

@@ -144,16 +144,17 @@ static int draw_grid(const batch_view *view, const pinfeed_tensor *tensor, pictu
 
 static void report(const cli_options *options, const pinfeed_batch *batch, const picture *grid) {
     const pinfeed_batch_info *info = pinfeed_batch_get_info(batch);
-    const char *device = pinfeed_device_get_info(info->device)->string;
+    const pinfeed_device_info *device = pinfeed_device_get_info(info->device);
     if (!options->json) {
-        printf("wrote %u images from %s to ", info->rows, device);
+        printf("wrote %u images from %s to ", info->rows, device->string);
         text_print(stdout, options->output);
         putchar('\n');
         return;
     }
     json out = {.file = stdout};
     json_begin_object(&out, NULL);
-    json_string(&out, "device", device);
+    json_string(&out, "device", device->string);
+    json_string(&out, "device_name", device->name);
     json_string(&out, "output", options->output);
     json_uint(&out, "height", grid->height);
     json_uint(&out, "width", grid->width);

@@ -84,7 +84,7 @@ static void write_setting(json *out, const pipeline *job) {
     json_uint(out, "ring_batches", info->ring_batches);
     json_uint(out, "memory_budget", info->memory_budget);
     json_uint(out, "workers", info->workers);
-    json_string(out, "transforms_on", info->device_transforms ? "device" : "host");
+    json_bool(out, "device_transforms", info->device_transforms);
     json_begin_object(out, "placement");
     json_bool(out, "bound", info->bound);
     if (info->locality)
