@@ -5,15 +5,20 @@
 #include <pinfeed/opencl.h>
 #endif
 
+const char *pf_transfer_name(pinfeed_transfer transfer) {
+    return transfer == PINFEED_TRANSFER_ZERO_COPY ? "zero-copy" : "staged";
+}
+
 static PyObject *info_dict(const pinfeed_device_info *info) {
     static const char *const types[] = {"host", "cpu", "gpu", "accelerator"};
     const char *type = info->type <= PINFEED_DEVICE_ACCELERATOR ? types[info->type] : "unknown";
     return Py_BuildValue(
-        "{sN sN sN sN sN sN sK sK ss sN sN sN}", "string", pf_text(info->string), "backend",
+        "{sN sN sN sN sN sN sK sK ss ss sN sN sN}", "string", pf_text(info->string), "backend",
         pf_text(info->backend), "name", pf_text(info->name), "vendor", pf_text(info->vendor),
         "driver", pf_text(info->driver), "pci_address", pf_text(info->pci_address), "memory_bytes",
         (unsigned long long)info->memory_bytes, "max_buffer_bytes",
-        (unsigned long long)info->max_buffer_bytes, "type", type, "unified_memory",
+        (unsigned long long)info->max_buffer_bytes, "type", type, "auto_transfer",
+        pf_transfer_name(info->auto_transfer), "unified_memory",
         PyBool_FromLong(info->unified_memory), "pinned_memory",
         PyBool_FromLong(info->pinned_memory), "transforms", PyBool_FromLong(info->transforms));
 }
@@ -91,7 +96,20 @@ static PyObject *wrap_opencl(PyObject *Py_UNUSED(module), PyObject *arguments) {
 #endif
 }
 
-static PyObject *list_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+/* NULL, with no exception set, past the last entry. */
+typedef PyObject *list_entry(const pinfeed_device_list *list, size_t index);
+
+static PyObject *device_entry(const pinfeed_device_list *list, size_t index) {
+    const pinfeed_device_info *info = pinfeed_device_list_get(list, index);
+    return info ? info_dict(info) : NULL;
+}
+
+static PyObject *problem_entry(const pinfeed_device_list *list, size_t index) {
+    const char *problem = pinfeed_device_list_problem(list, index);
+    return problem ? PyBytes_FromString(problem) : NULL;
+}
+
+static PyObject *survey(list_entry *entry_at) {
     pinfeed_device_list *list;
     pinfeed_error error;
     pinfeed_status status;
@@ -99,14 +117,23 @@ static PyObject *list_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(a
     if (status != PINFEED_OK)
         return pf_raise(&error);
     PyObject *found = PyList_New(0);
-    for (size_t i = 0; found && pinfeed_device_list_get(list, i); i++) {
-        PyObject *entry = info_dict(pinfeed_device_list_get(list, i));
-        if (!entry || PyList_Append(found, entry) < 0)
-            Py_CLEAR(found);
-        Py_XDECREF(entry);
+    PyObject *entry;
+    for (size_t i = 0; !PyErr_Occurred() && (entry = entry_at(list, i)); i++) {
+        PyList_Append(found, entry);
+        Py_DECREF(entry);
     }
     pinfeed_device_list_destroy(list);
+    if (PyErr_Occurred())
+        Py_CLEAR(found);
     return found;
+}
+
+static PyObject *list_devices(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+    return survey(device_entry);
+}
+
+static PyObject *list_problems(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+    return survey(problem_entry);
 }
 
 static PyObject *launcher_ranks(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
@@ -121,6 +148,7 @@ PyMethodDef pf_device_functions[] = {
     {"open_device", open_device, METH_VARARGS, NULL},
     {"wrap_opencl", wrap_opencl, METH_VARARGS, NULL},
     {"list_devices", list_devices, METH_NOARGS, NULL},
+    {"list_problems", list_problems, METH_NOARGS, NULL},
     {"launcher_ranks", launcher_ranks, METH_NOARGS, NULL},
     {0},
 };

@@ -264,12 +264,12 @@ static PyObject *loader_stats(loader_object *self, PyObject *Py_UNUSED(arguments
 
 static PyObject *info_dict(const pinfeed_loader_info *info) {
     return Py_BuildValue(
-        "{sL sL ss sK sK sK sI sI}", "epoch_samples", (long long)info->epoch_samples,
+        "{sL sL ss sK sK sK sI sI sN}", "epoch_samples", (long long)info->epoch_samples,
         "epoch_batches", (long long)info->epoch_batches, "transfer",
-        info->transfer == PINFEED_TRANSFER_ZERO_COPY ? "zero-copy" : "staged", "memory_budget",
-        (unsigned long long)info->memory_budget, "ring_bytes", (unsigned long long)info->ring_bytes,
-        "pinned_bytes", (unsigned long long)info->pinned_bytes, "ring_batches", info->ring_batches,
-        "workers", info->workers);
+        pf_transfer_name(info->transfer), "memory_budget", (unsigned long long)info->memory_budget,
+        "ring_bytes", (unsigned long long)info->ring_bytes, "pinned_bytes",
+        (unsigned long long)info->pinned_bytes, "ring_batches", info->ring_batches, "workers",
+        info->workers, "device_transforms", PyBool_FromLong(info->device_transforms));
 }
 
 static PyObject *loader_info(loader_object *self, PyObject *Py_UNUSED(arguments)) {

@@ -80,6 +80,7 @@ int pf_read_shape(PyObject *tuple, int64_t *shape, size_t capacity);
 
 /* Takes over the caller's reference. */
 PyObject *pf_wrap_device(pinfeed_device *handle);
+const char *pf_transfer_name(pinfeed_transfer transfer);
 PyObject *pf_tensor_tuple(const pinfeed_tensor *tensor);
 void pf_unlink(pf_link *link);
 

@@ -14,6 +14,7 @@ from ._errors import (
     DeviceError,
     Error,
     FileError,
+    MissingFileError,
     OutOfMemoryError,
     PinfeedWarning,
     SystemRefusalError,
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from ._ann import AnnBatch, AnnLoader
     from ._batch import Batch
     from ._collate import default_collate
-    from ._device import Device, DeviceInfo, devices, open_device
+    from ._device import Device, DeviceInfo, device_problems, devices, open_device
     from ._loader import DataLoader
     from ._memory import pin_memory, to_device
     from ._pool import pinned_pool
@@ -52,6 +53,7 @@ __all__ = [
     "Error",
     "Field",
     "FileError",
+    "MissingFileError",
     "OutOfMemoryError",
     "PinfeedWarning",
     "Source",
@@ -65,6 +67,7 @@ __all__ = [
     "__version__",
     "concat",
     "default_collate",
+    "device_problems",
     "devices",
     "get_worker_info",
     "join",
@@ -81,7 +84,7 @@ _HOMES = {
     "_ann": ("AnnBatch", "AnnLoader"),
     "_batch": ("Batch",),
     "_collate": ("default_collate",),
-    "_device": ("Device", "DeviceInfo", "devices", "open_device"),
+    "_device": ("Device", "DeviceInfo", "device_problems", "devices", "open_device"),
     "_loader": ("DataLoader",),
     "_memory": ("pin_memory", "to_device"),
     "_pool": ("pinned_pool",),

@@ -82,6 +82,20 @@ class AnnBatch:
         return self._batch["X"]
 
     @property
+    def device(self) -> Device:
+        return self._batch.device
+
+    @property
+    def rows(self) -> int:
+        """Padding included, as len()."""
+        return self._batch.rows
+
+    @property
+    def samples(self) -> int:
+        """The rows that are not padding."""
+        return self._batch.samples
+
+    @property
     def indices(self) -> NDArray[np.int64]:
         """Each row's cell, counted through all the inputs."""
         return self._batch.indices
@@ -110,8 +124,8 @@ class AnnLoader(DataLoader):
         adatas: Any,
         batch_size: int = 1,
         shuffle: bool = False,
-        device: DeviceLike = None,
         *,
+        device: DeviceLike = None,
         obs: str | Iterable[str] | None = None,
         obsm: str | Iterable[str] | None = None,
         extra_layers: str | Iterable[str] | None = None,

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from typing import Any
 
 import numpy as np
@@ -80,3 +80,16 @@ def indices(name: str, value: Any) -> NDArray[np.int64]:
             f"{name} must be a flat sequence of integers; for a mask, use numpy.flatnonzero"
         )
     return np.ascontiguousarray(array, np.int64)
+
+
+def selection(name: str, value: Any, dataset: object) -> NDArray[np.int64]:
+    """Indices, from themselves or from a boolean mask."""
+    array = np.asarray(value)
+    if array.dtype != np.bool_ or not isinstance(dataset, Sized):
+        return indices(name, array)
+    if array.shape != (len(dataset),):
+        raise ArgumentError(
+            f"{name} is a mask of shape {array.shape}, and the data has {len(dataset)} samples; "
+            "give one entry for each"
+        )
+    return indices(name, np.flatnonzero(array))

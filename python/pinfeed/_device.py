@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from . import _checks, _native
 from ._arrays import is_instance
-from ._errors import ArgumentError, DeviceError
+from ._errors import ArgumentError, DeviceError, printable
 from ._queues import PyOpenCLQueue, Queue, TinygradQueue
 
 # A string, a Device, a pyopencl.CommandQueue, a tinygrad device or torch.device("cpu").
@@ -15,7 +15,7 @@ DeviceLike: TypeAlias = Any
 Output: TypeAlias = Literal["numpy", "torch", "pyopencl", "tinygrad"] | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class DeviceInfo:
     """One line of `pinfeed devices`. `string` opens the device."""
 
@@ -28,6 +28,7 @@ class DeviceInfo:
     memory_bytes: int
     max_buffer_bytes: int
     type: Literal["host", "cpu", "gpu", "accelerator"]
+    auto_transfer: Literal["staged", "zero-copy"]
     unified_memory: bool
     pinned_memory: bool
     transforms: bool
@@ -86,6 +87,11 @@ os.register_at_fork(after_in_child=_by_string.clear)
 def devices() -> list[DeviceInfo]:
     """Every device of every backend. This starts their drivers."""
     return [DeviceInfo(**info) for info in _native.list_devices()]
+
+
+def device_problems() -> list[str]:
+    """Why a backend, a plug-in or a device is missing from devices(), with the remedy."""
+    return [printable(problem) for problem in _native.list_problems()]
 
 
 def _from_queue(key: object, kind: type[PyOpenCLQueue | TinygradQueue], framework: Any) -> Device:

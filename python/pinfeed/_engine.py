@@ -48,7 +48,7 @@ class Engine(Running):
         return dict(self._last_stats)
 
     def close(self) -> None:
-        if not self.closed and not self.inherited:
+        if not self.closed and not self._inherited:
             try:
                 self.stats()
             finally:
@@ -73,7 +73,7 @@ class Gatherer:
         self._calls = 0
 
     def __call__(self, indices: np.ndarray[Any, np.dtype[np.int64]]) -> Batch:
-        if self._engine and self._engine.inherited:
+        if self._engine and self._engine._inherited:
             self._engine, self._lock = None, threading.Lock()
         with self._lock:
             engine = self._engine

@@ -20,10 +20,10 @@ class Running:
         _running[id(self)] = self
 
     @property
-    def inherited(self) -> bool:
+    def _inherited(self) -> bool:
         return self._forks != _forks
 
-    def refuse_inherited(self) -> None:
+    def _refuse_inherited(self) -> None:
         if self._forks != _forks:
             raise UsageError(
                 "this loader was started before fork(), and threads and devices do not survive a "

@@ -1,5 +1,6 @@
 """DataLoader: torch's interface, on the C library."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
@@ -109,6 +110,8 @@ class DataLoader:
         sampled = sampler is not None or batch_sampler is not None
         self._native = batched and isinstance(self.dataset, _source.Source)
         self._iterable = _options.is_iterable_dataset(self.dataset, sampled)
+        if subset is not None:
+            subset = _checks.selection("subset", subset, self.dataset)
         builtin = _options.pack_sampler(
             subset, weights, balance, draws, split, validation_fraction, split_seed, block_size
         )
@@ -173,7 +176,7 @@ class DataLoader:
             "non_blocking": _checks.switch(non_blocking),
             "device_transforms": _checks.switch(device_transforms),
             "device_timeout_ms": _checks.optional_count(
-                "device_timeout", device_timeout and round(device_timeout * 1000)
+                "device_timeout", device_timeout and math.ceil(device_timeout * 1000)
             ),
             "workers": NO_WORKERS if num_workers == 0 else workers,
             "prefetch": _checks.optional_count(
@@ -383,7 +386,7 @@ class DataLoader:
     def _take_engine(self, rows: int | None = None) -> Engine:
         engine, self._idle_engine = self._idle_engine, None
         if engine:
-            engine.refuse_inherited()
+            engine._refuse_inherited()
         if engine and (rows or 0) > engine.batch_size:
             engine.close()
         if not engine or engine.closed:
@@ -410,7 +413,7 @@ class DataLoader:
     def _take_workers(self) -> Workers | None:
         workers, self._idle_workers = self._idle_workers, None
         if workers:
-            workers.refuse_inherited()
+            workers._refuse_inherited()
         elif self.num_workers != 0:
             # A dataset may not be safe on several threads, and one stream cannot be split.
             count = 1 if self._iterable else self.num_workers or 1

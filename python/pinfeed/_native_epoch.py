@@ -170,7 +170,7 @@ class NativeEpoch(Running):
 
     def _stop(self, finished: bool) -> None:
         engine, self._engine = self._engine, None
-        if engine and not self.inherited:
+        if engine and not self._inherited:
             self._loader._return_engine(engine, finished)
 
     def close(self) -> None:

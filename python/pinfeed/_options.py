@@ -56,11 +56,12 @@ def pack_sampler(
     split_seed: int = 0,
     block_size: int | None = None,
 ) -> tuple[Any, ...] | None:
-    options = (subset, weights, balance, draws, split, validation_fraction, block_size)
-    if all(option is None for option in options):
+    if split is None and (validation_fraction is not None or split_seed):
+        raise ArgumentError('validation_fraction and split_seed need split="train" or "validation"')
+    if all(option is None for option in (subset, weights, balance, draws, split, block_size)):
         return None
-    if (split is None) != (validation_fraction is None):
-        raise ArgumentError("split and validation_fraction go together")
+    if split is not None and validation_fraction is None:
+        validation_fraction = 0.1
     if subset is not None and not (subset := _checks.indices("subset", subset).tobytes()):
         raise ArgumentError("subset is empty; leave it out to take every sample")
     if weights is not None and not (weights := np.asarray(weights, np.float64).tobytes()):

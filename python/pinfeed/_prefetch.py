@@ -45,7 +45,7 @@ class _PrefetchIterator(Running):
         return self
 
     def __next__(self) -> Any:
-        self.refuse_inherited()
+        self._refuse_inherited()
         while self._left and self._items is not None:
             if (drawn := self._left.popleft().result()) is not None and drawn is not _END:
                 return convert(drawn[0], self._output)
@@ -55,13 +55,13 @@ class _PrefetchIterator(Running):
             raise StopIteration
         return convert(taken[1][0], self._output)
 
-    def settle(self) -> None:
+    def _settle(self) -> None:
         """Waits until the thread has stopped drawing ahead."""
-        if not self.inherited:
+        if not self._inherited:
             self._pipeline.settle()
 
     def close(self) -> None:
-        if hasattr(self, "_pipeline") and not self.inherited:
+        if hasattr(self, "_pipeline") and not self._inherited:
             self._left.extend(self._pipeline.cancel())
             self._workers.close()
             self._items = None
@@ -123,7 +123,7 @@ class prefetch:
         # An iterable may rewind one iterator for each pass, as torch's persistent workers do. An
         # earlier pass's thread would then take this one's first batches.
         for earlier in list(self._passes):
-            earlier.settle()
+            earlier._settle()
         # torch forks its workers in iter(), which is safest before a driver has started.
         items = iter(self.iterable)
         new = _PrefetchIterator(items, open_device(self._device), self._depth, self._output, left)

@@ -136,6 +136,7 @@ class Timings:
             "advice": _ADVICE[stage] if stage else "The loader keeps up with the consumer.",
             "batches": self.batches,
             "samples": self.samples,
+            "skipped": 0,
             "first_batch_seconds": self.first - self.created if self.batches else 0.0,
             "steady_seconds": steady,
             "wait_seconds": self.wait,
@@ -269,7 +270,7 @@ class PythonEpoch(Running):
         return len(self._loader)
 
     def __next__(self) -> Any:
-        self.refuse_inherited()
+        self._refuse_inherited()
         if not self._pipeline:
             raise StopIteration
         asked = time.perf_counter()
@@ -292,7 +293,7 @@ class PythonEpoch(Running):
 
     def close(self) -> None:
         """Stops the threads now. Dropping the iterator does the same."""
-        if self.inherited:
+        if self._inherited:
             return
         self._stop.set()
         pipeline, workers, self._pipeline, self._workers = self._pipeline, self._workers, None, None

@@ -11,13 +11,13 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _checks, _native
-from ._arrays import Array, on_host
+from ._arrays import STORAGE, Array, on_host
 from ._engine import Gatherer
 from ._errors import ArgumentError
 from ._transform import TRANSFORM_OPTIONS
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Field:
     """One row of a field, as stored. A ragged field's shape is its largest."""
 
@@ -25,8 +25,14 @@ class Field:
     kind: Literal["dense", "ragged", "csr"]
     dtype_name: str
     shape: tuple[int, ...]
+    max_stored_values: int | None = dataclasses.field(repr=False)  # in any row, if it is CSR
     class_names: tuple[str, ...] | None = dataclasses.field(repr=False)
     column_names: tuple[str, ...] | None = dataclasses.field(repr=False)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """As Tensor.dtype: uint16 where `dtype_name` is "bfloat16"."""
+        return STORAGE[self.dtype_name]
 
 
 @dataclass(frozen=True)
@@ -105,7 +111,7 @@ class Source:
 
     @cached_property
     def fields(self) -> dict[str, Field]:
-        return {field[0]: Field(*field) for field in self._native.fields()}
+        return {field["name"]: Field(**field) for field in self._native.fields()}
 
     @property
     def format(self) -> str:
@@ -146,8 +152,8 @@ class Source:
         return rows
 
     def subset(self, indices: Sequence[int] | Array) -> "Source":
-        """These samples, numbered anew from 0."""
-        return _subset(self, _checks.indices("indices", indices).copy())
+        """These samples, or those of a boolean mask, numbered anew from 0."""
+        return _subset(self, _checks.selection("indices", indices, self).copy())
 
 
 def _subset(source: Source, indices: Array, /, **options: Any) -> Source:

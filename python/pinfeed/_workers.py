@@ -17,7 +17,7 @@ _WAIT_SLICE = 0.025
 _JOIN_SECONDS = 5.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class WorkerInfo:
     """As torch's, except that every worker shares the one `dataset` object."""
 
@@ -95,7 +95,9 @@ def _serve(
 
     while job := jobs.get():
         if dataset is not None:
-            _local.info = WorkerInfo(number, count, job.seed + number, dataset)
+            _local.info = WorkerInfo(
+                id=number, num_workers=count, seed=job.seed + number, dataset=dataset
+            )
         if initialise and job.work:
             job.work = initialise_then(job.work)
         job.run()
@@ -119,7 +121,7 @@ class Workers(Running):
             self._threads.append(thread)
 
     def close(self) -> None:
-        if self.closed or self.inherited:
+        if self.closed or self._inherited:
             return
         self.closed = True
         for jobs in self.queues:

@@ -205,6 +205,30 @@ def test_built_in_samplers(source):
     )
     assert sorted(train + validation) == Y.tolist()
     assert len(validation) in (20, 21)
+    assert len(DataLoader(source, split="validation")) == round(len(Y) / 10)
+    with pytest.raises(pinfeed.ArgumentError, match="need split"):
+        DataLoader(source, split_seed=3)
+
+
+def test_a_subset_may_be_a_mask(source):
+    mask = Y % 40 == 3
+    assert flat(rows(DataLoader(source, 8, subset=mask))) == [3, 43, 83]
+    assert flat(rows(DataLoader(source.subset(mask), 8))) == [3, 43, 83]
+    with pytest.raises(pinfeed.ArgumentError, match="one entry for each"):
+        DataLoader(source, subset=mask[1:])
+
+
+def test_descriptions_agree_with_the_command(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("PINFEED_BACKEND_PATH", "relative")
+    listed = cli.json("devices")
+    assert pinfeed.device_problems() == listed["problems"] != []
+    modes = [(device["device"], device["auto_transfer"]) for device in listed["devices"]]
+    assert [(device.string, device.auto_transfer) for device in pinfeed.devices()] == modes
+
+    scipy.sparse.save_npz(tmp_path / "x.npz", scipy.sparse.csr_matrix(np.tri(3, 5)))
+    [described] = cli.json("inspect", tmp_path / "x.npz")["fields"]
+    [field] = pinfeed.open(tmp_path / "x.npz").fields.values()
+    assert (field.dtype, field.max_stored_values) == (described["dtype"], 3)
 
 
 def test_collate_fn_gets_each_sample_at_its_own_size(pictures, device):
@@ -252,7 +276,7 @@ def test_a_bad_sample_fails_its_batch_or_is_skipped(tmp_path):
         (dict(std=0), "std"),
         (dict(dtype="int8"), "dtype"),
         (dict(subset=[]), "subset"),
-        (dict(subset=Y > 5), "subset"),
+        (dict(subset=Y / 2), "subset"),
         (dict(memory_budget="lots"), "memory_budget"),
         (dict(output="jax"), "output"),
         (dict(flip=True), "flip"),
