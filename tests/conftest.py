@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,32 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("PINFEED_BUILD", ROOT / "build")).resolve()
+
+
+def stacks(pid):
+    """Where each thread of a process is: from gdb, or else from the kernel."""
+    report = [
+        f"{(task / 'comm').read_text().strip()} waits in {(task / 'wchan').read_text()}"
+        for task in Path(f"/proc/{pid}/task").iterdir()
+    ]
+    if shutil.which("gdb"):
+        command = ["gdb", "-nx", "-batch", "-p", str(pid), "-ex", "thread apply all backtrace"]
+        report.append(subprocess.run(command, capture_output=True, text=True, timeout=60).stdout)
+    return "\n".join(report)
+
+
+def run_watched(command, timeout=120, input=None, **options):
+    """subprocess.run with text output. A program that hangs fails the test, with its stacks."""
+    options.setdefault("stdin", subprocess.DEVNULL if input is None else subprocess.PIPE)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, errors="replace", **pipes, **options) as child:
+        try:
+            out, err = child.communicate(input, timeout)
+        except subprocess.TimeoutExpired:
+            pytest.fail(f"{command} still runs after {timeout} s:\n{stacks(child.pid)}")
+        finally:
+            child.kill()
+    return subprocess.CompletedProcess(command, child.returncode, out, err)
 
 
 class Cli:
@@ -21,14 +48,8 @@ class Cli:
         self.folders = folders
 
     def __call__(self, *arguments, status=0, env=None, **options):
-        done = subprocess.run(
-            [self.program, *map(str, arguments)],
-            capture_output=True,
-            text=True,
-            errors="replace",
-            env={**os.environ, **(env or {})},
-            **options,
-        )
+        command = [self.program, *map(str, arguments)]
+        done = run_watched(command, env={**os.environ, **(env or {})}, **options)
         assert done.returncode == status, done.stderr
         return done
 
@@ -49,6 +70,11 @@ class Cli:
 @pytest.fixture(scope="session")
 def cli(tmp_path_factory):
     return Cli(tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def watched():
+    return run_watched
 
 
 @pytest.fixture(scope="session")
