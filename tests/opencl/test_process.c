@@ -1,9 +1,13 @@
 /* What the backend does to its process, and how it explains a missing device. A driver starts only
  * once, so each scenario runs in a child, and this process never starts one. */
+#include "../../backends/opencl/api.h"
+
 #include "fixture.h"
 
 #include <dlfcn.h>
+#include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -140,34 +144,84 @@ static void signal_handling_stays_as_it_was(void) {
     fixture_close(&cl);
 }
 
+static sem_t build_began, build_may_end;
+static atomic_bool building;
+
+/* As LLVM's destructors would crash a compiler that is still at work. */
+static void tear_the_compiler_down(void) {
+    if (building)
+        abort();
+}
+
+static cl_int held_build(cl_program program, cl_uint count, const cl_device_id *devices,
+                         const char *options, void (*notify)(cl_program, void *), void *user) {
+    (void)program, (void)count, (void)devices, (void)options, (void)notify, (void)user;
+    building = true;
+    sem_post(&build_began);
+    sem_wait(&build_may_end);
+    building = false;
+    return CL_BUILD_PROGRAM_FAILURE;
+}
+
 static void *build_in_background(void *cl) {
     build_a_kernel(cl);
     return NULL;
 }
 
-/* Returns while the build is very likely under way. */
-static pthread_t start_a_cold_build(fixture *cl) {
+/* Returns once the build is under way. It lasts until build_may_end is posted. */
+static pthread_t start_a_held_build(fixture *cl) {
     pthread_t thread;
-    setenv("POCL_KERNEL_CACHE", "0", 1);
+    require(sem_init(&build_began, 0, 0) == 0 && sem_init(&build_may_end, 0, 0) == 0);
     *cl = fixture_open();
+    pf_cl.BuildProgram = held_build;
     require(pthread_create(&thread, NULL, build_in_background, cl) == 0);
-    usleep(80000);
+    sem_wait(&build_began);
     return thread;
 }
 
 static void a_handler_set_during_a_build_stays(void) {
     fixture cl;
-    pthread_t builder = start_a_cold_build(&cl);
+    pthread_t builder = start_a_held_build(&cl);
     signal(SIGTERM, count_signal);
+    sem_post(&build_may_end);
     pthread_join(builder, NULL);
     raise(SIGTERM);
     assert_int_equal(signals_handled, 1);
     fixture_close(&cl);
 }
 
-static void exit_waits_for_a_build(void) {
+/* An exit that does not wait is over long before this. */
+static void *end_the_build_later(void *unused) {
+    usleep(300000);
+    sem_post(&build_may_end);
+    return unused;
+}
+
+static void *exit_now(void *unused) {
+    (void)unused;
+    exit(EXIT_SUCCESS);
+}
+
+static void start_a_slow_build(void) {
     static fixture cl;
-    pthread_detach(start_a_cold_build(&cl));
+    pthread_t ender;
+    pthread_detach(start_a_held_build(&cl));
+    require(pthread_create(&ender, NULL, end_the_build_later, NULL) == 0);
+    pthread_detach(ender);
+}
+
+/* Even for a destructor that the build itself has registered. */
+static void exit_waits_for_a_build(void) {
+    start_a_slow_build();
+    require(atexit(tear_the_compiler_down) == 0);
+}
+
+static void exit_on_another_thread_waits_for_a_build(void) {
+    pthread_t thread;
+    require(atexit(tear_the_compiler_down) == 0);
+    start_a_slow_build();
+    require(pthread_create(&thread, NULL, exit_now, NULL) == 0);
+    pthread_join(thread, NULL);
 }
 
 static void a_forked_child_is_refused(void) {
@@ -202,6 +256,7 @@ int main(void) {
         SCENARIO(signal_handling_stays_as_it_was),
         SCENARIO(a_handler_set_during_a_build_stays),
         SCENARIO(exit_waits_for_a_build),
+        SCENARIO(exit_on_another_thread_waits_for_a_build),
         SCENARIO(a_forked_child_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
