@@ -4,6 +4,8 @@
 
 #include <pinfeed/core.h>
 
+#include <errno.h>
+
 #define PF_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
 
 void pf_error_set(pinfeed_error *error, pinfeed_status status, const char *format, ...)
@@ -22,6 +24,13 @@ pinfeed_status pf_error_copy(pinfeed_error *error, const pinfeed_error *from);
 #define PF_FAIL_ERRNO(error, status, code, ...)                                                    \
     (pf_error_set_errno(error, status, code, __VA_ARGS__), (status))
 #define PF_NO_MEMORY(error) PF_FAIL(error, PINFEED_ERROR_MEMORY, "out of memory")
+
+/* The status for a file call's errno. What the process has run out of is no fault of the file. */
+static inline pinfeed_status pf_io_status(int code) {
+    return code == ENOMEM                     ? PINFEED_ERROR_MEMORY
+           : code == EMFILE || code == ENFILE ? PINFEED_ERROR_SYSTEM
+                                              : PINFEED_ERROR_IO;
+}
 
 /* Returns from the calling function unless the call gives PINFEED_OK. */
 #define PF_TRY(call)                                                                               \

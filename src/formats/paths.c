@@ -42,9 +42,9 @@ static pinfeed_status add_literal(pf_paths *self, const char *path, pinfeed_erro
     if (exists(path))
         return add_path(self, path, error);
     int code = errno;
-    pf_error_set_errno(error, PINFEED_ERROR_IO, code, "cannot open %s", path);
+    pf_error_set_errno(error, pf_io_status(code), code, "cannot open %s", path);
     pf_error_append(error, code == EACCES ? "; check its permissions" : "; check the path");
-    return PINFEED_ERROR_IO;
+    return pf_io_status(code);
 }
 
 static int compare_paths(const void *a, const void *b) {
@@ -61,15 +61,15 @@ static pinfeed_status add_matches(pf_paths *self, const char *pattern, pinfeed_e
     if (!strpbrk(pattern, "*?[") || exists(pattern))
         return add_literal(self, pattern, error);
     glob_t found = {0};
-    int result = glob(pattern, GLOB_NOSORT, is_glob_failure, &found);
+    int result = glob(pattern, GLOB_NOSORT, is_glob_failure, &found), code = errno;
     pinfeed_status status = PINFEED_OK;
     if (result == GLOB_NOSPACE)
         status = PF_NO_MEMORY(error);
     else if (result == GLOB_NOMATCH)
         status = PF_FAIL(error, PINFEED_ERROR_IO, "no file matches %s; check the path", pattern);
     else if (result != 0)
-        status = PF_FAIL(error, PINFEED_ERROR_IO,
-                         "cannot list a folder of %s; check its permissions", pattern);
+        status =
+            PF_FAIL_ERRNO(error, pf_io_status(code), code, "cannot list a folder of %s", pattern);
     else
         qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, compare_paths);
     for (size_t i = 0; status == PINFEED_OK && i < found.gl_pathc; i++)

@@ -5,13 +5,14 @@
 #include "base/error.h"
 #include "base/util.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LENGTH_BYTES = 8 };
+enum { LENGTH_BYTES = 8, MOST_HEADER_BYTES = 16 << 20 };
 
 static bool safetensors_recognises(const pf_input *input) {
     const uint8_t *head = input->head;
@@ -19,12 +20,31 @@ static bool safetensors_recognises(const pf_input *input) {
            (head[LENGTH_BYTES - 1] == 0 || head[LENGTH_BYTES + 1] == '"');
 }
 
+static pinfeed_status read_header_size(const pf_input *input, uint64_t *size,
+                                       pinfeed_error *error) {
+    memcpy(size, input->head, sizeof *size);
+    if (*size <= MOST_HEADER_BYTES)
+        return PINFEED_OK;
+    return PF_FAIL(error, PINFEED_ERROR_DATA,
+                   "%s claims a safetensors header of %s, past the limit of %s; write it again, "
+                   "with fewer tensors or less metadata",
+                   input->path, pf_size_text(*size).text, pf_size_text(MOST_HEADER_BYTES).text);
+}
+
+/* Only the whole JSON gives the file's size. */
+static pinfeed_status safetensors_claimed_size(const pf_input *input, uint64_t *size,
+                                               pinfeed_error *error) {
+    uint64_t header_size;
+    *size = 0;
+    return read_header_size(input, &header_size, error);
+}
+
 #ifdef PF_HAVE_JSON
 #include <jansson.h>
 
 /* Parsed JSON takes far more room than its text, so its values are counted first. A tensor has
  * about ten. */
-enum { MOST_HEADER_BYTES = 16 << 20, MOST_JSON_VALUES = 350000 };
+enum { MOST_JSON_VALUES = 350000 };
 
 typedef struct tensor {
     const char *name;
@@ -123,6 +143,33 @@ static size_t count_values(const uint8_t *text, size_t size) {
     return count;
 }
 
+/* After a failed allocation jansson reports bad syntax, or drops a character and carries on. Only
+ * errno tells, and jansson clears that at each number, so it is watched between bytes. */
+typedef struct feed {
+    const uint8_t *at;
+    const uint8_t *end;
+    bool starved;
+} feed;
+
+static size_t feed_byte(void *byte, size_t room, void *opaque) {
+    (void)room;
+    feed *self = opaque;
+    self->starved |= errno == ENOMEM;
+    if (self->at == self->end)
+        return 0;
+    *(uint8_t *)byte = *self->at++;
+    return 1;
+}
+
+static json_t *load_json(const uint8_t *text, size_t size, json_error_t *problem, bool *starved) {
+    feed input = {text, text + size, false};
+    errno = 0;
+    json_t *value =
+        json_load_callback(feed_byte, &input, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, problem);
+    *starved = input.starved || errno == ENOMEM;
+    return value;
+}
+
 static pinfeed_status parse_text(safetensors *self, const uint8_t *text, size_t size,
                                  pinfeed_error *error) {
     const char *path = self->archive.input->path;
@@ -132,12 +179,18 @@ static pinfeed_status parse_text(safetensors *self, const uint8_t *text, size_t 
                        "fewer, or split the file",
                        path, MOST_JSON_VALUES);
     json_error_t problem = {0};
-    self->header =
-        json_loadb((const char *)text, size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
+    bool starved;
+    self->header = load_json(text, size, &problem, &starved);
+    if (self->header && starved) {
+        /* A malloc() that succeeds may set errno too, so a second reading decides. */
+        json_t *again = load_json(text, size, &problem, &starved);
+        starved = !json_equal(self->header, again);
+        json_decref(again);
+    }
+    if (starved)
+        return PF_NO_MEMORY(error);
     if (self->header)
         return PINFEED_OK;
-    if (!problem.text[0]) /* jansson explains everything else */
-        return PF_NO_MEMORY(error);
     return PF_FAIL(error, PINFEED_ERROR_DATA,
                    "%s is damaged: its safetensors header is not valid JSON (%s); copy or write it "
                    "again",
@@ -147,12 +200,7 @@ static pinfeed_status parse_text(safetensors *self, const uint8_t *text, size_t 
 static pinfeed_status read_header(safetensors *self, pinfeed_error *error) {
     const pf_input *input = self->archive.input;
     uint64_t size;
-    memcpy(&size, input->head, sizeof size);
-    if (size > MOST_HEADER_BYTES)
-        return PF_FAIL(error, PINFEED_ERROR_DATA,
-                       "%s claims a safetensors header of %s, past the limit of %s; write it "
-                       "again, with fewer tensors or less metadata",
-                       input->path, pf_size_text(size).text, pf_size_text(MOST_HEADER_BYTES).text);
+    PF_TRY(read_header_size(input, &size, error));
     self->data_offset = LENGTH_BYTES + size;
     const uint8_t *text;
     void *copy;
@@ -250,5 +298,7 @@ static pinfeed_status safetensors_open(const pf_input *input, size_t count,
 
 #endif
 
-const pf_format pf_safetensors_format = {
-    .name = "safetensors", .recognises = safetensors_recognises, .open = safetensors_open};
+const pf_format pf_safetensors_format = {.name = "safetensors",
+                                         .recognises = safetensors_recognises,
+                                         .open = safetensors_open,
+                                         .claimed_size = safetensors_claimed_size};

@@ -1,10 +1,13 @@
-/* fail_each system|opencl [--OPTION...] INPUT...
+/* fail_each system|opencl|LIBRARY [--OPTION...] INPUT...
  *
- * Runs a whole job again and again, failing one more allocation, read, thread or OpenCL call into
- * it each time: first once, then lastingly. Each run must end in an error with a message, or in
- * the bytes of the undisturbed run, and leave no descriptor, thread or OpenCL object behind. Under
- * ASan, leaked memory fails it too. An INPUT such as @stream names a source of the fixture's. */
+ * Runs a whole job again and again, failing one more call into it each time: first once, then
+ * lastingly. The calls are pinfeed's own allocations, reads and threads, or its OpenCL calls, or
+ * the allocations inside a LIBRARY such as libjpeg. Each run must end in an error that does not
+ * blame the data, or in the bytes of the undisturbed run, and leave no descriptor, thread or OpenCL
+ * object behind. Under ASan, leaked memory fails it too. An INPUT such as @stream names a source of
+ * the fixture's. */
 #include "inject.h"
+#include "interpose.h"
 
 #include "base/random.h"
 #include "loader/fixture.h"
@@ -25,6 +28,7 @@ static pinfeed_loader_options options = {
     sizeof options, .batch_size = 3, .shuffle = true,  .sampler = &sampler,
     .workers = 2,   .prefetch = 1,   .device = "host", .device_timeout_ms = 20000};
 static const pinfeed_simdevice *sim;
+static const char *library;
 
 /* An image that cannot be read may be skipped, if the program is told why. */
 static void note_unreadable(void *unreadable, pinfeed_notice kind, const char *message) {
@@ -78,6 +82,7 @@ static pinfeed_status hash_batch(pinfeed_batch *batch, uint64_t *hash) {
     pinfeed_status status = info->position ? PINFEED_OK : pinfeed_batch_detach(batch, &error);
     for (size_t i = 0; status == PINFEED_OK && i < info->field_count; i++) {
         const pinfeed_tensor *tensor = pinfeed_batch_field(batch, i);
+        *hash = pf_hash_text(*hash, tensor->name);
         status = pinfeed_batch_read(batch, tensor->name, bytes, sizeof bytes, &error);
         *hash = pf_hash_bytes(*hash, bytes, status == PINFEED_OK ? tensor->bytes : 0);
     }
@@ -112,7 +117,7 @@ static pinfeed_status run_job(pinfeed_source *source, uint64_t *hash) {
 }
 
 /* Returns whether the job got as far as the fault. */
-static bool attempt(long nth, bool lasting, pinfeed_status *status, uint64_t *hash) {
+static bool attempt(long nth, bool lasting, pinfeed_status *status, uint64_t *hash, bool *starved) {
     pinfeed_source *source = inputs[0][0] == '@' ? fixture_source(inputs[0]) : NULL;
     char settings[64];
     snprintf(settings, sizeof settings, nth ? "%s,fail_call=any:%ld%s" : "%s",
@@ -123,6 +128,7 @@ static bool attempt(long nth, bool lasting, pinfeed_status *status, uint64_t *ha
     *hash = 0;
     *status = run_job(source, hash);
     bool reached = sim ? sim->count("faults") > 0 : was_injected();
+    *starved = !sim && only_memory_failed();
     inject_at(0, false);
     return reached;
 }
@@ -134,19 +140,27 @@ static void expect_no_more(const char *folder, size_t before, long nth) {
             fail_now("fault %ld left an entry in %s", nth, folder);
 }
 
+static bool is_fitting_error(pinfeed_status status, bool starved) {
+    if (starved && status != PINFEED_ERROR_MEMORY && status != PINFEED_ERROR_SYSTEM)
+        return false;
+    return status < 0 && status != PINFEED_ERROR_DATA && error.message[0];
+}
+
 TEST(every_fault_ends_in_an_error_or_the_right_bytes) {
     pinfeed_status status;
     uint64_t expected;
-    attempt(0, false, &status, &expected);
+    bool starved;
+    attempt(0, false, &status, &expected, &starved);
     assert_ok(status);
+    require(!library || inject_into_library(library));
     size_t descriptors = count_entries("/proc/self/fd");
     size_t threads = count_entries("/proc/self/task");
     int64_t objects = sim ? sim->count("objects") : 0;
     long errors = 0;
     for (int lasting = 0; lasting <= 1; lasting++) {
         uint64_t hash;
-        for (long nth = 1; attempt(nth, lasting, &status, &hash); nth++) {
-            if (status == PINFEED_OK ? hash != expected : status > 0 || !error.message[0])
+        for (long nth = 1; attempt(nth, lasting, &status, &hash, &starved); nth++) {
+            if (status == PINFEED_OK ? hash != expected : !is_fitting_error(status, starved))
                 fail_now("fault %ld (%s) gave %s: %s", nth, lasting ? "lasting" : "once",
                          status == PINFEED_OK ? "wrong bytes" : pinfeed_status_name(status),
                          error.message);
@@ -160,7 +174,7 @@ TEST(every_fault_ends_in_an_error_or_the_right_bytes) {
         require(hash == expected);
     }
     printf("%ld faults became errors\n", errors);
-    require(errors > 20);
+    require(errors > (library ? 0 : 20));
 }
 
 int main(int argc, char **argv) {
@@ -179,6 +193,8 @@ int main(int argc, char **argv) {
         options.transfer = options.transfer ? options.transfer : PINFEED_TRANSFER_STAGED;
         if (!(sim = pinfeed_simdevice_find()))
             return EXIT_FAILURE;
+    } else if (strcmp(argv[1], "system") != 0) {
+        library = argv[1];
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_fault_ends_in_an_error_or_the_right_bytes)};

@@ -9,24 +9,35 @@
 #include <unistd.h>
 
 static atomic_long calls, first_failure;
-static atomic_bool failures_last, injected;
+static atomic_bool failures_last, injected, only_memory, spared;
 
 void inject_at(long nth, bool lasting) {
     calls = 0;
     first_failure = nth;
     failures_last = lasting;
     injected = false;
+    only_memory = true;
 }
 
 bool was_injected(void) {
     return injected;
 }
 
-static bool fails(int code) {
+bool only_memory_failed(void) {
+    return only_memory;
+}
+
+void spare_own_calls(void) {
+    spared = true;
+}
+
+bool call_fails(int code) {
     long call = ++calls;
     if (!first_failure || call < first_failure || (call > first_failure && !failures_last))
         return false;
     injected = true;
+    if (code != ENOMEM)
+        only_memory = false;
     errno = code;
     return true;
 }
@@ -36,7 +47,7 @@ static bool fails(int code) {
     type __real_##name parameters;                                                                 \
     type __wrap_##name parameters;                                                                 \
     type __wrap_##name parameters {                                                                \
-        return fails(code) ? (failure) : __real_##name arguments;                                  \
+        return !spared && call_fails(code) ? (failure) : __real_##name arguments;                  \
     }
 
 /* clang-format off */

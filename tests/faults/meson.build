@@ -6,6 +6,6 @@ if is_variable('simdevice')
                   'readdir64', 'pthread_create']
     wraps += '-Wl,--wrap=' + name
   endforeach
-  executable('fail_each', 'fail_each.c', 'inject.c', dependencies: [test_dep, simdevice_dep],
-    link_with: fixture, link_args: wraps)
+  executable('fail_each', 'fail_each.c', 'inject.c', 'interpose.c',
+    dependencies: [test_dep, simdevice_dep], link_with: fixture, link_args: wraps)
 endif

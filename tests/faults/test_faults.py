@@ -3,7 +3,6 @@
 import gzip
 import os
 import struct
-import subprocess
 import tarfile
 
 import numpy as np
@@ -32,6 +31,19 @@ JOBS = [
     "--read --inner --obs csr.h5ad dense.h5ad",
     "csc.h5ad",
 ]
+# libpng and zlib allocate through pinfeed. docs/failures.md says why some others are missing.
+LIBRARY_JOBS = [
+    ("libjpeg.", "--skip --crop codecs"),
+    ("libwebp.", "--skip --crop codecs"),
+    ("libdeflate.", "--skip codecs"),
+    ("libdeflate.", "--skip --crop members.tgz"),
+    ("libdeflate.", "deflated.npz"),
+    ("libdeflate.", "csr.h5ad"),
+    ("libjansson.", "tensors.safetensors"),
+    # ASan cannot start a thread without memory from libc.
+    ("libc.", "--inline --skip --crop codecs"),
+    ("libc.", "--inline --read --skip --crop shard-*.tar"),
+]
 
 
 def write_arrays(folder, rng):
@@ -45,7 +57,10 @@ def write_arrays(folder, rng):
     np.savez(folder / "stored.npz", x=x, y=np.arange(4))
     np.savez_compressed(folder / "deflated.npz", x=x, y=np.arange(4))
     scipy.sparse.save_npz(folder / "csr.npz", scipy.sparse.csr_matrix(x[:, :, 0] % 3))
-    save_file({"x": x, "y": np.arange(4)}, folder / "tensors.safetensors")
+    save_file(
+        {"x": x, "a_name_that_outgrows_the_parser_s_buffer": np.arange(4)},
+        folder / "tensors.safetensors",
+    )
 
 
 def write_images(folder, rng):
@@ -67,6 +82,29 @@ def write_images(folder, rng):
                 tar.add(folder / "label", name[4] + ".cls")
 
 
+def write_codecs(folder, rng):
+    """An image for each way in which a codec allocates."""
+    from PIL import Image, PngImagePlugin
+
+    clear = Image.fromarray(rng.integers(0, 255, (16, 20, 4), np.uint8))
+    solid = clear.convert("RGB")
+    profile = PngImagePlugin.PngInfo()
+    profile.add_text("Raw profile type exif", "\nexif\n2\n4949", zip=True)
+    (folder / "codecs").mkdir()
+    for name, image, options in (
+        ("plain.jpg", solid, {}),
+        ("progressive.jpg", solid, {"progressive": True}),
+        ("lossy.webp", solid, {}),
+        ("alpha.webp", clear, {}),  # noise, so that its alpha is stored without compression
+        ("profile.png", solid.resize((16, 16)), {"pnginfo": profile}),
+    ):
+        image.save(folder / "codecs" / name, **options)
+    png = (folder / "codecs" / "profile.png").read_bytes()
+    (folder / "0.png.gz").write_bytes(gzip.compress(png))
+    with tarfile.open(folder / "members.tgz", "w:gz") as tar:
+        tar.add(folder / "0.png.gz", "0.png.gz")
+
+
 def write_cells(folder, rng):
     import anndata
     import pandas as pd
@@ -84,18 +122,17 @@ def write_cells(folder, rng):
 
 
 @pytest.fixture(scope="module")
-def fail_each(build, tmp_path_factory):
+def fail_each(build, watched, tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
-    for write in (write_arrays, write_images, write_cells):
+    for write in (write_arrays, write_images, write_codecs, write_cells):
         write(folder, np.random.default_rng(0))
 
     def run(faults, job, env):
         command = [build / "tests" / "faults" / "fail_each", faults, *job.split()]
-        done = subprocess.run(
-            command, cwd=folder, env=os.environ | env, capture_output=True, text=True
-        )
+        done = watched(command, timeout=240, cwd=folder, env=os.environ | env)
         assert done.returncode == 0, done.stdout + done.stderr
         assert "faults became errors" in done.stdout
+        assert all(line.startswith("[") for line in done.stderr.splitlines()), "a library printed"
 
     return run
 
@@ -103,6 +140,11 @@ def fail_each(build, tmp_path_factory):
 @pytest.mark.parametrize("job", JOBS)
 def test_system_faults(fail_each, job):
     fail_each("system", job, {})
+
+
+@pytest.mark.parametrize(("library", "job"), LIBRARY_JOBS)
+def test_allocations_inside_libraries(fail_each, library, job):
+    fail_each(library, job, {})
 
 
 @pytest.mark.parametrize("job", [*JOBS, "--zero-copy --normalise @arrays"])

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/util.h"
 
+#include <errno.h>
 #include <webp/decode.h>
 
 /* Chroma is interpolated from its neighbours, and a crop must begin on even coordinates. */
@@ -38,7 +39,11 @@ pinfeed_status pf_decode_webp(pf_decoder *decoder, const pf_decode_job *job, pf_
         config.output.colorspace = MODE_RGB;
         config.output.is_external_memory = 1;
         config.output.u.RGBA = (WebPRGBABuffer){decoder->pixels.data, (int)stride, size};
+        errno = 0;
         status = WebPDecode(job->file.bytes, job->file.size, &config);
+        /* The library reports some failed allocations as damage. */
+        if (status != VP8_STATUS_OK && errno == ENOMEM)
+            status = VP8_STATUS_OUT_OF_MEMORY;
     }
     if (status == VP8_STATUS_OUT_OF_MEMORY)
         return PF_NO_MEMORY(error);

@@ -57,12 +57,10 @@ static int open_image(const pf_file_store *self, int64_t index) {
 
 /* A file that is not there is bad data. Other failures may pass, or are the process's own. */
 static pinfeed_status fail_access(int code, pinfeed_error *error) {
-    pinfeed_status status = PINFEED_ERROR_IO;
+    pinfeed_status status = pf_io_status(code);
     if (code == ENOENT || code == ENOTDIR || code == ELOOP || code == EACCES || code == EISDIR ||
         code == ESPIPE || code == ENAMETOOLONG)
         status = PINFEED_ERROR_DATA;
-    else if (code == EMFILE || code == ENFILE || code == ENOMEM)
-        status = PINFEED_ERROR_SYSTEM;
     return PF_FAIL_ERRNO(error, status, code, "cannot read the image");
 }
 
@@ -95,8 +93,9 @@ static pinfeed_status read_whole(int descriptor, pf_bytes *bytes, pf_encoded *fi
     if (size > LARGE_FILE) {
         pf_image_header header;
         PF_TRY(read_start(descriptor, PF_MIB, bytes, file, error));
-        if (pf_image_read_header(file, true, &header, error) < 0)
-            return PINFEED_ERROR_DATA;
+        pinfeed_status verdict = pf_image_read_header(file, true, &header, error);
+        if (verdict < 0)
+            return verdict;
     }
     PF_TRY(read_start(descriptor, size, bytes, file, error));
     file->whole = true;

@@ -78,7 +78,7 @@ static bool is_clutter_folder(const char *name) {
 }
 
 static pinfeed_status fail_listing(walk *w, const char *path, int code) {
-    return PF_FAIL_ERRNO(w->error, PINFEED_ERROR_IO, code, "%s: cannot list the folder", path);
+    return PF_FAIL_ERRNO(w->error, pf_io_status(code), code, "%s: cannot list the folder", path);
 }
 
 static pinfeed_status visit(walk *w, size_t index, int descriptor, const struct dirent *entry) {

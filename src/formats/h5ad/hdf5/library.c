@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -94,6 +95,7 @@ pinfeed_status pf_hdf5_enter(pinfeed_error *error) {
     handler_saved = pf_hdf5.H5Eget_auto2(H5E_DEFAULT, &saved_handler, &saved_handler_data) >= 0;
     if (handler_saved)
         pf_hdf5.H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    errno = 0;
     return PINFEED_OK;
 }
 
@@ -110,7 +112,12 @@ static herr_t append_first_reason(unsigned depth, const H5E_error2_t *reason, vo
     return 0;
 }
 
-void pf_hdf5_explain(const char *what, pinfeed_error *error) {
-    pf_error_set(error, PINFEED_ERROR_DATA, "%s", what);
+bool pf_hdf5_explain(const char *what, pinfeed_error *error) {
+    bool starved = errno == ENOMEM;
+    if (starved)
+        pf_error_set(error, PINFEED_ERROR_MEMORY, "out of memory, or a damaged size in the file");
+    else
+        pf_error_set(error, PINFEED_ERROR_DATA, "%s", what);
     pf_hdf5.H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, append_first_reason, error);
+    return starved;
 }

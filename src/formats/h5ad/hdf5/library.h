@@ -34,7 +34,7 @@ extern pf_hdf5_library pf_hdf5;
 pinfeed_status pf_hdf5_enter(pinfeed_error *error);
 /* Restores the program's error handler, and unlocks. */
 void pf_hdf5_leave(void);
-/* Fills `error` with libhdf5's reason for the call that just failed. */
-void pf_hdf5_explain(const char *what, pinfeed_error *error);
+/* Fills `error` with libhdf5's reason for the call that just failed. True if it lacked memory. */
+bool pf_hdf5_explain(const char *what, pinfeed_error *error);
 
 #endif

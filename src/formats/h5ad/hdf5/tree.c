@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define HDF5_FAILED(error, what) (pf_hdf5_explain(what, error), PINFEED_ERROR_DATA)
+#define HDF5_FAILED(error, what)                                                                   \
+    (pf_hdf5_explain(what, error) ? PINFEED_ERROR_MEMORY : PINFEED_ERROR_DATA)
 #define DAMAGED(error) HDF5_FAILED(error, "the file's HDF5 metadata is damaged")
 
 struct pf_h5_tree {
