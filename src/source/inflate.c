@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "source/gzip_size.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@
 #include <libdeflate.h>
 
 /* A stored block is copied whole or not at all. */
-enum { LARGEST_BLOCK = 65536, TRAILING_ALLOWANCE = 1 << 20, CHEAP_ROOM = 32 << 20 };
+enum { LARGEST_BLOCK = 65536, TRAILING_ALLOWANCE = 1 << 20 };
 
 static uint32_t update_crc(uint32_t crc, const uint8_t *bytes, size_t size) {
     return libdeflate_crc32(crc, bytes, size);
@@ -105,33 +106,17 @@ static uint64_t size_in_trailer(const stream *self) {
     return size / PF_DEFLATE_BEST_RATIO <= self->in_size ? size : 0;
 }
 
-/* Whether the file surely ends with its first member's trailer: nothing in it looks like another
- * member, or like padding to a whole block. */
-static bool is_one_member(const stream *self) {
-    static const uint8_t zeros[4] = {0};
-    const uint8_t *end = self->in + self->in_size;
-    if (self->in_size < 18 || self->in_size % 512 == 0 || memcmp(end - 4, zeros, 4) == 0)
-        return false;
-    for (const uint8_t *at = self->in + 1; (at = memchr(at, 0x1f, (size_t)(end - at))); at++)
-        if (pf_is_gzip(at, (size_t)(end - at)))
-            return false;
-    return true;
-}
-
-/* One member that did not fit in `room` has wrapped its trailer's size, or is damaged. */
-static pinfeed_status check_wrapped_size(const stream *self, const char *name, uint64_t room,
-                                         uint64_t budget, pinfeed_error *error) {
-    uint32_t stated;
-    memcpy(&stated, self->in + self->in_size - sizeof stated, sizeof stated);
-    uint64_t least = room + 1 + (uint32_t)(stated - room - 1);
-    if (least / PF_DEFLATE_BEST_RATIO > self->in_size)
-        return damaged(name, error);
-    if (least <= budget)
-        return PINFEED_OK;
-    return PF_FAIL(error, PINFEED_ERROR_MEMORY,
-                   "%s is damaged, or inflates to at least %s where the memory budget has %s left; "
-                   "store it uncompressed, so that it is read in place, or raise --memory-budget",
-                   name, pf_size_text(least).text, pf_size_text(budget).text);
+/* Gives PINFEED_END if the room runs out. */
+static pinfeed_status gunzip_into(stream *self, const char *name, uint64_t room, uint8_t **bytes,
+                                  pinfeed_error *error) {
+    uint8_t *resized = realloc(*bytes, PF_MAX(room, 1));
+    if (!resized)
+        return PF_NO_MEMORY(error);
+    *bytes = resized;
+    enum libdeflate_result result = gunzip_members(self, *bytes, room);
+    return result == LIBDEFLATE_SUCCESS              ? PINFEED_OK
+           : result == LIBDEFLATE_INSUFFICIENT_SPACE ? PINFEED_END
+                                                     : damaged(name, error);
 }
 
 static pinfeed_status gunzip(stream *self, const char *name, uint64_t expected, uint64_t budget,
@@ -141,30 +126,31 @@ static pinfeed_status gunzip(stream *self, const char *name, uint64_t expected, 
                        "%s is truncated: it is too short to hold the %s that its header claims; "
                        "copy or write it again",
                        name, pf_size_text(expected).text);
-    uint64_t room = expected ? expected : size_in_trailer(self);
-    if (room > budget)
-        return over_budget(name, room, budget, error);
+    uint64_t claimed = expected ? expected : size_in_trailer(self);
+    if (claimed > budget)
+        return over_budget(name, claimed, budget, error);
+    pinfeed_status status = pf_gzip_claim_is_cheap(claimed, self->in_size)
+                                ? gunzip_into(self, name, claimed, bytes, error)
+                                : PINFEED_END;
+    if (status != PINFEED_END)
+        return status;
+
     uint64_t limit = expected ? PF_MIN(expected + TRAILING_ALLOWANCE, budget) : budget;
-    for (;; room = PF_MIN(PF_MAX(2 * room, 2 * self->in_size), limit)) {
-        uint8_t *larger = realloc(*bytes, PF_MAX(room, 1));
-        if (!larger)
-            return PF_NO_MEMORY(error);
-        *bytes = larger;
-        enum libdeflate_result result = gunzip_members(self, *bytes, room);
-        if (result == LIBDEFLATE_SUCCESS)
-            return PINFEED_OK;
-        if (result != LIBDEFLATE_INSUFFICIENT_SPACE)
-            return damaged(name, error);
-        if (!expected && room >= CHEAP_ROOM && is_one_member(self))
-            PF_TRY(check_wrapped_size(self, name, room, budget, error));
-        if (room == limit && !expected)
-            return over_budget(name, room + 1, budget, error);
-        if (room == limit)
-            return PF_FAIL(error, PINFEED_ERROR_DATA,
-                           "%s is damaged: it inflates to more than the %s that its header "
-                           "describes; write it again",
-                           name, pf_size_text(expected).text);
-    }
+    uint64_t size = self->out_used;
+    if (!pf_gzip_add_size(self->in + self->in_used, self->in_size - self->in_used, limit, &size))
+        return damaged(name, error);
+    if (size > limit && !expected)
+        return PF_FAIL(error, PINFEED_ERROR_MEMORY,
+                       "%s inflates to more than the %s that the memory budget has left; store it "
+                       "uncompressed, so that it is read in place, or raise --memory-budget",
+                       name, pf_size_text(budget).text);
+    if (size > limit)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "%s is damaged: it inflates to more than the %s that its header "
+                       "describes; write it again",
+                       name, pf_size_text(expected).text);
+    status = gunzip_into(self, name, size, bytes, error);
+    return status == PINFEED_END ? damaged(name, error) : status;
 }
 
 pinfeed_status pf_file_gunzip(pf_file *file, uint64_t expected, uint64_t *budget_left,

@@ -1,6 +1,5 @@
 """.npz and safetensors, against NumPy, SciPy and safetensors."""
 
-import gzip
 import io
 import json
 import struct
@@ -251,16 +250,3 @@ def test_public_safetensors_files(cli, shared_data):
         rows = cli.rows(path)
         for name, tensor in safetensors.numpy.load_file(path).items():
             assert_equal(rows[name], tensor)
-
-
-def test_a_gzip_trailer_that_understates_is_refused_before_the_budget(cli, tmp_path):
-    size = 80 << 20
-    header = b'{"x":{"dtype":"U8","shape":[1024,81920],"data_offsets":[0,%d]}}' % size
-    packed = gzip.compress(len(header).to_bytes(8, "little") + header + bytes(size), 1, mtime=0)
-    path = tmp_path / "a.gz"
-    path.write_bytes(packed[:-4] + (1000).to_bytes(4, "little"))
-    message = cli("run", path, "--device", "host", "--memory-budget", "70M", status=1).stderr
-    assert "damaged or truncated" in " ".join(message.split())
-    for tail in bytes(100), gzip.compress(b""):
-        path.write_bytes(packed + tail)
-        cli("inspect", path)

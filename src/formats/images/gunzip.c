@@ -1,6 +1,7 @@
 #include "formats/images/gunzip.h"
 
 #include "base/error.h"
+#include "source/gzip_size.h"
 
 #ifdef PF_HAVE_DEFLATE
 
@@ -18,6 +19,10 @@ pinfeed_status pf_gunzip_member(void **inflater, const uint8_t *packed, size_t s
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "it inflates to %s, past the limit of %s; store it without gzip",
                        pf_size_text(claimed).text, pf_size_text(PF_MAX_INFLATED_MEMBER).text);
+    if (plausible && !pf_gzip_claim_is_cheap(claimed, size)) {
+        uint64_t counted = 0;
+        plausible = pf_gzip_add_size(packed, size, claimed, &counted) && counted == claimed;
+    }
     if (!*inflater)
         *inflater = libdeflate_alloc_decompressor();
     if (!*inflater || (plausible && !pf_bytes_reserve(out, claimed)))
