@@ -3,7 +3,7 @@
 
 #include <pinfeed/backend.h>
 
-/* Programs hold these values, and the ABI check cannot see macros. */
+/* Programs hold these values, and the ABI check sees only the types that functions mention. */
 #define FROZEN(name, value) _Static_assert((name) == (value), #name " was released")
 /* NOLINTBEGIN(misc-redundant-expression) */
 FROZEN(PINFEED_MAX_DIMS, 16);
@@ -14,6 +14,9 @@ FROZEN(PINFEED_STATE_MAX_BYTES, 1024);
 FROZEN(PINFEED_BACKEND_UNIFIED_MEMORY, 1);
 FROZEN(PINFEED_BACKEND_COHERENT, 2);
 FROZEN(PINFEED_BACKEND_DEFERS_FREE, 4);
+FROZEN(sizeof(pinfeed_row_extent), 16);
+FROZEN(offsetof(pinfeed_row_extent, height), 8);
+FROZEN(offsetof(pinfeed_row_extent, width), 12);
 /* NOLINTEND(misc-redundant-expression) */
 
 enum { ROOM = 1024, GROWTH = 16, JUNK = 0xA5 };
