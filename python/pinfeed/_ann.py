@@ -116,7 +116,8 @@ class AnnLoader(DataLoader):
 
     The keys named in `obs`, `obsm` and `extra_layers` are loaded ahead with X, and any other when a
     batch is asked for it. Categories and text come as int64 codes: see categories(). `layer` reads
-    a layer in X's place. Transforms apply to X, and the other options are DataLoader's.
+    a layer in X's place, and `file_field` adds an obs key with the number of each cell's input.
+    Transforms apply to X, and the other options are DataLoader's.
     """
 
     def __init__(
@@ -130,6 +131,7 @@ class AnnLoader(DataLoader):
         obsm: str | Iterable[str] | None = None,
         extra_layers: str | Iterable[str] | None = None,
         layer: str | None = None,
+        file_field: str | None = None,
         **options: Any,
     ) -> None:
         if isinstance(adatas, Mapping):
@@ -141,12 +143,19 @@ class AnnLoader(DataLoader):
         opening["memory_budget"] = options.get("memory_budget")
         cells = (Files if all(map(_source.is_path, inputs)) else Objects)(inputs, opening)
         self._members = members = _Members(cells, options.get("output"))
-        parts = [cells.matrix("X", layer)]
+        if file_field is None:
+            parts = [cells.matrix("X", layer)]
+        else:
+            parts = [cells.numbered_matrix("X", layer, "input")]
+            members.fields["obs", file_field] = "input"
+            members.categories[file_field] = parts[0].fields["input"].class_names
         obs = _checks.names(obs)
         if (balance := options.get("balance")) is not None and balance not in obs:
             obs += (balance,)
         for group, keys in zip(_GROUPS, (obs, obsm, extra_layers), strict=True):
             for key in _checks.names(keys):
+                if (group, key) in members.fields:
+                    continue
                 field = members.fields[group, key] = f"{group}_{len(parts)}"
                 parts.append(members.open(field, group, key))
         if balance is not None:

@@ -22,6 +22,10 @@ class Files:
     def matrix(self, field: str, layer: str | None) -> Source:
         return _source.open({field: self._paths}, **self._options, layer=layer)
 
+    def numbered_matrix(self, field: str, layer: str | None, numbers: str) -> Source:
+        """With the field `numbers`, which holds each row's input."""
+        return _source.open({field: self._paths}, **self._options, layer=layer, file_field=numbers)
+
     def annotation(self, field: str, group: str, key: str) -> tuple[Source, Sequence[Any] | None]:
         source = _source.open({field: [f"{path}:{group}/{key}" for path in self._paths]})
         return source, source.fields[field].class_names
@@ -81,6 +85,11 @@ class Objects:
             sparse, dtype = "csr" in kinds, np.result_type(*dtypes)
             parts = [self._matrix(each, field, layer, sparse, dtype) for each in adatas]
         return _source.concat(*parts)
+
+    def numbered_matrix(self, field: str, layer: str | None, numbers: str) -> Source:
+        lengths = [each.n_obs for each in self._adatas]
+        inputs = np.repeat(np.arange(len(lengths), dtype=np.int64), lengths)
+        return _source.join(self.matrix(field, layer), _source.open({numbers: inputs}))
 
     def _columns(self, adata: Any) -> Array | None:
         """Where the object has the chosen genes, or None if it has just those, in order."""

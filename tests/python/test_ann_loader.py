@@ -142,3 +142,20 @@ def test_balance_names_a_column_of_obs():
     adata.obs["rare"] = pandas.Categorical(["yes"] + ["no"] * 99)
     (batch,) = pinfeed.AnnLoader(adata, 1000, balance="rare", draws=1000)
     assert 400 < batch.obs["rare"].numpy().sum() < 600
+
+
+@pytest.mark.parametrize("as_paths", [False, True])
+def test_each_cell_names_its_input(tmp_path, as_paths):
+    inputs = [
+        anndata.AnnData(np.ones((count, 2), np.float32), obs={"n": np.arange(count)})
+        for count in (2, 18)
+    ]
+    if as_paths:
+        for number, adata in enumerate(inputs):
+            inputs[number] = tmp_path / f"{number}.h5ad"
+            adata.write_h5ad(inputs[number])
+    (batch,) = pinfeed.AnnLoader(inputs, 24, obs="n", file_field="from", last_batch="pad")
+    assert (batch.rows, batch.samples) == (24, 20)
+    assert batch.obs["from"].tolist()[:20] == [0] * 2 + [1] * 18
+    (batch,) = pinfeed.AnnLoader(inputs, 1000, file_field="from", balance="from", draws=1000)
+    assert 0.4 < batch.obs["from"].numpy().mean() < 0.6
