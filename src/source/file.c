@@ -4,21 +4,18 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/util.h"
+#include "source/mapping.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Linux allows a process 65,530 mappings by default. */
-enum { MOST_MAPPINGS = 32768, MOST_DESCRIPTORS = 4096, NEIGHBOUR_GAP = 4096 };
-/* The kernel cuts a request for read-ahead down to its window, which may be this small. */
-enum { AHEAD_STEP = 128 << 10 };
+enum { MOST_DESCRIPTORS = 4096, NEIGHBOUR_GAP = 4096 };
 /* Saved state depends on these. */
 enum { HASH_WHOLE_UP_TO = 1 << 20, HASH_PIECES = 32, HASH_PIECE = 4096 };
 
@@ -36,6 +33,7 @@ struct pf_file {
     int descriptor; /* or -1 */
     const uint8_t *data;
     uint64_t size;
+    pf_mapping mapping;
     pf_file *whole; /* of a slice */
     uint64_t start;
     char *absolute_path; /* to open it again, wherever the program has moved */
@@ -45,8 +43,8 @@ struct pf_file {
     char path[];
 };
 
-/* The limits are the process's, so the counts are too. */
-static atomic_size_t mappings, descriptors;
+/* The limit is the process's, so the count is too. */
+static atomic_size_t descriptors;
 
 static bool take_one(atomic_size_t *count, size_t limit) {
     if (atomic_fetch_add(count, 1) < limit)
@@ -75,11 +73,11 @@ static pf_file *new_file(const char *path, storage kind, const void *data, uint6
 }
 
 static pinfeed_status cannot_open(const char *path, int code, pinfeed_error *error) {
-    pf_error_set_errno(error, PINFEED_ERROR_IO, code, "cannot open %s", path);
+    pf_error_set_errno(error, pf_io_status(code), code, "cannot open %s", path);
     pf_error_append(error, code == EMFILE   ? "; raise the limit with ulimit -n"
                            : code == EACCES ? "; check its permissions"
                                             : "; check the path");
-    return PINFEED_ERROR_IO;
+    return pf_io_status(code);
 }
 
 /* O_NONBLOCK, because opening a FIFO would wait for a writer. */
@@ -103,15 +101,10 @@ static bool try_to_map(pf_file *file, int descriptor) {
         file->data = (const uint8_t *)"";
         return true;
     }
-    if (!take_one(&mappings, MOST_MAPPINGS))
+    if (!pf_mapping_open(&file->mapping, descriptor, file->size))
         return false;
-    void *data = mmap(NULL, file->size, PROT_READ, MAP_SHARED, descriptor, 0);
-    if (data == MAP_FAILED) {
-        atomic_fetch_sub(&mappings, 1);
-        return false;
-    }
     file->storage = STORAGE_MAPPED;
-    file->data = data;
+    file->data = file->mapping.data;
     return true;
 }
 
@@ -199,8 +192,7 @@ void pf_file_release(pf_file *file) {
     if (!file || atomic_fetch_sub(&file->references, 1) != 1)
         return;
     if (file->storage == STORAGE_MAPPED) {
-        munmap((void *)file->data, file->size);
-        atomic_fetch_sub(&mappings, 1);
+        pf_mapping_close(&file->mapping);
     } else if (file->storage == STORAGE_OWNED) {
         free((void *)file->data);
     } else if (file->descriptor >= 0) {
@@ -287,7 +279,7 @@ pinfeed_status pf_file_read(pf_file *file, uint64_t offset, void *bytes, size_t 
                              "%s was truncated while in use; leave files unchanged during a run",
                              file->path);
         else if (errno != EINTR)
-            status = PF_FAIL_ERRNO(error, PINFEED_ERROR_IO, errno,
+            status = PF_FAIL_ERRNO(error, pf_io_status(errno), errno,
                                    "cannot read %s at byte %" PRIu64, file->path, offset + done);
     }
     return_descriptor(file, descriptor);
@@ -315,13 +307,8 @@ pinfeed_status pf_file_view(pf_file *file, uint64_t offset, size_t size, const u
 }
 
 void pf_file_fault_in(const pf_file *file, uint64_t offset, size_t size) {
-    enum { SMALLEST_PAGE = 4096 };
-    const volatile uint8_t *data = file->data;
-    if (!data || !size || pf_file_check_range(file, offset, size, NULL) != PINFEED_OK)
-        return;
-    for (size_t at = 0; at < size; at += SMALLEST_PAGE)
-        (void)data[offset + at];
-    (void)data[offset + size - 1];
+    if (file->data && pf_file_check_range(file, offset, size, NULL) == PINFEED_OK)
+        pf_fault_in(file->data + offset, size);
 }
 
 void pf_file_read_ahead(pf_file *file, uint64_t offset, size_t size) {
@@ -332,13 +319,11 @@ void pf_file_read_ahead(pf_file *file, uint64_t offset, size_t size) {
     if (file->whole) {
         pf_file_read_ahead(file->whole, file->start + offset, end - offset);
     } else if (file->storage == STORAGE_MAPPED) {
-        offset -= offset % (uint64_t)sysconf(_SC_PAGESIZE);
-        for (; offset < end; offset += AHEAD_STEP)
-            madvise((void *)(file->data + offset), PF_MIN(end - offset, AHEAD_STEP), MADV_WILLNEED);
+        pf_mapping_read_ahead(&file->mapping, offset, end);
     } else if (file->storage == STORAGE_READ &&
                borrow_descriptor(file, &descriptor, NULL) == PINFEED_OK) {
-        for (; offset < end; offset += AHEAD_STEP)
-            posix_fadvise(descriptor, (off_t)offset, (off_t)PF_MIN(end - offset, AHEAD_STEP),
+        for (; offset < end; offset += PF_AHEAD_STEP)
+            posix_fadvise(descriptor, (off_t)offset, (off_t)PF_MIN(end - offset, PF_AHEAD_STEP),
                           POSIX_FADV_WILLNEED);
         return_descriptor(file, descriptor);
     }

@@ -2,7 +2,9 @@
 
 #include "source/inflate.h"
 
+#include <inttypes.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -89,10 +91,58 @@ TEST(read_ahead_merges_only_neighbours) {
     pf_file_release(file);
 }
 
+static bool wants_huge_pages(const void *mapping) {
+    char start[32], line[512];
+    snprintf(start, sizeof start, "%" PRIxPTR "-", (uintptr_t)mapping);
+    FILE *maps = fopen("/proc/self/smaps", "r");
+    require(maps != NULL);
+    bool found = false;
+    while (fgets(line, sizeof line, maps) && !(found && strncmp(line, "VmFlags:", 8) == 0))
+        found |= strncmp(line, start, strlen(start)) == 0;
+    fclose(maps);
+    return found && strstr(line, " hg");
+}
+
+static bool loads_in_pieces(const pf_file *file) {
+    return wants_huge_pages(pf_file_data(file));
+}
+
+/* A kernel may lack them, and an emulator ignores the advice. */
+static bool has_huge_pages(void) {
+    void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bool has = madvise(page, 1, MADV_HUGEPAGE) == 0 && wants_huge_pages(page);
+    munmap(page, 1);
+    return has;
+}
+
+static pf_file *map_zeros(const char *name, off_t mebibytes) {
+    pf_file *file;
+    write_file(name, "", 0);
+    require(truncate(name, mebibytes << 20) == 0);
+    assert_ok(pf_file_open(name, PINFEED_IO_MAP, &file, &error));
+    return file;
+}
+
+TEST(a_file_that_fits_loads_in_pieces_once) {
+    if (!has_huge_pages())
+        skip();
+    pf_file *files[] = {map_zeros("small", 15), map_zeros("large", 2049), map_zeros("fits", 16)};
+
+    assert_false(loads_in_pieces(files[0]) || loads_in_pieces(files[1]));
+    for (int ask = 0; ask < 64; ask++) {
+        assert_true(loads_in_pieces(files[2]));
+        pf_file_read_ahead(files[2], 1000, 1000);
+    }
+    assert_false(loads_in_pieces(files[2]));
+    for (size_t i = 0; i < 3; i++)
+        pf_file_release(files[i]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_FOLDER(slices_read_alike_in_both_modes),
         IN_FOLDER(only_regular_files_open),
+        IN_FOLDER(a_file_that_fits_loads_in_pieces_once),
         IN_FOLDER(a_file_with_a_descriptor_survives_deletion_but_not_truncation),
         IN_FOLDER(files_past_the_descriptor_limit_are_reopened_and_checked),
         cmocka_unit_test(read_ahead_merges_only_neighbours),
