@@ -155,12 +155,13 @@ static void write_options(const pinfeed_plan *plan, const prepared_plan *self, c
     snprintf(options, size,
              "-cl-std=CL1.2 -w -DCOALESCED=%d -DGROUP_SIZE=%zu -DSPARSE=%d -DRAGGED=%d -DINPUT=%s "
              "-DINPUT_FORMAT=%s -DOUTPUT=%s -DOUTPUT_FORMAT=%s -DONLY_MOVES=%d -DFIXED_CHANNELS=%d "
-             "-DSWAP_RB=%d -DTOTAL=%d -DLOG1P=%d -DNORMALIZE=%d -DPLANAR=%d",
+             "-DSWAP_RB=%d -DTOTAL=%d -DLOG1P=%d -DNORMALIZE=%d -DPLANAR=%d -DFROM_UINT8=%d",
              self->coalesced, self->group_size, sparse, plan->kind == PINFEED_FIELD_RAGGED,
              input->storage, input->format, output->storage, output->format, only_moves(plan),
              channels_matter && plan->channels <= MAX_FIXED_CHANNELS ? (int)plan->channels : 0,
              plan->swap_rb, plan->normalize_total != 0, plan->log1p, plan->mean != NULL,
-             !sparse && plan->channels_first && plan->channels > 1);
+             !sparse && plan->channels_first && plan->channels > 1,
+             plan->input_dtype == PINFEED_UINT8);
 }
 
 /* Few channels are repeated, so that whole vectors of interleaved elements line up with them. */

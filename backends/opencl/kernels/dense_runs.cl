@@ -27,9 +27,48 @@ INLINE void load_channels(global const INPUT *pixels, INPUT16 *channels) {
 #endif
 }
 
+#define WIDENS_RGB (NATIVE && FIXED_CHANNELS == 3 && FROM_UINT8 && !ONLY_MOVES)
+#if WIDENS_RGB
+
+typedef uchar bytes32 __attribute__((ext_vector_type(32)));
+
+/* Eight pixels, four in each half, so that one shuffle within halves widens a channel. */
+INLINE bytes32 load_eight(global const uchar *pixels) {
+    return (bytes32)(load16(pixels), load16(pixels + 8));
+}
+
+#define LANE(at) at, 32, 32, 32
+#define HALF(at) LANE(at), LANE(at + 3), LANE(at + 6), LANE(at + 9)
+#define WIDEN(eight, c) as_int8(__builtin_shufflevector(eight, (bytes32)0, HALF(c), HALF(20 + c)))
+#define CHANNEL(c) __builtin_convertvector((int16)(WIDEN(low, c), WIDEN(high, c)), float16)
+
+/* Within the cache, one pass that feeds all three planes takes half the instructions. */
+INLINE void write_rgb(global const uchar *input, global OUTPUT *output, size_t pixels, uint plane,
+                      const settings *s, const arithmetic *a) {
+    const float16 means[] = {SAME(a->mean, 0), SAME(a->mean, 1), SAME(a->mean, 2)};
+    const float16 scales[] = {SAME(a->scale, 0), SAME(a->scale, 1), SAME(a->scale, 2)};
+    for (size_t x = 0; x < pixels; x += 16) {
+        bytes32 low = load_eight(input + 3 * x), high = load_eight(input + 3 * x + 24);
+        const float16 stored[] = {CHANNEL(0), CHANNEL(1), CHANNEL(2)};
+        fetch_ahead(input + 3 * (x + BLOCK));
+#pragma unroll
+        for (uint c = 0; c < 3; c++)
+            *(global unaligned_output *)(output + (size_t)c * plane + x) =
+                finish16(rescale16(stored[source_channel(c)], a), means[c], scales[c]);
+    }
+}
+
+#endif
+
 INLINE uint write_vectors(global const INPUT *input, global OUTPUT *output, uint pixels, uint plane,
                           const settings *s, const arithmetic *a) {
     size_t whole = pixels / 16 * 16;
+#if WIDENS_RGB
+    if (!s->streaming) {
+        write_rgb(input, output, whole, plane, s, a);
+        return whole;
+    }
+#endif
     for (size_t block = 0; block < whole; block += BLOCK) {
         size_t end = min(whole, block + BLOCK);
 #pragma unroll
