@@ -37,7 +37,7 @@ typedef enum pinfeed_split PINFEED_OPEN {
 typedef struct pinfeed_sampler {
     uint32_t struct_size;
     pinfeed_split split;
-    double validation_fraction; /* above 0 and below 1 */
+    double validation_fraction; /* below 1; default: 0.1 */
     uint64_t split_seed;        /* the same seed and fraction give complementary parts */
     const int64_t *indices;     /* a subset; without `shuffle`, also the order */
     size_t index_count;

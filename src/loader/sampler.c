@@ -16,7 +16,7 @@ static pinfeed_status check_sampler(const pinfeed_sampler *sampler, bool shuffle
     if ((unsigned)sampler->split > PINFEED_SPLIT_VALIDATION)
         problem = "the split is neither train nor validation";
     else if (sampler->split &&
-             !(sampler->validation_fraction > 0 && sampler->validation_fraction < 1))
+             !(sampler->validation_fraction >= 0 && sampler->validation_fraction < 1))
         problem = "a split needs a validation fraction above 0 and below 1";
     else if (!sampler->split && sampler->validation_fraction != 0)
         problem = "a validation fraction needs a split: train or validation";
@@ -55,12 +55,13 @@ static pinfeed_status set_pool(pf_order *order, const pinfeed_source *source,
 static pinfeed_status set_split(pf_order *order, const pinfeed_sampler *sampler,
                                 pinfeed_error *error) {
     uint64_t all = order->members;
-    uint64_t held_out = (uint64_t)(sampler->validation_fraction * (double)all + 0.5);
+    double fraction = sampler->validation_fraction ? sampler->validation_fraction : 0.1;
+    uint64_t held_out = (uint64_t)(fraction * (double)all + 0.5);
     if (held_out == 0 || held_out >= all)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "a validation fraction of %g leaves one part of %" PRIu64
                        " samples empty; choose another",
-                       sampler->validation_fraction, all);
+                       fraction, all);
     bool train = sampler->split == PINFEED_SPLIT_TRAIN;
     order->is_split = true;
     order->split_start = train ? held_out : 0;

@@ -11,7 +11,7 @@
 enum { MOST_BYTES = 1 << 20, MOST_ROWS = 32, BUDGET = 4096 };
 
 static void read_rows(const pf_h5_dataset *dataset, pinfeed_error *error) {
-    pf_budget budget = {BUDGET};
+    pf_budget budget = {.left = BUDGET};
     pf_read_context context = {.budget = &budget};
     pf_h5_reader reader = {.context = &context};
     if (pf_h5_cache_create(&reader.cache, error) != PINFEED_OK)

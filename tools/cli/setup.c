@@ -153,8 +153,6 @@ static int create_with_sampler(const cli_options *options, const pinfeed_ranks *
     int64_t samples = pinfeed_source_length(out->source);
     pinfeed_sampler sampler = options->sampler.base;
     sampler.struct_size = sizeof sampler;
-    if (sampler.split && sampler.validation_fraction == 0)
-        sampler.validation_fraction = 0.1;
     int64_t *indices = NULL;
     double *weights = NULL;
     int status = 0;
