@@ -96,6 +96,7 @@ struct pinfeed_loader {
     uint32_t run_rows;
     uint32_t ahead_rows;
     uint32_t starved_depth; /* the most batches to queue while the consumer is starved */
+    bool keeps_writers;     /* see runs.h */
     pthread_t pin_thread;
     bool has_pin_thread;
     bool abandoned;               /* a thread or a command never ended, so its memory must stay */

@@ -30,19 +30,36 @@ static bool queue_has_room(const pinfeed_loader *loader) {
     return !starved || loader->ring.queued < loader->starved_depth;
 }
 
-static pf_slot *begin_slot(pinfeed_loader *loader) {
+static void open_runs(const pinfeed_loader *loader, pf_slot *slot) {
+    pf_runs_reset(&slot->runs, (uint32_t)pf_divide_up(slot->step.rows, loader->run_rows));
+    slot->finished_rows = 0;
+}
+
+/* A slot of a single run goes back to the CPU that filled it, once every slot has had its turn. */
+static pf_slot **choose_free_slot(pinfeed_loader *loader, int cpu) {
     pf_ring *ring = &loader->ring;
-    pf_slot *slot = ring->free;
+    if (cpu != PF_ANY_CPU && loader->run_rows >= loader->layout.rows &&
+        ring->begun >= loader->info.ring_batches)
+        for (pf_slot **link = &ring->free; *link && !(*link)->fence; link = &(*link)->next)
+            if (pf_runs_written_by(&(*link)->runs, 0, cpu))
+                return link;
+    return &ring->free;
+}
+
+static pf_slot *begin_slot(pinfeed_loader *loader, int cpu) {
+    pf_ring *ring = &loader->ring;
     pf_step step;
-    if (!slot || ring->stream_busy || !queue_has_room(loader) || !find_step(loader, &step))
+    if (!ring->free || ring->stream_busy || !queue_has_room(loader) || !find_step(loader, &step))
         return NULL;
-    ring->free = slot->next;
+    pf_slot **link = choose_free_slot(loader, cpu), *slot = *link;
+    *link = slot->next;
     ring->free_count--;
     ring->queued++;
     ring->begun++;
     ring->cursor = (pf_cursor){step.start.epoch, step.end};
     ring->stream_busy = pf_loader_is_stream(loader);
     pf_slot_begin(slot, &step);
+    open_runs(loader, slot);
     slot->next = NULL;
     *(ring->tail ? &ring->tail->next : &ring->head) = slot;
     ring->tail = slot;
@@ -52,15 +69,15 @@ static pf_slot *begin_slot(pinfeed_loader *loader) {
 }
 
 static bool has_unclaimed_rows(const pf_slot *slot, pf_slot_state state) {
-    return slot && slot->state == state && slot->claimed_rows < slot->step.rows;
+    return slot && slot->state == state && pf_runs_remain(&slot->runs);
 }
 
-static pf_slot *find_slot(pinfeed_loader *loader) {
+static pf_slot *find_slot(pinfeed_loader *loader, int cpu) {
     pf_ring *ring = &loader->ring;
     for (pf_slot *slot = ring->head; ring->slots_to_pad && slot; slot = slot->next)
         if (has_unclaimed_rows(slot, PF_SLOT_PADDING))
             return slot;
-    return has_unclaimed_rows(ring->tail, PF_SLOT_READING) ? ring->tail : begin_slot(loader);
+    return has_unclaimed_rows(ring->tail, PF_SLOT_READING) ? ring->tail : begin_slot(loader, cpu);
 }
 
 /* Tops up the stretch of the order that the kernel has been asked for. */
@@ -82,20 +99,21 @@ static void claim_read_ahead(pinfeed_loader *loader, pf_job *job) {
 static bool claim(pinfeed_loader *loader, pf_job *job) {
     if (loader->stop_reading || loader->failure.status != PINFEED_OK)
         return false;
-    pf_slot *slot = find_slot(loader);
+    int cpu = loader->keeps_writers ? sched_getcpu() : PF_ANY_CPU;
+    pf_slot *slot = find_slot(loader, cpu);
     if (!slot)
         return false;
+    uint32_t first_row = pf_runs_claim(&slot->runs, cpu) * loader->run_rows;
     *job = (pf_job){.slot = slot,
                     .pads = slot->state == PF_SLOT_PADDING,
-                    .first_row = slot->claimed_rows,
-                    .count = PF_MIN(loader->run_rows, slot->step.rows - slot->claimed_rows)};
-    slot->claimed_rows += job->count;
+                    .first_row = first_row,
+                    .count = PF_MIN(loader->run_rows, slot->step.rows - first_row)};
     if (loader->ring.cold_runs && !job->pads) {
         loader->ring.cold_runs--;
         claim_read_ahead(loader, job);
     }
     /* Workers wake each other in turn, so that a large pool does not stampede. */
-    if (slot->claimed_rows < slot->step.rows || loader->ring.free || loader->ring.slots_to_pad)
+    if (pf_runs_remain(&slot->runs) || loader->ring.free || loader->ring.slots_to_pad)
         pf_ring_wake_worker(loader);
     return true;
 }
@@ -138,7 +156,7 @@ static pf_bell *advance(pinfeed_loader *loader, pf_slot *slot) {
         pf_slot_settle(slot);
         if (loader->layout.has_heaps) {
             slot->state = PF_SLOT_PADDING;
-            slot->claimed_rows = slot->finished_rows = 0;
+            open_runs(loader, slot);
             ring->slots_to_pad++;
             return NULL;
         }

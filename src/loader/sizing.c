@@ -84,6 +84,8 @@ pinfeed_status pf_size_ring(pinfeed_loader *loader, pinfeed_error *error) {
     loader->run_rows = choose_run_rows(loader);
     loader->ahead_rows = choose_ahead_rows(loader);
     loader->starved_depth = choose_starved_depth(loader);
+    loader->keeps_writers =
+        layout->stays_cached && info->workers > 1 && !loader->source->runs_callbacks;
 
     uint64_t budget = loader->options.memory_budget
                           ? loader->options.memory_budget

@@ -149,8 +149,7 @@ void pf_slot_begin(pf_slot *slot, const pf_step *step) {
     slot->state = PF_SLOT_READING;
     slot->step = *step;
     slot->discarded = false;
-    slot->claimed_rows = 0;
-    slot->finished_rows = 0;
+
     slot->error.status = PINFEED_OK;
     pf_slot_forget_skips(slot);
     for (size_t i = 0; i < slot->layout->column_count; i++)

@@ -6,6 +6,7 @@
 
 #include "loader/layout.h"
 #include "loader/order.h"
+#include "loader/runs.h"
 
 typedef enum pf_slot_state {
     PF_SLOT_FREE,
@@ -78,7 +79,7 @@ typedef struct pinfeed_batch {
     pf_slot_state state;
     bool discarded;
     pf_step step;
-    uint32_t claimed_rows;
+    pf_runs runs;
     uint32_t finished_rows;
     uint32_t failed_row; /* the first of the run that `error` is from */
     pf_skip *skips;
