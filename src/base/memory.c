@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include "base/fetch.h"
 #include "base/system.h"
 #include "base/util.h"
 
@@ -7,12 +8,12 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20 };
 
 void *pf_alloc_aligned(size_t bytes) {
     void *memory;
     bool huge = bytes >= HUGE_PAGE;
-    if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, PF_MAX(bytes, 1)) != 0)
+    if (posix_memalign(&memory, huge ? HUGE_PAGE : PF_CACHE_LINE, PF_MAX(bytes, 1)) != 0)
         return NULL;
     if (huge)
         madvise(memory, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);

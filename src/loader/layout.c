@@ -10,7 +10,7 @@
 
 enum {
     FIELD_ALIGNMENT = 512, /* lets a consumer make a sub-buffer of a packed field */
-    ROW_ALIGNMENT = 16,
+
     /* Below this, one write is cheaper than an unmap and a map. */
     SMALLEST_MAPPED_BATCH = 256 << 10,
     LARGEST_CACHED_BATCH = 12 << 20
@@ -74,7 +74,7 @@ static bool has_extents(const pf_column *column) {
 static size_t input_bytes(const pf_column *column, uint32_t rows) {
     size_t row_bytes = column->plan->input_row_bytes;
     return has_extents(column)
-               ? pf_extent_table_bytes(rows) + rows * pf_round_up(row_bytes, ROW_ALIGNMENT)
+               ? pf_extent_table_bytes(rows) + rows * pf_round_up(row_bytes, PF_ROW_ALIGNMENT)
                : rows * row_bytes;
 }
 

@@ -80,7 +80,9 @@ static inline bool pf_layout_submits(const pf_layout *layout) {
     return !layout->zero_copy || layout->maps || layout->has_device_plans;
 }
 
-/* Ragged and CSR rows follow a table of extents. */
+/* Ragged and CSR rows follow a table of extents, each at a multiple of this. */
+enum { PF_ROW_ALIGNMENT = 16 };
+
 static inline size_t pf_extent_table_bytes(uint32_t rows) {
     return (size_t)rows * sizeof(pinfeed_row_extent);
 }

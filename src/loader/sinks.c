@@ -3,24 +3,21 @@
 #include "base/error.h"
 #include "base/thread.h"
 #include "base/util.h"
-#include "loader/gather.h"
 #include "transforms/sparse.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    ROW_ALIGNMENT = 16,
+
     SPARSE_ENTRY_BYTES = sizeof(float) + sizeof(uint32_t),
     /* Larger batches leave the cache before anyone reads them, so stores go around it. */
     STREAMING_BATCH_BYTES = 2 << 20,
     STREAMING_ROW_BYTES = 1024,
     /* Reading the clock for every shorter row would cost more than 1%. */
-    TIMED_ROW_BYTES = 64 << 10,
+    TIMED_ROW_BYTES = 256 << 10,
     SHORT_ROW_SAMPLING = 61,
-    ROWS_PREFETCHED = 4,
-    FETCHED_ROW_BYTES = 1536, /* of the next row, to cover the start of a plan */
-    SHORT_ROW_BYTES = 16 << 10
+    ROWS_PREFETCHED = 4
 };
 
 static pf_slot_sink *self_of(pf_sink *sink) {
@@ -42,6 +39,12 @@ static inline void prefetch_ahead(const void *base, size_t stride, const pf_samp
         __builtin_prefetch(sample_address(base, stride, &samples[at + ROWS_PREFETCHED]));
 }
 
+/* 0 after the last sample. */
+static uintptr_t next_address(const void *base, size_t stride, const pf_sample *samples, size_t at,
+                              size_t count) {
+    return at + 1 < count ? (uintptr_t)sample_address(base, stride, &samples[at + 1]) : 0;
+}
+
 /* Returns 0 for a row that is not timed. */
 static uint64_t start_timing(pf_slot_sink *self) {
     bool timed = self->row_bytes >= TIMED_ROW_BYTES || ++self->rows_seen % SHORT_ROW_SAMPLING == 0;
@@ -59,7 +62,7 @@ static void stop_timing(pf_slot_sink *self, uint64_t start) {
 static void copy_put(pf_sink *sink, uint32_t row, const void *bytes) {
     pf_slot_sink *self = self_of(sink);
     if (self->row_bytes)
-        pf_copy_row(row_address(self, row), bytes, self->row_bytes, self->output.streaming);
+        pf_copy_row(row_address(self, row), bytes, self->row_bytes, 0, self->output.streaming);
 }
 
 static inline void gather_words(const pf_slot_sink *self, const void *base, size_t stride,
@@ -79,19 +82,11 @@ static void copy_gather(pf_sink *sink, const void *base, size_t stride, const pf
     case 8: gather_words(self, base, stride, samples, count, 8); return;
     default: break;
     }
-    size_t bytes = self->row_bytes;
-    bool fetches = bytes > PF_LINE_BYTES && bytes <= SHORT_ROW_BYTES;
     for (size_t i = 0; i < count; i++) {
         prefetch_ahead(base, stride, samples, i, count);
-        uint8_t *to = row_address(self, samples[i].row);
-        const uint8_t *from = sample_address(base, stride, &samples[i]);
-        const uint8_t *next = sample_address(base, stride, &samples[PF_MIN(i + 1, count - 1)]);
-        if (!fetches)
-            pf_copy_row(to, from, bytes, self->output.streaming);
-        else if (self->output.streaming)
-            pf_copy_fetching(to, from, bytes, next, true);
-        else
-            pf_copy_fetching(to, from, bytes, next, false);
+        pf_copy_row(row_address(self, samples[i].row), sample_address(base, stride, &samples[i]),
+                    self->row_bytes, next_address(base, stride, samples, i, count),
+                    self->output.streaming);
     }
 }
 
@@ -120,15 +115,15 @@ static void transform_put(pf_sink *sink, uint32_t row, const void *bytes) {
 
 static void transform_gather(pf_sink *sink, const void *base, size_t stride,
                              const pf_sample *samples, size_t count) {
+    pf_slot_sink *self = self_of(sink);
     uint64_t start = pf_now();
-    size_t fetched_bytes = PF_MIN(self_of(sink)->plan->input_row_bytes, FETCHED_ROW_BYTES);
     for (size_t i = 0; i < count; i++) {
         prefetch_ahead(base, stride, samples, i, count);
-        for (size_t at = 0; i + 1 < count && at < fetched_bytes; at += PF_LINE_BYTES)
-            __builtin_prefetch(sample_address(base, stride, &samples[i + 1]) + at);
-        transform_row(self_of(sink), samples[i].row, sample_address(base, stride, &samples[i]));
+        uintptr_t next = next_address(base, stride, samples, i, count);
+        self->output.next[0] = (pf_upcoming){next, next ? self->plan->input_row_bytes : 0};
+        transform_row(self, samples[i].row, sample_address(base, stride, &samples[i]));
     }
-    self_of(sink)->transform_ns += pf_now() - start;
+    self->transform_ns += pf_now() - start;
 }
 
 static void *transform_open(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
@@ -147,7 +142,7 @@ static uint8_t *reserve(pf_slot_sink *self, uint32_t row, uint32_t height, uint3
     uint8_t *table = pf_slot_extents(self->slot, self->column);
     size_t offset =
         atomic_fetch_add_explicit(&self->slot->columns[self->column].used,
-                                  pf_round_up(bytes, ROW_ALIGNMENT), memory_order_relaxed);
+                                  pf_round_up(bytes, PF_ROW_ALIGNMENT), memory_order_relaxed);
     ((pinfeed_row_extent *)table)[row] = (pinfeed_row_extent){offset, height, width};
     return table + offset;
 }
@@ -196,14 +191,14 @@ static pinfeed_status put_sparse(pf_sink *sink, uint32_t row, const pf_sparse_ro
     if (self->slot->layout->columns[self->column].on_device) {
         uint8_t *to =
             reserve(self, row, 1, (uint32_t)clean.count, clean.count * SPARSE_ENTRY_BYTES);
-        if (clean.count) {
-            memcpy(to, clean.values, clean.count * sizeof(float));
-            memcpy(to + clean.count * sizeof(float), clean.columns, clean.count * sizeof(uint32_t));
-        }
+        size_t half = clean.count * sizeof(float);
+        pf_copy_row(to, clean.values, half, sparse->next[0].start, false);
+        pf_copy_row(to + half, clean.columns, half, sparse->next[1].start, false);
         return PINFEED_OK;
     }
     uint64_t start = start_timing(self);
     self->output.bytes = row_address(self, row);
+    memcpy(self->output.next, sparse->next, sizeof sparse->next);
     pf_plan_run_sparse(self->plan, clean.values, clean.columns, clean.count, &self->output);
     stop_timing(self, start);
     return PINFEED_OK;

@@ -75,8 +75,22 @@ static pinfeed_status name_row(const char *label, int64_t row, pinfeed_status st
     return status;
 }
 
+static void find_upcoming(const csr_source *self, int64_t row, pf_upcoming next[2]) {
+    const pf_stored *parts[] = {&self->matrix.values, &self->matrix.columns};
+    int64_t start, count;
+    if (!pf_file_data(self->matrix.row_pointers.file) ||
+        locate_row(self, row, &start, &count, NULL) != PINFEED_OK)
+        return;
+    for (size_t i = 0; i < PF_COUNT(parts); i++) {
+        uintptr_t data = (uintptr_t)pf_file_data(parts[i]->file);
+        if (data)
+            next[i] = (pf_upcoming){data + parts[i]->offset + bytes_of(parts[i], start),
+                                    bytes_of(parts[i], count)};
+    }
+}
+
 static pinfeed_status read_row(const csr_source *self, char *scratch, const pf_sample *sample,
-                               pf_sink *sink, pinfeed_error *error) {
+                               bool is_last, pf_sink *sink, pinfeed_error *error) {
     const pf_csr *matrix = &self->matrix;
     int64_t start, count;
     PF_TRY(locate_row(self, sample->index, &start, &count, error));
@@ -86,6 +100,8 @@ static pinfeed_status read_row(const csr_source *self, char *scratch, const pf_s
     char *column_room = scratch ? scratch + pf_round_up(bytes_of(&matrix->values, count), 8) : NULL;
     PF_TRY(fetch(&matrix->values, start, count, scratch, &row.values, error));
     PF_TRY(fetch(&matrix->columns, start, count, column_room, &row.columns, error));
+    if (!is_last)
+        find_upcoming(self, sample[1].index, row.next);
     return sink->put_sparse(sink, sample->row, &row, error);
 }
 
@@ -94,7 +110,8 @@ static pinfeed_status csr_read(pinfeed_source *source, void *reader, const pf_re
     const csr_source *self = (const csr_source *)source;
     for (size_t i = 0; request->sinks[0] && i < request->count; i++) {
         const pf_sample *sample = &request->samples[i];
-        pinfeed_status status = read_row(self, reader, sample, request->sinks[0], error);
+        pinfeed_status status =
+            read_row(self, reader, sample, i + 1 == request->count, request->sinks[0], error);
         PF_TRY(name_row(self->label, sample->index, status, error));
     }
     return PINFEED_OK;

@@ -5,6 +5,8 @@
 #ifndef PF_SOURCE_SINK_H
 #define PF_SOURCE_SINK_H
 
+#include "base/fetch.h"
+
 #include <pinfeed/core.h>
 
 typedef struct pf_sample {
@@ -20,6 +22,7 @@ typedef struct pf_sparse_row {
     size_t count;
     pinfeed_dtype value_dtype;  /* any but complex */
     pinfeed_dtype column_dtype; /* any integer */
+    pf_upcoming next[2];        /* the next row's values and columns, if they are at hand */
 } pf_sparse_row;
 
 typedef struct pf_sink pf_sink;

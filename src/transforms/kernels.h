@@ -6,9 +6,9 @@
 #ifndef PF_TRANSFORMS_KERNELS_H
 #define PF_TRANSFORMS_KERNELS_H
 
-#include <pinfeed/core.h>
+#include "base/fetch.h"
 
-enum { PF_CACHE_LINE = 64 };
+#include <pinfeed/core.h>
 
 /* How float32 values are normalised, rounded and stored. */
 typedef struct pf_store {
@@ -20,7 +20,8 @@ typedef struct pf_store {
 } pf_store;
 
 typedef struct pf_kernels {
-    void (*stream)(void *to, const void *from, size_t bytes);
+    /* Fetches as many bytes from `next` meanwhile, unless that is 0. */
+    void (*copy)(void *to, const void *from, size_t bytes, uintptr_t next, bool streaming);
     /* Takes `count` elements of `size` bytes that lie `stride` elements apart. */
     void (*pick)(void *to, const void *from, size_t count, size_t stride, size_t size);
     /* Reverses the first three of each pixel's 3 or 4 channels. */
@@ -34,10 +35,14 @@ typedef struct pf_kernels {
 
     void (*store_bytes)(void *to, const void *from, size_t count, const pf_store *store);
     void (*store_floats)(void *to, const void *from, size_t count, const pf_store *store);
-    /* From uint8 pixels of three channels. The store has a mean and a scale for each plane. */
-    void (*store_planes)(void *const planes[3], const void *from, size_t pixels,
+    /* From uint8 pixels of three channels. The store has a mean and a scale for each plane. It
+     * fetches as many bytes from `next` meanwhile. */
+    void (*store_planes)(void *const planes[3], const void *from, size_t pixels, uintptr_t next,
                          const pf_store *store);
 
+    /* Writes a whole dense row from a clean CSR one, and fetches the next meanwhile. */
+    void (*expand)(float *row, size_t width, const float *values, const uint32_t *columns,
+                   size_t count, const pf_upcoming next[2]);
     /* Whether each number is above the one before it. */
     bool (*rising)(const uint32_t *numbers, size_t count);
 } pf_kernels;

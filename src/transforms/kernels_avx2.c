@@ -3,6 +3,7 @@
  * Each step of a loop fills a whole cache line, because a streaming store that leaves part of a
  * line unwritten is slower than an ordinary one. */
 #include "transforms/loops.h"
+#include "transforms/scatter.h"
 
 #include <immintrin.h>
 
@@ -21,7 +22,7 @@ SPECIALISED void put(void *to, __m256i bits, bool streaming) {
         _mm256_storeu_si256(to, bits);
 }
 
-static void stream(void *to, const void *from, size_t bytes) {
+SPECIALISED void copy_as(void *to, const void *from, size_t bytes, uintptr_t next, bool streaming) {
     char *out = to;
     const char *in = from;
     size_t at = -(uintptr_t)to % PF_CACHE_LINE;
@@ -34,11 +35,20 @@ static void stream(void *to, const void *from, size_t bytes) {
     for (; at + PF_CACHE_LINE <= bytes; at += PF_CACHE_LINE) {
         __m256i low = _mm256_loadu_si256((const void *)(in + at));
         __m256i high = _mm256_loadu_si256((const void *)(in + at + 32));
-        put(out + at, low, true);
-        put(out + at + 32, high, true);
+        if (next)
+            pf_fetch(next + at);
+        put(out + at, low, streaming);
+        put(out + at + 32, high, streaming);
     }
     if (at < bytes)
         memcpy(out + at, in + at, bytes - at);
+}
+
+static void copy(void *to, const void *from, size_t bytes, uintptr_t next, bool streaming) {
+    if (streaming)
+        copy_as(to, from, bytes, next, true);
+    else
+        copy_as(to, from, bytes, next, false);
 }
 
 static void swap(void *to, const void *from, size_t pixels, size_t channels, size_t size) {
@@ -140,76 +150,102 @@ static void store_floats(void *to, const void *from, size_t count, const pf_stor
     FOR_OUTPUT(store->dtype, store_as, to, from, count, store, PINFEED_FLOAT32);
 }
 
-/* Eight pixels are 24 bytes. One load from four bytes before them puts the first four pixels in
- * the low lane and the rest in the high one. */
-SPECIALISED __m256 load_channel(const uint8_t *pixels, __m256i order, __m256 mean, __m256 scale,
-                                bool at_edge) {
-    __m256i bytes;
-    if (at_edge)
-        bytes = _mm256_set_m128i(_mm_srli_si128(_mm_loadu_si128((const void *)(pixels + 8)), 4),
-                                 _mm_slli_si128(_mm_loadu_si128((const void *)pixels), 4));
-    else
-        bytes = _mm256_loadu_si256((const void *)(pixels - 4));
-    __m256 values = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(bytes, order));
-    return _mm256_mul_ps(_mm256_sub_ps(values, mean), scale);
+/* Sixteen pixels, eight in each half. The low lane of a half has four pixels from its fifth byte
+ * on, and the high lane four more. */
+typedef struct pixel_group {
+    __m256i halves[2];
+} pixel_group;
+
+SPECIALISED __m256i load_at_edge(const uint8_t *pixels) {
+    return _mm256_set_m128i(_mm_srli_si128(_mm_loadu_si128((const void *)(pixels + 8)), 4),
+                            _mm_slli_si128(_mm_loadu_si128((const void *)pixels), 4));
 }
 
-/* One channel of pixels [first, end), in steps of sixteen, out of a run of `pixels`. */
-SPECIALISED void store_channel(void *to, const uint8_t *from, size_t first, size_t end,
-                               size_t pixels, int channel, const pf_store *store, bool streaming,
-                               pinfeed_dtype output) {
+/* Away from the run's ends, a load may take four bytes more on either side. */
+SPECIALISED pixel_group load_group(const uint8_t *from, size_t at, size_t pixels) {
+    const uint8_t *in = from + 3 * at;
+    if (__builtin_expect(at == 0 || at + 18 > pixels, 0))
+        return (pixel_group){{load_at_edge(in), load_at_edge(in + 24)}};
+    return (pixel_group){
+        {_mm256_loadu_si256((const void *)(in - 4)), _mm256_loadu_si256((const void *)(in + 20))}};
+}
+
+typedef struct plane {
+    void *to;
+    __m256i order;
+    __m256 mean;
+    __m256 scale;
+} plane;
+
+SPECIALISED plane plane_of(void *const to[3], int channel, const pf_store *store) {
     /* The high bits make the shuffle zero the upper three bytes of each 32-bit lane. */
     __m256i order = _mm256_or_si256(
         _mm256_add_epi32(_mm256_setr_epi32(4, 7, 10, 13, 0, 3, 6, 9), _mm256_set1_epi32(channel)),
         _mm256_set1_epi32((int)0x80808000));
-    __m256 mean = _mm256_set1_ps(store->mean[channel]);
-    __m256 scale = _mm256_set1_ps(store->scale[channel]);
-    /* Each channel's pass fetches a third of the next block, so reading never pauses. */
-    uintptr_t ahead = (uintptr_t)from + 3 * end + channel * (end - first);
-    for (size_t at = first; at < end; at += 16, ahead += 16) {
-        const uint8_t *in = from + 3 * at;
-        __builtin_prefetch((const void *)ahead); /* NOLINT(performance-no-int-to-ptr) */
-        if (__builtin_expect(at == 0 || at + 18 > pixels, 0))
-            store_sixteen(to, at, load_channel(in, order, mean, scale, true),
-                          load_channel(in + 24, order, mean, scale, true), streaming, PINFEED_UINT8,
-                          output);
-        else
-            store_sixteen(to, at, load_channel(in, order, mean, scale, false),
-                          load_channel(in + 24, order, mean, scale, false), streaming,
-                          PINFEED_UINT8, output);
-    }
+    return (plane){to[channel], order, _mm256_set1_ps(store->mean[channel]),
+                   _mm256_set1_ps(store->scale[channel])};
+}
+
+SPECIALISED __m256 take_channel(__m256i half, const plane *p) {
+    __m256 values = _mm256_cvtepi32_ps(_mm256_shuffle_epi8(half, p->order));
+    return _mm256_mul_ps(_mm256_sub_ps(values, p->mean), p->scale);
+}
+
+SPECIALISED void store_group(const plane *p, size_t at, pixel_group group, bool streaming,
+                             pinfeed_dtype output) {
+    store_sixteen(p->to, at, take_channel(group.halves[0], p), take_channel(group.halves[1], p),
+                  streaming, PINFEED_UINT8, output);
 }
 
 /* Streaming to one plane at a time, a block each, is faster than to three at once. */
-enum { BLOCK = 512 };
-
-SPECIALISED void store_planes_as(void *const to[3], const uint8_t *from, size_t pixels,
-                                 const pf_store *store, pinfeed_dtype output) {
-    bool streaming =
-        store->streaming && starts_line(to[0]) && starts_line(to[1]) && starts_line(to[2]);
+SPECIALISED void stream_planes(void *const to[3], const uint8_t *from, size_t pixels,
+                               uintptr_t next, const pf_store *store, pinfeed_dtype output) {
+    enum { BLOCK = 512 };
     size_t whole = pixels - pixels % 16;
     for (size_t first = 0; first < whole; first += BLOCK) {
         size_t end = first + BLOCK < whole ? first + BLOCK : whole;
         for (int c = 0; c < 3; c++) {
-            if (streaming)
-                store_channel(to[c], from, first, end, pixels, c, store, true, output);
-            else
-                store_channel(to[c], from, first, end, pixels, c, store, false, output);
+            const plane p = plane_of(to, c, store);
+            for (size_t at = first; at < end; at += 16, next += 16) {
+                pf_fetch(next);
+                store_group(&p, at, load_group(from, at, pixels), true, output);
+            }
         }
     }
-    for (size_t at = whole; at < pixels; at++)
+}
+
+SPECIALISED void write_planes(void *const to[3], const uint8_t *from, size_t pixels, uintptr_t next,
+                              const pf_store *store, pinfeed_dtype output) {
+    const plane first = plane_of(to, 0, store), second = plane_of(to, 1, store),
+                third = plane_of(to, 2, store);
+    for (size_t at = 0; at + 16 <= pixels; at += 16) {
+        pf_fetch(next + 3 * at);
+        pixel_group group = load_group(from, at, pixels);
+        store_group(&first, at, group, false, output);
+        store_group(&second, at, group, false, output);
+        store_group(&third, at, group, false, output);
+    }
+}
+
+SPECIALISED void store_planes_as(void *const to[3], const uint8_t *from, size_t pixels,
+                                 uintptr_t next, const pf_store *store, pinfeed_dtype output) {
+    if (store->streaming && starts_line(to[0]) && starts_line(to[1]) && starts_line(to[2]))
+        stream_planes(to, from, pixels, next, store, output);
+    else
+        write_planes(to, from, pixels, next, store, output);
+    for (size_t at = pixels - pixels % 16; at < pixels; at++)
         for (int c = 0; c < 3; c++)
             store_one(to[c], at, ((float)from[3 * at + c] - store->mean[c]) * store->scale[c],
                       output);
 }
 
-static void store_planes(void *const planes[3], const void *from, size_t pixels,
+static void store_planes(void *const planes[3], const void *from, size_t pixels, uintptr_t next,
                          const pf_store *store) {
-    FOR_OUTPUT(store->dtype, store_planes_as, planes, from, pixels, store);
+    FOR_OUTPUT(store->dtype, store_planes_as, planes, from, pixels, next, store);
 }
 
 const pf_kernels pf_kernels_avx2 = {
-    .stream = stream,
+    .copy = copy,
     .pick = loop_pick,
     .swap = swap,
     .to_float = loop_to_float,
@@ -219,5 +255,6 @@ const pf_kernels pf_kernels_avx2 = {
     .store_bytes = store_bytes,
     .store_floats = store_floats,
     .store_planes = store_planes,
+    .expand = loop_expand,
     .rising = loop_rising,
 };

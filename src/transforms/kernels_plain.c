@@ -1,9 +1,16 @@
 /* The reference kernels, which run on any machine. */
 #include "transforms/cpu.h"
 #include "transforms/loops.h"
+#include "transforms/scatter.h"
 
-static void stream(void *to, const void *from, size_t bytes) {
-    memcpy(to, from, bytes);
+static void copy(void *to, const void *from, size_t bytes, uintptr_t next, bool streaming) {
+    (void)streaming;
+    size_t at = 0;
+    for (; next && at + PF_CACHE_LINE <= bytes; at += PF_CACHE_LINE) {
+        pf_fetch(next + at);
+        memcpy((char *)to + at, (const char *)from + at, PF_CACHE_LINE);
+    }
+    memcpy((char *)to + at, (const char *)from + at, bytes - at);
 }
 
 SPECIALISED void store_as(void *restrict to, const void *restrict from, size_t count,
@@ -35,15 +42,16 @@ SPECIALISED void store_plane_as(void *restrict to, const uint8_t *restrict from,
         store_one(to, i, ((float)from[3 * i] - mean) * scale, output);
 }
 
-static void store_planes(void *const planes[3], const void *from, size_t pixels,
+static void store_planes(void *const planes[3], const void *from, size_t pixels, uintptr_t next,
                          const pf_store *store) {
+    pf_fetch(next);
     for (size_t c = 0; c < 3; c++)
         FOR_OUTPUT(store->dtype, store_plane_as, planes[c], (const uint8_t *)from + c, pixels,
                    store->mean[c], store->scale[c]);
 }
 
 const pf_kernels pf_kernels_plain = {
-    .stream = stream,
+    .copy = copy,
     .pick = loop_pick,
     .swap = loop_swap,
     .to_float = loop_to_float,
@@ -53,6 +61,7 @@ const pf_kernels pf_kernels_plain = {
     .store_bytes = store_bytes,
     .store_floats = store_floats,
     .store_planes = store_planes,
+    .expand = loop_expand,
     .rising = loop_rising,
 };
 

@@ -2,6 +2,8 @@
 #ifndef PF_TRANSFORMS_PLAN_H
 #define PF_TRANSFORMS_PLAN_H
 
+#include "base/fetch.h"
+
 #include <pinfeed/backend.h>
 #include <pinfeed/source.h>
 #include <pinfeed/transform.h>
@@ -37,6 +39,7 @@ typedef struct pf_row_output {
     /* The ring is far larger than the cache, so stores may go around it. Call pf_finish_stores()
      * before another thread reads them. */
     bool streaming;
+    pf_upcoming next[2]; /* the next row's input, if known; a CSR row has two parts */
 } pf_row_output;
 
 /* One dense or ragged row of height x width pixels, at any alignment. */
@@ -46,8 +49,8 @@ void pf_plan_run_row(const pf_plan *plan, const void *input, uint64_t height, ui
 void pf_plan_run_sparse(const pf_plan *plan, const float *values, const uint32_t *columns,
                         size_t count, const pf_row_output *output);
 
-/* memcpy(), or with `streaming` the same around the cache. */
-void pf_copy_row(void *to, const void *from, size_t bytes, bool streaming);
+/* memcpy(), which with `streaming` goes around the cache. `next` is the next row, or 0. */
+void pf_copy_row(void *to, const void *from, size_t bytes, uintptr_t next, bool streaming);
 void pf_finish_stores(void);
 
 #endif

@@ -2,6 +2,7 @@
 #include "transforms/host_plan.h"
 
 #include "base/util.h"
+#include "transforms/scatter.h"
 
 #include <string.h>
 
@@ -11,12 +12,15 @@
 
 /* Below this, too much of a row shares its cache lines with its neighbours to gain by streaming. */
 enum { LEAST_STREAMED_BYTES = 512 };
+/* A longer row would push the next one out of the first cache, so it fetches ahead in itself. */
+enum { SHORT_ROW_BYTES = 16 << 10, FETCH_DISTANCE = 1536 };
 
 typedef struct row_job {
     const pinfeed_plan *plan;
     const pf_host_plan *host;
     double factor; /* for normalize_total */
     bool streaming;
+    pf_upcoming next;
 } row_job;
 
 /* Room for a tile of any type that converts; wider elements take shorter tiles. */
@@ -89,7 +93,7 @@ static void finish_tile(const row_job *job, char *out, const void *in, size_t co
     const pf_kernels *kernels = job->host->kernels;
     pinfeed_dtype dtype = job->plan->input_dtype;
     if (!job->host->converts) {
-        pf_copy_row(out, in, count * job->host->input_size, job->streaming);
+        pf_copy_row(out, in, count * job->host->input_size, 0, job->streaming);
     } else if (dtype == PINFEED_UINT8 && !rescales(job->plan)) {
         kernels->store_bytes(out, in, count, store);
     } else if (dtype == PINFEED_FLOAT32 && !rescales(job->plan)) {
@@ -102,6 +106,13 @@ static void finish_tile(const row_job *job, char *out, const void *in, size_t co
     }
 }
 
+/* Fetches what the next row has in the place of this tile. */
+static void fetch_tile(const row_job *job, size_t first, size_t count) {
+    size_t size = job->host->input_size;
+    if (job->next.bytes && job->next.bytes <= SHORT_ROW_BYTES)
+        pf_fetch_part((pf_upcoming){job->next.start + first * size, count * size}, 0, 1);
+}
+
 static void run_interleaved(const row_job *job, char *out, const char *in, size_t pixels) {
     const pf_host_plan *host = job->host;
     size_t channels = job->plan->channels, count = pixels * channels;
@@ -109,6 +120,7 @@ static void run_interleaved(const row_job *job, char *out, const char *in, size_
     stored_tile swapped;
     for (size_t at = 0; at < count; at += length, length = tile_length(host)) {
         length = PF_MIN(length, count - at);
+        fetch_tile(job, at, length);
         const char *tile = in + at * host->input_size;
         if (job->plan->swap_rb) {
             host->kernels->swap(swapped.bytes, tile, length / channels, channels, host->input_size);
@@ -137,7 +149,10 @@ static void run_rgb_planes(const row_job *job, char *out, size_t plane_bytes, co
         scale[stored] = host->scale ? host->scale[channel] : 1;
     }
     pf_store store = {mean, scale, false, job->streaming, job->plan->output_dtype};
-    host->kernels->store_planes(planes, in, pixels, &store);
+    bool fetches_next = job->next.bytes && job->next.bytes <= SHORT_ROW_BYTES;
+    host->kernels->store_planes(planes, in, pixels,
+                                fetches_next ? job->next.start : (uintptr_t)in + FETCH_DISTANCE,
+                                &store);
 }
 
 static void run_planes(const row_job *job, char *out, size_t plane_bytes, const char *in,
@@ -154,6 +169,7 @@ static void run_planes(const row_job *job, char *out, size_t plane_bytes, const 
     for (size_t at = 0; at < pixels; at += length, length = tile_length(host)) {
         length = PF_MIN(length, pixels - at);
         for (size_t channel = 0; channel < channels; channel++) {
+            fetch_tile(job, at * channels + channel * length, length);
             size_t first = at * channels + swapped_channel(job->plan, channel);
             host->kernels->pick(picked.bytes, in + first * host->input_size, length, channels,
                                 host->input_size);
@@ -188,7 +204,8 @@ void pf_plan_run_row(const pf_plan *plan, const void *input, uint64_t height, ui
     size_t runs = joined ? 1 : height, pixels = joined ? height * width : width;
     size_t run_bytes = pixels * pixel_bytes;
     row_job job = {&plan->description, host, 1,
-                   output->streaming && joined && run_bytes >= LEAST_STREAMED_BYTES};
+                   output->streaming && joined && run_bytes >= LEAST_STREAMED_BYTES,
+                   joined ? output->next[0] : (pf_upcoming){0}};
     if (job.plan->normalize_total != 0)
         job.factor = total_factor(job.plan, sum_stored(&job, input, height * width * channels));
 
@@ -209,58 +226,48 @@ void pf_plan_run_row(const pf_plan *plan, const void *input, uint64_t height, ui
             plane_bytes - height * line_bytes);
 }
 
-/* Places the values from `next` on whose columns are in [first, end). Returns the one after them.
- * Columns rise, so one comparison admits a whole group. */
-static size_t scatter(float *tile, size_t first, size_t end, const float *values,
-                      const uint32_t *columns, size_t next, size_t count) {
-    enum { GROUP = 8 };
-    for (; next + GROUP <= count && columns[next + GROUP - 1] < end; next += GROUP) {
-        float group_values[GROUP];
-        size_t places[GROUP];
-        for (size_t i = 0; i < GROUP; i++) {
-            group_values[i] = values[next + i];
-            places[i] = columns[next + i] - first;
-        }
-        for (size_t i = 0; i < GROUP; i++)
-            memcpy(&tile[places[i]], &group_values[i], sizeof(float));
+static void expand_in_tiles(const row_job *job, const float *values, const uint32_t *columns,
+                            size_t count, const pf_row_output *output) {
+    _Alignas(PF_CACHE_LINE) float tile[PF_TILE];
+    size_t width = job->plan->channels, placed = 0, tiles = pf_divide_up(width, PF_TILE);
+    size_t length = first_tile_length(job, output->bytes, 1);
+    for (size_t at = 0; at < width; at += length, length = PF_TILE) {
+        length = PF_MIN(length, width - at);
+        for (size_t part = 0; part < 2; part++)
+            pf_fetch_part(output->next[part], at / PF_TILE, tiles);
+        memset(tile, 0, length * sizeof *tile);
+        placed = pf_scatter(tile, at, at + length, values, columns, placed, count);
+        pf_store store = interleaved_store(job, at);
+        job->host->kernels->store_floats((char *)output->bytes + at * job->host->output_size, tile,
+                                         length, &store);
     }
-    for (; next < count && columns[next] < end; next++)
-        tile[columns[next] - first] = values[next];
-    return next;
 }
 
 void pf_plan_run_sparse(const pf_plan *plan, const float *values, const uint32_t *columns,
                         size_t count, const pf_row_output *output) {
     const pf_host_plan *host = plan->host;
     row_job job = {&plan->description, host, 1,
-                   output->streaming && plan->output_row_bytes >= LEAST_STREAMED_BYTES};
+                   .streaming =
+                       output->streaming && plan->output_row_bytes >= LEAST_STREAMED_BYTES};
     if (count > 0 && rescales(job.plan)) {
         if (job.plan->normalize_total != 0)
             job.factor = total_factor(job.plan, host->kernels->sum(values, count));
         rescale(&job, output->scratch, values, count);
         values = output->scratch;
     }
-
-    bool in_place = !job.streaming && !host->mean && job.plan->output_dtype == PINFEED_FLOAT32;
-    _Alignas(PF_CACHE_LINE) float expanded[PF_TILE];
-    size_t width = job.plan->channels, next = 0;
-    size_t length = first_tile_length(&job, output->bytes, 1);
-    for (size_t at = 0; at < width; at += length, length = PF_TILE) {
-        length = PF_MIN(length, width - at);
-        void *out = (char *)output->bytes + at * host->output_size;
-        float *tile = in_place ? out : expanded;
-        memset(tile, 0, length * sizeof *tile);
-        next = scatter(tile, at, at + length, values, columns, next, count);
-        if (!in_place) {
-            pf_store store = interleaved_store(&job, at);
-            host->kernels->store_floats(out, tile, length, &store);
-        }
-    }
+    if (job.streaming || host->mean || job.plan->output_dtype != PINFEED_FLOAT32)
+        expand_in_tiles(&job, values, columns, count, output);
+    else if (job.plan->channels)
+        host->kernels->expand(output->bytes, job.plan->channels, values, columns, count,
+                              output->next);
 }
 
-void pf_copy_row(void *to, const void *from, size_t bytes, bool streaming) {
-    if (streaming && bytes >= LEAST_STREAMED_BYTES)
-        pf_kernels_best()->stream(to, from, bytes);
+void pf_copy_row(void *to, const void *from, size_t bytes, uintptr_t next, bool streaming) {
+    streaming &= bytes >= LEAST_STREAMED_BYTES;
+    if (bytes <= PF_CACHE_LINE || bytes > SHORT_ROW_BYTES)
+        next = 0;
+    if (streaming || next)
+        pf_kernels_best()->copy(to, from, bytes, next, streaming);
     else if (bytes > 0)
         memcpy(to, from, bytes);
 }

@@ -230,20 +230,22 @@ TEST(sparse_rows_follow_the_model) {
                                .max_stored_values = (int64_t)t.channels};
         assert_ok(pf_plan_create(&field, &t.transform, &t.plan, &error));
         fill_input(&t, PINFEED_FLOAT32);
+        /* Real genes are not spread evenly. */
+        size_t gap = pf_random_below(&t.random, t.channels + 1), gap_end = gap + seed % 3 * 1000;
         for (size_t c = 0, rarity = ONE_OF(&t.random, rarities); c < t.channels; c++)
-            if (!one_in(&t.random, rarity))
+            if (!one_in(&t.random, rarity) || (c >= gap && c < gap_end))
                 save(t.input.bytes + 4 * c, PINFEED_FLOAT32, 0);
         run_every_way(&t);
     }
 }
 
-TEST(a_streamed_copy_is_a_copy) {
+TEST(a_streamed_or_fetching_copy_is_a_copy) {
     pf_random random = {1};
     for (size_t bytes = 0; bytes < 1500; bytes += 7) {
         guarded from = guard(bytes, 0), to = guard(bytes, pf_random_below(&random, 64));
         for (size_t i = 0; i < bytes; i++)
             from.bytes[i] = (unsigned char)pf_random_next(&random);
-        pf_copy_row(to.bytes, from.bytes, bytes, true);
+        pf_copy_row(to.bytes, from.bytes, bytes, bytes % 2 ? (uintptr_t)from.bytes : 0, bytes % 3);
         pf_finish_stores();
         assert_memory_equal(to.bytes, from.bytes, bytes);
         check_and_free(&from);
@@ -255,7 +257,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(dense_and_ragged_rows_follow_the_model),
         cmocka_unit_test(sparse_rows_follow_the_model),
-        cmocka_unit_test(a_streamed_copy_is_a_copy),
+        cmocka_unit_test(a_streamed_or_fetching_copy_is_a_copy),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

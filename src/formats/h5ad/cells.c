@@ -110,16 +110,20 @@ static pinfeed_status rearrange(cell_reader *reader, const pf_matrix *part, pf_s
         copy_element(reader->values.bytes, kept, row->values, i, size);
         kept += places[kept] >= 0 && (row->columns || !is_zero(row->values, i, size));
     }
-    *row = (pf_sparse_row){reader->values.bytes, places, kept, row->value_dtype, PINFEED_INT32};
+    row->values = reader->values.bytes;
+    row->columns = places;
+    row->count = kept;
+    row->column_dtype = PINFEED_INT32;
     return PINFEED_OK;
 }
 
 static pinfeed_status put_sparse(cell_reader *reader, field_lanes *lanes, const pf_matrix *part,
-                                 uint64_t row, pf_sink *sink, uint32_t batch_row,
-                                 pinfeed_error *error) {
+                                 uint64_t row, const pf_upcoming next[2], pf_sink *sink,
+                                 uint32_t batch_row, pinfeed_error *error) {
     pf_sparse_row sparse = {.count = part->width,
                             .value_dtype = part->values.type.dtype,
-                            .column_dtype = part->columns.type.dtype};
+                            .column_dtype = part->columns.type.dtype,
+                            .next = {next[0], next[1]}};
     if (part->pointers) {
         uint64_t first = part->pointers[row];
         sparse.count = part->pointers[row + 1] - first;
@@ -159,14 +163,28 @@ static pinfeed_status put_dense(cell_reader *reader, field_lanes *lanes, const p
     return PINFEED_OK;
 }
 
-static void prefetch_row(const pf_cells *cells, const pf_matrix *parts, int64_t index) {
+static void find_upcoming(const pf_cells *cells, const pf_matrix *parts, int64_t index,
+                          pf_upcoming next[2]) {
     uint64_t row;
     const pf_matrix *part = &parts[locate(cells, index, &row)];
     if (!part->pointers)
         return;
     uint64_t first = part->pointers[row], count = part->pointers[row + 1] - first;
-    pf_h5_prefetch(&part->columns, first, count);
-    pf_h5_prefetch(&part->values, first, count);
+    next[0] = pf_h5_upcoming(&part->values, first, count);
+    next[1] = pf_h5_upcoming(&part->columns, first, count);
+}
+
+enum { WARMED_ROWS = 32 };
+
+/* Finding a row misses the cache and the TLB several times. Done for many rows, those overlap. */
+static void warm_up(const pf_cells *cells, const pf_matrix *parts, const pf_sample *samples,
+                    size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        pf_upcoming row[2] = {0};
+        find_upcoming(cells, parts, samples[i].index, row);
+        pf_fetch(row[0].start);
+        pf_fetch(row[1].start);
+    }
 }
 
 static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, size_t number,
@@ -183,13 +201,16 @@ static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, siz
     field_lanes *lanes = &reader->lanes[number];
     for (size_t i = 0; i < request->count; i++) {
         const pf_sample *sample = &request->samples[i];
+        if (i % WARMED_ROWS == 0)
+            warm_up(cells, parts, sample, PF_MIN(WARMED_ROWS, request->count - i));
+        pf_upcoming next[2] = {0};
         if (i + 1 < request->count)
-            prefetch_row(cells, parts, sample[1].index);
+            find_upcoming(cells, parts, sample[1].index, next);
         uint64_t row;
         size_t file = locate(cells, sample->index, &row);
         pinfeed_status status =
             field->kind == PINFEED_FIELD_CSR
-                ? put_sparse(reader, lanes, &parts[file], row, sink, sample->row, error)
+                ? put_sparse(reader, lanes, &parts[file], row, next, sink, sample->row, error)
                 : put_dense(reader, lanes, field, &parts[file], row, sink, sample->row, error);
         if (status != PINFEED_OK) {
             const char *member = cells->details[number].member;

@@ -233,27 +233,22 @@ pinfeed_status pf_h5_view(pf_h5_lane *lane, const pf_h5_dataset *dataset, uint64
     return PINFEED_OK;
 }
 
-void pf_h5_prefetch(const pf_h5_dataset *dataset, uint64_t first, size_t count) {
-    enum { PAGE = 4096, LINE = 64, LINES = 3, MOST_BYTES = 4 * PAGE };
-    const uint8_t *bytes = plain_piece(dataset, dataset->offset).bytes;
+pf_upcoming pf_h5_upcoming(const pf_h5_dataset *dataset, uint64_t first, size_t count) {
+    uintptr_t start = (uintptr_t)plain_piece(dataset, dataset->offset).bytes;
     if (dataset->chunks && count) {
         pf_h5_chunk *chunk = &dataset->chunks[first / dataset->chunk_shape[0]];
         first %= dataset->chunk_shape[0];
         count = PF_MIN(count, dataset->chunk_shape[0] - first);
+        start = (uintptr_t)plain_piece(dataset, chunk->offset).bytes;
         if (chunk->filters) {
-            __builtin_prefetch(atomic_load_explicit(&chunk->entry, memory_order_relaxed));
-            return;
+            /* The entry is not held, so nothing may be read from it. */
+            start = (uintptr_t)atomic_load_explicit(&chunk->entry, memory_order_relaxed);
+            pf_fetch(start);
+            start = start ? start + offsetof(pf_h5_cache_entry, bytes) : 0;
         }
-        bytes = plain_piece(dataset, chunk->offset).bytes;
     }
-    if (!bytes)
-        return;
-    /* The hardware takes over after a few lines, but stops at each page's end. */
-    bytes += first * dataset->type.size;
-    size_t size = PF_MIN(count * dataset->type.size, MOST_BYTES);
-    for (size_t at = 0; at < size; at += PAGE - (uintptr_t)(bytes + at) % PAGE)
-        for (size_t line = 0; line < LINES && at + line * LINE < size; line++)
-            __builtin_prefetch(bytes + at + line * LINE);
+    size_t size = dataset->type.size;
+    return start ? (pf_upcoming){start + first * size, count * size} : (pf_upcoming){0};
 }
 
 void pf_h5_read_ahead(const pf_h5_dataset *dataset, uint64_t first, uint64_t count) {

@@ -35,8 +35,8 @@ pinfeed_status pf_h5_view(pf_h5_lane *lane, const pf_h5_dataset *dataset, uint64
 /* All of the values, if they can be used where they lie; else NULL. */
 const uint8_t *pf_h5_in_place(const pf_h5_dataset *dataset);
 
-/* Starts the way of a vector's values into the processor's cache, if they are at hand. */
-void pf_h5_prefetch(const pf_h5_dataset *dataset, uint64_t first, size_t count);
+/* Where a vector's values lie, as far as they are in one piece; nothing if they are not at hand. */
+pf_upcoming pf_h5_upcoming(const pf_h5_dataset *dataset, uint64_t first, size_t count);
 /* Asks the kernel for the rows' bytes. */
 void pf_h5_read_ahead(const pf_h5_dataset *dataset, uint64_t first, uint64_t count);
 
