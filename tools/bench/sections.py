@@ -12,6 +12,8 @@ from workloads import SAMPLES, SMALL, WORKLOADS, Workload
 
 MIB = 1 << 20
 Rows = Iterator[Figures]
+# Who fills the page cache decides the size of its pages, which matters most for short rows.
+TENFOLD_CASES = [("A1", "pinfeed"), *((name, "read()") for name in ("A1", "B1", "C", "D1"))]
 
 
 def duel(setup: Setup, base: Callable[[], Contender], other: Callable[[], Contender]) -> Figures:
@@ -35,16 +37,23 @@ def evict(paths: Iterable[Path]) -> None:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def run_once(setup: Setup, workload: Workload, *extra: object, **variables: str) -> Figures:
+def run_once(
+    setup: Setup, workload: Workload, *extra: object, folder: Path | None = None, **variables: str
+) -> Figures:
     command = [setup.pinfeed, "run", *workload.arguments.split(), "--batch-size", workload.batch]
-    return run_json([*command, "--shuffle", "--json", *extra], setup.data, **variables).report
+    command += ["--shuffle", "--json", *extra]
+    return run_json(command, folder or setup.data, **variables).report
 
 
 def tenfold(setup: Setup) -> Rows:
     """Ten times the dataset, in the page cache"""
     folder = need_folder(setup, "tenfold")
-    for name in ("A1", "B1", "C", "D1"):
+    for name, loader in TENFOLD_CASES:
         workload = WORKLOADS[name]
+        for side in (setup.data, folder):
+            evict(side.glob(workload.files))
+            if loader == "pinfeed":
+                run_once(setup, workload, "--device", "host", folder=side)
         # The first epoch also maps each page of the files; leave it out on both sides.
         epoch = SAMPLES[workload.dataset] // workload.batch if workload.moves else 0
         results = duel(
@@ -55,6 +64,7 @@ def tenfold(setup: Setup) -> Rows:
         evict(folder.glob(workload.files))
         yield {
             "Workload": name,
+            "Cache filled by": loader,
             "Samples/s": median_of(results["base"]),
             "Samples/s, tenfold": median_of(results["other"]),
             "Ratio": results["ratio"],
@@ -79,17 +89,19 @@ def cold(setup: Setup) -> Rows:
         files = files_in(setup.data.glob(workload.files))
         total = sum(file.stat().st_size for file in files)
         read_bytes = -(-total // SAMPLES[workload.dataset] // 4096) * 4096  # direct reads align
-        ours, disk = [], []
+        ours, disk, cached = [], [], []
         for _ in range(setup.rounds):
             disk.append(fio_rate(setup, read_bytes))
             evict(files)
-            ours.append(total / run_once(setup, workload, "--device", "host")["seconds"])
+            for rates in (ours, cached):
+                rates.append(total / run_once(setup, workload, "--device", "host")["seconds"])
         yield {
             "Workload": name,
             "Read size": read_bytes,
             "pinfeed MB/s": median(ours) / 1e6,
             "fio MB/s": median(disk) / 1e6,
             "Ratio": median(a / b for a, b in zip(ours, disk, strict=True)),
+            "pinfeed MB/s, warm": median(cached) / 1e6,
         }
 
 
