@@ -2,10 +2,13 @@
 
 #include "guard.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     PLATFORM_NOT_FOUND_KHR = -1001,
@@ -73,7 +76,21 @@ static pinfeed_status add_platform(device_list *list, cl_platform_id platform,
     return PINFEED_OK;
 }
 
+/* An ICD loader needs two at once, and without them finds no driver and gives no reason. */
+static bool lacks_descriptors(void) {
+    int pair[2];
+    if (pipe2(pair, O_CLOEXEC) != 0)
+        return errno == EMFILE;
+    close(pair[0]);
+    close(pair[1]);
+    return false;
+}
+
 static pinfeed_status explain_no_platform(pinfeed_error *error) {
+    if (lacks_descriptors())
+        return PF_CL_FAIL(error, PINFEED_ERROR_DEVICE,
+                          "cannot load the OpenCL drivers: Too many open files; raise the limit "
+                          "with ulimit -n");
     const char *vendors = getenv("OCL_ICD_VENDORS");
     bool redirected = vendors && *vendors;
     return PF_CL_FAIL(error, PINFEED_ERROR_DEVICE,

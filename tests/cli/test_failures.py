@@ -1,11 +1,13 @@
 """Bad input, bad names and a hostile environment."""
 
+import functools
 import json
 import os
 import resource
 
 import numpy as np
 import pytest
+from PIL import Image
 
 NAMES = ["../up", "a/b", "a%2Fb", "..", ".", "/root", 'q"\\', "\x1b[31m\n", "\x9b", "é猫"]
 NAMES += ["n" * 300 + "1", "n" * 300 + "2"]
@@ -103,7 +105,56 @@ def test_a_closed_pipe(cli, data, command):
     os.close(reader)
     done = cli(command, *data, preexec_fn=lambda: os.dup2(writer, 1), status=1)
     os.close(writer)
-    assert "standard output" in done.stderr
+    assert "standard output: Broken pipe" in done.stderr
+
+
+@pytest.mark.parametrize("command", ["inspect --verify", "run", "run --json"])
+def test_a_full_disk_under_standard_output(cli, data, command):
+    with open("/dev/full", "w") as full:
+        done = cli(*command.split(), *data, preexec_fn=lambda: os.dup2(full.fileno(), 1), status=1)
+    assert "standard output: No space" in done.stderr
+
+
+def test_a_full_disk_keeps_the_earlier_state(cli, data, tmp_path):
+    state = tmp_path / "state"
+    cli("run", *data, "--batch-size", 8, "--max-batches", 1, "--save-state", state)
+    earlier = state.read_bytes()
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+
+    done = cli("run", *data, "--save-state", state, preexec_fn=limit, status=1)
+    assert f"{state}: " in done.stderr
+    assert (os.listdir(tmp_path), state.read_bytes()) == (["state"], earlier)
+
+
+def test_saving_the_state_spares_its_neighbours(cli, data, tmp_path):
+    """In a container, the process's number is as small as a rank's."""
+
+    def write_neighbour():
+        (tmp_path / f"state.{os.getpid()}").write_text("another rank's")
+
+    cli("run", *data, "--save-state", tmp_path / "state", preexec_fn=write_neighbour)
+    assert [path.read_text() for path in tmp_path.glob("state.*")] == ["another rank's"]
+
+
+@pytest.mark.parametrize("device", ["host", "opencl"])
+def test_few_descriptors_give_the_samples_or_the_cause(cli, watched, tmp_path, device):
+    """With --on-error skip, a want of descriptors must not pass for a bad image either."""
+    for number in range(8):
+        Image.new("RGB", (4, 4)).save(tmp_path / f"{number}.png")
+    job = [cli.program, "run", tmp_path, "--device", device, "--io", "read", "--json"]
+    job += ["--on-error", "skip", "--batch-size", "1", "--workers", "4"]
+    statuses = set()
+    for limit in 4, 5, 6, 7, 32:
+        lower = functools.partial(resource.setrlimit, resource.RLIMIT_NOFILE, (limit, limit))
+        done = watched(job, preexec_fn=lower)
+        statuses.add(done.returncode)
+        if done.returncode:
+            assert "Too many open files" in done.stderr
+        else:
+            assert json.loads(done.stdout)["samples"] == 8
+    assert statuses - {1} == {0}
 
 
 @pytest.mark.parametrize("options", ["--io map", "--io map --workers 0", "--io read"])

@@ -104,13 +104,13 @@ static int verify(pinfeed_source *source, json *out) {
     if (out)
         json_begin_array(out, "bad_samples");
     else
-        fflush(stdout);
+        flush_output();
     pinfeed_error error;
     pinfeed_status status = pinfeed_source_verify(source, list_bad_sample, &bad, &error);
     if (out)
         json_end_array(out);
     else
-        fflush(stdout);
+        flush_output();
     TRY(checked(status, &error));
     int64_t samples = pinfeed_source_length(source);
     if (bad.count > 0)

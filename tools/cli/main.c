@@ -6,7 +6,6 @@
 #include "option_table.h"
 #include "signals.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -84,9 +83,9 @@ int main(int argc, char **argv) {
 
     int status = interpret(argc, argv);
     signals_stop_listening();
-    errno = 0;
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        complain("cannot write to standard output: %s", strerror(errno ? errno : EIO));
+    int unwritten = flush_output();
+    if (unwritten) {
+        complain("cannot write to standard output: %s", strerror(unwritten));
         status = status ? status : EXIT_FAILURE;
     }
     return status;

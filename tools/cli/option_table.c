@@ -99,7 +99,8 @@ const option_row option_table[] = {
         "for the ring and the caches; K, M, G and T are powers of 1024 (default: a quarter of the "
         "available memory)"),
     ROW("--io", "auto|map|read", READING, CHOICE, source.io,
-        "map files, or read them, which is slower but survives truncation (default: auto)",
+        "map files, or read them, which is slower but makes a truncated file an ordinary error "
+        "and not SIGBUS (default: auto)",
         MEANING(PINFEED_IO_AUTO, PINFEED_IO_MAP, PINFEED_IO_READ)),
     ROW("--no-bind", NULL, LOADING, OFF, loader.bind, "do not bind threads near the device"),
     ROW("--topology", "FILE.xml", LOADING | DEVICES, TEXT, loader.topology,

@@ -57,7 +57,27 @@ static int save_state(const run *self, const char *path) {
     }
     if (status == PINFEED_OK)
         status = pinfeed_state_save(&state, path, &error);
-    return status == PINFEED_OK ? 0 : fail_run("--save-state: %s", error.message);
+    if (status == PINFEED_OK)
+        return 0;
+    /* The user has never heard of a temporary file. */
+    const char *named = strstr(error.message, path);
+    return named ? fail_run("--save-state: %.*s%s%s", (int)(named - error.message), error.message,
+                            self->options->save_state, named + strlen(path))
+                 : fail_run("--save-state: %s", error.message);
+}
+
+/* Under a name that nothing has: "job.state.1" may well be another rank's state. */
+static int save_first_state(run *self, const char *path) {
+    snprintf(self->first_state, sizeof self->first_state, "%s.XXXXXX", path);
+    int reserved = mkstemp(self->first_state);
+    if (reserved < 0)
+        return fail_run("--save-state: cannot write %s: %s", self->options->save_state,
+                        strerror(errno));
+    close(reserved);
+    int status = save_state(self, self->first_state);
+    if (status != 0)
+        unlink(self->first_state);
+    return status;
 }
 
 /* A driver can take seconds to start, and cannot be interrupted. A signal meanwhile puts a state
@@ -67,8 +87,7 @@ static int start(run *self) {
     if (path) {
         if (realpath(path, self->state_path))
             path = self->state_path;
-        snprintf(self->first_state, sizeof self->first_state, "%s.%d", path, (int)getpid());
-        TRY(save_state(self, self->first_state));
+        TRY(save_first_state(self, path));
         signals_rename_on_exit(self->first_state, path);
     }
     pinfeed_error error;
@@ -209,7 +228,7 @@ int run_command(const cli_options *options) {
     int status = perform(&self);
     /* Ending the loader waits for its threads and its device. Either may be stuck, and a scheduler
      * that has sent SIGTERM will not wait. */
-    fflush(stdout);
+    flush_output();
     signals_detach();
     if (signals_thread_is_lost())
         _exit(EXIT_FAILURE);

@@ -1,5 +1,6 @@
 #include "text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
@@ -94,6 +95,13 @@ void complain(const char *format, ...) {
     fputs("pinfeed: ", stderr);
     text_print(stderr, message);
     fputc('\n', stderr);
+}
+
+int flush_output(void) {
+    static int first_failure;
+    if (fflush(stdout) != 0 && !first_failure)
+        first_failure = errno;
+    return first_failure || !ferror(stdout) ? first_failure : EIO;
 }
 
 short_text size_text(uint64_t bytes) {

@@ -29,6 +29,9 @@ void text_print_xml(FILE *out, const char *text);
 /* One line on standard error, "pinfeed: ...", made safe for a terminal. */
 void complain(const char *format, ...) CLI_PRINTF(1, 2);
 
+/* Flushes standard output. Returns the errno of its first failure, now or earlier, or else 0. */
+int flush_output(void);
+
 /* For a message: size_text(bytes).text is as in "1.5 GiB", and count_text(n).text "1,234". */
 typedef struct short_text {
     char text[32];

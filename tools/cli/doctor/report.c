@@ -60,7 +60,7 @@ void report_row(const check *done, const finding *found) {
         print_cell(found->advice);
     }
     print_timings(stdout, found, MESSAGE_COLUMN);
-    fflush(stdout);
+    flush_output();
 }
 
 void report_summary(const finding *findings) {
