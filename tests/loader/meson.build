@@ -1,6 +1,6 @@
 fixture = static_library('loader-fixture', 'fixture.c', dependencies: test_dep)
 loader_tests = {}
-foreach name : ['order', 'options', 'runs', 'sizes', 'state', 'pipeline', 'model']
+foreach name : ['order', 'options', 'runs', 'sizes', 'state', 'pipeline', 'model', 'exit']
   loader_tests += {name: executable('test_' + name, 'test_@0@.c'.format(name),
     dependencies: test_dep, link_with: fixture)}
 endforeach
@@ -9,7 +9,7 @@ foreach name, program : loader_tests
   test('loader-' + name, program, env: {'PINFEED_DEVICE': 'host'}, timeout: 300)
 endforeach
 
-foreach name : ['pipeline', 'model']
+foreach name : ['pipeline', 'model', 'exit']
   test('loader-@0@-opencl'.format(name), loader_tests[name], env: {'PINFEED_DEVICE': 'opencl'},
     suite: 'opencl', timeout: 300)
   test('loader-@0@-opencl-mapped'.format(name), loader_tests[name],
@@ -22,7 +22,7 @@ endif
 
 loader_env = simdevice_env + {'PINFEED_DEVICE': 'opencl',
                               'PINFEED_SIMDEVICE': 'delay_us=200,jitter_us=400'}
-foreach name : ['pipeline', 'model']
+foreach name : ['pipeline', 'model', 'exit']
   test('loader-@0@-simdevice'.format(name), loader_tests[name], env: loader_env,
     depends: simdevice, suite: 'simdevice', timeout: 300)
 endforeach
