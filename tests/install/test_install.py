@@ -137,12 +137,13 @@ def test_the_tools_are_installed(folder, prefix):
 
 def test_the_c_examples_in_the_docs_compile(folder, prefix):
     pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-    blocks = [b for p in pages for b in re.findall(r"^```c\n(.*?)^```", p.read_text(), re.M | re.S)]
-    whole_files = [block for block in blocks if block.startswith("#include")]
-    assert len(whole_files) >= 5
-    command = ["cc", "-Wall", "-Werror", "-xc", folder / "example.c", "-o", folder / "example"]
-    for block in whole_files:
-        (folder / "example.c").write_text(block)
+    text = "".join(page.read_text() for page in pages)
+    blocks = re.findall(r"^```(c|cpp)\n(.*?)^```", text, re.M | re.S)
+    assert len(blocks) >= 8
+    for language, block in blocks:
+        source = folder / f"example.{language}"
+        source.write_text(block)
+        command = ["cc", "-Wall", "-Werror", source, "-o", folder / "example"]
         if "int main(" not in block:
             run(*command, "-c", *flags(prefix, "--cflags"))
             continue

@@ -1,4 +1,4 @@
-"""The examples, and the code in docs/python.md."""
+"""The examples, and the code in docs/python.md and the README."""
 
 import re
 import socket
@@ -34,6 +34,7 @@ def test_two_ranks_resumed_by_one_match_a_single_process(python, root):
 
 
 def test_the_manuals_code_runs(python, root):
-    blocks = re.findall(r"```python\n(.*?)```", (root / "docs" / "python.md").read_text(), re.S)
+    text = (root / "docs" / "python.md").read_text() + (root / "README.md").read_text()
+    blocks = re.findall(r"```python\n(.*?)```", text, re.S)
     assert len(blocks) > 5
     python("\n".join(blocks))

@@ -1,0 +1,59 @@
+"""The commands that the README, the docs and the manual page show."""
+
+import re
+import shlex
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+ROOT = Path(__file__).parents[2]
+PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted((ROOT / "docs").glob("*.md")))]
+
+
+def commands_in(text):
+    """Those that read data. tests/doctor runs the others."""
+    lines = re.findall(r"^pinfeed ((?:run|inspect|preview) .*)", text.replace("\\\n", ""), re.M)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+def shell_blocks(page):
+    return "".join(re.findall(r"^```sh\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, images, labels):
+    """The files that the examples name."""
+    import anndata
+
+    folder = tmp_path_factory.mktemp("examples")
+    for name in "train/cat", "train/dog", "shards", "atlas":
+        (folder / name).mkdir(parents=True)
+    np.save(folder / "images.npy", images)
+    np.save(folder / "labels.npy", labels)
+    for name, image in zip(["cat", "dog"], images, strict=False):
+        Image.fromarray(image).save(folder / "train" / name / "0.jpg")
+    for number in range(100):
+        for name in f"shard-{number:03}.tar", f"shards/train-{number:03}.tar":
+            with tarfile.open(folder / name, "w") as shard:
+                shard.add(folder / "train/cat/0.jpg", "0.jpg")
+    cells = anndata.AnnData(np.ones((4, 3), np.float32), obs={"cell_type": list("BTBT")})
+    for name in "atlas", "pbmc", "atlas/a", "atlas/b":
+        cells.write_h5ad(folder / f"{name}.h5ad")
+    return folder
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_in(shell_blocks(page))])
+def test_a_pages_commands_succeed(cli, folder, page):
+    for command in commands_in(shell_blocks(page)):
+        assert cli(*command, cwd=folder).stdout
+
+
+def test_the_manual_pages_commands_succeed(cli, build, folder):
+    manual = (build / "tools/cli/pinfeed.1").read_text().replace("\\-", "-")
+    commands = commands_in(manual.partition(".SH EXAMPLES")[2])
+    assert len(commands) == 3
+    for command in commands:
+        assert cli(*command, cwd=folder).stdout
