@@ -13,24 +13,39 @@
 #endif
 
 enum { LINE = 64, HUGE_PAGE = 2 << 20 };
+/* As in pinfeed, a short row fetches the next one, and a long row fetches ahead in itself. */
+enum { SHORT_ROW = 16 << 10, FETCH_DISTANCE = 1536 };
 
 static const char *file;
 static char *ring;
 static size_t rows, read_bytes, written_bytes, ring_rows;
-static void (*move_row)(char *to, const char *from);
+
+typedef struct way {
+    const char *name;
+    void (*move_row)(char *to, const char *from, size_t fetched);
+    bool fetches;
+} way;
+
+static way current;
 
 /* A row that grows is repeated to fill its output. */
-static void move_with_memcpy(char *to, const char *from) {
+static void move_with_memcpy(char *to, const char *from, size_t fetched) {
+    (void)fetched;
     for (size_t at = 0; at < written_bytes; at += read_bytes)
         memcpy(to + at, from, read_bytes < written_bytes - at ? read_bytes : written_bytes - at);
 }
 
 #ifdef __x86_64__
-/* Each line that is read is written several times, so reads and writes overlap evenly. */
+/* Each line that is read is written several times, so reads and writes overlap evenly.
+ * `fetched` is the offset in the file to prefetch from meanwhile, or 0. */
 __attribute__((target("avx2"), always_inline)) static inline void
-move_lines(char *to, const char *from, bool streaming) {
+move_lines(char *to, const char *from, size_t fetched, bool streaming) {
     const size_t repeats = (written_bytes + read_bytes - 1) / read_bytes;
     for (const char *end = to + written_bytes; to < end; from += LINE) {
+        if (fetched) {
+            __builtin_prefetch(file + fetched);
+            fetched += LINE;
+        }
         __m256i low = _mm256_loadu_si256((const void *)from);
         __m256i high = _mm256_loadu_si256((const void *)(from + 32));
         for (size_t i = 0; i < repeats && to < end; i++, to += LINE) {
@@ -45,12 +60,13 @@ move_lines(char *to, const char *from, bool streaming) {
     }
 }
 
-__attribute__((target("avx2"))) static void move_plain(char *to, const char *from) {
-    move_lines(to, from, false);
+__attribute__((target("avx2"))) static void move_plain(char *to, const char *from, size_t fetched) {
+    move_lines(to, from, fetched, false);
 }
 
-__attribute__((target("avx2"))) static void move_streaming(char *to, const char *from) {
-    move_lines(to, from, true);
+__attribute__((target("avx2"))) static void move_streaming(char *to, const char *from,
+                                                           size_t fetched) {
+    move_lines(to, from, fetched, true);
 }
 #endif
 
@@ -68,7 +84,8 @@ static void *move_rows(void *argument) {
             next = file + ((random >> 32) * rows >> 32) * read_bytes;
             for (size_t at = 0; at < read_bytes && at < 512; at += LINE)
                 __builtin_prefetch(next + at);
-            move_row(out + done % share * written_bytes, row);
+            size_t ahead = (size_t)((read_bytes > SHORT_ROW ? row + FETCH_DISTANCE : next) - file);
+            current.move_row(out + done % share * written_bytes, row, current.fetches ? ahead : 0);
         }
     }
     self->samples = done;
@@ -100,22 +117,24 @@ int main(int argc, char **argv) {
     madvise(ring, ring_bytes, MADV_HUGEPAGE);
     memset(ring, 1, ring_bytes);
 
-    void (*ways[3])(char *, const char *) = {move_with_memcpy};
-    const char *names[] = {"memcpy", "plain stores", "streaming stores"}, *best_name = "";
+    way ways[5] = {{"memcpy", move_with_memcpy, false}};
+    const char *best_name = "";
     size_t way_count = 1;
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2")) {
-        ways[way_count++] = move_plain;
-        ways[way_count++] = move_streaming;
+        ways[way_count++] = (way){"plain stores", move_plain, false};
+        ways[way_count++] = (way){"plain stores, fetching", move_plain, true};
+        ways[way_count++] = (way){"streaming stores", move_streaming, false};
+        ways[way_count++] = (way){"streaming stores, fetching", move_streaming, true};
     }
 #endif
     double best = 0;
-    for (size_t way = 0; way < way_count; way++) {
-        move_row = ways[way];
+    for (size_t i = 0; i < way_count; i++) {
+        current = ways[i];
         double rate = rate_on_every_cpu(move_rows, strtod(argv[1], NULL) / (double)way_count);
         if (rate > best) {
             best = rate;
-            best_name = names[way];
+            best_name = current.name;
         }
     }
     printf("{\"samples_per_second\": %.0f, \"note\": \"%s\"}\n", best, best_name);
