@@ -10,7 +10,6 @@
 
 enum {
     FIELD_ALIGNMENT = 512, /* lets a consumer make a sub-buffer of a packed field */
-
     /* Below this, one write is cheaper than an unmap and a map. */
     SMALLEST_MAPPED_BATCH = 256 << 10,
     LARGEST_CACHED_BATCH = 12 << 20

@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum {
-
     SPARSE_ENTRY_BYTES = sizeof(float) + sizeof(uint32_t),
     /* Larger batches leave the cache before anyone reads them, so stores go around it. */
     STREAMING_BATCH_BYTES = 2 << 20,

@@ -149,7 +149,6 @@ void pf_slot_begin(pf_slot *slot, const pf_step *step) {
     slot->state = PF_SLOT_READING;
     slot->step = *step;
     slot->discarded = false;
-
     slot->error.status = PINFEED_OK;
     pf_slot_forget_skips(slot);
     for (size_t i = 0; i < slot->layout->column_count; i++)
