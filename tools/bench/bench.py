@@ -74,11 +74,12 @@ def peer_versions(envs: Path) -> list[str]:
     return sorted(found)
 
 
-def save(results: Figures, folder: Path) -> None:
+def save(results: Figures, options: argparse.Namespace) -> None:
+    folder = options.out
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "results.json").write_text(json.dumps(results, indent=1))
     (folder / "results.md").write_text(report.markdown(results))
-    (folder / "chart.svg").write_text(chart.svg(results))
+    (options.chart or folder / "chart.svg").write_text(chart.svg(results))
 
 
 def run(options: argparse.Namespace) -> None:
@@ -102,7 +103,7 @@ def run(options: argparse.Namespace) -> None:
         else:
             results["sections"][name] = run_section(setup, name)
             print(report.section_text(results["sections"][name]))
-        save(results, options.out)
+        save(results, options)
         print(f"{name} took {time.perf_counter() - start:.0f} s\n", flush=True)
     print(report.summary(results["workloads"]))
 
@@ -123,6 +124,7 @@ def parse() -> argparse.Namespace:
     add("--envs", type=path, default=WORK / "envs", help="the folder of the peers' environments")
     add("--data", type=path, default=WORK / "data")
     add("--out", type=path, default=WORK / "results")
+    add("--chart", type=path, help="where to draw the chart; the README's is docs/chart.svg")
     add("--large", action="store_true", help="also make the data of tenfold and listing (21 GB)")
     add("--rounds", type=int, default=3)
     add("--seconds", type=float, default=1.5, help="for each contender in each round")
@@ -136,6 +138,8 @@ def parse() -> argparse.Namespace:
         parser.error("--rounds and --seconds must be positive")
     if options.command == "report" and not (options.out / "results.json").exists():
         parser.error(f"there are no results in {options.out}; run the benchmark first")
+    if options.command in ("run", "all") and not (options.build / "tools/cli/pinfeed").exists():
+        parser.error(f"pinfeed is not built in {options.build}; build it, or pass --build")
     return options
 
 
@@ -153,7 +157,7 @@ def main() -> None:
     if options.command in ("run", "all"):
         run(options)
     if options.command == "report":
-        save(read_json(options.out / "results.json"), options.out)
+        save(read_json(options.out / "results.json"), options)
 
 
 if __name__ == "__main__":

@@ -132,7 +132,7 @@ class Pinfeed(Contender):
         self.short = max(workload.fill_batches, 10)
         warm(self.files)
         self.run(1)  # builds the kernels
-        self.first_batch_seconds = min(self.run(1).seconds for _ in range(2))
+        self.first_batch_seconds = self.run(1).seconds
         # A first guess, which measure() corrects.
         rate = self.run(max(self.short, 32)).report["samples_per_second"]
         self.extra = max(8, round(rate * setup.seconds / workload.batch))

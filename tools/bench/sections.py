@@ -14,6 +14,8 @@ MIB = 1 << 20
 Rows = Iterator[Figures]
 # Who fills the page cache decides the size of its pages, which matters most for short rows.
 TENFOLD_CASES = [("A1", "pinfeed"), *((name, "read()") for name in ("A1", "B1", "C", "D1"))]
+# Mapped files of these sizes load in pieces of 2 MiB. Other reads are of a sample's size.
+COLD_CASES = [(name, io) for name in ("A1", "B1", "D1") for io in ("map", "read")] + [("C", "read")]
 
 
 def duel(setup: Setup, base: Callable[[], Contender], other: Callable[[], Contender]) -> Figures:
@@ -83,20 +85,23 @@ def fio_rate(setup: Setup, read_bytes: int) -> float:
 
 
 def cold(setup: Setup) -> Rows:
-    """One shuffled epoch from a cold page cache, against fio's random reads (32 in flight)"""
-    for name in ("A1", "B1", "C", "D1"):
+    """One shuffled epoch from a cold page cache, against fio's random reads of the same size"""
+    for name, io in COLD_CASES:
         workload = WORKLOADS[name]
         files = files_in(setup.data.glob(workload.files))
         total = sum(file.stat().st_size for file in files)
-        read_bytes = -(-total // SAMPLES[workload.dataset] // 4096) * 4096  # direct reads align
+        sample_bytes = -(-total // SAMPLES[workload.dataset] // 4096) * 4096  # direct reads align
+        read_bytes = 2 * MIB if io == "map" else sample_bytes
         ours, disk, cached = [], [], []
         for _ in range(setup.rounds):
             disk.append(fio_rate(setup, read_bytes))
             evict(files)
             for rates in (ours, cached):
-                rates.append(total / run_once(setup, workload, "--device", "host")["seconds"])
+                report = run_once(setup, workload, "--device", "host", "--io", io)
+                rates.append(total / report["seconds"])
         yield {
             "Workload": name,
+            "`--io`": io,
             "Read size": read_bytes,
             "pinfeed MB/s": median(ours) / 1e6,
             "fio MB/s": median(disk) / 1e6,

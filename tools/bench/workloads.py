@@ -58,7 +58,13 @@ def ffcv(options: str, converted: str) -> Peer:
 
 
 ON_HOST = "--normalise host"
-TORCHVISION = torch(f"--workers 2 {ON_HOST}", "PyTorch, torchvision")
+JPEG_PEERS = [
+    torch(f"--workers 2 {ON_HOST}", "PyTorch, torchvision"),
+    dali_1(f"--workers 3 {ON_HOST}"),
+    dali_2(f"--workers 2 {ON_HOST}"),
+    spdl(f"--workers 2 {ON_HOST}"),
+    by_hand("--workers 2 --normalise device"),
+]
 ANNLOADER = torch("--threads 2", "AnnLoader, in RAM")
 ANNBATCH_IN_RAM = Peer("annbatch, in RAM", "annbatch", "with_annbatch", "--variant 1x4096")
 ANNBATCH = Peer("annbatch, runs", "annbatch", "with_annbatch", "--variant 512x2", "cells.zarr")
@@ -109,15 +115,13 @@ WORKLOADS = {
     ),
     "C": Workload(
         "JPEG files, augmented", "jpeg", "jpeg/*/*", 64, JPEG, None,
-        [TORCHVISION, dali_1(f"--workers 3 {ON_HOST}"), dali_2(f"--workers 2 {ON_HOST}"),
-         spdl(f"--workers 2 {ON_HOST}"), ffcv("--workers 2 --normalise own", "jpeg.beton"),
-         by_hand("--workers 2 --normalise device")],
+        [*JPEG_PEERS, ffcv("--workers 2 --normalise own", "jpeg.beton")],
         STAGED,
     ),
     "C-cached": Workload(
         "JPEG files, cached", "jpeg", "jpeg/*/*", 64, f"{JPEG} --cache",
         (240_000, 602_112),  # it reads the average crop
-        [TORCHVISION, ffcv("--workers 2 --normalise own", "decoded.beton")],
+        [*JPEG_PEERS, ffcv("--workers 2 --normalise own", "decoded.beton")],
         {},
         fill_batches=62,
     ),
@@ -129,7 +133,7 @@ WORKLOADS = {
     "D2": Workload(
         "Sparse cells, gzipped", "cells_gzip", "cells_gzip.h5ad", 128,
         "cells_gzip.h5ad --obs label", CELL_BYTES,
-        [ANNLOADER, ANNBATCH_IN_RAM, by_hand()],
+        [ANNLOADER, ANNBATCH_IN_RAM, ANNBATCH, by_hand()],
         {},
         fill_batches=390,
     ),
