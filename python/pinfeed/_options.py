@@ -60,8 +60,8 @@ def pack_sampler(
         raise ArgumentError('validation_fraction and split_seed need split="train" or "validation"')
     if all(option is None for option in (subset, weights, balance, draws, split, block_size)):
         return None
-    if split is not None and validation_fraction is None:
-        validation_fraction = 0.1
+    if validation_fraction == 0:
+        raise ArgumentError("validation_fraction must be above 0; leave the split out for none")
     if subset is not None and not (subset := _checks.indices("subset", subset).tobytes()):
         raise ArgumentError("subset is empty; leave it out to take every sample")
     if weights is not None and not (weights := np.asarray(weights, np.float64).tobytes()):

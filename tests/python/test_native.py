@@ -208,6 +208,8 @@ def test_built_in_samplers(source):
     assert len(DataLoader(source, split="validation")) == round(len(Y) / 10)
     with pytest.raises(pinfeed.ArgumentError, match="need split"):
         DataLoader(source, split_seed=3)
+    with pytest.raises(ValueError, match="above 0"):
+        DataLoader(source, split="train", validation_fraction=0)
 
 
 def test_a_subset_may_be_a_mask(source):
