@@ -76,6 +76,7 @@ struct pinfeed_loader {
     bool ranks_given;
     bool owns_stream;
     bool reads_across_epochs;
+    atomic_bool stop_reading; /* read for each row, so it stands far from what changes often */
 
     /* The consumer's alone. */
     pinfeed_loader_info info;
@@ -105,7 +106,6 @@ struct pinfeed_loader {
     pf_bell *consumer_bell;
     pf_bell *pin_bell;
     atomic_bool cancelled;
-    atomic_bool stop_reading;
 
     pthread_mutex_t lock; /* over the rest, and over slots while they are in the ring's lists */
     pthread_cond_t work_ready;

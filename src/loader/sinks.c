@@ -23,6 +23,11 @@ static pf_slot_sink *self_of(pf_sink *sink) {
     return (pf_slot_sink *)sink;
 }
 
+/* Any row of a mapped file may wait for a disk. */
+static bool is_stopped(const pf_slot_sink *self) {
+    return atomic_load_explicit(self->stop, memory_order_relaxed);
+}
+
 static uint8_t *row_address(const pf_slot_sink *self, uint32_t row) {
     return self->staging + row * self->row_bytes;
 }
@@ -81,7 +86,7 @@ static void copy_gather(pf_sink *sink, const void *base, size_t stride, const pf
     case 8: gather_words(self, base, stride, samples, count, 8); return;
     default: break;
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !is_stopped(self); i++) {
         prefetch_ahead(base, stride, samples, i, count);
         pf_copy_row(row_address(self, samples[i].row), sample_address(base, stride, &samples[i]),
                     self->row_bytes, next_address(base, stride, samples, i, count),
@@ -116,7 +121,7 @@ static void transform_gather(pf_sink *sink, const void *base, size_t stride,
                              const pf_sample *samples, size_t count) {
     pf_slot_sink *self = self_of(sink);
     uint64_t start = pf_now();
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !is_stopped(self); i++) {
         prefetch_ahead(base, stride, samples, i, count);
         uintptr_t next = next_address(base, stride, samples, i, count);
         self->output.next[0] = (pf_upcoming){next, next ? self->plan->input_row_bytes : 0};
@@ -177,6 +182,8 @@ void pf_sink_pad_rows(pf_slot_sink *sink, pf_slot *slot, uint32_t first_row, uin
 static pinfeed_status put_sparse(pf_sink *sink, uint32_t row, const pf_sparse_row *sparse,
                                  pinfeed_error *error) {
     pf_slot_sink *self = self_of(sink);
+    if (is_stopped(self))
+        return PF_FAIL(error, PINFEED_CANCELLED, "the read was cancelled");
     size_t most = self->plan->input_row_bytes / SPARSE_ENTRY_BYTES;
     if (sparse->count > most)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
@@ -204,11 +211,12 @@ static pinfeed_status put_sparse(pf_sink *sink, uint32_t row, const pf_sparse_ro
 }
 
 pinfeed_status pf_sink_init(pf_slot_sink *sink, const pf_layout *layout, size_t column,
-                            pinfeed_error *error) {
+                            const atomic_bool *stop, pinfeed_error *error) {
     const pf_plan *plan = layout->columns[column].plan;
     bool on_host = !layout->columns[column].on_device && !plan->identity;
     size_t row_scratch_bytes = 0;
     *sink = (pf_slot_sink){.plan = plan,
+                           .stop = stop,
                            .column = column,
                            .row_bytes = on_host ? plan->output_row_bytes : plan->input_row_bytes,
                            .output = {.height = plan->output_height, .width = plan->output_width}};

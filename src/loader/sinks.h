@@ -8,6 +8,7 @@
 typedef struct pf_slot_sink {
     pf_sink sink;
     const pf_plan *plan;
+    const atomic_bool *stop; /* once set, the slot will be discarded, and rows may be left out */
     size_t column;
     size_t row_bytes;     /* in staging, unless the rows have extents */
     void *row_scratch;    /* an open row that the host's plan has yet to read; or a cleaned one */
@@ -20,7 +21,7 @@ typedef struct pf_slot_sink {
 } pf_slot_sink;
 
 pinfeed_status pf_sink_init(pf_slot_sink *sink, const pf_layout *layout, size_t column,
-                            pinfeed_error *error);
+                            const atomic_bool *stop, pinfeed_error *error);
 void pf_sink_clear(pf_slot_sink *sink);
 
 /* Aims the sink at rows [first_row, first_row + count) of a slot. */

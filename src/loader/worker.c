@@ -10,6 +10,7 @@
 
 /* A quicker run cannot have waited for a disk, so it is spared the system call. */
 #define DISK_SUSPICION_NS 200000
+enum { AHEAD_ROWS_BETWEEN_STOPS = 16 };
 
 static void skip_row(pf_read_context *context, uint32_t row, const pinfeed_error *reason) {
     pf_worker *worker = (pf_worker *)context;
@@ -39,7 +40,7 @@ pinfeed_status pf_worker_init(pf_worker *worker, const pf_layout *layout, pinfee
     if (!worker->sinks || !worker->sink_pointers || !worker->samples)
         return PF_NO_MEMORY(error);
     for (size_t i = 0; i < fields; i++) {
-        PF_TRY(pf_sink_init(&worker->sinks[i], layout, i, error));
+        PF_TRY(pf_sink_init(&worker->sinks[i], layout, i, worker->context.stop, error));
         worker->sink_pointers[i] = &worker->sinks[i].sink;
     }
     return pf_source_create_reader(worker->source, &worker->reader, error);
@@ -92,9 +93,9 @@ static pinfeed_status read_stream(pf_worker *worker, pf_job *job) {
 }
 
 static void read_ahead(pf_worker *worker, const pf_job *job) {
-    for (uint32_t first = 0; first < job->ahead_count && !*worker->context.stop;
-         first += worker->run_rows) {
-        uint32_t count = PF_MIN(worker->run_rows, job->ahead_count - first);
+    uint32_t step = PF_MIN(worker->run_rows, AHEAD_ROWS_BETWEEN_STOPS);
+    for (uint32_t first = 0; first < job->ahead_count && !*worker->context.stop; first += step) {
+        uint32_t count = PF_MIN(step, job->ahead_count - first);
         pf_order_samples(worker->order, job->ahead, first, count, worker->samples);
         pf_source_read_ahead(worker->source, worker->reader, worker->samples, count);
     }
