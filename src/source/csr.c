@@ -114,7 +114,9 @@ static pinfeed_status csr_read(pinfeed_source *source, void *reader, const pf_re
             read_row(self, reader, sample, i + 1 == request->count, request->sinks[0], error);
         PF_TRY(name_row(self->label, sample->index, status, error));
     }
-    return PINFEED_OK;
+    PF_TRY(pf_file_check_whole(self->matrix.values.file, error));
+    PF_TRY(pf_file_check_whole(self->matrix.columns.file, error));
+    return pf_file_check_whole(self->matrix.row_pointers.file, error);
 }
 
 static pinfeed_status csr_create_reader(pinfeed_source *source, void **reader,

@@ -164,10 +164,11 @@ static pinfeed_status dense_read(pinfeed_source *source, void *reader, const pf_
     if (!sink)
         return PINFEED_OK;
     if (!data || !self->packed_rows || array->big_endian || array->strides[0] < 0)
-        return read_in_tiles(self, request, error);
-    sink->gather(sink, data + array->offset, (size_t)array->strides[0], request->samples,
-                 request->count);
-    return PINFEED_OK;
+        PF_TRY(read_in_tiles(self, request, error));
+    else
+        sink->gather(sink, data + array->offset, (size_t)array->strides[0], request->samples,
+                     request->count);
+    return pf_file_check_whole(array->file, error);
 }
 
 static void dense_read_ahead(pinfeed_source *source, void *reader, const pf_sample *samples,

@@ -256,6 +256,16 @@ pinfeed_status pf_file_check_range(const pf_file *file, uint64_t offset, uint64_
                    file->path, file->size, size, offset);
 }
 
+pinfeed_status pf_file_check_whole(const pf_file *file, pinfeed_error *error) {
+    while (file->whole)
+        file = file->whole;
+    if (file->storage != STORAGE_MAPPED || pf_mapping_is_whole(&file->mapping))
+        return PINFEED_OK;
+    return PF_FAIL(error, PINFEED_ERROR_IO,
+                   "%s was truncated or changed while in use; leave files unchanged during a run",
+                   file->path);
+}
+
 pinfeed_status pf_file_read(pf_file *file, uint64_t offset, void *bytes, size_t size,
                             pinfeed_error *error) {
     PF_TRY(pf_file_check_range(file, offset, size, error));

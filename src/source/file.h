@@ -32,6 +32,8 @@ uint64_t pf_file_held_bytes(const pf_file *file);
 /* A range past the end is an error that says the file is truncated. */
 pinfeed_status pf_file_check_range(const pf_file *file, uint64_t offset, uint64_t size,
                                    pinfeed_error *error);
+/* Call it after using pf_file_data(): a file that was truncated meanwhile may have given zeros. */
+pinfeed_status pf_file_check_whole(const pf_file *file, pinfeed_error *error);
 pinfeed_status pf_file_read(pf_file *file, uint64_t offset, void *bytes, size_t size,
                             pinfeed_error *error);
 /* A range in one piece. *copy is NULL if it needed no reading; else free it after use. */

@@ -7,7 +7,9 @@
 #include "base/memory.h"
 #include "base/util.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 /* Linux allows a process 65,530 mappings by default. */
@@ -19,8 +21,18 @@ enum { PIECE_BYTES = 2 << 20, ASKS_FOR_EACH_PIECE = 8, FEWEST_PIECES = 8 };
 static atomic_size_t mappings;
 static _Atomic uint64_t bytes_in_pieces;
 
+/* Linux before 5.18 accepts the advice, and ignores it. */
+bool pf_mapping_has_pieces(void) {
+    struct utsname system;
+    if (uname(&system) != 0)
+        return false;
+    char *rest;
+    long major = strtol(system.release, &rest, 10);
+    return major > 5 || (major == 5 && *rest && strtol(rest + 1, NULL, 10) >= 18);
+}
+
 static bool ask_for_pieces(const pf_mapping *mapping) {
-    if (mapping->size < (uint64_t)FEWEST_PIECES * PIECE_BYTES)
+    if (mapping->size < (uint64_t)FEWEST_PIECES * PIECE_BYTES || !pf_mapping_has_pieces())
         return false;
     uint64_t total = atomic_fetch_add(&bytes_in_pieces, mapping->size) + mapping->size;
     if (total <= MOST_BYTES_IN_PIECES && total <= pf_default_budget() &&
@@ -28,6 +40,24 @@ static bool ask_for_pieces(const pf_mapping *mapping) {
         return true;
     atomic_fetch_sub(&bytes_in_pieces, mapping->size);
     return false;
+}
+
+/* After a truncation, the rest of the page that holds the new end reads as zeros, with no signal.
+ * The sentinel is then zero too, or on a page that raises SIGBUS. */
+static void place_sentinel(pf_mapping *mapping) {
+    uint64_t at = mapping->size - 1, first = at - at % (uint64_t)sysconf(_SC_PAGESIZE);
+    while (at > first && !mapping->data[at])
+        at--;
+    mapping->sentinel = at;
+    mapping->sentinel_is_set = mapping->data[at] != 0;
+}
+
+bool pf_mapping_is_whole(const pf_mapping *mapping) {
+#ifndef __SANITIZE_THREAD__ /* which has no fences */
+    atomic_thread_fence(memory_order_acquire);
+#endif
+    return ((const volatile uint8_t *)mapping->data)[mapping->sentinel] ||
+           !mapping->sentinel_is_set;
 }
 
 bool pf_mapping_open(pf_mapping *mapping, int descriptor, uint64_t size) {
@@ -40,6 +70,7 @@ bool pf_mapping_open(pf_mapping *mapping, int descriptor, uint64_t size) {
     }
     mapping->data = data;
     mapping->size = size;
+    place_sentinel(mapping);
     mapping->in_pieces = ask_for_pieces(mapping);
     atomic_init(&mapping->piece_asks,
                 mapping->in_pieces ? (int64_t)(size / PIECE_BYTES * ASKS_FOR_EACH_PIECE) : 0);

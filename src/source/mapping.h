@@ -12,6 +12,8 @@ enum { PF_AHEAD_STEP = 128 << 10 };
 typedef struct pf_mapping {
     const uint8_t *data;
     uint64_t size;
+    uint64_t sentinel; /* the last page's last byte that is not zero, else its first */
+    bool sentinel_is_set;
     bool in_pieces;             /* it was asked to load in huge pages */
     _Atomic int64_t piece_asks; /* left, before it goes back to loading rows */
 } pf_mapping;
@@ -19,6 +21,12 @@ typedef struct pf_mapping {
 /* False if the system refuses, or the process has too many. `size` is not 0. */
 bool pf_mapping_open(pf_mapping *mapping, int descriptor, uint64_t size);
 void pf_mapping_close(pf_mapping *mapping);
+
+/* False, or SIGBUS, if the file has lost content since it was mapped. Ask after reading it. */
+bool pf_mapping_is_whole(const pf_mapping *mapping);
+
+/* Whether the kernel can load a file in huge pages. */
+bool pf_mapping_has_pieces(void);
 
 /* Both take a range within the mapping. The first returns once it is in memory. */
 void pf_fault_in(const uint8_t *data, uint64_t size);

@@ -1,12 +1,16 @@
 """Bad input, bad names and a hostile environment."""
 
 import functools
+import io
 import json
 import os
 import resource
+import tarfile
 
+import anndata
 import numpy as np
 import pytest
+import scipy.sparse
 from PIL import Image
 
 NAMES = ["../up", "a/b", "a%2Fb", "..", ".", "/root", 'q"\\', "\x1b[31m\n", "\x9b", "é猫"]
@@ -167,6 +171,50 @@ def test_truncating_a_file_during_a_run(spawn, npy, tmp_path, options):
     assert (process.returncode, message.count("\n")) == (1, 1)
     assert str(path) in message
     assert all(np.load(saved).all() for saved in (out / "x").iterdir())
+
+
+def write_shard(path, name, save):
+    with tarfile.open(path, "w") as shard:
+        for number in range(2):
+            content = io.BytesIO()
+            save(content)
+            member = tarfile.TarInfo(f"{number}.{name}")
+            member.size = content.tell()
+            shard.addfile(member, io.BytesIO(content.getvalue()))
+    os.truncate(path, 3072)  # its end marker stays, within one page
+
+
+def write_cells(path, matrix):
+    anndata.AnnData(matrix).write_h5ad(path)
+
+
+SEVENS = np.full((2, 24), 7, np.float32)
+WRITERS = {
+    "a.npy": lambda path: np.save(path, SEVENS),
+    "swapped.npy": lambda path: np.save(path, SEVENS.astype(">f4")),
+    "a.npz": lambda path: np.savez(path, x=SEVENS),
+    "csr.npz": lambda path: scipy.sparse.save_npz(path, scipy.sparse.csr_matrix(SEVENS), False),
+    "arrays.tar": lambda path: write_shard(path, "npy", lambda file: np.save(file, SEVENS)),
+    "images.tar": lambda path: write_shard(
+        path, "png", lambda file: Image.new("RGB", (2, 2)).save(file, "png")
+    ),
+    "dense.h5ad": lambda path: write_cells(path, SEVENS),
+    "csr.h5ad": lambda path: write_cells(path, scipy.sparse.csr_matrix(SEVENS)),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_truncation_inside_a_mapped_page_is_noticed(spawn, tmp_path, name):
+    """The rest of that page reads as zeros, and raises no SIGBUS."""
+    path, out = tmp_path / name, tmp_path / "out"
+    WRITERS[name](path)
+    job = [path, "--batch-size", 1, "--prefetch", 1, "--epochs", 1000, "--step-ms", 10]
+    process = spawn("run", *job, "--save", out, until=lambda _: (out / "index").exists())
+    os.truncate(path, len(path.read_bytes().rstrip(b"\0")) - 1)
+    message = process.communicate()[1]
+    assert process.returncode == 1
+    assert str(path) in message
+    assert "truncated" in message
 
 
 def test_a_stalled_device_times_out(cli, data, simdevice):

@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include "source/inflate.h"
+#include "source/mapping.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -124,7 +125,7 @@ static pf_file *map_zeros(const char *name, off_t mebibytes) {
 }
 
 TEST(a_file_that_fits_loads_in_pieces_once) {
-    if (!has_huge_pages())
+    if (!has_huge_pages() || !pf_mapping_has_pieces())
         skip();
     pf_file *files[] = {map_zeros("small", 15), map_zeros("large", 2049), map_zeros("fits", 16)};
 

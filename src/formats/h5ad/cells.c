@@ -196,7 +196,7 @@ static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, siz
     if (all && cells->file_count == 1 && !parts->pointers && !parts->places) {
         sink->gather(sink, all, parts->width * parts->values.type.size, request->samples,
                      request->count);
-        return PINFEED_OK;
+        return pf_file_check_whole(cells->files[0], error);
     }
     field_lanes *lanes = &reader->lanes[number];
     for (size_t i = 0; i < request->count; i++) {
@@ -218,6 +218,7 @@ static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, siz
                             member ? member : field->name, row);
             return status;
         }
+        PF_TRY(pf_file_check_whole(cells->files[file], error));
     }
     return PINFEED_OK;
 }

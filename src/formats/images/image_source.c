@@ -78,9 +78,12 @@ static pinfeed_status read_one(image_source *self, image_reader *reader, const p
     pf_read_context *context = request->context;
     pinfeed_status status =
         pf_make_sample(&self->images, &reader->scratch, sample, request->sinks[0], context, error);
+    pf_store *store = self->images.store;
+    if (store->check_whole)
+        PF_TRY(store->check_whole(store, sample->index, error));
     if (status == PINFEED_OK)
         return read_beside(self, reader, request, sample, 1, error);
-    self->images.store->blame(self->images.store, sample->index, error);
+    store->blame(store, sample->index, error);
     if (self->images.recipe.options.on_error != PINFEED_ON_ERROR_SKIP || !context->skip ||
         !pf_is_bad_image(status))
         return status;

@@ -25,6 +25,8 @@ struct pf_store {
     /* Gives the image's first `enough` bytes or more, until the scratch is used again. */
     pinfeed_status (*load)(pf_store *store, int64_t index, size_t enough, pf_load_scratch *scratch,
                            pf_encoded *file, pinfeed_error *error);
+    /* Optional. Fails if the bytes that `load` gave may have been lost before they were used. */
+    pinfeed_status (*check_whole)(pf_store *store, int64_t index, pinfeed_error *error);
     /* Prefixes an error with the image's path. */
     void (*blame)(pf_store *store, int64_t index, pinfeed_error *error);
 };

@@ -65,6 +65,10 @@ static pinfeed_status load_image(pf_store *store, int64_t index, size_t enough,
     return load_cell((tar_store *)store, (size_t)index, 0, enough, scratch, file, error);
 }
 
+static pinfeed_status check_shard(pf_store *store, int64_t index, pinfeed_error *error) {
+    return pf_file_check_whole(pf_shard_of(&((tar_store *)store)->index, (size_t)index), error);
+}
+
 static void blame_image(pf_store *store, int64_t index, pinfeed_error *error) {
     pf_shard_blame(&((tar_store *)store)->index, (size_t)index, 0, error);
 }
@@ -155,6 +159,7 @@ static pinfeed_status read_fields(pinfeed_source *source, void *reader, const pf
                 pf_shard_blame(&self->index, (size_t)sample->index, column, error);
                 return status;
             }
+            PF_TRY(check_shard(&self->store, sample->index, error));
         }
     }
     return PINFEED_OK;
@@ -327,6 +332,7 @@ static pinfeed_status open_shards(const pf_input *inputs, size_t count, pf_open_
         return PF_NO_MEMORY(error);
     pf_source_init(&self->store.source, &ops, "tar");
     self->store.load = load_image;
+    self->store.check_whole = check_shard;
     self->store.blame = blame_image;
     pinfeed_status status = fill(self, inputs, count, &recipe, error);
     if (status != PINFEED_OK) {
