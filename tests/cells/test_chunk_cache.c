@@ -30,7 +30,7 @@ static void set_up(fixture *f, uint64_t budget) {
             bytes[at / CHUNK * chunk_bytes + byte * CHUNK + at % CHUNK] = value_at(at) >> 8 * byte;
     for (size_t i = 0; i < CHUNKS; i++)
         chunks[i] = (pf_h5_chunk){.offset = i * chunk_bytes, .size = chunk_bytes, .filters = 1};
-    *f = (fixture){.budget = {budget}};
+    *f = (fixture){.budget = {.left = budget}};
     pf_h5_dataset *d = &f->dataset;
     pf_h5_dataset_from_memory(d, NULL, PINFEED_UINT32, &(uint64_t){COUNT}, 1);
     d->chunks = chunks;

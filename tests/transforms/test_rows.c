@@ -231,7 +231,8 @@ TEST(sparse_rows_follow_the_model) {
         assert_ok(pf_plan_create(&field, &t.transform, &t.plan, &error));
         fill_input(&t, PINFEED_FLOAT32);
         /* Real genes are not spread evenly. */
-        size_t gap = pf_random_below(&t.random, t.channels + 1), gap_end = gap + seed % 3 * 1000;
+        size_t gap = pf_random_below(&t.random, t.channels + 1),
+               gap_end = gap + (size_t)seed % 3 * 1000;
         for (size_t c = 0, rarity = ONE_OF(&t.random, rarities); c < t.channels; c++)
             if (!one_in(&t.random, rarity) || (c >= gap && c < gap_end))
                 save(t.input.bytes + 4 * c, PINFEED_FLOAT32, 0);
