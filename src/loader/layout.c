@@ -12,7 +12,7 @@ enum {
     FIELD_ALIGNMENT = 512, /* lets a consumer make a sub-buffer of a packed field */
     /* Below this, one write is cheaper than an unmap and a map. */
     SMALLEST_MAPPED_BATCH = 256 << 10,
-    LARGEST_CACHED_BATCH = 12 << 20
+    CACHED_BYTES = 24 << 20
 };
 
 static uint64_t output_bytes(const pf_layout *layout) {
@@ -127,7 +127,7 @@ static pinfeed_status measure(pf_layout *layout, pinfeed_error *error) {
 
     const pinfeed_device_info *info = pinfeed_device_get_info(layout->device);
     layout->stays_cached = layout->copies_on_cpu || (info->type <= PINFEED_DEVICE_CPU &&
-                                                     layout->staging_bytes <= LARGEST_CACHED_BATCH);
+                                                     layout->staging_bytes <= CACHED_BYTES / 2);
     bool one_too_large = info->max_buffer_bytes && largest_buffer > info->max_buffer_bytes;
     if (one_too_large || (info->memory_bytes && layout->device_bytes > info->memory_bytes))
         return PF_FAIL(
@@ -174,6 +174,11 @@ pinfeed_status pf_layout_attach(pf_layout *layout, pinfeed_device *device,
     assign_parts(layout,
                  options->pack_fields && (!largest_buffer || packed_bytes <= largest_buffer));
     return measure(layout, error);
+}
+
+bool pf_layout_fits_cache(const pf_layout *layout, uint32_t slots) {
+    return layout->copies_on_cpu ||
+           (layout->stays_cached && slots * layout->staging_bytes <= CACHED_BYTES);
 }
 
 void pf_layout_detach(pf_layout *layout) {

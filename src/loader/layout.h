@@ -75,6 +75,9 @@ pinfeed_status pf_layout_attach(pf_layout *layout, pinfeed_device *device,
 /* Undoes that, as far as it got. */
 void pf_layout_detach(pf_layout *layout);
 
+/* Whether this many slots in use stay in the cache. */
+bool pf_layout_fits_cache(const pf_layout *layout, uint32_t slots);
+
 /* Whether batches need any command before the device can use them. */
 static inline bool pf_layout_submits(const pf_layout *layout) {
     return !layout->zero_copy || layout->maps || layout->has_device_plans;

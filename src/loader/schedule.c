@@ -59,6 +59,7 @@ static pf_slot *begin_slot(pinfeed_loader *loader, int cpu) {
     ring->cursor = (pf_cursor){step.start.epoch, step.end};
     ring->stream_busy = pf_loader_is_stream(loader);
     pf_slot_begin(slot, &step);
+    slot->cached = pf_layout_fits_cache(&loader->layout, ring->queued + ring->held);
     open_runs(loader, slot);
     slot->next = NULL;
     *(ring->tail ? &ring->tail->next : &ring->head) = slot;

@@ -170,6 +170,7 @@ void pf_sink_pad_rows(pf_slot_sink *sink, pf_slot *slot, uint32_t first_row, uin
     const pf_slot_column *column = &slot->columns[sink->column];
     const pinfeed_row_extent *extents = (const pinfeed_row_extent *)column->heap;
     size_t row_bytes = column->tensor.bytes / slot->step.rows;
+    sink->output.streaming = sink->may_stream && !slot->cached;
     sink->output.height = column->height;
     sink->output.width = column->width;
     for (uint32_t row = first_row; row_bytes && row < first_row + count; row++) {
@@ -220,9 +221,8 @@ pinfeed_status pf_sink_init(pf_slot_sink *sink, const pf_layout *layout, size_t 
                            .column = column,
                            .row_bytes = on_host ? plan->output_row_bytes : plan->input_row_bytes,
                            .output = {.height = plan->output_height, .width = plan->output_width}};
-    sink->output.streaming = !layout->stays_cached &&
-                             layout->staging_bytes >= STREAMING_BATCH_BYTES &&
-                             sink->row_bytes >= STREAMING_ROW_BYTES;
+    sink->may_stream =
+        layout->staging_bytes >= STREAMING_BATCH_BYTES && sink->row_bytes >= STREAMING_ROW_BYTES;
     if (plan->description.kind == PINFEED_FIELD_CSR) {
         sink->sink = (pf_sink){.put_sparse = put_sparse};
         row_scratch_bytes = pf_sparse_scratch_bytes(plan->input_row_bytes / SPARSE_ENTRY_BYTES);
@@ -248,6 +248,7 @@ void pf_sink_clear(pf_slot_sink *sink) {
 void pf_sink_aim(pf_slot_sink *sink, pf_slot *slot, uint32_t first_row, uint32_t count) {
     const pinfeed_plan *description = &sink->plan->description;
     sink->slot = slot;
+    sink->output.streaming = sink->may_stream && !slot->cached;
     sink->staging = pf_slot_staging(slot, sink->column);
     if (description->kind == PINFEED_FIELD_DENSE &&
         slot->layout->columns[sink->column].size_column != PF_NO_COLUMN)

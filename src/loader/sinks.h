@@ -13,6 +13,7 @@ typedef struct pf_slot_sink {
     size_t row_bytes;     /* in staging, unless the rows have extents */
     void *row_scratch;    /* an open row that the host's plan has yet to read; or a cleaned one */
     pf_row_output output; /* with the plan's scratch */
+    bool may_stream;
     uint32_t rows_seen;
     uint64_t transform_ns;
 

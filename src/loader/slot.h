@@ -78,6 +78,7 @@ typedef struct pinfeed_batch {
     struct pinfeed_batch *next; /* in one of the ring's lists */
     pf_slot_state state;
     bool discarded;
+    bool cached; /* its lines are likely still in the cache, so stores should not go around it */
     pf_step step;
     pf_runs runs;
     uint32_t finished_rows;
