@@ -35,11 +35,8 @@ uint64_t pf_default_budget(void) {
 bool pf_budget_take(pf_budget *budget, uint64_t bytes) {
     uint64_t left = atomic_load(&budget->left);
     while (left >= bytes)
-        if (atomic_compare_exchange_weak(&budget->left, &left, left - bytes)) {
-            atomic_store_explicit(&budget->granted, true, memory_order_relaxed);
+        if (atomic_compare_exchange_weak(&budget->left, &left, left - bytes))
             return true;
-        }
-    atomic_store_explicit(&budget->refused, true, memory_order_relaxed);
     return false;
 }
 

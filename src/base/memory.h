@@ -19,8 +19,6 @@ uint64_t pf_default_budget(void);
 /* Bytes that caches may still take. Safe on any thread. */
 typedef struct pf_budget {
     _Atomic uint64_t left;
-    atomic_bool granted; /* whether a request ever was, and whether one ever was not */
-    atomic_bool refused;
 } pf_budget;
 
 bool pf_budget_take(pf_budget *budget, uint64_t bytes);

@@ -2,8 +2,8 @@
 #ifndef PF_FORMATS_FORMAT_H
 #define PF_FORMATS_FORMAT_H
 
-#include "source/file.h"
 #include "source/source.h"
+#include "storage/file.h"
 
 /* One "[FIELD=]PATH[:MEMBER]". It lives only during the open. */
 typedef struct pf_input {

@@ -1,11 +1,5 @@
-library_sources += files('archive.c', 'array.c', 'idx.c', 'npy.c', 'npz.c', 'open.c', 'paths.c',
-  'safetensors.c', 'scipy.c', 'table.c', 'zip.c')
-
-deflate_dep = dependency('libdeflate', required: get_option('deflate'))
-if deflate_dep.found()
-  library_deps += deflate_dep
-  library_args += '-DPF_HAVE_DEFLATE'
-endif
+library_sources += files('archive.c', 'array.c', 'idx.c', 'npy.c', 'npz.c', 'safetensors.c',
+  'scipy.c', 'table.c')
 
 json_dep = dependency('jansson', version: '>=2.8', required: get_option('json'))
 if json_dep.found()

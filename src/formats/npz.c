@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "source/inflate.h"
+#include "container/inflate.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

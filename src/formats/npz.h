@@ -2,9 +2,9 @@
 #ifndef PF_FORMATS_NPZ_H
 #define PF_FORMATS_NPZ_H
 
+#include "container/zip.h"
 #include "formats/archive.h"
 #include "formats/npy.h"
-#include "formats/zip.h"
 
 typedef struct pf_npz {
     pf_archive archive;

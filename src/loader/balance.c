@@ -59,8 +59,8 @@ static pinfeed_status read_labels(const pf_order *order, pinfeed_source *source,
         for (uint32_t row = 0; row < count; row++)
             samples[row] = (pf_sample){pf_order_member(order, first + row), 0, row};
         sink.labels = labels + first;
-        status = source->ops->read(source, reader, &(pf_request){samples, count, sinks, &context},
-                                   error);
+        status =
+            pf_source_read(source, reader, &(pf_request){samples, count, sinks, &context}, error);
     }
     pf_source_destroy_reader(source, reader);
     free(sinks);

@@ -176,7 +176,8 @@ static pinfeed_status add_output(pf_layout *layout, const pinfeed_output *output
 pinfeed_status pf_layout_create(const pinfeed_source *source, const pinfeed_loader_options *options,
                                 uint32_t needed_rows, pf_layout *layout, pinfeed_error *error) {
     layout->index_column = PF_NO_COLUMN;
-    layout->may_blank_rows = source->decodes || source->length == PINFEED_LENGTH_UNKNOWN;
+    layout->may_blank_rows =
+        source->traits.skips_samples || source->length == PINFEED_LENGTH_UNKNOWN;
     layout->columns = calloc(2 * source->field_count + 1, sizeof *layout->columns);
     if (!layout->columns)
         return PF_NO_MEMORY(error);

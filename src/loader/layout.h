@@ -2,8 +2,8 @@
 #ifndef PF_LOADER_LAYOUT_H
 #define PF_LOADER_LAYOUT_H
 
+#include "pipeline/plan/plan.h"
 #include "source/source.h"
-#include "transforms/plan.h"
 
 #include <pinfeed/loader.h>
 

@@ -116,7 +116,7 @@ static pinfeed_status build(pinfeed_loader *loader, const pinfeed_loader_options
             error, PINFEED_ERROR_USAGE,
             "another loader reads this stream; destroy it first, or make a second stream");
     loader->owns_stream = stream;
-    loader->reads_across_epochs = !stream && !source->runs_callbacks;
+    loader->reads_across_epochs = !stream && !source->traits.side_effects;
     loader->info = (pinfeed_loader_info){
         .epoch_samples = stream ? PINFEED_LENGTH_UNKNOWN : (int64_t)loader->order.length,
         .epoch_batches =

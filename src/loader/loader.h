@@ -61,6 +61,7 @@ typedef struct pf_counters {
     uint64_t waited_for[PF_WAIT_KINDS];
     pf_work_times work;
     uint64_t disk_ns; /* of work.read, in runs that reached the disk */
+    pf_cache_state image_cache;
     uint64_t kernel_ns;
     uint64_t transfer_ns;
 } pf_counters;

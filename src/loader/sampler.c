@@ -4,6 +4,7 @@
 #include "base/sized.h"
 #include "base/util.h"
 #include "loader/balance.h"
+#include "source/source.h"
 
 #include <inttypes.h>
 #include <math.h>

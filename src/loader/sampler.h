@@ -2,7 +2,7 @@
 #ifndef PF_LOADER_SAMPLER_H
 #define PF_LOADER_SAMPLER_H
 
-#include "loader/order.h"
+#include "order/order.h"
 
 /* `options` and `ranks` are complete. Clear the order afterwards, even after a failure. */
 pinfeed_status pf_order_create(pinfeed_source *source, const pinfeed_loader_options *options,

@@ -183,7 +183,7 @@ static pf_bell *finish(pinfeed_loader *loader, const pf_worker *worker, const pf
     pf_slot *slot = job->slot;
     pf_count_job(loader, worker, job);
     keep_skips(slot, job->skips);
-    if (job->reached_disk && loader->source->ops->read_ahead && !pf_loader_is_stream(loader))
+    if (job->reached_disk && loader->source->traits.hints != PF_HINTS_NEVER)
         loader->ring.cold_runs = COLD_RUNS;
     if (loader->stop_reading)
         return NULL;

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/thread.h"
 #include "base/util.h"
-#include "transforms/sparse.h"
+#include "pipeline/plan/sparse.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -18,8 +18,7 @@ enum {
     LEAST_PREFETCH = 3,
     MOST_PREFETCH = 31,
     AHEAD_BYTES = 32 << 20,
-    MOST_AHEAD_ROWS = 4096,
-    ASSUMED_ENCODED_BYTES = 128 << 10
+    MOST_AHEAD_ROWS = 4096
 };
 
 static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most) {
@@ -34,7 +33,7 @@ static uint32_t choose_run_rows(const pinfeed_loader *loader) {
     uint64_t runs = PF_MAX(pf_divide_up(loader->layout.staging_bytes, RUN_BYTES),
                            pf_divide_up(rows, MOST_COPIED_ROWS));
     /* Nothing is known of what such a sample costs, so every worker gets a share of each batch. */
-    if (source->decodes || source->runs_callbacks) {
+    if (source->traits.costly_samples) {
         runs = PF_MAX(runs, 2 * (uint64_t)loader->info.workers);
         runs = PF_MAX(runs, pf_divide_up(rows, MOST_DECODED_ROWS));
     }
@@ -42,8 +41,9 @@ static uint32_t choose_run_rows(const pinfeed_loader *loader) {
 }
 
 static uint32_t choose_ahead_rows(const pinfeed_loader *loader) {
-    uint64_t row_bytes = loader->source->decodes ? ASSUMED_ENCODED_BYTES : 1;
-    for (size_t i = 0; !loader->source->decodes && i < loader->source->field_count; i++)
+    uint64_t row_bytes = PF_MAX(loader->source->traits.encoded_bytes, 1);
+    for (size_t i = 0; !loader->source->traits.encoded_bytes && i < loader->source->field_count;
+         i++)
         row_bytes += loader->layout.columns[i].plan->input_row_bytes;
     uint64_t in_flight = (uint64_t)loader->run_rows * (loader->info.workers + 1);
     return (uint32_t)PF_MIN(in_flight + clamp(AHEAD_BYTES / row_bytes, 1, MOST_AHEAD_ROWS),
@@ -69,8 +69,7 @@ static uint64_t wanted_slots(const pinfeed_loader *loader) {
  * cache before they are used. The whole ring is used again once the consumer stops waiting. */
 static uint32_t choose_starved_depth(const pinfeed_loader *loader) {
     const pf_layout *layout = &loader->layout;
-    if (!layout->stays_cached || loader->options.prefetch || loader->source->decodes ||
-        loader->source->runs_callbacks)
+    if (!layout->stays_cached || loader->options.prefetch || loader->source->traits.costly_samples)
         return UINT32_MAX;
     uint64_t runs = pf_divide_up(layout->rows, loader->run_rows);
     uint64_t bytes = layout->zero_copy ? ZERO_COPY_CACHED_BYTES : STAGED_CACHED_BYTES;
@@ -85,7 +84,7 @@ pinfeed_status pf_size_ring(pinfeed_loader *loader, pinfeed_error *error) {
     loader->ahead_rows = choose_ahead_rows(loader);
     loader->starved_depth = choose_starved_depth(loader);
     loader->keeps_writers =
-        layout->stays_cached && info->workers > 1 && !loader->source->runs_callbacks;
+        layout->stays_cached && info->workers > 1 && !loader->source->traits.side_effects;
 
     uint64_t budget = loader->options.memory_budget
                           ? loader->options.memory_budget
@@ -109,8 +108,8 @@ pinfeed_status pf_size_ring(pinfeed_loader *loader, pinfeed_error *error) {
         return PINFEED_ERROR_MEMORY;
     }
     /* Unless told otherwise, leave half of a tight budget to the source's caches. */
-    if (loader->source->ops->held_bytes && !loader->options.prefetch && !layout->output_count &&
-        slots > 2)
+    if ((loader->source->ops->held_bytes || loader->source->files.size) &&
+        !loader->options.prefetch && !layout->output_count && slots > 2)
         slots = clamp(room / 2 / layout->slot_bytes, 2, slots);
     /* Unless told otherwise, leave most of the device to the model. */
     uint64_t device_room =

@@ -5,8 +5,8 @@
 #define PF_LOADER_SLOT_H
 
 #include "loader/layout.h"
-#include "loader/order.h"
 #include "loader/runs.h"
+#include "order/order.h"
 
 typedef enum pf_slot_state {
     PF_SLOT_FREE,

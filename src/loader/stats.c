@@ -32,6 +32,8 @@ void pf_count_job(pinfeed_loader *loader, const pf_worker *worker, const pf_job 
     work->inflate += job->times.inflate;
     work->transform += job->times.transform;
     loader->counters.disk_ns += job->reached_disk ? job->times.read : 0;
+    loader->counters.image_cache =
+        PF_MAX(loader->counters.image_cache, worker->context.image_cache);
     if (loader->trace.spans)
         pf_trace_add(&loader->trace, &(pf_span){pinfeed_stage_name(longest_stage(&job->times)),
                                                 PF_TRACK_FIRST_WORKER + worker->number,
@@ -95,13 +97,12 @@ static const char *advise_on_inflating(const pf_order *order) {
            "--memory-budget, so that each chunk is inflated once.";
 }
 
-/* A source that caches its images asks the budget for room. */
-static const char *advise_on_decoding(const pf_budget *budget) {
-    if (budget->refused)
+static const char *advise_on_decoding(pf_cache_state cache) {
+    if (cache == PF_CACHE_FULL)
         return "Decoding is the bottleneck, and the cache is short of room: try a larger "
                "--memory-budget, "
                "or more --workers if CPUs are idle.";
-    if (budget->granted)
+    if (cache == PF_CACHE_ON)
         return "Decoding is the bottleneck: try more --workers if CPUs are idle. Cached images are "
                "decoded once, so later epochs are faster.";
     return "Decoding is the bottleneck: try --cache, or more --workers if CPUs are idle.";
@@ -132,7 +133,7 @@ static const char *advise_on_workers(const pinfeed_loader *loader, pinfeed_stage
     if (stage == PINFEED_STAGE_DECODE && counters->work.inflate > counters->work.decode)
         return advise_on_inflating(&loader->order);
     if (stage == PINFEED_STAGE_DECODE)
-        return advise_on_decoding(&loader->cache_budget);
+        return advise_on_decoding(counters->image_cache);
     if (stage == PINFEED_STAGE_TRANSFORM && converts_to_float32(&loader->layout, false))
         return "Transforming on the host is the bottleneck: try --dtype float16, or more --workers "
                "if CPUs are idle.";

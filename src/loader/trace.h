@@ -2,7 +2,7 @@
 #ifndef PF_LOADER_TRACE_H
 #define PF_LOADER_TRACE_H
 
-#include "loader/order.h"
+#include "order/order.h"
 
 enum {
     PF_TRACK_CONSUMER,

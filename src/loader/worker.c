@@ -6,7 +6,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 /* A quicker run cannot have waited for a disk, so it is spared the system call. */
 #define DISK_SUSPICION_NS 200000
@@ -59,7 +58,7 @@ void pf_worker_clear(pf_worker *worker) {
 
 static pinfeed_status read_samples(pf_worker *worker, const pf_sample *samples, size_t count) {
     pf_request request = {samples, count, worker->sink_pointers, &worker->context};
-    return worker->source->ops->read(worker->source, worker->reader, &request, &worker->error);
+    return pf_source_read(worker->source, worker->reader, &request, &worker->error);
 }
 
 static void write_zero_row(pf_worker *worker, pf_slot *slot, uint32_t row) {
@@ -97,7 +96,7 @@ static void read_ahead(pf_worker *worker, const pf_job *job) {
     for (uint32_t first = 0; first < job->ahead_count && !*worker->context.stop; first += step) {
         uint32_t count = PF_MIN(step, job->ahead_count - first);
         pf_order_samples(worker->order, job->ahead, first, count, worker->samples);
-        pf_source_read_ahead(worker->source, worker->reader, worker->samples, count);
+        pf_source_hint(worker->source, worker->reader, worker->samples, count);
     }
 }
 
@@ -148,11 +147,8 @@ static void zero_blank_rows(const pf_job *job) {
 }
 
 static bool reached_disk(pf_worker *worker) {
-    struct rusage usage;
-    if (getrusage(RUSAGE_THREAD, &usage) != 0)
-        return false;
-    long before = worker->disk_reads;
-    worker->disk_reads = usage.ru_inblock + usage.ru_majflt;
+    uint64_t before = worker->disk_reads;
+    worker->disk_reads = pf_disk_reads();
     return worker->disk_reads != before;
 }
 
@@ -168,7 +164,7 @@ static void account(pf_worker *worker, pf_job *job) {
         worker->sinks[i].transform_ns = 0;
     }
     /* A plan that reads a mapped file takes its page faults, and those are reading. */
-    if (job->reached_disk && !worker->source->decodes)
+    if (job->reached_disk && !worker->source->traits.costly_samples)
         times->transform = 0;
     uint64_t known = times->decode + times->inflate + times->transform + worker->context.blocked_ns;
     worker->context.blocked_ns = 0;

@@ -44,7 +44,7 @@ typedef struct pf_worker {
     pf_sink **sink_pointers;
     pf_sample *samples;
     uint32_t run_rows; /* the room in `samples` */
-    long disk_reads;
+    uint64_t disk_reads;
     pf_job *job;
     bool lost_skip;
     pinfeed_error error;

@@ -121,10 +121,8 @@ static pinfeed_status read_sample(const callback_source *self, callback_reader *
 
 static pinfeed_status callbacks_read(pinfeed_source *source, void *reader,
                                      const pf_request *request, pinfeed_error *error) {
-    const atomic_bool *stop = request->context->stop;
     for (size_t i = 0; i < request->count; i++) {
-        if (stop && atomic_load_explicit(stop, memory_order_relaxed))
-            return PF_FAIL(error, PINFEED_CANCELLED, "the read was cancelled");
+        PF_TRY(pf_check_stop(request->context, error));
         pinfeed_status status = read_sample((const callback_source *)source, reader,
                                             &request->samples[i], request->sinks, error);
         if (status < 0)
@@ -263,7 +261,7 @@ pinfeed_status pinfeed_source_from_callbacks(const pinfeed_callbacks *callbacks,
     }
     self->callbacks = calls;
     self->base.length = calls.read ? calls.length : PINFEED_LENGTH_UNKNOWN;
-    self->base.runs_callbacks = self->base.decodes = true;
+    self->base.traits = (pf_source_traits){.costly_samples = true, .side_effects = true};
     *out = &self->base;
     return PINFEED_OK;
 }

@@ -37,8 +37,7 @@ void *pf_combined_create(size_t size, const pf_source_ops *ops, pinfeed_source *
     self->part_count = count;
     for (size_t i = 0; i < count; i++) {
         pinfeed_source_retain(sources[i]);
-        self->base.runs_callbacks |= sources[i]->runs_callbacks;
-        self->base.decodes |= sources[i]->decodes;
+        pf_source_inherit_traits(&self->base, sources[i]);
         if (strcmp(sources[i]->format, sources[0]->format) != 0)
             self->base.format = "mixed";
     }
@@ -92,26 +91,27 @@ void *pf_combined_scratch(pf_combined_reader *reader, size_t bytes) {
     return reader->scratch;
 }
 
-pinfeed_status pf_combined_ask(const pf_combined *self, pf_combined_reader *reader, size_t part,
-                               const pf_request *request, pinfeed_error *error) {
-    pinfeed_source *source = self->parts[part];
-    struct pf_part_reader *own = &reader->parts[part];
-    if (!request->sinks && !source->ops->read_ahead)
+static pinfeed_status make_part_reader(pinfeed_source *part, struct pf_part_reader *own,
+                                       pinfeed_error *error) {
+    if (own->made)
         return PINFEED_OK;
-    if (!own->made) {
-        void *made;
-        PF_TRY(pf_source_create_reader(source, &made, error));
-        own->reader = made;
-        own->made = true;
-    }
-    if (request->sinks)
-        return source->ops->read(source, own->reader, request, error);
-    source->ops->read_ahead(source, own->reader, request->samples, request->count);
+    void *made;
+    PF_TRY(pf_source_create_reader(part, &made, error));
+    own->reader = made;
+    own->made = true;
     return PINFEED_OK;
 }
 
-void pf_combined_read_ahead(pinfeed_source *source, void *reader, const pf_sample *samples,
-                            size_t count) {
+pinfeed_status pf_combined_read(const pf_combined *self, pf_combined_reader *reader, size_t part,
+                                const pf_request *request, pinfeed_error *error) {
+    PF_TRY(make_part_reader(self->parts[part], &reader->parts[part], error));
+    return pf_source_read(self->parts[part], reader->parts[part].reader, request, error);
+}
+
+void pf_combined_hint(const pf_combined *self, pf_combined_reader *reader, size_t part,
+                      const pf_sample *samples, size_t count) {
     pinfeed_error ignored;
-    source->ops->read(source, reader, &(pf_request){.samples = samples, .count = count}, &ignored);
+    if (self->parts[part]->traits.hints != PF_HINTS_NEVER &&
+        make_part_reader(self->parts[part], &reader->parts[part], &ignored) == PINFEED_OK)
+        pf_source_hint(self->parts[part], reader->parts[part].reader, samples, count);
 }

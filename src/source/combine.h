@@ -57,11 +57,10 @@ void pf_combined_destroy_reader(pinfeed_source *source, void *reader);
 /* It only ever grows, so the steady state allocates nothing. NULL when out of memory. */
 void *pf_combined_scratch(pf_combined_reader *reader, size_t bytes);
 
-/* Passes a read on to a part. A request without sinks stands for read-ahead. */
-pinfeed_status pf_combined_ask(const pf_combined *self, pf_combined_reader *reader, size_t part,
-                               const pf_request *request, pinfeed_error *error);
-/* Calls the combinator's read() with such a request. */
-void pf_combined_read_ahead(pinfeed_source *source, void *reader, const pf_sample *samples,
-                            size_t count);
+/* These pass a call on to a part. */
+pinfeed_status pf_combined_read(const pf_combined *self, pf_combined_reader *reader, size_t part,
+                                const pf_request *request, pinfeed_error *error);
+void pf_combined_hint(const pf_combined *self, pf_combined_reader *reader, size_t part,
+                      const pf_sample *samples, size_t count);
 
 #endif

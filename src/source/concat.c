@@ -75,8 +75,6 @@ static size_t group_by_part(const concat_source *self, pf_combined_reader *reade
 
 static pinfeed_status read_part(const concat_source *self, pf_combined_reader *reader, size_t part,
                                 pf_request request, const scratch *room, pinfeed_error *error) {
-    if (!request.sinks)
-        return pf_combined_ask(&self->combined, reader, part, &request, error);
     size_t field_count = self->combined.base.field_count;
     for (size_t i = 0; i < field_count; i++) {
         pf_sink *sink = request.sinks[i];
@@ -88,7 +86,7 @@ static pinfeed_status read_part(const concat_source *self, pf_combined_reader *r
         room->sinks[self->positions[part * field_count + i]] = sink;
     }
     request.sinks = room->sinks;
-    PF_TRY(pf_combined_ask(&self->combined, reader, part, &request, error));
+    PF_TRY(pf_combined_read(&self->combined, reader, part, &request, error));
     for (size_t i = 0; i < field_count; i++)
         if (room->recoders[i].met_unnamed_code)
             return PF_FAIL(error, PINFEED_ERROR_DATA,
@@ -120,6 +118,20 @@ static pinfeed_status concat_read(pinfeed_source *source, void *opaque, const pf
     return status;
 }
 
+/* Neighbours in one part go together, so that the storage can merge their ranges. */
+static void concat_hint(pinfeed_source *source, void *reader, const pf_sample *samples,
+                        size_t count) {
+    const concat_source *self = (const concat_source *)source;
+    pf_sample *run = pf_combined_scratch(reader, count * sizeof *run);
+    for (size_t at = 0, length; run && at < count; at += length) {
+        size_t part = part_of(self, samples[at].index);
+        for (length = 0; at + length < count && part_of(self, samples[at + length].index) == part;
+             length++)
+            run[length] = (pf_sample){.index = samples[at + length].index - self->starts[part]};
+        pf_combined_hint(&self->combined, reader, part, run, length);
+    }
+}
+
 static pinfeed_status concat_fingerprint(pinfeed_source *source, uint64_t *hash,
                                          pinfeed_error *error) {
     *hash = pf_derive(*hash, (uint64_t)source->length);
@@ -141,7 +153,7 @@ static const pf_source_ops concat_ops = {.destroy = concat_destroy,
                                          .create_reader = pf_combined_create_reader,
                                          .destroy_reader = pf_combined_destroy_reader,
                                          .read = concat_read,
-                                         .read_ahead = pf_combined_read_ahead,
+                                         .hint = concat_hint,
                                          .fingerprint = concat_fingerprint,
                                          .held_bytes = pf_combined_held_bytes};
 

@@ -54,17 +54,22 @@ static pinfeed_status check_row(const pf_csr *matrix, int64_t start, int64_t end
                    start > end ? "fall" : "overrun", start, end, matrix->values.shape[0]);
 }
 
+typedef struct span {
+    int64_t start;
+    int64_t count;
+} span;
+
 /* Checked again for each read, since a file can change under us. */
-static pinfeed_status locate_row(const csr_source *self, int64_t row, int64_t *start,
-                                 int64_t *count, pinfeed_error *error) {
+static pinfeed_status locate_row(const csr_source *self, int64_t row, span *stored,
+                                 pinfeed_error *error) {
     const pf_stored *pointers = &self->matrix.row_pointers;
     int64_t room[2];
     const void *pair;
     PF_TRY(fetch(pointers, row, 2, room, &pair, error));
-    *start = pf_load_integer(pair, pointers->dtype, 0);
+    int64_t start = pf_load_integer(pair, pointers->dtype, 0);
     int64_t end = pf_load_integer(pair, pointers->dtype, 1);
-    PF_TRY(check_row(&self->matrix, *start, end, self->field.max_stored_values, error));
-    *count = end - *start;
+    PF_TRY(check_row(&self->matrix, start, end, self->field.max_stored_values, error));
+    *stored = (span){start, end - start};
     return PINFEED_OK;
 }
 
@@ -75,48 +80,47 @@ static pinfeed_status name_row(const char *label, int64_t row, pinfeed_status st
     return status;
 }
 
-static void find_upcoming(const csr_source *self, int64_t row, pf_upcoming next[2]) {
-    const pf_stored *parts[] = {&self->matrix.values, &self->matrix.columns};
-    int64_t start, count;
-    if (!pf_file_data(self->matrix.row_pointers.file) ||
-        locate_row(self, row, &start, &count, NULL) != PINFEED_OK)
-        return;
-    for (size_t i = 0; i < PF_COUNT(parts); i++) {
-        uintptr_t data = (uintptr_t)pf_file_data(parts[i]->file);
-        if (data)
-            next[i] = (pf_upcoming){data + parts[i]->offset + bytes_of(parts[i], start),
-                                    bytes_of(parts[i], count)};
-    }
+static pf_upcoming upcoming(const pf_stored *array, span stored) {
+    uintptr_t data = (uintptr_t)pf_file_data(array->file);
+    if (!data || !stored.count)
+        return (pf_upcoming){0};
+    return (pf_upcoming){data + array->offset + bytes_of(array, stored.start),
+                         bytes_of(array, stored.count)};
 }
 
-static pinfeed_status read_row(const csr_source *self, char *scratch, const pf_sample *sample,
-                               bool is_last, pf_sink *sink, pinfeed_error *error) {
-    const pf_csr *matrix = &self->matrix;
-    int64_t start, count;
-    PF_TRY(locate_row(self, sample->index, &start, &count, error));
-    pf_sparse_row row = {.count = (size_t)count,
-                         .value_dtype = matrix->values.dtype,
-                         .column_dtype = matrix->columns.dtype};
-    char *column_room = scratch ? scratch + pf_round_up(bytes_of(&matrix->values, count), 8) : NULL;
-    PF_TRY(fetch(&matrix->values, start, count, scratch, &row.values, error));
-    PF_TRY(fetch(&matrix->columns, start, count, column_room, &row.columns, error));
-    if (!is_last)
-        find_upcoming(self, sample[1].index, row.next);
-    return sink->put_sparse(sink, sample->row, &row, error);
+static pinfeed_status put_row(const pf_csr *matrix, char *scratch, span stored, span next,
+                              pf_sink *sink, uint32_t place, pinfeed_error *error) {
+    pf_sparse_row row = {
+        .count = (size_t)stored.count,
+        .value_dtype = matrix->values.dtype,
+        .column_dtype = matrix->columns.dtype,
+        .next = {upcoming(&matrix->values, next), upcoming(&matrix->columns, next)}};
+    char *column_room =
+        scratch ? scratch + pf_round_up(bytes_of(&matrix->values, stored.count), 8) : NULL;
+    PF_TRY(fetch(&matrix->values, stored.start, stored.count, scratch, &row.values, error));
+    PF_TRY(fetch(&matrix->columns, stored.start, stored.count, column_room, &row.columns, error));
+    return sink->put_sparse(sink, place, &row, error);
 }
 
+/* Each row is put once the next one is found, so that its work can fetch that one. */
 static pinfeed_status csr_read(pinfeed_source *source, void *reader, const pf_request *request,
                                pinfeed_error *error) {
     const csr_source *self = (const csr_source *)source;
-    for (size_t i = 0; request->sinks[0] && i < request->count; i++) {
-        const pf_sample *sample = &request->samples[i];
-        pinfeed_status status =
-            read_row(self, reader, sample, i + 1 == request->count, request->sinks[0], error);
-        PF_TRY(name_row(self->label, sample->index, status, error));
+    const pf_sample *samples = request->samples;
+    span stored = {0};
+    for (size_t i = 0; request->sinks[0] && i <= request->count; i++) {
+        span next = {0};
+        if (i < request->count)
+            PF_TRY(name_row(self->label, samples[i].index,
+                            locate_row(self, samples[i].index, &next, error), error));
+        if (i > 0)
+            PF_TRY(name_row(self->label, samples[i - 1].index,
+                            put_row(&self->matrix, reader, stored, next, request->sinks[0],
+                                    samples[i - 1].row, error),
+                            error));
+        stored = next;
     }
-    PF_TRY(pf_file_check_whole(self->matrix.values.file, error));
-    PF_TRY(pf_file_check_whole(self->matrix.columns.file, error));
-    return pf_file_check_whole(self->matrix.row_pointers.file, error);
+    return PINFEED_OK;
 }
 
 static pinfeed_status csr_create_reader(pinfeed_source *source, void **reader,
@@ -135,23 +139,22 @@ static void csr_destroy_reader(pinfeed_source *source, void *reader) {
     free(reader);
 }
 
-static void csr_read_ahead(pinfeed_source *source, void *reader, const pf_sample *samples,
-                           size_t count) {
+static void csr_hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count) {
     (void)reader;
     const csr_source *self = (const csr_source *)source;
     const pf_stored *values = &self->matrix.values, *columns = &self->matrix.columns;
-    pf_ahead values_ahead = {.file = values->file}, columns_ahead = {.file = columns->file};
+    pf_hints values_ahead = {.file = values->file}, columns_ahead = {.file = columns->file};
     for (size_t i = 0; i < count; i++) {
-        int64_t start, stored;
-        if (locate_row(self, samples[i].index, &start, &stored, NULL) != PINFEED_OK)
+        span stored;
+        if (locate_row(self, samples[i].index, &stored, NULL) != PINFEED_OK)
             break;
-        pf_ahead_add(&values_ahead, values->offset + bytes_of(values, start),
-                     bytes_of(values, stored));
-        pf_ahead_add(&columns_ahead, columns->offset + bytes_of(columns, start),
-                     bytes_of(columns, stored));
+        pf_hints_add(&values_ahead, values->offset + bytes_of(values, stored.start),
+                     bytes_of(values, stored.count));
+        pf_hints_add(&columns_ahead, columns->offset + bytes_of(columns, stored.start),
+                     bytes_of(columns, stored.count));
     }
-    pf_ahead_flush(&values_ahead);
-    pf_ahead_flush(&columns_ahead);
+    pf_hints_flush(&values_ahead);
+    pf_hints_flush(&columns_ahead);
 }
 
 #define PARTS(matrix)                                                                              \
@@ -170,18 +173,7 @@ static pinfeed_status csr_fingerprint(pinfeed_source *source, uint64_t *hash,
     return PINFEED_OK;
 }
 
-static uint64_t csr_held_bytes(pinfeed_source *source) {
-    const pf_stored *parts[] = PARTS(((const csr_source *)source)->matrix);
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < PF_COUNT(parts); i++)
-        bytes += PF_MIN(pf_file_held_bytes(parts[i]->file), bytes_of(parts[i], parts[i]->shape[0]));
-    return bytes;
-}
-
 static void csr_destroy(pinfeed_source *source) {
-    const pf_stored *parts[] = PARTS(((const csr_source *)source)->matrix);
-    for (size_t i = 0; i < PF_COUNT(parts); i++)
-        pf_file_release(parts[i]->file);
     free(source);
 }
 
@@ -189,9 +181,8 @@ static const pf_source_ops csr_ops = {.destroy = csr_destroy,
                                       .create_reader = csr_create_reader,
                                       .destroy_reader = csr_destroy_reader,
                                       .read = csr_read,
-                                      .read_ahead = csr_read_ahead,
-                                      .fingerprint = csr_fingerprint,
-                                      .held_bytes = csr_held_bytes};
+                                      .hint = csr_hint,
+                                      .fingerprint = csr_fingerprint};
 
 static pinfeed_status check_structure(const pf_csr *matrix, const char *label,
                                       pinfeed_error *error) {
@@ -264,8 +255,12 @@ pinfeed_status pf_csr_create(const pf_csr *matrix, const char *label, const char
     self->base.field_count = 1;
     self->matrix = *matrix;
     const pf_stored *parts[] = PARTS(*matrix);
-    for (size_t i = 0; i < PF_COUNT(parts); i++)
-        pf_file_retain(parts[i]->file);
-    *out = &self->base;
-    return PINFEED_OK;
+    pinfeed_status status = PINFEED_OK;
+    for (size_t i = 0; i < PF_COUNT(parts) && status == PINFEED_OK; i++)
+        status = pf_source_keep_file(&self->base, parts[i]->file, 0, error);
+    if (status == PINFEED_OK)
+        *out = &self->base;
+    else
+        pinfeed_source_release(&self->base);
+    return status;
 }

@@ -136,10 +136,8 @@ static pinfeed_status read_in_tiles(const dense_source *self, const pf_request *
                                     pinfeed_error *error) {
     _Alignas(64) uint8_t tile[TILE_BYTES];
     pf_sink *sink = request->sinks[0];
-    const atomic_bool *stop = request->context->stop;
     for (size_t done = 0, count; done < request->count; done += count) {
-        if (stop && atomic_load_explicit(stop, memory_order_relaxed))
-            return PF_FAIL(error, PINFEED_CANCELLED, "the read was cancelled");
+        PF_TRY(pf_check_stop(request->context, error));
         const pf_sample *samples = request->samples + done;
         count = tile_length(self, samples, request->count - done);
         if (count == 1) {
@@ -164,23 +162,22 @@ static pinfeed_status dense_read(pinfeed_source *source, void *reader, const pf_
     if (!sink)
         return PINFEED_OK;
     if (!data || !self->packed_rows || array->big_endian || array->strides[0] < 0)
-        PF_TRY(read_in_tiles(self, request, error));
-    else
-        sink->gather(sink, data + array->offset, (size_t)array->strides[0], request->samples,
-                     request->count);
-    return pf_file_check_whole(array->file, error);
+        return read_in_tiles(self, request, error);
+    sink->gather(sink, data + array->offset, (size_t)array->strides[0], request->samples,
+                 request->count);
+    return PINFEED_OK;
 }
 
-static void dense_read_ahead(pinfeed_source *source, void *reader, const pf_sample *samples,
-                             size_t count) {
+static void dense_hint(pinfeed_source *source, void *reader, const pf_sample *samples,
+                       size_t count) {
     (void)reader;
     const dense_source *self = (const dense_source *)source;
     if (!self->packed_rows)
         return;
-    pf_ahead ahead = {.file = self->array.file};
+    pf_hints ahead = {.file = self->array.file};
     for (size_t i = 0; i < count; i++)
-        pf_ahead_add(&ahead, row_offset(self, samples[i].index), self->row_bytes);
-    pf_ahead_flush(&ahead);
+        pf_hints_add(&ahead, row_offset(self, samples[i].index), self->row_bytes);
+    pf_hints_flush(&ahead);
 }
 
 static uint64_t total_bytes(const dense_source *self) {
@@ -220,20 +217,14 @@ static pinfeed_status dense_fingerprint(pinfeed_source *source, uint64_t *hash,
     return PINFEED_OK;
 }
 
-static uint64_t dense_held_bytes(pinfeed_source *source) {
-    return pf_file_held_bytes(((const dense_source *)source)->array.file);
-}
-
 static void dense_destroy(pinfeed_source *source) {
-    pf_file_release(((dense_source *)source)->array.file);
     free(source);
 }
 
 static const pf_source_ops dense_ops = {.destroy = dense_destroy,
                                         .read = dense_read,
-                                        .read_ahead = dense_read_ahead,
-                                        .fingerprint = dense_fingerprint,
-                                        .held_bytes = dense_held_bytes};
+                                        .hint = dense_hint,
+                                        .fingerprint = dense_fingerprint};
 
 static bool has_packed_rows(const pf_stored *array) {
     int64_t stride = (int64_t)pinfeed_dtype_size(array->dtype);
@@ -266,7 +257,9 @@ static pinfeed_status reorder(dense_source *self, pinfeed_error *error) {
     }
     pf_file *file;
     PF_TRY(pf_file_from_memory(pf_file_path(self->array.file), rows, bytes, &file, error));
-    pf_file_release(self->array.file);
+    pinfeed_status status = pf_source_keep_file(&self->base, file, 0, error);
+    pf_file_release(file);
+    PF_TRY(status);
     self->array.file = file;
     self->array.offset = 0;
     self->array.big_endian = false;
@@ -301,16 +294,16 @@ pinfeed_status pf_dense_create(const pf_stored *array, const pf_dense_options *o
     self->base.fields = &self->field;
     self->base.field_count = 1;
     self->array = *array;
-    pf_file_retain(array->file);
     self->item_bytes = pinfeed_dtype_size(array->dtype);
     self->array.big_endian &= self->item_bytes > 1;
     self->row_bytes = row_bytes;
     self->packed_rows = has_packed_rows(array);
     self->hash_by_value = options->hash_by_value;
 
-    pinfeed_status status = PINFEED_OK;
-    if (!self->packed_rows && self->base.length && total_bytes(self) <= options->reorder_limit)
-        status = reorder(self, error);
+    pinfeed_status status =
+        !self->packed_rows && self->base.length && total_bytes(self) <= options->reorder_limit
+            ? reorder(self, error)
+            : pf_source_keep_file(&self->base, array->file, 0, error);
     if (status == PINFEED_OK)
         *out = &self->base;
     else

@@ -20,12 +20,18 @@ static pinfeed_status join_read(pinfeed_source *source, void *reader, const pf_r
     pf_request own = *request;
     for (size_t i = 0; i < self->part_count; i++) {
         size_t fields = self->parts[i]->field_count;
-        if (!own.sinks || wants_any(own.sinks, fields))
-            PF_TRY(pf_combined_ask(self, reader, i, &own, error));
-        if (own.sinks)
-            own.sinks += fields;
+        if (wants_any(own.sinks, fields))
+            PF_TRY(pf_combined_read(self, reader, i, &own, error));
+        own.sinks += fields;
     }
     return PINFEED_OK;
+}
+
+static void join_hint(pinfeed_source *source, void *reader, const pf_sample *samples,
+                      size_t count) {
+    const pf_combined *self = (const pf_combined *)source;
+    for (size_t i = 0; i < self->part_count; i++)
+        pf_combined_hint(self, reader, i, samples, count);
 }
 
 /* A sum, because the order in which fields were given does not change the data. */
@@ -51,7 +57,7 @@ static const pf_source_ops join_ops = {.destroy = join_destroy,
                                        .create_reader = pf_combined_create_reader,
                                        .destroy_reader = pf_combined_destroy_reader,
                                        .read = join_read,
-                                       .read_ahead = pf_combined_read_ahead,
+                                       .hint = join_hint,
                                        .fingerprint = join_fingerprint,
                                        .held_bytes = pf_combined_held_bytes};
 

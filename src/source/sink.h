@@ -6,14 +6,9 @@
 #define PF_SOURCE_SINK_H
 
 #include "base/fetch.h"
+#include "base/read.h"
 
 #include <pinfeed/core.h>
-
-typedef struct pf_sample {
-    int64_t index;       /* in the source that is being asked */
-    uint64_t random_key; /* a function of (seed, epoch, position): starts a pf_random */
-    uint32_t row;        /* in the batch: pass it to the sink */
-} pf_sample;
 
 /* One CSR row as a file holds it, in native byte order and at any alignment. */
 typedef struct pf_sparse_row {

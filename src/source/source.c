@@ -1,6 +1,71 @@
 #include "source/source.h"
 
+#include "base/util.h"
 #include "source/fields.h"
+
+#include <stdlib.h>
+
+typedef struct kept_file {
+    pf_file *file;
+    int64_t first_sample;
+} kept_file;
+
+static size_t count_files(const pinfeed_source *source) {
+    return source->files.size / sizeof(kept_file);
+}
+
+pinfeed_status pf_source_keep_file(pinfeed_source *source, pf_file *file, int64_t first_sample,
+                                   pinfeed_error *error) {
+    const kept_file *files = source->files.data;
+    for (size_t at = count_files(source); at-- && files[at].first_sample == first_sample;)
+        if (files[at].file == file)
+            return PINFEED_OK;
+    if (!pf_bytes_append(&source->files, &(kept_file){file, first_sample}, sizeof(kept_file)))
+        return PF_NO_MEMORY(error);
+    pf_file_retain(file);
+    source->traits.hints = PF_MAX(source->traits.hints, pf_file_hint_use(file));
+    return PINFEED_OK;
+}
+
+void pf_source_inherit_traits(pinfeed_source *source, const pinfeed_source *part) {
+    pf_source_traits *traits = &source->traits;
+    traits->costly_samples |= part->traits.costly_samples;
+    traits->side_effects |= part->traits.side_effects;
+    traits->skips_samples |= part->traits.skips_samples;
+    traits->encoded_bytes = PF_MAX(traits->encoded_bytes, part->traits.encoded_bytes);
+    traits->hints = PF_MAX(traits->hints, part->traits.hints);
+}
+
+static pinfeed_status check_files_of(const pinfeed_source *source, int64_t sample,
+                                     pinfeed_error *error) {
+    const kept_file *files = source->files.data;
+    size_t last = 0;
+    for (size_t count = count_files(source); count > 1; count -= count / 2)
+        last += files[last + count / 2].first_sample <= sample ? count / 2 : 0;
+    for (size_t at = last + 1; at-- && files[at].first_sample == files[last].first_sample;)
+        PF_TRY(pf_file_check_whole(files[at].file, error));
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_source_read(pinfeed_source *source, void *reader, const pf_request *request,
+                              pinfeed_error *error) {
+    pinfeed_status status = source->ops->read(source, reader, request, error);
+    size_t count = count_files(source);
+    if (!count)
+        return status;
+    /* Lost bytes read as zeros, so they are also the true cause of data that seems damaged. */
+    bool same_files = ((const kept_file *)source->files.data)[count - 1].first_sample == 0;
+    for (size_t i = 0; i < (same_files ? PF_MIN(request->count, 1) : request->count); i++)
+        PF_TRY(check_files_of(source, request->samples[i].index, error));
+    return status;
+}
+
+uint64_t pf_source_held_bytes(pinfeed_source *source) {
+    uint64_t bytes = source->ops->held_bytes ? source->ops->held_bytes(source) : 0;
+    for (size_t i = 0; i < count_files(source); i++)
+        bytes += pf_file_held_bytes(((const kept_file *)source->files.data)[i].file);
+    return bytes;
+}
 
 pinfeed_source *pinfeed_source_retain(pinfeed_source *source) {
     if (source)
@@ -9,8 +74,14 @@ pinfeed_source *pinfeed_source_retain(pinfeed_source *source) {
 }
 
 void pinfeed_source_release(pinfeed_source *source) {
-    if (source && atomic_fetch_sub(&source->references, 1) == 1)
-        source->ops->destroy(source);
+    if (!source || atomic_fetch_sub(&source->references, 1) != 1)
+        return;
+    kept_file *files = source->files.data;
+    size_t count = count_files(source);
+    source->ops->destroy(source);
+    for (size_t i = 0; i < count; i++)
+        pf_file_release(files[i].file);
+    free(files);
 }
 
 int64_t pinfeed_source_length(const pinfeed_source *source) {

@@ -4,23 +4,13 @@
 #ifndef PF_SOURCE_SOURCE_H
 #define PF_SOURCE_SOURCE_H
 
-#include "base/memory.h"
+#include "base/bytes.h"
 #include "source/sink.h"
+#include "storage/file.h"
 
 #include <pinfeed/source.h>
 
 #include <stdatomic.h>
-
-/* What a read shares with the worker that asked for it. */
-typedef struct pf_read_context {
-    const atomic_bool *stop; /* check between slow samples, and return PINFEED_CANCELLED */
-    pf_budget *budget;       /* caches take what they keep from here */
-    uint64_t decode_ns;      /* the source adds its time spent on images */
-    uint64_t inflate_ns;     /* and on compressed chunks that several samples share */
-    uint64_t blocked_ns;     /* and in waiting for another worker, which is no stage's work */
-    /* Marks a row as padding. The source still fills it, with zeros. */
-    void (*skip)(struct pf_read_context *context, uint32_t row, const pinfeed_error *reason);
-} pf_read_context;
 
 typedef struct pf_request {
     const pf_sample *samples; /* their indices are in range; they may be read in any order */
@@ -44,19 +34,26 @@ typedef struct pf_source_ops {
     /* Streams only: an epoch begins. */
     pinfeed_status (*restart)(pinfeed_source *source, uint64_t epoch, pinfeed_error *error);
 
-    /* Optional. These samples will be read soon: ask the kernel for them, without waiting. The
-     * loader calls it only while reads are reaching the disk. */
-    void (*read_ahead)(pinfeed_source *source, void *reader, const pf_sample *samples,
-                       size_t count);
-
+    /* Optional. These samples will be read soon: tell the storage, with pf_file_hint(). */
+    void (*hint)(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count);
     /* Folds the data's identity into *hash, at a cost that is bounded or already paid. It depends
      * on content, not on folders, times, the I/O mode or augmentation. Saved state holds the
      * result, so it can never change. */
     pinfeed_status (*fingerprint)(pinfeed_source *source, uint64_t *hash, pinfeed_error *error);
 
-    /* Optional. The memory that counts against the budget: inflated data and caches. */
+    /* Optional. The memory that counts against the budget, apart from the kept files' own. */
     uint64_t (*held_bytes)(pinfeed_source *source);
 } pf_source_ops;
+
+/* What a loader needs to know of a source in order to schedule it. */
+typedef struct pf_source_traits {
+    bool costly_samples; /* a sample costs far more than copying it, so share out small runs */
+    bool side_effects;   /* reading runs the program's code, so never read past an epoch's end */
+    bool skips_samples;  /* a read may call the context's skip() */
+    /* A guess at a sample's size in storage, where its fields' sizes do not tell; else 0. */
+    uint32_t encoded_bytes;
+    pf_hint_use hints;
+} pf_source_traits;
 
 struct pinfeed_source {
     const pf_source_ops *ops;
@@ -67,9 +64,9 @@ struct pinfeed_source {
      * NAME_size. */
     const pinfeed_field *fields;
     size_t field_count;
-    bool runs_callbacks; /* reading may have side effects, so never read past an epoch's end */
-    bool decodes;        /* a sample costs far more than copying it, so share out small runs */
-    atomic_bool in_use;  /* a stream serves one loader at a time */
+    pf_source_traits traits;
+    pf_bytes files;     /* see pf_source_keep_file() */
+    atomic_bool in_use; /* a stream serves one loader at a time */
 };
 
 static inline void pf_source_init(pinfeed_source *source, const pf_source_ops *ops,
@@ -78,6 +75,19 @@ static inline void pf_source_init(pinfeed_source *source, const pf_source_ops *o
     source->format = format;
     atomic_init(&source->references, 1);
 }
+
+/* Retains a file that holds the samples from `first_sample` up to the next larger one that is
+ * given; call it with them in rising order. The file then counts in the source's traits and held
+ * bytes, is checked after each read, and is released with the source. */
+pinfeed_status pf_source_keep_file(pinfeed_source *source, pf_file *file, int64_t first_sample,
+                                   pinfeed_error *error);
+/* For a source that is built on another. */
+void pf_source_inherit_traits(pinfeed_source *source, const pinfeed_source *part);
+
+/* Every read goes through here. It fails if a mapped file lost bytes that the read has used. */
+pinfeed_status pf_source_read(pinfeed_source *source, void *reader, const pf_request *request,
+                              pinfeed_error *error);
+uint64_t pf_source_held_bytes(pinfeed_source *source);
 
 /* The optional operations, with their defaults. */
 
@@ -93,14 +103,10 @@ static inline void pf_source_destroy_reader(pinfeed_source *source, void *reader
         source->ops->destroy_reader(source, reader);
 }
 
-static inline void pf_source_read_ahead(pinfeed_source *source, void *reader,
-                                        const pf_sample *samples, size_t count) {
-    if (source->ops->read_ahead)
-        source->ops->read_ahead(source, reader, samples, count);
-}
-
-static inline uint64_t pf_source_held_bytes(pinfeed_source *source) {
-    return source->ops->held_bytes ? source->ops->held_bytes(source) : 0;
+static inline void pf_source_hint(pinfeed_source *source, void *reader, const pf_sample *samples,
+                                  size_t count) {
+    if (source->ops->hint)
+        source->ops->hint(source, reader, samples, count);
 }
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef PF_SOURCE_STORED_H
 #define PF_SOURCE_STORED_H
 
-#include "source/file.h"
 #include "source/source.h"
+#include "storage/file.h"
 
 typedef struct pf_stored {
     pf_file *file;   /* not retained; a source retains it for itself */

@@ -11,19 +11,32 @@ typedef struct subset_source {
     int64_t *indices;
 } subset_source;
 
+/* The samples as the whole source numbers them. NULL when out of memory. */
+static const pf_sample *renumber(const subset_source *self, pf_combined_reader *reader,
+                                 const pf_sample *samples, size_t count) {
+    pf_sample *renumbered = pf_combined_scratch(reader, count * sizeof *renumbered);
+    for (size_t i = 0; renumbered && i < count; i++) {
+        renumbered[i] = samples[i];
+        renumbered[i].index = self->indices[samples[i].index];
+    }
+    return renumbered;
+}
+
 static pinfeed_status subset_read(pinfeed_source *source, void *reader, const pf_request *request,
                                   pinfeed_error *error) {
     const subset_source *self = (const subset_source *)source;
-    pf_sample *samples = pf_combined_scratch(reader, request->count * sizeof *samples);
-    if (!samples)
-        return PF_NO_MEMORY(error);
-    for (size_t i = 0; i < request->count; i++) {
-        samples[i] = request->samples[i];
-        samples[i].index = self->indices[samples[i].index];
-    }
     pf_request own = *request;
-    own.samples = samples;
-    return pf_combined_ask(&self->combined, reader, 0, &own, error);
+    own.samples = renumber(self, reader, request->samples, request->count);
+    return own.samples ? pf_combined_read(&self->combined, reader, 0, &own, error)
+                       : PF_NO_MEMORY(error);
+}
+
+static void subset_hint(pinfeed_source *source, void *reader, const pf_sample *samples,
+                        size_t count) {
+    const subset_source *self = (const subset_source *)source;
+    samples = renumber(self, reader, samples, count);
+    if (samples)
+        pf_combined_hint(&self->combined, reader, 0, samples, count);
 }
 
 static pinfeed_status subset_fingerprint(pinfeed_source *source, uint64_t *hash,
@@ -42,7 +55,7 @@ static const pf_source_ops subset_ops = {.destroy = subset_destroy,
                                          .create_reader = pf_combined_create_reader,
                                          .destroy_reader = pf_combined_destroy_reader,
                                          .read = subset_read,
-                                         .read_ahead = pf_combined_read_ahead,
+                                         .hint = subset_hint,
                                          .fingerprint = subset_fingerprint,
                                          .held_bytes = pf_combined_held_bytes};
 

@@ -78,7 +78,7 @@ static pinfeed_status read_run(verifier *self, int64_t first, size_t count) {
         samples[i] = (pf_sample){.index = first + (int64_t)i, .row = (uint32_t)i};
     pf_request request = {samples, count, self->sink_pointers, &self->context};
     self->skipped = false;
-    PF_TRY(self->source->ops->read(self->source, self->reader, &request, &self->problem));
+    PF_TRY(pf_source_read(self->source, self->reader, &request, &self->problem));
     return self->skipped ? pf_error_copy(&self->problem, &self->skip_reason) : PINFEED_OK;
 }
 

@@ -1,7 +1,7 @@
 /* Several threads read a vector of shuffled chunks through one cache. */
 #include "base/random.h"
 #include "base/util.h"
-#include "formats/h5ad/hdf5/reader.h"
+#include "container/hdf5/reader.h"
 #include "support/check.h"
 
 #include <pthread.h>

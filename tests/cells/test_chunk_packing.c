@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "base/util.h"
-#include "formats/h5ad/hdf5/pack.h"
+#include "container/hdf5/pack.h"
 #include "formats/h5ad/numbers.h"
 
 #include <math.h>

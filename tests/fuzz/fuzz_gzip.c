@@ -1,8 +1,8 @@
 /* Inflating, recognising and reading with pread(), as a whole; and counting, against inflating. */
 #include "harness.h"
 
-#include "source/gzip_size.h"
-#include "source/inflate.h"
+#include "container/gzip_size.h"
+#include "container/inflate.h"
 
 #include <stdlib.h>
 

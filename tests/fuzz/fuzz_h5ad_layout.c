@@ -3,8 +3,8 @@
 #include "harness.h"
 
 #include "base/util.h"
-#include "formats/h5ad/hdf5/reader.h"
-#include "formats/h5ad/hdf5/vector.h"
+#include "container/hdf5/reader.h"
+#include "container/hdf5/vector.h"
 
 #include <stdlib.h>
 

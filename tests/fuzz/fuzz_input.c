@@ -1,8 +1,8 @@
 /* "[FIELD=]PATH[:MEMBER]" and its patterns, resolved in a folder of empty files. */
 #include "harness.h"
 
+#include "api/paths.h"
 #include "base/util.h"
-#include "formats/paths.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

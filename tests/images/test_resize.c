@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "base/util.h"
-#include "transforms/geometry/view.h"
+#include "ops/resample/view.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* The shuffle, the samplers, and how an epoch is dealt to ranks. */
-#include "loader/order.h"
+#include "order/order.h"
 
 #include "fixture.h"
 

@@ -3,8 +3,8 @@
 #include "fixture.h"
 
 #include "base/random.h"
-#include "transforms/plan.h"
-#include "transforms/scalar.h"
+#include "pipeline/plan/plan.h"
+#include "pipeline/plan/scalar.h"
 
 enum { INPUT_OFFSET = 192, GUARD_BYTES = 256, GUARD = 0xa5, MOST_CHANNELS = 20000 };
 

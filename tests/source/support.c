@@ -64,11 +64,11 @@ pinfeed_status read_samples(pinfeed_source *source, const char *name, const int6
 
     void *reader;
     PF_TRY(pf_source_create_reader(source, &reader, problem));
-    pf_source_read_ahead(source, reader, samples, count);
+    pf_source_hint(source, reader, samples, count);
     memset(rows, 0, count * pf_field_bytes(sink.field));
     atomic_bool stop = false;
     pf_request request = {samples, count, sinks, &(pf_read_context){.stop = &stop}};
-    pinfeed_status status = source->ops->read(source, reader, &request, problem);
+    pinfeed_status status = pf_source_read(source, reader, &request, problem);
     pf_source_destroy_reader(source, reader);
     return status;
 }

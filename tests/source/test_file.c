@@ -1,7 +1,7 @@
 #include "support.h"
 
-#include "source/inflate.h"
-#include "source/mapping.h"
+#include "container/inflate.h"
+#include "storage/mapping.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -82,12 +82,12 @@ TEST(files_past_the_descriptor_limit_are_reopened_and_checked) {
 TEST(read_ahead_merges_only_neighbours) {
     pf_file *file;
     assert_ok(pf_file_borrow("memory", "", 0, &file, &error));
-    pf_ahead ahead = {.file = file};
-    pf_ahead_add(&ahead, 10000, 100);
-    pf_ahead_add(&ahead, 10200, 100);
-    pf_ahead_add(&ahead, 9000, 100);
+    pf_hints ahead = {.file = file};
+    pf_hints_add(&ahead, 10000, 100);
+    pf_hints_add(&ahead, 10200, 100);
+    pf_hints_add(&ahead, 9000, 100);
     assert_true(ahead.start == 9000 && ahead.end == 10300);
-    pf_ahead_add(&ahead, 90000, 100);
+    pf_hints_add(&ahead, 90000, 100);
     assert_true(ahead.start == 90000 && ahead.end == 90100);
     pf_file_release(file);
 }
@@ -132,7 +132,7 @@ TEST(a_file_that_fits_loads_in_pieces_once) {
     assert_false(loads_in_pieces(files[0]) || loads_in_pieces(files[1]));
     for (int ask = 0; ask < 64; ask++) {
         assert_true(loads_in_pieces(files[2]));
-        pf_file_read_ahead(files[2], 1000, 1000);
+        pf_file_hint(files[2], 1000, 1000);
     }
     assert_false(loads_in_pieces(files[2]));
     for (size_t i = 0; i < 3; i++)

@@ -2,7 +2,7 @@
 #include "support/check.h"
 
 #include "base/dtype.h"
-#include "transforms/plan.h"
+#include "pipeline/plan/plan.h"
 
 #include <math.h>
 

@@ -3,8 +3,8 @@
 #include "support.h"
 
 #include "base/dtype.h"
-#include "transforms/host_plan.h"
-#include "transforms/scalar.h"
+#include "pipeline/plan/host_plan.h"
+#include "pipeline/plan/scalar.h"
 
 enum { MOST_CHANNELS = 5000 };
 

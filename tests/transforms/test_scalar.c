@@ -1,7 +1,7 @@
 /* Rounding and log1p, against their definitions. */
 #include "support/check.h"
 
-#include "transforms/scalar.h"
+#include "pipeline/plan/scalar.h"
 
 #include <float.h>
 

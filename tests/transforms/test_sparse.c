@@ -1,8 +1,8 @@
 /* Cleaning CSR rows. */
 #include "support.h"
 
-#include "transforms/cpu.h"
-#include "transforms/sparse.h"
+#include "base/cpu.h"
+#include "pipeline/plan/sparse.h"
 
 static _Alignas(64) char small_scratch[1024];
 

@@ -48,7 +48,7 @@ pinfeed_status pf_anndata_vector(pf_anndata *file, uint64_t address, const char 
     int64_t at = 0;
     pinfeed_status status = pf_h5_dataset_open(&file->file, address, &dataset, error);
     if (status == PINFEED_OK && member)
-        status = pf_labels_find(&dataset.members.names, member, &at, error);
+        status = pf_names_find(&dataset.members.names, member, &at, error);
     if (status == PINFEED_OK && at >= 0)
         status =
             pf_h5_vector_load(&file->file, &dataset, member ? &dataset.members.types[at] : NULL,
@@ -68,7 +68,7 @@ pinfeed_status pf_anndata_child_vector(pf_anndata *file, const char *group, cons
     return status;
 }
 
-pinfeed_status pf_anndata_children(pf_anndata *file, const char *path, pf_labels *names,
+pinfeed_status pf_anndata_children(pf_anndata *file, const char *path, pf_names *names,
                                    pinfeed_error *error) {
     pf_h5_object object;
     PF_TRY(pf_h5_find(file->tree, path, &object, error));
@@ -79,7 +79,7 @@ pinfeed_status pf_anndata_children(pf_anndata *file, const char *path, pf_labels
     pf_h5_dataset table;
     pinfeed_status status = pf_h5_dataset_open(&file->file, object.address, &table, error);
     for (size_t i = 0; status == PINFEED_OK && i < table.members.names.count; i++)
-        status = pf_labels_add(names, pf_labels_at(&table.members.names, i), SIZE_MAX, error);
+        status = pf_names_add(names, pf_names_at(&table.members.names, i), SIZE_MAX, error);
     pf_h5_dataset_close(&table);
     return status;
 }

@@ -2,8 +2,8 @@
 #ifndef PF_H5AD_ANNDATA_H
 #define PF_H5AD_ANNDATA_H
 
-#include "formats/h5ad/hdf5/tree.h"
-#include "formats/h5ad/hdf5/vector.h"
+#include "container/hdf5/tree.h"
+#include "container/hdf5/vector.h"
 
 typedef struct pf_anndata {
     pf_h5_file file;
@@ -32,13 +32,13 @@ pinfeed_status pf_anndata_child_vector(pf_anndata *file, const char *group, cons
                                        pf_h5_vector *vector, pinfeed_error *error);
 
 /* The names in a group, or in a table of records as the 2018 layout has in its place. */
-pinfeed_status pf_anndata_children(pf_anndata *file, const char *path, pf_labels *names,
+pinfeed_status pf_anndata_children(pf_anndata *file, const char *path, pf_names *names,
                                    pinfeed_error *error);
 
 /* Each of these leaves its output alone if the attribute is missing, or is of another kind or
  * length. */
 pinfeed_status pf_anndata_attribute_strings(pf_anndata *file, const char *path, const char *name,
-                                            pf_labels *strings, pinfeed_error *error);
+                                            pf_names *strings, pinfeed_error *error);
 pinfeed_status pf_anndata_attribute_pair(pf_anndata *file, const char *path, const char *name,
                                          int64_t pair[2], pinfeed_error *error);
 pinfeed_status pf_anndata_attribute_reference(pf_anndata *file, const char *path, const char *name,

@@ -35,11 +35,11 @@ static pinfeed_status load(pf_anndata *file, const char *path, const char *name,
 }
 
 pinfeed_status pf_anndata_attribute_strings(pf_anndata *file, const char *path, const char *name,
-                                            pf_labels *strings, pinfeed_error *error) {
+                                            pf_names *strings, pinfeed_error *error) {
     attribute found;
     pinfeed_status status = load(file, path, name, &found, error);
     for (size_t i = 0; status == PINFEED_OK && i < found.values.strings.count; i++)
-        status = pf_labels_add(strings, pf_labels_at(&found.values.strings, i), SIZE_MAX, error);
+        status = pf_names_add(strings, pf_names_at(&found.values.strings, i), SIZE_MAX, error);
     pf_h5_vector_free(&found.values);
     return found.elsewhere ? pf_h5_attribute_strings(file->tree, path, name, strings, error)
                            : status;

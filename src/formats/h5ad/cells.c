@@ -4,7 +4,7 @@
 #include "base/dtype.h"
 #include "base/random.h"
 #include "base/util.h"
-#include "formats/h5ad/hdf5/reader.h"
+#include "container/hdf5/reader.h"
 #include "formats/h5ad/numbers.h"
 
 #include <inttypes.h>
@@ -28,7 +28,7 @@ static void destroy(pinfeed_source *source) {
         pf_cell_field *field = &cells->details[i];
         for (size_t file = 0; field->parts && file < cells->file_count; file++)
             pf_matrix_close(&field->parts[file]);
-        pf_labels_free(&field->labels);
+        pf_names_free(&field->labels);
         free(field->names);
         free(field->parts);
         free(field->member);
@@ -36,8 +36,6 @@ static void destroy(pinfeed_source *source) {
     }
     pf_genes_free(&cells->genes);
     pf_genes_free(&cells->raw_genes);
-    for (size_t file = 0; file < cells->file_count; file++)
-        pf_file_release(cells->files[file]);
     free(cells->details);
     free(cells->fields);
     free(cells->first_rows);
@@ -196,7 +194,7 @@ static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, siz
     if (all && cells->file_count == 1 && !parts->pointers && !parts->places) {
         sink->gather(sink, all, parts->width * parts->values.type.size, request->samples,
                      request->count);
-        return pf_file_check_whole(cells->files[0], error);
+        return PINFEED_OK;
     }
     field_lanes *lanes = &reader->lanes[number];
     for (size_t i = 0; i < request->count; i++) {
@@ -218,7 +216,6 @@ static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, siz
                             member ? member : field->name, row);
             return status;
         }
-        PF_TRY(pf_file_check_whole(cells->files[file], error));
     }
     return PINFEED_OK;
 }
@@ -285,6 +282,6 @@ const pf_source_ops pf_cells_ops = {.destroy = destroy,
                                     .create_reader = create_reader,
                                     .destroy_reader = destroy_reader,
                                     .read = read_rows,
-                                    .read_ahead = read_ahead,
+                                    .hint = read_ahead,
                                     .fingerprint = fingerprint,
                                     .held_bytes = held_bytes};

@@ -2,16 +2,17 @@
 #ifndef PF_H5AD_CELLS_H
 #define PF_H5AD_CELLS_H
 
+#include "container/hdf5/cache.h"
 #include "formats/h5ad/genes.h"
-#include "formats/h5ad/hdf5/cache.h"
 #include "formats/h5ad/matrix.h"
+#include "source/source.h"
 
 typedef struct pf_cell_field {
     char *name;
     char *member;       /* NULL for the field that numbers the files */
     pf_matrix *parts;   /* one for each file */
     pf_genes *genes;    /* borrowed; NULL unless the columns are genes */
-    pf_labels labels;   /* its classes, or a data frame's columns */
+    pf_names labels;    /* its classes, or a data frame's columns */
     const char **names; /* what the public field points to */
     bool has_classes;
     bool keeps_class_order; /* a categorical gave it; plain strings are sorted */
@@ -19,7 +20,7 @@ typedef struct pf_cell_field {
 
 typedef struct pf_cells {
     pinfeed_source source;
-    pf_file **files;
+    pf_file **files; /* the source keeps them */
     size_t file_count;
     uint64_t *first_rows; /* of each file, and then the total */
     pinfeed_field *fields;

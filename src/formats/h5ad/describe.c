@@ -20,7 +20,7 @@ static pinfeed_status sort_classes(const pf_cells *cells, pf_cell_field *field,
     qsort(field->names, count, sizeof *field->names, by_text);
     for (size_t i = 0; status == PINFEED_OK && i < count; i++) {
         int64_t old;
-        status = pf_labels_find(&field->labels, field->names[i], &old, error);
+        status = pf_names_find(&field->labels, field->names[i], &old, error);
         if (status == PINFEED_OK)
             renumbered[old] = (int64_t)i;
     }
@@ -65,10 +65,10 @@ static pinfeed_status merge_part(const pf_cell_field *field, const pf_matrix *pa
 
 static pinfeed_status attach_names(const pf_cells *cells, pf_cell_field *field, pinfeed_field *out,
                                    pinfeed_error *error) {
-    const pf_labels *names = field->genes ? &field->genes->kept : &field->labels;
+    const pf_names *names = field->genes ? &field->genes->kept : &field->labels;
     if (!names->count)
         return PINFEED_OK;
-    field->names = pf_labels_pointers(names);
+    field->names = pf_names_pointers(names);
     if (!field->names)
         return PF_NO_MEMORY(error);
     if (!field->has_classes) {

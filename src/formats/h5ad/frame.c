@@ -12,7 +12,7 @@
 void pf_column_free(pf_column *column) {
     pf_h5_vector_free(&column->values);
     pf_h5_vector_free(&column->mask);
-    pf_labels_free(&column->categories);
+    pf_names_free(&column->categories);
     *column = (pf_column){0};
 }
 
@@ -47,10 +47,10 @@ static void format_number(const pf_h5_vector *vector, size_t at, char *text, siz
 }
 
 /* Moves or prints a vector into an empty list. */
-static pinfeed_status take_as_names(pf_h5_vector *vector, pf_labels *names, pinfeed_error *error) {
+static pinfeed_status take_as_names(pf_h5_vector *vector, pf_names *names, pinfeed_error *error) {
     if (!vector->numbers) {
         *names = vector->strings;
-        vector->strings = (pf_labels){0};
+        vector->strings = (pf_names){0};
         return PINFEED_OK;
     }
     if (vector->type.rank || pf_dtype_is_complex(vector->type.dtype))
@@ -58,7 +58,7 @@ static pinfeed_status take_as_names(pf_h5_vector *vector, pf_labels *names, pinf
     for (size_t i = 0; i < vector->count; i++) {
         char text[40];
         format_number(vector, i, text, sizeof text);
-        PF_TRY(pf_labels_add(names, text, sizeof text, error));
+        PF_TRY(pf_names_add(names, text, sizeof text, error));
     }
     return PINFEED_OK;
 }
@@ -172,18 +172,18 @@ static pinfeed_status load_column(pf_anndata *file, const char *frame, const cha
 }
 
 static pinfeed_status no_such_column(pf_anndata *file, const char *frame, pinfeed_error *error) {
-    pf_labels children = {0}, columns = {0};
+    pf_names children = {0}, columns = {0};
     pinfeed_status status = pf_anndata_children(file, frame, &children, error);
     for (size_t i = 0; status == PINFEED_OK && i < children.count; i++)
-        if (strcmp(pf_labels_at(&children, i), "__categories") != 0)
-            status = pf_labels_add(&columns, pf_labels_at(&children, i), SIZE_MAX, error);
+        if (strcmp(pf_names_at(&children, i), "__categories") != 0)
+            status = pf_names_add(&columns, pf_names_at(&children, i), SIZE_MAX, error);
     if (status == PINFEED_OK) {
         status =
             PF_FAIL(error, PINFEED_ERROR_DATA, "no such column; the columns of %s are: ", frame);
-        pf_labels_append_to_error(&columns, error);
+        pf_names_append_to_error(&columns, error);
     }
-    pf_labels_free(&children);
-    pf_labels_free(&columns);
+    pf_names_free(&children);
+    pf_names_free(&columns);
     return status;
 }
 
@@ -209,23 +209,23 @@ static void replace_values(pf_column *column, void *numbers, pinfeed_dtype dtype
                                     .numbers = numbers};
 }
 
-static pinfeed_status encode_strings(const pf_column *column, pf_labels *classes, int64_t *codes,
+static pinfeed_status encode_strings(const pf_column *column, pf_names *classes, int64_t *codes,
                                      pinfeed_error *error) {
     for (size_t row = 0; row < column->values.count; row++) {
         codes[row] = -1;
         if (!is_missing(column, row))
-            PF_TRY(pf_labels_intern(classes, pf_labels_at(&column->values.strings, row),
-                                    &codes[row], error));
+            PF_TRY(pf_names_intern(classes, pf_names_at(&column->values.strings, row), &codes[row],
+                                   error));
     }
     return PINFEED_OK;
 }
 
-static pinfeed_status encode_categories(const pf_column *column, pf_labels *classes, int64_t *codes,
+static pinfeed_status encode_categories(const pf_column *column, pf_names *classes, int64_t *codes,
                                         pinfeed_error *error) {
     int64_t *shared = calloc(column->categories.count + 1, sizeof *shared);
     pinfeed_status status = shared ? PINFEED_OK : PF_NO_MEMORY(error);
     for (size_t i = 0; status == PINFEED_OK && i < column->categories.count; i++)
-        status = pf_labels_intern(classes, pf_labels_at(&column->categories, i), &shared[i], error);
+        status = pf_names_intern(classes, pf_names_at(&column->categories, i), &shared[i], error);
     for (size_t row = 0; status == PINFEED_OK && row < column->values.count; row++) {
         int64_t code = integer_at(&column->values, row);
         codes[row] = code < 0 ? -1 : shared[code];
@@ -234,7 +234,7 @@ static pinfeed_status encode_categories(const pf_column *column, pf_labels *clas
     return status;
 }
 
-pinfeed_status pf_column_encode(pf_column *column, pf_labels *classes, pinfeed_error *error) {
+pinfeed_status pf_column_encode(pf_column *column, pf_names *classes, pinfeed_error *error) {
     int64_t *codes = calloc(column->values.count + 1, sizeof *codes);
     if (!codes)
         return PF_NO_MEMORY(error);
@@ -273,38 +273,38 @@ pinfeed_status pf_column_apply_mask(pf_column *column, pinfeed_error *error) {
 }
 
 /* The index's name is first in `names` afterwards, if the frame has one. */
-static pinfeed_status name_index(pf_anndata *file, const char *frame, pf_labels *names,
+static pinfeed_status name_index(pf_anndata *file, const char *frame, pf_names *names,
                                  pinfeed_error *error) {
     pf_h5_object object;
     PF_TRY(pf_h5_find(file->tree, frame, &object, error));
     if (!object.is_group)
         return pf_anndata_children(file, frame, names, error);
     PF_TRY(pf_anndata_attribute_strings(file, frame, "_index", names, error));
-    return pf_labels_add(names, "_index", SIZE_MAX, error);
+    return pf_names_add(names, "_index", SIZE_MAX, error);
 }
 
-static pinfeed_status take_labels(pf_column *column, pf_labels *labels, pinfeed_error *error) {
+static pinfeed_status take_labels(pf_column *column, pf_names *labels, pinfeed_error *error) {
     if (!column->is_categorical)
         return take_as_names(&column->values, labels, error);
     for (size_t row = 0; row < column->values.count; row++) {
         int64_t code = integer_at(&column->values, row);
-        PF_TRY(pf_labels_add(labels, code < 0 ? "" : pf_labels_at(&column->categories, code),
-                             SIZE_MAX, error));
+        PF_TRY(pf_names_add(labels, code < 0 ? "" : pf_names_at(&column->categories, code),
+                            SIZE_MAX, error));
     }
     return PINFEED_OK;
 }
 
-pinfeed_status pf_frame_index(pf_anndata *file, const char *frame, pf_labels *labels, bool *exists,
+pinfeed_status pf_frame_index(pf_anndata *file, const char *frame, pf_names *labels, bool *exists,
                               pinfeed_error *error) {
-    pf_labels names = {0};
+    pf_names names = {0};
     pf_column column = {0};
     pinfeed_status status = name_index(file, frame, &names, error);
     if (status == PINFEED_OK && names.count)
-        status = load_column(file, frame, pf_labels_at(&names, 0), &column, error);
+        status = load_column(file, frame, pf_names_at(&names, 0), &column, error);
     *exists = column.values.type.size != 0;
     if (status == PINFEED_OK && *exists)
         status = take_labels(&column, labels, error);
     pf_column_free(&column);
-    pf_labels_free(&names);
+    pf_names_free(&names);
     return status;
 }

@@ -8,12 +8,12 @@
 
 void pf_genes_free(pf_genes *genes) {
     for (size_t i = 0; i < genes->list_count; i++) {
-        pf_labels_free(&genes->lists[i].names);
+        pf_names_free(&genes->lists[i].names);
         free(genes->lists[i].places);
     }
     free(genes->lists);
     free(genes->list_of_file);
-    pf_labels_free(&genes->kept);
+    pf_names_free(&genes->kept);
 }
 
 static pinfeed_status read_list(pf_anndata *file, bool raw, pf_gene_list *list,
@@ -37,10 +37,10 @@ static pinfeed_status mismatch(const pf_gene_list *first, const pf_gene_list *li
     } else if (!list->is_named || !first->is_named) {
         pf_error_append(error, "only one of the two names them");
     } else {
-        while (strcmp(pf_labels_at(&list->names, at), pf_labels_at(&first->names, at)) == 0)
+        while (strcmp(pf_names_at(&list->names, at), pf_names_at(&first->names, at)) == 0)
             at++;
-        pf_error_append(error, "gene %zu is %s, not %s", at, pf_labels_at(&list->names, at),
-                        pf_labels_at(&first->names, at));
+        pf_error_append(error, "gene %zu is %s, not %s", at, pf_names_at(&list->names, at),
+                        pf_names_at(&first->names, at));
     }
     pf_error_append(error, "; --join-vars inner keeps the common genes, aligned by name");
     return PINFEED_ERROR_DATA;
@@ -51,7 +51,7 @@ static pinfeed_status file_list(pf_genes *genes, pf_gene_list *list, bool must_m
                                 pinfeed_error *error) {
     size_t at = 0;
     while (at < genes->list_count && (genes->lists[at].width != list->width ||
-                                      !pf_labels_equal(&genes->lists[at].names, &list->names)))
+                                      !pf_names_equal(&genes->lists[at].names, &list->names)))
         at++;
     if (at && must_match)
         return mismatch(&genes->lists[0], list, error);
@@ -67,7 +67,7 @@ static pinfeed_status file_list(pf_genes *genes, pf_gene_list *list, bool must_m
         return PF_NO_MEMORY(error);
     genes->lists = lists;
     lists[genes->list_count++] = *list;
-    list->names = (pf_labels){0};
+    list->names = (pf_names){0};
     return PINFEED_OK;
 }
 
@@ -80,7 +80,7 @@ pinfeed_status pf_genes_add(pf_genes *genes, pf_anndata *file, bool raw, uint64_
         status = file_list(genes, &list, must_match, error);
     if (status != PINFEED_OK)
         pf_error_prefix(error, raw ? "raw/var" : "var");
-    pf_labels_free(&list.names);
+    pf_names_free(&list.names);
     return status;
 }
 
@@ -88,7 +88,7 @@ static pinfeed_status keep_chosen(pf_genes *genes, const pinfeed_cell_options *o
                                   pinfeed_error *error) {
     for (size_t i = 0; i < options->gene_count; i++) {
         int64_t at;
-        PF_TRY(pf_labels_intern(&genes->kept, options->genes[i], &at, error));
+        PF_TRY(pf_names_intern(&genes->kept, options->genes[i], &at, error));
         if ((size_t)at != i)
             return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the gene %s is chosen twice",
                            options->genes[i]);
@@ -98,20 +98,20 @@ static pinfeed_status keep_chosen(pf_genes *genes, const pinfeed_cell_options *o
 
 /* Drops the kept genes that the list lacks. */
 static pinfeed_status intersect(pf_genes *genes, const pf_gene_list *list, pinfeed_error *error) {
-    pf_labels common = {0};
+    pf_names common = {0};
     bool *present = calloc(genes->kept.count + 1, sizeof *present);
     pinfeed_status status = present ? PINFEED_OK : PF_NO_MEMORY(error);
     for (size_t i = 0; status == PINFEED_OK && i < list->names.count; i++) {
         int64_t at;
-        status = pf_labels_find(&genes->kept, pf_labels_at(&list->names, i), &at, error);
+        status = pf_names_find(&genes->kept, pf_names_at(&list->names, i), &at, error);
         if (status == PINFEED_OK && at >= 0)
             present[at] = true;
     }
     for (size_t i = 0; status == PINFEED_OK && i < genes->kept.count; i++)
         if (present[i])
-            status = pf_labels_add(&common, pf_labels_at(&genes->kept, i), SIZE_MAX, error);
+            status = pf_names_add(&common, pf_names_at(&genes->kept, i), SIZE_MAX, error);
     free(present);
-    pf_labels_free(&genes->kept);
+    pf_names_free(&genes->kept);
     genes->kept = common;
     if (status == PINFEED_OK && !common.count)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
@@ -123,10 +123,10 @@ static pinfeed_status intersect(pf_genes *genes, const pf_gene_list *list, pinfe
 
 /* In the first file's order, as anndata.concat has them. */
 static pinfeed_status keep_common(pf_genes *genes, pinfeed_error *error) {
-    const pf_labels *first = &genes->lists[0].names;
+    const pf_names *first = &genes->lists[0].names;
     for (size_t i = 0; i < first->count; i++) {
         int64_t at;
-        PF_TRY(pf_labels_intern(&genes->kept, pf_labels_at(first, i), &at, error));
+        PF_TRY(pf_names_intern(&genes->kept, pf_names_at(first, i), &at, error));
     }
     for (size_t i = 1; i < genes->list_count; i++)
         PF_TRY(intersect(genes, &genes->lists[i], error));
@@ -136,9 +136,9 @@ static pinfeed_status keep_common(pf_genes *genes, pinfeed_error *error) {
 static pinfeed_status place_genes(pf_genes *genes, pf_gene_list *list, bool *placed,
                                   pinfeed_error *error) {
     for (size_t i = 0; i < list->width; i++) {
-        const char *name = pf_labels_at(&list->names, i);
+        const char *name = pf_names_at(&list->names, i);
         int64_t at;
-        PF_TRY(pf_labels_find(&genes->kept, name, &at, error));
+        PF_TRY(pf_names_find(&genes->kept, name, &at, error));
         list->places[i] = (int32_t)at;
         if (at >= 0 && placed[at])
             return PF_FAIL(error, PINFEED_ERROR_DATA,
@@ -151,13 +151,13 @@ static pinfeed_status place_genes(pf_genes *genes, pf_gene_list *list, bool *pla
     for (size_t at = 0; at < genes->kept.count; at++)
         if (!placed[at])
             return PF_FAIL(error, PINFEED_ERROR_DATA, "it has no gene named %s",
-                           pf_labels_at(&genes->kept, at));
+                           pf_names_at(&genes->kept, at));
     return PINFEED_OK;
 }
 
 static pinfeed_status align_list(pf_genes *genes, pf_gene_list *list, uint64_t *budget_left,
                                  pinfeed_error *error) {
-    if (pf_labels_equal(&list->names, &genes->kept))
+    if (pf_names_equal(&list->names, &genes->kept))
         return PINFEED_OK;
     PF_TRY(pf_spend(budget_left, list->width * sizeof *list->places, error));
     list->places = calloc(list->width + 1, sizeof *list->places);
@@ -173,7 +173,7 @@ pinfeed_status pf_genes_align(pf_genes *genes, const pinfeed_cell_options *optio
     if (genes->list_count == 1 && !options->gene_count) {
         genes->width = genes->lists[0].width;
         genes->kept = genes->lists[0].names;
-        genes->lists[0].names = (pf_labels){0};
+        genes->lists[0].names = (pf_names){0};
         return PINFEED_OK;
     }
     for (size_t i = 0; i < genes->list_count; i++)
@@ -185,7 +185,7 @@ pinfeed_status pf_genes_align(pf_genes *genes, const pinfeed_cell_options *optio
     genes->width = genes->kept.count;
     for (size_t i = 0; i < genes->list_count; i++) {
         pinfeed_status status = align_list(genes, &genes->lists[i], budget_left, error);
-        pf_labels_free(&genes->lists[i].names);
+        pf_names_free(&genes->lists[i].names);
         if (status != PINFEED_OK) {
             pf_error_prefix(error, "%s", genes->lists[i].path);
             return status;

@@ -8,7 +8,7 @@ typedef struct pf_gene_list {
     const char *path; /* of the first file that has it */
     uint64_t width;
     bool is_named;
-    pf_labels names;
+    pf_names names;
     int32_t *places; /* after aligning: each gene's place among the kept, or -1; NULL if its own */
 } pf_gene_list;
 
@@ -19,7 +19,7 @@ typedef struct pf_genes {
     size_t *list_of_file;
     size_t file_count;
     /* After aligning. There are no names if the files have none. */
-    pf_labels kept;
+    pf_names kept;
     uint64_t width;
 } pf_genes;
 

@@ -118,13 +118,13 @@ static pinfeed_status open_column(pf_cells *cells, pf_cell_field *field, size_t 
 
 static pinfeed_status open_matrix(pf_cells *cells, pf_cell_field *field, size_t number,
                                   pf_anndata *file, pinfeed_error *error) {
-    pf_labels columns = {0};
+    pf_names columns = {0};
     pinfeed_status status = pf_matrix_open(file, field->member, &field->parts[number],
                                            number ? &columns : &field->labels, error);
-    if (status == PINFEED_OK && number && !pf_labels_equal(&columns, &field->labels))
+    if (status == PINFEED_OK && number && !pf_names_equal(&columns, &field->labels))
         status = PF_FAIL(error, PINFEED_ERROR_DATA, "its columns do not match those in %s",
                          pf_file_path(cells->files[0]));
-    pf_labels_free(&columns);
+    pf_names_free(&columns);
     return status;
 }
 
@@ -134,7 +134,7 @@ static pinfeed_status open_part(pf_cells *cells, pf_cell_field *field, size_t nu
     pf_matrix *part = &field->parts[number];
     if (!field->member) {
         field->has_classes = field->keeps_class_order = true;
-        PF_TRY(pf_labels_add(&field->labels, pf_file_path(file->file.bytes), SIZE_MAX, error));
+        PF_TRY(pf_names_add(&field->labels, pf_file_path(file->file.bytes), SIZE_MAX, error));
         return pf_matrix_constant(first->parts[number].rows, (int64_t)number, part, error);
     }
     PF_TRY(name_in("obs", field->member) ? open_column(cells, field, number, file, error)
@@ -213,7 +213,7 @@ static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t coun
     if (!cells->files || !cells->first_rows || !cells->fields || !cells->details)
         return PF_NO_MEMORY(error);
     for (; cells->file_count < count; cells->file_count++)
-        cells->files[cells->file_count] = pf_file_retain(inputs[cells->file_count].file);
+        cells->files[cells->file_count] = inputs[cells->file_count].file;
     PF_TRY(pf_h5_cache_create(&cells->cache, error));
     PF_TRY(choose_fields(cells, inputs, options, error));
 
@@ -224,7 +224,8 @@ static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t coun
             pf_error_prefix(error, "%s", inputs[i].path);
             return status;
         }
-        cells->held_bytes += pf_file_held_bytes(cells->files[i]);
+        PF_TRY(pf_source_keep_file(&cells->source, cells->files[i], (int64_t)cells->first_rows[i],
+                                   error));
     }
     if (cells->genes.file_count)
         PF_TRY(pf_genes_align(&cells->genes, options, &context->budget_left, error));
@@ -248,7 +249,7 @@ static pinfeed_status open_h5ad(const pf_input *inputs, size_t count, pf_open_co
     if (status == PINFEED_OK)
         *out = &cells->source;
     else
-        pf_cells_ops.destroy(&cells->source);
+        pinfeed_source_release(&cells->source);
     return status;
 }
 

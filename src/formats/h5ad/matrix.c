@@ -153,20 +153,20 @@ static pinfeed_status load_numbers(pf_anndata *file, const char *frame, const ch
     return pf_column_apply_mask(column, error);
 }
 
-static pinfeed_status stack_columns(pf_anndata *file, const char *frame, const pf_labels *names,
+static pinfeed_status stack_columns(pf_anndata *file, const char *frame, const pf_names *names,
                                     pf_column *columns, pf_matrix *m, pinfeed_error *error) {
     pinfeed_dtype dtype = PINFEED_BOOL;
     uint64_t budget = *file->budget_left;
     for (size_t i = 0; i < names->count; i++) {
         const pf_h5_vector *values = &columns[i].values;
         pinfeed_status status =
-            load_numbers(file, frame, pf_labels_at(names, i), &columns[i], error);
+            load_numbers(file, frame, pf_names_at(names, i), &columns[i], error);
         if (status == PINFEED_OK && values->count != columns[0].values.count)
             status = PF_FAIL(error, PINFEED_ERROR_DATA, "its length is not that of the others");
         if (status == PINFEED_OK)
             status = pf_spend(&budget, values->count * values->type.size, error);
         if (status != PINFEED_OK) {
-            pf_error_prefix(error, "column %s", pf_labels_at(names, i));
+            pf_error_prefix(error, "column %s", pf_names_at(names, i));
             return status;
         }
         dtype = i ? pf_common_dtype(dtype, values->type.dtype) : values->type.dtype;
@@ -186,7 +186,7 @@ static pinfeed_status stack_columns(pf_anndata *file, const char *frame, const p
     return finish_dense(file, m, error);
 }
 
-static pinfeed_status open_frame(pf_anndata *file, const char *path, pf_matrix *m, pf_labels *names,
+static pinfeed_status open_frame(pf_anndata *file, const char *path, pf_matrix *m, pf_names *names,
                                  pinfeed_error *error) {
     PF_TRY(pf_anndata_attribute_strings(file, path, "column-order", names, error));
     if (!names->count)
@@ -201,11 +201,11 @@ static pinfeed_status open_frame(pf_anndata *file, const char *path, pf_matrix *
     return status;
 }
 
-static pinfeed_status open_encoded(pf_anndata *file, const char *path, pf_labels *encodings,
-                                   pf_matrix *m, pf_labels *column_names, pinfeed_error *error) {
+static pinfeed_status open_encoded(pf_anndata *file, const char *path, pf_names *encodings,
+                                   pf_matrix *m, pf_names *column_names, pinfeed_error *error) {
     PF_TRY(pf_anndata_attribute_strings(file, path, "encoding-type", encodings, error));
     PF_TRY(pf_anndata_attribute_strings(file, path, "h5sparse_format", encodings, error));
-    const char *encoding = encodings->count ? pf_labels_at(encodings, 0) : "missing";
+    const char *encoding = encodings->count ? pf_names_at(encodings, 0) : "missing";
     if (strcmp(encoding, "csr_matrix") == 0 || strcmp(encoding, "csr") == 0)
         return open_sparse(file, path, false, m, error);
     if (strcmp(encoding, "csc_matrix") == 0 || strcmp(encoding, "csc") == 0)
@@ -218,41 +218,41 @@ static pinfeed_status open_encoded(pf_anndata *file, const char *path, pf_labels
                    encoding);
 }
 
-static pinfeed_status list_matrices(pf_anndata *file, pf_labels *members, pinfeed_error *error) {
+static pinfeed_status list_matrices(pf_anndata *file, pf_names *members, pinfeed_error *error) {
     static const char *const singles[][2] = {{"X", "X"}, {"raw/X", "raw/X"}, {"raw.X", "raw/X"}};
     static const char *const groups[] = {"layers", "obsm"};
     for (size_t i = 0; i < PF_COUNT(singles); i++) {
         pf_h5_object object;
         PF_TRY(pf_h5_find(file->tree, singles[i][0], &object, error));
         if (object.exists)
-            PF_TRY(pf_labels_add(members, singles[i][1], SIZE_MAX, error));
+            PF_TRY(pf_names_add(members, singles[i][1], SIZE_MAX, error));
     }
     pinfeed_status status = PINFEED_OK;
     for (size_t i = 0; status == PINFEED_OK && i < PF_COUNT(groups); i++) {
-        pf_labels names = {0};
+        pf_names names = {0};
         status = pf_anndata_children(file, groups[i], &names, error);
         for (size_t at = 0; status == PINFEED_OK && at < names.count; at++)
-            status = pf_labels_add(members, pf_member_in(groups[i], pf_labels_at(&names, at)).text,
-                                   SIZE_MAX, error);
-        pf_labels_free(&names);
+            status = pf_names_add(members, pf_member_in(groups[i], pf_names_at(&names, at)).text,
+                                  SIZE_MAX, error);
+        pf_names_free(&names);
     }
     return status;
 }
 
 static pinfeed_status no_such_member(pf_anndata *file, const char *member, pinfeed_error *error) {
-    pf_labels members = {0};
+    pf_names members = {0};
     pinfeed_status status = list_matrices(file, &members, error);
     if (status == PINFEED_OK) {
         status = PF_FAIL(error, PINFEED_ERROR_DATA,
                          "the file has no %s; PATH:MEMBER chooses another AnnData matrix, and its "
                          "members are: ",
                          member);
-        pf_labels_append_to_error(&members, error);
+        pf_names_append_to_error(&members, error);
         if (!members.count)
             pf_error_append(error, ". If it is another kind of HDF5 file (10x, loom, .h5mu), write "
                                    "it as .h5ad with scanpy");
     }
-    pf_labels_free(&members);
+    pf_names_free(&members);
     return status;
 }
 
@@ -274,7 +274,7 @@ static pinfeed_status open_from_table(pf_anndata *file, const char *member, pf_m
 }
 
 pinfeed_status pf_matrix_open(pf_anndata *file, const char *member, pf_matrix *matrix,
-                              pf_labels *column_names, pinfeed_error *error) {
+                              pf_names *column_names, pinfeed_error *error) {
     bool is_raw = strcmp(member, "raw/X") == 0, is_obsm = strncmp(member, "obsm/", 5) == 0;
     if (!is_raw && !is_obsm && strcmp(member, "X") != 0 && strncmp(member, "layers/", 7) != 0)
         return no_such_member(file, member, error);
@@ -288,9 +288,9 @@ pinfeed_status pf_matrix_open(pf_anndata *file, const char *member, pf_matrix *m
     if (!object.exists)
         return open_from_table(file, member, matrix, error);
     if (object.is_group) {
-        pf_labels encodings = {0};
+        pf_names encodings = {0};
         pinfeed_status status = open_encoded(file, path, &encodings, matrix, column_names, error);
-        pf_labels_free(&encodings);
+        pf_names_free(&encodings);
         return status;
     }
     PF_TRY(pf_h5_dataset_open(&file->file, object.address, &matrix->values, error));

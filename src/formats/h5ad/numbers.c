@@ -2,7 +2,7 @@
 
 #include "base/dtype.h"
 #include "base/util.h"
-#include "transforms/scalar.h"
+#include "pipeline/plan/scalar.h"
 
 #include <string.h>
 

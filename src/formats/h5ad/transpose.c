@@ -1,7 +1,7 @@
 /* From CSC in the file to CSR in memory, in two passes that hold one chunk at a time. */
 #include "base/dtype.h"
 #include "base/util.h"
-#include "formats/h5ad/hdf5/reader.h"
+#include "container/hdf5/reader.h"
 #include "formats/h5ad/matrix.h"
 
 #include <inttypes.h>

@@ -5,7 +5,7 @@
 #define PF_IMAGES_CACHE_H
 
 #include "base/memory.h"
-#include "transforms/geometry/view.h"
+#include "ops/resample/view.h"
 
 typedef struct pf_cached_image {
     pf_frame frame;

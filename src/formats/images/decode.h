@@ -2,7 +2,7 @@
 #ifndef PF_IMAGES_DECODE_H
 #define PF_IMAGES_DECODE_H
 
-#include "formats/images/buffer.h"
+#include "base/bytes.h"
 #include "formats/images/header.h"
 
 /* One thread's scratch. It starts zeroed. */

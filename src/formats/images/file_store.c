@@ -29,7 +29,7 @@ struct pf_file_store {
     pf_bytes text;
     pf_bytes entries;
     pf_label_kind label_kind;
-    pf_names classes;
+    pf_old_names classes;
     const char **sorted_classes;
     pinfeed_field label;
 };
@@ -160,12 +160,12 @@ static void destroy(pinfeed_source *source) {
     free(self->text.data);
     free(self->entries.data);
     free((void *)self->sorted_classes);
-    pf_names_free(&self->classes);
+    pf_old_names_free(&self->classes);
     free(self);
 }
 
 static const pf_source_ops ops = {
-    .destroy = destroy, .read = read_labels, .read_ahead = read_ahead, .fingerprint = fingerprint};
+    .destroy = destroy, .read = read_labels, .hint = read_ahead, .fingerprint = fingerprint};
 
 int64_t pf_file_store_length(const pf_file_store *self) {
     return self->store.source.length;
@@ -174,7 +174,7 @@ int64_t pf_file_store_length(const pf_file_store *self) {
 pinfeed_status pf_file_store_class(pf_file_store *self, const char *name, pf_label *label,
                                    pinfeed_error *error) {
     size_t number;
-    if (!pf_names_add(&self->classes, name, strlen(name), &number))
+    if (!pf_old_names_add(&self->classes, name, strlen(name), &number))
         return PF_NO_MEMORY(error);
     *label = (pf_label){PF_LABEL_CLASS, (int64_t)number};
     return PINFEED_OK;
@@ -212,10 +212,10 @@ static pinfeed_status sort_classes(pf_file_store *self, pinfeed_error *error) {
         return PF_NO_MEMORY(error);
     }
     for (size_t number = 0; number < count; number++)
-        sorted[number] = pf_names_at(&self->classes, number);
+        sorted[number] = pf_old_names_at(&self->classes, number);
     qsort((void *)sorted, count, sizeof *sorted, pf_compare_strings);
     for (size_t rank = 0, number; rank < count; rank++)
-        if (pf_names_find(&self->classes, sorted[rank], strlen(sorted[rank]), &number))
+        if (pf_old_names_find(&self->classes, sorted[rank], strlen(sorted[rank]), &number))
             ranks[number] = (int64_t)rank;
     for (int64_t index = 0; index < self->store.source.length; index++)
         entry_at(self, index)->label = ranks[entry_at(self, index)->label];

@@ -1,7 +1,7 @@
 #include "formats/images/gunzip.h"
 
 #include "base/error.h"
-#include "source/gzip_size.h"
+#include "container/gzip_size.h"
 
 #ifdef PF_HAVE_DEFLATE
 

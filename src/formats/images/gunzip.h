@@ -2,7 +2,7 @@
 #ifndef PF_IMAGES_GUNZIP_H
 #define PF_IMAGES_GUNZIP_H
 
-#include "formats/images/buffer.h"
+#include "base/bytes.h"
 
 #include <pinfeed/core.h>
 

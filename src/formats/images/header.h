@@ -2,7 +2,7 @@
 #ifndef PF_IMAGES_HEADER_H
 #define PF_IMAGES_HEADER_H
 
-#include "transforms/geometry/picture.h"
+#include "base/picture.h"
 
 #include <pinfeed/core.h>
 

@@ -70,7 +70,7 @@ static pinfeed_status read_beside(image_source *self, image_reader *reader,
     if (!self->beside->field_count)
         return PINFEED_OK;
     pf_request rest = {samples, count, request->sinks + 1, request->context};
-    return self->beside->ops->read(self->beside, reader->beside, &rest, error);
+    return pf_source_read(self->beside, reader->beside, &rest, error);
 }
 
 static pinfeed_status read_one(image_source *self, image_reader *reader, const pf_request *request,
@@ -112,7 +112,7 @@ static void read_ahead(pinfeed_source *source, void *opaque, const pf_sample *sa
     image_reader *reader = opaque;
     for (size_t i = 0; i < count; i++)
         if (!self->images.cache || !pf_image_cache_find(self->images.cache, samples[i].index))
-            pf_source_read_ahead(self->beside, reader->beside, &samples[i], 1);
+            pf_source_hint(self->beside, reader->beside, &samples[i], 1);
 }
 
 static pinfeed_status fingerprint(pinfeed_source *source, uint64_t *hash, pinfeed_error *error) {
@@ -131,7 +131,7 @@ static const pf_source_ops ops = {.destroy = destroy,
                                   .create_reader = create_reader,
                                   .destroy_reader = destroy_reader,
                                   .read = read_samples,
-                                  .read_ahead = read_ahead,
+                                  .hint = read_ahead,
                                   .fingerprint = fingerprint,
                                   .held_bytes = held_bytes};
 
@@ -189,7 +189,10 @@ pinfeed_status pf_image_source_create(pf_store *store, const char *field, const 
     self->source.length = store->source.length;
     self->source.fields = self->fields;
     self->source.field_count = field_count;
-    self->source.decodes = true;
+    self->source.traits = (pf_source_traits){.costly_samples = true,
+                                             .skips_samples = true,
+                                             .encoded_bytes = 128 << 10,
+                                             .hints = PF_HINTS_WHEN_COLD};
     self->beside = &store->source;
     self->images = (pf_images){.store = store, .recipe = *recipe};
     pinfeed_status status = build(self, field ? field : "image", error);

@@ -2,7 +2,7 @@
 #ifndef PF_IMAGES_LABEL_TEXT_H
 #define PF_IMAGES_LABEL_TEXT_H
 
-#include "formats/images/buffer.h"
+#include "base/bytes.h"
 
 /* Accepts blanks around it, and a float's spelling ("3.0", "3e+00"). "3.000" is refused: it may
  * be three thousand. */

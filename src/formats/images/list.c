@@ -23,8 +23,8 @@ typedef struct reading {
     size_t first_line; /* of the first label */
     pf_label_kind first_kind;
     char first_label[64];
-    pf_names spellings;
-    pf_names folded_spellings; /* numbered alike */
+    pf_old_names spellings;
+    pf_old_names folded_spellings; /* numbered alike */
     pf_bytes folded;
 } reading;
 
@@ -47,19 +47,19 @@ static pinfeed_status check_spelling(reading *r, const char *name) {
     size_t number, twin, known = r->spellings.count;
     if (is_one_character(name))
         return PINFEED_OK;
-    if (!pf_names_add(&r->spellings, name, strlen(name), &number))
+    if (!pf_old_names_add(&r->spellings, name, strlen(name), &number))
         return PF_NO_MEMORY(r->error);
     if (number < known)
         return PINFEED_OK;
     if (!pf_fold_name(name, &r->folded) ||
-        !pf_names_add(&r->folded_spellings, r->folded.data, r->folded.size, &twin))
+        !pf_old_names_add(&r->folded_spellings, r->folded.data, r->folded.size, &twin))
         return PF_NO_MEMORY(r->error);
     if (twin == number)
         return PINFEED_OK;
     return PF_FAIL(r->error, PINFEED_ERROR_DATA,
                    "the labels \"%s\" and \"%s\" are nearly the same; spell them alike, or rename "
                    "one if they are two classes",
-                   pf_names_at(&r->spellings, twin), name);
+                   pf_old_names_at(&r->spellings, twin), name);
 }
 
 static pinfeed_status check_kind(reading *r, const char *text, pf_label_kind kind) {
@@ -150,8 +150,8 @@ static pinfeed_status list_rows(pf_file_store *store, const pf_input *input, pin
     pinfeed_status status = read_list(&r, input);
     if (status != PINFEED_OK)
         pf_error_prefix(error, "%s", input->path);
-    pf_names_free(&r.spellings);
-    pf_names_free(&r.folded_spellings);
+    pf_old_names_free(&r.spellings);
+    pf_old_names_free(&r.folded_spellings);
     free(r.folded.data);
     free(r.copy);
     free(r.converted.data);

@@ -1,6 +1,6 @@
-library_sources += files('buffer.c', 'cache.c', 'csv.c', 'decode.c', 'file_store.c', 'folder.c',
+library_sources += files('cache.c', 'csv.c', 'decode.c', 'file_store.c', 'folder.c',
   'gunzip.c', 'header.c', 'image_file.c', 'image_source.c', 'label_text.c', 'list.c', 'list_layout.c', 'names.c',
-  'png_profile.c', 'recipe.c', 'sample.c', 'scan.c', 'shard_index.c', 'store.c', 'tar.c', 'tar_walk.c')
+  'png_profile.c', 'recipe.c', 'sample.c', 'scan.c', 'shard_index.c', 'store.c', 'tar.c')
 
 # The version tells libjpeg-turbo from IJG's library, which has no cropped decode.
 jpeg_dep = dependency('libjpeg', version: ['>=2.1', '<6'], required: get_option('jpeg'))

@@ -2,22 +2,22 @@
 #ifndef PF_IMAGES_NAMES_H
 #define PF_IMAGES_NAMES_H
 
-#include "formats/images/buffer.h"
+#include "base/bytes.h"
 
-typedef struct pf_names {
+typedef struct pf_old_names {
     pf_bytes text;
     pf_bytes offsets; /* size_t, into `text` */
     size_t count;
     size_t *table; /* a number plus one, or 0 */
     size_t table_size;
-} pf_names;
+} pf_old_names;
 
 /* `text` holds no NUL. Finding is false for an absent name, and adding when out of memory. */
-bool pf_names_find(const pf_names *names, const char *text, size_t length, size_t *number);
-bool pf_names_add(pf_names *names, const char *text, size_t length, size_t *number);
+bool pf_old_names_find(const pf_old_names *names, const char *text, size_t length, size_t *number);
+bool pf_old_names_add(pf_old_names *names, const char *text, size_t length, size_t *number);
 /* It moves when a name is added. */
-const char *pf_names_at(const pf_names *names, size_t number);
-void pf_names_free(pf_names *names);
+const char *pf_old_names_at(const pf_old_names *names, size_t number);
+void pf_old_names_free(pf_old_names *names);
 
 /* For qsort() on `char *`. UTF-8 then sorts as Python sorts strings. */
 int pf_compare_strings(const void *a, const void *b);

@@ -2,7 +2,7 @@
 #ifndef PF_IMAGES_PNG_PROFILE_H
 #define PF_IMAGES_PNG_PROFILE_H
 
-#include "formats/images/buffer.h"
+#include "base/bytes.h"
 
 #include <pinfeed/core.h>
 

@@ -6,8 +6,8 @@
 #define PF_IMAGES_RECIPE_H
 
 #include "formats/images/header.h"
-#include "transforms/geometry/crop.h"
-#include "transforms/geometry/view.h"
+#include "ops/resample/crop.h"
+#include "ops/resample/view.h"
 
 #include <pinfeed/formats.h>
 

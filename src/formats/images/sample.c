@@ -142,6 +142,8 @@ pinfeed_status pf_make_sample(const pf_images *images, pf_sample_scratch *scratc
     work w = {images, scratch, sample, sink, context, .error = error};
     pf_image_cache *cache = images->cache;
     const pf_cached_image *hit = cache ? pf_image_cache_find(cache, sample->index) : NULL;
+    if (cache && context->image_cache == PF_CACHE_OFF)
+        context->image_cache = PF_CACHE_ON;
     if (hit) {
         w.began = pf_now();
         return deliver_prepared(&w, &hit->frame, hit->pixels);
@@ -152,8 +154,10 @@ pinfeed_status pf_make_sample(const pf_images *images, pf_sample_scratch *scratc
         return make_uncached(&w);
     pf_frame frame = prepared_frame(&w);
     pf_cached_image *room = pf_image_cache_claim(cache, sample->index, &frame, context->budget);
-    if (!room)
+    if (!room) {
+        context->image_cache = PF_CACHE_FULL;
         return make_uncached(&w);
+    }
     PF_TRY(prepare(&w, room->pixels));
     pf_image_cache_publish(cache, sample->index, room);
     return deliver_prepared(&w, &frame, room->pixels);

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "container/tar.h"
 #include "formats/images/header.h"
-#include "formats/images/tar_walk.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,9 +33,9 @@ typedef struct builder {
     pf_bytes members; /* of all shards */
 
     /* Within the current shard. */
-    pf_names paths;
+    pf_old_names paths;
     pf_bytes latest_member; /* for each path */
-    pf_names keys;
+    pf_old_names keys;
     pf_bytes latest_sample; /* size_t for each key */
     size_t previous_key;
 } builder;
@@ -63,7 +63,7 @@ static suffix_parts split_suffix(const char *suffix) {
 }
 
 static suffix_parts parts_of(const pf_shard_index *index, size_t suffix) {
-    return split_suffix(pf_names_at(&index->suffixes, suffix));
+    return split_suffix(pf_old_names_at(&index->suffixes, suffix));
 }
 
 static bool is_wanted(const builder *b, suffix_parts parts) {
@@ -93,7 +93,7 @@ static bool begin_sample(builder *b, const char *key, size_t length, size_t *sam
 static pinfeed_status find_sample(builder *b, const char *name, size_t key_length,
                                   const member *earlier, size_t *sample) {
     size_t key, known = b->keys.count;
-    if (!pf_names_add(&b->keys, name, key_length, &key) ||
+    if (!pf_old_names_add(&b->keys, name, key_length, &key) ||
         (key == known && !pf_bytes_append(&b->latest_sample, &(size_t){NONE}, sizeof(size_t))))
         return PF_NO_MEMORY(b->error);
     size_t *latest = (size_t *)b->latest_sample.data + key;
@@ -115,7 +115,7 @@ static pf_cell locate(const builder *b, const pf_tar_member *entry) {
     if (entry->kind == PF_TAR_FILE)
         return (pf_cell){.offset = entry->offset, .size = entry->size};
     if (entry->kind == PF_TAR_HARD_LINK &&
-        pf_names_find(&b->paths, entry->target, strlen(entry->target), &path))
+        pf_old_names_find(&b->paths, entry->target, strlen(entry->target), &path))
         return ((const member *)b->latest_member.data)[path].cell;
     return (pf_cell){0};
 }
@@ -124,7 +124,7 @@ static pinfeed_status visit(void *user, const pf_tar_member *entry) {
     builder *b = user;
     member added = {NONE, locate(b, entry)};
     size_t path, known = b->paths.count;
-    if (!pf_names_add(&b->paths, entry->name, strlen(entry->name), &path) ||
+    if (!pf_old_names_add(&b->paths, entry->name, strlen(entry->name), &path) ||
         (path == known && !pf_bytes_append(&b->latest_member, &added, sizeof added)))
         return PF_NO_MEMORY(b->error);
     member *latest = (member *)b->latest_member.data + path;
@@ -132,7 +132,7 @@ static pinfeed_status visit(void *user, const pf_tar_member *entry) {
     const char *slash = strrchr(entry->name, '/'), *own_name = slash ? slash + 1 : entry->name;
     const char *dot = strchr(own_name, '.');
     if (dot && dot != own_name) {
-        if (!pf_names_add(&b->index->suffixes, dot + 1, strlen(dot + 1), &added.cell.suffix))
+        if (!pf_old_names_add(&b->index->suffixes, dot + 1, strlen(dot + 1), &added.cell.suffix))
             return PF_NO_MEMORY(b->error);
         if (is_wanted(b, split_suffix(dot + 1))) {
             if (!added.cell.offset)
@@ -150,9 +150,9 @@ static pinfeed_status visit(void *user, const pf_tar_member *entry) {
 }
 
 static void append_suffixes(const builder *b) {
-    const pf_names *suffixes = &b->index->suffixes;
+    const pf_old_names *suffixes = &b->index->suffixes;
     for (size_t i = 0; i < PF_MIN(suffixes->count, SUFFIXES_SHOWN); i++)
-        pf_error_append(b->error, "%s.%s", i ? ", " : " (it has ", pf_names_at(suffixes, i));
+        pf_error_append(b->error, "%s.%s", i ? ", " : " (it has ", pf_old_names_at(suffixes, i));
     if (suffixes->count)
         pf_error_append(b->error, "%s)", suffixes->count > SUFFIXES_SHOWN ? ", ..." : "");
 }
@@ -165,8 +165,8 @@ static pinfeed_status add_shard(builder *b, pf_file *file) {
     b->previous_key = NONE;
     pinfeed_status status = pf_tar_walk(file, visit, b, b->error);
     bool empty = !b->paths.count; /* writers leave such a shard when all its samples fail */
-    pf_names_free(&b->paths);
-    pf_names_free(&b->keys);
+    pf_old_names_free(&b->paths);
+    pf_old_names_free(&b->keys);
     if (status != PINFEED_OK || empty || index->sample_count > before)
         return status;
     if (b->wanted)
@@ -259,7 +259,7 @@ static pinfeed_status fill_cells(builder *b) {
             continue;
         pf_cell *cell = &index->cells[members[i].sample * index->column_count + column];
         if (cell->offset) {
-            const char *other = pf_names_at(&index->suffixes, members[i].cell.suffix);
+            const char *other = pf_old_names_at(&index->suffixes, members[i].cell.suffix);
             pf_error_set(b->error, PINFEED_ERROR_DATA,
                          "the sample also has .%s; choose one, as in PATH:%s", other, other);
             pf_shard_blame(index, members[i].sample, column, b->error);
@@ -302,7 +302,7 @@ void pf_shard_index_free(pf_shard_index *index) {
     free((void *)index->shards);
     free(index->samples.data);
     free(index->keys.data);
-    pf_names_free(&index->suffixes);
+    pf_old_names_free(&index->suffixes);
     free(index->columns);
     free(index->cells);
 }
@@ -316,7 +316,8 @@ pf_file *pf_shard_of(const pf_shard_index *index, size_t sample) {
 }
 
 bool pf_shard_cell_is_gzipped(const pf_shard_index *index, const pf_cell *cell) {
-    const char *suffix = pf_names_at(&index->suffixes, cell->suffix), *dot = strrchr(suffix, '.');
+    const char *suffix = pf_old_names_at(&index->suffixes, cell->suffix),
+               *dot = strrchr(suffix, '.');
     return dot && !strcasecmp(dot, ".gz");
 }
 
@@ -326,5 +327,5 @@ void pf_shard_blame(const pf_shard_index *index, size_t sample, size_t column,
     size_t suffix = cell->offset ? cell->suffix : index->columns[column].suffix;
     pf_error_prefix(error, "%s: %s.%s", pf_file_path(pf_shard_of(index, sample)),
                     (const char *)index->keys.data + sample_at(index, sample)->key,
-                    pf_names_at(&index->suffixes, suffix));
+                    pf_old_names_at(&index->suffixes, suffix));
 }

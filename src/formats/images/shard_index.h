@@ -37,7 +37,7 @@ typedef struct pf_shard_index {
     pf_bytes samples; /* pf_shard_sample */
     size_t sample_count;
     pf_bytes keys;
-    pf_names suffixes;
+    pf_old_names suffixes;
     pf_column *columns; /* the image first, if there is one, then the label, then the arrays */
     size_t column_count;
     pf_cell *cells; /* column_count for each sample */

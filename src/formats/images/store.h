@@ -3,7 +3,7 @@
 #ifndef PF_IMAGES_STORE_H
 #define PF_IMAGES_STORE_H
 
-#include "formats/images/buffer.h"
+#include "base/bytes.h"
 #include "formats/images/header.h"
 #include "source/source.h"
 

@@ -1,4 +1,5 @@
 /* WebDataset shards as a store of images, with their labels and arrays. */
+#include "container/tar.h"
 #include "base/dtype.h"
 #include "base/error.h"
 #include "base/random.h"
@@ -8,7 +9,6 @@
 #include "formats/images/images.h"
 #include "formats/images/label_text.h"
 #include "formats/images/shard_index.h"
-#include "formats/images/tar_walk.h"
 #include "formats/npy.h"
 #include "source/fields.h"
 
@@ -186,7 +186,7 @@ static void read_ahead(pinfeed_source *source, void *reader, const pf_sample *sa
             size_t sample = (size_t)samples[i].index;
             const pf_cell *cell = pf_shard_cell(index, sample, column);
             if (index->columns[column].kind != PF_COLUMN_LABEL && cell->size)
-                pf_file_read_ahead(pf_shard_of(index, sample), cell->offset, cell->size);
+                pf_file_hint(pf_shard_of(index, sample), cell->offset, cell->size);
         }
 }
 
@@ -229,7 +229,7 @@ static const pf_source_ops ops = {.destroy = destroy,
                                   .create_reader = create_reader,
                                   .destroy_reader = destroy_reader,
                                   .read = read_fields,
-                                  .read_ahead = read_ahead,
+                                  .hint = read_ahead,
                                   .fingerprint = fingerprint,
                                   .held_bytes = held_bytes};
 

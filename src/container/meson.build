@@ -1,0 +1,3 @@
+library_sources += files('gzip_size.c', 'inflate.c', 'tar.c', 'zip.c')
+
+subdir('hdf5')

@@ -1,0 +1,39 @@
+/* The two passes of a resize. Every variant gives the same bits as plain C. */
+#ifndef PF_OPS_RESAMPLE_PASSES_H
+#define PF_OPS_RESAMPLE_PASSES_H
+
+#include "base/picture.h"
+#include "ops/resample/filter.h"
+
+enum {
+    PF_ROW_WEIGHT_BITS = 16,
+    PF_COLUMN_WEIGHT_BITS = 14,
+    /* Up to this many rows are summed in 16 bits, which loses at most an eighth of a level. */
+    PF_MAX_NARROW_TAPS = 32
+};
+
+typedef struct pf_resize_passes {
+    /* out = the weighted sum of `taps` rows of `bytes` bytes. */
+    void (*blend_rows)(uint8_t *out, const uint8_t *rows, size_t stride, size_t bytes,
+                       const uint16_t *weights, size_t taps);
+    /* Resizes two rows of pixels, which may be the same one. Each input is followed by
+     * pf_column_slack() bytes that can be read. */
+    void (*blend_columns)(uint8_t *const out[2], const uint8_t *const in[2],
+                          const pf_filter *filter);
+} pf_resize_passes;
+
+static inline size_t pf_column_slack(size_t max_taps) {
+    return max_taps * PF_RGB + 16;
+}
+
+void pf_blend_rows_c(uint8_t *out, const uint8_t *rows, size_t stride, size_t bytes,
+                     const uint16_t *weights, size_t taps);
+void pf_blend_columns_c(uint8_t *const out[2], const uint8_t *const in[2], const pf_filter *filter);
+
+extern const pf_resize_passes pf_resize_passes_c;
+extern const pf_resize_passes pf_resize_passes_avx2; /* only on x86-64 */
+
+/* The fastest that this CPU runs. */
+const pf_resize_passes *pf_best_resize_passes(void);
+
+#endif

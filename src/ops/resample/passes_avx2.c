@@ -1,0 +1,129 @@
+#include "ops/resample/passes.h"
+
+#include <immintrin.h>
+#include <string.h>
+
+/* Inlining with a constant number of taps unrolls the loops over them. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
+/* Even and odd bytes are summed apart, each in the top of a 16-bit lane, so nothing is shuffled. */
+SPECIALISED void blend_32_bytes(uint8_t *out, const uint8_t *rows, size_t stride,
+                                const __m256i *weights, size_t taps) {
+    const __m256i top = _mm256_set1_epi16(-256);
+    __m256i even = _mm256_set1_epi16(128), odd = even;
+    for (size_t tap = 0; tap < taps; tap++) {
+        __m256i bytes = _mm256_loadu_si256((const __m256i *)(rows + tap * stride));
+        even =
+            _mm256_add_epi16(even, _mm256_mulhi_epu16(_mm256_slli_epi16(bytes, 8), weights[tap]));
+        odd = _mm256_add_epi16(odd, _mm256_mulhi_epu16(_mm256_and_si256(bytes, top), weights[tap]));
+    }
+    _mm256_storeu_si256((__m256i *)out,
+                        _mm256_or_si256(_mm256_srli_epi16(even, 8), _mm256_and_si256(odd, top)));
+}
+
+SPECIALISED void blend_rows_with(uint8_t *out, const uint8_t *rows, size_t stride, size_t bytes,
+                                 const uint16_t *weights, size_t taps) {
+    __m256i wide[PF_MAX_NARROW_TAPS];
+    for (size_t tap = 0; tap < taps; tap++)
+        wide[tap] = _mm256_set1_epi16((short)weights[tap]);
+    for (size_t at = 0; at + 32 < bytes; at += 32)
+        blend_32_bytes(out + at, rows + at, stride, wide, taps);
+    blend_32_bytes(out + bytes - 32, rows + bytes - 32, stride, wide, taps);
+}
+
+static void blend_rows(uint8_t *out, const uint8_t *rows, size_t stride, size_t bytes,
+                       const uint16_t *weights, size_t taps) {
+    if (bytes < 32 || taps > PF_MAX_NARROW_TAPS) {
+        pf_blend_rows_c(out, rows, stride, bytes, weights, taps);
+        return;
+    }
+    switch (taps) {
+    case 2: blend_rows_with(out, rows, stride, bytes, weights, 2); break;
+    case 3: blend_rows_with(out, rows, stride, bytes, weights, 3); break;
+    case 4: blend_rows_with(out, rows, stride, bytes, weights, 4); break;
+    default: blend_rows_with(out, rows, stride, bytes, weights, taps); break;
+    }
+}
+
+SPECIALISED __m256i weigh_pair(__m256i pixels, __m256i pick, const uint16_t *weights) {
+    int32_t pair;
+    memcpy(&pair, weights, sizeof pair);
+    return _mm256_madd_epi16(_mm256_shuffle_epi8(pixels, pick), _mm256_set1_epi32(pair));
+}
+
+/* One output pixel of both rows, a row in each half: R, G, B and 0, with 7 bits of fraction. */
+SPECIALISED __m256i blend_pixel(const uint8_t *upper, const uint8_t *lower, size_t start,
+                                const uint16_t *weights, size_t pairs) {
+    const __m256i first_pair = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, -1, 3, -1, 1, -1, 4, -1, 2, -1, 5, -1, -1, -1, -1, -1));
+    const __m256i second_pair = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(6, -1, 9, -1, 7, -1, 10, -1, 8, -1, 11, -1, -1, -1, -1, -1));
+    __m256i sum = _mm256_setzero_si256();
+    for (size_t pair = 0; pair < pairs; pair += 2) {
+        size_t at = (start + 2 * pair) * PF_RGB;
+        __m256i pixels =
+            _mm256_loadu2_m128i((const __m128i *)(lower + at), (const __m128i *)(upper + at));
+        sum = _mm256_add_epi32(sum, weigh_pair(pixels, first_pair, weights + 2 * pair));
+        if (pair + 1 < pairs)
+            sum = _mm256_add_epi32(sum, weigh_pair(pixels, second_pair, weights + 2 * pair + 2));
+    }
+    return _mm256_srli_epi32(sum, PF_COLUMN_WEIGHT_BITS - 7);
+}
+
+/* Four output pixels of both rows, in the first 12 bytes of each half. */
+SPECIALISED __m256i blend_4_pixels(const uint8_t *upper, const uint8_t *lower,
+                                   const uint32_t *starts, const uint16_t *weights, size_t stride,
+                                   size_t pairs) {
+    const __m256i round_off_7_bits = _mm256_set1_epi16(1 << 8);
+    const __m256i close_gaps = _mm256_broadcastsi128_si256(
+        _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1));
+    __m256i left =
+        _mm256_packs_epi32(blend_pixel(upper, lower, starts[0], weights, pairs),
+                           blend_pixel(upper, lower, starts[1], weights + stride, pairs));
+    __m256i right =
+        _mm256_packs_epi32(blend_pixel(upper, lower, starts[2], weights + 2 * stride, pairs),
+                           blend_pixel(upper, lower, starts[3], weights + 3 * stride, pairs));
+    return _mm256_shuffle_epi8(_mm256_packus_epi16(_mm256_mulhrs_epi16(left, round_off_7_bits),
+                                                   _mm256_mulhrs_epi16(right, round_off_7_bits)),
+                               close_gaps);
+}
+
+SPECIALISED void blend_columns_with(uint8_t *const out[2], const uint8_t *const in[2],
+                                    const pf_filter *filter, size_t pairs) {
+    const uint8_t *upper = in[0], *lower = in[1];
+    uint8_t *upper_out = out[0], *lower_out = out[1];
+    const uint32_t *starts = filter->starts;
+    const uint16_t *weights = filter->weights;
+    size_t count = filter->count, stride = filter->stride, x = 0;
+
+    /* These stores spill 4 bytes into the next two pixels. */
+    for (; x + 6 <= count; x += 4)
+        _mm256_storeu2_m128i(
+            (__m128i *)(lower_out + x * PF_RGB), (__m128i *)(upper_out + x * PF_RGB),
+            blend_4_pixels(upper, lower, starts + x, weights + x * stride, stride, pairs));
+    for (; x < count; x += 4) {
+        x = x + 4 > count ? count - 4 : x;
+        uint8_t both[32];
+        _mm256_storeu_si256((__m256i *)both, blend_4_pixels(upper, lower, starts + x,
+                                                            weights + x * stride, stride, pairs));
+        memcpy(upper_out + x * PF_RGB, both, 4 * PF_RGB);
+        memcpy(lower_out + x * PF_RGB, both + 16, 4 * PF_RGB);
+    }
+}
+
+static void blend_columns(uint8_t *const out[2], const uint8_t *const in[2],
+                          const pf_filter *filter) {
+    if (filter->count < 4) {
+        pf_blend_columns_c(out, in, filter);
+        return;
+    }
+    size_t pairs = (filter->max_taps + 1) / 2;
+    switch (pairs) {
+    case 1: blend_columns_with(out, in, filter, 1); break;
+    case 2: blend_columns_with(out, in, filter, 2); break;
+    case 3: blend_columns_with(out, in, filter, 3); break;
+    default: blend_columns_with(out, in, filter, pairs); break;
+    }
+}
+
+const pf_resize_passes pf_resize_passes_avx2 = {blend_rows, blend_columns};

@@ -1,0 +1,133 @@
+#include "order/order.h"
+
+#include "base/util.h"
+
+/* Each use of randomness has a key of its own. */
+enum { KEY_SHUFFLE = 1, KEY_AUGMENT = 2, KEY_DRAW = 3, KEY_WINDOW = 4, KEY_ROTATE = 5 };
+enum { BLOCKS_IN_WINDOW = 32 };
+
+static bool custom_step(const pf_order *order, pf_cursor at, pf_step *step) {
+    size_t low = 0;
+    size_t high = order->batch_count - 1;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (order->batch_ends[middle] > at.position)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    *step = (pf_step){at, order->batch_ends[low], (uint32_t)(order->batch_ends[low] - at.position)};
+    return true;
+}
+
+bool pf_order_step(const pf_order *order, uint64_t length, pf_cursor at, pf_step *step) {
+    if (at.position >= length)
+        return false;
+    if (order->batch_ends)
+        return custom_step(order, at, step);
+    uint64_t left = length - at.position;
+    uint64_t full = (uint64_t)order->batch_size * order->world_size;
+    *step = (pf_step){at, at.position + PF_MIN(left, full), order->batch_size};
+    if (left < full && order->last_batch == PINFEED_LAST_BATCH_KEEP)
+        step->rows = (uint32_t)pf_divide_up(left, order->world_size);
+    return left >= full || order->last_batch != PINFEED_LAST_BATCH_DROP;
+}
+
+uint64_t pf_order_step_count(const pf_order *order) {
+    if (order->batch_ends)
+        return order->batch_count;
+    uint64_t full = (uint64_t)order->batch_size * order->world_size;
+    return order->last_batch == PINFEED_LAST_BATCH_DROP ? order->length / full
+                                                        : pf_divide_up(order->length, full);
+}
+
+int64_t pf_order_member(const pf_order *order, uint64_t member) {
+    uint64_t entry =
+        order->is_split ? pf_permute(&order->split, order->split_start + member) : member;
+    return order->pool ? order->pool[entry] : (int64_t)entry;
+}
+
+/* The keys of one epoch. */
+typedef struct epoch_order {
+    const pf_order *order;
+    uint64_t key;
+    pf_permutation shuffle; /* of members, or of whole blocks */
+    uint64_t window;        /* the one that `within` is for */
+    pf_permutation within;
+} epoch_order;
+
+static uint64_t draw(const epoch_order *epoch, uint64_t position) {
+    const double *cumulative = epoch->order->cumulative_weights;
+    pf_random random = {pf_derive(pf_derive(epoch->key, KEY_DRAW), position)};
+    uint64_t low = 0;
+    uint64_t high = epoch->order->members - 1;
+    /* The point is in (0, total], so the first sum that reaches it has a weight of its own. */
+    double point = (1 - pf_random_unit(&random)) * cumulative[high];
+    while (low < high) {
+        uint64_t middle = low + (high - low) / 2;
+        if (cumulative[middle] >= point)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+/* Blocks are shuffled, then the rows within each window of blocks. The incomplete block stays
+ * last, so each epoch rotates the members to give it other rows. */
+static uint64_t block_shuffle(epoch_order *epoch, uint64_t position) {
+    uint64_t members = epoch->order->members;
+    uint64_t block_size = epoch->order->block_size;
+    uint64_t window_size =
+        block_size > members / BLOCKS_IN_WINDOW ? members : block_size * BLOCKS_IN_WINDOW;
+    uint64_t window = position / window_size;
+    uint64_t first = window * window_size;
+    if (epoch->window != window) {
+        epoch->window = window;
+        pf_permutation_init(&epoch->within, PF_MIN(window_size, members - first),
+                            pf_derive(pf_derive(epoch->key, KEY_WINDOW), window));
+    }
+    uint64_t mixed = first + pf_permute(&epoch->within, position - first);
+    uint64_t block = mixed / block_size;
+    if (block < epoch->shuffle.length)
+        mixed = pf_permute(&epoch->shuffle, block) * block_size + mixed % block_size;
+    return (mixed + pf_derive(epoch->key, KEY_ROTATE) % members) % members;
+}
+
+/* Turns positions into members. */
+static void find_members(epoch_order *epoch, uint64_t *numbers, size_t count) {
+    const pf_order *order = epoch->order;
+    if (order->cumulative_weights) {
+        for (size_t i = 0; i < count; i++)
+            numbers[i] = draw(epoch, numbers[i]);
+    } else if (order->block_size > 1) {
+        for (size_t i = 0; i < count; i++)
+            numbers[i] = block_shuffle(epoch, numbers[i]);
+    } else if (order->shuffle) {
+        pf_permute_run(&epoch->shuffle, numbers, count);
+    }
+}
+
+void pf_order_samples(const pf_order *order, pf_cursor start, uint32_t first_row, size_t count,
+                      pf_sample *samples) {
+    epoch_order epoch = {order, pf_derive(order->seed, start.epoch), .window = UINT64_MAX};
+    if (order->shuffle)
+        pf_permutation_init(&epoch.shuffle, order->members / PF_MAX(order->block_size, 1),
+                            pf_derive(epoch.key, KEY_SHUFFLE));
+    uint64_t augment_key = pf_derive(epoch.key, KEY_AUGMENT);
+    for (size_t done = 0; done < count; done += PF_PERMUTE_RUN) {
+        uint64_t numbers[PF_PERMUTE_RUN];
+        size_t run = PF_MIN(count - done, PF_PERMUTE_RUN);
+        for (size_t i = 0; i < run; i++) {
+            uint32_t row = first_row + (uint32_t)(done + i);
+            numbers[i] = pf_order_position(order, start, row);
+            if (numbers[i] >= order->length)
+                numbers[i] %= order->length;
+            samples[done + i] =
+                (pf_sample){.random_key = pf_derive(augment_key, numbers[i]), .row = row};
+        }
+        find_members(&epoch, numbers, run);
+        for (size_t i = 0; i < run; i++)
+            samples[done + i].index = pf_order_member(order, numbers[i]);
+    }
+}

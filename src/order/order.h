@@ -1,0 +1,65 @@
+/* The order of an epoch, and how it is dealt to ranks.
+ *
+ * Everything is a pure function of the seed, the epoch and a position, so any thread may ask, and
+ * resuming costs nothing. Saved state stands for these values: they can never change. */
+#ifndef PF_ORDER_ORDER_H
+#define PF_ORDER_ORDER_H
+
+#include "base/random.h"
+#include "base/read.h"
+
+#include <pinfeed/loader.h>
+
+/* The length of a stream until its end is found. */
+#define PF_ENDLESS ((uint64_t)INT64_MAX)
+
+typedef struct pf_cursor {
+    uint64_t epoch;
+    uint64_t position;
+} pf_cursor;
+
+/* One batch on every rank. */
+typedef struct pf_step {
+    pf_cursor start;
+    uint64_t end; /* the position once it is consumed */
+    uint32_t rows;
+} pf_step;
+
+typedef struct pf_order {
+    uint64_t seed;
+    uint32_t batch_size;
+    uint32_t rank;
+    uint32_t world_size;
+    pinfeed_last_batch last_batch;
+    uint64_t length; /* positions in an epoch */
+
+    /* A position picks a member, a member is an entry of the pool, and that names a sample. */
+    bool shuffle;
+    uint64_t block_size;
+    double *cumulative_weights; /* one for each member, or NULL */
+    uint64_t members;
+    bool is_split;
+    uint64_t split_start;
+    pf_permutation split;
+    int64_t *pool; /* NULL: every sample */
+
+    uint64_t *batch_ends; /* the caller's own batches, or NULL */
+    size_t batch_count;
+    uint64_t fingerprint;
+} pf_order;
+
+/* False at the end of an epoch of `length` positions. */
+bool pf_order_step(const pf_order *order, uint64_t length, pf_cursor at, pf_step *step);
+uint64_t pf_order_step_count(const pf_order *order);
+
+static inline uint64_t pf_order_position(const pf_order *order, pf_cursor start, uint32_t row) {
+    return start.position + (uint64_t)row * order->world_size + order->rank;
+}
+
+/* This rank's rows [first_row, first_row + count) of the step that begins at `start`. */
+void pf_order_samples(const pf_order *order, pf_cursor start, uint32_t first_row, size_t count,
+                      pf_sample *samples);
+
+int64_t pf_order_member(const pf_order *order, uint64_t member);
+
+#endif

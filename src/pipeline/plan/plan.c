@@ -1,0 +1,293 @@
+/* From a field and a transform to a plan. */
+#include "pipeline/plan/host_plan.h"
+#include "pipeline/plan/scalar.h"
+
+#include "base/dtype.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "base/util.h"
+
+#include <stdlib.h>
+
+static bool normalises(const pinfeed_transform *transform) {
+    return transform->mean_count || transform->std_count;
+}
+
+static bool has_arithmetic(const pinfeed_transform *transform) {
+    return normalises(transform) || transform->normalize_total != 0 || transform->log1p;
+}
+
+static pinfeed_status check_transform(const pinfeed_transform *transform, pinfeed_error *error) {
+    const pinfeed_status bad = PINFEED_ERROR_ARGUMENT;
+    pinfeed_dtype dtype = transform->dtype;
+    if (dtype != PINFEED_DTYPE_AUTO && dtype != PINFEED_FLOAT32 && dtype != PINFEED_FLOAT16 &&
+        dtype != PINFEED_BFLOAT16)
+        return PF_FAIL(error, bad,
+                       "cannot convert to %s; choose float32, float16 or bfloat16, or no dtype to "
+                       "keep the stored one",
+                       pinfeed_dtype_name(dtype) ? pinfeed_dtype_name(dtype) : "an unknown type");
+    if (transform->layout != PINFEED_LAYOUT_HWC && transform->layout != PINFEED_LAYOUT_CHW)
+        return PF_FAIL(error, bad, "unknown layout %d; choose HWC or CHW", (int)transform->layout);
+    if (!transform->mean != !transform->mean_count)
+        return PF_FAIL(error, bad, "give both mean and mean_count, or neither");
+    if (!transform->std != !transform->std_count)
+        return PF_FAIL(error, bad, "give both std and std_count, or neither");
+    for (size_t i = 0; i < transform->mean_count; i++)
+        if (!isfinite(transform->mean[i]))
+            return PF_FAIL(error, bad, "mean[%zu] is %g; give a finite number", i,
+                           transform->mean[i]);
+    for (size_t i = 0; i < transform->std_count; i++) {
+        float std = transform->std[i];
+        if (std == 0)
+            return PF_FAIL(error, bad,
+                           "std[%zu] is zero, and values are divided by it; give 1 to leave a "
+                           "channel unscaled",
+                           i);
+        if (!isfinite(std) || !isfinite(1.0f / std))
+            return PF_FAIL(error, bad, "std[%zu] is %g; both it and 1 / std must be finite", i,
+                           std);
+    }
+    if (!isfinite(transform->normalize_total) || transform->normalize_total < 0)
+        return PF_FAIL(error, bad, "normalize_total is %g; give a positive sum, such as 10000",
+                       transform->normalize_total);
+    return PINFEED_OK;
+}
+
+static pinfeed_status choose_types(pf_plan *plan, const pinfeed_field *field,
+                                   const pinfeed_transform *transform, pinfeed_error *error) {
+    pinfeed_dtype input = field->kind == PINFEED_FIELD_CSR ? PINFEED_FLOAT32 : field->dtype;
+    pinfeed_dtype output = transform->dtype;
+    if (output == PINFEED_DTYPE_AUTO)
+        output = has_arithmetic(transform) ? PINFEED_FLOAT32 : input;
+    plan->description.input_dtype = input;
+    plan->description.output_dtype = output;
+    plan->host->input_size = pinfeed_dtype_size(input);
+    plan->host->output_size = pinfeed_dtype_size(output);
+    plan->host->converts = input != output || has_arithmetic(transform);
+    if (!plan->host->input_size)
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "its element type is unknown");
+    if (plan->host->converts && pf_dtype_is_complex(input))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "%s values cannot be converted or normalised; load them as they are, or "
+                       "store the real and imaginary parts as a last axis",
+                       pinfeed_dtype_name(input));
+    return PINFEED_OK;
+}
+
+/* Sees the stored row as height x width x channels. */
+static pinfeed_status find_axes(pf_plan *plan, const pinfeed_field *field, pinfeed_error *error) {
+    pinfeed_plan *description = &plan->description;
+    pf_shape_string shape = pf_shape_text(field->shape, field->ndim);
+    uint32_t axes = field->ndim;
+    bool pads = plan->pad_divisor > 1;
+    if (description->channels_first && axes < 2)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "the CHW layout needs rows with a height and a width, but their shape is "
+                       "%s; leave the layout as stored",
+                       shape.text);
+    if (pads && axes != 2 && axes != 3)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "padding needs rows of height x width or height x width x channels, but "
+                       "their shape is %s; leave out the pad divisor",
+                       shape.text);
+
+    bool grey = axes == 2 && (pads || description->channels_first);
+    description->channels = axes > 0 && !grey ? (uint64_t)field->shape[--axes] : 1;
+    description->width = axes > 0 ? (uint64_t)field->shape[--axes] : 1;
+    description->height = 1;
+    while (axes > 0)
+        description->height *= (uint64_t)field->shape[--axes];
+
+    if (description->swap_rb && field->kind == PINFEED_FIELD_CSR)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "a sparse matrix has no red and blue channels to swap; leave out the swap");
+    if (description->swap_rb && description->channels != 3 && description->channels != 4)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "swapping red and blue needs 3 or 4 channels in the last axis, but rows of "
+                       "shape %s have %zu; leave out the swap",
+                       shape.text, (size_t)description->channels);
+    return PINFEED_OK;
+}
+
+static pinfeed_status shape_output(pf_plan *plan, const pinfeed_field *field,
+                                   pinfeed_error *error) {
+    const pinfeed_plan *description = &plan->description;
+    plan->output_height = pf_round_up(description->height, plan->pad_divisor);
+    plan->output_width = pf_round_up(description->width, plan->pad_divisor);
+
+    int64_t *stored_axes = plan->shape;
+    uint32_t kept = field->ndim;
+    if (description->channels_first) {
+        *stored_axes++ = (int64_t)description->channels;
+        kept -= field->ndim > 2;
+    }
+    memcpy(stored_axes, field->shape, kept * sizeof *stored_axes);
+    plan->ndim = kept + description->channels_first;
+    if (plan->pad_divisor > 1) {
+        stored_axes[0] = (int64_t)plan->output_height;
+        stored_axes[1] = (int64_t)plan->output_width;
+    }
+    if (!pf_shape_bytes(description->output_dtype, plan->shape, plan->ndim,
+                        &plan->output_row_bytes))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "rows of shape %s are too large once converted and padded; use a smaller "
+                       "type or pad divisor",
+                       pf_shape_text(field->shape, field->ndim).text);
+    return PINFEED_OK;
+}
+
+static pinfeed_status size_input(pf_plan *plan, const pinfeed_field *field, pinfeed_error *error) {
+    if (field->ndim >= PINFEED_MAX_DIMS ||
+        !pf_shape_bytes(plan->description.input_dtype, field->shape, field->ndim,
+                        &plan->input_row_bytes))
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "its rows are too large to address");
+    if (field->kind != PINFEED_FIELD_CSR)
+        return PINFEED_OK;
+    if (field->shape[0] > UINT32_MAX || (uint64_t)field->max_stored_values > UINT32_MAX)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "a sparse row may have up to %u columns and stored values; choose a subset "
+                       "of the columns",
+                       UINT32_MAX);
+    if (plan->description.normalize_total != 0 || plan->description.log1p)
+        plan->scratch_bytes = pf_round_up(plan->input_row_bytes, PF_CACHE_LINE);
+    plan->input_row_bytes = 8 * (size_t)field->max_stored_values;
+    return PINFEED_OK;
+}
+
+static pinfeed_status check_count(const char *name, size_t count, const pf_plan *plan,
+                                  const pinfeed_field *field, pinfeed_error *error) {
+    size_t channels = plan->description.channels;
+    if (count <= 1 || count == channels)
+        return PINFEED_OK;
+    return PF_FAIL(error, PINFEED_ERROR_DATA,
+                   "%s has %zu values, but rows of shape %s have %zu channel%s; give one value, or "
+                   "one for each channel",
+                   name, count, pf_shape_text(field->shape, field->ndim).text, channels,
+                   channels == 1 ? "" : "s");
+}
+
+static pinfeed_status make_tables(pf_plan *plan, const pinfeed_field *field,
+                                  const pinfeed_transform *transform, pinfeed_error *error) {
+    if (!normalises(transform))
+        return PINFEED_OK;
+    PF_TRY(check_count("mean", transform->mean_count, plan, field, error));
+    PF_TRY(check_count("std", transform->std_count, plan, field, error));
+
+    pf_host_plan *host = plan->host;
+    size_t length = plan->description.channels + PF_TILE, bytes;
+    if (!pf_multiply(length, sizeof(float), &bytes) || !(host->mean = pf_alloc_aligned(bytes)) ||
+        !(host->scale = pf_alloc_aligned(bytes)))
+        return PF_NO_MEMORY(error);
+    for (size_t i = 0; i < length; i++) {
+        host->mean[i] = transform->mean_count ? transform->mean[i % transform->mean_count] : 0;
+        host->scale[i] = transform->std_count ? 1.0f / transform->std[i % transform->std_count] : 1;
+    }
+    host->varying = transform->mean_count > 1 || transform->std_count > 1;
+    plan->description.mean = host->mean;
+    plan->description.scale = host->scale;
+    return PINFEED_OK;
+}
+
+static bool encode_integer(float value, pinfeed_dtype dtype, void *element) {
+    bool is_signed = dtype == PINFEED_INT8 || dtype == PINFEED_INT16 || dtype == PINFEED_INT32 ||
+                     dtype == PINFEED_INT64;
+    size_t size = pinfeed_dtype_size(dtype);
+    float end = dtype == PINFEED_BOOL ? 2 : ldexpf(1, 8 * (int)size - is_signed);
+    if (!(value >= (is_signed ? -end : 0) && value < end && value == truncf(value)))
+        return false;
+    uint64_t bits = is_signed ? (uint64_t)(int64_t)value : (uint64_t)value;
+    memcpy(element, &bits, size);
+    return true;
+}
+
+/* Writes over a zeroed element. Returns false if the type cannot hold the value. */
+static bool encode(float value, pinfeed_dtype dtype, void *element) {
+    uint16_t narrow;
+    double wide = value;
+    switch (dtype) {
+    case PINFEED_FLOAT16:
+        narrow = pf_to_float16(value);
+        memcpy(element, &narrow, sizeof narrow);
+        return !isfinite(value) || isfinite(pf_from_float16(narrow));
+    case PINFEED_BFLOAT16:
+        narrow = pf_to_bfloat16(value);
+        memcpy(element, &narrow, sizeof narrow);
+        return !isfinite(value) || isfinite(pf_from_bfloat16(narrow));
+    case PINFEED_FLOAT32:
+    case PINFEED_COMPLEX64: memcpy(element, &value, sizeof value); return true;
+    case PINFEED_FLOAT64:
+    case PINFEED_COMPLEX128: memcpy(element, &wide, sizeof wide); return true;
+    default: return encode_integer(value, dtype, element);
+    }
+}
+
+static pinfeed_status make_padding(pf_plan *plan, pinfeed_error *error) {
+    const pinfeed_plan *description = &plan->description;
+    pf_host_plan *host = plan->host;
+    for (size_t at = 0; at < sizeof host->padding; at += host->output_size)
+        if (!encode(description->pad_value, description->output_dtype, host->padding + at))
+            return PF_FAIL(error, PINFEED_ERROR_DATA,
+                           "%s cannot hold the pad value %g; choose another value, or convert to "
+                           "float32",
+                           pinfeed_dtype_name(description->output_dtype), description->pad_value);
+    return PINFEED_OK;
+}
+
+static bool is_identity(const pf_plan *plan) {
+    const pinfeed_plan *description = &plan->description;
+    bool transposes = description->channels_first && description->channels > 1;
+    return description->kind == PINFEED_FIELD_DENSE && !plan->host->converts &&
+           !description->swap_rb && !transposes && plan->output_height == description->height &&
+           plan->output_width == description->width;
+}
+
+static pinfeed_status fill_plan(pf_plan *plan, const pinfeed_field *field,
+                                const pinfeed_transform *transform, pinfeed_error *error) {
+    plan->description = (pinfeed_plan){
+        .struct_size = sizeof(pinfeed_plan),
+        .kind = field->kind,
+        .normalize_total = transform->normalize_total,
+        .pad_value = transform->pad_value,
+        .swap_rb = transform->swap_rb,
+        .log1p = transform->log1p,
+        .channels_first = transform->layout == PINFEED_LAYOUT_CHW,
+    };
+    plan->pad_divisor = PF_MAX(transform->pad_divisor, 1);
+    plan->host->kernels = pf_kernels_best();
+    PF_TRY(choose_types(plan, field, transform, error));
+    PF_TRY(size_input(plan, field, error));
+    PF_TRY(find_axes(plan, field, error));
+    PF_TRY(shape_output(plan, field, error));
+    PF_TRY(make_padding(plan, error));
+    PF_TRY(make_tables(plan, field, transform, error));
+    plan->identity = is_identity(plan);
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_plan_create(const pinfeed_field *field, const pinfeed_transform *transform,
+                              pf_plan **out, pinfeed_error *error) {
+    *out = NULL;
+    PF_TRY(check_transform(transform, error));
+    pf_plan *plan = calloc(1, sizeof *plan);
+    if (!plan || !(plan->host = calloc(1, sizeof *plan->host))) {
+        free(plan);
+        return PF_NO_MEMORY(error);
+    }
+    pinfeed_status status = fill_plan(plan, field, transform, error);
+    if (status != PINFEED_OK) {
+        pf_error_prefix(error, "field \"%s\"", field->name ? field->name : "");
+        pf_plan_destroy(plan);
+        return status;
+    }
+    *out = plan;
+    return PINFEED_OK;
+}
+
+void pf_plan_destroy(pf_plan *plan) {
+    if (!plan)
+        return;
+    free(plan->host->mean);
+    free(plan->host->scale);
+    free(plan->host);
+    free(plan);
+}

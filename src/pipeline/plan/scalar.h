@@ -1,0 +1,66 @@
+/* The arithmetic of one value. It has no branches that matter, so loops over it vectorise. */
+#ifndef PF_PIPELINE_PLAN_SCALAR_H
+#define PF_PIPELINE_PLAN_SCALAR_H
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline uint32_t pf_float_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline float pf_float_from_bits(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static inline float pf_from_bfloat16(uint16_t bits) {
+    return pf_float_from_bits((uint32_t)bits << 16);
+}
+
+static inline uint16_t pf_to_bfloat16(float value) {
+    uint32_t bits = pf_float_bits(value);
+    uint32_t rounded = bits + 0x7fff + (bits >> 16 & 1);
+    return ((bits & 0x7fffffff) > 0x7f800000 ? bits | 0x400000 : rounded) >> 16;
+}
+
+static inline float pf_from_float16(uint16_t bits) {
+    uint32_t magnitude = bits & 0x7fff;
+    uint32_t subnormal = pf_float_bits((float)(int32_t)magnitude * 0x1p-24f);
+    uint32_t widened = (magnitude << 13) + (magnitude >= 0x7c00 ? 0x70000000 : 0x38000000);
+    return pf_float_from_bits((magnitude < 0x400 ? subnormal : widened) | (uint32_t)(bits & 0x8000)
+                                                                              << 16);
+}
+
+static inline uint16_t pf_to_float16(float value) {
+    uint32_t bits = pf_float_bits(value), magnitude = bits & 0x7fffffff;
+    /* The last place of 0.5 is float16's smallest subnormal, so the addition does the rounding. */
+    uint32_t subnormal = pf_float_bits(pf_float_from_bits(magnitude) + 0.5f) - 0x3f000000;
+    uint32_t normal = (magnitude - 0x38000000 + 0xfff + (magnitude >> 13 & 1)) >> 13;
+    uint32_t special = magnitude > 0x7f800000 ? 0x7e00 | (magnitude >> 13 & 0x3ff) : 0x7c00;
+    uint32_t finite = magnitude < 0x38800000 ? subnormal : normal;
+    return (magnitude >= 0x47800000 ? special : finite) | (bits >> 16 & 0x8000);
+}
+
+/* Within a few units in the last place. Unlike libm's, it gives the same bits on every host. */
+static inline float pf_log1p(float x) {
+    /* 1 + x = 2^exponent * m with m near 1, and log(m) = 2 atanh((m - 1) / (m + 1)). */
+    const uint32_t root_half = 0x3f3504f3;
+    float sum = 1.0f + x;
+    uint32_t shifted = pf_float_bits(sum) + (0x3f800000 - root_half);
+    float exponent = (float)((int32_t)(shifted >> 23) - 127);
+    float m = pf_float_from_bits((shifted & 0x7fffff) + root_half);
+    float s = (m - 1.0f) / (m + 1.0f), z = s * s;
+    float series = s * (2.0f + z * (2.0f / 3 + z * (2.0f / 5 + z * (2.0f / 7 + z * (2.0f / 9)))));
+    float lost_in_sum = (x - (sum - 1.0f)) / sum;
+    float result = exponent * 0.693147181f + (series + lost_in_sum);
+    result = sum == INFINITY ? INFINITY : result;
+    result = sum == 0 ? -INFINITY : result;
+    return sum >= 0 ? result : NAN;
+}
+
+#endif

@@ -1,0 +1,1 @@
+library_sources += files('file.c', 'mapping.c')
