@@ -3,7 +3,7 @@
 #include "base/dtype.h"
 #include "base/error.h"
 #include "base/util.h"
-#include "loader/layout.h"
+#include "source/fields.h"
 
 #include <stdlib.h>
 
@@ -103,7 +103,7 @@ static pinfeed_status weigh(const int64_t *labels, size_t count, bool negative_i
 pinfeed_status pf_balance_weights(const pf_order *order, pinfeed_source *source, const char *name,
                                   double *weights, pinfeed_error *error) {
     size_t index;
-    PF_TRY(pf_find_source_field(source, name, &index, error));
+    PF_TRY(pf_find_field(source, name, &index, error));
     const pinfeed_field *field = &source->fields[index];
     size_t row_bytes;
     if (field->kind != PINFEED_FIELD_DENSE ||

@@ -6,6 +6,7 @@
 #include "base/sized.h"
 #include "base/util.h"
 #include "device/device.h"
+#include "source/fields.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,29 +17,6 @@
 /* Above this, a ring is cut to the rows that the data has. Below it, a later order may be longer.
  */
 #define SPARE_ROW_BYTES (64 * PF_MIB)
-
-pinfeed_status pf_find_source_field(const pinfeed_source *source, const char *name, size_t *index,
-                                    pinfeed_error *error) {
-    for (*index = 0; *index < source->field_count; ++*index)
-        if (strcmp(source->fields[*index].name, name) == 0)
-            return PINFEED_OK;
-    pf_error_set(error, PINFEED_ERROR_DATA, "there is no field \"%s\"; the data has", name);
-    for (size_t i = 0; i < source->field_count; i++)
-        pf_error_append(error, "%s \"%s\"", i ? "," : "", source->fields[i].name);
-    return PINFEED_ERROR_DATA;
-}
-
-static pinfeed_status find_target(const pinfeed_source *source, const char *name, size_t *index,
-                                  pinfeed_error *error) {
-    static const char *const usual[] = {"image", "X", "x"};
-    if (name)
-        return pf_find_source_field(source, name, index, error);
-    for (size_t i = 0; i < PF_COUNT(usual); i++)
-        if (pf_find_source_field(source, usual[i], index, NULL) == PINFEED_OK)
-            return PINFEED_OK;
-    *index = 0;
-    return PINFEED_OK;
-}
 
 static pf_column *find_column(const pf_layout *layout, const char *name) {
     for (size_t i = 0; name && i < layout->column_count; i++)
@@ -54,8 +32,9 @@ static pinfeed_status create_plans(const pinfeed_source *source,
     for (size_t i = 0; i < options->transform_count; i++) {
         PF_TRY(pf_sized_import(&transform, sizeof transform, pf_sized_at(options->transforms, i),
                                "pinfeed_transform", error));
-        size_t field;
-        PF_TRY(find_target(source, transform.field, &field, error));
+        size_t field = pf_main_field(source);
+        if (transform.field)
+            PF_TRY(pf_find_field(source, transform.field, &field, error));
         if (layout->columns[field].plan)
             return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                            "the field \"%s\" has two transforms; put its steps in one",

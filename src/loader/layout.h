@@ -60,10 +60,6 @@ typedef struct pf_layout {
     uint64_t slot_bytes;
 } pf_layout;
 
-/* An unknown name is an error that lists the fields. */
-pinfeed_status pf_find_source_field(const pinfeed_source *source, const char *name, size_t *index,
-                                    pinfeed_error *error);
-
 /* `needed_rows` is the most that the order can fill. Clear the layout even after a failure. */
 pinfeed_status pf_layout_create(const pinfeed_source *source, const pinfeed_loader_options *options,
                                 uint32_t needed_rows, pf_layout *layout, pinfeed_error *error);

@@ -50,6 +50,27 @@ size_t pf_field_position(const pinfeed_source *source, const char *name) {
     return at;
 }
 
+pinfeed_status pf_find_field(const pinfeed_source *source, const char *name, size_t *index,
+                             pinfeed_error *error) {
+    *index = pf_field_position(source, name);
+    if (*index < source->field_count)
+        return PINFEED_OK;
+    pf_error_set(error, PINFEED_ERROR_DATA, "there is no field \"%s\"; the data has", name);
+    for (size_t i = 0; i < source->field_count; i++)
+        pf_error_append(error, "%s \"%s\"", i ? "," : "", source->fields[i].name);
+    return PINFEED_ERROR_DATA;
+}
+
+size_t pf_main_field(const pinfeed_source *source) {
+    static const char *const usual[] = {"image", "X", "x"};
+    for (size_t i = 0; i < PF_COUNT(usual); i++) {
+        size_t position = pf_field_position(source, usual[i]);
+        if (position < source->field_count)
+            return position;
+    }
+    return 0;
+}
+
 bool pf_same_field_names(const pinfeed_source *a, const pinfeed_source *b) {
     if (a->field_count != b->field_count)
         return false;

@@ -17,6 +17,11 @@ uint64_t pf_hash_field(uint64_t hash, const pinfeed_field *field);
 
 /* The position of a field, or field_count if there is none of that name. */
 size_t pf_field_position(const pinfeed_source *source, const char *name);
+/* The same, but an unknown name is an error that lists the fields. */
+pinfeed_status pf_find_field(const pinfeed_source *source, const char *name, size_t *index,
+                             pinfeed_error *error);
+/* The field that an option means when it names none: image, X or x, or else the first. */
+size_t pf_main_field(const pinfeed_source *source);
 
 bool pf_same_field_names(const pinfeed_source *a, const pinfeed_source *b);
 
