@@ -16,6 +16,7 @@ import numpy as np
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("PINFEED_BUILD", HERE.parents[1] / "build")).resolve()
+FROZEN = HERE / "1.0.0"
 RECORD = HERE / "recorded.json"
 EPOCHS = 2
 
@@ -39,14 +40,18 @@ def digest_fields(batches):
     }
 
 
-def command(*arguments, **environment):
+def execute(*arguments, **environment):
     return subprocess.run(
-        [BUILD / "tools/cli/pinfeed", *map(str, arguments)],
+        list(map(str, arguments)),
         env={**os.environ, **environment},
         capture_output=True,
         text=True,
         timeout=120,
     )
+
+
+def command(*arguments, **environment):
+    return execute(BUILD / "tools/cli/pinfeed", *arguments, **environment)
 
 
 def run(job, *options, **environment):
@@ -161,3 +166,19 @@ def refusal(job):
     except pinfeed.Error as error:
         return [status, type(error).__name__]
     return [status, None]
+
+
+def compile_frozen(output, *arguments):
+    """Compiles against 1.0.0's headers alone."""
+    compiler = [*os.environ.get("CC", "cc").split(), "-std=gnu11", f"-I{FROZEN}/include"]
+    subprocess.run([*compiler, *arguments, "-o", output], check=True)
+
+
+def program_output():
+    """What program.c prints when it runs against this build's shared library."""
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "program")
+        compile_frozen(program, HERE / "program.c", BUILD / "libpinfeed.so")
+        done = execute(program, LD_LIBRARY_PATH=str(BUILD), RANK="1", WORLD_SIZE="2")
+    assert done.returncode == 0, done.stderr
+    return dict(line.split(": ", 1) for line in done.stdout.splitlines())

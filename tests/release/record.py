@@ -18,16 +18,18 @@ from job_inputs import write_inputs
 def main():
     old = json.loads(observe.RECORD.read_text()) if observe.RECORD.exists() else {}
     in_memory = jobs.in_memory(observe.pinfeed)
-    sections = {
-        "jobs": (jobs.JOBS, lambda job: observe.load(job)[0]),
-        "in memory": (in_memory, lambda name: observe.load(in_memory[name])[0]),
-        "inspect": (jobs.FORMATS, observe.inspect),
-        "refused": (jobs.REFUSED, observe.refusal),
-    }
     parts = []
     with tempfile.TemporaryDirectory() as folder:
         write_inputs(Path(folder))
         os.chdir(folder)
+        printed = observe.program_output()
+        sections = {
+            "jobs": (jobs.JOBS, lambda job: observe.load(job)[0]),
+            "in memory": (in_memory, lambda name: observe.load(in_memory[name])[0]),
+            "inspect": (jobs.FORMATS, observe.inspect),
+            "refused": (jobs.REFUSED, observe.refusal),
+            "program": (printed, printed.get),
+        }
         for section, (names, observer) in sections.items():
             known = old.get(section, {})
             values = {name: known.get(name) or observer(name) for name in names}

@@ -1,0 +1,17 @@
+/* pinfeed: training batches from files into any OpenCL device.
+ *
+ * This header brings in everything but <pinfeed/opencl.h> and <pinfeed/backend.h>. */
+#ifndef PINFEED_PINFEED_H
+#define PINFEED_PINFEED_H
+
+#include <pinfeed/batch.h>
+#include <pinfeed/core.h>
+#include <pinfeed/device.h>
+#include <pinfeed/formats.h>
+#include <pinfeed/loader.h>
+#include <pinfeed/source.h>
+#include <pinfeed/state.h>
+#include <pinfeed/stats.h>
+#include <pinfeed/transform.h>
+
+#endif

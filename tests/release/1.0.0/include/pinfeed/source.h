@@ -1,0 +1,157 @@
+/* Sources: named fields with one row for each sample.
+ *
+ * A source is counted by reference and never changes, so any thread may use it and several
+ * loaders may share it (a stream excepted). Whatever is built from a source retains it. */
+#ifndef PINFEED_SOURCE_H
+#define PINFEED_SOURCE_H
+
+#include <pinfeed/core.h>
+#include <pinfeed/formats.h>
+
+/* The length of a stream. */
+#define PINFEED_LENGTH_UNKNOWN (-1)
+
+PINFEED_BEGIN_DECLS
+
+typedef struct pinfeed_source pinfeed_source;
+
+/* One row of a field, as stored. */
+typedef struct pinfeed_field {
+    uint32_t struct_size;
+    pinfeed_field_kind kind;
+    const char *name;                    /* "index" is reserved */
+    pinfeed_dtype dtype;                 /* float32 for CSR, whatever the file holds */
+    uint32_t ndim;                       /* 0 for a scalar; 3 if ragged; 1 if CSR */
+    int64_t shape[PINFEED_MAX_DIMS - 1]; /* ragged: the largest height and width, and channels */
+    int64_t max_stored_values;           /* CSR: the most in any row */
+    const char *const *class_names;      /* what a label's or a category's codes stand for */
+    size_t class_count;
+    const char *const *column_names; /* one for each entry of the last axis, or NULL */
+} pinfeed_field;
+
+/* A value, to put in an array. For a single one, pass &PINFEED_FIELD(...). */
+#define PINFEED_FIELD(...) ((pinfeed_field){.struct_size = sizeof(pinfeed_field), __VA_ARGS__})
+
+typedef enum pinfeed_io PINFEED_OPEN {
+    PINFEED_IO_AUTO = 0,
+    PINFEED_IO_MAP = 1, /* fastest; truncating a file while it is mapped raises SIGBUS */
+    PINFEED_IO_READ = 2
+} pinfeed_io;
+
+typedef struct pinfeed_source_options {
+    uint32_t struct_size;
+    pinfeed_io io;
+    /* The most that opening may inflate or transpose into memory; a loader counts those bytes
+     * against its own budget. Default: a quarter of the available memory. */
+    uint64_t memory_budget;
+    const pinfeed_image_options *images;
+    const pinfeed_cell_options *cells;
+} pinfeed_source_options;
+
+#define PINFEED_SOURCE_OPTIONS(...) PINFEED_SIZED(pinfeed_source_options, __VA_ARGS__)
+
+/* Opens "[FIELD=]PATH[:MEMBER]", and recognises the format by its content. An existing path wins
+ * over splitting at '=' or ':'. `options` may be NULL. */
+PINFEED_API pinfeed_status pinfeed_source_open(const char *input,
+                                               const pinfeed_source_options *options,
+                                               pinfeed_source **out, pinfeed_error *error);
+/* Inputs with the same fields are concatenated, and different fields are joined row by row. */
+PINFEED_API pinfeed_status pinfeed_source_open_many(const char *const *inputs, size_t count,
+                                                    const pinfeed_source_options *options,
+                                                    pinfeed_source **out, pinfeed_error *error);
+
+/* An array in memory, in native byte order, whose first axis is the samples. The data is
+ * borrowed: it must stay valid and unchanged while the source lives. */
+typedef struct pinfeed_array {
+    uint32_t struct_size;
+    pinfeed_dtype dtype;
+    const char *name;
+    const void *data; /* of a CSR matrix: its stored values */
+    uint32_t ndim;
+    uint32_t reserved;
+    int64_t shape[PINFEED_MAX_DIMS];
+    const int64_t *strides; /* ndim of them, in bytes; NULL for C order */
+    /* A CSR matrix sets the rest. Columns may be unsorted, and repeats add up. */
+    const void *row_pointers; /* shape[0] + 1 of them */
+    const void *columns;
+    int64_t stored_values;
+    pinfeed_dtype row_pointer_dtype;
+    pinfeed_dtype column_dtype;
+} pinfeed_array;
+
+/* A value, to put in an array. For a single one, pass &PINFEED_ARRAY(...). */
+#define PINFEED_ARRAY(...) ((pinfeed_array){.struct_size = sizeof(pinfeed_array), __VA_ARGS__})
+
+PINFEED_API pinfeed_status pinfeed_source_from_arrays(const pinfeed_array *arrays, size_t count,
+                                                      pinfeed_source **out, pinfeed_error *error);
+
+/* Where a callback writes one field of one sample. It comes in an array, so it never grows. */
+typedef struct pinfeed_row {
+    void *data;      /* room for the field's shape, in C order */
+    uint32_t height; /* ragged: set these, and write the pixels with no gaps */
+    uint32_t width;
+} pinfeed_row;
+
+/* A dataset that the program computes: set `read` and `length`, or `next` for a stream. `rows` has
+ * an entry for each field. To fail, write a message into `error` and return a negative status. */
+typedef struct pinfeed_callbacks {
+    uint32_t struct_size;
+    uint32_t reserved;
+    const pinfeed_field *fields; /* dense or ragged */
+    size_t field_count;
+    int64_t length;
+    uint64_t fingerprint; /* any number that names this data; saved state is checked against it */
+    void *user;           /* must stay valid until the source ends */
+    /* Called on several workers at once. `random_key` depends on the seed, the epoch and the
+     * sample's position alone: seed augmentation with it, and a resumed run repeats exactly. */
+    pinfeed_status (*read)(void *user, int64_t index, uint64_t random_key, pinfeed_row *rows,
+                           pinfeed_error *error);
+    /* Called on one thread at a time. Returns PINFEED_END after the last sample. */
+    pinfeed_status (*next)(void *user, pinfeed_row *rows, pinfeed_error *error);
+    /* Optional. Called before a stream's first sample in each epoch. Without it, each epoch
+     * carries on with `next`. */
+    pinfeed_status (*restart)(void *user, uint64_t epoch, pinfeed_error *error);
+    /* Optional. Called once, when a source that was created successfully ends, on the thread that
+     * releases it last. Until then, loaders and other sources may still hold it. */
+    void (*destroy)(void *user);
+} pinfeed_callbacks;
+
+#define PINFEED_CALLBACKS(...) PINFEED_SIZED(pinfeed_callbacks, __VA_ARGS__)
+
+PINFEED_API pinfeed_status pinfeed_source_from_callbacks(const pinfeed_callbacks *callbacks,
+                                                         pinfeed_source **out,
+                                                         pinfeed_error *error);
+
+/* The fields of sources of one length, side by side. */
+PINFEED_API pinfeed_status pinfeed_source_join(pinfeed_source *const *sources, size_t count,
+                                               pinfeed_source **out, pinfeed_error *error);
+/* The samples of sources with the same fields, one after the other. */
+PINFEED_API pinfeed_status pinfeed_source_concat(pinfeed_source *const *sources, size_t count,
+                                                 pinfeed_source **out, pinfeed_error *error);
+/* The given samples, numbered anew from 0. To keep their numbers, use a pinfeed_sampler. */
+PINFEED_API pinfeed_status pinfeed_source_subset(pinfeed_source *source, const int64_t *indices,
+                                                 size_t count, pinfeed_source **out,
+                                                 pinfeed_error *error);
+
+PINFEED_API pinfeed_source *pinfeed_source_retain(pinfeed_source *source);
+PINFEED_API void pinfeed_source_release(pinfeed_source *source);
+
+PINFEED_API int64_t pinfeed_source_length(const pinfeed_source *source);
+/* The source owns these results. A format is a short name such as "npy". */
+PINFEED_API const char *pinfeed_source_format(const pinfeed_source *source);
+PINFEED_API size_t pinfeed_source_field_count(const pinfeed_source *source);
+/* NULL past the last field, or for an unknown name. */
+PINFEED_API const pinfeed_field *pinfeed_source_field(const pinfeed_source *source, size_t index);
+PINFEED_API const pinfeed_field *pinfeed_source_find_field(const pinfeed_source *source,
+                                                           const char *name);
+
+/* Reads and decodes every sample on the calling thread, and calls `report` with each one that
+ * fails, until it returns false. Bad samples do not fail the call. */
+PINFEED_API pinfeed_status pinfeed_source_verify(pinfeed_source *source,
+                                                 bool (*report)(void *user, int64_t index,
+                                                                const pinfeed_error *problem),
+                                                 void *user, pinfeed_error *error);
+
+PINFEED_END_DECLS
+
+#endif

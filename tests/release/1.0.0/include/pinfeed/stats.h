@@ -1,0 +1,49 @@
+/* Where a loader's time goes. Writing a trace follows the loader's threading rule. */
+#ifndef PINFEED_STATS_H
+#define PINFEED_STATS_H
+
+#include <pinfeed/core.h>
+#include <pinfeed/loader.h>
+
+PINFEED_BEGIN_DECLS
+
+typedef enum pinfeed_stage PINFEED_OPEN {
+    PINFEED_STAGE_CONSUMER = 0,
+    PINFEED_STAGE_READ = 1,
+    PINFEED_STAGE_DECODE = 2, /* images and their geometry, and inflating */
+    PINFEED_STAGE_TRANSFORM = 3,
+    PINFEED_STAGE_TRANSFER = 4
+} pinfeed_stage;
+
+typedef struct pinfeed_stats {
+    uint32_t struct_size;
+    pinfeed_stage bottleneck;
+    uint64_t batches; /* that the consumer took */
+    uint64_t samples; /* in those, padding left out */
+    uint64_t skipped; /* bad samples in those */
+    uint64_t transferred_bytes;
+    double first_batch_seconds; /* from the loader's creation */
+    /* From the first batch to the latest, and the part of that spent inside next(). */
+    double steady_seconds;
+    double wait_seconds;
+    /* Busy time, summed over the threads and the device, work done ahead included. */
+    double read_seconds;
+    double decode_seconds;
+    double transform_seconds;
+    double transfer_seconds;
+    char advice[256]; /* the bottleneck in one sentence, with the option that would help */
+} pinfeed_stats;
+
+/* Fills `stats`, whose struct_size the caller has set. Safe on any thread. */
+PINFEED_API pinfeed_status pinfeed_loader_get_stats(pinfeed_loader *loader, pinfeed_stats *stats,
+                                                    pinfeed_error *error);
+/* A static string, such as "read". */
+PINFEED_API const char *pinfeed_stage_name(pinfeed_stage stage);
+
+/* Writes the latest 262,144 spans as a JSON timeline for Perfetto. Needs the `trace` option. */
+PINFEED_API pinfeed_status pinfeed_loader_write_trace(pinfeed_loader *loader, const char *path,
+                                                      pinfeed_error *error);
+
+PINFEED_END_DECLS
+
+#endif
