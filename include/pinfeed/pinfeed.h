@@ -9,6 +9,7 @@
 #include <pinfeed/device.h>
 #include <pinfeed/formats.h>
 #include <pinfeed/loader.h>
+#include <pinfeed/options.h>
 #include <pinfeed/source.h>
 #include <pinfeed/state.h>
 #include <pinfeed/stats.h>
