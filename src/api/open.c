@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/util.h"
-#include "container/inflate.h"
+#include "container/compressed.h"
 #include "source/combine.h"
 #include "source/fields.h"
 
@@ -51,7 +51,7 @@ static pinfeed_status inflate_input(entry *self, pf_open_context *context, pinfe
     pf_input start = self->input;
     start.head = head;
     start.head_size = sizeof head;
-    PF_TRY(pf_file_peek(start.file, true, head, &start.head_size, error));
+    PF_TRY(pf_file_peek(start.file, PF_GZIP, head, &start.head_size, error));
     const pf_format *format = pf_find_format(&start);
     if (!format)
         return pf_refuse_foreign(&start, error);
@@ -59,7 +59,7 @@ static pinfeed_status inflate_input(entry *self, pf_open_context *context, pinfe
     if (format->claimed_size)
         PF_TRY(format->claimed_size(&start, &expected, error));
     pf_file *inflated;
-    PF_TRY(pf_file_gunzip(start.file, expected, &context->budget_left, &inflated, error));
+    PF_TRY(pf_file_inflate(start.file, PF_GZIP, expected, &context->budget_left, &inflated, error));
     close_input(self);
     self->input.file = inflated;
     return read_head(self, error);

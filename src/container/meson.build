@@ -1,3 +1,3 @@
-library_sources += files('gzip_size.c', 'inflate.c', 'tar.c', 'zip.c')
+library_sources += files('compressed.c', 'tar.c', 'zip.c')
 
 subdir('hdf5')

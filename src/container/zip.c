@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "container/inflate.h"
+#include "container/compressed.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -186,14 +186,21 @@ pinfeed_status pf_zip_peek(const pf_zip *zip, const pf_zip_entry *entry, uint8_t
     PF_TRY(open_packed(zip, entry, &packed, error));
     *size = PF_MIN(*size, entry->size);
     pinfeed_status status = entry->stored ? pf_file_read(packed, 0, head, *size, error)
-                                          : pf_file_peek(packed, false, head, size, error);
+                                          : pf_file_peek(packed, PF_RAW_DEFLATE, head, size, error);
     pf_file_release(packed);
     return status;
 }
 
 static pinfeed_status check_crc(pf_file *member, uint32_t expected, pinfeed_error *error) {
-    uint32_t crc;
-    PF_TRY(pf_file_crc32(member, 0, pf_file_size(member), &crc, error));
+    const uint8_t *data = pf_file_data(member);
+    uint64_t size = pf_file_size(member);
+    uint32_t crc = data ? pf_crc32(0, data, size) : 0;
+    uint8_t piece[64 * PF_KIB];
+    for (uint64_t at = 0; !data && at < size; at += sizeof piece) {
+        size_t length = PF_MIN(size - at, sizeof piece);
+        PF_TRY(pf_file_read(member, at, piece, length, error));
+        crc = pf_crc32(crc, piece, length);
+    }
     if (crc == expected)
         return PINFEED_OK;
     return PF_FAIL(error, PINFEED_ERROR_DATA,
@@ -210,9 +217,11 @@ pinfeed_status pf_zip_extract(const pf_zip *zip, const pf_zip_entry *entry, uint
     pinfeed_status status = PINFEED_OK;
     if (entry->deflated) {
         pf_file *packed = member;
-        status = pf_file_inflate(packed, entry->size, budget_left, &member, error);
+        status = pf_file_inflate(packed, PF_RAW_DEFLATE, entry->size, budget_left, &member, error);
         pf_file_release(packed);
     }
+    if (status == PINFEED_OK && pf_file_size(member) != entry->size)
+        status = damaged(zip, "a member does not match its directory", error);
     if (status == PINFEED_OK)
         status = check_crc(member, entry->crc, error);
     if (status == PINFEED_OK)

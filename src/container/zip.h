@@ -28,7 +28,7 @@ bool pf_is_zip(const uint8_t *head, size_t size);
 pinfeed_status pf_zip_read(pf_zip *zip, pf_file *file, pinfeed_error *error);
 void pf_zip_end(pf_zip *zip);
 
-/* A member's first bytes, unchecked. *size is the room, up to PF_PEEK_MOST, then the count. */
+/* A member's first bytes, unchecked. *size is the room, then the count. */
 pinfeed_status pf_zip_peek(const pf_zip *zip, const pf_zip_entry *entry, uint8_t *head,
                            size_t *size, pinfeed_error *error);
 

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "container/inflate.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -48,7 +47,6 @@ static pinfeed_status peek_header(const pf_npz *self, size_t member, uint8_t *he
 
 static pinfeed_status npz_describe(const pf_archive *archive, size_t member, pf_stored *array,
                                    pinfeed_error *error) {
-    _Static_assert((int)PF_NPY_MOST_HEADER_BYTES <= (int)PF_PEEK_MOST, "a peek holds any header");
     uint8_t *head = malloc(PF_NPY_MOST_HEADER_BYTES);
     if (!head)
         return PF_NO_MEMORY(error);

@@ -1,5 +1,6 @@
 """pinfeed as a dependency: installed, from an archive, from git, and with every option off."""
 
+import gzip
 import io
 import os
 import re
@@ -175,12 +176,16 @@ def test_a_subproject_from_git_with_every_option_off(folder, repository, tmp_pat
     run("ninja", "-C", "build", cwd=tmp_path)
     program = tmp_path / "build" / "main"
     assert run(program, folder / "x.npy", env={"PINFEED_DEVICE": "auto"}) == "0 4 8 "
+    packed = gzip.compress((folder / "x.npy").read_bytes())
+    (tmp_path / "x.gz").write_bytes(packed)
+    assert run(program, tmp_path / "x.gz", env={"PINFEED_DEVICE": "auto"}) == "0 4 8 "
+    (tmp_path / "x.gz").write_bytes(packed[:-8] + bytes(4) + packed[-4:])
+    assert "checksum" in run(program, tmp_path / "x.gz")
 
     h5py.File(tmp_path / "empty.h5ad", "w").close()
     header = b'{"x":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}}'
     for content, package in (
         ((tmp_path / "empty.h5ad").read_bytes(), "libhdf5"),
-        (b"\x1f\x8b\x08" + bytes(100), "libdeflate"),
         (len(header).to_bytes(8, "little") + header + b"1", "jansson"),
         (picture("jpeg"), "libjpeg"),
         (picture("png"), "libpng"),

@@ -1,6 +1,5 @@
 #include "support.h"
 
-#include "container/inflate.h"
 #include "storage/mapping.h"
 
 #include <inttypes.h>
@@ -25,9 +24,6 @@ TEST(slices_read_alike_in_both_modes) {
                      "file:digits is truncated");
         assert_fails(pf_file_read(slice, UINT64_MAX, bytes, 2, &error), PINFEED_ERROR_DATA,
                      "truncated");
-        uint32_t crc;
-        assert_ok(pf_file_crc32(slice, 0, 9, &crc, &error));
-        assert_int_equal(crc, 0xcbf43926);
         pf_file_release(slice);
     }
 }

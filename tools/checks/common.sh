@@ -3,7 +3,7 @@
 
 build_packages=(build-essential meson ninja-build pkg-config python3 opencl-c-headers libhwloc-dev
     libdeflate-dev libjansson-dev libjpeg-dev libpng-dev libwebp-dev libhdf5-dev liblzf-dev
-    ocl-icd-opencl-dev)
+    zlib1g-dev ocl-icd-opencl-dev)
 runtime_packages=(pocl-opencl-icd dataset-fashion-mnist)
 test_packages=(libcmocka-dev libopenmpi-dev openmpi-bin python3-dev python3-venv git man-db
     libudev-dev)

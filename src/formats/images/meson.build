@@ -1,5 +1,5 @@
 library_sources += files('cache.c', 'csv.c', 'decode.c', 'file_store.c', 'folder.c',
-  'gunzip.c', 'header.c', 'image_file.c', 'image_source.c', 'label_text.c', 'list.c', 'list_layout.c', 'names.c',
+  'header.c', 'image_file.c', 'image_source.c', 'label_text.c', 'list.c', 'list_layout.c', 'names.c',
   'png_profile.c', 'recipe.c', 'sample.c', 'scan.c', 'shard_index.c', 'store.c', 'tar.c')
 
 # The version tells libjpeg-turbo from IJG's library, which has no cropped decode.

@@ -1,12 +1,9 @@
 #include "formats/images/png_profile.h"
 
 #include "base/error.h"
+#include "codec/inflate.h"
 
 #include <string.h>
-
-#ifdef PF_HAVE_DEFLATE
-#include <libdeflate.h>
-#endif
 
 enum { TYPE_BYTES = 4, MAX_TEXT_BYTES = 1 << 20, LINES_BEFORE_DIGITS = 3 };
 
@@ -19,19 +16,15 @@ bool pf_is_png_exif_profile(const uint8_t *chunk, size_t size) {
 
 /* False without memory. Damaged text comes out empty. */
 static bool inflate_text(const uint8_t *packed, size_t size, pf_bytes *text) {
-#ifdef PF_HAVE_DEFLATE
     if (!pf_bytes_reserve(text, MAX_TEXT_BYTES))
         return false;
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    if (!inflater)
-        return false;
-    if (libdeflate_zlib_decompress(inflater, packed, size, text->data, MAX_TEXT_BYTES, &text->size))
-        text->size = 0;
-    libdeflate_free_decompressor(inflater);
-#else
-    (void)packed, (void)size, (void)text;
-#endif
-    return true;
+    pf_inflater *inflater = NULL;
+    size_t room = MAX_TEXT_BYTES;
+    pinfeed_status status =
+        pf_inflate(&inflater, (pf_deflated){PF_ZLIB, packed, size}, text->data, &room);
+    pf_inflater_destroy(inflater);
+    text->size = status == PINFEED_OK ? room : 0;
+    return status != PINFEED_ERROR_MEMORY;
 }
 
 static int digit_value(uint8_t c) {

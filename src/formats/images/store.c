@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/util.h"
-#include "formats/images/gunzip.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #ifndef PF_IMAGES_STORE_H
 #define PF_IMAGES_STORE_H
 
-#include "base/bytes.h"
+#include "codec/inflate.h"
 #include "formats/images/header.h"
 #include "source/source.h"
 
@@ -13,7 +13,7 @@
 typedef struct pf_load_scratch {
     pf_bytes bytes;
     pf_bytes packed;
-    void *inflater;
+    pf_inflater *inflater;
 } pf_load_scratch;
 
 void pf_load_scratch_free(pf_load_scratch *scratch);

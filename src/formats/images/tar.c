@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/util.h"
-#include "formats/images/gunzip.h"
 #include "formats/images/image_source.h"
 #include "formats/images/images.h"
 #include "formats/images/label_text.h"
@@ -15,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MAX_INFLATED_BYTES (256 * PF_MIB)
 enum { MAX_LABEL_BYTES = 256, LABEL_BYTES_SHOWN = 40, FINGERPRINT_ARRAYS = 16 };
 
 typedef struct tar_store {
@@ -30,6 +30,21 @@ static pinfeed_status missing(pinfeed_error *error) {
     return PF_FAIL(error, PINFEED_ERROR_DATA,
                    "this member is missing, though other samples have theirs; add it, or remove "
                    "the sample");
+}
+
+static pinfeed_status gunzip(pf_load_scratch *scratch, pf_encoded *content, pinfeed_error *error) {
+    pf_deflated data = {PF_GZIP, content->bytes, content->size};
+    pinfeed_status status = pf_inflate_unsized(&scratch->inflater, data, pf_gzip_claim(data),
+                                               MAX_INFLATED_BYTES, &scratch->bytes);
+    *content = (pf_encoded){scratch->bytes.data, scratch->bytes.size, true};
+    if (status == PINFEED_END)
+        return PF_FAIL(
+            error, PINFEED_ERROR_DATA,
+            "it inflates past the limit of %s; unless it is damaged, store it without gzip",
+            pf_size_text(MAX_INFLATED_BYTES).text);
+    if (status == PINFEED_ERROR_DATA)
+        return PF_FAIL(error, status, "the gzip data is damaged or truncated; fetch it again");
+    return status == PINFEED_OK ? status : PF_NO_MEMORY(error);
 }
 
 static pinfeed_status load_cell(const tar_store *self, size_t sample, size_t column, size_t enough,
@@ -53,11 +68,7 @@ static pinfeed_status load_cell(const tar_store *self, size_t sample, size_t col
     pf_file_fault_in(shard, cell->offset, PF_MIN(size, enough));
     *content = (pf_encoded){mapped ? mapped + cell->offset : scratch->packed.data, size,
                             size == cell->size};
-    if (gzipped) {
-        PF_TRY(pf_gunzip_member(&scratch->inflater, content->bytes, size, &scratch->bytes, error));
-        *content = (pf_encoded){scratch->bytes.data, scratch->bytes.size, true};
-    }
-    return PINFEED_OK;
+    return gzipped ? gunzip(scratch, content, error) : PINFEED_OK;
 }
 
 static pinfeed_status load_image(pf_store *store, int64_t index, size_t enough,
