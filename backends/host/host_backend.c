@@ -1,4 +1,5 @@
-#include "host_backend.h"
+/* The backend "host": ordinary memory as a device. */
+#include "../built_in.h"
 
 #include <stdio.h>
 #include <stdlib.h>

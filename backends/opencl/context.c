@@ -1,7 +1,6 @@
 #include "context.h"
 
 #include "guard.h"
-#include "program.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

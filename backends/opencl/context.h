@@ -2,9 +2,7 @@
 #ifndef PF_OPENCL_CONTEXT_H
 #define PF_OPENCL_CONTEXT_H
 
-#include "discovery.h"
-
-typedef struct pf_cl_program pf_cl_program;
+#include "program.h"
 
 typedef struct pf_cl_device {
     pf_cl_traits traits;

@@ -1,20 +1,8 @@
-/* Which OpenCL devices exist, and what each can do. */
+/* Which OpenCL devices exist. */
 #ifndef PF_OPENCL_DISCOVERY_H
 #define PF_OPENCL_DISCOVERY_H
 
-#include "api.h"
-
-typedef struct pf_cl_traits {
-    cl_platform_id platform;
-    cl_device_id id;
-    pinfeed_backend_device description;
-    size_t max_group_size;
-    bool exact_kernels; /* it compiles, and has our byte order, 64-bit integers and IEEE floats */
-    bool doubles;
-    bool needs_linker;    /* PoCL runs `ld` for each kernel */
-    bool single_threaded; /* Oclgrind crashes when two threads call it */
-    bool short_loops;     /* llvmpipe silently ends a work-item's loops after 65,535 rounds */
-} pf_cl_traits;
+#include "traits.h"
 
 /* Starts the drivers on its first success. The list lives as long as the process. */
 pinfeed_status pf_cl_list_devices(const pf_cl_traits **devices, uint32_t *count,
@@ -22,8 +10,5 @@ pinfeed_status pf_cl_list_devices(const pf_cl_traits **devices, uint32_t *count,
 
 /* Why that list lacks a device; NULL past the last reason. */
 const char *pf_cl_problem(uint32_t index);
-
-/* Fails for a device that pinfeed cannot use. */
-pinfeed_status pf_cl_query_traits(cl_device_id id, pf_cl_traits *traits, pinfeed_error *error);
 
 #endif

@@ -1,7 +1,8 @@
 /* pinfeed/opencl.h, on top of the library's public functions. */
+#include "../built_in.h"
 #include "context.h"
+#include "discovery.h"
 #include "guard.h"
-#include "opencl_backend.h"
 
 #include <pinfeed/opencl.h>
 

@@ -1,8 +1,9 @@
-#include "opencl_backend.h"
-
+/* The table of the backend "opencl". */
+#include "../built_in.h"
 #include "buffers.h"
 #include "commands.h"
 #include "context.h"
+#include "discovery.h"
 #include "plan.h"
 
 static pinfeed_status count_devices(uint32_t *count, pinfeed_error *error) {

@@ -1,8 +1,8 @@
 #include "plan.h"
 
 #include "commands.h"
+#include "context.h"
 #include "guard.h"
-#include "program.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -223,7 +223,8 @@ static pinfeed_status compile(pf_cl_device *device, const pinfeed_plan *plan, pr
                               pinfeed_error *error) {
     char options[512];
     write_options(plan, self, options, sizeof options);
-    PF_CL_TRY(pf_cl_create_kernel(device, options, &self->kernel, error));
+    PF_CL_TRY(pf_cl_create_kernel(&device->programs, device->context, &device->traits, options,
+                                  &self->kernel, error));
     PF_CL_TRY(upload_coefficients(device, plan, self, error));
     PF_CL_TRY(PF_CL_CALL(error, SetKernelArg, self->kernel, ARGUMENT_COEFFICIENTS,
                          sizeof self->coefficients, &self->coefficients));

@@ -1,4 +1,4 @@
-#include "discovery.h"
+#include "traits.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -13,8 +13,8 @@
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static _Atomic uint32_t generation = 1;
-static pf_bell bells[256];
-static _Atomic uint32_t bells_lent;
+static pf_notifier notifiers[256];
+static _Atomic uint32_t notifiers_lent;
 
 uint64_t pf_now(void) {
     struct timespec now;
@@ -54,13 +54,13 @@ static void note_fork(void) {
 }
 
 static void wake(pinfeed_waker *waker) {
-    pf_bell_ring((pf_bell *)waker);
+    pf_notify((pf_notifier *)waker);
 }
 
 static void set_up(void) {
     pthread_atfork(NULL, NULL, note_fork);
-    for (size_t i = 0; i < PF_COUNT(bells); i++)
-        bells[i].waker.wake = wake;
+    for (size_t i = 0; i < PF_COUNT(notifiers); i++)
+        notifiers[i].waker.wake = wake;
 }
 
 uint32_t pf_process_generation(void) {
@@ -68,28 +68,28 @@ uint32_t pf_process_generation(void) {
     return generation;
 }
 
-pf_bell *pf_bell_borrow(void) {
+pf_notifier *pf_notifier_borrow(void) {
     pthread_once(&once, set_up);
-    return &bells[bells_lent++ % PF_COUNT(bells)];
+    return &notifiers[notifiers_lent++ % PF_COUNT(notifiers)];
 }
 
-void pf_bell_ring(pf_bell *bell) {
-    bell->rings++;
-    if (bell->sleepers) {
+void pf_notify(pf_notifier *notifier) {
+    notifier->count++;
+    if (notifier->sleepers) {
         int saved = errno;
-        syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+        syscall(SYS_futex, &notifier->count, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
         errno = saved;
     }
 }
 
-uint32_t pf_bell_listen(pf_bell *bell) {
-    return bell->rings;
+uint32_t pf_notifier_count(pf_notifier *notifier) {
+    return notifier->count;
 }
 
-void pf_bell_wait(pf_bell *bell, uint32_t heard, uint64_t deadline) {
+void pf_notifier_wait(pf_notifier *notifier, uint32_t seen, uint64_t deadline) {
     struct timespec until = {(time_t)(deadline / PF_SECOND), (long)(deadline % PF_SECOND)};
-    bell->sleepers++;
-    syscall(SYS_futex, &bell->rings, FUTEX_WAIT_BITSET_PRIVATE, heard,
+    notifier->sleepers++;
+    syscall(SYS_futex, &notifier->count, FUTEX_WAIT_BITSET_PRIVATE, seen,
             deadline == PF_NEVER ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
-    bell->sleepers--;
+    notifier->sleepers--;
 }

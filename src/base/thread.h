@@ -23,21 +23,21 @@ pinfeed_status pf_thread_start(pthread_t *thread, const char *name, void *(*run)
 /* Changes in the child of each fork(), and costs no system call. Never zero. */
 uint32_t pf_process_generation(void);
 
-/* A bell wakes threads with no lock, so a driver's callback or a signal handler may ring it.
- * Listen, check the condition, then wait: a ring in between is not lost.
+/* A notifier wakes threads with no lock, so a driver's callback or a signal handler may use it.
+ * Take its count, check the condition, then wait: a notification in between is not lost.
  *
- * Bells are static, since a driver may call back after its loader is gone. They are lent in turn
- * and never returned; two owners of one bell only wake each other needlessly. */
-typedef struct pf_bell {
-    _Alignas(64) pinfeed_waker waker; /* rings it */
-    _Atomic uint32_t rings;
+ * Notifiers are static, since a driver may call back after its loader is gone. They are lent in
+ * turn and never returned; two owners of one only wake each other needlessly. */
+typedef struct pf_notifier {
+    _Alignas(64) pinfeed_waker waker; /* notifies it */
+    _Atomic uint32_t count;
     _Atomic uint32_t sleepers;
-} pf_bell;
+} pf_notifier;
 
-pf_bell *pf_bell_borrow(void);
-void pf_bell_ring(pf_bell *bell);
-uint32_t pf_bell_listen(pf_bell *bell);
-/* Returns once the bell has rung since `heard`, at the deadline, or early for no reason. */
-void pf_bell_wait(pf_bell *bell, uint32_t heard, uint64_t deadline);
+pf_notifier *pf_notifier_borrow(void);
+void pf_notify(pf_notifier *notifier);
+uint32_t pf_notifier_count(pf_notifier *notifier);
+/* Returns once the count is no longer `seen`, at the deadline, or early for no reason. */
+void pf_notifier_wait(pf_notifier *notifier, uint32_t seen, uint64_t deadline);
 
 #endif

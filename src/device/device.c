@@ -68,7 +68,7 @@ static pinfeed_status wrap(const pinfeed_backend *given, uint32_t index,
     device->index = index;
     device->generation = pf_backend_is_host(&table) ? 0 : pf_process_generation();
     device->queue = device->generation ? NULL : handle;
-    device->bell = pf_bell_borrow();
+    device->notifier = pf_notifier_borrow();
     pthread_mutex_init(&device->queue_lock, NULL);
     pf_device_card_fill(&device->card, &table, index, description);
     *out = device;
@@ -245,7 +245,7 @@ pinfeed_status pf_device_wait(pinfeed_device *device, void *event, uint64_t dead
     const uint64_t longest_nap = backend->watch_event ? 4 * PF_MILLISECOND : PF_MILLISECOND;
     uint64_t nap = backend->watch_event ? longest_nap : PF_MILLISECOND / 32;
     for (bool watched = false;; watched = true) {
-        uint32_t heard = pf_bell_listen(device->bell);
+        uint32_t seen = pf_notifier_count(device->notifier);
         PF_CAUSE(cause);
         pinfeed_status status = backend->poll_event(device->handle, event, &cause);
         if (status != PINFEED_TIMEOUT)
@@ -255,8 +255,8 @@ pinfeed_status pf_device_wait(pinfeed_device *device, void *event, uint64_t dead
             return PF_FAIL(error, PINFEED_TIMEOUT, "the command on %s has not completed yet",
                            device->card.string);
         if (!watched && backend->watch_event)
-            backend->watch_event(device->handle, event, &device->bell->waker);
-        pf_bell_wait(device->bell, heard, PF_MIN(deadline, now + nap));
+            backend->watch_event(device->handle, event, &device->notifier->waker);
+        pf_notifier_wait(device->notifier, seen, PF_MIN(deadline, now + nap));
         nap = PF_MIN(2 * nap, longest_nap);
     }
 }

@@ -22,7 +22,7 @@ struct pinfeed_device {
     void *handle;
     pf_device_card card;
     uint32_t generation; /* 0 on "host", which has no driver for fork() to break */
-    pf_bell *bell;
+    pf_notifier *notifier;
     atomic_bool stuck; /* a command never completed, so the driver must keep its objects */
 
     pthread_mutex_t queue_lock;

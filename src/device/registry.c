@@ -1,9 +1,6 @@
 #include "device/registry.h"
 
-#include "../../backends/host/host_backend.h"
-#ifdef PF_HAVE_OPENCL
-#include "../../backends/opencl/opencl_backend.h"
-#endif
+#include "backends/built_in.h"
 #include "base/error.h"
 #include "base/thread.h"
 #include "base/util.h"

@@ -65,7 +65,7 @@ static bool fits(const pf_selector *selector, const pinfeed_backend_device *devi
 }
 
 /* A card with its own memory beats an integrated one, and either beats a CPU. */
-static int merit(const pinfeed_backend_device *device) {
+static int score(const pinfeed_backend_device *device) {
     if (device->type != PINFEED_DEVICE_GPU && device->type != PINFEED_DEVICE_ACCELERATOR)
         return 0;
     bool discrete = !(device->flags & PINFEED_BACKEND_UNIFIED_MEMORY);
@@ -74,7 +74,7 @@ static int merit(const pinfeed_backend_device *device) {
 
 /* Two drivers may offer the same card, so ranks stay with one driver. */
 static bool are_peers(const pinfeed_backend_device *a, const pinfeed_backend_device *b) {
-    return merit(a) == merit(b) && strcmp(a->driver, b->driver) == 0;
+    return score(a) == score(b) && strcmp(a->driver, b->driver) == 0;
 }
 
 bool pf_selector_pick(const pf_selector *selector, const pinfeed_backend_device *devices,
@@ -82,7 +82,7 @@ bool pf_selector_pick(const pf_selector *selector, const pinfeed_backend_device 
     uint32_t best = count;
     for (uint32_t i = 0; i < count; i++)
         if (fits(selector, &devices[i], i) &&
-            (best == count || merit(&devices[i]) > merit(&devices[best])))
+            (best == count || score(&devices[i]) > score(&devices[best])))
             best = i;
     if (best == count)
         return false;

@@ -104,8 +104,8 @@ struct pinfeed_loader {
     bool abandoned;               /* a thread or a command never ended, so its memory must stay */
     pinfeed_loader *next_started; /* see exit.c */
 
-    pf_bell *consumer_bell;
-    pf_bell *pin_bell;
+    pf_notifier *consumer_notifier;
+    pf_notifier *pin_notifier;
     atomic_bool cancelled;
 
     pthread_mutex_t lock; /* over the rest, and over slots while they are in the ring's lists */
@@ -165,8 +165,8 @@ bool pf_schedule_work(pinfeed_loader *loader, pf_worker *worker);
 void *pf_worker_thread(void *worker);
 
 /* pin.c. Submits or frees what it can; false if that was nothing. `pending` is set if it awaits
- * an event, whose end will ring `bell`. */
-bool pf_pin_work(pinfeed_loader *loader, pf_bell *bell, bool *pending);
+ * an event, whose end will ring `notifier`. */
+bool pf_pin_work(pinfeed_loader *loader, pf_notifier *notifier, bool *pending);
 void *pf_pin_thread(void *loader);
 /* When to look at an event again, after waiting since `since`. */
 uint64_t pf_next_poll(const pinfeed_loader *loader, uint64_t since, uint64_t now);

@@ -109,7 +109,7 @@ static pf_wait find_cause(const pinfeed_loader *loader, pf_slot **stalled) {
 /* With no threads, does one piece of their work. */
 static bool work_inline(pinfeed_loader *loader, pf_wait *cause) {
     bool pending = false;
-    if (pf_pin_work(loader, loader->consumer_bell, &pending)) {
+    if (pf_pin_work(loader, loader->consumer_notifier, &pending)) {
         *cause = PF_WAIT_TRANSFER;
         return true;
     }
@@ -153,12 +153,12 @@ static uint64_t choose_nap(pinfeed_loader *loader, uint64_t now) {
     return nap >= SHORTEST_NAP_NS ? nap : 0;
 }
 
-static void sleep_unlocked(pinfeed_loader *loader, uint32_t heard, uint64_t nap, uint64_t until) {
+static void sleep_unlocked(pinfeed_loader *loader, uint32_t seen, uint64_t nap, uint64_t until) {
     pthread_mutex_unlock(&loader->lock);
     if (nap)
         nanosleep(&(struct timespec){.tv_nsec = (long)nap}, NULL);
     else
-        pf_bell_wait(loader->consumer_bell, heard, until);
+        pf_notifier_wait(loader->consumer_notifier, seen, until);
     pthread_mutex_lock(&loader->lock);
 }
 
@@ -166,7 +166,7 @@ static pinfeed_status wait_for_next(pinfeed_loader *loader, uint64_t entered, ui
                                     pf_slot **out, pinfeed_error *error) {
     uint64_t now = entered;
     for (bool expired = false;; expired = now >= deadline) {
-        uint32_t heard = pf_bell_listen(loader->consumer_bell);
+        uint32_t seen = pf_notifier_count(loader->consumer_notifier);
         pinfeed_status status = try_next(loader, out, error);
         if (status != PINFEED_TIMEOUT)
             return status;
@@ -182,7 +182,7 @@ static pinfeed_status wait_for_next(pinfeed_loader *loader, uint64_t entered, ui
             uint64_t until =
                 cause == PF_WAIT_WORKERS ? now + PF_POLL_NS : pf_next_poll(loader, entered, now);
             uint64_t nap = loader->info.workers && now == entered ? choose_nap(loader, now) : 0;
-            sleep_unlocked(loader, heard, now + nap < deadline ? nap : 0, PF_MIN(until, deadline));
+            sleep_unlocked(loader, seen, now + nap < deadline ? nap : 0, PF_MIN(until, deadline));
         }
         now = pf_now();
         loader->starved_ns = now - entered;
@@ -253,7 +253,7 @@ void pinfeed_loader_cancel(pinfeed_loader *loader) {
     if (!loader)
         return;
     loader->cancelled = true;
-    pf_bell_ring(loader->consumer_bell);
+    pf_notify(loader->consumer_notifier);
 }
 
 pinfeed_status pinfeed_loader_seek(pinfeed_loader *loader, uint64_t epoch, uint64_t position,

@@ -21,25 +21,27 @@ static bool has_passed(pinfeed_loader *loader, pinfeed_status status, const pinf
     return status == PINFEED_OK;
 }
 
-static void watch_once(pf_slot *slot, void *event, pf_bell *bell) {
+static void watch_once(pf_slot *slot, void *event, pf_notifier *notifier) {
     const pf_layout *layout = slot->layout;
     if (slot->watched != event && layout->backend->watch_event)
-        layout->backend->watch_event(layout->handle, event, &bell->waker);
+        layout->backend->watch_event(layout->handle, event, &notifier->waker);
     slot->watched = event;
 }
 
 /* The second fence: the consumer's commands have finished with the device buffers. */
-static bool consumer_is_done(pinfeed_loader *loader, pf_slot *slot, pf_bell *bell, bool *pending) {
+static bool consumer_is_done(pinfeed_loader *loader, pf_slot *slot, pf_notifier *notifier,
+                             bool *pending) {
     pinfeed_error error;
     pinfeed_status status = pf_slot_poll_fence(slot, &error);
     if (status == PINFEED_TIMEOUT)
-        watch_once(slot, slot->fence, bell);
+        watch_once(slot, slot->fence, notifier);
     return has_passed(loader, status, &error, pending);
 }
 
-static bool submit_next(pinfeed_loader *loader, pf_bell *bell, bool *pending) {
+static bool submit_next(pinfeed_loader *loader, pf_notifier *notifier, bool *pending) {
     pf_slot *slot = loader->ring.unsubmitted;
-    if (!slot || slot->state != PF_SLOT_FILLED || !consumer_is_done(loader, slot, bell, pending))
+    if (!slot || slot->state != PF_SLOT_FILLED ||
+        !consumer_is_done(loader, slot, notifier, pending))
         return false;
     slot->state = PF_SLOT_SUBMITTING;
     loader->ring.unsubmitted = slot->next;
@@ -47,9 +49,9 @@ static bool submit_next(pinfeed_loader *loader, pf_bell *bell, bool *pending) {
     pthread_mutex_unlock(&loader->lock);
 
     pinfeed_error error;
-    uint32_t heard = pf_bell_listen(loader->consumer_bell);
+    uint32_t seen = pf_notifier_count(loader->consumer_notifier);
     uint64_t started = pf_now();
-    pinfeed_status status = pf_slot_submit(slot, queues, &loader->consumer_bell->waker, &error);
+    pinfeed_status status = pf_slot_submit(slot, queues, &loader->consumer_notifier->waker, &error);
     uint64_t ended = pf_now();
 
     pthread_mutex_lock(&loader->lock);
@@ -64,31 +66,32 @@ static bool submit_next(pinfeed_loader *loader, pf_bell *bell, bool *pending) {
         pf_ring_recycle(loader, slot);
     } else if (slot == loader->ring.head &&
                (!slot->command_count || !loader->layout.backend->watch_event ||
-                pf_bell_listen(loader->consumer_bell) != heard)) {
+                pf_notifier_count(loader->consumer_notifier) != seen)) {
         /* No callback will come, or it came before the consumer could see the slot. */
         pthread_mutex_unlock(&loader->lock);
-        pf_bell_ring(loader->consumer_bell);
+        pf_notify(loader->consumer_notifier);
         pthread_mutex_lock(&loader->lock);
     }
     return true;
 }
 
 /* The first fence, for a discarded batch: the device has finished with the staging. */
-static bool commands_are_done(pinfeed_loader *loader, pf_slot *slot, pf_bell *bell, bool *pending) {
+static bool commands_are_done(pinfeed_loader *loader, pf_slot *slot, pf_notifier *notifier,
+                              bool *pending) {
     pinfeed_error error;
     pinfeed_status status = pf_slot_poll(slot, &error);
     if (status == PINFEED_TIMEOUT)
-        watch_once(slot, slot->commands[slot->completed].event, bell);
+        watch_once(slot, slot->commands[slot->completed].event, notifier);
     else if (status == PINFEED_OK && slot->command_count)
         pf_slot_forget_commands(slot);
     return has_passed(loader, status, &error, pending);
 }
 
-static bool free_drained(pinfeed_loader *loader, pf_bell *bell, bool *pending) {
+static bool free_drained(pinfeed_loader *loader, pf_notifier *notifier, bool *pending) {
     for (pf_slot **link = &loader->ring.draining; *link; link = &(*link)->next) {
         pf_slot *slot = *link;
-        if (!commands_are_done(loader, slot, bell, pending) ||
-            !consumer_is_done(loader, slot, bell, pending))
+        if (!commands_are_done(loader, slot, notifier, pending) ||
+            !consumer_is_done(loader, slot, notifier, pending))
             continue;
         *link = slot->next;
         if (!slot->parts[0].address) {
@@ -106,11 +109,11 @@ static bool free_drained(pinfeed_loader *loader, pf_bell *bell, bool *pending) {
     return false;
 }
 
-bool pf_pin_work(pinfeed_loader *loader, pf_bell *bell, bool *pending) {
+bool pf_pin_work(pinfeed_loader *loader, pf_notifier *notifier, bool *pending) {
     if (loader->failure.status != PINFEED_OK)
         return false;
-    bool submitted = submit_next(loader, bell, pending);
-    return (loader->failure.status == PINFEED_OK && free_drained(loader, bell, pending)) ||
+    bool submitted = submit_next(loader, notifier, pending);
+    return (loader->failure.status == PINFEED_OK && free_drained(loader, notifier, pending)) ||
            submitted;
 }
 
@@ -121,17 +124,17 @@ void *pf_pin_thread(void *argument) {
     uint64_t idle_since = 0;
     pthread_mutex_lock(&loader->lock);
     while (!loader->stopping) {
-        uint32_t heard = pf_bell_listen(loader->pin_bell);
+        uint32_t seen = pf_notifier_count(loader->pin_notifier);
         bool pending = false;
-        if (pf_pin_work(loader, loader->pin_bell, &pending)) {
+        if (pf_pin_work(loader, loader->pin_notifier, &pending)) {
             idle_since = 0;
             continue;
         }
         pthread_mutex_unlock(&loader->lock);
         uint64_t now = pf_now();
         idle_since = pending && idle_since ? idle_since : now;
-        pf_bell_wait(loader->pin_bell, heard,
-                     pending ? pf_next_poll(loader, idle_since, now) : PF_NEVER);
+        pf_notifier_wait(loader->pin_notifier, seen,
+                         pending ? pf_next_poll(loader, idle_since, now) : PF_NEVER);
         pthread_mutex_lock(&loader->lock);
     }
     pthread_mutex_unlock(&loader->lock);

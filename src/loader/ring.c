@@ -22,8 +22,8 @@ void pf_ring_wake_worker(pinfeed_loader *loader) {
         pthread_cond_signal(&loader->work_ready);
 }
 
-static pf_bell *pin_bell(const pinfeed_loader *loader) {
-    return loader->info.workers ? loader->pin_bell : loader->consumer_bell;
+static pf_notifier *pin_notifier(const pinfeed_loader *loader) {
+    return loader->info.workers ? loader->pin_notifier : loader->consumer_notifier;
 }
 
 void pf_ring_recycle(pinfeed_loader *loader, pf_slot *slot) {
@@ -35,7 +35,7 @@ void pf_ring_recycle(pinfeed_loader *loader, pf_slot *slot) {
         slot->state = PF_SLOT_DRAINING;
         slot->next = ring->draining;
         ring->draining = slot;
-        pf_bell_ring(pin_bell(loader));
+        pf_notify(pin_notifier(loader));
         return;
     }
     /* Every slot gets one early turn, so that a run reaches its full memory at once. */
@@ -51,7 +51,7 @@ void pf_ring_recycle(pinfeed_loader *loader, pf_slot *slot) {
     if (++ring->free_count * 4 >= loader->info.ring_batches)
         pf_ring_wake_worker(loader);
     if (!loader->info.workers)
-        pf_bell_ring(loader->consumer_bell);
+        pf_notify(loader->consumer_notifier);
 }
 
 void pf_ring_discard(pinfeed_loader *loader) {
@@ -87,7 +87,7 @@ void pf_ring_fail(pinfeed_loader *loader, const pinfeed_error *error) {
         pf_error_prefix(&loader->failure, "%s failed, and the loader has stopped",
                         pinfeed_device_get_info(loader->layout.device)->string);
     }
-    pf_bell_ring(loader->consumer_bell);
+    pf_notify(loader->consumer_notifier);
 }
 
 void pf_ring_note_stall(pinfeed_loader *loader, pf_slot *slot, uint64_t waited_ns) {

@@ -143,12 +143,12 @@ static bool end_stream(pinfeed_loader *loader, pf_slot *slot, uint32_t streamed)
     return false;
 }
 
-/* Returns the bell of whoever acts on the slot next. */
-static pf_bell *advance(pinfeed_loader *loader, pf_slot *slot) {
+/* Returns the notifier of whoever acts on the slot next. */
+static pf_notifier *advance(pinfeed_loader *loader, pf_slot *slot) {
     pf_ring *ring = &loader->ring;
     if (slot->error.status != PINFEED_OK) {
         slot->state = PF_SLOT_FAILED;
-        return loader->consumer_bell;
+        return loader->consumer_notifier;
     }
     if (slot->state == PF_SLOT_PADDING) {
         ring->slots_to_pad--;
@@ -164,10 +164,10 @@ static pf_bell *advance(pinfeed_loader *loader, pf_slot *slot) {
     }
     if (pf_layout_submits(&loader->layout)) {
         slot->state = PF_SLOT_FILLED;
-        return slot == ring->unsubmitted ? loader->pin_bell : NULL;
+        return slot == ring->unsubmitted ? loader->pin_notifier : NULL;
     }
     slot->state = PF_SLOT_SUBMITTED;
-    return slot == ring->head ? loader->consumer_bell : NULL;
+    return slot == ring->head ? loader->consumer_notifier : NULL;
 }
 
 static void keep_skips(pf_slot *slot, pf_skip *skips) {
@@ -179,7 +179,7 @@ static void keep_skips(pf_slot *slot, pf_skip *skips) {
     }
 }
 
-static pf_bell *finish(pinfeed_loader *loader, const pf_worker *worker, const pf_job *job) {
+static pf_notifier *finish(pinfeed_loader *loader, const pf_worker *worker, const pf_job *job) {
     pf_slot *slot = job->slot;
     pf_count_job(loader, worker, job);
     keep_skips(slot, job->skips);
@@ -190,7 +190,7 @@ static pf_bell *finish(pinfeed_loader *loader, const pf_worker *worker, const pf
 
     if (job->status == PINFEED_END && pf_loader_is_stream(loader)) {
         if (!end_stream(loader, slot, job->streamed))
-            return loader->consumer_bell;
+            return loader->consumer_notifier;
     } else if (job->status != PINFEED_OK &&
                (slot->error.status == PINFEED_OK || job->first_row < slot->failed_row)) {
         slot->error = worker->error;
@@ -209,13 +209,13 @@ bool pf_schedule_work(pinfeed_loader *loader, pf_worker *worker) {
     pthread_mutex_unlock(&loader->lock);
     pf_worker_run(worker, &job);
     pthread_mutex_lock(&loader->lock);
-    pf_bell *bell = finish(loader, worker, &job);
+    pf_notifier *notifier = finish(loader, worker, &job);
     if (--loader->busy_workers == 0 && loader->stop_reading)
         pthread_cond_broadcast(&loader->workers_idle);
-    if (bell) {
+    if (notifier) {
         /* The thread that wakes may take this CPU, and would then find the lock held. */
         pthread_mutex_unlock(&loader->lock);
-        pf_bell_ring(bell);
+        pf_notify(notifier);
         pthread_mutex_lock(&loader->lock);
     }
     return true;

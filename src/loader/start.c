@@ -231,8 +231,8 @@ void pf_loader_halt(pinfeed_loader *loader, uint64_t worker_deadline) {
         patience = PF_MIN(patience, FAILED_DEVICE_PATIENCE);
     pthread_cond_broadcast(&loader->work_ready);
     pthread_mutex_unlock(&loader->lock);
-    pf_bell_ring(loader->pin_bell);
-    pf_bell_ring(loader->consumer_bell);
+    pf_notify(loader->pin_notifier);
+    pf_notify(loader->consumer_notifier);
 
     while (loader->running_workers &&
            join_by(loader->workers[loader->running_workers - 1].thread, worker_deadline))

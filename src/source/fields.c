@@ -50,6 +50,10 @@ size_t pf_field_position(const pinfeed_source *source, const char *name) {
     return at;
 }
 
+const pinfeed_field *pinfeed_source_find_field(const pinfeed_source *source, const char *name) {
+    return source && name ? pinfeed_source_field(source, pf_field_position(source, name)) : NULL;
+}
+
 pinfeed_status pf_find_field(const pinfeed_source *source, const char *name, size_t *index,
                              pinfeed_error *error) {
     *index = pf_field_position(source, name);

@@ -1,7 +1,6 @@
 #include "source/source.h"
 
 #include "base/util.h"
-#include "source/fields.h"
 
 #include <stdlib.h>
 
@@ -98,8 +97,4 @@ size_t pinfeed_source_field_count(const pinfeed_source *source) {
 
 const pinfeed_field *pinfeed_source_field(const pinfeed_source *source, size_t index) {
     return source && index < source->field_count ? &source->fields[index] : NULL;
-}
-
-const pinfeed_field *pinfeed_source_find_field(const pinfeed_source *source, const char *name) {
-    return source && name ? pinfeed_source_field(source, pf_field_position(source, name)) : NULL;
 }

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/system.h"
-#include "topology/plan.h"
 
 #include <sched.h>
 #include <stdatomic.h>

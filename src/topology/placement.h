@@ -2,18 +2,9 @@
 #ifndef PF_TOPOLOGY_PLACEMENT_H
 #define PF_TOPOLOGY_PLACEMENT_H
 
-#include <pinfeed/device.h>
+#include "topology/plan.h"
 
 typedef struct pf_placement pf_placement;
-
-typedef struct pf_placement_request {
-    const char *pci_address; /* "" if unknown */
-    const char *topology;    /* an XML file, or NULL */
-    uint32_t local_rank;     /* the CPUs are shared out among local ranks */
-    uint32_t local_size;     /* at least 1 */
-    uint32_t workers;        /* 0: choose */
-    bool bind;
-} pf_placement_request;
 
 /* While it lives, other placements in the process prefer other CPUs. */
 pinfeed_status pf_placement_create(const pf_placement_request *request, pf_placement **out,

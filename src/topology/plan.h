@@ -3,7 +3,17 @@
 #define PF_TOPOLOGY_PLAN_H
 
 #include "topology/machine.h"
-#include "topology/placement.h"
+
+#include <pinfeed/device.h>
+
+typedef struct pf_placement_request {
+    const char *pci_address; /* "" if unknown */
+    const char *topology;    /* an XML file, or NULL */
+    uint32_t local_rank;     /* the CPUs are shared out among local ranks */
+    uint32_t local_size;     /* at least 1 */
+    uint32_t workers;        /* 0: choose */
+    bool bind;
+} pf_placement_request;
 
 /* What the process may use. */
 typedef struct pf_cpu_limits {

@@ -1,7 +1,7 @@
 /* Placement on recordings of real machines. */
 #include "support/check.h"
 
-#include "topology/plan.h"
+#include "topology/placement.h"
 
 #include <dirent.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Choosing and binding CPUs, with no topology file. */
 #include "support/check.h"
 
-#include "topology/plan.h"
+#include "topology/placement.h"
 
 #include <pthread.h>
 #include <stdio.h>

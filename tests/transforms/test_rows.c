@@ -4,6 +4,7 @@
 
 #include "base/dtype.h"
 #include "pipeline/plan/host_plan.h"
+#include "pipeline/plan/plan.h"
 #include "pipeline/plan/scalar.h"
 
 enum { MOST_CHANNELS = 5000 };

@@ -1,32 +1,11 @@
 /* The front of the layer: counts each call and each object, and fails, hangs or crashes calls. */
-#include "layer.h"
+#include "events.h"
+#include "install.h"
+#include "objects.h"
 
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
-
-enum {
-#define EACH(name) CALL_##name,
-#include "each_call.h"
-    CALL_COUNT
-};
-_Static_assert((int)CALL_COUNT <= (int)MAX_CALLS, "raise MAX_CALLS");
-
-static const char *const names[] = {
-#define EACH(name) #name,
-#include "each_call.h"
-};
-
-const char *call_name(int call) {
-    return call < CALL_COUNT ? names[call] : NULL;
-}
-
-int call_find(const char *name) {
-    for (int call = 0; call < CALL_COUNT; call++)
-        if (strcmp(name, names[call]) == 0)
-            return call;
-    return UNKNOWN_CALL;
-}
 
 static bool chosen(const call_trigger *fault, int call) {
     if (fault->call == ANY_CALL)

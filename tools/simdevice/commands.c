@@ -1,5 +1,7 @@
 /* Commands that start late, fail, stall or misbehave. */
-#include "layer.h"
+#include "install.h"
+#include "objects.h"
+#include "timer.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* What the device says about itself. */
-#include "layer.h"
+#include "install.h"
 
 #include <stdlib.h>
 #include <string.h>

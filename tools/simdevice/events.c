@@ -1,6 +1,7 @@
 /* Events that fail. The driver's own event completes, and the layer changes what the program hears
  * of it: real failures differ between drivers, and hang some. */
-#include "layer.h"
+#include "events.h"
+#include "objects.h"
 
 #include <stdlib.h>
 

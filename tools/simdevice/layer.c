@@ -1,6 +1,8 @@
 /* What the ICD loader and a test see of the layer. */
-#include "layer.h"
+#include "events.h"
+#include "install.h"
 #include "simdevice.h"
+#include "timer.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -12,8 +14,6 @@
 
 enum { ENTRIES = sizeof(cl_icd_dispatch) / sizeof(void *), EXIT_BAD_SETTINGS = 2 };
 
-simulation sim = {.lock = PTHREAD_MUTEX_INITIALIZER};
-cl_icd_dispatch driver, simulated;
 static cl_icd_dispatch front;
 static pid_t loaded_in;
 

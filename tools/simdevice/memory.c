@@ -1,5 +1,6 @@
 /* Limits on memory, and which host addresses are pinned. */
-#include "layer.h"
+#include "install.h"
+#include "objects.h"
 
 static cl_int reserve(size_t device_bytes, size_t pinned_bytes) {
     cl_int status = CL_SUCCESS;

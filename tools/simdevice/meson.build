@@ -5,8 +5,8 @@ endif
 # nodelete: a driver may call back after the ICD loader has unloaded its layers. Bsymbolic: other
 # layers export the same names. The soname lets simdevice.h find the loaded layer.
 simdevice = shared_module('pinfeed-simdevice',
-  'calls.c', 'commands.c', 'device.c', 'events.c', 'layer.c', 'memory.c', 'objects.c',
-  'settings.c', 'timer.c',
+  'call_names.c', 'calls.c', 'commands.c', 'device.c', 'events.c', 'layer.c', 'memory.c',
+  'objects.c', 'settings.c', 'simulation.c', 'timer.c',
   dependencies: threads_dep,
   link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic', '-Wl,-soname,libpinfeed-simdevice.so'],
   gnu_symbol_visibility: 'hidden',

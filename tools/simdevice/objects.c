@@ -1,5 +1,4 @@
-/* The objects that the program holds, by handle. */
-#include "layer.h"
+#include "objects.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Parsing "key=value,key=value". */
-#include "layer.h"
+#include "settings.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -79,7 +79,7 @@ static bool parse_pci(const char *text, void *out) {
 }
 
 static bool parse_path(const char *text, void *path) {
-    snprintf(path, sizeof sim.settings.report, "%s", text);
+    snprintf(path, REPORT_PATH_BYTES, "%s", text);
     return *text;
 }
 

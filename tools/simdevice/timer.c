@@ -1,5 +1,4 @@
-/* A command starts late because it waits for a user event, its gate. This thread opens them. */
-#include "layer.h"
+#include "timer.h"
 
 #include <signal.h>
 #include <stdlib.h>

@@ -18,7 +18,7 @@ struct pf_h5_cache_segment {
 struct pf_h5_cache {
     uint64_t wanted_bytes; /* for every chunk as it is */
     size_t largest_entry;
-    pf_bell *bell; /* rings when a claim ends */
+    pf_notifier *notifier; /* notified when a claim ends */
     _Atomic uint32_t process;
     _Atomic uint64_t held_bytes;
     atomic_bool tight;
@@ -33,7 +33,7 @@ pinfeed_status pf_h5_cache_create(pf_h5_cache **out, pinfeed_error *error) {
     *out = malloc(sizeof **out);
     if (!*out)
         return PF_NO_MEMORY(error);
-    **out = (pf_h5_cache){.lock = PTHREAD_MUTEX_INITIALIZER, .bell = pf_bell_borrow()};
+    **out = (pf_h5_cache){.lock = PTHREAD_MUTEX_INITIALIZER, .notifier = pf_notifier_borrow()};
     return PINFEED_OK;
 }
 
@@ -101,9 +101,9 @@ pinfeed_status pf_h5_cache_find(pf_h5_cache *cache, pf_h5_chunk *chunk, pf_read_
         if (context->stop && atomic_load(context->stop))
             return PF_FAIL(error, PINFEED_CANCELLED, "cancelled");
         uint64_t start = pf_now();
-        uint32_t heard = pf_bell_listen(cache->bell);
+        uint32_t seen = pf_notifier_count(cache->notifier);
         if (atomic_load(&chunk->entry) == &claimed)
-            pf_bell_wait(cache->bell, heard, start + 50 * PF_MILLISECOND);
+            pf_notifier_wait(cache->notifier, seen, start + 50 * PF_MILLISECOND);
         context->blocked_ns += pf_now() - start;
     }
 }
@@ -204,7 +204,7 @@ void pf_h5_cache_publish(pf_h5_cache *cache, pf_h5_chunk *chunk, pf_h5_cache_hol
     if (hold.entry)
         atomic_store(&chunk->segment, hold.segment);
     atomic_store(&chunk->entry, hold.entry);
-    pf_bell_ring(cache->bell);
+    pf_notify(cache->notifier);
 }
 
 void pf_h5_cache_drop(pf_h5_cache_hold *hold) {

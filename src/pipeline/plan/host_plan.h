@@ -2,14 +2,14 @@
 #ifndef PF_PIPELINE_PLAN_HOST_PLAN_H
 #define PF_PIPELINE_PLAN_HOST_PLAN_H
 
+#include "base/fetch.h"
 #include "pipeline/plan/kernels.h"
-#include "pipeline/plan/plan.h"
 
 /* Rows pass through the steps in tiles of this many values, which stay in the first-level cache.
  * It is a whole number of cache lines, and of pixels with 3 or 4 channels. */
 enum { PF_TILE = 1536 };
 
-struct pf_host_plan {
+typedef struct pf_host_plan {
     const pf_kernels *kernels;
     size_t input_size; /* of an element */
     size_t output_size;
@@ -20,6 +20,6 @@ struct pf_host_plan {
     float *mean;
     float *scale;
     unsigned char padding[PF_CACHE_LINE]; /* the pad value in the output type, repeated */
-};
+} pf_host_plan;
 
 #endif

@@ -1,11 +1,12 @@
 /* From a field and a transform to a plan. */
-#include "pipeline/plan/host_plan.h"
-#include "pipeline/plan/scalar.h"
+#include "pipeline/plan/plan.h"
 
 #include "base/dtype.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/util.h"
+#include "pipeline/plan/host_plan.h"
+#include "pipeline/plan/scalar.h"
 
 #include <stdlib.h>
 

@@ -8,8 +8,6 @@
 #include <pinfeed/source.h>
 #include <pinfeed/transform.h>
 
-typedef struct pf_host_plan pf_host_plan;
-
 typedef struct pf_plan {
     pinfeed_plan description; /* for a backend */
     bool identity;            /* dense, and the bytes arrive unchanged: there is nothing to run */
@@ -21,7 +19,7 @@ typedef struct pf_plan {
     size_t input_row_bytes; /* the most: for CSR, 8 for each stored value */
     size_t output_row_bytes;
     size_t scratch_bytes; /* what a thread must lend to run it, aligned to 64 */
-    pf_host_plan *host;
+    struct pf_host_plan *host;
 } pf_plan;
 
 /* `transform` is complete, and all zero if the caller gave none. A mistake in it alone is

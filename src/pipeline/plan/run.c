@@ -1,7 +1,8 @@
 /* Running a plan on one row, a tile at a time, so that memory is read once and written once. */
-#include "pipeline/plan/host_plan.h"
+#include "pipeline/plan/plan.h"
 
 #include "base/util.h"
+#include "pipeline/plan/host_plan.h"
 #include "pipeline/plan/scatter.h"
 
 #include <string.h>
@@ -20,7 +21,7 @@ typedef struct row_job {
     const pf_host_plan *host;
     double factor; /* for normalize_total */
     bool streaming;
-    pf_upcoming next;
+    uintptr_t next; /* the next row, if it is worth fetching; else 0 */
 } row_job;
 
 /* Room for a tile of any type that converts; wider elements take shorter tiles. */
@@ -109,8 +110,8 @@ static void finish_tile(const row_job *job, char *out, const void *in, size_t co
 /* Fetches what the next row has in the place of this tile. */
 static void fetch_tile(const row_job *job, size_t first, size_t count) {
     size_t size = job->host->input_size;
-    if (job->next.bytes && job->next.bytes <= SHORT_ROW_BYTES)
-        pf_fetch_part((pf_upcoming){job->next.start + first * size, count * size}, 0, 1);
+    if (job->next)
+        pf_fetch_part((pf_upcoming){job->next + first * size, count * size}, 0, 1);
 }
 
 static void run_interleaved(const row_job *job, char *out, const char *in, size_t pixels) {
@@ -149,10 +150,8 @@ static void run_rgb_planes(const row_job *job, char *out, size_t plane_bytes, co
         scale[stored] = host->scale ? host->scale[channel] : 1;
     }
     pf_store store = {mean, scale, false, job->streaming, job->plan->output_dtype};
-    bool fetches_next = job->next.bytes && job->next.bytes <= SHORT_ROW_BYTES;
     host->kernels->store_planes(planes, in, pixels,
-                                fetches_next ? job->next.start : (uintptr_t)in + FETCH_DISTANCE,
-                                &store);
+                                job->next ? job->next : (uintptr_t)in + FETCH_DISTANCE, &store);
 }
 
 static void run_planes(const row_job *job, char *out, size_t plane_bytes, const char *in,
@@ -203,9 +202,10 @@ void pf_plan_run_row(const pf_plan *plan, const void *input, uint64_t height, ui
     bool joined = width == output->width;
     size_t runs = joined ? 1 : height, pixels = joined ? height * width : width;
     size_t run_bytes = pixels * pixel_bytes;
+    pf_upcoming next = output->next[0];
     row_job job = {&plan->description, host, 1,
                    output->streaming && joined && run_bytes >= LEAST_STREAMED_BYTES,
-                   joined ? output->next[0] : (pf_upcoming){0}};
+                   joined && next.bytes && next.bytes <= SHORT_ROW_BYTES ? next.start : 0};
     if (job.plan->normalize_total != 0)
         job.factor = total_factor(job.plan, sum_stored(&job, input, height * width * channels));
 
