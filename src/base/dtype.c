@@ -85,3 +85,20 @@ pf_shape_string pf_shape_text(const int64_t *shape, size_t ndim) {
     snprintf(out.text + used, sizeof out.text - used, ndim == 1 ? ",)" : ")");
     return out;
 }
+
+#define SWAP_EACH(bits)                                                                            \
+    for (size_t at = 0; at < bytes; at += (bits) / 8) {                                            \
+        uint##bits##_t number;                                                                     \
+        memcpy(&number, (const char *)from + at, sizeof number);                                   \
+        number = __builtin_bswap##bits(number);                                                    \
+        memcpy((char *)to + at, &number, sizeof number);                                           \
+    }
+
+void pf_swap_bytes(void *to, const void *from, pinfeed_dtype dtype, size_t bytes) {
+    switch (pinfeed_dtype_size(dtype) / (pf_dtype_is_complex(dtype) ? 2 : 1)) {
+    case 2: SWAP_EACH(16) break;
+    case 4: SWAP_EACH(32) break;
+    case 8: SWAP_EACH(64) break;
+    default: memmove(to, from, bytes);
+    }
+}

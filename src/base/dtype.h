@@ -15,6 +15,10 @@ static inline bool pf_dtype_is_complex(pinfeed_dtype dtype) {
 /* Element `at` of an integer or bool array at any alignment. A uint64 past INT64_MAX wraps. */
 int64_t pf_load_integer(const void *array, pinfeed_dtype dtype, size_t at);
 
+/* Reverses each number's bytes; the halves of a complex number keep their places. `to` may be
+ * `from`. */
+void pf_swap_bytes(void *to, const void *from, pinfeed_dtype dtype, size_t bytes);
+
 /* False if an axis is negative or the size passes INT64_MAX. */
 bool pf_shape_bytes(pinfeed_dtype dtype, const int64_t *shape, size_t ndim, size_t *bytes);
 

@@ -6,3 +6,11 @@ if deflate_dep.found()
   library_deps += deflate_dep
   library_args += '-DPF_HAVE_DEFLATE'
 endif
+
+library_sources += files('bytes.c', 'fletcher32.c', 'lzf.c', 'shuffle.c', 'zlib.c')
+
+lzf_dep = dependency('liblzf', required: get_option('lzf'))
+if lzf_dep.found()
+  library_deps += lzf_dep
+  library_args += '-DPF_HAVE_LZF'
+endif

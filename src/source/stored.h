@@ -19,10 +19,6 @@ typedef struct pf_stored {
 /* Sets the strides of a packed array. False if its size overflows. */
 bool pf_stored_pack(pf_stored *array, bool fortran_order, size_t *bytes);
 
-/* Reverses each number's bytes; the halves of a complex number keep their places. `to` may be
- * `from`. */
-void pf_swap_bytes(void *to, const void *from, pinfeed_dtype dtype, size_t bytes);
-
 typedef struct pf_dense_options {
     const char *name;
     const char *format; /* static */

@@ -1,17 +1,20 @@
 /* Several threads read a vector of shuffled chunks through one cache. */
 #include "base/random.h"
 #include "base/util.h"
-#include "container/hdf5/reader.h"
+#include "container/chunked/reader.h"
 #include "support/check.h"
 
 #include <pthread.h>
+
+extern const pf_byte_codec pf_shuffle_codec;
 
 enum { CHUNKS = 64, CHUNK = 1000, COUNT = CHUNKS * CHUNK, THREADS = 4, READS = 2000 };
 static const uint64_t chunk_bytes = CHUNK * sizeof(uint32_t);
 
 typedef struct fixture {
-    pf_h5_dataset dataset;
-    pf_h5_cache *cache;
+    pf_file *file;
+    pf_chunked_array array;
+    pf_chunk_cache *cache;
     pf_budget budget;
     _Atomic uint64_t keys, wrong, inflate_ns;
 } fixture;
@@ -23,50 +26,46 @@ static uint32_t value_at(size_t at) {
 
 static void set_up(fixture *f, uint64_t budget) {
     uint8_t *bytes = malloc(CHUNKS * chunk_bytes);
-    pf_h5_chunk *chunks = calloc(CHUNKS, sizeof *chunks);
-    require(bytes && chunks);
+    require(bytes);
     for (size_t at = 0; at < COUNT; at++)
         for (size_t byte = 0; byte < 4; byte++)
             bytes[at / CHUNK * chunk_bytes + byte * CHUNK + at % CHUNK] = value_at(at) >> 8 * byte;
-    for (size_t i = 0; i < CHUNKS; i++)
-        chunks[i] = (pf_h5_chunk){.offset = i * chunk_bytes, .size = chunk_bytes, .filters = 1};
     *f = (fixture){.budget = {.left = budget}};
-    pf_h5_dataset *d = &f->dataset;
-    pf_h5_dataset_from_memory(d, NULL, PINFEED_UINT32, &(uint64_t){COUNT}, 1);
-    d->chunks = chunks;
-    d->chunk_shape[0] = CHUNK;
-    d->grid[0] = d->chunk_count = d->filtered_chunks = CHUNKS;
-    d->chunk_bytes = chunk_bytes;
-    d->filters[d->filter_count++] = (pf_h5_filter){PF_H5_SHUFFLE, 4};
-    assert_ok(pf_file_from_memory("chunks", bytes, CHUNKS * chunk_bytes, &d->file, &error));
-    assert_ok(pf_h5_cache_create(&f->cache, &error));
-    pf_h5_cache_expect(f->cache, d);
+    assert_ok(pf_file_from_memory("chunks", bytes, CHUNKS * chunk_bytes, &f->file, &error));
+    pf_chunked_init(&f->array, PINFEED_UINT32, 4, &(uint64_t){COUNT}, 1);
+    f->array.chain = (pf_byte_chain){{{&pf_shuffle_codec, 4}}, 1};
+    assert_ok(pf_chunked_divide(&f->array, &(uint64_t){CHUNK}, &error));
+    for (uint64_t i = 0; i < CHUNKS; i++)
+        assert_ok(pf_chunked_add(&f->array, &i, f->file, i * chunk_bytes, chunk_bytes, 1, &error));
+    assert_ok(pf_chunk_cache_create(&f->cache, &error));
+    pf_chunk_cache_expect(f->cache, &f->array);
 }
 
 static void tear_down(fixture *f) {
-    pf_h5_cache_destroy(f->cache);
-    pf_file_release(f->dataset.file);
-    pf_h5_dataset_close(&f->dataset);
+    pf_chunk_cache_destroy(f->cache);
+    pf_file_release(f->file);
+    pf_chunked_close(&f->array);
 }
 
 static void *read_at_random(void *argument) {
     fixture *f = argument;
     pf_random random = {pf_mix(f->keys++)};
     pf_read_context context = {.budget = &f->budget};
-    pf_h5_reader reader = {.cache = f->cache, .context = &context};
-    pf_h5_lane lane = {.reader = &reader};
+    pf_chunk_reader *reader;
+    assert_ok(pf_chunk_reader_create(1, &reader, &error));
+    pf_chunk_reader_attach(reader, f->cache, &context);
     for (size_t round = 0; round < READS; round++) {
         size_t count = pf_random_below(&random, 600),
                first = pf_random_below(&random, COUNT - count);
         const void *view;
-        bool right = pf_h5_view(&lane, &f->dataset, first, count, &view, &error) == PINFEED_OK;
+        bool right =
+            pf_chunked_view(reader, 0, &f->array, first, count, &view, &error) == PINFEED_OK;
         for (size_t i = 0; right && i < count; i++)
             right = ((const uint32_t *)view)[i] == value_at(first + i);
         f->wrong += !right;
     }
     f->inflate_ns += context.inflate_ns;
-    pf_h5_lane_free(&lane);
-    pf_h5_reader_free(&reader);
+    pf_chunk_reader_destroy(reader);
     return NULL;
 }
 
@@ -87,7 +86,7 @@ TEST(values_are_right_and_the_budget_holds) {
         fixture f;
         set_up(&f, budget);
         read_on_threads(&f);
-        assert_in_range(pf_h5_cache_held_bytes(f.cache), 0, budget);
+        assert_in_range(pf_chunk_cache_held_bytes(f.cache), 0, budget);
         tear_down(&f);
     }
 }
@@ -107,17 +106,18 @@ TEST(a_stopped_or_failed_read_leaves_the_chunk_readable) {
     set_up(&f, PF_MIB);
     atomic_bool stop = true;
     pf_read_context context = {.stop = &stop, .budget = &f.budget};
-    pf_h5_reader reader = {.cache = f.cache, .context = &context};
-    pf_h5_lane lane = {.reader = &reader};
+    pf_chunk_reader *reader;
+    assert_ok(pf_chunk_reader_create(1, &reader, &error));
+    pf_chunk_reader_attach(reader, f.cache, &context);
     const void *view;
-    assert_fails(pf_h5_view(&lane, &f.dataset, 0, 1, &view, &error), PINFEED_CANCELLED, "");
+    assert_fails(pf_chunked_view(reader, 0, &f.array, 0, 1, &view, &error), PINFEED_CANCELLED, "");
     stop = false;
-    f.dataset.chunks[0].size--;
-    assert_fails(pf_h5_view(&lane, &f.dataset, 0, 1, &view, &error), PINFEED_ERROR_DATA, "damaged");
-    f.dataset.chunks[0].size++;
+    f.array.chunks[0].size++;
+    assert_fails(pf_chunked_view(reader, 0, &f.array, 0, 1, &view, &error), PINFEED_ERROR_DATA,
+                 "damaged");
+    f.array.chunks[0].size--;
     read_on_threads(&f);
-    pf_h5_lane_free(&lane);
-    pf_h5_reader_free(&reader);
+    pf_chunk_reader_destroy(reader);
     tear_down(&f);
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "base/util.h"
-#include "container/hdf5/pack.h"
+#include "container/chunked/pack.h"
 #include "formats/h5ad/numbers.h"
 
 #include <math.h>
@@ -17,11 +17,11 @@ static void check_round_trip(const uint16_t *numbers, size_t count, pinfeed_dtyp
     uint8_t *values = malloc(COUNT * size), *back = malloc(COUNT * size);
     require(values && back);
     pf_widen_numbers(numbers, PINFEED_UINT16, count, values, dtype);
-    require(pf_h5_pack(values, count, dtype, rises, packed, CAPACITY));
-    pf_h5_unpack(packed, dtype, rises, 0, count, back);
+    require(pf_pack_values(values, count, dtype, rises, packed, CAPACITY));
+    pf_unpack_values(packed, dtype, rises, 0, count, back);
     assert_memory_equal(back, values, count * size);
     size_t first = pf_random_below(random, count), length = pf_random_below(random, count - first);
-    pf_h5_unpack(packed, dtype, rises, first, length, back);
+    pf_unpack_values(packed, dtype, rises, first, length, back);
     assert_memory_equal(back, values + first * size, length * size);
     free(values);
     free(back);
@@ -47,23 +47,23 @@ TEST(small_counts_take_few_bits) {
     float counts[COUNT];
     for (size_t i = 0; i < COUNT; i++)
         counts[i] = (float)(i % 100 ? 1 + i % 4 : 900);
-    assert_in_range(pf_h5_pack(counts, COUNT, PINFEED_FLOAT32, false, packed, CAPACITY), 1,
+    assert_in_range(pf_pack_values(counts, COUNT, PINFEED_FLOAT32, false, packed, CAPACITY), 1,
                     COUNT * 3 / 8);
-    assert_int_equal(pf_h5_pack(counts, COUNT, PINFEED_FLOAT32, false, packed, 100), 0);
+    assert_int_equal(pf_pack_values(counts, COUNT, PINFEED_FLOAT32, false, packed, 100), 0);
 }
 
 TEST(values_that_would_change_are_refused) {
     static const double reals[] = {0.5, -0.0, -1, 65536, 1e-40, 0x1p23, 0x1p52, INFINITY, NAN};
     for (size_t i = 0; i < PF_COUNT(reals); i++) {
         float single = (float)reals[i];
-        assert_int_equal(pf_h5_pack(&single, 1, PINFEED_FLOAT32, false, packed, CAPACITY), 0);
-        assert_int_equal(pf_h5_pack(&reals[i], 1, PINFEED_FLOAT64, false, packed, CAPACITY), 0);
+        assert_int_equal(pf_pack_values(&single, 1, PINFEED_FLOAT32, false, packed, CAPACITY), 0);
+        assert_int_equal(pf_pack_values(&reals[i], 1, PINFEED_FLOAT64, false, packed, CAPACITY), 0);
     }
     for (unsigned bit = 16; bit < 64; bit++) {
         uint64_t wide = (uint64_t)1 << bit;
         uint32_t narrow = (uint32_t)1 << (16 + bit % 16);
-        assert_int_equal(pf_h5_pack(&wide, 1, PINFEED_INT64, true, packed, CAPACITY), 0);
-        assert_int_equal(pf_h5_pack(&narrow, 1, PINFEED_INT32, true, packed, CAPACITY), 0);
+        assert_int_equal(pf_pack_values(&wide, 1, PINFEED_INT64, true, packed, CAPACITY), 0);
+        assert_int_equal(pf_pack_values(&narrow, 1, PINFEED_INT32, true, packed, CAPACITY), 0);
     }
 }
 

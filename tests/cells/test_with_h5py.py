@@ -1,4 +1,4 @@
-"""The library in a process that has h5py, and so a second libhdf5, with the same file open."""
+"""The library in a process that has the same file open in h5py."""
 
 import subprocess
 import sys

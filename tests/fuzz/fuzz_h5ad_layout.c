@@ -1,45 +1,49 @@
-/* The HDF5 structures that pinfeed parses itself, without libhdf5. The input is an HDF5 file and
- * then the address of a dataset, in two bytes. */
+/* One HDF5 dataset of any type and layout. The input is an HDF5 file and then the address of a
+ * dataset, in two bytes. */
 #include "harness.h"
 
 #include "base/util.h"
-#include "container/hdf5/reader.h"
+#include "container/chunked/reader.h"
+#include "container/hdf5/superblock.h"
 #include "container/hdf5/vector.h"
 
 #include <stdlib.h>
 
 enum { MOST_BYTES = 1 << 20, MOST_ROWS = 32, BUDGET = 4096 };
 
-static void read_rows(const pf_h5_dataset *dataset, pinfeed_error *error) {
+static void read_rows(const pf_chunked_array *array, pinfeed_error *error) {
     pf_budget budget = {.left = BUDGET};
     pf_read_context context = {.budget = &budget};
-    pf_h5_reader reader = {.context = &context};
-    if (pf_h5_cache_create(&reader.cache, error) != PINFEED_OK)
-        return;
-    pf_h5_cache_expect(reader.cache, dataset);
-    pf_h5_lane lane = {.reader = &reader};
-    uint64_t rows = dataset->shape[0], hash = 0;
+    pf_chunk_cache *cache;
+    pf_chunk_reader *reader;
+    if (pf_chunk_cache_create(&cache, error) != PINFEED_OK ||
+        pf_chunk_reader_create(1, &reader, error) != PINFEED_OK)
+        abort();
+    pf_chunk_cache_expect(cache, array);
+    pf_chunk_reader_attach(reader, cache, &context);
+    uint64_t rows = array->shape[0], hash = 0;
     for (uint64_t i = 0; i < PF_MIN(rows, MOST_ROWS); i++) {
         uint64_t row = i % 2 ? rows - i : i;
-        size_t count = dataset->rank == 1 ? PF_MIN(rows - row, 5) : 1;
-        size_t bytes = count * dataset->row_count * dataset->type.size;
+        size_t count = array->rank == 1 ? PF_MIN(rows - row, 5) : 1;
+        size_t bytes = count * array->row_count * array->element_size;
         const void *view;
-        pf_h5_read_ahead(dataset, row, count);
-        if (pf_h5_view(&lane, dataset, row, count, &view, error) == PINFEED_OK && bytes)
+        pf_chunked_hint(array, row, count);
+        if (pf_chunked_view(reader, 0, array, row, count, &view, error) == PINFEED_OK && bytes)
             (void)((const volatile uint8_t *)view)[bytes - 1];
     }
-    pf_h5_dataset_fingerprint(dataset, &hash, error);
-    pf_h5_lane_free(&lane);
-    pf_h5_reader_free(&reader);
-    pf_h5_cache_destroy(reader.cache);
+    pf_chunked_fingerprint(array, &hash, error);
+    pf_chunk_reader_destroy(reader);
+    pf_chunk_cache_destroy(cache);
 }
 
 static void use_dataset(const pf_h5_file *file, const pf_h5_dataset *dataset,
                         pinfeed_error *error) {
     size_t members = dataset->members.names.count;
-    if (dataset->row_count * dataset->type.size <= MOST_BYTES && dataset->chunk_count <= MOST_BYTES)
-        read_rows(dataset, error);
-    for (size_t i = 0; i <= members && dataset->count <= MOST_BYTES / dataset->type.size; i++) {
+    if (dataset->array.row_count * dataset->type.size <= MOST_BYTES &&
+        dataset->array.chunk_count <= MOST_BYTES)
+        read_rows(&dataset->array, error);
+    for (size_t i = 0; i <= members && dataset->array.count <= MOST_BYTES / dataset->type.size;
+         i++) {
         pf_h5_vector vector;
         pf_h5_vector_load(file, dataset, i < members ? &dataset->members.types[i] : NULL,
                           MOST_BYTES, &vector, error);
@@ -59,10 +63,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (pf_h5_dataset_open(&file, address, &dataset, &error) == PINFEED_OK)
             use_dataset(&file, &dataset, &error);
         pf_h5_dataset_close(&dataset);
-        bool elsewhere;
-        if (pf_h5_dataset_from_attribute(&file, address, "a", &dataset, &elsewhere, &error) ==
-                PINFEED_OK &&
-            dataset.count)
+        if (pf_h5_attribute_open(&file, address, "a", &dataset, &error) == PINFEED_OK &&
+            dataset.array.count)
             use_dataset(&file, &dataset, &error);
         pf_h5_dataset_close(&dataset);
     }

@@ -15,7 +15,7 @@ import pytest
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
-FEATURES = ["opencl", "hwloc", "deflate", "json", "jpeg", "png", "webp", "hdf5", "lzf"]
+FEATURES = ["opencl", "hwloc", "deflate", "json", "jpeg", "png", "webp", "lzf"]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 # It is both C and C++.
@@ -182,10 +182,14 @@ def test_a_subproject_from_git_with_every_option_off(folder, repository, tmp_pat
     (tmp_path / "x.gz").write_bytes(packed[:-8] + bytes(4) + packed[-4:])
     assert "checksum" in run(program, tmp_path / "x.gz")
 
-    h5py.File(tmp_path / "empty.h5ad", "w").close()
+    with h5py.File(tmp_path / "gzip.h5ad", "w") as file:
+        file.create_dataset("obsm/x", data=np.load(folder / "x.npy"), compression="gzip")
+    assert run(program, tmp_path / "gzip.h5ad:obsm/x") == "0 4 8 "
+    with h5py.File(tmp_path / "lzf.h5ad", "w") as file:
+        file.create_dataset("X", data=np.zeros((99, 99)), compression="lzf")
     header = b'{"x":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}}'
     for content, package in (
-        ((tmp_path / "empty.h5ad").read_bytes(), "libhdf5"),
+        ((tmp_path / "lzf.h5ad").read_bytes(), "liblzf"),
         (len(header).to_bytes(8, "little") + header + b"1", "jansson"),
         (picture("jpeg"), "libjpeg"),
         (picture("png"), "libpng"),

@@ -2,12 +2,12 @@
 # tools/portability/run.
 
 build_packages=(build-essential meson ninja-build pkg-config python3 opencl-c-headers libhwloc-dev
-    libdeflate-dev libjansson-dev libjpeg-dev libpng-dev libwebp-dev libhdf5-dev liblzf-dev
+    libdeflate-dev libjansson-dev libjpeg-dev libpng-dev libwebp-dev liblzf-dev
     zlib1g-dev ocl-icd-opencl-dev)
 runtime_packages=(pocl-opencl-icd dataset-fashion-mnist)
 test_packages=(libcmocka-dev libopenmpi-dev openmpi-bin python3-dev python3-venv git man-db
     libudev-dev)
-all_features=(-D{opencl,hwloc,deflate,json,jpeg,png,webp,hdf5,lzf,examples}=enabled)
+all_features=(-D{opencl,hwloc,deflate,json,jpeg,png,webp,lzf,examples}=enabled)
 venv=${PINFEED_VENV:-$PWD/.venv}
 
 heading() {

@@ -1,32 +1,11 @@
 #include "container/hdf5/bytes.h"
 
-#include "base/memory.h"
 #include "base/util.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define MAX_BLOCK_BYTES (64 * PF_MIB)
-
-static bool is_number_size(uint8_t size) {
-    return size == 2 || size == 4 || size == 8;
-}
-
-pinfeed_status pf_h5_find_superblock(pf_file *bytes, pf_h5_file *file, pinfeed_error *error) {
-    uint8_t head[16];
-    for (uint64_t at = 0; at + sizeof head <= pf_file_size(bytes); at = at ? 2 * at : 512) {
-        PF_TRY(pf_file_read(bytes, at, head, sizeof head, error));
-        if (memcmp(head, PF_H5_SIGNATURE, 8) != 0)
-            continue;
-        const uint8_t *sizes = head + (head[8] < 2 ? 13 : 9);
-        *file = (pf_h5_file){bytes, at, sizes[0], sizes[1]};
-        if (!is_number_size(sizes[0]) || !is_number_size(sizes[1]))
-            return PF_H5_DAMAGED(error, "HDF5 superblock");
-        return PINFEED_OK;
-    }
-    return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED, "it is not an HDF5 file");
-}
 
 pinfeed_status pf_h5_locate(const pf_h5_file *file, uint64_t address, uint64_t size,
                             uint64_t *offset, pinfeed_error *error) {
@@ -52,6 +31,11 @@ const uint8_t *pf_h5_skip(pf_h5_cursor *cursor, size_t size) {
     return bytes;
 }
 
+pf_h5_cursor pf_h5_part(pf_h5_cursor *cursor, size_t size) {
+    const uint8_t *bytes = pf_h5_skip(cursor, size);
+    return (pf_h5_cursor){bytes, cursor->overrun ? 0 : size, cursor->overrun};
+}
+
 uint64_t pf_h5_number(pf_h5_cursor *cursor, size_t size) {
     uint64_t value = 0;
     const uint8_t *bytes = pf_h5_skip(cursor, size <= sizeof value ? size : SIZE_MAX);
@@ -63,15 +47,6 @@ uint64_t pf_h5_number(pf_h5_cursor *cursor, size_t size) {
 uint64_t pf_h5_address(pf_h5_cursor *cursor, size_t size) {
     uint64_t value = pf_h5_number(cursor, size);
     return size < 8 && value == ((uint64_t)1 << 8 * size) - 1 ? PF_H5_UNDEFINED : value;
-}
-
-pinfeed_status pf_h5_reserve(pf_h5_buffer *buffer, size_t size, pinfeed_error *error) {
-    if (buffer->bytes && size <= buffer->capacity)
-        return PINFEED_OK;
-    free(buffer->bytes);
-    buffer->capacity = size;
-    buffer->bytes = pf_alloc_aligned(size);
-    return buffer->bytes ? PINFEED_OK : PF_NO_MEMORY(error);
 }
 
 static uint32_t rotate(uint32_t word, unsigned bits) {
@@ -104,10 +79,18 @@ static uint32_t metadata_checksum(const uint8_t *bytes, size_t size) {
     return state[2];
 }
 
+bool pf_h5_has_checksum(const uint8_t *bytes, size_t size, const uint8_t *checksum) {
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    return true; /* a fuzzer cannot guess checksums */
+#endif
+    uint32_t right = metadata_checksum(bytes, size);
+    return memcmp(&right, checksum, sizeof right) == 0;
+}
+
 pinfeed_status pf_h5_block(const pf_h5_file *file, uint64_t address, uint64_t size,
-                           const char *signature, bool summed, pf_h5_buffer *buffer,
+                           const char *signature, bool summed, pf_bytes *buffer,
                            pf_h5_cursor *cursor, pinfeed_error *error) {
-    uint64_t offset, whole = size + (summed ? 4 : 0);
+    uint64_t offset, whole = size + (summed ? PF_H5_CHECKSUM : 0);
     if (size > MAX_BLOCK_BYTES)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "a block of its metadata claims %s, past the limit of %s",
@@ -117,24 +100,19 @@ pinfeed_status pf_h5_block(const pf_h5_file *file, uint64_t address, uint64_t si
     if (bytes) {
         bytes += offset;
     } else {
-        PF_TRY(pf_h5_reserve(buffer, whole, error));
-        PF_TRY(pf_file_read(file->bytes, offset, buffer->bytes, whole, error));
-        bytes = buffer->bytes;
+        if (!pf_bytes_reserve(buffer, whole))
+            return PF_NO_MEMORY(error);
+        PF_TRY(pf_file_read(file->bytes, offset, buffer->data, whole, error));
+        bytes = buffer->data;
     }
     *cursor = (pf_h5_cursor){.at = bytes, .left = size};
     if (signature && (!pf_h5_skip(cursor, 4) || memcmp(bytes, signature, 4) != 0))
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "its metadata at byte %" PRIu64 " is damaged: it does not begin with %s",
                        offset, signature);
-#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-    summed = false; /* a fuzzer cannot guess checksums */
-#endif
-    if (summed) {
-        uint32_t checksum = metadata_checksum(bytes, size);
-        if (memcmp(&checksum, bytes + size, 4) != 0)
-            return PF_FAIL(error, PINFEED_ERROR_DATA,
-                           "its metadata at byte %" PRIu64 " is damaged: the checksum is wrong",
-                           offset);
-    }
+    if (summed && !pf_h5_has_checksum(bytes, size, bytes + size))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "its metadata at byte %" PRIu64 " is damaged: the checksum is wrong",
+                       offset);
     return PINFEED_OK;
 }

@@ -2,7 +2,8 @@
 #ifndef PF_CONTAINER_HDF5_CHUNK_INDEX_H
 #define PF_CONTAINER_HDF5_CHUNK_INDEX_H
 
-#include "container/hdf5/dataset.h"
+#include "container/chunked/array.h"
+#include "container/hdf5/filters.h"
 
 typedef enum pf_h5_index_kind {
     PF_H5_TREE_1,
@@ -16,15 +17,17 @@ typedef enum pf_h5_index_kind {
 typedef struct pf_h5_index {
     pf_h5_index_kind kind;
     uint64_t address;
-    uint64_t limits[PF_H5_MAX_RANK]; /* how far each axis may grow; PF_H5_UNDEFINED for no end */
+    uint64_t chunk_shape[PF_CHUNKED_MAX_RANK];
+    pf_h5_filters filters;
+    uint64_t
+        limits[PF_CHUNKED_MAX_RANK]; /* how far each axis may grow; PF_H5_UNDEFINED for no end */
     bool plain_edges;                /* chunks that reach past the shape are not filtered */
     uint64_t single_size;            /* of a filtered single chunk */
     uint32_t single_mask;
 } pf_h5_index;
 
-/* The dataset's type, shape, chunk shape and filters are set. Every chunk in the resulting table
- * lies inside the file, and needs only filters that this build has. */
+/* Divides the array, and adds every chunk that was written. */
 pinfeed_status pf_h5_read_chunk_index(const pf_h5_file *file, const pf_h5_index *index,
-                                      pf_h5_dataset *dataset, pinfeed_error *error);
+                                      pf_chunked_array *array, pinfeed_error *error);
 
 #endif

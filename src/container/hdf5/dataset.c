@@ -1,7 +1,7 @@
+/* Turns an object's messages into an array, all of whose stored bytes lie inside the file. */
 #include "container/hdf5/dataset.h"
 
 #include "base/memory.h"
-#include "base/random.h"
 #include "base/util.h"
 #include "container/hdf5/chunk_index.h"
 #include "container/hdf5/header.h"
@@ -11,57 +11,39 @@
 
 enum { LAYOUT_COMPACT, LAYOUT_CONTIGUOUS, LAYOUT_CHUNKED };
 
-#define REWRITE "; read it with anndata and write it again"
-
-/* A named type lives in a header of its own. */
-static pinfeed_status fetch_named_type(pf_h5_header *h, pinfeed_error *error) {
-    pf_h5_cursor in = pf_h5_message_cursor(h, MESSAGE_TYPE);
-    uint64_t version = pf_h5_number(&in, 1), place = pf_h5_number(&in, 1);
-    if (version != 2 && !(version == 3 && place == 2))
-        return PINFEED_OK;
-    pf_h5_header *named;
-    pinfeed_status status =
-        pf_h5_header_read(h->file, pf_h5_address(&in, h->file->address_size), NULL, &named, error);
-    if (status == PINFEED_OK) {
-        struct pf_h5_message own = h->messages[MESSAGE_TYPE];
-        h->messages[MESSAGE_TYPE] = named->messages[MESSAGE_TYPE];
-        named->messages[MESSAGE_TYPE] = own;
-    }
-    pf_h5_header_free(named);
-    return status;
-}
-
-static pinfeed_status parse_space(const pf_h5_header *h, pf_h5_cursor in, pf_h5_dataset *d,
-                                  pf_h5_index *index, pinfeed_error *error) {
+/* Starts the dataset's array, once its type is known. `limits` is how far each axis may grow. */
+static pinfeed_status parse_space(const pf_h5_file *file, pf_h5_cursor in, pf_h5_dataset *d,
+                                  uint64_t *limits, pinfeed_error *error) {
     uint64_t version = pf_h5_number(&in, 1), rank = pf_h5_number(&in, 1);
     bool has_limits = pf_h5_number(&in, 1) & 1;
     bool is_null = pf_h5_number(&in, version == 1 ? 5 : 1) == 2 && version != 1;
-    if (rank > PF_H5_MAX_RANK)
+    if (rank > PF_CHUNKED_MAX_RANK)
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED, "it has more than %d axes",
-                       PF_H5_MAX_RANK);
+                       PF_CHUNKED_MAX_RANK);
     /* A scalar is a vector of one. */
-    d->rank = PF_MAX(rank, 1);
-    d->shape[0] = index->limits[0] = !is_null;
+    uint64_t shape[PF_CHUNKED_MAX_RANK] = {!is_null};
+    limits[0] = shape[0];
     for (size_t axis = 0; axis < rank; axis++)
-        d->shape[axis] = index->limits[axis] = pf_h5_number(&in, h->file->length_size);
+        shape[axis] = limits[axis] = pf_h5_number(&in, file->length_size);
     for (size_t axis = 0; has_limits && axis < rank; axis++)
-        index->limits[axis] = pf_h5_address(&in, h->file->length_size);
-    size_t bound = d->type.size;
-    d->row_count = 1;
-    for (size_t axis = 0; axis < d->rank; axis++) {
-        if (in.overrun || d->shape[axis] > index->limits[axis] ||
-            !pf_multiply(bound, PF_MAX(d->shape[axis], 1), &bound) || bound > INT64_MAX)
+        limits[axis] = pf_h5_address(&in, file->length_size);
+    rank = PF_MAX(rank, 1);
+    for (size_t axis = 0, bound = d->type.size; axis < rank; axis++)
+        if (in.overrun || shape[axis] > limits[axis] ||
+            !pf_multiply(bound, PF_MAX(shape[axis], 1), &bound) || bound > INT64_MAX)
             return PF_H5_DAMAGED(error, "shape");
-        d->row_count *= axis ? d->shape[axis] : 1;
-    }
-    d->count = d->shape[0] * d->row_count;
+    bool is_number = pf_h5_is_scalar(&d->type);
+    pf_chunked_init(&d->array, is_number ? d->type.dtype : PINFEED_DTYPE_AUTO, d->type.size, shape,
+                    rank);
+    d->array.big_endian = is_number && d->type.big_endian;
     return PINFEED_OK;
 }
 
-static pinfeed_status parse_fill(const pf_h5_header *h, pf_h5_dataset *d, pinfeed_error *error) {
-    pf_h5_cursor in = pf_h5_message_cursor(h, MESSAGE_FILL);
+static pinfeed_status parse_fill(pf_h5_header *header, pf_h5_dataset *d, pinfeed_error *error) {
+    pf_h5_cursor in;
+    PF_TRY(pf_h5_header_next(header, PF_H5_MESSAGE_FILL, NULL, &in, error));
     if (!in.at) {
-        in = pf_h5_message_cursor(h, MESSAGE_OLD_FILL);
+        PF_TRY(pf_h5_header_next(header, PF_H5_MESSAGE_OLD_FILL, NULL, &in, error));
     } else {
         bool defined = pf_h5_number(&in, 1) < 3 ? pf_h5_number(&in, 3) >> 16 != 0
                                                 : (pf_h5_number(&in, 1) & 0x20) != 0;
@@ -74,43 +56,20 @@ static pinfeed_status parse_fill(const pf_h5_header *h, pf_h5_dataset *d, pinfee
     const uint8_t *value = pf_h5_skip(&in, size);
     if (!value || size != d->type.size)
         return PF_H5_DAMAGED(error, "fill value");
-    d->fill = pf_duplicate(value, size, 1);
-    return d->fill ? PINFEED_OK : PF_NO_MEMORY(error);
-}
-
-static pinfeed_status parse_filters(const pf_h5_header *h, pf_h5_dataset *d, pinfeed_error *error) {
-    pf_h5_cursor in = pf_h5_message_cursor(h, MESSAGE_FILTERS);
-    if (!in.at)
-        return PINFEED_OK;
-    bool is_old = pf_h5_number(&in, 1) == 1;
-    size_t count = pf_h5_number(&in, 1);
-    if (count > PF_H5_MAX_FILTERS)
-        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED, "it has more than %d filters" REWRITE,
-                       PF_H5_MAX_FILTERS);
-    pf_h5_skip(&in, is_old ? 6 : 0);
-    for (d->filter_count = 0; d->filter_count < count; d->filter_count++) {
-        pf_h5_filter *filter = &d->filters[d->filter_count];
-        filter->id = (uint16_t)pf_h5_number(&in, 2);
-        size_t name_size = is_old || filter->id >= 256 ? pf_h5_number(&in, 2) : 0;
-        pf_h5_skip(&in, 2);
-        size_t parameters = pf_h5_number(&in, 2);
-        pf_h5_skip(&in, name_size);
-        pf_h5_cursor first = in;
-        filter->parameter = parameters ? (uint32_t)pf_h5_number(&first, 4) : 0;
-        pf_h5_skip(&in, 4 * (is_old ? pf_round_up(parameters, 2) : parameters));
-    }
-    return in.overrun ? PF_H5_DAMAGED(error, "list of filters") : PINFEED_OK;
+    d->array.fill = pf_duplicate(value, size, 1);
+    return d->array.fill ? PINFEED_OK : PF_NO_MEMORY(error);
 }
 
 static pinfeed_status parse_chunked(const pf_h5_file *file, pf_h5_cursor in, uint64_t version,
-                                    pf_h5_dataset *d, pf_h5_index *index, pinfeed_error *error) {
+                                    pf_chunked_array *array, pf_h5_index *index,
+                                    pinfeed_error *error) {
     enum { EDGES_ARE_PLAIN = 1, SINGLE_IS_FILTERED = 2 };
     uint64_t flags = version > 3 ? pf_h5_number(&in, 1) : 0, rank = pf_h5_number(&in, 1);
     if (version == 3)
         index->address = pf_h5_address(&in, file->address_size);
     size_t axis_size = version > 3 ? pf_h5_number(&in, 1) : 4;
-    for (size_t axis = 0; axis < d->rank; axis++)
-        d->chunk_shape[axis] = pf_h5_number(&in, axis_size);
+    for (size_t axis = 0; axis < array->rank; axis++)
+        index->chunk_shape[axis] = pf_h5_number(&in, axis_size);
     uint64_t element_size = pf_h5_number(&in, axis_size);
     if (version > 3) {
         index->kind = (pf_h5_index_kind)pf_h5_number(&in, 1);
@@ -126,146 +85,144 @@ static pinfeed_status parse_chunked(const pf_h5_file *file, pf_h5_cursor in, uin
                                                                 : 0);
         index->address = pf_h5_address(&in, file->address_size);
     }
-    if (in.overrun || rank != d->rank + 1 || element_size != d->type.size)
+    if (in.overrun || rank != array->rank + 1 || element_size != array->element_size)
         return PF_H5_DAMAGED(error, "chunk layout");
-    return pf_h5_read_chunk_index(file, index, d, error);
+    return pf_h5_read_chunk_index(file, index, array, error);
 }
 
-static pinfeed_status parse_layout(const pf_h5_header *h, pf_h5_dataset *d, pf_h5_index *index,
+static pinfeed_status parse_layout(const pf_h5_file *file, pf_h5_header *header,
+                                   pf_chunked_array *array, pf_h5_index *index,
                                    pinfeed_error *error) {
-    pf_h5_cursor in = pf_h5_message_cursor(h, MESSAGE_LAYOUT);
+    pf_h5_cursor in;
+    PF_TRY(pf_h5_header_next(header, PF_H5_MESSAGE_LAYOUT, NULL, &in, error));
     uint64_t version = pf_h5_number(&in, 1), layout = pf_h5_number(&in, 1);
-    uint64_t bytes = d->count * d->type.size;
+    uint64_t bytes = array->count * array->element_size;
     if (version < 3 || version > 5)
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                       "its HDF5 layout has the unknown version %d" REWRITE, (int)version);
-    if (layout > LAYOUT_CHUNKED || h->messages[MESSAGE_EXTERNAL].bytes)
-        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                       "it is a virtual or external dataset, whose values lie elsewhere" REWRITE);
+                       "its HDF5 layout has the unknown version %d" PF_H5_REWRITE, (int)version);
+    if (layout > LAYOUT_CHUNKED || pf_h5_header_has(header, PF_H5_MESSAGE_EXTERNAL))
+        return PF_FAIL(
+            error, PINFEED_ERROR_UNSUPPORTED,
+            "it is a virtual or external dataset, whose values lie elsewhere" PF_H5_REWRITE);
     if (layout == LAYOUT_CHUNKED)
-        return parse_chunked(h->file, in, version, d, index, error);
+        return parse_chunked(file, in, version, array, index, error);
     if (layout == LAYOUT_COMPACT) {
         if (pf_h5_number(&in, 2) != bytes || bytes > in.left)
             return PF_H5_DAMAGED(error, "layout");
-        d->memory = pf_duplicate(in.at, bytes, 1);
-        return d->memory ? PINFEED_OK : PF_NO_MEMORY(error);
+        array->memory = pf_duplicate(in.at, bytes, 1);
+        return array->memory ? PINFEED_OK : PF_NO_MEMORY(error);
     }
-    uint64_t address = pf_h5_address(&in, h->file->address_size);
-    if (pf_h5_number(&in, h->file->length_size) < bytes || in.overrun || !address)
+    uint64_t address = pf_h5_address(&in, file->address_size);
+    if (pf_h5_number(&in, file->length_size) < bytes || in.overrun || !address)
         return PF_H5_DAMAGED(error, "layout");
-    return address == PF_H5_UNDEFINED ? PINFEED_OK
-                                      : pf_h5_locate(h->file, address, bytes, &d->offset, error);
+    if (address == PF_H5_UNDEFINED)
+        return PINFEED_OK;
+    array->file = file->bytes;
+    return pf_h5_locate(file, address, bytes, &array->offset, error);
 }
 
-static pinfeed_status describe(pf_h5_header *h, pf_h5_dataset *d, pinfeed_error *error) {
-    if (!h->messages[MESSAGE_LAYOUT].bytes)
+static pinfeed_status describe(const pf_h5_file *file, pf_h5_header *header, pf_h5_dataset *d,
+                               pinfeed_error *error) {
+    if (!pf_h5_header_has(header, PF_H5_MESSAGE_LAYOUT))
         return PF_FAIL(error, PINFEED_ERROR_DATA, "it is not an array");
-    if (h->messages[MESSAGE_TYPE].shared)
-        PF_TRY(fetch_named_type(h, error));
-    for (size_t i = 0; i < PF_COUNT(h->messages); i++)
-        if (h->messages[i].shared && i <= MESSAGE_FILTERS)
-            return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                           "it uses HDF5's table of shared messages" REWRITE);
     pf_h5_index index = {0};
-    pf_h5_cursor type = pf_h5_message_cursor(h, MESSAGE_TYPE);
+    pf_h5_cursor type, space, filters;
+    PF_TRY(pf_h5_header_next(header, PF_H5_MESSAGE_TYPE, NULL, &type, error));
+    PF_TRY(pf_h5_header_next(header, PF_H5_MESSAGE_SPACE, NULL, &space, error));
+    PF_TRY(pf_h5_header_next(header, PF_H5_MESSAGE_FILTERS, NULL, &filters, error));
     PF_TRY(pf_h5_parse_type(&type, &d->type, &d->members, error));
-    PF_TRY(parse_space(h, pf_h5_message_cursor(h, MESSAGE_SPACE), d, &index, error));
-    PF_TRY(parse_fill(h, d, error));
-    PF_TRY(parse_filters(h, d, error));
-    return parse_layout(h, d, &index, error);
+    PF_TRY(parse_space(file, space, d, index.limits, error));
+    PF_TRY(parse_fill(header, d, error));
+    if (filters.at)
+        PF_TRY(pf_h5_parse_filters(filters, &index.filters, error));
+    return parse_layout(file, header, &d->array, &index, error);
 }
 
 pinfeed_status pf_h5_dataset_open(const pf_h5_file *file, uint64_t address, pf_h5_dataset *dataset,
                                   pinfeed_error *error) {
-    *dataset = (pf_h5_dataset){.file = file->bytes};
-    pf_h5_header *h;
-    pinfeed_status status = pf_h5_header_read(file, address, NULL, &h, error);
+    *dataset = (pf_h5_dataset){0};
+    pf_h5_header *header;
+    pinfeed_status status = pf_h5_header_read(file, address, &header, error);
     if (status == PINFEED_OK)
-        status = describe(h, dataset, error);
-    pf_h5_header_free(h);
+        status = describe(file, header, dataset, error);
+    pf_h5_header_free(header);
     return status;
 }
 
-static pinfeed_status describe_attribute(const pf_h5_header *h, pf_h5_dataset *d, bool *elsewhere,
-                                         pinfeed_error *error) {
-    enum { HAS_SHARED_PARTS = 3 };
-    pf_h5_cursor in = pf_h5_message_cursor(h, MESSAGE_ATTRIBUTE), parts[3]; /* name, type, shape */
+pinfeed_status pf_h5_array_open(const pf_h5_file *file, uint64_t address, pf_chunked_array *array,
+                                pinfeed_error *error) {
+    pf_h5_dataset dataset;
+    pinfeed_status status = pf_h5_dataset_open(file, address, &dataset, error);
+    pf_h5_members_free(&dataset.members);
+    *array = dataset.array;
+    return status;
+}
+
+/* The parts of an attribute's message. */
+typedef struct attribute {
+    bool shares_type, shares_space;
+    pf_h5_cursor name, type, space, values;
+} attribute;
+
+static attribute split_attribute(pf_h5_cursor in) {
     uint64_t version = pf_h5_number(&in, 1), flags = pf_h5_number(&in, 1);
-    *elsewhere = in.at ? version > 1 && flags & HAS_SHARED_PARTS : h->has_other_attributes;
-    if (!in.at || *elsewhere)
-        return PINFEED_OK;
-    for (size_t i = 0; i < PF_COUNT(parts); i++)
-        parts[i] = (pf_h5_cursor){.left = pf_h5_number(&in, 2)};
-    pf_h5_skip(&in, version < 3 ? 0 : 1);
-    for (size_t i = 0; i < PF_COUNT(parts); i++)
-        parts[i].at = pf_h5_skip(&in, pf_round_up(parts[i].left, version == 1 ? 8 : 1));
-    if (in.overrun)
-        return PF_H5_DAMAGED(error, "attribute");
-    pf_h5_index unused;
-    PF_TRY(pf_h5_parse_type(&parts[1], &d->type, &d->members, error));
-    PF_TRY(parse_space(h, parts[2], d, &unused, error));
-    if (d->count * d->type.size > in.left)
-        return PF_H5_DAMAGED(error, "attribute");
-    d->rank = d->row_count = 1;
-    d->shape[0] = d->count;
-    d->memory = pf_duplicate(in.at, d->count, d->type.size);
-    return d->memory ? PINFEED_OK : PF_NO_MEMORY(error);
+    attribute parts = {.shares_type = version > 1 && flags & 1,
+                       .shares_space = version > 1 && flags & 2};
+    pf_h5_cursor sizes = pf_h5_part(&in, version < 3 ? 6 : 7);
+    size_t unit = version == 1 ? 8 : 1;
+    parts.name = pf_h5_part(&in, pf_round_up(pf_h5_number(&sizes, 2), unit));
+    parts.type = pf_h5_part(&in, pf_round_up(pf_h5_number(&sizes, 2), unit));
+    parts.space = pf_h5_part(&in, pf_round_up(pf_h5_number(&sizes, 2), unit));
+    parts.values = in;
+    return parts;
 }
 
-pinfeed_status pf_h5_dataset_from_attribute(const pf_h5_file *file, uint64_t address,
-                                            const char *name, pf_h5_dataset *dataset,
-                                            bool *elsewhere, pinfeed_error *error) {
-    *dataset = (pf_h5_dataset){.file = file->bytes};
-    pf_h5_header *h;
-    pinfeed_status status = pf_h5_header_read(file, address, name, &h, error);
+static pinfeed_status describe_attribute(const pf_h5_file *file, pf_h5_header *header,
+                                         attribute found, pf_h5_dataset *d, pinfeed_error *error) {
+    if (found.values.overrun)
+        return PF_H5_DAMAGED(error, "attribute");
+    if (found.shares_type)
+        PF_TRY(pf_h5_header_follow(header, PF_H5_MESSAGE_TYPE, &found.type, error));
+    if (found.shares_space)
+        PF_TRY(pf_h5_header_follow(header, PF_H5_MESSAGE_SPACE, &found.space, error));
+    uint64_t limits[PF_CHUNKED_MAX_RANK];
+    PF_TRY(pf_h5_parse_type(&found.type, &d->type, &d->members, error));
+    PF_TRY(parse_space(file, found.space, d, limits, error));
+    pf_chunked_array *array = &d->array;
+    if (array->count * array->element_size > found.values.left)
+        return PF_H5_DAMAGED(error, "attribute");
+    array->rank = array->row_count = 1;
+    array->shape[0] = array->count;
+    array->memory = pf_duplicate(found.values.at, array->count, array->element_size);
+    return array->memory ? PINFEED_OK : PF_NO_MEMORY(error);
+}
+
+static pinfeed_status find_attribute(const pf_h5_file *file, pf_h5_header *header, const char *name,
+                                     pf_h5_dataset *d, pinfeed_error *error) {
+    PF_TRY(pf_h5_header_add_dense(header, PF_H5_MESSAGE_ATTRIBUTE, error));
+    for (size_t place = 0, size = strlen(name) + 1;;) {
+        pf_h5_cursor message;
+        PF_TRY(pf_h5_header_next(header, PF_H5_MESSAGE_ATTRIBUTE, &place, &message, error));
+        if (!message.at)
+            return PINFEED_OK;
+        attribute found = split_attribute(message);
+        if (found.name.left >= size && memcmp(found.name.at, name, size) == 0)
+            return describe_attribute(file, header, found, d, error);
+    }
+}
+
+pinfeed_status pf_h5_attribute_open(const pf_h5_file *file, uint64_t address, const char *name,
+                                    pf_h5_dataset *dataset, pinfeed_error *error) {
+    *dataset = (pf_h5_dataset){0};
+    pf_h5_header *header;
+    pinfeed_status status = pf_h5_header_read(file, address, &header, error);
     if (status == PINFEED_OK)
-        status = describe_attribute(h, dataset, elsewhere, error);
-    pf_h5_header_free(h);
+        status = find_attribute(file, header, name, dataset, error);
+    pf_h5_header_free(header);
     return status;
-}
-
-void pf_h5_dataset_from_memory(pf_h5_dataset *dataset, void *bytes, pinfeed_dtype dtype,
-                               const uint64_t *shape, size_t rank) {
-    *dataset = (pf_h5_dataset){
-        .type = {.kind = PF_H5_NUMBER, .dtype = dtype, .size = (uint32_t)pinfeed_dtype_size(dtype)},
-        .rank = rank,
-        .row_count = 1,
-        .memory = bytes};
-    memcpy(dataset->shape, shape, rank * sizeof *shape);
-    for (size_t axis = 1; axis < rank; axis++)
-        dataset->row_count *= shape[axis];
-    dataset->count = shape[0] * dataset->row_count;
 }
 
 void pf_h5_dataset_close(pf_h5_dataset *dataset) {
     pf_h5_members_free(&dataset->members);
-    free(dataset->fill);
-    free(dataset->memory);
-    free(dataset->chunks);
-    *dataset = (pf_h5_dataset){0};
-}
-
-uint64_t pf_h5_dataset_held_bytes(const pf_h5_dataset *dataset) {
-    /* The table's entries for unwritten chunks are never touched. */
-    return dataset->memory ? dataset->count * dataset->type.size
-                           : dataset->written_chunks * sizeof(pf_h5_chunk);
-}
-
-pinfeed_status pf_h5_dataset_fingerprint(const pf_h5_dataset *dataset, uint64_t *hash,
-                                         pinfeed_error *error) {
-    enum { SAMPLED_CHUNKS = 8 };
-    uint64_t bytes = dataset->count * dataset->type.size;
-    *hash = pf_derive(pf_derive(*hash, dataset->count), dataset->type.dtype);
-    if (dataset->memory)
-        *hash = pf_hash_bytes(*hash, dataset->memory, bytes);
-    if (dataset->offset)
-        return pf_file_fingerprint(dataset->file, dataset->offset, bytes, hash, error);
-    size_t step = pf_divide_up(dataset->chunk_count, SAMPLED_CHUNKS);
-    for (size_t i = 0; dataset->chunks && i < dataset->chunk_count; i++) {
-        const pf_h5_chunk *chunk = &dataset->chunks[i];
-        *hash = pf_derive(*hash, chunk->size);
-        if (chunk->size && i % step == 0)
-            PF_TRY(pf_file_fingerprint(dataset->file, chunk->offset, chunk->size, hash, error));
-    }
-    return PINFEED_OK;
+    pf_chunked_close(&dataset->array);
 }

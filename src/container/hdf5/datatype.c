@@ -1,6 +1,5 @@
 #include "container/hdf5/datatype.h"
 
-#include "base/dtype.h"
 #include "base/util.h"
 
 #include <stdlib.h>
@@ -30,10 +29,6 @@ typedef struct parser {
 
 static pf_h5_type parse(parser *p, pf_h5_members *members);
 
-static bool is_scalar(const pf_h5_type *type) {
-    return type->kind == PF_H5_NUMBER && !type->rank;
-}
-
 static void set_number(pf_h5_type *type, pinfeed_dtype dtype, bool big_endian) {
     if (dtype && pinfeed_dtype_size(dtype) == type->size) {
         type->kind = PF_H5_NUMBER;
@@ -43,9 +38,9 @@ static void set_number(pf_h5_type *type, pinfeed_dtype dtype, bool big_endian) {
 }
 
 static void set_complex(pf_h5_type *type, const pf_h5_type *part) {
-    if (is_scalar(part) && part->dtype == PINFEED_FLOAT32)
+    if (pf_h5_is_scalar(part) && part->dtype == PINFEED_FLOAT32)
         set_number(type, PINFEED_COMPLEX64, part->big_endian);
-    if (is_scalar(part) && part->dtype == PINFEED_FLOAT64)
+    if (pf_h5_is_scalar(part) && part->dtype == PINFEED_FLOAT64)
         set_number(type, PINFEED_COMPLEX128, part->big_endian);
 }
 
@@ -89,13 +84,13 @@ static void parse_enum(parser *p, unsigned version, size_t count, pf_h5_type *ty
     for (size_t i = 0; i < count && !p->in->overrun; i++)
         is_bool &= strcmp(parse_name(p, version), i ? "TRUE" : "FALSE") == 0;
     pf_h5_skip(p->in, count * base.size);
-    if (is_scalar(&base))
+    if (pf_h5_is_scalar(&base))
         set_number(type, is_bool ? PINFEED_BOOL : base.dtype, base.big_endian);
 }
 
 /* Turns a scalar type into an array of it. */
 static void set_shape(pf_h5_type *type, pf_h5_cursor shape, size_t rank) {
-    bool usable = is_scalar(type) && rank <= PF_COUNT(type->shape);
+    bool usable = pf_h5_is_scalar(type) && rank <= PF_COUNT(type->shape);
     size_t size = type->size;
     for (size_t axis = 0; usable && axis < rank; axis++) {
         type->shape[axis] = (uint32_t)pf_h5_number(&shape, 4);
@@ -155,7 +150,7 @@ static void parse_record(parser *p, unsigned version, size_t count, pf_h5_type *
         pf_h5_type before = member;
         member = parse_member(p, version, type->size);
         is_complex &= strcmp(name, i ? "i" : "r") == 0 && member.offset == i * member.size &&
-                      (!i || (member.dtype == before.dtype && is_scalar(&before) &&
+                      (!i || (member.dtype == before.dtype && pf_h5_is_scalar(&before) &&
                               member.big_endian == before.big_endian));
         if (members) {
             members->types[i] = member;
@@ -216,23 +211,4 @@ void pf_h5_members_free(pf_h5_members *members) {
     pf_names_free(&members->names);
     free(members->types);
     members->types = NULL;
-}
-
-#define SWAP_EACH(bits)                                                                            \
-    for (size_t at = 0; at < size; at += (bits) / 8) {                                             \
-        uint##bits##_t word;                                                                       \
-        memcpy(&word, bytes + at, sizeof word);                                                    \
-        word = __builtin_bswap##bits(word);                                                        \
-        memcpy(bytes + at, &word, sizeof word);                                                    \
-    }
-
-void pf_h5_make_native(const pf_h5_type *type, uint8_t *bytes, size_t size) {
-    if (!type->big_endian)
-        return;
-    switch (pinfeed_dtype_size(type->dtype) / (pf_dtype_is_complex(type->dtype) ? 2 : 1)) {
-    case 2: SWAP_EACH(16) break;
-    case 4: SWAP_EACH(32) break;
-    case 8: SWAP_EACH(64) break;
-    default: break;
-    }
 }

@@ -25,6 +25,10 @@ typedef struct pf_h5_type {
     uint32_t shape[4];
 } pf_h5_type;
 
+static inline bool pf_h5_is_scalar(const pf_h5_type *type) {
+    return type->kind == PF_H5_NUMBER && !type->rank;
+}
+
 /* The members of a record. */
 typedef struct pf_h5_members {
     pf_names names;
@@ -34,8 +38,5 @@ typedef struct pf_h5_members {
 pinfeed_status pf_h5_parse_type(pf_h5_cursor *message, pf_h5_type *type, pf_h5_members *members,
                                 pinfeed_error *error);
 void pf_h5_members_free(pf_h5_members *members);
-
-/* Puts `size` bytes of values into native order. */
-void pf_h5_make_native(const pf_h5_type *type, uint8_t *bytes, size_t size);
 
 #endif

@@ -1,28 +1,20 @@
-/* Undoes the filters of an HDF5 chunk: gzip, lzf, shuffle and fletcher32. */
+/* HDF5's lists of filters, as chains of byte codecs. */
 #ifndef PF_CONTAINER_HDF5_FILTERS_H
 #define PF_CONTAINER_HDF5_FILTERS_H
 
-#include "container/hdf5/dataset.h"
+#include "codec/bytes.h"
+#include "container/hdf5/bytes.h"
 
-/* The room that decoding needs past a chunk's end, for checksums that were compressed with it. */
-enum { PF_H5_CHUNK_SLACK = 4 * PF_H5_MAX_FILTERS };
+/* A filter that pinfeed lacks has no codec. That matters only once some bytes went through it. */
+typedef struct pf_h5_filters {
+    pf_byte_chain chain;
+    uint16_t numbers[PF_MOST_BYTE_STEPS];
+} pf_h5_filters;
 
-/* One thread's scratch. A zeroed one is ready. */
-typedef struct pf_h5_decoder {
-    struct libdeflate_decompressor *inflater;
-    pf_h5_buffer stored, spare;
-    uint64_t read_ns; /* spent in fetching chunks from the file, so far */
-} pf_h5_decoder;
-
-void pf_h5_decoder_free(pf_h5_decoder *decoder);
-
-/* Fails if the chunk needs a filter that this build lacks, or is plain with the wrong size. */
-pinfeed_status pf_h5_check_filters(const pf_h5_dataset *dataset, const pf_h5_chunk *chunk,
+pinfeed_status pf_h5_parse_filters(pf_h5_cursor message, pf_h5_filters *filters,
                                    pinfeed_error *error);
-/* Fails if so few bytes cannot hold the chunk. Ask this before allocating for it. */
-pinfeed_status pf_h5_check_chunk_size(const pf_h5_dataset *dataset, const pf_h5_chunk *chunk,
-                                      pinfeed_error *error);
-pinfeed_status pf_h5_decode(pf_h5_decoder *decoder, const pf_h5_dataset *dataset,
-                            const pf_h5_chunk *chunk, uint8_t *out, pinfeed_error *error);
+/* The steps that are left by HDF5's mask of `skipped` ones. Fails if this build lacks one. */
+pinfeed_status pf_h5_filter_steps(const pf_h5_filters *filters, uint32_t skipped, uint32_t *steps,
+                                  pinfeed_error *error);
 
 #endif

@@ -4,44 +4,42 @@
 
 #include "container/hdf5/bytes.h"
 
-enum {
-    MESSAGE_SPACE = 1,
-    MESSAGE_TYPE = 3,
-    MESSAGE_OLD_FILL = 4,
-    MESSAGE_FILL = 5,
-    MESSAGE_EXTERNAL = 7,
-    MESSAGE_LAYOUT = 8,
-    MESSAGE_FILTERS = 11,
-    MESSAGE_ATTRIBUTE = 12,
-    MESSAGE_CONTINUATION = 16,
-    MESSAGE_ATTRIBUTE_INFO = 21
-};
-enum { MESSAGE_IS_SHARED = 2, MAX_HEADER_BLOCKS = 4096 };
+typedef enum pf_h5_message_type {
+    PF_H5_MESSAGE_SPACE = 1,
+    PF_H5_MESSAGE_LINK_INFO = 2,
+    PF_H5_MESSAGE_TYPE = 3,
+    PF_H5_MESSAGE_OLD_FILL = 4,
+    PF_H5_MESSAGE_FILL = 5,
+    PF_H5_MESSAGE_LINK = 6,
+    PF_H5_MESSAGE_EXTERNAL = 7,
+    PF_H5_MESSAGE_LAYOUT = 8,
+    PF_H5_MESSAGE_FILTERS = 11,
+    PF_H5_MESSAGE_ATTRIBUTE = 12,
+    PF_H5_MESSAGE_SHARED_TABLE = 15,
+    PF_H5_MESSAGE_CONTINUATION = 16,
+    PF_H5_MESSAGE_SYMBOL_TABLE = 17,
+    PF_H5_MESSAGE_ATTRIBUTE_INFO = 21
+} pf_h5_message_type;
 
-/* Copies of an object's messages, by type. */
-typedef struct pf_h5_header {
-    const pf_h5_file *file;
-    struct pf_h5_message {
-        uint8_t *bytes;
-        size_t size;
-        bool shared;
-    } messages[MESSAGE_CONTINUATION];
-    struct pf_h5_span {
-        uint64_t address, size;
-    } blocks[MAX_HEADER_BLOCKS];
-    size_t block_count;
-    uint64_t version, flags;
-    pf_h5_buffer buffer;
-    const char *attribute;     /* the name of the one to keep, or NULL */
-    bool has_other_attributes; /* some lie outside the header */
-} pf_h5_header;
+/* Copies of one object's messages. A cursor into one lasts as long as the header. */
+typedef struct pf_h5_header pf_h5_header;
 
 /* Free *out after a failure too. */
-pinfeed_status pf_h5_header_read(const pf_h5_file *file, uint64_t address, const char *attribute,
-                                 pf_h5_header **out, pinfeed_error *error);
+pinfeed_status pf_h5_header_read(const pf_h5_file *file, uint64_t address, pf_h5_header **out,
+                                 pinfeed_error *error);
 void pf_h5_header_free(pf_h5_header *header);
 
-/* It has already overrun if there is no such message. */
-pf_h5_cursor pf_h5_message_cursor(const pf_h5_header *header, size_t type);
+/* An object with many links or attributes keeps them in a heap. This adds those to the header. */
+pinfeed_status pf_h5_header_add_dense(pf_h5_header *header, pf_h5_message_type type,
+                                      pinfeed_error *error);
+
+bool pf_h5_header_has(const pf_h5_header *header, pf_h5_message_type type);
+/* Finds the next message of a type, wherever the file keeps it. Start *place at 0, or pass NULL
+ * for the first. If there is none, the cursor's `at` is NULL and it has already overrun. */
+pinfeed_status pf_h5_header_next(pf_h5_header *header, pf_h5_message_type type, size_t *place,
+                                 pf_h5_cursor *message, pinfeed_error *error);
+/* Replaces a pointer to a message that several objects share with that message. */
+pinfeed_status pf_h5_header_follow(pf_h5_header *header, pf_h5_message_type type,
+                                   pf_h5_cursor *message, pinfeed_error *error);
 
 #endif

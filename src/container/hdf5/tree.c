@@ -1,268 +1,265 @@
+/* Owns the links of every group that a path has passed through. Each group is read once and whole,
+ * so that finding all of its members takes linear time. */
 #include "container/hdf5/tree.h"
 
 #include "base/util.h"
-#include "container/hdf5/library.h"
+#include "container/hdf5/btree.h"
+#include "container/hdf5/header.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define HDF5_FAILED(error, what)                                                                   \
-    (pf_hdf5_explain(what, error) ? PINFEED_ERROR_MEMORY : PINFEED_ERROR_DATA)
-#define DAMAGED(error) HDF5_FAILED(error, "the file's HDF5 metadata is damaged")
+#define DAMAGED(error) PF_H5_DAMAGED(error, "list of members")
+
+enum { MAX_SOFT_LINKS = 16, MAX_GROUP_BYTES = 1 << 30 };
+/* HDF5's numbers for the kinds of link. Any other leads out of the file. */
+enum { HARD, SOFT };
+
+typedef struct link_target {
+    uint8_t kind;
+    uint64_t value; /* a hard link's address, or a soft link's place in `paths` */
+} link_target;
+
+typedef struct group {
+    uint64_t address;
+    pf_names names, paths;
+    pf_bytes targets; /* a link_target for each name */
+    struct group *next;
+} group;
 
 struct pf_h5_tree {
-    hid_t file, links;
-    bool met_external_link;
+    const pf_h5_file *file;
+    group *groups;
 };
 
-/* libhdf5 borrows the mapping as a "file image": these stop it from copying or freeing that. */
-
-static void *image_allocate(size_t size, H5FD_file_image_op_t operation, void *image) {
-    (void)size, (void)operation;
-    return image;
-}
-
-static void *image_copy(void *to, const void *from, size_t size, H5FD_file_image_op_t operation,
-                        void *image) {
-    (void)size, (void)operation, (void)image;
-    return to == from ? to : NULL;
-}
-
-static void *image_resize(void *old, size_t size, H5FD_file_image_op_t operation, void *image) {
-    (void)old, (void)size, (void)operation, (void)image;
-    return NULL;
-}
-
-static herr_t image_free(void *old, H5FD_file_image_op_t operation, void *image) {
-    (void)old, (void)operation, (void)image;
-    return 0;
-}
-
-static void *image_share(void *image) {
-    return image;
-}
-
-static herr_t image_unshare(void *image) {
-    (void)image;
-    return 0;
-}
-
-static herr_t refuse_external_link(const char *file, const char *group, const char *other_file,
-                                   const char *object, unsigned *flags, hid_t access, void *tree) {
-    (void)file, (void)group, (void)other_file, (void)object, (void)flags, (void)access;
-    ((pf_h5_tree *)tree)->met_external_link = true;
-    return -1;
-}
-
-/* Neither way uses the default driver, so libhdf5 never shares the file with the program's own
- * handle to it, whose settings might clash with these. */
-static hid_t open_file(pf_file *file, hid_t access) {
-    enum { READ_ONLY = 0 }; /* the macro for this calls into the library */
-    if (pf_hdf5.set_file_locking && pf_hdf5.set_file_locking(access, false, true) < 0)
-        return -1;
-    void *image = (void *)pf_file_data(file);
-    if (!image)
-        return pf_hdf5.H5Pset_fapl_stdio(access) < 0
-                   ? -1
-                   : pf_hdf5.H5Fopen(pf_file_path(file), READ_ONLY, access);
-    H5FD_file_image_callbacks_t callbacks = {
-        image_allocate, image_copy, image_resize, image_free, image_share, image_unshare, image};
-    if (pf_hdf5.H5Pset_fapl_core(access, PF_MIB, false) < 0 ||
-        pf_hdf5.H5Pset_file_image_callbacks(access, &callbacks) < 0 ||
-        pf_hdf5.H5Pset_file_image(access, image, pf_file_size(file)) < 0)
-        return -1;
-    /* An image needs a name that no file has, nor any other image that is or was left open. */
-    static unsigned long images;
-    char name[48];
-    snprintf(name, sizeof name, "/dev/null/pinfeed-%lu", images++);
-    return pf_hdf5.H5Fopen(name, READ_ONLY, access);
-}
-
-pinfeed_status pf_h5_tree_open(pf_file *file, pf_h5_tree **out, pinfeed_error *error) {
-    *out = NULL;
-    PF_TRY(pf_hdf5_enter(error));
-    pf_h5_tree *tree = calloc(1, sizeof *tree);
-    if (!tree) {
-        pf_hdf5_leave();
+pinfeed_status pf_h5_tree_open(const pf_h5_file *file, pf_h5_tree **out, pinfeed_error *error) {
+    *out = calloc(1, sizeof **out);
+    if (!*out)
         return PF_NO_MEMORY(error);
-    }
-    pinfeed_status status = PINFEED_OK;
-    tree->file = -1;
-    tree->links = pf_hdf5.H5Pcreate(pf_hdf5.link_access);
-    hid_t access = pf_hdf5.H5Pcreate(pf_hdf5.file_access);
-    if (access < 0 || pf_hdf5.H5Pset_elink_cb(tree->links, refuse_external_link, tree) < 0 ||
-        (tree->file = open_file(file, access)) < 0)
-        status = HDF5_FAILED(error, "the file is truncated, damaged or still being written");
-    if (access >= 0)
-        pf_hdf5.H5Pclose(access);
-    pf_hdf5_leave();
-    if (status == PINFEED_OK)
-        *out = tree;
-    else
-        pf_h5_tree_close(tree);
-    return status;
-}
-
-void pf_h5_tree_close(pf_h5_tree *tree) {
-    if (tree && pf_hdf5_enter(NULL) == PINFEED_OK) {
-        if (tree->links >= 0)
-            pf_hdf5.H5Pclose(tree->links);
-        if (tree->file >= 0)
-            pf_hdf5.H5Fclose(tree->file);
-        pf_hdf5_leave();
-    }
-    free(tree);
-}
-
-/* Every step before the path's last is a group. */
-static pinfeed_status find_last_step(pf_h5_tree *tree, const char *path, pf_h5_object *object,
-                                     pinfeed_error *error) {
-    *object = (pf_h5_object){0};
-    tree->met_external_link = false;
-    htri_t exists = pf_hdf5.H5Lexists(tree->file, path, tree->links);
-    if (exists > 0)
-        exists = pf_hdf5.H5Oexists_by_name(tree->file, path, tree->links);
-    if (tree->met_external_link)
-        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                       "it is a link to another file; read it with anndata and write it again");
-    H5G_stat_t info;
-    if (exists < 0 || (exists && pf_hdf5.H5Gget_objinfo(tree->file, path, true, &info) < 0))
-        return DAMAGED(error);
-    if (exists)
-        *object = (pf_h5_object){true, info.type == H5G_GROUP, info.objno[0]};
+    (*out)->file = file;
     return PINFEED_OK;
 }
 
-static pinfeed_status find(pf_h5_tree *tree, char *path, pf_h5_object *object,
-                           pinfeed_error *error) {
-    for (char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (*path)
-            PF_TRY(find_last_step(tree, path, object, error));
-        *slash = '/';
-        if (!object->is_group || !slash[1] || slash[1] == '/') {
-            *object = (pf_h5_object){0};
-            return PINFEED_OK;
-        }
+static void free_groups(group *first) {
+    for (group *next; first; first = next) {
+        next = first->next;
+        pf_names_free(&first->names);
+        pf_names_free(&first->paths);
+        free(first->targets.data);
+        free(first);
     }
-    return *path ? find_last_step(tree, path, object, error) : PINFEED_OK;
+}
+
+void pf_h5_tree_close(pf_h5_tree *tree) {
+    if (tree)
+        free_groups(tree->groups);
+    free(tree);
+}
+
+/* Each text ends at a NUL or with its cursor. Only a soft link has a path. */
+static pinfeed_status add_link(group *to, pf_h5_cursor name, link_target target, pf_h5_cursor path,
+                               pinfeed_error *error) {
+    if (name.overrun || (target.kind == SOFT && path.overrun) ||
+        pf_names_bytes(&to->names) + pf_names_bytes(&to->paths) > MAX_GROUP_BYTES)
+        return DAMAGED(error);
+    if (target.kind == SOFT) {
+        target.value = to->paths.count;
+        PF_TRY(pf_names_add(&to->paths, (const char *)path.at, path.left, error));
+    }
+    PF_TRY(pf_names_add(&to->names, (const char *)name.at, name.left, error));
+    return pf_bytes_append(&to->targets, &target, sizeof target) ? PINFEED_OK : PF_NO_MEMORY(error);
+}
+
+/* The older form of group: a B-tree of nodes, whose entries point into one block of text. */
+typedef struct symbol_table {
+    const pf_h5_file *file;
+    group *group;
+    pf_h5_cursor text;
+    pf_bytes text_buffer, node_buffer;
+} symbol_table;
+
+static pinfeed_status add_symbol_node(void *user, pf_h5_cursor record, pinfeed_error *error) {
+    enum { HOLDS_A_SOFT_LINK = 2 };
+    symbol_table *table = user;
+    const pf_h5_file *file = table->file;
+    pf_h5_skip(&record, file->length_size);
+    uint64_t address = pf_h5_address(&record, file->address_size);
+    pf_h5_cursor in;
+    PF_TRY(pf_h5_block(file, address, 8, "SNOD", false, &table->node_buffer, &in, error));
+    pf_h5_skip(&in, 2);
+    size_t count = pf_h5_number(&in, 2), entry_size = file->length_size + file->address_size + 24;
+    /* Each name takes at least two bytes of the text, so this ends a node that is listed often. */
+    if (table->group->names.count + count > table->text.left)
+        return DAMAGED(error);
+    PF_TRY(pf_h5_block(file, address + 8, count * entry_size, NULL, false, &table->node_buffer, &in,
+                       error));
+    for (size_t i = 0; i < count; i++) {
+        pf_h5_cursor entry = pf_h5_part(&in, entry_size), name = table->text, path = table->text;
+        pf_h5_skip(&name, pf_h5_number(&entry, file->length_size));
+        link_target target = {.value = pf_h5_address(&entry, file->address_size)};
+        target.kind = pf_h5_number(&entry, 4) == HOLDS_A_SOFT_LINK ? SOFT : HARD;
+        pf_h5_skip(&entry, 4);
+        pf_h5_skip(&path, pf_h5_number(&entry, 4));
+        PF_TRY(add_link(table->group, name, target, path, error));
+    }
+    return PINFEED_OK;
+}
+
+static pinfeed_status add_symbols(symbol_table *table, pf_h5_cursor message, pinfeed_error *error) {
+    const pf_h5_file *file = table->file;
+    uint64_t index = pf_h5_address(&message, file->address_size);
+    uint64_t heap = pf_h5_address(&message, file->address_size);
+    pf_h5_cursor in;
+    PF_TRY(pf_h5_block(file, heap, 8 + 2 * file->length_size + file->address_size, "HEAP", false,
+                       &table->text_buffer, &in, error));
+    pf_h5_skip(&in, 4);
+    uint64_t size = pf_h5_number(&in, file->length_size);
+    pf_h5_skip(&in, file->length_size);
+    PF_TRY(pf_h5_block(file, pf_h5_address(&in, file->address_size), size, NULL, false,
+                       &table->text_buffer, &table->text, error));
+    return pf_h5_walk_btree_1(file, index, PF_H5_TREE_OF_NAMES, file->length_size, add_symbol_node,
+                              table, error);
+}
+
+/* The newer form of group has a message for each link. */
+static pinfeed_status add_link_message(const pf_h5_file *file, group *to, pf_h5_cursor in,
+                                       pinfeed_error *error) {
+    enum { HAS_ORDER = 4, HAS_KIND = 8, HAS_CHARACTER_SET = 16 };
+    uint64_t version = pf_h5_number(&in, 1), flags = pf_h5_number(&in, 1);
+    link_target target = {.kind = flags & HAS_KIND ? (uint8_t)pf_h5_number(&in, 1) : HARD};
+    pf_h5_skip(&in, (flags & HAS_ORDER ? 8 : 0) + (flags & HAS_CHARACTER_SET ? 1 : 0));
+    pf_h5_cursor name = pf_h5_part(&in, pf_h5_number(&in, (size_t)1 << (flags & 3))), path = {0};
+    if (target.kind == HARD)
+        target.value = pf_h5_address(&in, file->address_size);
+    else
+        path = pf_h5_part(&in, pf_h5_number(&in, 2));
+    return version != 1 || in.overrun ? DAMAGED(error) : add_link(to, name, target, path, error);
+}
+
+static pinfeed_status add_links(const pf_h5_file *file, pf_h5_header *header, group *to,
+                                pinfeed_error *error) {
+    pf_h5_cursor message;
+    PF_TRY(pf_h5_header_next(header, PF_H5_MESSAGE_SYMBOL_TABLE, NULL, &message, error));
+    if (message.at) {
+        symbol_table table = {.file = file, .group = to};
+        pinfeed_status status = add_symbols(&table, message, error);
+        free(table.text_buffer.data);
+        free(table.node_buffer.data);
+        return status;
+    }
+    PF_TRY(pf_h5_header_add_dense(header, PF_H5_MESSAGE_LINK, error));
+    for (size_t place = 0;;) {
+        PF_TRY(pf_h5_header_next(header, PF_H5_MESSAGE_LINK, &place, &message, error));
+        if (!message.at)
+            return PINFEED_OK;
+        PF_TRY(add_link_message(file, to, message, error));
+    }
+}
+
+/* An object that is not a group has no links. */
+static pinfeed_status open_group(pf_h5_tree *tree, uint64_t address, group **out,
+                                 pinfeed_error *error) {
+    for (*out = tree->groups; *out; *out = (*out)->next)
+        if ((*out)->address == address)
+            return PINFEED_OK;
+    group *fresh = calloc(1, sizeof *fresh);
+    if (!fresh)
+        return PF_NO_MEMORY(error);
+    pf_h5_header *header;
+    pinfeed_status status = pf_h5_header_read(tree->file, address, &header, error);
+    if (status == PINFEED_OK)
+        status = add_links(tree->file, header, fresh, error);
+    pf_h5_header_free(header);
+    if (status != PINFEED_OK) {
+        free_groups(fresh);
+        return status;
+    }
+    fresh->address = address;
+    fresh->next = tree->groups;
+    *out = tree->groups = fresh;
+    return PINFEED_OK;
+}
+
+/* Where a walk along a path has got to. */
+typedef struct position {
+    bool exists;
+    uint64_t address;
+    unsigned soft_links; /* followed so far */
+} position;
+
+static pinfeed_status walk(pf_h5_tree *tree, const char *path, position *at, pinfeed_error *error);
+
+static pinfeed_status step(pf_h5_tree *tree, const char *name, position *at, pinfeed_error *error) {
+    group *here;
+    int64_t place;
+    PF_TRY(open_group(tree, at->address, &here, error));
+    PF_TRY(pf_names_find(&here->names, name, &place, error));
+    at->exists = place >= 0;
+    if (!at->exists)
+        return PINFEED_OK;
+    link_target target = ((const link_target *)here->targets.data)[place];
+    if (target.kind == HARD) {
+        at->address = target.value;
+        return PINFEED_OK;
+    }
+    if (target.kind != SOFT)
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                       "it is a link to another file" PF_H5_REWRITE);
+    if (++at->soft_links > MAX_SOFT_LINKS)
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "its links lead in a circle");
+    return walk(tree, pf_names_at(&here->paths, target.value), at, error);
+}
+
+static pinfeed_status walk(pf_h5_tree *tree, const char *path, position *at, pinfeed_error *error) {
+    char *names = strdup(path), *rest;
+    if (!names)
+        return PF_NO_MEMORY(error);
+    if (*path == '/')
+        at->address = tree->file->root;
+    pinfeed_status status = PINFEED_OK;
+    for (char *name = strtok_r(names, "/", &rest); name && at->exists && status == PINFEED_OK;
+         name = strtok_r(NULL, "/", &rest))
+        if (strcmp(name, ".") != 0)
+            status = step(tree, name, at, error);
+    free(names);
+    return status;
 }
 
 pinfeed_status pf_h5_find(pf_h5_tree *tree, const char *path, pf_h5_object *object,
                           pinfeed_error *error) {
     *object = (pf_h5_object){0};
-    char *steps = strdup(path);
-    pinfeed_status status = steps ? pf_hdf5_enter(error) : PF_NO_MEMORY(error);
-    if (status == PINFEED_OK) {
-        status = find(tree, steps, object, error);
-        pf_hdf5_leave();
-    }
-    free(steps);
+    if (!*path || *path == '/' || path[strlen(path) - 1] == '/' || strstr(path, "//"))
+        return PINFEED_OK;
+    position at = {.exists = true, .address = tree->file->root};
+    PF_TRY(walk(tree, path, &at, error));
+    if (!at.exists)
+        return PINFEED_OK;
+    pf_h5_header *header;
+    pinfeed_status status = pf_h5_header_read(tree->file, at.address, &header, error);
+    if (status == PINFEED_OK)
+        *object = (pf_h5_object){.exists = true,
+                                 .is_group = pf_h5_header_has(header, PF_H5_MESSAGE_SYMBOL_TABLE) ||
+                                             pf_h5_header_has(header, PF_H5_MESSAGE_LINK_INFO),
+                                 .address = at.address};
+    pf_h5_header_free(header);
     return status;
 }
 
-/* A positive result ends the walk and is passed on. */
-static herr_t add_link_name(hid_t group, const char *name, const H5L_info_t *info, void *names) {
-    (void)group, (void)info;
-    return pf_names_add(names, name, SIZE_MAX, NULL) != PINFEED_OK;
+static int by_text(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-pinfeed_status pf_h5_list(pf_h5_tree *tree, const char *path, pf_names *names,
+pinfeed_status pf_h5_list(pf_h5_tree *tree, uint64_t address, pf_names *names,
                           pinfeed_error *error) {
-    PF_TRY(pf_hdf5_enter(error));
-    herr_t result = pf_hdf5.H5Literate_by_name(tree->file, path, H5_INDEX_NAME, H5_ITER_INC, NULL,
-                                               add_link_name, names, tree->links);
-    pinfeed_status status = result < 0 ? DAMAGED(error) : result ? PF_NO_MEMORY(error) : PINFEED_OK;
-    pf_hdf5_leave();
-    return status;
-}
-
-typedef struct attribute {
-    hid_t id, type;
-    H5T_class_t kind;
-    size_t count;
-} attribute;
-
-typedef pinfeed_status attribute_reader(const attribute *found, void *out, pinfeed_error *error);
-
-static pinfeed_status read_attribute(pf_h5_tree *tree, const char *path, const char *name,
-                                     attribute_reader *read, void *out, pinfeed_error *error) {
-    PF_TRY(pf_hdf5_enter(error));
-    htri_t exists = pf_hdf5.H5Aexists_by_name(tree->file, path, name, tree->links);
-    pinfeed_status status = exists < 0 ? DAMAGED(error) : PINFEED_OK;
-    if (exists > 0) {
-        attribute found = {
-            .id = pf_hdf5.H5Aopen_by_name(tree->file, path, name, H5P_DEFAULT, tree->links)};
-        found.type = found.id < 0 ? -1 : pf_hdf5.H5Aget_type(found.id);
-        hid_t space = found.type < 0 ? -1 : pf_hdf5.H5Aget_space(found.id);
-        hssize_t count = space < 0 ? -1 : pf_hdf5.H5Sget_simple_extent_npoints(space);
-        if (count < 0 || count > (hssize_t)PF_MIB) {
-            status = DAMAGED(error);
-        } else if (count > 0) {
-            found.count = (size_t)count;
-            found.kind = pf_hdf5.H5Tget_class(found.type);
-            status = read(&found, out, error);
-        }
-        if (space >= 0)
-            pf_hdf5.H5Sclose(space);
-        if (found.type >= 0)
-            pf_hdf5.H5Tclose(found.type);
-        if (found.id >= 0)
-            pf_hdf5.H5Aclose(found.id);
-    }
-    pf_hdf5_leave();
-    return status;
-}
-
-static pinfeed_status read_strings(const attribute *found, void *strings, pinfeed_error *error) {
-    if (found->kind != H5T_STRING)
-        return PINFEED_OK;
-    bool variable = pf_hdf5.H5Tis_variable_str(found->type) > 0;
-    size_t size = variable ? sizeof(char *) : pf_hdf5.H5Tget_size(found->type);
-    if (!size || size > 16 * PF_MIB / found->count)
-        return DAMAGED(error);
-    void *values = calloc(found->count, size);
-    if (!values)
+    group *listed;
+    PF_TRY(open_group(tree, address, &listed, error));
+    const char **sorted = pf_names_pointers(&listed->names);
+    if (!sorted)
         return PF_NO_MEMORY(error);
-    bool is_read = pf_hdf5.H5Aread(found->id, found->type, values) >= 0;
-    pinfeed_status status = is_read ? PINFEED_OK : DAMAGED(error);
-    for (size_t i = 0; is_read && i < found->count; i++) {
-        char *text = variable ? ((char **)values)[i] : (char *)values + i * size;
-        if (status == PINFEED_OK)
-            status = pf_names_add(strings, text ? text : "", variable ? SIZE_MAX : size, error);
-        if (variable)
-            pf_hdf5.H5free_memory(text);
-    }
-    free(values);
+    qsort(sorted, listed->names.count, sizeof *sorted, by_text);
+    pinfeed_status status = PINFEED_OK;
+    for (size_t i = 0; status == PINFEED_OK && i < listed->names.count; i++)
+        status = pf_names_add(names, sorted[i], SIZE_MAX, error);
+    free(sorted);
     return status;
-}
-
-static pinfeed_status read_pair(const attribute *found, void *pair, pinfeed_error *error) {
-    if ((found->kind != H5T_INTEGER && found->kind != H5T_FLOAT) || found->count != 2)
-        return PINFEED_OK;
-    return pf_hdf5.H5Aread(found->id, pf_hdf5.int64, pair) < 0 ? DAMAGED(error) : PINFEED_OK;
-}
-
-/* A reference to an object is its address. */
-static pinfeed_status read_reference(const attribute *found, void *address, pinfeed_error *error) {
-    if (found->kind != H5T_REFERENCE || found->count != 1)
-        return PINFEED_OK;
-    return pf_hdf5.H5Aread(found->id, pf_hdf5.object_reference, address) < 0 ? DAMAGED(error)
-                                                                             : PINFEED_OK;
-}
-
-pinfeed_status pf_h5_attribute_strings(pf_h5_tree *tree, const char *path, const char *name,
-                                       pf_names *strings, pinfeed_error *error) {
-    return read_attribute(tree, path, name, read_strings, strings, error);
-}
-
-pinfeed_status pf_h5_attribute_pair(pf_h5_tree *tree, const char *path, const char *name,
-                                    int64_t pair[2], pinfeed_error *error) {
-    return read_attribute(tree, path, name, read_pair, pair, error);
-}
-
-pinfeed_status pf_h5_attribute_reference(pf_h5_tree *tree, const char *path, const char *name,
-                                         uint64_t *address, pinfeed_error *error) {
-    return read_attribute(tree, path, name, read_reference, address, error);
 }

@@ -1,7 +1,8 @@
 #include "container/hdf5/vector.h"
 
+#include "base/dtype.h"
 #include "base/util.h"
-#include "container/hdf5/reader.h"
+#include "container/chunked/reader.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@ enum { HEAP_OBJECTS = 1 << 16, HEAP_OBJECT_HEAD = 16 };
 typedef struct heap {
     const pf_h5_file *file;
     uint64_t address;
-    pf_h5_buffer buffer;
+    pf_bytes buffer;
     pf_h5_cursor content;
     uint32_t *starts; /* of each object's head; 0 for none */
     size_t start_count;
@@ -87,13 +88,13 @@ static pinfeed_status too_large(uint64_t limit, pinfeed_error *error) {
                    pf_size_text(limit).text);
 }
 
-static pinfeed_status load(pf_h5_lane *lane, heap *h, const pf_h5_dataset *d, uint64_t limit,
-                           pf_h5_vector *vector, pinfeed_error *error) {
-    size_t size = d->type.size, step = PF_MAX(256 * PF_KIB / size, 1);
-    for (size_t first = 0; first < d->count; first += step) {
-        size_t count = PF_MIN(step, d->count - first);
+static pinfeed_status load(pf_chunk_reader *reader, heap *h, const pf_chunked_array *array,
+                           uint64_t limit, pf_h5_vector *vector, pinfeed_error *error) {
+    size_t size = array->element_size, step = PF_MAX(256 * PF_KIB / size, 1);
+    for (size_t first = 0; first < array->count; first += step) {
+        size_t count = PF_MIN(step, array->count - first);
         const void *view;
-        PF_TRY(pf_h5_view(lane, d, first, count, &view, error));
+        PF_TRY(pf_chunked_view(reader, 0, array, first, count, &view, error));
         if (vector->numbers && vector->type.size == size) {
             memcpy(vector->numbers + first * size, view, count * size);
             continue;
@@ -111,10 +112,11 @@ static pinfeed_status load(pf_h5_lane *lane, heap *h, const pf_h5_dataset *d, ui
 pinfeed_status pf_h5_vector_load(const pf_h5_file *file, const pf_h5_dataset *dataset,
                                  const pf_h5_type *member, uint64_t limit, pf_h5_vector *vector,
                                  pinfeed_error *error) {
-    *vector = (pf_h5_vector){.type = member ? *member : dataset->type, .count = dataset->count};
+    *vector =
+        (pf_h5_vector){.type = member ? *member : dataset->type, .count = dataset->array.count};
     pf_h5_type *type = &vector->type;
-    if (dataset->rank != 1)
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "it has %zu axes, not one", dataset->rank);
+    if (dataset->array.rank != 1)
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "it has %zu axes, not one", dataset->array.rank);
     if (type->kind == PF_H5_OTHER || type->kind == PF_H5_REFERENCE || type->kind == PF_H5_RECORD)
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "it holds neither strings nor numbers of a type that a device can use");
@@ -127,17 +129,17 @@ pinfeed_status pf_h5_vector_load(const pf_h5_file *file, const pf_h5_dataset *da
     if (is_number && !(vector->numbers = malloc(vector->count * type->size + 1)))
         return PF_NO_MEMORY(error);
 
-    pf_h5_reader reader = {0};
-    pf_h5_lane lane = {.reader = &reader};
+    pf_chunk_reader *reader;
+    PF_TRY(pf_chunk_reader_create(1, &reader, error));
     heap h = {.file = file};
-    pinfeed_status status = load(&lane, &h, dataset, limit, vector, error);
-    if (status == PINFEED_OK && member && is_number)
-        pf_h5_make_native(type, vector->numbers, vector->count * type->size);
+    pinfeed_status status = load(reader, &h, &dataset->array, limit, vector, error);
+    /* The reader has already swapped elements that are single numbers. */
+    if (status == PINFEED_OK && is_number && type->big_endian && !dataset->array.big_endian)
+        pf_swap_bytes(vector->numbers, vector->numbers, type->dtype, vector->count * type->size);
     type->big_endian = false;
-    free(h.buffer.bytes);
+    free(h.buffer.data);
     free(h.starts);
-    pf_h5_lane_free(&lane);
-    pf_h5_reader_free(&reader);
+    pf_chunk_reader_destroy(reader);
     return status;
 }
 

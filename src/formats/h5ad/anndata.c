@@ -31,12 +31,12 @@ static pinfeed_status find_child(pf_anndata *file, const char *group, const char
     return object->exists ? PINFEED_OK : PF_FAIL(error, PINFEED_ERROR_DATA, "it is missing");
 }
 
-pinfeed_status pf_anndata_dataset(pf_anndata *file, const char *group, const char *name,
-                                  pf_h5_dataset *dataset, pinfeed_error *error) {
+pinfeed_status pf_anndata_array(pf_anndata *file, const char *group, const char *name,
+                                pf_chunked_array *array, pinfeed_error *error) {
     pf_h5_object object;
     pinfeed_status status = find_child(file, group, name, &object, error);
     if (status == PINFEED_OK)
-        status = pf_h5_dataset_open(&file->file, object.address, dataset, error);
+        status = pf_h5_array_open(&file->file, object.address, array, error);
     if (status != PINFEED_OK)
         pf_error_prefix(error, "%s", name);
     return status;
@@ -75,7 +75,7 @@ pinfeed_status pf_anndata_children(pf_anndata *file, const char *path, pf_names 
     if (!object.exists)
         return PINFEED_OK;
     if (object.is_group)
-        return pf_h5_list(file->tree, path, names, error);
+        return pf_h5_list(file->tree, object.address, names, error);
     pf_h5_dataset table;
     pinfeed_status status = pf_h5_dataset_open(&file->file, object.address, &table, error);
     for (size_t i = 0; status == PINFEED_OK && i < table.members.names.count; i++)

@@ -21,8 +21,8 @@ pf_member_path pf_member_in(const char *group, const char *name);
 pinfeed_status pf_spend(uint64_t *budget_left, uint64_t bytes, pinfeed_error *error);
 
 /* A dataset that must be in the group. Close it after a failure too. */
-pinfeed_status pf_anndata_dataset(pf_anndata *file, const char *group, const char *name,
-                                  pf_h5_dataset *dataset, pinfeed_error *error);
+pinfeed_status pf_anndata_array(pf_anndata *file, const char *group, const char *name,
+                                pf_chunked_array *array, pinfeed_error *error);
 /* Loads the dataset at `address`, or the `member` of its records, which is then left empty if
  * there is no such member. Free the vector after a failure too. */
 pinfeed_status pf_anndata_vector(pf_anndata *file, uint64_t address, const char *member,

@@ -1,5 +1,4 @@
-/* Attributes come from the object's header wherever they can, because libhdf5 crashes or hangs on
- * a damaged string. It is asked only for those that lie elsewhere. */
+/* The three kinds of attribute that AnnData uses: strings, a shape and a reference. */
 #include "base/dtype.h"
 #include "base/util.h"
 #include "formats/h5ad/anndata.h"
@@ -8,7 +7,6 @@
 #include <math.h>
 
 typedef struct attribute {
-    bool elsewhere;
     pf_h5_vector values;
     uint64_t reference;
 } attribute;
@@ -20,12 +18,12 @@ static pinfeed_status load(pf_anndata *file, const char *path, const char *name,
     pf_h5_object object;
     PF_TRY(pf_h5_find(file->tree, path, &object, error));
     pf_h5_dataset found;
-    pinfeed_status status = pf_h5_dataset_from_attribute(&file->file, object.address, name, &found,
-                                                         &out->elsewhere, error);
+    pinfeed_status status = pf_h5_attribute_open(&file->file, object.address, name, &found, error);
     pf_h5_kind kind = status == PINFEED_OK ? found.type.kind : PF_H5_OTHER;
-    if (kind == PF_H5_REFERENCE && found.count == 1)
-        out->reference = pf_h5_address(&(pf_h5_cursor){.at = found.memory, .left = found.type.size},
-                                       file->file.address_size);
+    if (kind == PF_H5_REFERENCE && found.array.count == 1)
+        out->reference =
+            pf_h5_address(&(pf_h5_cursor){.at = found.array.memory, .left = found.type.size},
+                          file->file.address_size);
     if (kind == PF_H5_NUMBER || kind == PF_H5_FIXED_STRING || kind == PF_H5_HEAP_STRING)
         status = pf_h5_vector_load(&file->file, &found, NULL, 16 * PF_MIB, &out->values, error);
     if (status != PINFEED_OK)
@@ -41,8 +39,7 @@ pinfeed_status pf_anndata_attribute_strings(pf_anndata *file, const char *path, 
     for (size_t i = 0; status == PINFEED_OK && i < found.values.strings.count; i++)
         status = pf_names_add(strings, pf_names_at(&found.values.strings, i), SIZE_MAX, error);
     pf_h5_vector_free(&found.values);
-    return found.elsewhere ? pf_h5_attribute_strings(file->tree, path, name, strings, error)
-                           : status;
+    return status;
 }
 
 pinfeed_status pf_anndata_attribute_pair(pf_anndata *file, const char *path, const char *name,
@@ -61,7 +58,7 @@ pinfeed_status pf_anndata_attribute_pair(pf_anndata *file, const char *path, con
                                              : -1;
     }
     pf_h5_vector_free(&found.values);
-    return found.elsewhere ? pf_h5_attribute_pair(file->tree, path, name, pair, error) : status;
+    return status;
 }
 
 pinfeed_status pf_anndata_attribute_reference(pf_anndata *file, const char *path, const char *name,
@@ -71,6 +68,5 @@ pinfeed_status pf_anndata_attribute_reference(pf_anndata *file, const char *path
     if (found.reference != PF_H5_UNDEFINED)
         *address = found.reference;
     pf_h5_vector_free(&found.values);
-    return found.elsewhere ? pf_h5_attribute_reference(file->tree, path, name, address, error)
-                           : status;
+    return status;
 }

@@ -1,29 +1,27 @@
-/* Reads rows. Nothing here calls libhdf5. */
+/* Reads the rows of cells. By now each field is chunked arrays, and nothing here knows HDF5. */
 #include "formats/h5ad/cells.h"
 
 #include "base/dtype.h"
 #include "base/random.h"
 #include "base/util.h"
-#include "container/hdf5/reader.h"
+#include "container/chunked/reader.h"
 #include "formats/h5ad/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct field_lanes {
-    pf_h5_lane values, columns;
-} field_lanes;
+/* Each field has two lanes of the chunk reader. */
+enum { VALUE_LANE, COLUMN_LANE, LANES_PER_FIELD };
 
 typedef struct cell_reader {
-    pf_h5_reader shared;
-    pf_h5_buffer values, columns; /* of a row that is rearranged */
-    field_lanes lanes[];          /* one pair for each field */
+    pf_chunk_reader *chunks;
+    pf_bytes values, columns; /* of a row that is rearranged */
 } cell_reader;
 
 static void destroy(pinfeed_source *source) {
     pf_cells *cells = (pf_cells *)source;
-    pf_h5_cache_destroy(cells->cache);
+    pf_chunk_cache_destroy(cells->cache);
     for (size_t i = 0; i < source->field_count; i++) {
         pf_cell_field *field = &cells->details[i];
         for (size_t file = 0; field->parts && file < cells->file_count; file++)
@@ -44,24 +42,24 @@ static void destroy(pinfeed_source *source) {
 }
 
 static pinfeed_status create_reader(pinfeed_source *source, void **out, pinfeed_error *error) {
-    cell_reader *reader = calloc(1, sizeof *reader + source->field_count * sizeof(field_lanes));
+    cell_reader *reader = calloc(1, sizeof *reader);
     if (!reader)
         return PF_NO_MEMORY(error);
-    for (size_t i = 0; i < source->field_count; i++)
-        reader->lanes[i].values.reader = reader->lanes[i].columns.reader = &reader->shared;
-    *out = reader;
-    return PINFEED_OK;
+    pinfeed_status status =
+        pf_chunk_reader_create(source->field_count * LANES_PER_FIELD, &reader->chunks, error);
+    if (status == PINFEED_OK)
+        *out = reader;
+    else
+        free(reader);
+    return status;
 }
 
 static void destroy_reader(pinfeed_source *source, void *opaque) {
+    (void)source;
     cell_reader *reader = opaque;
-    for (size_t i = 0; i < source->field_count; i++) {
-        pf_h5_lane_free(&reader->lanes[i].values);
-        pf_h5_lane_free(&reader->lanes[i].columns);
-    }
-    pf_h5_reader_free(&reader->shared);
-    free(reader->values.bytes);
-    free(reader->columns.bytes);
+    pf_chunk_reader_destroy(reader->chunks);
+    free(reader->values.data);
+    free(reader->columns.data);
     free(reader);
 }
 
@@ -92,10 +90,12 @@ static inline bool is_zero(const uint8_t *values, size_t at, size_t size) {
 /* Rewrites a row as sparse, with the kept genes at their places. A dense one has no columns. */
 static pinfeed_status rearrange(cell_reader *reader, const pf_matrix *part, pf_sparse_row *row,
                                 pinfeed_error *error) {
-    size_t size = part->values.type.size, most = part->pointers ? part->longest_row : part->width;
-    PF_TRY(pf_h5_reserve(&reader->values, most * size, error));
-    PF_TRY(pf_h5_reserve(&reader->columns, most * sizeof(int32_t), error));
-    int32_t *places = (int32_t *)reader->columns.bytes;
+    size_t size = part->values.element_size,
+           most = part->pointers ? part->longest_row : part->width;
+    if (!pf_bytes_reserve(&reader->values, most * size) ||
+        !pf_bytes_reserve(&reader->columns, most * sizeof(int32_t)))
+        return PF_NO_MEMORY(error);
+    int32_t *places = reader->columns.data;
     size_t kept = 0;
     for (size_t i = 0; i < row->count; i++) {
         int64_t column =
@@ -105,56 +105,59 @@ static pinfeed_status rearrange(cell_reader *reader, const pf_matrix *part, pf_s
                            "the column index %" PRId64 " is out of range for %" PRIu64 " columns",
                            column, part->width);
         places[kept] = part->places ? part->places[column] : (int32_t)column;
-        copy_element(reader->values.bytes, kept, row->values, i, size);
+        copy_element(reader->values.data, kept, row->values, i, size);
         kept += places[kept] >= 0 && (row->columns || !is_zero(row->values, i, size));
     }
-    row->values = reader->values.bytes;
+    row->values = reader->values.data;
     row->columns = places;
     row->count = kept;
     row->column_dtype = PINFEED_INT32;
     return PINFEED_OK;
 }
 
-static pinfeed_status put_sparse(cell_reader *reader, field_lanes *lanes, const pf_matrix *part,
+static pinfeed_status put_sparse(cell_reader *reader, size_t lanes, const pf_matrix *part,
                                  uint64_t row, const pf_upcoming next[2], pf_sink *sink,
                                  uint32_t batch_row, pinfeed_error *error) {
     pf_sparse_row sparse = {.count = part->width,
-                            .value_dtype = part->values.type.dtype,
-                            .column_dtype = part->columns.type.dtype,
+                            .value_dtype = part->values.dtype,
+                            .column_dtype = part->columns.dtype,
                             .next = {next[0], next[1]}};
     if (part->pointers) {
         uint64_t first = part->pointers[row];
         sparse.count = part->pointers[row + 1] - first;
-        PF_TRY(pf_h5_view(&lanes->columns, &part->columns, first, sparse.count, &sparse.columns,
-                          error));
-        PF_TRY(
-            pf_h5_view(&lanes->values, &part->values, first, sparse.count, &sparse.values, error));
+        PF_TRY(pf_chunked_view(reader->chunks, lanes + COLUMN_LANE, &part->columns, first,
+                               sparse.count, &sparse.columns, error));
+        PF_TRY(pf_chunked_view(reader->chunks, lanes + VALUE_LANE, &part->values, first,
+                               sparse.count, &sparse.values, error));
     } else {
-        PF_TRY(pf_h5_view(&lanes->values, &part->values, row, 1, &sparse.values, error));
+        PF_TRY(pf_chunked_view(reader->chunks, lanes + VALUE_LANE, &part->values, row, 1,
+                               &sparse.values, error));
     }
     if (part->places || !part->pointers)
         PF_TRY(rearrange(reader, part, &sparse, error));
     return sink->put_sparse(sink, batch_row, &sparse, error);
 }
 
-static pinfeed_status put_dense(cell_reader *reader, field_lanes *lanes, const pinfeed_field *field,
+static pinfeed_status put_dense(cell_reader *reader, size_t lanes, const pinfeed_field *field,
                                 const pf_matrix *part, uint64_t row, pf_sink *sink,
                                 uint32_t batch_row, pinfeed_error *error) {
     const void *values;
-    size_t count = part->width, size = part->values.type.size;
-    PF_TRY(pf_h5_view(&lanes->values, &part->values, row, 1, &values, error));
+    size_t count = part->width, size = part->values.element_size;
+    PF_TRY(
+        pf_chunked_view(reader->chunks, lanes + VALUE_LANE, &part->values, row, 1, &values, error));
     if (part->places) {
         count = (size_t)field->shape[0];
-        PF_TRY(pf_h5_reserve(&reader->values, count * size, error));
+        if (!pf_bytes_reserve(&reader->values, count * size))
+            return PF_NO_MEMORY(error);
         for (size_t i = 0; i < part->width; i++)
             if (part->places[i] >= 0)
-                copy_element(reader->values.bytes, (size_t)part->places[i], values, i, size);
-        values = reader->values.bytes;
+                copy_element(reader->values.data, (size_t)part->places[i], values, i, size);
+        values = reader->values.data;
     }
-    if (part->values.type.dtype == field->dtype) {
+    if (part->values.dtype == field->dtype) {
         sink->put(sink, batch_row, values);
     } else {
-        pf_widen_numbers(values, part->values.type.dtype, count, sink->open(sink, batch_row, 0, 0),
+        pf_widen_numbers(values, part->values.dtype, count, sink->open(sink, batch_row, 0, 0),
                          field->dtype);
         sink->close(sink, batch_row);
     }
@@ -168,21 +171,8 @@ static void find_upcoming(const pf_cells *cells, const pf_matrix *parts, int64_t
     if (!part->pointers)
         return;
     uint64_t first = part->pointers[row], count = part->pointers[row + 1] - first;
-    next[0] = pf_h5_upcoming(&part->values, first, count);
-    next[1] = pf_h5_upcoming(&part->columns, first, count);
-}
-
-enum { WARMED_ROWS = 32 };
-
-/* Finding a row misses the cache and the TLB several times. Done for many rows, those overlap. */
-static void warm_up(const pf_cells *cells, const pf_matrix *parts, const pf_sample *samples,
-                    size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        pf_upcoming row[2] = {0};
-        find_upcoming(cells, parts, samples[i].index, row);
-        pf_fetch(row[0].start);
-        pf_fetch(row[1].start);
-    }
+    next[0] = pf_chunked_upcoming(&part->values, first, count);
+    next[1] = pf_chunked_upcoming(&part->columns, first, count);
 }
 
 static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, size_t number,
@@ -190,17 +180,15 @@ static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, siz
     const pinfeed_field *field = &cells->fields[number];
     const pf_matrix *parts = cells->details[number].parts;
     pf_sink *sink = request->sinks[number];
-    const uint8_t *all = pf_h5_in_place(&parts->values);
+    const uint8_t *all = pf_chunked_in_place(&parts->values);
     if (all && cells->file_count == 1 && !parts->pointers && !parts->places) {
-        sink->gather(sink, all, parts->width * parts->values.type.size, request->samples,
+        sink->gather(sink, all, parts->width * parts->values.element_size, request->samples,
                      request->count);
         return PINFEED_OK;
     }
-    field_lanes *lanes = &reader->lanes[number];
+    size_t lanes = number * LANES_PER_FIELD;
     for (size_t i = 0; i < request->count; i++) {
         const pf_sample *sample = &request->samples[i];
-        if (i % WARMED_ROWS == 0)
-            warm_up(cells, parts, sample, PF_MIN(WARMED_ROWS, request->count - i));
         pf_upcoming next[2] = {0};
         if (i + 1 < request->count)
             find_upcoming(cells, parts, sample[1].index, next);
@@ -224,15 +212,13 @@ static pinfeed_status read_rows(pinfeed_source *source, void *opaque, const pf_r
                                 pinfeed_error *error) {
     const pf_cells *cells = (const pf_cells *)source;
     cell_reader *reader = opaque;
-    bool caches = request->context->budget && pf_h5_cache_is_usable(cells->cache);
-    reader->shared.context = request->context;
-    reader->shared.cache = caches ? cells->cache : NULL;
+    pf_chunk_reader_attach(reader->chunks, cells->cache, request->context);
     pinfeed_status status = PINFEED_OK;
     for (size_t i = 0; status == PINFEED_OK && i < source->field_count; i++) {
         if (request->sinks[i])
             status = read_field(cells, reader, i, request, error);
-        pf_h5_lane_rest(&reader->lanes[i].values);
-        pf_h5_lane_rest(&reader->lanes[i].columns);
+        pf_chunk_reader_rest(reader->chunks, i * LANES_PER_FIELD + VALUE_LANE);
+        pf_chunk_reader_rest(reader->chunks, i * LANES_PER_FIELD + COLUMN_LANE);
     }
     return status;
 }
@@ -248,8 +234,8 @@ static void read_ahead(pinfeed_source *source, void *reader, const pf_sample *sa
             const pf_matrix *part = &cells->details[field].parts[file];
             uint64_t first = part->pointers ? part->pointers[row] : row;
             uint64_t length = part->pointers ? part->pointers[row + 1] - first : 1;
-            pf_h5_read_ahead(&part->values, first, length);
-            pf_h5_read_ahead(&part->columns, first, length);
+            pf_chunked_hint(&part->values, first, length);
+            pf_chunked_hint(&part->columns, first, length);
         }
     }
 }
@@ -263,11 +249,11 @@ static pinfeed_status fingerprint(pinfeed_source *source, uint64_t *hash, pinfee
         for (size_t file = 0; file < cells->file_count; file++) {
             const pf_matrix *part = &field->parts[file];
             *hash = pf_derive(pf_derive(*hash, part->rows), part->width);
-            PF_TRY(pf_h5_dataset_fingerprint(&part->values, hash, error));
+            PF_TRY(pf_chunked_fingerprint(&part->values, hash, error));
             if (!part->pointers)
                 continue;
             *hash = pf_hash_bytes(*hash, part->pointers, (part->rows + 1) * sizeof *part->pointers);
-            PF_TRY(pf_h5_dataset_fingerprint(&part->columns, hash, error));
+            PF_TRY(pf_chunked_fingerprint(&part->columns, hash, error));
         }
     }
     return PINFEED_OK;
@@ -275,7 +261,7 @@ static pinfeed_status fingerprint(pinfeed_source *source, uint64_t *hash, pinfee
 
 static uint64_t held_bytes(pinfeed_source *source) {
     const pf_cells *cells = (const pf_cells *)source;
-    return cells->held_bytes + pf_h5_cache_held_bytes(cells->cache);
+    return cells->held_bytes + pf_chunk_cache_held_bytes(cells->cache);
 }
 
 const pf_source_ops pf_cells_ops = {.destroy = destroy,

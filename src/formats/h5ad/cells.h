@@ -2,7 +2,7 @@
 #ifndef PF_H5AD_CELLS_H
 #define PF_H5AD_CELLS_H
 
-#include "container/hdf5/cache.h"
+#include "container/chunked/cache.h"
 #include "formats/h5ad/genes.h"
 #include "formats/h5ad/matrix.h"
 #include "source/source.h"
@@ -26,7 +26,7 @@ typedef struct pf_cells {
     pinfeed_field *fields;
     pf_cell_field *details; /* one for each field */
     pf_genes genes, raw_genes;
-    pf_h5_cache *cache;
+    pf_chunk_cache *cache;
     uint64_t held_bytes; /* apart from the cache */
 } pf_cells;
 

@@ -9,11 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-void pf_column_free(pf_column *column) {
+void pf_series_free(pf_series *column) {
     pf_h5_vector_free(&column->values);
     pf_h5_vector_free(&column->mask);
     pf_names_free(&column->categories);
-    *column = (pf_column){0};
+    *column = (pf_series){0};
 }
 
 static bool holds_integers(const pf_h5_vector *vector) {
@@ -64,7 +64,7 @@ static pinfeed_status take_as_names(pf_h5_vector *vector, pf_names *names, pinfe
 }
 
 /* The first row whose code names no category, or the number of rows. */
-static size_t first_bad_code(const pf_column *column) {
+static size_t first_bad_code(const pf_series *column) {
     size_t row = 0;
     int64_t least = column->values.type.dtype == PINFEED_UINT64 ? 0 : -1;
     while (row < column->values.count && integer_at(&column->values, row) >= least &&
@@ -73,7 +73,7 @@ static size_t first_bad_code(const pf_column *column) {
     return row;
 }
 
-static pinfeed_status check_codes(pf_column *column, pinfeed_error *error) {
+static pinfeed_status check_codes(pf_series *column, pinfeed_error *error) {
     if (!holds_integers(&column->values))
         return PF_FAIL(error, PINFEED_ERROR_DATA, "its category codes are not integers");
     size_t row = first_bad_code(column);
@@ -85,7 +85,7 @@ static pinfeed_status check_codes(pf_column *column, pinfeed_error *error) {
     return PINFEED_OK;
 }
 
-static pinfeed_status load_nullable(pf_anndata *file, const char *path, pf_column *column,
+static pinfeed_status load_nullable(pf_anndata *file, const char *path, pf_series *column,
                                     pinfeed_error *error) {
     PF_TRY(pf_anndata_child_vector(file, path, "values", &column->values, error));
     pf_h5_object mask;
@@ -102,8 +102,8 @@ static pinfeed_status load_nullable(pf_anndata *file, const char *path, pf_colum
 
 /* `path` is needed only if they are a group. */
 static pinfeed_status load_categories(pf_anndata *file, const char *path, pf_h5_object object,
-                                      pf_column *column, pinfeed_error *error) {
-    pf_column labels = {0};
+                                      pf_series *column, pinfeed_error *error) {
+    pf_series labels = {0};
     pinfeed_status status =
         object.is_group ? load_nullable(file, path, &labels, error)
                         : pf_anndata_vector(file, object.address, NULL, &labels.values, error);
@@ -111,12 +111,12 @@ static pinfeed_status load_categories(pf_anndata *file, const char *path, pf_h5_
         status = take_as_names(&labels.values, &column->categories, error);
     if (status != PINFEED_OK)
         pf_error_prefix(error, "categories");
-    pf_column_free(&labels);
+    pf_series_free(&labels);
     return status;
 }
 
 /* Since anndata 0.8: a categorical or nullable column. */
-static pinfeed_status load_group(pf_anndata *file, const char *path, pf_column *column,
+static pinfeed_status load_group(pf_anndata *file, const char *path, pf_series *column,
                                  pinfeed_error *error) {
     pf_member_path categories_path = pf_member_in(path, "categories");
     pf_h5_object categories;
@@ -130,7 +130,7 @@ static pinfeed_status load_group(pf_anndata *file, const char *path, pf_column *
 
 /* In anndata 0.7, codes refer to their categories with an attribute. */
 static pinfeed_status load_dataset(pf_anndata *file, const char *path, uint64_t address,
-                                   pf_column *column, pinfeed_error *error) {
+                                   pf_series *column, pinfeed_error *error) {
     PF_TRY(pf_anndata_vector(file, address, NULL, &column->values, error));
     pf_h5_object categories = {.address = PF_H5_UNDEFINED};
     PF_TRY(pf_anndata_attribute_reference(file, path, "categories", &categories.address, error));
@@ -141,7 +141,7 @@ static pinfeed_status load_dataset(pf_anndata *file, const char *path, uint64_t 
 }
 
 /* Before 0.7, categories lie in uns under the column's name, and count only if the codes fit. */
-static pinfeed_status add_loose_categories(pf_anndata *file, const char *name, pf_column *column,
+static pinfeed_status add_loose_categories(pf_anndata *file, const char *name, pf_series *column,
                                            pinfeed_error *error) {
     char path[sizeof(pf_member_path)];
     snprintf(path, sizeof path, "uns/%s_categories", name);
@@ -156,7 +156,7 @@ static pinfeed_status add_loose_categories(pf_anndata *file, const char *name, p
 
 /* Leaves the values' size at 0 if there is no such column. */
 static pinfeed_status load_column(pf_anndata *file, const char *frame, const char *name,
-                                  pf_column *column, pinfeed_error *error) {
+                                  pf_series *column, pinfeed_error *error) {
     pf_h5_object object;
     PF_TRY(pf_h5_find(file->tree, frame, &object, error));
     if (object.exists && !object.is_group) {
@@ -188,7 +188,7 @@ static pinfeed_status no_such_column(pf_anndata *file, const char *frame, pinfee
 }
 
 pinfeed_status pf_frame_column(pf_anndata *file, const char *frame, const char *name,
-                               pf_column *column, pinfeed_error *error) {
+                               pf_series *column, pinfeed_error *error) {
     PF_TRY(load_column(file, frame, name, column, error));
     if (!column->values.type.size)
         return no_such_column(file, frame, error);
@@ -197,11 +197,11 @@ pinfeed_status pf_frame_column(pf_anndata *file, const char *frame, const char *
     return PINFEED_OK;
 }
 
-static bool is_missing(const pf_column *column, size_t row) {
+static bool is_missing(const pf_series *column, size_t row) {
     return column->mask.numbers && integer_at(&column->mask, row);
 }
 
-static void replace_values(pf_column *column, void *numbers, pinfeed_dtype dtype) {
+static void replace_values(pf_series *column, void *numbers, pinfeed_dtype dtype) {
     size_t count = column->values.count;
     pf_h5_vector_free(&column->values);
     column->values = (pf_h5_vector){.type = {.kind = PF_H5_NUMBER, .dtype = dtype, .size = 8},
@@ -209,7 +209,7 @@ static void replace_values(pf_column *column, void *numbers, pinfeed_dtype dtype
                                     .numbers = numbers};
 }
 
-static pinfeed_status encode_strings(const pf_column *column, pf_names *classes, int64_t *codes,
+static pinfeed_status encode_strings(const pf_series *column, pf_names *classes, int64_t *codes,
                                      pinfeed_error *error) {
     for (size_t row = 0; row < column->values.count; row++) {
         codes[row] = -1;
@@ -220,7 +220,7 @@ static pinfeed_status encode_strings(const pf_column *column, pf_names *classes,
     return PINFEED_OK;
 }
 
-static pinfeed_status encode_categories(const pf_column *column, pf_names *classes, int64_t *codes,
+static pinfeed_status encode_categories(const pf_series *column, pf_names *classes, int64_t *codes,
                                         pinfeed_error *error) {
     int64_t *shared = calloc(column->categories.count + 1, sizeof *shared);
     pinfeed_status status = shared ? PINFEED_OK : PF_NO_MEMORY(error);
@@ -234,7 +234,7 @@ static pinfeed_status encode_categories(const pf_column *column, pf_names *class
     return status;
 }
 
-pinfeed_status pf_column_encode(pf_column *column, pf_names *classes, pinfeed_error *error) {
+pinfeed_status pf_series_encode(pf_series *column, pf_names *classes, pinfeed_error *error) {
     int64_t *codes = calloc(column->values.count + 1, sizeof *codes);
     if (!codes)
         return PF_NO_MEMORY(error);
@@ -245,7 +245,7 @@ pinfeed_status pf_column_encode(pf_column *column, pf_names *classes, pinfeed_er
     return status;
 }
 
-pinfeed_status pf_column_apply_mask(pf_column *column, pinfeed_error *error) {
+pinfeed_status pf_series_apply_mask(pf_series *column, pinfeed_error *error) {
     const pf_h5_vector *values = &column->values;
     size_t row = 0;
     while (row < column->mask.count && !is_missing(column, row))
@@ -283,7 +283,7 @@ static pinfeed_status name_index(pf_anndata *file, const char *frame, pf_names *
     return pf_names_add(names, "_index", SIZE_MAX, error);
 }
 
-static pinfeed_status take_labels(pf_column *column, pf_names *labels, pinfeed_error *error) {
+static pinfeed_status take_labels(pf_series *column, pf_names *labels, pinfeed_error *error) {
     if (!column->is_categorical)
         return take_as_names(&column->values, labels, error);
     for (size_t row = 0; row < column->values.count; row++) {
@@ -297,14 +297,14 @@ static pinfeed_status take_labels(pf_column *column, pf_names *labels, pinfeed_e
 pinfeed_status pf_frame_index(pf_anndata *file, const char *frame, pf_names *labels, bool *exists,
                               pinfeed_error *error) {
     pf_names names = {0};
-    pf_column column = {0};
+    pf_series column = {0};
     pinfeed_status status = name_index(file, frame, &names, error);
     if (status == PINFEED_OK && names.count)
         status = load_column(file, frame, pf_names_at(&names, 0), &column, error);
     *exists = column.values.type.size != 0;
     if (status == PINFEED_OK && *exists)
         status = take_labels(&column, labels, error);
-    pf_column_free(&column);
+    pf_series_free(&column);
     pf_names_free(&names);
     return status;
 }

@@ -1,5 +1,6 @@
 /* Opens AnnData files: chooses the fields, and finds each one in each file. */
 #include "base/util.h"
+#include "container/hdf5/superblock.h"
 #include "formats/format.h"
 #include "formats/h5ad/cells.h"
 #include "formats/h5ad/frame.h"
@@ -89,8 +90,8 @@ static pinfeed_status choose_fields(pf_cells *cells, const pf_input *input,
 }
 
 static pinfeed_status keep_column(pf_cells *cells, pf_cell_field *field, size_t number,
-                                  pf_anndata *file, pf_column *column, pinfeed_error *error) {
-    bool is_text = pf_column_is_text(column);
+                                  pf_anndata *file, pf_series *column, pinfeed_error *error) {
+    bool is_text = pf_series_is_text(column);
     if (number && is_text != field->has_classes)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "it holds %s, but %s in %s; give it one type in every file",
@@ -99,20 +100,20 @@ static pinfeed_status keep_column(pf_cells *cells, pf_cell_field *field, size_t 
     field->has_classes = is_text;
     field->keeps_class_order |= column->is_categorical;
     size_t text_before = field->labels.text_size;
-    PF_TRY(is_text ? pf_column_encode(column, &field->labels, error)
-                   : pf_column_apply_mask(column, error));
+    PF_TRY(is_text ? pf_series_encode(column, &field->labels, error)
+                   : pf_series_apply_mask(column, error));
     PF_TRY(pf_spend(file->budget_left, field->labels.text_size - text_before, error));
     return pf_matrix_from_vector(file, &column->values, &field->parts[number], error);
 }
 
 static pinfeed_status open_column(pf_cells *cells, pf_cell_field *field, size_t number,
                                   pf_anndata *file, pinfeed_error *error) {
-    pf_column column = {0};
+    pf_series column = {0};
     pinfeed_status status =
         pf_frame_column(file, "obs", name_in("obs", field->member), &column, error);
     if (status == PINFEED_OK)
         status = keep_column(cells, field, number, file, &column, error);
-    pf_column_free(&column);
+    pf_series_free(&column);
     return status;
 }
 
@@ -142,8 +143,8 @@ static pinfeed_status open_part(pf_cells *cells, pf_cell_field *field, size_t nu
     if (part->rows != first->parts[number].rows)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "it has %" PRIu64 " rows, but %s has %" PRIu64,
                        part->rows, first->member, first->parts[number].rows);
-    pf_h5_cache_expect(cells->cache, &part->values);
-    pf_h5_cache_expect(cells->cache, &part->columns);
+    pf_chunk_cache_expect(cells->cache, &part->values);
+    pf_chunk_cache_expect(cells->cache, &part->columns);
     return PINFEED_OK;
 }
 
@@ -175,8 +176,8 @@ static pinfeed_status open_parts(pf_cells *cells, size_t number, pf_anndata *fil
 static pinfeed_status open_file(pf_cells *cells, size_t number, pf_open_context *context,
                                 pinfeed_error *error) {
     pf_anndata file = {.budget_left = &context->budget_left};
-    PF_TRY(pf_h5_find_superblock(cells->files[number], &file.file, error));
-    PF_TRY(pf_h5_tree_open(cells->files[number], &file.tree, error));
+    PF_TRY(pf_h5_file_open(cells->files[number], &file.file, error));
+    PF_TRY(pf_h5_tree_open(&file.file, &file.tree, error));
     pinfeed_status status = open_parts(cells, number, &file, &context->cells, error);
     pf_h5_tree_close(file.tree);
     return status;
@@ -214,7 +215,7 @@ static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t coun
         return PF_NO_MEMORY(error);
     for (; cells->file_count < count; cells->file_count++)
         cells->files[cells->file_count] = inputs[cells->file_count].file;
-    PF_TRY(pf_h5_cache_create(&cells->cache, error));
+    PF_TRY(pf_chunk_cache_create(&cells->cache, error));
     PF_TRY(choose_fields(cells, inputs, options, error));
 
     uint64_t budget = context->budget_left;

@@ -13,33 +13,29 @@
 #define MAX_ROW_VALUES ((uint64_t)1 << 28)
 
 void pf_matrix_close(pf_matrix *matrix) {
-    pf_h5_dataset_close(&matrix->values);
-    pf_h5_dataset_close(&matrix->columns);
+    pf_chunked_close(&matrix->values);
+    pf_chunked_close(&matrix->columns);
     free(matrix->pointers);
     *matrix = (pf_matrix){0};
 }
 
-static bool holds_numbers(const pf_h5_dataset *dataset) {
-    return dataset->type.kind == PF_H5_NUMBER && !dataset->type.rank;
-}
-
 static pinfeed_status finish_dense(pf_anndata *file, pf_matrix *matrix, pinfeed_error *error) {
-    if (!holds_numbers(&matrix->values))
+    if (!matrix->values.dtype)
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "it does not hold numbers of a type that a device can use");
     matrix->rows = matrix->values.shape[0];
     matrix->width = matrix->values.row_count;
-    return pf_spend(file->budget_left, pf_h5_dataset_held_bytes(&matrix->values), error);
+    return pf_spend(file->budget_left, pf_chunked_held_bytes(&matrix->values), error);
 }
 
 pinfeed_status pf_matrix_from_vector(pf_anndata *file, pf_h5_vector *vector, pf_matrix *matrix,
                                      pinfeed_error *error) {
-    uint64_t shape[PF_H5_MAX_RANK] = {vector->count};
+    uint64_t shape[PF_CHUNKED_MAX_RANK] = {vector->count};
     for (size_t axis = 0; axis < vector->type.rank; axis++)
         shape[axis + 1] = vector->type.shape[axis];
     if (vector->numbers)
-        pf_h5_dataset_from_memory(&matrix->values, vector->numbers, vector->type.dtype, shape,
-                                  vector->type.rank + 1);
+        pf_chunked_from_memory(&matrix->values, vector->numbers, vector->type.dtype, shape,
+                               vector->type.rank + 1);
     vector->numbers = NULL;
     return finish_dense(file, matrix, error);
 }
@@ -47,7 +43,7 @@ pinfeed_status pf_matrix_from_vector(pf_anndata *file, pf_h5_vector *vector, pf_
 pinfeed_status pf_matrix_constant(uint64_t rows, int64_t value, pf_matrix *matrix,
                                   pinfeed_error *error) {
     *matrix = (pf_matrix){.rows = rows, .width = 1};
-    pf_h5_dataset_from_memory(&matrix->values, NULL, PINFEED_INT64, &rows, 1);
+    pf_chunked_from_memory(&matrix->values, NULL, PINFEED_INT64, &rows, 1);
     matrix->values.fill = pf_duplicate(&value, 1, sizeof value);
     return matrix->values.fill ? PINFEED_OK : PF_NO_MEMORY(error);
 }
@@ -95,13 +91,13 @@ static pinfeed_status keep_pointers(pf_anndata *file, const pf_h5_vector *stored
 
 static pinfeed_status open_compressed(pf_anndata *file, const char *path, const char *line,
                                       pf_matrix *m, pinfeed_error *error) {
-    PF_TRY(pf_anndata_dataset(file, path, "data", &m->values, error));
-    PF_TRY(pf_anndata_dataset(file, path, "indices", &m->columns, error));
+    PF_TRY(pf_anndata_array(file, path, "data", &m->values, error));
+    PF_TRY(pf_anndata_array(file, path, "indices", &m->columns, error));
     m->columns.rises = true;
-    if (!holds_numbers(&m->values) || pf_dtype_is_complex(m->values.type.dtype))
+    if (!m->values.dtype || pf_dtype_is_complex(m->values.dtype))
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "its stored values are not real numbers of a type that a device can use");
-    if (!holds_numbers(&m->columns) || !pf_dtype_is_integer(m->columns.type.dtype))
+    if (!pf_dtype_is_integer(m->columns.dtype))
         return PF_FAIL(error, PINFEED_ERROR_DATA, "its indices are not integers");
     if (m->values.rank != 1 || m->columns.rank != 1 || m->values.count != m->columns.count)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
@@ -109,8 +105,7 @@ static pinfeed_status open_compressed(pf_anndata *file, const char *path, const 
                        " and %" PRIu64 " values",
                        m->values.count, m->columns.count);
     PF_TRY(pf_spend(file->budget_left,
-                    pf_h5_dataset_held_bytes(&m->values) + pf_h5_dataset_held_bytes(&m->columns),
-                    error));
+                    pf_chunked_held_bytes(&m->values) + pf_chunked_held_bytes(&m->columns), error));
     pf_h5_vector stored = {0};
     pinfeed_status status = pf_anndata_child_vector(file, path, "indptr", &stored, error);
     if (status == PINFEED_OK)
@@ -145,16 +140,16 @@ static pinfeed_status open_sparse(pf_anndata *file, const char *path, bool by_co
 }
 
 static pinfeed_status load_numbers(pf_anndata *file, const char *frame, const char *name,
-                                   pf_column *column, pinfeed_error *error) {
+                                   pf_series *column, pinfeed_error *error) {
     PF_TRY(pf_frame_column(file, frame, name, column, error));
-    if (pf_column_is_text(column) || pf_dtype_is_complex(column->values.type.dtype))
+    if (pf_series_is_text(column) || pf_dtype_is_complex(column->values.type.dtype))
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "it does not hold real numbers, so the data frame is not a numeric array");
-    return pf_column_apply_mask(column, error);
+    return pf_series_apply_mask(column, error);
 }
 
 static pinfeed_status stack_columns(pf_anndata *file, const char *frame, const pf_names *names,
-                                    pf_column *columns, pf_matrix *m, pinfeed_error *error) {
+                                    pf_series *columns, pf_matrix *m, pinfeed_error *error) {
     pinfeed_dtype dtype = PINFEED_BOOL;
     uint64_t budget = *file->budget_left;
     for (size_t i = 0; i < names->count; i++) {
@@ -176,7 +171,7 @@ static pinfeed_status stack_columns(pf_anndata *file, const char *frame, const p
     uint8_t *out = calloc(shape[0] * shape[1] + 1, size);
     if (!out)
         return PF_NO_MEMORY(error);
-    pf_h5_dataset_from_memory(&m->values, out, dtype, shape, 2);
+    pf_chunked_from_memory(&m->values, out, dtype, shape, 2);
     for (size_t row = 0; row < shape[0]; row++)
         for (size_t i = 0; i < shape[1]; i++, out += size) {
             const pf_h5_vector *values = &columns[i].values;
@@ -191,12 +186,12 @@ static pinfeed_status open_frame(pf_anndata *file, const char *path, pf_matrix *
     PF_TRY(pf_anndata_attribute_strings(file, path, "column-order", names, error));
     if (!names->count)
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED, "it is a data frame with no columns");
-    pf_column *columns = calloc(names->count, sizeof *columns);
+    pf_series *columns = calloc(names->count, sizeof *columns);
     if (!columns)
         return PF_NO_MEMORY(error);
     pinfeed_status status = stack_columns(file, path, names, columns, m, error);
     for (size_t i = 0; i < names->count; i++)
-        pf_column_free(&columns[i]);
+        pf_series_free(&columns[i]);
     free(columns);
     return status;
 }
@@ -293,7 +288,7 @@ pinfeed_status pf_matrix_open(pf_anndata *file, const char *member, pf_matrix *m
         pf_names_free(&encodings);
         return status;
     }
-    PF_TRY(pf_h5_dataset_open(&file->file, object.address, &matrix->values, error));
+    PF_TRY(pf_h5_array_open(&file->file, object.address, &matrix->values, error));
     if (!is_obsm && matrix->values.rank != 2)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "it is not a matrix of cells by genes");
     return finish_dense(file, matrix, error);

@@ -8,9 +8,9 @@
 typedef struct pf_matrix {
     uint64_t rows;
     uint64_t width; /* the elements of a dense row */
-    pf_h5_dataset values;
+    pf_chunked_array values;
     /* CSR only. The pointers are checked; the columns are not. */
-    pf_h5_dataset columns;
+    pf_chunked_array columns;
     uint64_t *pointers;
     uint64_t longest_row;
     /* Borrowed. The place of each column in the field, or -1; NULL if each keeps its own. */

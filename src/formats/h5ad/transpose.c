@@ -1,7 +1,7 @@
 /* From CSC in the file to CSR in memory, in two passes that hold one chunk at a time. */
 #include "base/dtype.h"
 #include "base/util.h"
-#include "container/hdf5/reader.h"
+#include "container/chunked/reader.h"
 #include "formats/h5ad/matrix.h"
 
 #include <inttypes.h>
@@ -9,20 +9,21 @@
 #include <string.h>
 
 enum { STEP = 1 << 16 };
+enum { ROW_LANE, VALUE_LANE, LANES };
 
 typedef struct transposer {
     const pf_matrix *from;
     pf_matrix to;
-    pf_h5_lane values, rows;
+    pf_chunk_reader *reader;
 } transposer;
 
 /* Moves `count` values of one column, or with no `values` only counts them. */
 static pinfeed_status take_run(transposer *t, uint32_t column, const void *rows,
                                const uint8_t *values, size_t count, pinfeed_error *error) {
     pf_matrix *to = &t->to;
-    size_t size = to->values.type.size;
+    size_t size = to->values.element_size;
     for (size_t i = 0; i < count; i++) {
-        int64_t row = pf_load_integer(rows, t->from->columns.type.dtype, i);
+        int64_t row = pf_load_integer(rows, t->from->columns.dtype, i);
         if ((uint64_t)row >= to->rows)
             return PF_FAIL(error, PINFEED_ERROR_DATA,
                            "the row index %" PRId64 " is out of range for %" PRIu64 " rows", row,
@@ -44,9 +45,10 @@ static pinfeed_status take_column(transposer *t, uint32_t column, bool moves,
     for (uint64_t at = from->pointers[column]; at < from->pointers[column + 1]; at += STEP) {
         size_t count = PF_MIN(STEP, from->pointers[column + 1] - at);
         const void *rows, *values = NULL;
-        PF_TRY(pf_h5_view(&t->rows, &from->columns, at, count, &rows, error));
+        PF_TRY(pf_chunked_view(t->reader, ROW_LANE, &from->columns, at, count, &rows, error));
         if (moves)
-            PF_TRY(pf_h5_view(&t->values, &from->values, at, count, &values, error));
+            PF_TRY(
+                pf_chunked_view(t->reader, VALUE_LANE, &from->values, at, count, &values, error));
         PF_TRY(take_run(t, column, rows, values, count, error));
     }
     return PINFEED_OK;
@@ -65,12 +67,12 @@ static pinfeed_status pass(transposer *t, bool moves, pinfeed_error *error) {
 
 static pinfeed_status transpose(transposer *t, uint64_t count, pinfeed_error *error) {
     pf_matrix *to = &t->to;
-    const pf_h5_type *type = &t->from->values.type;
+    const pf_chunked_array *stored = &t->from->values;
     to->pointers = calloc(to->rows + 1, sizeof *to->pointers);
-    pf_h5_dataset_from_memory(&to->values, pf_alloc_aligned(count * type->size), type->dtype,
-                              &count, 1);
-    pf_h5_dataset_from_memory(&to->columns, pf_alloc_aligned(count * sizeof(int32_t)),
-                              PINFEED_INT32, &count, 1);
+    pf_chunked_from_memory(&to->values, pf_alloc_aligned(count * stored->element_size),
+                           stored->dtype, &count, 1);
+    pf_chunked_from_memory(&to->columns, pf_alloc_aligned(count * sizeof(int32_t)), PINFEED_INT32,
+                           &count, 1);
     if (!to->pointers || !to->values.memory || !to->columns.memory)
         return PF_NO_MEMORY(error);
     PF_TRY(pass(t, false, error));
@@ -87,7 +89,7 @@ static pinfeed_status transpose(transposer *t, uint64_t count, pinfeed_error *er
 pinfeed_status pf_matrix_transpose(pf_matrix *matrix, uint64_t *budget_left, pinfeed_error *error) {
     uint64_t count = matrix->pointers[matrix->rows];
     size_t bytes, pointer_bytes;
-    if (!pf_multiply(count, matrix->values.type.size + sizeof(int32_t), &bytes) ||
+    if (!pf_multiply(count, matrix->values.element_size + sizeof(int32_t), &bytes) ||
         !pf_multiply(matrix->width + 1, sizeof(uint64_t), &pointer_bytes) ||
         !pf_add(bytes, pointer_bytes, &bytes))
         bytes = SIZE_MAX;
@@ -99,15 +101,10 @@ pinfeed_status pf_matrix_transpose(pf_matrix *matrix, uint64_t *budget_left, pin
                        pf_size_text(bytes).text, pf_size_text(*budget_left).text);
     *budget_left -= bytes;
 
-    pf_h5_reader reader = {0};
-    transposer t = {.from = matrix,
-                    .to = {.rows = matrix->width, .width = matrix->rows},
-                    .values = {.reader = &reader},
-                    .rows = {.reader = &reader}};
+    transposer t = {.from = matrix, .to = {.rows = matrix->width, .width = matrix->rows}};
+    PF_TRY(pf_chunk_reader_create(LANES, &t.reader, error));
     pinfeed_status status = transpose(&t, count, error);
-    pf_h5_lane_free(&t.values);
-    pf_h5_lane_free(&t.rows);
-    pf_h5_reader_free(&reader);
+    pf_chunk_reader_destroy(t.reader);
     pf_matrix_close(matrix);
     *matrix = t.to;
     return status;

@@ -1,4 +1,4 @@
-#include "container/hdf5/pack.h"
+#include "container/chunked/pack.h"
 
 #include "base/util.h"
 
@@ -252,12 +252,12 @@ static void unpack_blocks(const uint8_t *packed, pinfeed_dtype dtype, bool rises
     }
 }
 
-size_t pf_h5_pack(const void *values, size_t count, pinfeed_dtype dtype, bool rises,
-                  uint8_t *packed, size_t capacity) {
+size_t pf_pack_values(const void *values, size_t count, pinfeed_dtype dtype, bool rises,
+                      uint8_t *packed, size_t capacity) {
     return pack_blocks(values, count, dtype, rises, packed, capacity);
 }
 
-void pf_h5_unpack(const uint8_t *packed, pinfeed_dtype dtype, bool rises, size_t first,
-                  size_t count, void *out) {
+void pf_unpack_values(const uint8_t *packed, pinfeed_dtype dtype, bool rises, size_t first,
+                      size_t count, void *out) {
     unpack_blocks(packed, dtype, rises, first, count, out);
 }

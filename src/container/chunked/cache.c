@@ -1,21 +1,22 @@
-#include "container/hdf5/cache.h"
+/* Owns the segments, and the two members of each chunk that point into them. An entry is reused
+ * only while nobody holds its segment. */
+#include "container/chunked/cache.h"
 
 #include "base/thread.h"
 #include "base/util.h"
-#include "container/hdf5/filters.h"
 
 #include <stdlib.h>
 
 #define HUGE_PAGE (2 * PF_MIB)
 
-struct pf_h5_cache_segment {
+struct pf_chunk_cache_segment {
     _Alignas(64) atomic_size_t holds;
-    _Alignas(64) pf_h5_cache_segment *next; /* a ring, in order of age */
+    _Alignas(64) pf_chunk_cache_segment *next; /* a ring, in order of age */
     size_t size, used;
     _Alignas(64) uint8_t bytes[];
 };
 
-struct pf_h5_cache {
+struct pf_chunk_cache {
     uint64_t wanted_bytes; /* for every chunk as it is */
     size_t largest_entry;
     pf_notifier *notifier; /* notified when a claim ends */
@@ -23,26 +24,26 @@ struct pf_h5_cache {
     _Atomic uint64_t held_bytes;
     atomic_bool tight;
     pthread_mutex_t lock; /* guards the ring and each segment's `used` */
-    pf_h5_cache_segment *newest;
+    pf_chunk_cache_segment *newest;
 };
 
 /* Stands in a chunk's `entry` while a thread decodes it. */
-static pf_h5_cache_entry claimed;
+static pf_chunk_cache_entry claimed;
 
-pinfeed_status pf_h5_cache_create(pf_h5_cache **out, pinfeed_error *error) {
+pinfeed_status pf_chunk_cache_create(pf_chunk_cache **out, pinfeed_error *error) {
     *out = malloc(sizeof **out);
     if (!*out)
         return PF_NO_MEMORY(error);
-    **out = (pf_h5_cache){.lock = PTHREAD_MUTEX_INITIALIZER, .notifier = pf_notifier_borrow()};
+    **out = (pf_chunk_cache){.lock = PTHREAD_MUTEX_INITIALIZER, .notifier = pf_notifier_borrow()};
     return PINFEED_OK;
 }
 
-void pf_h5_cache_destroy(pf_h5_cache *cache) {
-    if (cache && cache->newest && pf_h5_cache_is_usable(cache)) {
-        pf_h5_cache_segment *segment = cache->newest->next;
+void pf_chunk_cache_destroy(pf_chunk_cache *cache) {
+    if (cache && cache->newest && pf_chunk_cache_is_usable(cache)) {
+        pf_chunk_cache_segment *segment = cache->newest->next;
         cache->newest->next = NULL;
         while (segment) {
-            pf_h5_cache_segment *next = segment->next;
+            pf_chunk_cache_segment *next = segment->next;
             free(segment);
             segment = next;
         }
@@ -51,22 +52,22 @@ void pf_h5_cache_destroy(pf_h5_cache *cache) {
 }
 
 static size_t entry_size(size_t bytes) {
-    return sizeof(pf_h5_cache_entry) + pf_round_up(bytes, _Alignof(pf_h5_cache_entry));
+    return sizeof(pf_chunk_cache_entry) + pf_round_up(bytes, _Alignof(pf_chunk_cache_entry));
 }
 
-void pf_h5_cache_expect(pf_h5_cache *cache, const pf_h5_dataset *dataset) {
-    if (!dataset->filtered_chunks)
+void pf_chunk_cache_expect(pf_chunk_cache *cache, const pf_chunked_array *array) {
+    if (!array->encoded_chunks)
         return;
-    size_t size = entry_size(dataset->chunk_bytes + PF_H5_CHUNK_SLACK);
-    cache->wanted_bytes += dataset->filtered_chunks * size;
+    size_t size = entry_size(array->chunk_bytes + PF_BYTE_SLACK);
+    cache->wanted_bytes += array->encoded_chunks * size;
     cache->largest_entry = PF_MAX(cache->largest_entry, size);
 }
 
-uint64_t pf_h5_cache_held_bytes(pf_h5_cache *cache) {
+uint64_t pf_chunk_cache_held_bytes(pf_chunk_cache *cache) {
     return atomic_load(&cache->held_bytes);
 }
 
-bool pf_h5_cache_is_usable(pf_h5_cache *cache) {
+bool pf_chunk_cache_is_usable(pf_chunk_cache *cache) {
     uint32_t process = pf_process_generation(), user = atomic_load(&cache->process);
     if (!user && atomic_compare_exchange_strong(&cache->process, &user, process))
         return true;
@@ -75,23 +76,23 @@ bool pf_h5_cache_is_usable(pf_h5_cache *cache) {
 
 /* The order matters: a reader holds a segment and then checks the entry, while eviction clears
  * the entries and then checks the holds. So one of them sees the other. */
-static bool try_hold(pf_h5_chunk *chunk, pf_h5_cache_hold *hold) {
-    pf_h5_cache_segment *segment = atomic_load(&chunk->segment);
+static bool try_hold(pf_chunk *chunk, pf_chunk_cache_hold *hold) {
+    pf_chunk_cache_segment *segment = atomic_load(&chunk->segment);
     atomic_fetch_add(&segment->holds, 1);
-    pf_h5_cache_entry *entry = atomic_load(&chunk->entry);
+    pf_chunk_cache_entry *entry = atomic_load(&chunk->entry);
     if ((uintptr_t)entry - (uintptr_t)segment < segment->size) {
-        *hold = (pf_h5_cache_hold){entry, segment};
+        *hold = (pf_chunk_cache_hold){entry, segment};
         return true;
     }
     atomic_fetch_sub(&segment->holds, 1);
     return false;
 }
 
-pinfeed_status pf_h5_cache_find(pf_h5_cache *cache, pf_h5_chunk *chunk, pf_read_context *context,
-                                pf_h5_cache_hold *hold, pinfeed_error *error) {
-    *hold = (pf_h5_cache_hold){0};
+pinfeed_status pf_chunk_cache_find(pf_chunk_cache *cache, pf_chunk *chunk, pf_read_context *context,
+                                   pf_chunk_cache_hold *hold, pinfeed_error *error) {
+    *hold = (pf_chunk_cache_hold){0};
     for (;;) {
-        pf_h5_cache_entry *entry = atomic_load(&chunk->entry);
+        pf_chunk_cache_entry *entry = atomic_load(&chunk->entry);
         if (entry != &claimed) {
             if (entry ? try_hold(chunk, hold)
                       : atomic_compare_exchange_strong(&chunk->entry, &entry, &claimed))
@@ -108,7 +109,7 @@ pinfeed_status pf_h5_cache_find(pf_h5_cache *cache, pf_h5_chunk *chunk, pf_read_
     }
 }
 
-bool pf_h5_cache_is_tight(pf_h5_cache *cache, pf_budget *budget) {
+bool pf_chunk_cache_is_tight(pf_chunk_cache *cache, pf_budget *budget) {
     if (atomic_load(&cache->tight))
         return true;
     uint64_t room = atomic_load(&budget->left) + atomic_load(&cache->held_bytes);
@@ -116,27 +117,28 @@ bool pf_h5_cache_is_tight(pf_h5_cache *cache, pf_budget *budget) {
 }
 
 /* A huge page where the budget is ample. Otherwise small enough that evicting one loses little. */
-static size_t segment_size(const pf_h5_cache *cache, uint64_t budget_left, size_t needed) {
+static size_t segment_size(const pf_chunk_cache *cache, uint64_t budget_left, size_t needed) {
     uint64_t held = atomic_load(&cache->held_bytes);
     uint64_t share = PF_MIN((held + budget_left) / 16, cache->wanted_bytes);
     if (share >= HUGE_PAGE && cache->largest_entry <= HUGE_PAGE / 8 && budget_left >= HUGE_PAGE)
         return HUGE_PAGE;
     share = PF_MIN(PF_MIN(share, budget_left), HUGE_PAGE);
     size_t unit = PF_MAX(cache->largest_entry, needed);
-    if (sizeof(pf_h5_cache_segment) + unit > budget_left && !held)
+    if (sizeof(pf_chunk_cache_segment) + unit > budget_left && !held)
         unit = needed;
-    return sizeof(pf_h5_cache_segment) + PF_MAX(share / unit, 1) * unit;
+    return sizeof(pf_chunk_cache_segment) + PF_MAX(share / unit, 1) * unit;
 }
 
-static bool has_room(const pf_h5_cache_segment *segment, size_t used, size_t needed) {
+static bool has_room(const pf_chunk_cache_segment *segment, size_t used, size_t needed) {
     return sizeof *segment + used + needed <= segment->size;
 }
 
-static bool try_evict(pf_h5_cache_segment *segment) {
+static bool try_evict(pf_chunk_cache_segment *segment) {
     if (atomic_load(&segment->holds))
         return false;
     for (size_t at = 0; at < segment->used;) {
-        pf_h5_cache_entry *entry = (pf_h5_cache_entry *)(segment->bytes + at), *expected = entry;
+        pf_chunk_cache_entry *entry = (pf_chunk_cache_entry *)(segment->bytes + at),
+                             *expected = entry;
         atomic_compare_exchange_strong(&entry->owner->entry, &expected, NULL);
         at += entry->size;
     }
@@ -147,12 +149,12 @@ static bool try_evict(pf_h5_cache_segment *segment) {
 }
 
 /* Afterwards the newest segment has room, if any can. */
-static pinfeed_status make_room(pf_h5_cache *cache, size_t needed, pf_budget *budget,
+static pinfeed_status make_room(pf_chunk_cache *cache, size_t needed, pf_budget *budget,
                                 pinfeed_error *error) {
-    pf_h5_cache_segment *newest = cache->newest;
+    pf_chunk_cache_segment *newest = cache->newest;
     size_t size = segment_size(cache, atomic_load(&budget->left), needed);
     if (pf_budget_take(budget, size)) {
-        pf_h5_cache_segment *segment = pf_alloc_aligned(size);
+        pf_chunk_cache_segment *segment = pf_alloc_aligned(size);
         if (!segment) {
             pf_budget_give_back(budget, size);
             return PF_NO_MEMORY(error);
@@ -168,7 +170,7 @@ static pinfeed_status make_room(pf_h5_cache *cache, size_t needed, pf_budget *bu
         return PINFEED_OK;
     }
     atomic_store(&cache->tight, true);
-    for (pf_h5_cache_segment *segment = newest; segment;) {
+    for (pf_chunk_cache_segment *segment = newest; segment;) {
         segment = segment->next;
         if (has_room(segment, 0, needed) && try_evict(segment)) {
             cache->newest = segment;
@@ -180,19 +182,20 @@ static pinfeed_status make_room(pf_h5_cache *cache, size_t needed, pf_budget *bu
     return PINFEED_OK;
 }
 
-pinfeed_status pf_h5_cache_allocate(pf_h5_cache *cache, pf_h5_chunk *chunk, size_t bytes,
-                                    pf_budget *budget, pf_h5_cache_hold *hold,
-                                    pinfeed_error *error) {
+pinfeed_status pf_chunk_cache_allocate(pf_chunk_cache *cache, pf_chunk *chunk, size_t bytes,
+                                       pf_budget *budget, pf_chunk_cache_hold *hold,
+                                       pinfeed_error *error) {
     size_t needed = entry_size(bytes);
     pinfeed_status status = PINFEED_OK;
-    *hold = (pf_h5_cache_hold){0};
+    *hold = (pf_chunk_cache_hold){0};
     pthread_mutex_lock(&cache->lock);
     if (!cache->newest || !has_room(cache->newest, cache->newest->used, needed))
         status = make_room(cache, needed, budget, error);
-    pf_h5_cache_segment *segment = cache->newest;
+    pf_chunk_cache_segment *segment = cache->newest;
     if (segment && has_room(segment, segment->used, needed)) {
-        *hold = (pf_h5_cache_hold){(pf_h5_cache_entry *)(segment->bytes + segment->used), segment};
-        *hold->entry = (pf_h5_cache_entry){.owner = chunk, .size = needed};
+        *hold = (pf_chunk_cache_hold){(pf_chunk_cache_entry *)(segment->bytes + segment->used),
+                                      segment};
+        *hold->entry = (pf_chunk_cache_entry){.owner = chunk, .size = needed};
         segment->used += needed;
         atomic_fetch_add(&segment->holds, 1);
     }
@@ -200,15 +203,15 @@ pinfeed_status pf_h5_cache_allocate(pf_h5_cache *cache, pf_h5_chunk *chunk, size
     return status;
 }
 
-void pf_h5_cache_publish(pf_h5_cache *cache, pf_h5_chunk *chunk, pf_h5_cache_hold hold) {
+void pf_chunk_cache_publish(pf_chunk_cache *cache, pf_chunk *chunk, pf_chunk_cache_hold hold) {
     if (hold.entry)
         atomic_store(&chunk->segment, hold.segment);
     atomic_store(&chunk->entry, hold.entry);
     pf_notify(cache->notifier);
 }
 
-void pf_h5_cache_drop(pf_h5_cache_hold *hold) {
+void pf_chunk_cache_drop(pf_chunk_cache_hold *hold) {
     if (hold->segment)
         atomic_fetch_sub(&hold->segment->holds, 1);
-    *hold = (pf_h5_cache_hold){0};
+    *hold = (pf_chunk_cache_hold){0};
 }

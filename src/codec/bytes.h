@@ -1,0 +1,72 @@
+/* Codecs from bytes to bytes, such as a chunk of an array goes through.
+ *
+ * To add one, write a file that defines its pf_byte_codec, and name that in the table in bytes.c.
+ */
+#ifndef PF_CODEC_BYTES_H
+#define PF_CODEC_BYTES_H
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+enum {
+    PF_MOST_BYTE_CODECS = 16,
+    PF_MOST_BYTE_STEPS = 8,
+    /* The room that a chain needs past the end of its result, for checksums that were compressed.
+     */
+    PF_BYTE_SLACK = 4 * PF_MOST_BYTE_STEPS
+};
+
+/* The arguments of one codec's work. */
+typedef struct pf_byte_job {
+    const uint8_t *in;
+    size_t in_size;
+    uint8_t *out;
+    size_t capacity;
+    uint32_t parameter;
+    void **state; /* this thread's, for the codec to keep between jobs; NULL at first */
+} pf_byte_job;
+
+typedef struct pf_byte_codec {
+    const char *name;
+    uint16_t hdf5_filter;
+    uint32_t best_ratio; /* the most bytes that one byte can decode to; 0 for no limit */
+    bool is_checksum;    /* it writes nothing: its result is the start of its input */
+    /* Sets *size to that of the result. Damage is PINFEED_ERROR_DATA, with a message that begins
+     * with "it" or "its". NULL if the build lacks `package`. */
+    pinfeed_status (*decode)(const pf_byte_job *job, size_t *size, pinfeed_error *error);
+    void (*free_state)(void *state);
+    const char *package;
+} pf_byte_codec;
+
+/* NULL if there is none. */
+const pf_byte_codec *pf_byte_codec_of_hdf5_filter(uint16_t filter);
+
+/* The codecs that some bytes went through, in the order of encoding. */
+typedef struct pf_byte_chain {
+    struct pf_byte_step {
+        const pf_byte_codec *codec;
+        uint32_t parameter;
+    } steps[PF_MOST_BYTE_STEPS];
+    size_t count;
+} pf_byte_chain;
+
+/* One thread's scratch. A zeroed one is ready. */
+typedef struct pf_byte_decoder {
+    void *states[PF_MOST_BYTE_CODECS];
+    pf_bytes spare;
+} pf_byte_decoder;
+
+void pf_byte_decoder_free(pf_byte_decoder *decoder);
+
+/* In both of these, `used` has a bit for each step of the chain that these bytes went through. */
+
+/* Whether so few bytes could decode to `size`. Ask before allocating for a size that a file claims.
+ */
+bool pf_byte_chain_could_give(const pf_byte_chain *chain, uint32_t used, size_t in_size,
+                              size_t size);
+/* The result must be `size` bytes, and `out` has room for PF_BYTE_SLACK more. */
+pinfeed_status pf_byte_chain_decode(pf_byte_decoder *decoder, const pf_byte_chain *chain,
+                                    uint32_t used, const uint8_t *in, size_t in_size, uint8_t *out,
+                                    size_t size, pinfeed_error *error);
+
+#endif

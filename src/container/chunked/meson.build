@@ -1,0 +1,1 @@
+library_sources += files('array.c', 'cache.c', 'pack.c', 'reader.c')

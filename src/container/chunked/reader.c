@@ -1,0 +1,354 @@
+/* Owns a thread's scratch and its holds on the cache. A claim on a chunk is always ended, so that
+ * no other thread waits for ever. */
+#include "container/chunked/reader.h"
+
+#include "base/dtype.h"
+#include "base/thread.h"
+#include "base/util.h"
+#include "container/chunked/pack.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct lane_state {
+    pf_chunk_cache_hold hold;
+    const pf_chunk *decoded_chunk; /* what `decoded` holds */
+    pf_bytes decoded;
+    pf_bytes joined; /* a view that does not lie in one piece */
+} lane_state;
+
+struct pf_chunk_reader {
+    pf_chunk_cache *cache;    /* or NULL */
+    pf_read_context *context; /* or NULL, if there is no cache */
+    pf_byte_decoder decoder;
+    pf_bytes stored, packed;
+    uint64_t read_ns; /* spent in fetching chunks from their files, so far */
+    size_t lane_count;
+    lane_state lanes[];
+};
+
+/* The values of a chunk, or of an array that has none. With no bytes or file they are the fill. */
+typedef struct piece {
+    const uint8_t *bytes;
+    bool packed;
+    pf_file *file;
+    uint64_t offset;
+} piece;
+
+pinfeed_status pf_chunk_reader_create(size_t lane_count, pf_chunk_reader **out,
+                                      pinfeed_error *error) {
+    *out = calloc(1, sizeof **out + lane_count * sizeof(lane_state));
+    if (!*out)
+        return PF_NO_MEMORY(error);
+    (*out)->lane_count = lane_count;
+    return PINFEED_OK;
+}
+
+void pf_chunk_reader_destroy(pf_chunk_reader *reader) {
+    if (!reader)
+        return;
+    for (size_t i = 0; i < reader->lane_count; i++) {
+        pf_chunk_reader_rest(reader, i);
+        free(reader->lanes[i].decoded.data);
+        free(reader->lanes[i].joined.data);
+    }
+    pf_byte_decoder_free(&reader->decoder);
+    free(reader->stored.data);
+    free(reader->packed.data);
+    free(reader);
+}
+
+void pf_chunk_reader_attach(pf_chunk_reader *reader, pf_chunk_cache *cache,
+                            pf_read_context *context) {
+    reader->cache = context->budget && pf_chunk_cache_is_usable(cache) ? cache : NULL;
+    reader->context = context;
+}
+
+void pf_chunk_reader_rest(pf_chunk_reader *reader, size_t lane) {
+    pf_chunk_cache_drop(&reader->lanes[lane].hold);
+}
+
+/* Reading cannot do without scratch, so it gets its bytes even where the budget has none. */
+static pinfeed_status reserve_scratch(const pf_chunk_reader *reader, pf_bytes *scratch, size_t size,
+                                      pinfeed_error *error) {
+    size_t before = scratch->capacity;
+    if (!pf_bytes_reserve(scratch, size))
+        return PF_NO_MEMORY(error);
+    if (reader->cache && scratch->capacity > before)
+        pf_budget_take(reader->context->budget, scratch->capacity - before);
+    return PINFEED_OK;
+}
+
+static pinfeed_status decode(pf_chunk_reader *reader, const pf_chunked_array *array,
+                             const pf_chunk *chunk, uint8_t *out, pinfeed_error *error) {
+    const uint8_t *in = pf_file_data(chunk->file);
+    uint64_t start = pf_now();
+    if (in) {
+        pf_file_fault_in(chunk->file, chunk->offset, chunk->size);
+        in += chunk->offset;
+    } else {
+        if (!pf_bytes_reserve(&reader->stored, chunk->size))
+            return PF_NO_MEMORY(error);
+        PF_TRY(pf_file_read(chunk->file, chunk->offset, reader->stored.data, chunk->size, error));
+        in = reader->stored.data;
+    }
+    reader->read_ns += pf_now() - start;
+    pinfeed_status status = pf_byte_chain_decode(&reader->decoder, &array->chain, chunk->steps, in,
+                                                 chunk->size, out, array->chunk_bytes, error);
+    return status == PINFEED_ERROR_DATA ? pf_chunk_is_damaged(chunk->offset, error) : status;
+}
+
+static pinfeed_status decode_into_lane(pf_chunk_reader *reader, lane_state *lane,
+                                       const pf_chunked_array *array, const pf_chunk *chunk,
+                                       pinfeed_error *error) {
+    lane->decoded_chunk = NULL;
+    PF_TRY(reserve_scratch(reader, &lane->decoded, array->chunk_bytes + PF_BYTE_SLACK, error));
+    PF_TRY(decode(reader, array, chunk, lane->decoded.data, error));
+    lane->decoded_chunk = chunk;
+    return PINFEED_OK;
+}
+
+/* Leaves the chunk in the lane's hold, or in its buffer, or both. */
+static pinfeed_status decode_claimed(pf_chunk_reader *reader, lane_state *lane,
+                                     const pf_chunked_array *array, pf_chunk *chunk,
+                                     pinfeed_error *error) {
+    pf_budget *budget = reader->context->budget;
+    size_t size = array->chunk_bytes;
+    if (!pf_chunk_cache_is_tight(reader->cache, budget)) {
+        PF_TRY(pf_chunk_cache_allocate(reader->cache, chunk, size + PF_BYTE_SLACK, budget,
+                                       &lane->hold, error));
+        return lane->hold.entry ? decode(reader, array, chunk, lane->hold.entry->bytes, error)
+                                : decode_into_lane(reader, lane, array, chunk, error);
+    }
+    PF_TRY(decode_into_lane(reader, lane, array, chunk, error));
+    size_t packed = 0, worthwhile = size - size / 4;
+    if (!array->big_endian) {
+        PF_TRY(reserve_scratch(reader, &reader->packed, worthwhile, error));
+        packed = pf_pack_values(lane->decoded.data, size / array->element_size, array->dtype,
+                                array->rises, reader->packed.data, worthwhile);
+    }
+    size = packed ? packed : size;
+    PF_TRY(pf_chunk_cache_allocate(reader->cache, chunk, size, budget, &lane->hold, error));
+    if (lane->hold.entry) {
+        lane->hold.entry->packed = packed != 0;
+        memcpy(lane->hold.entry->bytes, packed ? reader->packed.data : lane->decoded.data, size);
+    }
+    return PINFEED_OK;
+}
+
+static pinfeed_status fetch_encoded(pf_chunk_reader *reader, lane_state *lane,
+                                    const pf_chunked_array *array, pf_chunk *chunk,
+                                    pinfeed_error *error) {
+    pf_chunk_cache *cache = reader->cache;
+    pf_read_context *context = reader->context;
+    pf_chunk_cache_drop(&lane->hold);
+    if (cache) {
+        PF_TRY(pf_chunk_cache_find(cache, chunk, context, &lane->hold, error));
+        if (lane->hold.entry)
+            return PINFEED_OK;
+    }
+    uint64_t start = pf_now(), read_before = reader->read_ns;
+    pinfeed_status status = context ? pf_check_stop(context, error) : PINFEED_OK;
+    if (!pf_byte_chain_could_give(&array->chain, chunk->steps, chunk->size, array->chunk_bytes)) {
+        pf_error_set(error, PINFEED_ERROR_DATA, "it is too short");
+        status = pf_chunk_is_damaged(chunk->offset, error);
+    }
+    if (status == PINFEED_OK)
+        status = cache ? decode_claimed(reader, lane, array, chunk, error)
+                       : decode_into_lane(reader, lane, array, chunk, error);
+    if (status != PINFEED_OK)
+        pf_chunk_cache_drop(&lane->hold);
+    if (cache)
+        pf_chunk_cache_publish(cache, chunk, lane->hold);
+    if (context)
+        context->inflate_ns += pf_now() - start - (reader->read_ns - read_before);
+    return status;
+}
+
+static piece piece_of_file(pf_file *file, uint64_t offset) {
+    const uint8_t *mapping = file ? pf_file_data(file) : NULL;
+    return (piece){.bytes = mapping ? mapping + offset : NULL, .file = file, .offset = offset};
+}
+
+static piece only_piece(const pf_chunked_array *array) {
+    return array->memory ? (piece){.bytes = array->memory}
+                         : piece_of_file(array->file, array->offset);
+}
+
+static pinfeed_status open_chunk(pf_chunk_reader *reader, lane_state *lane,
+                                 const pf_chunked_array *array, size_t number, piece *out,
+                                 pinfeed_error *error) {
+    pf_chunk *chunk = &array->chunks[number];
+    if (!chunk->steps) {
+        *out = piece_of_file(chunk->file, chunk->offset);
+        return PINFEED_OK;
+    }
+    if (lane->decoded_chunk != chunk && !(lane->hold.entry && lane->hold.entry->owner == chunk))
+        PF_TRY(fetch_encoded(reader, lane, array, chunk, error));
+    const pf_chunk_cache_entry *entry = lane->hold.entry;
+    *out = lane->decoded_chunk == chunk || !entry
+               ? (piece){.bytes = lane->decoded.data}
+               : (piece){.bytes = entry->bytes, .packed = entry->packed};
+    return PINFEED_OK;
+}
+
+static pinfeed_status copy_run(const pf_chunked_array *array, const piece *from, uint64_t first,
+                               size_t count, uint8_t *out, pinfeed_error *error) {
+    size_t size = array->element_size;
+    if (from->packed)
+        pf_unpack_values(from->bytes, array->dtype, array->rises, first, count, out);
+    else if (from->bytes)
+        memcpy(out, from->bytes + first * size, count * size);
+    else if (from->file)
+        return pf_file_read(from->file, from->offset + first * size, out, count * size, error);
+    else if (!array->fill)
+        memset(out, 0, count * size);
+    else
+        for (size_t i = 0; i < count; i++)
+            memcpy(out + i * size, array->fill, size);
+    return PINFEED_OK;
+}
+
+static pinfeed_status copy_vector(pf_chunk_reader *reader, lane_state *lane,
+                                  const pf_chunked_array *array, uint64_t first, size_t count,
+                                  uint8_t *out, pinfeed_error *error) {
+    uint64_t length = array->chunk_shape[0];
+    for (size_t number = first / length, inside = first % length; count; number++, inside = 0) {
+        size_t step = PF_MIN(count, length - inside);
+        piece from;
+        PF_TRY(open_chunk(reader, lane, array, number, &from, error));
+        PF_TRY(copy_run(array, &from, inside, step, out, error));
+        out += step * array->element_size;
+        count -= step;
+    }
+    return PINFEED_OK;
+}
+
+/* Copies what the chunk at `corner` holds of a row. `inside` and `outside` are the positions so
+ * far, over the axes before `axis`, in the chunk and in the row. */
+static pinfeed_status copy_box(const pf_chunked_array *array, const piece *from,
+                               const uint64_t *corner, size_t axis, uint64_t inside,
+                               uint64_t outside, uint8_t *out, pinfeed_error *error) {
+    uint64_t length = PF_MIN(array->chunk_shape[axis], array->shape[axis] - corner[axis]);
+    inside *= array->chunk_shape[axis];
+    outside = outside * array->shape[axis] + corner[axis];
+    if (axis + 1 == array->rank)
+        return copy_run(array, from, inside, length, out + outside * array->element_size, error);
+    for (uint64_t i = 0; i < length; i++)
+        PF_TRY(copy_box(array, from, corner, axis + 1, inside + i, outside + i, out, error));
+    return PINFEED_OK;
+}
+
+static pinfeed_status copy_row(pf_chunk_reader *reader, lane_state *lane,
+                               const pf_chunked_array *array, uint64_t row, uint8_t *out,
+                               pinfeed_error *error) {
+    size_t across = array->chunk_count / array->grid[0];
+    size_t first = row / array->chunk_shape[0] * across;
+    uint64_t corner[PF_CHUNKED_MAX_RANK] = {0}, inside = row % array->chunk_shape[0];
+    for (size_t i = 0; i < across; i++) {
+        piece from;
+        PF_TRY(open_chunk(reader, lane, array, first + i, &from, error));
+        PF_TRY(copy_box(array, &from, corner, 1, inside, 0, out, error));
+        for (size_t axis = array->rank - 1; axis > 0; axis--) {
+            corner[axis] += array->chunk_shape[axis];
+            if (corner[axis] < array->shape[axis])
+                break;
+            corner[axis] = 0;
+        }
+    }
+    return PINFEED_OK;
+}
+
+const uint8_t *pf_chunked_in_place(const pf_chunked_array *array) {
+    return array->big_endian ? NULL : only_piece(array).bytes;
+}
+
+/* Sets *values if the rows lie, ready for use, in one run of one chunk. */
+static pinfeed_status view_in_chunk(pf_chunk_reader *reader, lane_state *lane,
+                                    const pf_chunked_array *array, uint64_t first, size_t count,
+                                    const void **values, pinfeed_error *error) {
+    uint64_t number = first / array->chunk_shape[0], inside = first % array->chunk_shape[0];
+    bool whole = inside + count <= array->chunk_shape[0] && !array->big_endian;
+    for (size_t axis = 1; axis < array->rank; axis++)
+        whole &= array->chunk_shape[axis] == array->shape[axis];
+    if (!whole)
+        return PINFEED_OK;
+    piece from;
+    PF_TRY(open_chunk(reader, lane, array, number, &from, error));
+    if (from.bytes && !from.packed)
+        *values = from.bytes + inside * array->row_count * array->element_size;
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_chunked_view(pf_chunk_reader *reader, size_t lane, const pf_chunked_array *array,
+                               uint64_t first, size_t count, const void **values,
+                               pinfeed_error *error) {
+    lane_state *own = &reader->lanes[lane];
+    size_t row_bytes = array->row_count * array->element_size, bytes = count * row_bytes;
+    const uint8_t *all = pf_chunked_in_place(array);
+    *values = all ? all + first * row_bytes : NULL;
+    if (bytes && array->chunks)
+        PF_TRY(view_in_chunk(reader, own, array, first, count, values, error));
+    if (*values)
+        return PINFEED_OK;
+
+    if (!pf_bytes_reserve(&own->joined, bytes))
+        return PF_NO_MEMORY(error);
+    uint8_t *out = own->joined.data;
+    *values = out;
+    if (!bytes)
+        return PINFEED_OK;
+    if (!array->chunks) {
+        piece from = only_piece(array);
+        PF_TRY(
+            copy_run(array, &from, first * array->row_count, count * array->row_count, out, error));
+    } else if (array->rank == 1) {
+        PF_TRY(copy_vector(reader, own, array, first, count, out, error));
+    } else {
+        PF_TRY(copy_row(reader, own, array, first, out, error));
+    }
+    if (array->big_endian)
+        pf_swap_bytes(out, out, array->dtype, bytes);
+    return PINFEED_OK;
+}
+
+pf_upcoming pf_chunked_upcoming(const pf_chunked_array *array, uint64_t first, size_t count) {
+    uintptr_t start = (uintptr_t)only_piece(array).bytes;
+    if (array->chunks && count) {
+        pf_chunk *chunk = &array->chunks[first / array->chunk_shape[0]];
+        first %= array->chunk_shape[0];
+        count = PF_MIN(count, array->chunk_shape[0] - first);
+        if (chunk->steps) {
+            /* The entry is not held, so nothing may be read from it. */
+            start = (uintptr_t)atomic_load_explicit(&chunk->entry, memory_order_relaxed);
+            pf_fetch(start);
+            start = start ? start + offsetof(pf_chunk_cache_entry, bytes) : 0;
+        } else {
+            start = (uintptr_t)piece_of_file(chunk->file, chunk->offset).bytes;
+        }
+    }
+    size_t size = array->element_size;
+    return start ? (pf_upcoming){start + first * size, count * size} : (pf_upcoming){0};
+}
+
+void pf_chunked_hint(const pf_chunked_array *array, uint64_t first, uint64_t count) {
+    size_t row_bytes = array->row_count * array->element_size;
+    if (array->file && count)
+        pf_file_hint(array->file, array->offset + first * row_bytes, count * row_bytes);
+    if (!array->chunks)
+        return;
+    uint64_t height = array->chunk_shape[0], across = array->chunk_count / array->grid[0];
+    size_t stride = array->chunk_bytes / height;
+    while (count) {
+        uint64_t inside = first % height, step = PF_MIN(count, height - inside);
+        for (size_t i = 0; i < across; i++) {
+            pf_chunk *chunk = &array->chunks[first / height * across + i];
+            if (chunk->steps && !atomic_load(&chunk->entry))
+                pf_file_hint(chunk->file, chunk->offset, chunk->size);
+            else if (!chunk->steps && chunk->file)
+                pf_file_hint(chunk->file, chunk->offset + inside * stride, step * stride);
+        }
+        first += step;
+        count -= step;
+    }
+}
