@@ -9,6 +9,5 @@ if not python_dep.found()
 endif
 
 extension_sources = files('native/batch.c', 'native/device.c', 'native/export.c', 'native/loader.c',
-  'native/loader_options.c', 'native/memory.c', 'native/module.c', 'native/source.c',
-  'native/state.c')
+  'native/memory.c', 'native/module.c', 'native/settings.c', 'native/source.c', 'native/state.c')
 subdir('pinfeed')

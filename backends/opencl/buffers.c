@@ -53,7 +53,7 @@ static pinfeed_status check_allocation(cl_int code, const char *call, size_t byt
                       "%s found no %s memory for %zu bytes (OpenCL error %d)%s", call,
                       pinned ? "pinned" : "device", bytes, code,
                       pinned ? "; raise the limit on locked memory (`ulimit -l`), or turn pinning "
-                               "off (--no-pin-memory)"
+                               "off (`pin_memory=off`)"
                              : "; free some of it, or ask for less");
 }
 

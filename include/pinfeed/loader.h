@@ -9,6 +9,7 @@
 #include <pinfeed/batch.h>
 #include <pinfeed/core.h>
 #include <pinfeed/device.h>
+#include <pinfeed/options.h>
 #include <pinfeed/source.h>
 #include <pinfeed/transform.h>
 
@@ -134,6 +135,19 @@ typedef struct pinfeed_loader_options {
 PINFEED_API pinfeed_status pinfeed_loader_create(pinfeed_source *source,
                                                  const pinfeed_loader_options *options,
                                                  pinfeed_loader **out, pinfeed_error *error);
+/* The same, with options by name, from pinfeed_settings_create(). Those of PINFEED_SCOPE_TRANSFORM
+ * make one transform, if any is given, and each of the `field_count` further settings makes
+ * another.
+ *
+ * `base` brings what has no name, such as an opened device, outputs and the notice callback. An
+ * option that is given replaces its member there, and with it the whole sampler, the ranks or the
+ * transforms. `settings` and `base` may be NULL. */
+PINFEED_API pinfeed_status pinfeed_loader_create_with(pinfeed_source *source,
+                                                      const pinfeed_settings *settings,
+                                                      const pinfeed_settings *const *field_settings,
+                                                      size_t field_count,
+                                                      const pinfeed_loader_options *base,
+                                                      pinfeed_loader **out, pinfeed_error *error);
 /* Joins the threads and waits for the transfers in flight. Batches still held stay valid. */
 PINFEED_API void pinfeed_loader_destroy(pinfeed_loader *loader);
 

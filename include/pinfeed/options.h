@@ -31,8 +31,13 @@ typedef enum pinfeed_option_type PINFEED_OPEN {
 typedef enum pinfeed_option_scope PINFEED_OPEN {
     PINFEED_SCOPE_SOURCE = 0,
     PINFEED_SCOPE_LOADER = 1,
-    PINFEED_SCOPE_TRANSFORM = 2 /* a loader, for one field */
+    PINFEED_SCOPE_TRANSFORM = 2, /* a loader, for one field */
+    PINFEED_SCOPE_PROGRAM = 3    /* the program that added it */
 } pinfeed_option_scope;
+
+/* Static strings, such as "reals" and "source"; NULL for an unknown value. */
+PINFEED_API const char *pinfeed_option_type_name(pinfeed_option_type type);
+PINFEED_API const char *pinfeed_option_scope_name(pinfeed_option_scope scope);
 
 /* One row of a schema. Its strings are never copied, so they should be static. */
 typedef struct pinfeed_option {
@@ -69,13 +74,22 @@ typedef struct pinfeed_option {
  * changing. The library keeps no reference to settings that it is given. */
 typedef struct pinfeed_settings pinfeed_settings;
 
-/* Settings for a schema of `count` rows, with nothing given yet. */
+/* Settings for all of the library's options, with nothing given yet. They include those of the
+ * formats and storages that have been registered so far. */
+PINFEED_API pinfeed_status pinfeed_settings_create(pinfeed_settings **out, pinfeed_error *error);
+/* The same, for another schema of `count` rows. */
 PINFEED_API pinfeed_status pinfeed_settings_create_for(const pinfeed_option *schema, size_t count,
                                                        pinfeed_settings **out,
                                                        pinfeed_error *error);
 PINFEED_API void pinfeed_settings_destroy(pinfeed_settings *settings);
 
-/* The schema's rows, which the settings own. NULL past the last, or for an unknown name. */
+/* Adds a row to the schema of these settings, so that a program can keep its own options beside the
+ * library's. It fails if the row is malformed, or its name is taken. */
+PINFEED_API pinfeed_status pinfeed_settings_add_option(pinfeed_settings *settings,
+                                                       const pinfeed_option *option,
+                                                       pinfeed_error *error);
+
+/* The schema's rows, valid until one is added. NULL past the last, or for an unknown name. */
 PINFEED_API const pinfeed_option *pinfeed_settings_option(const pinfeed_settings *settings,
                                                           size_t index);
 PINFEED_API const pinfeed_option *pinfeed_settings_find(const pinfeed_settings *settings,

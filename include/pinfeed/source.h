@@ -7,6 +7,7 @@
 
 #include <pinfeed/core.h>
 #include <pinfeed/formats.h>
+#include <pinfeed/options.h>
 
 /* The length of a stream. */
 #define PINFEED_LENGTH_UNKNOWN (-1)
@@ -58,6 +59,11 @@ PINFEED_API pinfeed_status pinfeed_source_open(const char *input,
 /* Inputs with the same fields are concatenated, and different fields are joined row by row. */
 PINFEED_API pinfeed_status pinfeed_source_open_many(const char *const *inputs, size_t count,
                                                     const pinfeed_source_options *options,
+                                                    pinfeed_source **out, pinfeed_error *error);
+/* The same, with options by name. It reads those of PINFEED_SCOPE_SOURCE from settings that
+ * pinfeed_settings_create() made. `settings` may be NULL. */
+PINFEED_API pinfeed_status pinfeed_source_open_with(const char *const *inputs, size_t count,
+                                                    const pinfeed_settings *settings,
                                                     pinfeed_source **out, pinfeed_error *error);
 
 /* An array in memory, in native byte order, whose first axis is the samples. The data is

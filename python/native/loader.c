@@ -1,5 +1,5 @@
 /* The loader. Any thread may call it: a lock, taken only without the GIL, makes them take turns. */
-#include "loader_options.h"
+#include "native.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -13,7 +13,7 @@ typedef struct loader_object {
     PyObject *source, *notices;
     pf_link held;
     uint64_t batches_given;
-    uint32_t ring_batches;
+    uint32_t batch_size, ring_batches;
     unsigned long long position; /* after the latest batch */
 } loader_object;
 
@@ -28,20 +28,77 @@ static pinfeed_status report_closed(pinfeed_error *error) {
                    status = loader ? (call) : report_closed(&error);                               \
                    pthread_mutex_unlock(&self->lock))
 
-static PyObject *loader_new(PyTypeObject *type, PyObject *arguments, PyObject *names) {
-    pf_py_source *source;
-    if (!PyArg_ParseTuple(arguments, "O!", &pf_source_type, &source))
+/* The library calls this inside start() and next(), which run without the GIL. */
+static void collect_notice(void *notices, pinfeed_notice kind, const char *message) {
+    PyGILState_STATE state = PyGILState_Ensure();
+    if (!PyErr_Occurred()) {
+        PyObject *notice = Py_BuildValue("iy", (int)kind, message);
+        if (!notice || PyList_Append(notices, notice) < 0)
+            PyErr_Clear();
+        Py_XDECREF(notice);
+    }
+    PyGILState_Release(state);
+}
+
+/* `tuple` holds the loader's settings, and then those of each transform. */
+static pinfeed_loader *create(pinfeed_source *source, PyObject *tuple,
+                              const pinfeed_loader_options *base) {
+    size_t count = (size_t)PyTuple_GET_SIZE(tuple), taken = 0;
+    const pinfeed_settings **settings = PyMem_Calloc(count + 1, sizeof(pinfeed_settings *));
+    if (!settings) {
+        PyErr_NoMemory();
         return NULL;
+    }
+    pf_py_settings *each;
+    while (taken < count &&
+           PyArg_Parse(PyTuple_GET_ITEM(tuple, (Py_ssize_t)taken), "O!", &pf_settings_type, &each))
+        settings[taken++] = each->handle;
+    pinfeed_loader *loader = NULL;
+    if (taken == count) {
+        pinfeed_error error;
+        pinfeed_status status;
+        PF_WITHOUT_GIL(status = pinfeed_loader_create_with(source, settings[0], settings + 1,
+                                                           count ? count - 1 : 0, base, &loader,
+                                                           &error));
+        if (status != PINFEED_OK)
+            pf_raise(&error);
+    }
+    PyMem_Free(settings);
+    return loader;
+}
+
+static PyObject *loader_new(PyTypeObject *type, PyObject *arguments, PyObject *names) {
+    static char *keywords[] = {"source", "settings", "device", "index_field", "trace", NULL};
+    pf_py_source *source;
+    PyObject *settings, *device;
+    int index_field, trace;
+    if (!PyArg_ParseTupleAndKeywords(arguments, names, "O!O!Opp", keywords, &pf_source_type,
+                                     &source, &PyTuple_Type, &settings, &device, &index_field,
+                                     &trace))
+        return NULL;
+    pinfeed_loader_options base = {.struct_size = sizeof base,
+                                   .index_field = index_field,
+                                   .trace = trace,
+                                   .on_notice = collect_notice};
+    if (Py_IS_TYPE(device, &pf_device_type)) {
+        if (pf_refuse_inherited((pf_object *)device))
+            return NULL;
+        base.opened_device = ((pf_py_device *)device)->handle;
+    } else if (!PyArg_Parse(device, "z", &base.device)) {
+        return NULL;
+    }
     loader_object *self = pf_new_object(type);
     if (!self)
         return NULL;
     self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     self->held = (pf_link){&self->held, &self->held};
     self->source = Py_NewRef(source);
-    self->notices = PyList_New(0);
+    base.notice_user = self->notices = PyList_New(0);
     if (self->notices)
-        self->handle = pf_create_loader(source->handle, self->notices, names);
-    if (!self->handle)
+        self->handle = create(source->handle, settings, &base);
+    if (self->handle)
+        self->batch_size = pinfeed_loader_get_info(self->handle)->batch_size;
+    else
         Py_CLEAR(self);
     return (PyObject *)self;
 }
@@ -250,9 +307,9 @@ static PyObject *loader_stats(loader_object *self, PyObject *Py_UNUSED(arguments
     IN_TURN(pinfeed_loader_get_stats(loader, &stats, &error));
     if (status != PINFEED_OK)
         return pf_raise(&error);
-    return Py_BuildValue("{ss sN sK sK sK sK sd sd sd sd sd sd sd}", "bottleneck",
-                         pinfeed_stage_name(stats.bottleneck), "advice", pf_text(stats.advice),
-                         "batches", (unsigned long long)stats.batches, "samples",
+    return Py_BuildValue("{ss sy sK sK sK sK sd sd sd sd sd sd sd}", "bottleneck",
+                         pinfeed_stage_name(stats.bottleneck), "advice", stats.advice, "batches",
+                         (unsigned long long)stats.batches, "samples",
                          (unsigned long long)stats.samples, "skipped",
                          (unsigned long long)stats.skipped, "transferred_bytes",
                          (unsigned long long)stats.transferred_bytes, "first_batch_seconds",
@@ -312,6 +369,7 @@ static PyMethodDef loader_methods[] = {
 
 static PyMemberDef loader_members[] = {
     {"notices", T_OBJECT_EX, offsetof(loader_object, notices), READONLY, NULL},
+    {"batch_size", T_UINT, offsetof(loader_object, batch_size), READONLY, NULL},
     {"position", T_ULONGLONG, offsetof(loader_object, position), READONLY, NULL},
     {0},
 };

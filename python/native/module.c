@@ -5,6 +5,8 @@
 
 static unsigned generation; /* the forks between the first process and this one */
 
+static PyObject *make_error; /* from a status and a message */
+
 static void count_fork(void) {
     generation++;
 }
@@ -34,14 +36,10 @@ PyObject *pf_text(const char *text) {
 }
 
 PyObject *pf_raise_text(pinfeed_status status, const char *message) {
-    PyObject *errors = PyImport_ImportModule("pinfeed._errors");
-    if (!errors)
-        return NULL;
-    PyObject *exception = PyObject_CallMethod(errors, "from_status", "iy", (int)status, message);
+    PyObject *exception = PyObject_CallFunction(make_error, "iy", (int)status, message);
     if (exception)
         PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
     Py_XDECREF(exception);
-    Py_DECREF(errors);
     return NULL;
 }
 
@@ -51,6 +49,18 @@ PyObject *pf_raise(const pinfeed_error *error) {
 
 PyObject *pf_none_or_raise(pinfeed_status status, const pinfeed_error *error) {
     return status == PINFEED_OK ? Py_NewRef(Py_None) : pf_raise(error);
+}
+
+const char **pf_read_texts(PyObject *tuple) {
+    const char **texts = PyMem_Calloc((size_t)PyTuple_GET_SIZE(tuple), sizeof *texts);
+    if (!texts)
+        PyErr_NoMemory();
+    for (Py_ssize_t i = 0; texts && i < PyTuple_GET_SIZE(tuple); i++)
+        if (!PyArg_Parse(PyTuple_GET_ITEM(tuple, i), "y", &texts[i])) {
+            PyMem_Free(texts);
+            texts = NULL;
+        }
+    return texts;
 }
 
 PyObject *pf_shape_tuple(const int64_t *shape, size_t ndim) {
@@ -79,19 +89,27 @@ int pf_read_shape(PyObject *tuple, int64_t *shape, size_t capacity) {
     return (int)ndim;
 }
 
+static PyObject *raise_with(PyObject *Py_UNUSED(module), PyObject *function) {
+    Py_XSETREF(make_error, Py_NewRef(function));
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef module_functions[] = {{"raise_with", raise_with, METH_O, NULL}, {0}};
+
 static struct PyModuleDef definition = {
     PyModuleDef_HEAD_INIT,
     .m_name = "pinfeed._native",
     .m_doc = "pinfeed's C interface, one call for one call.",
     .m_size = -1,
+    .m_methods = module_functions,
 };
 
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
-    PyTypeObject *types[] = {&pf_device_type, &pf_pinned_type, &pf_buffer_type,
-                             &pf_event_type,  &pf_view_type,   &pf_source_type,
-                             &pf_loader_type, &pf_batch_type,  NULL};
+    PyTypeObject *types[] = {
+        &pf_device_type, &pf_pinned_type, &pf_buffer_type, &pf_event_type,    &pf_view_type,
+        &pf_source_type, &pf_loader_type, &pf_batch_type,  &pf_settings_type, NULL};
     PyMethodDef *functions[] = {pf_device_functions, pf_source_functions, pf_state_functions,
                                 pf_export_functions, NULL};
     if (pthread_atfork(NULL, NULL, count_fork) != 0)

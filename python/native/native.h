@@ -1,6 +1,5 @@
 /* What the files of the pinfeed._native extension share. pinfeed/_native.pyi lists what it exports.
- *
- * The package checks ranges before it calls: "I" and "K" arguments do not detect overflow. */
+ */
 #ifndef PF_PYTHON_NATIVE_H
 #define PF_PYTHON_NATIVE_H
 
@@ -19,8 +18,6 @@
         PyEval_RestoreThread(saved_thread);                                                        \
     } while (0)
 
-#define PF_KEYWORD_METHOD(function) ((PyCFunction)(void (*)(void))(function))
-
 /* The start of every static type. */
 #define PF_TYPE(name, object)                                                                      \
     .ob_base = {.ob_base = {.ob_refcnt = 1}}, .tp_name = "pinfeed._native." name,                  \
@@ -36,6 +33,11 @@ typedef struct pf_py_device {
     pf_object object;
     pinfeed_device *handle;
 } pf_py_device;
+
+typedef struct pf_py_settings {
+    PyObject base;
+    pinfeed_settings *handle;
+} pf_py_settings;
 
 typedef struct pf_py_source {
     pf_object object;
@@ -57,7 +59,7 @@ typedef struct pf_py_batch {
 } pf_py_batch;
 
 extern PyTypeObject pf_device_type, pf_pinned_type, pf_buffer_type, pf_event_type, pf_view_type,
-    pf_source_type, pf_loader_type, pf_batch_type;
+    pf_settings_type, pf_source_type, pf_loader_type, pf_batch_type;
 extern PyMethodDef pf_device_functions[], pf_source_functions[], pf_state_functions[],
     pf_export_functions[];
 
@@ -74,6 +76,8 @@ PyObject *pf_none_or_raise(pinfeed_status status, const pinfeed_error *error);
 
 /* Names from files need not be UTF-8. */
 PyObject *pf_text(const char *text);
+/* Borrows the strings of a tuple of bytes. End the result with PyMem_Free(). */
+const char **pf_read_texts(PyObject *tuple);
 PyObject *pf_shape_tuple(const int64_t *shape, size_t ndim);
 /* Reads a tuple of at most `capacity` integers. Returns their count, or -1. */
 int pf_read_shape(PyObject *tuple, int64_t *shape, size_t capacity);

@@ -93,95 +93,22 @@ PyTypeObject pf_source_type = {
     .tp_methods = source_methods,
 };
 
-typedef struct text_list {
-    const char **items;
-    size_t count;
-} text_list;
-
-/* An "O&" converter from a tuple of bytes, which it borrows. The caller frees `items`. */
-static int read_texts(PyObject *tuple, void *out) {
-    text_list *list = out;
-    Py_ssize_t count = PyTuple_Size(tuple);
-    if (count <= 0)
-        return count == 0;
-    list->items = PyMem_Calloc((size_t)count, sizeof *list->items);
-    if (!list->items) {
-        PyErr_NoMemory();
-        return 0;
-    }
-    list->count = (size_t)count;
-    for (Py_ssize_t i = 0; i < count; i++)
-        if (!PyArg_Parse(PyTuple_GET_ITEM(tuple, i), "y", &list->items[i]))
-            return 0;
-    return 1;
-}
-
-static PyObject *open_source(PyObject *Py_UNUSED(module), PyObject *arguments, PyObject *names) {
-    static char *keywords[] = {"inputs",
-                               "io",
-                               "memory_budget",
-                               "resize",
-                               "resize_to",
-                               "center_crop",
-                               "random_resized_crop",
-                               "max_size",
-                               "on_error",
-                               "flip",
-                               "ignore_exif",
-                               "cache",
-                               "join_vars",
-                               "layer",
-                               "obs",
-                               "obsm",
-                               "layers",
-                               "genes",
-                               "file_field",
-                               "crop_scale",
-                               "crop_ratio",
-                               NULL};
-    pinfeed_image_options images = {.struct_size = sizeof images};
-    pinfeed_cell_options cells = {.struct_size = sizeof cells};
-    text_list inputs = {0}, obs = {0}, obsm = {0}, layers = {0}, genes = {0};
-    int io, on_error, flip, ignore_exif, cache, join_vars;
-    unsigned long long budget;
-    PyObject *source = NULL;
-    if (PyArg_ParseTupleAndKeywords(
-            arguments, names, "O&iKI(II)II(II)ipppizO&O&O&O&z(ff)(ff)", keywords, read_texts,
-            &inputs, &io, &budget, &images.resize, &images.resize_height, &images.resize_width,
-            &images.center_crop, &images.random_resized_crop, &images.max_height, &images.max_width,
-            &on_error, &flip, &ignore_exif, &cache, &join_vars, &cells.layer, read_texts, &obs,
-            read_texts, &obsm, read_texts, &layers, read_texts, &genes, &cells.file_field,
-            &images.crop_scale[0], &images.crop_scale[1], &images.crop_ratio[0],
-            &images.crop_ratio[1])) {
-        images.on_error = (pinfeed_on_error)on_error;
-        images.flip = flip;
-        images.ignore_exif = ignore_exif;
-        images.cache = cache;
-        cells.join_vars = (pinfeed_join_vars)join_vars;
-        cells.obs = obs.items;
-        cells.obs_count = obs.count;
-        cells.obsm = obsm.items;
-        cells.obsm_count = obsm.count;
-        cells.extra_layers = layers.items;
-        cells.extra_layer_count = layers.count;
-        cells.genes = genes.items;
-        cells.gene_count = genes.count;
-        const pinfeed_source_options *options =
-            PINFEED_SOURCE_OPTIONS(.io = (pinfeed_io)io, .memory_budget = budget, .images = &images,
-                                   .cells = &cells);
-        pinfeed_source *handle;
-        pinfeed_error error;
-        pinfeed_status status;
-        PF_WITHOUT_GIL(status = pinfeed_source_open_many(inputs.items, inputs.count, options,
-                                                         &handle, &error));
-        source = wrap_source(status, handle, NULL, &error);
-    }
-    PyMem_Free(inputs.items);
-    PyMem_Free(obs.items);
-    PyMem_Free(obsm.items);
-    PyMem_Free(layers.items);
-    PyMem_Free(genes.items);
-    return source;
+static PyObject *open_source(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *tuple;
+    pf_py_settings *settings;
+    if (!PyArg_ParseTuple(arguments, "O!O!", &PyTuple_Type, &tuple, &pf_settings_type, &settings))
+        return NULL;
+    const char **inputs = pf_read_texts(tuple);
+    if (!inputs)
+        return NULL;
+    size_t count = (size_t)PyTuple_GET_SIZE(tuple);
+    pinfeed_source *handle;
+    pinfeed_error error;
+    pinfeed_status status;
+    PF_WITHOUT_GIL(status =
+                       pinfeed_source_open_with(inputs, count, settings->handle, &handle, &error));
+    PyMem_Free(inputs);
+    return wrap_source(status, handle, NULL, &error);
 }
 
 /* The arrays arrive as memoryviews, which stop their owners from moving the data. */
@@ -288,7 +215,7 @@ static PyObject *combine_sources(PyObject *Py_UNUSED(module), PyObject *argument
 }
 
 PyMethodDef pf_source_functions[] = {
-    {"open_source", PF_KEYWORD_METHOD(open_source), METH_VARARGS | METH_KEYWORDS, NULL},
+    {"open_source", open_source, METH_VARARGS, NULL},
     {"array_source", array_source, METH_VARARGS, NULL},
     {"function_source", function_source, METH_VARARGS, NULL},
     {"combine_sources", combine_sources, METH_VARARGS, NULL},

@@ -1,4 +1,4 @@
-"""Turns the caller's options into the exact numbers that the extension takes."""
+"""Checks for the arguments that are not in the library's schema."""
 
 import operator
 import re
@@ -21,18 +21,13 @@ def count(name: str, value: Any, least: int = 0, bits: int = 31) -> int:
 
 
 def optional_count(name: str, value: Any, bits: int = 31) -> int:
-    """Zero, the C interface's default, stands for None."""
+    """Zero stands for None."""
     return 0 if value is None else count(name, value, 1, bits)
 
 
-def choice(name: str, value: object, *allowed: object) -> int:
+def choice(name: str, value: object, *allowed: object) -> None:
     if value not in allowed:
         raise ArgumentError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
-    return allowed.index(value)
-
-
-def switch(value: bool | None) -> int:
-    return 0 if value is None else 1 if value else 2
 
 
 def size(name: str, value: int | str | None) -> int:
@@ -43,26 +38,6 @@ def size(name: str, value: int | str | None) -> int:
             raise ArgumentError(f'{name} must be a size such as "512M", not {value!r}')
         value = int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
     return optional_count(name, value, 63)
-
-
-def height_and_width(name: str, value: Any) -> tuple[int, int]:
-    """From (height, width) or "HxW"; zeros for None."""
-    if value is None:
-        return 0, 0
-    if isinstance(value, str) and re.fullmatch(r"\d+x\d+", value):
-        value = [int(side) for side in value.split("x")]
-    if not isinstance(value, tuple | list) or len(value) != 2:
-        raise ArgumentError(f'{name} must be (height, width) or "HxW", not {value!r}')
-    return count(name, value[0], 1), count(name, value[1], 1)
-
-
-def interval(name: str, value: Any) -> tuple[float, float]:
-    """Zeros for None."""
-    if value is None:
-        return 0.0, 0.0
-    if np.shape(value) != (2,) or not 0 < value[0] <= value[1]:
-        raise ArgumentError(f"{name} must be (least, most), both above 0, not {value!r}")
-    return float(value[0]), float(value[1])
 
 
 def encoded(name: str) -> bytes:

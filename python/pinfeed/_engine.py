@@ -2,6 +2,7 @@
 
 import threading
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,19 +12,33 @@ from ._batch import Batch
 from ._device import Device, DeviceLike, device_string, from_native, open_device
 from ._errors import PinfeedWarning, printable
 from ._lifetime import Running
-from ._options import pack_sampler
+from ._order import Ranks
+from ._settings import Settings
 
-NO_WORKERS = -1
-ONLY_RANK = (0, 1, 0, 1)
 _NOTICE_INFO = 0
 
 
+def create_loader(
+    source: _native.Source,
+    device: _native.Device | str | None,
+    settings: Settings,
+    transforms: Sequence[Settings] = (),
+    index_field: bool = False,
+    trace: bool = False,
+) -> _native.Loader:
+    every = tuple(each.native() for each in (settings, *transforms))
+    return _native.Loader(source, every, device, index_field, trace)
+
+
 class Engine(Running):
-    def __init__(self, source: _native.Source, device: Device, **options: Any) -> None:
+    def __init__(
+        self, source: _native.Source, device: Device, settings: Settings, **rest: Any
+    ) -> None:
+        """`rest` is for create_loader()."""
         super().__init__()
-        self.native = _native.Loader(source, device=device._native, **options)
+        self.native = create_loader(source, device._native, settings, **rest)
         self.device = device
-        self.batch_size: int = options["batch_size"]
+        self.batch_size: int = self.native.batch_size
         self.fields = {field[0]: index for index, field in enumerate(self.native.fields())}
         self.closed = False
         self._last_stats: dict[str, Any] = {}
@@ -40,11 +55,8 @@ class Engine(Running):
 
     def stats(self) -> dict[str, Any]:
         if not self.closed:
-            self._last_stats = {
-                "device": str(self.device),
-                **self.native.info(),
-                **self.native.stats(),
-            }
+            stats = {"device": str(self.device), **self.native.info(), **self.native.stats()}
+            self._last_stats = stats | {"advice": printable(stats["advice"])}
         return dict(self._last_stats)
 
     def close(self) -> None:
@@ -56,18 +68,18 @@ class Engine(Running):
                 self.native.close()
 
 
-def room_for_repeats(source: _native.Source, step: int) -> tuple[Any, ...] | None:
-    """A sampler for an engine that will be given orders. Without it, the ring would be sized for
+def room_for_repeats(source: _native.Source, step: int) -> Any:
+    """A subset for an engine that will be given orders. Without it, the ring would be sized for
     no more rows than the source has, yet an order may repeat samples.
     """
-    return pack_sampler(np.zeros(step, np.int64)) if 0 < source.length() < step else None
+    return np.zeros(step) if 0 < source.length() < step else None
 
 
 class Gatherer:
     """Reads the rows that it is asked for, on the caller's thread."""
 
-    def __init__(self, source: _native.Source, device: DeviceLike, **options: Any) -> None:
-        self._source, self._device, self._options = source, device, options
+    def __init__(self, source: _native.Source, device: DeviceLike, *transforms: Settings) -> None:
+        self._source, self._device, self._transforms = source, device, transforms
         self._engine: Engine | None = None
         self._lock = threading.Lock()
         self._calls = 0
@@ -78,15 +90,13 @@ class Gatherer:
         with self._lock:
             engine = self._engine
             if not engine or engine.batch_size < len(indices):
+                rows = len(indices)
+                subset = room_for_repeats(self._source, rows)
+                settings = Settings(
+                    dict(batch_size=rows, workers=0, prefetch=2, rank=0, subset=subset)
+                )
                 engine = self._engine = Engine(
-                    self._source,
-                    open_device(self._device),
-                    batch_size=len(indices),
-                    workers=NO_WORKERS,
-                    prefetch=2,
-                    ranks=ONLY_RANK,
-                    sampler=room_for_repeats(self._source, len(indices)),
-                    **self._options,
+                    self._source, open_device(self._device), settings, transforms=self._transforms
                 )
             engine.native.set_order(indices, None)
             # A new epoch for each call gives fresh augmentation, and nothing loaded earlier.
@@ -104,10 +114,10 @@ def blank_source(length: int) -> _native.Source:
     return _native.array_source(b"x", "uint8", (length,), blanks.data)
 
 
-def device_of_rank(device: DeviceLike, ranks: tuple[int, int, int, int] | None) -> Device:
+def device_of_rank(device: DeviceLike, ranks: Ranks | None) -> Device:
     """Where the string leaves it open, the library chooses by the local rank."""
     string = device_string(device)
-    if string is None or ranks is None or ranks[2] == 0:
+    if string is None or ranks is None or ranks.local_rank == 0:
         return open_device(device)
-    probe = _native.Loader(blank_source(1), device=string, ranks=ranks, workers=NO_WORKERS)
+    probe = create_loader(blank_source(1), string, Settings(dict(ranks._asdict(), workers=0)))
     return from_native(probe.start())

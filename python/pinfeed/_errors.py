@@ -1,5 +1,8 @@
 """Exceptions. Each is a pinfeed.Error, and also the built-in type that a caller would expect."""
 
+from . import _native
+from ._options import respell
+
 
 class Error(Exception):
     """The base of everything that the library reports."""
@@ -63,14 +66,19 @@ _BY_STATUS: dict[int, type[Error]] = {
 
 
 def printable(message: bytes) -> str:
-    """Messages quote names from the data, which must not be able to steer a terminal."""
-    text = message.decode(errors="backslashreplace")
+    """A message of the library, with options spelled as keywords.
+
+    It may quote names from the data, which must not be able to steer a terminal.
+    """
+    text = respell(message.decode(errors="backslashreplace"))
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
-def from_status(status: int, message: bytes) -> Error:
-    """The extension calls this for each failure."""
+def _from_status(status: int, message: bytes) -> Error:
     kind = _BY_STATUS.get(status, Error)
     if kind is FileError and b"No such file" in message:
         kind = MissingFileError
     return kind(printable(message))
+
+
+_native.raise_with(_from_status)

@@ -1,30 +1,36 @@
 """DataLoader: torch's interface, on the C library."""
 
-import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _checks, _native, _options, _source, _state
+from . import _checks, _native, _order, _source, _state
 from ._arrays import is_instance
 from ._batch import Batch
 from ._device import Device, DeviceLike, Output, device_for_output, device_string, open_device
-from ._engine import NO_WORKERS, ONLY_RANK, Engine, blank_source, device_of_rank, room_for_repeats
+from ._engine import Engine, blank_source, create_loader, device_of_rank, room_for_repeats
 from ._errors import ArgumentError, DataError, UnsupportedError, UsageError
+from ._keywords import takes_all_options
 from ._memory import convert
 from ._native_epoch import NativeEpoch
+from ._options import OPTIONS, in_scope
 from ._preprocessor import Transformer
 from ._python_epoch import Assembly, Dealer, PythonEpoch
+from ._settings import Settings
 from ._state import Place
-from ._transform import TRANSFORM_OPTIONS, Transform, gather_transforms
+from ._transform import Transform, gather_transforms
 from ._workers import Workers, call
 
-_ORDER_OPTIONS = ("batch_size", "seed", "last_batch", "shuffle", "sampler", "ranks")
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._keywords import LoaderOptions
+
 _FIXED = frozenset(("dataset", "batch_size", "sampler", "batch_sampler", "drop_last"))
 Path = str | os.PathLike[str]
 
@@ -32,14 +38,15 @@ Path = str | os.PathLike[str]
 class DataLoader:
     """Batches on a device, from a native source or from any Python dataset.
 
-    The arguments up to `pin_memory_device` are torch's. The others have the names of the command
-    line's options, and `options` takes those of Transform and of pinfeed.open(). docs/python.md
-    describes them all. Each iter() begins the next epoch, unless the state or the epoch was just
-    set. The device is opened by the first iter().
+    The arguments up to `pin_memory_device` are torch's. The others are the library's options,
+    those of Transform and of pinfeed.open() included; docs/python.md describes them. Each iter()
+    begins the next epoch, unless the state or the epoch was just set. The device is opened by the
+    first iter().
     """
 
     _made = False
 
+    @takes_all_options
     def __init__(
         self,
         dataset: Any,
@@ -62,36 +69,22 @@ class DataLoader:
         in_order: bool = True,
         device: DeviceLike = None,
         output: Output = None,
-        non_blocking: bool | None = None,
         seed: int | None = None,
         last_batch: Literal["keep", "drop", "pad"] | None = None,
         transforms: Mapping[str, Transform] | Iterable[Transform] | None = None,
         subset: Sequence[int] | NDArray[Any] | None = None,
-        weights: Sequence[float] | NDArray[Any] | None = None,
-        balance: str | None = None,
-        draws: int | None = None,
-        split: Literal["train", "validation"] | None = None,
-        validation_fraction: float | None = None,
-        split_seed: int = 0,
-        block_size: int | None = None,
         rank: int | Literal["auto"] | None = None,
         world_size: int | None = None,
         local_rank: int | None = None,
         local_size: int | None = None,
         index_field: bool = False,
-        transfer: Literal["auto", "staged", "zero-copy"] = "auto",
-        device_transforms: bool | None = None,
-        device_timeout: float | None = None,
         prefetch: int | None = None,
-        memory_budget: int | str | None = None,
-        bind: bool | None = None,
-        topology: Path | None = None,
         trace: Path | None = None,
-        **options: Any,
+        **options: "Unpack[LoaderOptions]",
     ) -> None:
-        if unknown := sorted(options.keys() - TRANSFORM_OPTIONS - _source.FILE_OPTIONS):
-            raise TypeError(f"DataLoader got an unexpected keyword argument {unknown[0]!r}")
-        self.dataset = _open(dataset, memory_budget, options)
+        for_source, for_transform, for_loader = _sort_by_scope(options)
+        for_loader["memory_budget"] = budget = for_source.pop("memory_budget", None)
+        self.dataset = _open(dataset, budget, for_source)
         self.sampler, self.batch_sampler = sampler, batch_sampler
         self.num_workers, self.prefetch_factor = num_workers, prefetch_factor
         self.collate_fn, self.worker_init_fn = collate_fn, worker_init_fn
@@ -99,24 +92,22 @@ class DataLoader:
         self.timeout, self.generator = timeout, generator
         self.batch_size = None if batch_sampler is not None else batch_size
         self.drop_last = drop_last or last_batch == "drop"
-        self._output, self._trace = output, trace
+        self._output, self._trace, self._index_field = output, trace, index_field
         self._device = device_for_output(device or pin_memory_device or None, output)
-        self._transforms = gather_transforms(
-            transforms, {name: options[name] for name in TRANSFORM_OPTIONS & options.keys()}
-        )
+        self._transforms = gather_transforms(transforms, for_transform)
+        self._transform_settings = [transform._settings() for transform in self._transforms]
         self._seed_given = seed is not None
 
         batched = batch_size is not None
         sampled = sampler is not None or batch_sampler is not None
         self._native = batched and isinstance(self.dataset, _source.Source)
-        self._iterable = _options.is_iterable_dataset(self.dataset, sampled)
+        self._iterable = _order.is_iterable_dataset(self.dataset, sampled)
         if subset is not None:
-            subset = _checks.selection("subset", subset, self.dataset)
-        builtin = _options.pack_sampler(
-            subset, weights, balance, draws, split, validation_fraction, split_seed, block_size
-        )
-        self._ranks = _options.pack_ranks(rank, world_size, local_rank, local_size)
-        rank, world_size = (self._ranks or ONLY_RANK)[:2]
+            for_loader["subset"] = _checks.selection("subset", subset, self.dataset)
+        settings = Settings(for_loader)
+        builtin = bool(settings.about("sampling").given)
+        self._ranks = _order.find_ranks(rank, world_size, local_rank, local_size)
+        ranks = self._ranks or _order.Ranks()
         own_batches = batch_sampler is not None
         conflicts = {
             "timeout cannot be negative": not timeout >= 0,
@@ -125,7 +116,7 @@ class DataLoader:
             "last_batch": own_batches
             and (batch_size != 1 or shuffle or sampler is not None or drop_last or last_batch),
             "batch_sampler cannot be dealt to ranks; give each rank a batch_sampler of its own": (
-                own_batches and world_size > 1
+                own_batches and ranks.world_size > 1
             ),
             "a sampler is mutually exclusive with subset, weights, balance, split and "
             "block_size": sampled and builtin,
@@ -152,40 +143,27 @@ class DataLoader:
 
             self.sampler, shuffle = RandomSampler(self.dataset, generator=generator), False
         if seed is None:
-            seed = 0 if generator is None else _options.seed_of(generator)
+            seed = 0 if generator is None else _order.seed_of(generator)
         last = "drop" if drop_last else last_batch or "keep"
         rows = _checks.count("batch_size", batch_size, 1) if batched else 1
-        self._dealer = Dealer(rows, rank, world_size, last)
-        self._step = rows * world_size
+        self._dealer = Dealer(rows, ranks.rank, ranks.world_size, last)
+        self._step = rows * ranks.world_size
         workers = 0 if num_workers is None else _checks.count("num_workers", num_workers)
         ahead = _checks.optional_count("prefetch_factor", prefetch_factor)
         ahead *= workers or len(os.sched_getaffinity(0))
-        self._options: dict[str, Any] = {
-            "batch_size": rows,
-            "seed": _checks.count("seed", seed, bits=64),
-            "last_batch": _checks.choice("last_batch", last, "keep", "drop", "pad"),
-            "shuffle": bool(shuffle),
-            "sampler": builtin,
+        self._seed = _checks.count("seed", seed, bits=64)
+        self._prefetch = prefetch or self._native * ahead or None
+        self._settings = settings.replace(
+            batch_size=rows,
+            last_batch=last,
+            shuffle=shuffle,
+            pin_memory=pin_memory,
+            workers=num_workers,
+            prefetch=self._prefetch,
             # The caller's sampler may well be sharded already, so it gets no warning.
-            "ranks": self._ranks or (ONLY_RANK if sampled else None),
-            "index_field": index_field,
-            "trace": trace is not None,
-            "transforms": tuple(transform._pack() for transform in self._transforms),
-            "transfer": _checks.choice("transfer", transfer, "auto", "staged", "zero-copy"),
-            "pin_memory": _checks.switch(pin_memory),
-            "non_blocking": _checks.switch(non_blocking),
-            "device_transforms": _checks.switch(device_transforms),
-            "device_timeout_ms": _checks.optional_count(
-                "device_timeout", device_timeout and math.ceil(device_timeout * 1000)
-            ),
-            "workers": NO_WORKERS if num_workers == 0 else workers,
-            "prefetch": _checks.optional_count(
-                "prefetch", prefetch or self._native * ahead or None
-            ),
-            "bind": _checks.switch(bind),
-            "topology": None if topology is None else os.fsencode(topology),
-            "memory_budget": _checks.size("memory_budget", memory_budget),
-        }
+            **(ranks._asdict() if self._ranks or sampled else {}),
+        )
+        self._settings.native()
 
         self._place = self._upcoming = Place(0)
         self._padding: Sequence[bool] = ()
@@ -219,7 +197,7 @@ class DataLoader:
 
     def __iter__(self) -> Iterator[Any]:
         place = self._upcoming
-        seed = (self._options["seed"] + (place.epoch << 16)) % (1 << 63)
+        seed = (self._seed + (place.epoch << 16)) % (1 << 63)
         if self._torch_generator:
             import torch
 
@@ -240,7 +218,7 @@ class DataLoader:
 
     @property
     def seed(self) -> int:
-        return int(self._options["seed"])
+        return self._seed
 
     @property
     def epoch(self) -> int:
@@ -296,7 +274,7 @@ class DataLoader:
         self._create_plan(seed).set_state(tuple(known[key] for key in _state.NATIVE_KEYS))
         if seed != self.seed:
             self.close()
-            self._options["seed"] = seed
+            self._seed = seed
         if self._torch_generator and "generator" in state:
             import torch
 
@@ -363,15 +341,17 @@ class DataLoader:
         sized = not self._iterable and isinstance(self.dataset, Sized)
         return max(len(self.dataset), 1) if sized else 1
 
-    def _order_options(self) -> dict[str, Any]:
-        return {"workers": NO_WORKERS, **{name: self._options[name] for name in _ORDER_OPTIONS}}
+    def _order_settings(self, seed: int) -> Settings:
+        return self._settings.about("order", "sampling", "ranks").replace(seed=seed, workers=0)
 
     def _create_plan(self, seed: int) -> _native.Loader:
-        source, options = blank_source(self._length()), self._order_options()
-        if self._native:
-            source, options = self.dataset._native, dict(self._options, trace=False)
-        options["seed"] = seed
-        return _native.Loader(source, device=device_string(self._device), **options)
+        device = device_string(self._device)
+        if not self._native:
+            return create_loader(blank_source(self._length()), device, self._order_settings(seed))
+        settings = self._settings.replace(seed=seed)
+        return create_loader(
+            self.dataset._native, device, settings, self._transform_settings, self._index_field
+        )
 
     def _plan(self) -> _native.Loader:
         """A loader that never starts: it checks the options, and knows the length and the state."""
@@ -381,7 +361,9 @@ class DataLoader:
         return self._planned[1]
 
     def _order_engine(self) -> Engine:
-        return Engine(blank_source(self._length()), open_device("host"), **self._order_options())
+        return Engine(
+            blank_source(self._length()), open_device("host"), self._order_settings(self.seed)
+        )
 
     def _take_engine(self, rows: int | None = None) -> Engine:
         engine, self._idle_engine = self._idle_engine, None
@@ -390,11 +372,20 @@ class DataLoader:
         if engine and (rows or 0) > engine.batch_size:
             engine.close()
         if not engine or engine.closed:
-            options = dict(self._options, batch_size=rows or self._options["batch_size"])
+            source = self.dataset._native
+            settings = self._settings.replace(
+                seed=self.seed, batch_size=rows or self._dealer.batch_size
+            )
             if self._own_order:
-                options["sampler"] = room_for_repeats(self.dataset._native, rows or self._step)
-            device = open_device("host") if self.collate_fn else self.device
-            engine = Engine(self.dataset._native, device, **options)
+                settings = settings.replace(subset=room_for_repeats(source, rows or self._step))
+            engine = Engine(
+                source,
+                open_device("host") if self.collate_fn else self.device,
+                settings,
+                transforms=self._transform_settings,
+                index_field=self._index_field,
+                trace=self._trace is not None,
+            )
         self._engine = engine
         return engine
 
@@ -426,15 +417,19 @@ class DataLoader:
         else:
             workers.close()
 
+    def _new_assembly(self) -> Assembly:
+        batched = self.batch_size is not None or self.batch_sampler is not None
+        return Assembly(self.dataset, batched, self.collate_fn, self.pin_memory, self.device)
+
     def _take_assembly(self) -> Assembly:
         if not self._assembly:
-            self._assembly = Assembly(self, self.device)
+            self._assembly = self._new_assembly()
             device = self._assembly.device
             self._assembly.transformers = [Transformer(each, device) for each in self._transforms]
         return self._assembly
 
     def _batch_finisher(self) -> Callable[[Batch], Any] | None:
-        return partial(self._collate_rows, Assembly(self, self.device)) if self.collate_fn else None
+        return partial(self._collate_rows, self._new_assembly()) if self.collate_fn else None
 
     def _collate_rows(self, assembly: Assembly, batch: Batch) -> Any:
         self._padding = batch.padding.tolist()
@@ -442,12 +437,20 @@ class DataLoader:
         return convert(call(partial(assembly.finish, samples, time.perf_counter())), self._output)
 
 
-def _open(dataset: Any, memory_budget: int | str | None, options: Mapping[str, Any]) -> Any:
-    file_options = {name: options[name] for name in _source.FILE_OPTIONS & options.keys()}
-    if _source.is_path(dataset) or (file_options and isinstance(dataset, _source.Source)):
+def _sort_by_scope(options: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The keywords for the source, the transform and the loader, by the library's names."""
+    scopes = [in_scope(scope) for scope in ("source", "transform", "loader")]
+    if unknown := set(options).difference(*scopes):
+        raise TypeError(f"DataLoader got an unexpected keyword argument {min(unknown)!r}")
+    return [{scope[key].name: options[key] for key in options if key in scope} for scope in scopes]
+
+
+def _open(dataset: Any, memory_budget: int | str | None, options: dict[str, Any]) -> Any:
+    if _source.is_path(dataset) or (options and isinstance(dataset, _source.Source)):
         if memory_budget is not None:
-            file_options["memory_budget"] = memory_budget
-        return _source.open(dataset, **file_options)
-    if file_options:
-        raise ArgumentError(f"{min(file_options)} needs a path, or a source from pinfeed.open")
+            options["memory_budget"] = memory_budget
+        return _source.open_with([dataset], options)
+    if options:
+        keyword = OPTIONS[min(options)].keyword
+        raise ArgumentError(f"{keyword} needs a path, or a source from pinfeed.open")
     return dataset

@@ -39,6 +39,13 @@ class View:
     def __buffer__(self, flags: int, /) -> memoryview: ...
 
 @final
+class Settings:
+    def schema(self) -> list[dict[str, Any]]: ...
+    def set(self, name: str, text: bytes, /) -> None: ...
+    def set_numbers(self, name: str, doubles: _Memory, /) -> None: ...
+    def set_texts(self, name: str, texts: tuple[bytes, ...], /) -> None: ...
+
+@final
 class Source:
     def fields(self) -> tuple[dict[str, Any], ...]: ...
     def length(self) -> int: ...
@@ -59,29 +66,13 @@ class Loader:
     def __new__(
         cls,
         source: Source,
-        /,
-        *,
-        batch_size: int = ...,
-        seed: int = ...,
-        last_batch: int = ...,
-        shuffle: bool = ...,
-        index_field: bool = ...,
-        trace: bool = ...,
-        sampler: tuple[Any, ...] | None = ...,
-        ranks: tuple[int, int, int, int] | None = ...,
-        transforms: tuple[tuple[Any, ...], ...] = ...,
-        device: Device | str | None = ...,
-        transfer: int = ...,
-        pin_memory: int = ...,
-        non_blocking: int = ...,
-        device_transforms: int = ...,
-        device_timeout_ms: int = ...,
-        workers: int = ...,
-        prefetch: int = ...,
-        bind: int = ...,
-        topology: bytes | None = ...,
-        memory_budget: int = ...,
+        settings: tuple[Settings, ...],  # the loader's, and then each transform's
+        device: Device | str | None,
+        index_field: bool,
+        trace: bool,
     ) -> Loader: ...
+    @property
+    def batch_size(self) -> int: ...
     @property
     def notices(self) -> list[tuple[int, bytes]]: ...
     @property
@@ -98,34 +89,13 @@ class Loader:
     def fields(self) -> list[_Tensor]: ...
     def close(self) -> None: ...
 
+def raise_with(make_error: Callable[[int, bytes], Exception], /) -> None: ...
 def open_device(string: str | None, /) -> Device: ...
 def wrap_opencl(context: int, device_id: int, /) -> Device: ...
 def list_devices() -> list[dict[str, Any]]: ...
 def list_problems() -> list[bytes]: ...
 def launcher_ranks() -> tuple[int, int, int, int]: ...
-def open_source(
-    inputs: tuple[bytes, ...],
-    io: int,
-    memory_budget: int,
-    resize: int,
-    resize_to: tuple[int, int],
-    center_crop: int,
-    random_resized_crop: int,
-    max_size: tuple[int, int],
-    on_error: int,
-    flip: bool,
-    ignore_exif: bool,
-    cache: bool,
-    join_vars: int,
-    layer: str | None,
-    obs: tuple[bytes, ...],
-    obsm: tuple[bytes, ...],
-    layers: tuple[bytes, ...],
-    genes: tuple[bytes, ...],
-    file_field: str | None,
-    crop_scale: tuple[float, float],
-    crop_ratio: tuple[float, float],
-) -> Source: ...
+def open_source(inputs: tuple[bytes, ...], settings: Settings, /) -> Source: ...
 def array_source(
     name: bytes,
     dtype: str,

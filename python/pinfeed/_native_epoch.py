@@ -5,19 +5,17 @@ import operator
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._batch import Batch
+from ._device import Output
 from ._engine import Engine
 from ._errors import ArgumentError, DataError, FileError, UsageError
 from ._lifetime import Running
 from ._state import Place
-
-if TYPE_CHECKING:
-    from ._loader import DataLoader
 
 # A sampler may be endless, so the library gets its order in runs of at least this many samples.
 RUN_SAMPLES = 1 << 18
@@ -81,12 +79,28 @@ def _numbered(runs: Iterator[tuple[Any, Any]]) -> Iterator[_Run]:
         yield run
 
 
+class EngineLender(Protocol):
+    """What an epoch needs of its loader."""
+
+    sampler: Iterable[Any] | None
+    batch_sampler: Iterable[Iterable[Any]] | None
+    timeout: float
+    _step: int
+
+    @property
+    def _batch_output(self) -> Output: ...
+    def _batch_finisher(self) -> Callable[[Batch], Any] | None: ...
+    def _take_engine(self, rows: int | None = None) -> Engine: ...
+    def _return_engine(self, engine: Engine, finished: bool) -> None: ...
+    def __len__(self) -> int: ...
+
+
 class NativeEpoch(Running):
     """Has an engine to itself, so iterators of one loader do not disturb each other."""
 
     _engine: Engine | None = None
 
-    def __init__(self, loader: "DataLoader", place: Place) -> None:
+    def __init__(self, loader: EngineLender, place: Place) -> None:
         super().__init__()
         self._loader, self._place = loader, place
         self._timeout, self._output = loader.timeout, loader._batch_output

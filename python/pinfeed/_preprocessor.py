@@ -49,7 +49,7 @@ class Transformer:
 
     def __init__(self, transform: Transform, device: Device) -> None:
         self.field, self.device = transform.field, device
-        self._packed = dataclasses.replace(transform, field=None)._pack()
+        self._settings = dataclasses.replace(transform, field=None)._settings()
         self._current: tuple[_Feed, Gatherer] | None = None
         self._lock = threading.Lock()
 
@@ -80,7 +80,7 @@ class Transformer:
             shape = (*(math.ceil(side / 64) * 64 for side in shape[:2]), shape[2])
         feed = _Feed(dtype_name, shape, ragged)
         source = _native.function_source(feed, self._MOST_ROWS, dtype_name, shape, ragged)
-        return feed, Gatherer(source, self.device, transforms=(self._packed,))
+        return feed, Gatherer(source, self.device, self._settings)
 
     def apply(self, batch: Any) -> Any:
         """Transforms the named field of a collated batch, else its main or its first array."""
@@ -143,7 +143,7 @@ class DataPreprocessor:
             pad_divisor=pad_size_divisor,
             pad_value=pad_value,
         )
-        self._transform._pack()
+        self._transform._settings()
         self._non_blocking, self._output = bool(non_blocking), output
         self.to(device)
 

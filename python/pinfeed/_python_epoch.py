@@ -7,21 +7,18 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from ._collate import default_collate, default_convert
-from ._device import Device
+from ._device import Device, Output
 from ._engine import Engine
 from ._lifetime import Running
 from ._memory import Upload, convert, pinning_pays
 from ._preprocessor import Transformer
 from ._state import Place
 from ._workers import Pipeline, Workers
-
-if TYPE_CHECKING:
-    from ._loader import DataLoader
 
 _END = object()
 _ADVICE = {
@@ -148,12 +145,17 @@ class Timings:
 class Assembly:
     """Turns samples into a batch on the device. It refers to no iterator, which can thus die."""
 
-    def __init__(self, loader: "DataLoader", device: Device) -> None:
-        batched = loader.batch_size is not None or loader.batch_sampler is not None
-        self.dataset, self.batched, self.device = loader.dataset, batched, device
-        self.collate = loader.collate_fn or (default_collate if batched else default_convert)
+    def __init__(
+        self,
+        dataset: Any,
+        batched: bool,
+        collate_fn: Callable[[Any], Any] | None,
+        pin: bool | None,
+        device: Device,
+    ) -> None:
+        self.dataset, self.batched, self.device = dataset, batched, device
+        self.collate = collate_fn or (default_collate if batched else default_convert)
         self.transformers: list[Transformer] = []
-        pin = loader.pin_memory
         self.upload = partial(
             Upload,
             device,
@@ -228,12 +230,33 @@ def _fetches(
         yield step, partial(assembly.fetch, step.items, stop)
 
 
+class WorkerLender(Protocol):
+    """What an epoch needs of its loader."""
+
+    dataset: Any
+    sampler: Iterable[Any] | None
+    batch_sampler: Iterable[Iterable[Any]] | None
+    timeout: float
+    prefetch_factor: int | None
+    _prefetch: int | None
+    _iterable: bool
+    _dealer: Dealer
+    _output: Output
+    _padding: Sequence[bool]
+
+    def _order_engine(self) -> Engine: ...
+    def _take_assembly(self) -> Assembly: ...
+    def _take_workers(self) -> Workers | None: ...
+    def _return_workers(self, workers: Workers) -> None: ...
+    def __len__(self) -> int: ...
+
+
 class PythonEpoch(Running):
     _pipeline: Pipeline | None = None
     _workers: Workers | None = None
     _order: Engine | None = None
 
-    def __init__(self, loader: "DataLoader", place: Place, seed: int) -> None:
+    def __init__(self, loader: WorkerLender, place: Place, seed: int) -> None:
         super().__init__()
         self._loader, self._place = loader, place
         self._stop = threading.Event()
@@ -247,7 +270,7 @@ class PythonEpoch(Running):
         self._workers = loader._take_workers()
         assembly.timings.workers = len(self._workers.queues) if self._workers else 0
         depth = assembly.timings.workers * (loader.prefetch_factor or 2)
-        self._pipeline = Pipeline(work, self._workers, loader._options["prefetch"] or depth, seed)
+        self._pipeline = Pipeline(work, self._workers, loader._prefetch or depth, seed)
 
     def _steps(self) -> Iterator[_Step]:
         loader, place = self._loader, self._place

@@ -3,7 +3,7 @@
 import dataclasses
 import operator
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -13,8 +13,20 @@ import numpy as np
 from . import _checks, _native
 from ._arrays import STORAGE, Array, on_host
 from ._engine import Gatherer
-from ._errors import ArgumentError
-from ._transform import TRANSFORM_OPTIONS
+from ._errors import ArgumentError, Error, FileError
+from ._keywords import TransformOptions, takes_source_options
+from ._options import in_scope
+from ._schema import Option
+from ._settings import Settings
+
+SOURCE_OPTIONS = in_scope("source")
+
+# To release 1.0.0, every other keyword of open() was a field. So this list never grows.
+_NEVER_FIELDS = frozenset({
+    "io", "memory_budget", "resize", "center_crop", "random_resized_crop", "crop_scale",
+    "crop_ratio", "flip", "max_size", "ignore_exif", "cache", "on_error", "obs", "obsm", "layer",
+    "extra_layers", "genes", "join_vars", "file_field",
+})  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,66 +45,6 @@ class Field:
     def dtype(self) -> np.dtype[Any]:
         """As Tensor.dtype: uint16 where `dtype_name` is "bfloat16"."""
         return STORAGE[self.dtype_name]
-
-
-@dataclass(frozen=True)
-class _FileOptions:
-    io: Literal["auto", "map", "read"] = "auto"
-    memory_budget: int | str | None = None
-    resize: int | tuple[int, int] | str | None = None
-    center_crop: int | None = None
-    random_resized_crop: int | None = None
-    crop_scale: tuple[float, float] | None = None
-    crop_ratio: tuple[float, float] | None = None
-    flip: bool = False
-    max_size: tuple[int, int] | str | None = None
-    ignore_exif: bool = False
-    cache: bool = False
-    on_error: Literal["fail", "skip"] = "fail"
-    obs: str | Iterable[str] | None = None
-    obsm: str | Iterable[str] | None = None
-    layer: str | None = None
-    extra_layers: str | Iterable[str] | None = None
-    genes: str | Iterable[str] | None = None
-    join_vars: Literal["exact", "inner"] = "exact"
-    file_field: str | None = None
-
-    def open(self, inputs: Sequence[bytes]) -> _native.Source:
-        exact = isinstance(self.resize, str | tuple | list)
-        obs, obsm, layers, genes = (
-            tuple(map(_checks.encoded, _checks.names(names)))
-            for names in (self.obs, self.obsm, self.extra_layers, self.genes)
-        )
-        if self.genes is not None and not genes:
-            raise ArgumentError("genes is empty; leave it out to keep every gene")
-        return _native.open_source(
-            inputs=tuple(inputs),
-            io=_checks.choice("io", self.io, "auto", "map", "read"),
-            memory_budget=_checks.size("memory_budget", self.memory_budget),
-            resize=0 if exact else _checks.optional_count("resize", self.resize),
-            resize_to=_checks.height_and_width("resize", self.resize if exact else None),
-            center_crop=_checks.optional_count("center_crop", self.center_crop),
-            random_resized_crop=_checks.optional_count(
-                "random_resized_crop", self.random_resized_crop
-            ),
-            max_size=_checks.height_and_width("max_size", self.max_size),
-            on_error=_checks.choice("on_error", self.on_error, "fail", "skip"),
-            flip=self.flip,
-            ignore_exif=self.ignore_exif,
-            cache=self.cache,
-            join_vars=_checks.choice("join_vars", self.join_vars, "exact", "inner"),
-            layer=self.layer,
-            obs=obs,
-            obsm=obsm,
-            layers=layers,
-            genes=genes,
-            file_field=self.file_field,
-            crop_scale=_checks.interval("crop_scale", self.crop_scale),
-            crop_ratio=_checks.interval("crop_ratio", self.crop_ratio),
-        )
-
-
-FILE_OPTIONS = frozenset(field.name for field in dataclasses.fields(_FileOptions))
 
 
 class Source:
@@ -184,7 +136,7 @@ def concat(*sources: Source) -> Source:
 
 
 def _open_files(inputs: Sequence[bytes], /, **options: Any) -> Source:
-    native = _FileOptions(**options).open(inputs)
+    native = _native.open_source(tuple(inputs), Settings(options).native())
     return Source(native, partial(_open_files, inputs, **options), has_files=True)
 
 
@@ -212,7 +164,7 @@ def _wrap(name: str, value: Any, /, **_file_options: Any) -> Source:
     elif np.ndim(value) == 0:
         raise ArgumentError(
             f"{name}={value!r} is neither a path, nor an array with a row for each sample, nor one "
-            f"of the options {', '.join(sorted(FILE_OPTIONS))}"
+            f"of the options {', '.join(sorted(SOURCE_OPTIONS))}"
         )
     else:
         data, dtype = on_host(value)
@@ -224,26 +176,55 @@ def is_path(value: object) -> bool:
     return isinstance(value, str | bytes | os.PathLike)
 
 
-def open(*inputs: Any, **fields_and_options: Any) -> Source:
+def _opens(path: Any) -> bool:
+    try:
+        _open_files([os.fsencode(path)])
+    except Error as error:
+        return not isinstance(error, FileError | ArgumentError)
+    return True
+
+
+def _is_field(option: Option, value: Any) -> bool:
+    """Whether a keyword that has an option's name brings data."""
+    if option.name in _NEVER_FIELDS or option.takes_path:
+        return False
+    first = value[0] if isinstance(value, list | tuple) and value else value
+    if is_path(first):
+        return not isinstance(first, str) or _opens(first)
+    if option.type in ("reals", "extent") and first is not value:
+        return False
+    return hasattr(value, "tocsr") or (np.ndim(value) > 0 and np.asarray(value).dtype != object)
+
+
+@takes_source_options
+def open(*inputs: Any, **fields: Any) -> Source:
     """Opens files and wraps arrays, as one source.
 
     An input is "[FIELD=]PATH[:MEMBER]", a list of those, a NumPy array, a CPU torch tensor, a SciPy
     sparse matrix, a Source, or a mapping from field names to paths and arrays. A keyword is a field
-    too, unless it is one of the command line's options for files: io, memory_budget, resize,
-    center_crop, random_resized_crop, crop_scale, crop_ratio, flip, max_size, ignore_exif, cache,
-    on_error, obs, obsm, layer, extra_layers, genes, join_vars or file_field.
+    too, unless it is one of the options in the signature.
 
     Inputs with the same fields are concatenated, and different fields are joined row by row.
     Arrays are not copied, so they must not change while the source is in use.
     """
-    options = {k: v for k, v in fields_and_options.items() if k in FILE_OPTIONS}
-    fields = {k: v for k, v in fields_and_options.items() if k not in FILE_OPTIONS}
-    if misplaced := sorted(TRANSFORM_OPTIONS.intersection(fields)):
-        raise ArgumentError(
-            f"{misplaced[0]} is an option of DataLoader; for a field of that name, pass a mapping"
-        )
+    options = {
+        option.name: fields.pop(keyword)
+        for keyword, option in SOURCE_OPTIONS.items()
+        if keyword in fields and not _is_field(option, fields[keyword])
+    }
+    for misplaced in dataclasses.fields(TransformOptions):
+        if misplaced.name in fields:
+            raise ArgumentError(
+                f"{misplaced.name} is an option of DataLoader; for a field of that name, pass a "
+                "mapping"
+            )
+    return open_with([*inputs, fields], options)
+
+
+def open_with(inputs: Sequence[Any], options: Mapping[str, Any]) -> Source:
+    """open(), with the options apart and by the library's names."""
     entries: list[tuple[str | None, Any]] = []
-    for value in (*inputs, fields):
+    for value in inputs:
         entries += value.items() if isinstance(value, Mapping) else [(None, value)]
 
     paths: list[bytes] = []

@@ -1,1 +1,1 @@
-library_sources += files('open.c', 'paths.c')
+library_sources += files('bridge.c', 'loader_options.c', 'open.c', 'options.c', 'paths.c')

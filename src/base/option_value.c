@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/util.h"
 
 #include <ctype.h>
 #include <float.h>
@@ -12,6 +13,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+const char *pinfeed_option_type_name(pinfeed_option_type type) {
+    static const char *const names[] = {"bool",  "switch",  "choice", "whole", "size",
+                                        "real",  "reals",   "extent", "text",  "texts",
+                                        "names", "samples", "weights"};
+    return (unsigned)type < PF_COUNT(names) ? names[type] : NULL;
+}
+
+const char *pinfeed_option_scope_name(pinfeed_option_scope scope) {
+    static const char *const names[] = {"source", "loader", "transform", "program"};
+    return (unsigned)scope < PF_COUNT(names) ? names[scope] : NULL;
+}
 
 void pf_option_value_free(pf_option_value *value) {
     for (size_t i = 0; i < value->text_count; i++)
@@ -46,7 +59,7 @@ static void describe_reals(const pinfeed_option *option, pinfeed_error *error) {
         pf_error_append(error, "%u to %u numbers", option->min_count ? option->min_count : 1,
                         option->max_count);
     if (option->positive)
-        pf_error_append(error, " above zero");
+        pf_error_append(error, " above 0");
     else if (option->max != 0)
         pf_error_append(error, " from %g", option->min);
     if (option->max != 0)

@@ -1,8 +1,10 @@
-#include "base/settings.h"
-
+/* Settings own a copy of each row of their schema, and one value for each: the one given, or else
+ * the default. Names are unique. */
 #include "base/error.h"
 #include "base/option_value.h"
 #include "base/sized.h"
+
+#include <pinfeed/options.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,16 +41,19 @@ static pinfeed_status check_row(const pinfeed_settings *settings, const pinfeed_
                        "an option is named '%s'; use lower case, digits and underscores", name);
     if (find(settings, name))
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "two options are named '%s'", name);
-    if ((unsigned)option->type > PINFEED_OPTION_WEIGHTS)
+    if (!pinfeed_option_type_name(option->type) || !pinfeed_option_scope_name(option->scope))
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                       "the option '%s' has a type that pinfeed %s lacks", name, pinfeed_version());
+                       "the option '%s' has a type or a scope that pinfeed %s lacks", name,
+                       pinfeed_version());
     if (option->type == PINFEED_OPTION_CHOICE && !option->choices)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the option '%s' has no choices", name);
     return PINFEED_OK;
 }
 
-pinfeed_status pf_settings_add_option(pinfeed_settings *settings, const pinfeed_option *option,
-                                      pinfeed_error *error) {
+pinfeed_status pinfeed_settings_add_option(pinfeed_settings *settings, const pinfeed_option *option,
+                                           pinfeed_error *error) {
+    if (!settings)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the settings are NULL");
     setting row = {0};
     PF_TRY(pf_sized_import(&row.option, sizeof row.option, option, "pinfeed_option", error));
     PF_TRY(check_row(settings, &row.option, error));
@@ -78,7 +83,7 @@ pinfeed_status pinfeed_settings_create_for(const pinfeed_option *schema, size_t 
     pinfeed_settings *settings = calloc(1, sizeof *settings);
     pinfeed_status status = settings ? PINFEED_OK : PF_NO_MEMORY(error);
     for (size_t i = 0; i < count && status == PINFEED_OK; i++)
-        status = pf_settings_add_option(settings, pf_sized_at(schema, i), error);
+        status = pinfeed_settings_add_option(settings, pf_sized_at(schema, i), error);
     if (status == PINFEED_OK)
         *out = settings;
     else

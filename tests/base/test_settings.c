@@ -115,7 +115,7 @@ TEST(a_bad_value_is_named_and_changes_nothing) {
         {"p", "1.5", "from 0 up to 1"},
         {"p", "nan", "a number"},
         {"p", "0,1", "a number"},
-        {"scale", "1,0.5", "2 numbers above zero, the least first"},
+        {"scale", "1,0.5", "2 numbers above 0, the least first"},
         {"scale", "0.5,1,", "2 numbers"},
         {"size", "0x10", "a side"},
         {"size", "1x2x3", "a side"},

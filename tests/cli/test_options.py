@@ -25,7 +25,7 @@ def test_help_names_every_command(cli):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_manual_and_the_docs_have_every_option(cli, build, command):
-    text = cli(command, "--help").stdout
+    text = cli(command, "--help").stdout + cli("help", command, "all").stdout
     assert max(map(len, text.splitlines())) <= 80
     manual = (build / "tools/cli/pinfeed.1").read_text().replace("\\-", "-").replace("\\fB", "")
     docs = (Path(__file__).parents[2] / "docs/cli.md").read_text()

@@ -206,7 +206,7 @@ def test_built_in_samplers(source):
     assert sorted(train + validation) == Y.tolist()
     assert len(validation) in (20, 21)
     assert len(DataLoader(source, split="validation")) == round(len(Y) / 10)
-    with pytest.raises(pinfeed.ArgumentError, match="need split"):
+    with pytest.raises(pinfeed.ArgumentError, match="split_seed needs split"):
         DataLoader(source, split_seed=3)
     with pytest.raises(ValueError, match="above 0"):
         DataLoader(source, split="train", validation_fraction=0)

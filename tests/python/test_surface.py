@@ -11,7 +11,6 @@ import pinfeed
 import pytest
 import scipy.sparse
 from PIL import Image
-from pinfeed._source import FILE_OPTIONS
 
 PROTOCOLS = "array call contains dlpack dlpack_device enter getitem getitems iter len next setitem"
 
@@ -19,7 +18,7 @@ PROTOCOLS = "array call contains dlpack dlpack_device enter getitem getitems ite
 def command_line(cli, simdevice):
     yield "environment", re.findall(r"PINFEED_\w+", cli("--help").stdout)
     for command in ("devices", "inspect", "run", "preview", "doctor"):
-        text = cli(command, "--help").stdout
+        text = cli("help", command, "all").stdout
         rows = re.findall(r"^  (-\w, )?(--[\w-]+)(?: (\S+))?", text, re.M)
         items = [letter[:2] for letter, _, _ in rows if letter]
         for _, flag, value in rows:
@@ -77,7 +76,7 @@ def parameters(function):
 
 def python():
     yield "pinfeed", [name for name in pinfeed.__all__ if hasattr(pinfeed, name)]
-    yield "options for files", sorted(FILE_OPTIONS)
+    yield "options for files", inspect.signature(pinfeed.open).parameters
     source, host = pinfeed.open(np.arange(4)), pinfeed.open_device("host")
     loader, listed = pinfeed.DataLoader(source), pinfeed.DataLoader([1])
     [batch, *_], _ = loader, list(listed)

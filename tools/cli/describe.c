@@ -32,3 +32,15 @@ void write_array(json *out, const char *name, pinfeed_dtype dtype, const int64_t
         json_int(out, NULL, shape[axis]);
     json_end_array(out);
 }
+
+void write_option(json *out, const pinfeed_option *option) {
+    json_string(out, "name", option->name);
+    json_string(out, "type", pinfeed_option_type_name(option->type));
+    json_string(out, "scope", pinfeed_option_scope_name(option->scope));
+    json_string(out, "help", option->help);
+    json_string(out, "default_value", option->default_value);
+    json_string(out, "choices", option->choices);
+    json_string(out, "placeholder", option->placeholder);
+    json_string(out, "topic", option->topic);
+    json_bool(out, "required", option->required);
+}

@@ -82,11 +82,12 @@ static void write_list(const pinfeed_device_list *list, const pinfeed_locality *
 
 static int show(const cli_options *options, const pinfeed_device_list *list, pinfeed_locality *near,
                 size_t count) {
+    const char *topology = pinfeed_settings_text(options->settings, "topology");
     for (size_t i = 0; i < count; i++) {
         pinfeed_error error;
         near[i].struct_size = sizeof near[i];
-        if (pinfeed_device_locate(pinfeed_device_list_get(list, i), options->loader.topology,
-                                  &near[i], &error) != PINFEED_OK)
+        if (pinfeed_device_locate(pinfeed_device_list_get(list, i), topology, &near[i], &error) !=
+            PINFEED_OK)
             return fail_run("%s", error.message);
     }
     for (size_t i = 0; pinfeed_device_list_problem(list, i); i++)

@@ -2,10 +2,17 @@
 #ifndef CLI_FAILURE_H
 #define CLI_FAILURE_H
 
-#include "options.h"
 #include "text.h"
 
+#include <pinfeed/core.h>
+
 #include <stdlib.h>
+
+enum { EXIT_USAGE = 2, EXIT_SIGNALLED = 128 };
+
+/* One line on standard error, "pinfeed: ...", with options spelled as flags, and made safe for a
+ * terminal. */
+void complain(const char *format, ...) CLI_PRINTF(1, 2);
 
 #define fail_usage(...) (complain(__VA_ARGS__), EXIT_USAGE)
 #define fail_run(...) (complain(__VA_ARGS__), EXIT_FAILURE)

@@ -1,12 +1,15 @@
-/* --help, from the option table. */
+/* The help, made from the command table and the schema. */
 #ifndef CLI_HELP_H
 #define CLI_HELP_H
 
-#include "options.h"
+#include "command_table.h"
 
 #include <stdio.h>
 
 void help_print_program(FILE *out);
-void help_print_command(FILE *out, command_id command);
+/* One screen: a command that has many options shows the common ones, and names its topics. */
+void help_print_command(command_id command);
+/* pinfeed help [COMMAND] [TOPIC|all], or pinfeed help --json. Returns the exit status. */
+int help_command(int count, char **arguments);
 
 #endif

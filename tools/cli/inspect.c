@@ -3,7 +3,7 @@
 #include "describe.h"
 #include "elements.h"
 #include "failure.h"
-#include "setup.h"
+#include "flags.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -89,11 +89,11 @@ static bool list_bad_sample(void *user, int64_t index, const pinfeed_error *prob
     if (bad->out) {
         json_begin_object(bad->out, NULL);
         json_int(bad->out, "index", index);
-        json_string(bad->out, "message", problem->message);
+        json_string(bad->out, "message", respell(problem->message).text);
         json_end_object(bad->out);
     } else {
         fputs("bad      ", stdout);
-        text_print(stdout, problem->message);
+        text_print(stdout, respell(problem->message).text);
         putchar('\n');
     }
     return !ferror(stdout);
@@ -124,7 +124,7 @@ static int verify(pinfeed_source *source, json *out) {
 
 int inspect_command(const cli_options *options) {
     pinfeed_source *source;
-    TRY(setup_source(options, &source));
+    TRY(options_open_inputs(options, &source));
     json out = {.file = stdout};
     if (options->json) {
         json_begin_object(&out, NULL);
@@ -132,7 +132,8 @@ int inspect_command(const cli_options *options) {
     } else {
         print_source(source);
     }
-    int status = options->verify ? verify(source, options->json ? &out : NULL) : 0;
+    bool verifies = pinfeed_settings_whole(options->settings, "verify");
+    int status = verifies ? verify(source, options->json ? &out : NULL) : 0;
     if (options->json)
         json_end_object(&out);
     pinfeed_source_release(source);

@@ -2,8 +2,8 @@
 #include "commands.h"
 #include "doctor/doctor.h"
 #include "failure.h"
+#include "flags.h"
 #include "help.h"
-#include "option_table.h"
 #include "signals.h"
 
 #include <fcntl.h>
@@ -12,11 +12,12 @@
 
 static int dispatch(const cli_options *options) {
     if (options->help) {
-        help_print_command(stdout, options->command);
+        help_print_command(options->command);
         return 0;
     }
     if (options->command == COMMAND_DOCTOR)
-        return doctor_run(options->loader.device, options->json, options->junit);
+        return doctor_run(pinfeed_settings_text(options->settings, "device"), options->json,
+                          pinfeed_settings_text(options->settings, "junit"));
     signals_install();
     switch (options->command) {
     case COMMAND_DEVICES: return devices_command(options);
@@ -26,44 +27,30 @@ static int dispatch(const cli_options *options) {
     }
 }
 
-static int find_command(const char *name, command_id *command) {
-    for (*command = 0; *command < COMMAND_COUNT; ++*command)
-        if (strcmp(command_table[*command].name, name) == 0)
-            return 0;
-    return fail_usage("unknown command '%s'; use devices, inspect, run, preview or doctor, or see "
-                      "`pinfeed --help`",
-                      name);
-}
-
 static int interpret(int argc, char **argv) {
+    pinfeed_error error;
+    TRY(checked(schema_load(&error), &error));
     if (argc < 2) {
         help_print_program(stderr);
         return EXIT_USAGE;
     }
     const char *word = argv[1];
-    command_id command;
     if (strcmp(word, "doctor-check") == 0)
         return doctor_child(argc - 1, argv + 1);
     if (strcmp(word, "--version") == 0) {
         printf("pinfeed %s\n", pinfeed_version());
         return 0;
     }
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
-        if (argc == 2) {
-            help_print_program(stdout);
-            return 0;
-        }
-        TRY(find_command(argv[2], &command));
-        help_print_command(stdout, command);
-        return 0;
-    }
-    TRY(find_command(word, &command));
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
+        return help_command(argc - 2, argv + 2);
+    command_id command = find_command(word);
+    if (command == COMMAND_COUNT)
+        return fail_usage("unknown command '%s'; use devices, inspect, run, preview or doctor, or "
+                          "see `pinfeed --help`",
+                          word);
     cli_options options;
-    int status = options_parse(command, argc - 2, argv + 2, &options);
-    if (status == 0)
-        status = dispatch(&options);
-    options_free(&options);
-    return status;
+    TRY(options_parse(command, argc - 2, argv + 2, &options));
+    return dispatch(&options);
 }
 
 /* Otherwise the first file that we open would take a closed stream's number, and our output. */

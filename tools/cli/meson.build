@@ -1,7 +1,7 @@
-cli_sources = files('clock.c', 'describe.c', 'devices.c', 'elements.c', 'help.c', 'inspect.c',
-  'json.c', 'main.c', 'notices.c', 'option_table.c', 'option_values.c', 'options.c', 'picture.c',
-  'preview.c', 'progress.c', 'report.c', 'run.c', 'sampler_files.c', 'saver.c', 'setup.c',
-  'signals.c', 'text.c')
+cli_sources = files('clock.c', 'command_table.c', 'describe.c', 'devices.c', 'elements.c',
+  'failure.c', 'flags.c', 'help.c', 'inspect.c', 'json.c', 'main.c', 'notices.c', 'options.c',
+  'picture.c', 'preview.c', 'progress.c', 'report.c', 'run.c', 'sampler_files.c', 'saver.c',
+  'setup.c', 'signals.c', 'text.c')
 cli_png_dep = dependency('libpng', required: get_option('png'))
 # Static, so that the command also runs from a wheel.
 cli_deps = [pinfeed_static_dep, cli_png_dep]
@@ -12,10 +12,10 @@ subdir('doctor')
 cli = executable('pinfeed', cli_sources, c_args: cli_args, dependencies: cli_deps,
   install: true, install_tag: 'bin')
 
-if add_languages('c', native: true, required: false)
-  write_manual = executable('write-manual', 'write_manual.c', 'option_table.c',
-    include_directories: public_include, native: true)
-  custom_target('pinfeed.1', output: 'pinfeed.1', capture: true,
-    command: [write_manual, meson.project_version()],
+# The page is made from the library's schema, so a cross build needs an exe_wrapper for it.
+if meson.can_run_host_binaries()
+  write_manual = executable('write-manual', 'write_manual.c', 'command_table.c', 'flags.c',
+    dependencies: pinfeed_static_dep)
+  custom_target('pinfeed.1', output: 'pinfeed.1', capture: true, command: write_manual,
     install: true, install_dir: get_option('mandir') / 'man1', install_tag: 'man')
 endif

@@ -1,7 +1,8 @@
 #include "notices.h"
 
+#include "failure.h"
+#include "flags.h"
 #include "progress.h"
-#include "text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -38,7 +39,7 @@ void notices_write_json(const notice_log *log, json *out) {
     for (size_t i = 0; i < log->count; i++) {
         json_begin_object(out, NULL);
         json_string(out, "kind", kind_name(log->kept[i].kind));
-        json_string(out, "message", log->kept[i].message);
+        json_string(out, "message", respell(log->kept[i].message).text);
         json_end_object(out);
     }
     json_end_array(out);

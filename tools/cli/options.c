@@ -1,20 +1,25 @@
 #include "options.h"
 
 #include "failure.h"
-#include "option_values.h"
+#include "flags.h"
 
-#include <stdlib.h>
+#include <errno.h>
 #include <string.h>
+
+enum { MAX_NAME_FILE_BYTES = 64 << 20 };
 
 static bool is_named(const char *name, const char *text, size_t length) {
     return name && strlen(name) == length && memcmp(name, text, length) == 0;
 }
 
-static const option_row *find_option(const char *text, size_t length) {
-    for (const option_row *row = option_table; row->name; row++)
-        if (is_named(row->name, text, length) || is_named(row->letter, text, length))
-            return row;
-    return NULL;
+static const pinfeed_option *find_option(const char *text, size_t length) {
+    const pinfeed_option *option;
+    for (size_t i = 0; (option = schema_option(i)); i++) {
+        flag spelled = flag_of(option);
+        if (is_named(spelled.name, text, length) || is_named(spelled.letter, text, length))
+            break;
+    }
+    return option;
 }
 
 /* Levenshtein's distance; `name` is one of ours, and so is short. */
@@ -36,124 +41,155 @@ static size_t count_edits(const char *name, const char *text, size_t length) {
 }
 
 static int refuse_unknown(command_id command, const char *text, size_t length) {
-    const char *nearest = NULL;
+    const pinfeed_option *option, *nearest = NULL;
     size_t fewest = 3;
-    for (const option_row *row = option_table; row->name && length > 3; row++) {
-        size_t edits = strncmp(row->name, text, length) ? count_edits(row->name, text, length) : 1;
-        if (option_applies(row, command) && edits < fewest) {
+    for (size_t i = 0; (option = schema_option(i)) && length > 3; i++) {
+        flag spelled = flag_of(option);
+        size_t edits =
+            strncmp(spelled.name, text, length) ? count_edits(spelled.name, text, length) : 1;
+        if (command_takes(command, option) && edits < fewest) {
             fewest = edits;
-            nearest = row->name;
+            nearest = option;
         }
     }
     if (nearest)
-        return fail_usage("unknown option '%.*s'; did you mean %s?", (int)length, text, nearest);
-    return fail_usage("unknown option '%.*s'; see `pinfeed %s --help`", (int)length, text,
+        return fail_usage("unknown option '%.*s'; did you mean `%s`?", (int)length, text,
+                          nearest->name);
+    return fail_usage("unknown option '%.*s'; see `pinfeed help %s all`", (int)length, text,
                       command_table[command].name);
+}
+
+/* `text` has room for MAX_NAME_FILE_BYTES and a NUL. */
+static int read_name_file(const char *option, const char *path, char *text) {
+    FILE *file = fopen(path, "re");
+    size_t size = file ? fread(text, 1, MAX_NAME_FILE_BYTES, file) : 0;
+    int code = !file || ferror(file) ? errno : 0;
+    if (file)
+        fclose(file);
+    if (code)
+        return fail_run("`%s`: cannot read %s: %s", option, path, strerror(code));
+    if (size == MAX_NAME_FILE_BYTES || memchr(text, '\0', size))
+        return fail_run("`%s`: %s is not a text file with one name on each line", option, path);
+    text[size] = '\0';
+    return 0;
+}
+
+static int store_lines(pinfeed_settings *settings, const char *option, const char *path,
+                       char *text) {
+    const char **names = calloc(strlen(text) / 2 + 1, sizeof *names);
+    if (!names)
+        return fail_memory();
+    size_t count = 0;
+    char *rest = text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    for (char *name; (name = strsep(&rest, "\r\n"));)
+        if (*name)
+            names[count++] = name;
+    pinfeed_error error;
+    int status =
+        count ? checked(pinfeed_settings_set_texts(settings, option, names, count, &error), &error)
+              : fail_run("`%s`: %s holds no name", option, path);
+    free(names);
+    return status;
+}
+
+static int store_name_file(pinfeed_settings *settings, const char *option, const char *path) {
+    char *text = malloc(MAX_NAME_FILE_BYTES + 1); /* only the pages that are read get touched */
+    int status = text ? read_name_file(option, path, text) : fail_memory();
+    if (status == 0)
+        status = store_lines(settings, option, path, text);
+    free(text);
+    return status;
+}
+
+static int store(cli_options *options, const pinfeed_option *option, const char *value) {
+    pinfeed_settings *settings = options->settings;
+    pinfeed_error error;
+    if (option->type == PINFEED_OPTION_NAMES && value[0] == '@')
+        return store_name_file(settings, option->name, value + 1);
+    if (option->type != PINFEED_OPTION_SAMPLES && option->type != PINFEED_OPTION_WEIGHTS)
+        return checked(pinfeed_settings_set(settings, option->name, value, &error), &error);
+    *(option->type == PINFEED_OPTION_SAMPLES ? &options->subset_file : &options->weights_file) =
+        value;
+    return checked(pinfeed_settings_set_numbers(settings, option->name, &(double){0}, 1, &error),
+                   &error);
 }
 
 /* Takes the option at `*at`, and steps onto its value if that is the next argument. */
 static int parse_option(int count, char **arguments, int *at, cli_options *options) {
     const char *text = arguments[*at];
     size_t length = strcspn(text, "=");
-    const option_row *row = find_option(text, length);
+    const pinfeed_option *option = find_option(text, length);
     const char *command = command_table[options->command].name;
-    if (!row)
+    if (!option)
         return refuse_unknown(options->command, text, length);
-    if (!option_applies(row, options->command))
-        return fail_usage("%s is not an option of %s; see `pinfeed %s --help`", row->name, command,
-                          command);
+    flag spelled = flag_of(option);
+    if (!command_takes(options->command, option))
+        return fail_usage("%s is not an option of %s; see `pinfeed %s --help`", spelled.name,
+                          command, command);
+    if (!spelled.value)
+        return text[length] ? fail_usage("%s takes no value", spelled.name)
+                            : store(options, option, spelled.negates ? "off" : "on");
     const char *value = text + length + (text[length] == '=');
-    if (!row->value && text[length])
-        return fail_usage("%s takes no value", row->name);
-    if (row->value && !text[length] && *at + 1 < count && strncmp(arguments[*at + 1], "--", 2) != 0)
+    if (!text[length] && *at + 1 < count && strncmp(arguments[*at + 1], "--", 2) != 0)
         value = arguments[++*at];
-    if (row->value && !*value)
-        return fail_usage("%s needs a value: %s", row->name, row->value);
-    options->given[row - option_table] = true;
-    return option_store(row, value, options);
+    return *value ? store(options, option, value)
+                  : fail_usage("%s needs a value: %s", spelled.name, spelled.value);
 }
 
-bool options_given(const cli_options *options, size_t offset, size_t size) {
-    for (const option_row *row = option_table; row->name; row++)
-        if (options->given[row - option_table] && row->offset >= offset &&
-            row->offset < offset + size)
-            return true;
-    return false;
-}
-
-static int check_sampler(const cli_options *options) {
-    const pinfeed_sampler *sampler = &options->sampler.base;
-    bool weighted = options->sampler.weights || sampler->balance;
-    if (!sampler->split && (OPTION_GIVEN(options, sampler.base.validation_fraction) ||
-                            OPTION_GIVEN(options, sampler.base.split_seed)))
-        return fail_usage("--validation-fraction and --split-seed need --split train|validation");
-    if (sampler->validation_fraction >= 1)
+/* A loader would refuse these too, but only once the data is open, which can take minutes. */
+static int check_for_loader(const pinfeed_settings *settings) {
+    uint64_t rank = pinfeed_settings_whole(settings, "rank");
+    if (rank >= pinfeed_settings_whole(settings, "world_size"))
+        return fail_usage("--rank %u needs a --world-size above it: ranks count from 0",
+                          (unsigned)rank);
+    size_t count;
+    const double *std = pinfeed_settings_numbers(settings, "std", &count);
+    for (size_t i = 0; i < count; i++)
+        if ((float)std[i] == 0)
+            return fail_usage("--std holds a zero, which cannot be divided by; give 1 to leave a "
+                              "channel unscaled");
+    if (pinfeed_settings_real(settings, "validation_fraction") >= 1)
         return fail_usage("--validation-fraction must be below 1");
-    if (options->sampler.weights && sampler->balance)
+    if (pinfeed_settings_given(settings, "weights") && pinfeed_settings_given(settings, "balance"))
         return fail_usage("--weights and --balance conflict; give one of them");
-    if (sampler->draws && !weighted)
-        return fail_usage("--draws needs --weights or --balance");
     return 0;
 }
 
-static int check_crop_range(const cli_options *options, const char *name,
-                            const number_list *range) {
-    if (range->count == 0)
-        return 0;
-    if (range->count != 2 || range->items[0] <= 0 || range->items[0] > range->items[1])
-        return fail_usage("%s takes MIN,MAX, with 0 < MIN <= MAX", name);
-    return options->images.base.random_resized_crop
-               ? 0
-               : fail_usage("%s needs --random-resized-crop", name);
-}
-
-/* What can be refused before any data is opened. The library checks the rest. */
 static int check(const cli_options *options) {
     const command_row *command = &command_table[options->command];
-    if (command->takes_inputs && options->inputs.count == 0)
+    if (command->opens && options->input_count == 0)
         return fail_usage("%s needs an INPUT, as in `%s`", command->name, command->example);
-    if (!command->takes_inputs && options->inputs.count > 0)
+    if (!command->opens && options->input_count > 0)
         return fail_usage("%s takes no input, but got '%s'; see `pinfeed %s --help`", command->name,
-                          options->inputs.items[0], command->name);
-    if (options->command == COMMAND_PREVIEW && !options->output)
+                          options->inputs[0], command->name);
+    if (options->command == COMMAND_PREVIEW && !pinfeed_settings_given(options->settings, "output"))
         return fail_usage("preview needs -o GRID.png");
-    const pinfeed_ranks *ranks = &options->ranks;
-    if (ranks->rank != RANK_FROM_LAUNCHER && ranks->rank > 0 && ranks->rank >= ranks->world_size)
-        return fail_usage("--rank %u needs a --world-size above it: ranks count from 0",
-                          ranks->rank);
-    for (size_t i = 0; i < options->transform.std.count; i++)
-        if (options->transform.std.items[i] == 0)
-            return fail_usage("--std holds a zero, which cannot be divided by; give 1 to leave a "
-                              "channel unscaled");
-    if (options->device_timeout > UINT32_MAX / 1000)
-        return fail_usage("--device-timeout can be at most %u seconds", UINT32_MAX / 1000);
-    TRY(check_crop_range(options, "--crop-scale", &options->images.crop_scale));
-    TRY(check_crop_range(options, "--crop-ratio", &options->images.crop_ratio));
-    return check_sampler(options);
+    pinfeed_error error;
+    TRY(checked(pinfeed_settings_check(options->settings, &error), &error));
+    return check_for_loader(options->settings);
 }
 
 int options_parse(command_id command, int count, char **arguments, cli_options *options) {
-    *options = (cli_options){.command = command, .epochs = 1, .max_batches = UINT64_MAX};
+    *options = (cli_options){
+        .command = command, .settings = schema_settings(), .inputs = (const char **)arguments};
     bool only_inputs = false;
     for (int at = 0; at < count && !options->help; at++) {
-        const char *text = arguments[at];
+        char *text = arguments[at];
         if (only_inputs || text[0] != '-' || text[1] == '\0')
-            TRY(text_list_append(&options->inputs, text));
+            options->inputs[options->input_count++] = text;
         else if (strcmp(text, "--") == 0)
             only_inputs = true;
         else
             TRY(parse_option(count, arguments, &at, options));
+        options->help = pinfeed_settings_whole(options->settings, "help");
     }
+    options->json = pinfeed_settings_whole(options->settings, "json");
     return options->help ? 0 : check(options);
 }
 
-void options_free(cli_options *options) {
-    free(options->inputs.items);
-    free(options->images.crop_scale.items);
-    free(options->images.crop_ratio.items);
-    free(options->cells.obs.items);
-    free(options->cells.obsm.items);
-    free(options->cells.extra_layers.items);
-    free(options->transform.mean.items);
-    free(options->transform.std.items);
+int options_open_inputs(const cli_options *options, pinfeed_source **out) {
+    pinfeed_error error;
+    return checked(pinfeed_source_open_with(options->inputs, options->input_count,
+                                            options->settings, out, &error),
+                   &error);
 }

@@ -10,13 +10,22 @@
 
 enum { MAX_GRID_PIXELS = 1 << 28 };
 
+typedef struct channel_values {
+    const double *values;
+    size_t count;
+} channel_values;
+
 /* A batch that was read back, seen as its rows were stored: three axes, of which the last is the
  * one that the tensor options call the channels. */
 typedef struct batch_view {
-    const cli_options *options;
     const void *data;
     pinfeed_dtype dtype;
     size_t rows;
+    /* The transform to undo. */
+    bool channels_first;
+    bool swap_rb;
+    channel_values mean;
+    channel_values std;
     size_t axes[3];
     size_t strides[3]; /* in elements, as the batch lies now */
     /* Which stored axis is which in a picture. */
@@ -29,7 +38,8 @@ typedef struct batch_view {
 } batch_view;
 
 static const pinfeed_field *choose_field(const cli_options *options, const pinfeed_source *source) {
-    const char *const names[] = {options->transform.base.field, "image", "X", "x"};
+    const char *const names[] = {pinfeed_settings_text(options->settings, "transform_field"),
+                                 "image", "X", "x"};
     for (size_t i = 0; i < sizeof names / sizeof names[0]; i++)
         if (names[i] && pinfeed_source_find_field(source, names[i]))
             return pinfeed_source_find_field(source, names[i]);
@@ -57,7 +67,7 @@ static void find_axes(batch_view *view, const pinfeed_field *field, const pinfee
     const int64_t *end = tensor->shape + tensor->ndim;
     size_t last[3] = {field->ndim == 2 ? 1 : (size_t)end[-3], (size_t)end[-2], (size_t)end[-1]};
     size_t steps[3] = {last[1] * last[2], last[2], 1};
-    bool moved = field->ndim == 3 && view->options->transform.base.layout == PINFEED_LAYOUT_CHW;
+    bool moved = field->ndim == 3 && view->channels_first;
     for (int axis = 0; axis < 3; axis++) {
         view->axes[axis] = last[(axis + moved) % 3];
         view->strides[axis] = steps[(axis + moved) % 3];
@@ -70,8 +80,8 @@ static void find_axes(batch_view *view, const pinfeed_field *field, const pinfee
         view->axes[0] = (size_t)field->shape[0];
 }
 
-static double channel_setting(const number_list *list, size_t channel, double otherwise) {
-    return list->count == 0 ? otherwise : list->items[channel < list->count ? channel : 0];
+static double channel_setting(const channel_values *list, size_t channel, double otherwise) {
+    return list->count == 0 ? otherwise : (float)list->values[channel < list->count ? channel : 0];
 }
 
 static double stored_value(const batch_view *view, const pinfeed_tensor *tensor, size_t row,
@@ -80,14 +90,13 @@ static double stored_value(const batch_view *view, const pinfeed_tensor *tensor,
     at[view->y_axis] = y;
     at[view->x_axis] = x;
     at[view->colour_axis] = view->axes[view->colour_axis] < 3 ? 0 : colour;
-    if (view->options->transform.base.swap_rb && at[2] < 3 && view->axes[2] >= 3)
+    if (view->swap_rb && at[2] < 3 && view->axes[2] >= 3)
         at[2] = 2 - at[2];
     size_t element = row * (tensor->bytes / view->rows / pinfeed_dtype_size(view->dtype));
     for (int axis = 0; axis < 3; axis++)
         element += at[axis] * view->strides[axis];
-    return element_value(view->data, view->dtype, element) *
-               channel_setting(&view->options->transform.std, at[2], 1) +
-           channel_setting(&view->options->transform.mean, at[2], 0);
+    return element_value(view->data, view->dtype, element) * channel_setting(&view->std, at[2], 1) +
+           channel_setting(&view->mean, at[2], 0);
 }
 
 /* Bytes are shown as they are. Other types are taken to span 0 to 1 or 0 to 255 if they fit. */
@@ -145,9 +154,10 @@ static int draw_grid(const batch_view *view, const pinfeed_tensor *tensor, pictu
 static void report(const cli_options *options, const pinfeed_batch *batch, const picture *grid) {
     const pinfeed_batch_info *info = pinfeed_batch_get_info(batch);
     const pinfeed_device_info *device = pinfeed_device_get_info(info->device);
+    const char *path = pinfeed_settings_text(options->settings, "output");
     if (!options->json) {
         printf("wrote %u images from %s to ", info->rows, device->string);
-        text_print(stdout, options->output);
+        text_print(stdout, path);
         putchar('\n');
         return;
     }
@@ -155,7 +165,7 @@ static void report(const cli_options *options, const pinfeed_batch *batch, const
     json_begin_object(&out, NULL);
     json_string(&out, "device", device->string);
     json_string(&out, "device_name", device->name);
-    json_string(&out, "output", options->output);
+    json_string(&out, "output", path);
     json_uint(&out, "height", grid->height);
     json_uint(&out, "width", grid->width);
     json_begin_array(&out, "indices");
@@ -171,7 +181,13 @@ static int draw_batch(const cli_options *options, const pinfeed_field *field,
     void *data = malloc(tensor->bytes + 1);
     if (!data)
         return fail_memory();
-    batch_view view = {options, data, tensor->dtype, .rows = (size_t)tensor->shape[0]};
+    const pinfeed_settings *settings = options->settings;
+    batch_view view = {data, tensor->dtype, .rows = (size_t)tensor->shape[0],
+                       .channels_first =
+                           pinfeed_settings_whole(settings, "layout") == PINFEED_LAYOUT_CHW,
+                       .swap_rb = pinfeed_settings_whole(settings, "swap_rb")};
+    view.mean.values = pinfeed_settings_numbers(settings, "mean", &view.mean.count);
+    view.std.values = pinfeed_settings_numbers(settings, "std", &view.std.count);
     picture grid = {0};
     pinfeed_error error;
     int status =
@@ -182,7 +198,7 @@ static int draw_batch(const cli_options *options, const pinfeed_field *field,
         status = draw_grid(&view, tensor, &grid);
     }
     if (status == 0)
-        status = picture_write_png(&grid, options->output);
+        status = picture_write_png(&grid, pinfeed_settings_text(settings, "output"));
     if (status == 0)
         report(options, batch, &grid);
     free(grid.pixels);

@@ -2,6 +2,7 @@
 
 #include "describe.h"
 #include "elements.h"
+#include "flags.h"
 #include "text.h"
 
 #include <math.h>
@@ -63,7 +64,7 @@ void run_report_summary(const pipeline *job, const run_tally *tally) {
     printf("\nbusy      read %s, decode %s, transform %s, transfer %s\n\n",
            seconds_text(stats->read_seconds).text, seconds_text(stats->decode_seconds).text,
            seconds_text(stats->transform_seconds).text, seconds_text(stats->transfer_seconds).text);
-    text_print(stdout, stats->advice);
+    text_print(stdout, respell(stats->advice).text);
     putchar('\n');
 }
 
@@ -123,7 +124,7 @@ void run_report_json(const pipeline *job, const run_tally *tally) {
     json_number(&out, "samples_per_second", samples_per_second(tally));
     json_number(&out, "wait_fraction", wait_fraction(tally));
     json_string(&out, "bottleneck", pinfeed_stage_name(tally->stats.bottleneck));
-    json_string(&out, "advice", tally->stats.advice);
+    json_string(&out, "advice", respell(tally->stats.advice).text);
     write_stages(&out, &tally->stats);
     json_uint(&out, "transferred_bytes", tally->stats.transferred_bytes);
     write_setting(&out, job);

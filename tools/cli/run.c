@@ -19,6 +19,11 @@
 
 typedef struct run {
     const cli_options *options;
+    uint64_t epochs;
+    uint64_t max_batches;
+    double step_ms;
+    const char *save_state;
+    const char *trace;
     pipeline job;
     batch_saver *saver;
     run_tally tally;
@@ -62,7 +67,7 @@ static int save_state(const run *self, const char *path) {
     /* The user has never heard of a temporary file. */
     const char *named = strstr(error.message, path);
     return named ? fail_run("--save-state: %.*s%s%s", (int)(named - error.message), error.message,
-                            self->options->save_state, named + strlen(path))
+                            self->save_state, named + strlen(path))
                  : fail_run("--save-state: %s", error.message);
 }
 
@@ -71,8 +76,7 @@ static int save_first_state(run *self, const char *path) {
     snprintf(self->first_state, sizeof self->first_state, "%s.XXXXXX", path);
     int reserved = mkstemp(self->first_state);
     if (reserved < 0)
-        return fail_run("--save-state: cannot write %s: %s", self->options->save_state,
-                        strerror(errno));
+        return fail_run("--save-state: cannot write %s: %s", self->save_state, strerror(errno));
     close(reserved);
     int status = save_state(self, self->first_state);
     if (status != 0)
@@ -83,7 +87,7 @@ static int save_first_state(run *self, const char *path) {
 /* A driver can take seconds to start, and cannot be interrupted. A signal meanwhile puts a state
  * that was saved beforehand in place and exits, while a failure leaves the old file alone. */
 static int start(run *self) {
-    const char *path = self->options->save_state;
+    const char *path = self->save_state;
     if (path) {
         if (realpath(path, self->state_path))
             path = self->state_path;
@@ -98,10 +102,10 @@ static int start(run *self) {
     return checked(status, &error);
 }
 
-static double expected_batches(const cli_options *options, const pinfeed_loader_info *info) {
-    double epochs = (double)options->epochs - (double)info->epoch -
+static double expected_batches(const run *self, const pinfeed_loader_info *info) {
+    double epochs = (double)self->epochs - (double)info->epoch -
                     (double)info->position / (double)info->epoch_samples;
-    return fmin(epochs * (double)info->epoch_batches, (double)options->max_batches);
+    return fmin(epochs * (double)info->epoch_batches, (double)self->max_batches);
 }
 
 /* In short naps, since a signal may be delivered to another thread. */
@@ -128,13 +132,12 @@ static int consume(run *self, const pinfeed_batch *batch) {
     tally->batches++;
     tally->samples += info->samples;
     progress_update(info->epoch, tally->batches, tally->samples);
-    if (self->options->step_ms > 0)
-        hold(self->options->step_ms);
+    if (self->step_ms > 0)
+        hold(self->step_ms);
     return 0;
 }
 
 static int stream(run *self) {
-    const cli_options *options = self->options;
     pinfeed_loader *loader = self->job.loader;
     const pinfeed_loader_info *info = pinfeed_loader_get_info(loader);
     if (info->epoch_batches == 0) {
@@ -142,11 +145,10 @@ static int stream(run *self) {
                         pipeline_explain_empty(&self->job));
         return 0;
     }
-    progress_begin(expected_batches(options, info));
+    progress_begin(expected_batches(self, info));
     uint64_t epoch = info->epoch;
     pinfeed_error error;
-    while (epoch < options->epochs && self->tally.batches < options->max_batches &&
-           !signals_status()) {
+    while (epoch < self->epochs && self->tally.batches < self->max_batches && !signals_status()) {
         pinfeed_batch *batch;
         pinfeed_status status = pinfeed_loader_next(loader, &batch, &error);
         if (status == PINFEED_OK) {
@@ -160,7 +162,7 @@ static int stream(run *self) {
             return fail_run("%s", error.message);
         }
     }
-    if (self->tally.batches == 0 && epoch >= options->epochs)
+    if (self->tally.batches == 0 && epoch >= self->epochs)
         notices_receive(&self->job.notices, PINFEED_NOTICE_WARNING,
                         "the loaded state has already finished --epochs, which counts from the "
                         "start of the job; raise it to go on");
@@ -168,13 +170,12 @@ static int stream(run *self) {
 }
 
 static int write_files(const run *self, bool failed) {
-    const cli_options *options = self->options;
     int status = 0;
-    if (options->save_state && (!failed || self->tally.batches > 0))
-        status = save_state(self, options->save_state);
+    if (self->save_state && (!failed || self->tally.batches > 0))
+        status = save_state(self, self->save_state);
     pinfeed_error error;
-    if (options->trace &&
-        pinfeed_loader_write_trace(self->job.loader, options->trace, &error) != PINFEED_OK)
+    if (self->trace &&
+        pinfeed_loader_write_trace(self->job.loader, self->trace, &error) != PINFEED_OK)
         status = fail_run("--trace: %s", error.message);
     if (self->saver && !failed)
         TRY(saver_finish(self->saver));
@@ -186,9 +187,8 @@ static int report(run *self) {
     if (stopped) {
         self->tally.stopped_by = stopped == EXIT_SIGNALLED + SIGINT ? "SIGINT" : "SIGTERM";
         complain("stopped by %s after %" PRIu64 " batches%s%s", self->tally.stopped_by,
-                 self->tally.batches,
-                 self->options->save_state ? "; continue with --load-state " : "",
-                 self->options->save_state ? self->options->save_state : "");
+                 self->tally.batches, self->save_state ? "; continue with --load-state " : "",
+                 self->save_state ? self->save_state : "");
     }
     notices_print_notes(&self->job.notices);
     if (self->options->json)
@@ -199,12 +199,12 @@ static int report(run *self) {
 }
 
 static int perform(run *self) {
-    const cli_options *options = self->options;
-    TRY(check_writable("--save-state", options->save_state, true));
-    TRY(check_writable("--trace", options->trace, false));
-    if (options->save)
-        TRY(saver_create(options->save, &self->saver));
-    TRY(pipeline_open(options, &self->job));
+    TRY(check_writable("--save-state", self->save_state, true));
+    TRY(check_writable("--trace", self->trace, false));
+    const char *folder = pinfeed_settings_text(self->options->settings, "save");
+    if (folder)
+        TRY(saver_create(folder, &self->saver));
+    TRY(pipeline_open(self->options, &self->job));
     TRY(start(self));
 
     int status = stream(self);
@@ -224,7 +224,15 @@ static int perform(run *self) {
 }
 
 int run_command(const cli_options *options) {
-    run self = {.options = options};
+    const pinfeed_settings *settings = options->settings;
+    run self = {.options = options,
+                .epochs = pinfeed_settings_whole(settings, "epochs"),
+                .max_batches = UINT64_MAX,
+                .step_ms = pinfeed_settings_real(settings, "step_ms"),
+                .save_state = pinfeed_settings_text(settings, "save_state"),
+                .trace = pinfeed_settings_text(settings, "trace")};
+    if (pinfeed_settings_given(settings, "max_batches"))
+        self.max_batches = pinfeed_settings_whole(settings, "max_batches");
     int status = perform(&self);
     /* Ending the loader waits for its threads and its device. Either may be stuck, and a scheduler
      * that has sent SIGTERM will not wait. */

@@ -58,8 +58,8 @@ static int read_vector(const char *option, const char *input, vector *out) {
     return status;
 }
 
-static int choose(const char *input, const vector *from, int64_t samples, int64_t **indices,
-                  size_t *count) {
+/* Checks indices, or turns a mask into them. */
+static int choose(const char *input, vector *from, int64_t samples) {
     bool is_mask = from->dtype == PINFEED_BOOL;
     if (!is_mask && !dtype_is_integer(from->dtype))
         return fail_run("--subset: %s holds %s; save integer indices or a boolean mask", input,
@@ -68,9 +68,7 @@ static int choose(const char *input, const vector *from, int64_t samples, int64_
         return fail_run("--subset: the mask in %s has %zu entries, and the data %" PRId64
                         " samples; give one for each",
                         input, from->count, samples);
-    *indices = calloc(from->count + 1, sizeof **indices);
-    if (!*indices)
-        return fail_memory();
+    size_t count = 0;
     for (size_t i = 0; i < from->count; i++) {
         double value = from->values[i];
         if (!is_mask && (value < 0 || value >= (double)samples))
@@ -78,38 +76,52 @@ static int choose(const char *input, const vector *from, int64_t samples, int64_
                             " samples, which count from 0",
                             i, input, value, samples);
         if (!is_mask || value != 0)
-            (*indices)[(*count)++] = is_mask ? (int64_t)i : (int64_t)value;
+            from->values[count++] = is_mask ? (double)i : value;
     }
-    return *count ? 0 : fail_run("--subset: the mask in %s chooses no sample", input);
+    from->count = count;
+    return count ? 0 : fail_run("--subset: the mask in %s chooses no sample", input);
 }
 
-int read_subset(const char *input, int64_t samples, int64_t **indices, size_t *count) {
+static int check_weights(const char *input, const vector *from, int64_t samples) {
+    if (from->count != (size_t)samples)
+        return fail_run("--weights: %s has %zu entries, and the data %" PRId64
+                        " samples; give one for each",
+                        input, from->count, samples);
+    bool any = false;
+    for (size_t i = 0; i < from->count; i++) {
+        if (!isfinite(from->values[i]) || from->values[i] < 0)
+            return fail_run("--weights: entry %zu of %s is %g; weights must be finite and not "
+                            "negative",
+                            i, input, from->values[i]);
+        any |= from->values[i] > 0;
+    }
+    return any ? 0 : fail_run("--weights: every weight in %s is zero; nothing can be drawn", input);
+}
+
+static int store(pinfeed_settings *settings, const char *name, const vector *from) {
+    pinfeed_error error;
+    return checked(pinfeed_settings_set_numbers(settings, name, from->values, from->count, &error),
+                   &error);
+}
+
+int read_subset(const char *input, int64_t samples, pinfeed_settings *settings) {
     vector from = {0};
-    *count = 0;
     int status = read_vector("--subset", input, &from);
     if (status == 0)
-        status = choose(input, &from, samples, indices, count);
+        status = choose(input, &from, samples);
+    if (status == 0)
+        status = store(settings, "subset", &from);
     free(from.values);
     return status;
 }
 
-int read_weights(const char *input, int64_t samples, double **weights, size_t *count) {
+int read_weights(const char *input, int64_t samples, pinfeed_settings *settings) {
     vector from = {0};
     int status = read_vector("--weights", input, &from);
-    *weights = from.values;
-    *count = from.count;
-    TRY(status);
-    if (from.count != (size_t)samples)
-        return fail_run("--weights: %s has %zu entries, and the data %" PRId64
-                        " samples; give one for each",
-                        input, from.count, samples);
-    bool any = false;
-    for (size_t i = 0; i < from.count; i++) {
-        if (!isfinite(from.values[i]) || from.values[i] < 0)
-            return fail_run("--weights: entry %zu of %s is %g; weights must be finite and not "
-                            "negative",
-                            i, input, from.values[i]);
-        any |= from.values[i] > 0;
-    }
-    return any ? 0 : fail_run("--weights: every weight in %s is zero; nothing can be drawn", input);
+    if (status == 0)
+        status = check_weights(input, &from, samples);
+    if (status == 0)
+        status = store(settings, "weights", &from);
+    free(from.values);
+    return status;
 }

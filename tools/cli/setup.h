@@ -5,9 +5,6 @@
 #include "notices.h"
 #include "options.h"
 
-/* Opens the inputs. Returns the exit status. */
-int setup_source(const cli_options *options, pinfeed_source **out);
-
 typedef struct pipeline {
     pinfeed_source *source;
     pinfeed_loader *loader;

@@ -1,7 +1,7 @@
 #include "signals.h"
 
 #include "clock.h"
-#include "options.h"
+#include "failure.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdarg.h>
 #include <string.h>
 
 uint32_t text_next(const char **text) {
@@ -84,17 +83,6 @@ void text_print_xml(FILE *out, const char *text) {
         else
             fwrite(start, 1, (size_t)(text - start), out);
     }
-}
-
-void complain(const char *format, ...) {
-    char message[8192];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    fputs("pinfeed: ", stderr);
-    text_print(stderr, message);
-    fputc('\n', stderr);
 }
 
 int flush_output(void) {

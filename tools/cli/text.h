@@ -26,9 +26,6 @@ void text_print_wrapped(FILE *out, const char *text, int column, int width);
 /* For the content or an attribute of an XML element. */
 void text_print_xml(FILE *out, const char *text);
 
-/* One line on standard error, "pinfeed: ...", made safe for a terminal. */
-void complain(const char *format, ...) CLI_PRINTF(1, 2);
-
 /* Flushes standard output. Returns the errno of its first failure, now or earlier, or else 0. */
 int flush_output(void);
 

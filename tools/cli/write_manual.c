@@ -1,8 +1,10 @@
-/* Run by the build: prints the manual page, from the option table. */
-#include "option_table.h"
+/* Run by the build: prints the manual page, from the schema. */
+#include "command_table.h"
+#include "flags.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void print_escaped(const char *text) {
     for (; *text; text++) {
@@ -31,17 +33,18 @@ static void print_entries(const char *title, const help_entry *entries) {
     }
 }
 
-static void print_option(const option_row *row) {
+static void print_option(const pinfeed_option *option) {
+    flag spelled = flag_of(option);
     puts(".TP");
-    if (row->letter)
-        print_between("\\fB", row->letter, "\\fR, ");
-    print_between("\\fB", row->name, "\\fR");
-    if (row->value)
-        print_between(" \\fI", row->value, "\\fR");
-    print_between("\n\\&", row->help, "\n");
+    if (spelled.letter)
+        print_between("\\fB", spelled.letter, "\\fR, ");
+    print_between("\\fB", spelled.name, "\\fR");
+    if (spelled.value)
+        print_between(" \\fI", spelled.value, "\\fR");
+    print_between("\n\\&", flag_help(option).text, "\n");
     const char *separator = "[";
     for (command_id command = 0; command < COMMAND_COUNT; command++) {
-        if (option_applies(row, command)) {
+        if (command_takes(command, option)) {
             printf("%s%s", separator, command_table[command].name);
             separator = ", ";
         }
@@ -49,10 +52,11 @@ static void print_option(const option_row *row) {
     puts("]");
 }
 
-int main(int argc, char **argv) {
+int main(void) {
+    if (schema_load(NULL) != PINFEED_OK)
+        return EXIT_FAILURE;
     const command_row *end = command_table + COMMAND_COUNT;
-    printf(".TH PINFEED 1 \"\" \"pinfeed %s\" \"User Commands\"\n.nh\n.ad l\n",
-           argc > 1 ? argv[1] : "");
+    printf(".TH PINFEED 1 \"\" \"pinfeed %s\" \"User Commands\"\n.nh\n.ad l\n", pinfeed_version());
     print_between(".SH NAME\npinfeed \\- ", program_summary, "\n.SH SYNOPSIS\n");
     for (const command_row *row = command_table; row < end; row++) {
         printf("\\fBpinfeed %s\\fR ", row->name);
@@ -65,11 +69,13 @@ int main(int argc, char **argv) {
         print_between("", row->description, "\n");
     }
     puts(".SH OPTIONS\nThe commands that take an option follow it in brackets.");
-    for (const option_row *row = option_table; row->name; row++) {
-        if (row->kind == OPTION_HEADING)
-            printf(".SS %s\n", row->name);
-        else
-            print_option(row);
+    const char *topic;
+    for (size_t number = 0; (topic = schema_topic(number)); number++) {
+        printf(".SS %s\n", topic);
+        const pinfeed_option *option;
+        for (size_t i = 0; (option = schema_option(i)); i++)
+            if (strcmp(topic_of(option), topic) == 0)
+                print_option(option);
     }
     print_entries("ENVIRONMENT", environment_help);
     print_entries("EXIT STATUS", exit_status_help);

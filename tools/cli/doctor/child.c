@@ -1,6 +1,7 @@
 /* The process of one check. */
 #include "doctor.h"
 
+#include "../failure.h"
 #include "probe.h"
 #include "report.h"
 

@@ -1,7 +1,7 @@
 /* Chooses the checks and runs them in turn. This process itself never starts a driver. */
 #include "doctor.h"
 
-#include "../text.h"
+#include "../failure.h"
 #include "report.h"
 #include "supervise.h"
 

@@ -1,5 +1,7 @@
 #include "probe.h"
 
+#include "../flags.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -39,7 +41,7 @@ void probe_expect(probe *p, pinfeed_status status) {
                 ? "Free some memory, or raise `ulimit -l`, and try again."
                 : "Try a newer driver, or report this to the vendor.",
             "An error came %s: %s", p->finding->step,
-            p->error.message[0] ? p->error.message : pinfeed_status_name(status));
+            p->error.message[0] ? respell(p->error.message).text : pinfeed_status_name(status));
 }
 
 void probe_open(probe *p) {

@@ -1,5 +1,7 @@
 #include "supervise.h"
 
+#include "../failure.h"
+
 #include "probe.h"
 
 #include <errno.h>

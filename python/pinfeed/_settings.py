@@ -1,0 +1,82 @@
+"""From Python's values to the library's settings. The schema alone says how, and checks them."""
+
+import operator
+import os
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _checks, _native
+from ._options import OPTIONS
+from ._schema import Option
+
+_Plain: TypeAlias = bytes | tuple[bytes, ...] | NDArray[np.float64]
+
+
+def _text(option: Option, value: Any) -> str:
+    if option.type in ("bool", "switch"):
+        spelled = isinstance(value, str) and value in ("auto", "on", "off")
+        return value if spelled else "on" if value else "off"
+    if option.type == "choice":  # also from a NumPy or torch type, or an enum's member
+        name = getattr(value, "__name__", None) or getattr(value, "value", value)
+        return str(name).removeprefix("torch.").lower()
+    if option.type == "real":
+        return repr(float(value))
+    if isinstance(value, str):
+        return value
+    integral = hasattr(value, "__index__") and not isinstance(value, bool)
+    return str(operator.index(value)) if integral else repr(value)
+
+
+def plain(option: Option, value: Any) -> _Plain:
+    """A copy of the value as text, texts or numbers."""
+    if option.type in ("texts", "names"):
+        return tuple(map(_checks.encoded, _checks.names(value)))
+    if option.type in ("reals", "extent", "samples", "weights") and not isinstance(value, str):
+        return np.array(np.asarray(value), np.float64).ravel()
+    if option.type == "text" and (option.takes_path or not isinstance(value, str)):
+        return os.fsencode(value)
+    return _checks.encoded(_text(option, value))
+
+
+def _is_default(option: Option, value: _Plain) -> bool:
+    if isinstance(value, bytes):
+        default = plain(option, option.default) if option.default is not None else None
+        return isinstance(default, bytes) and value == default
+    return option.type == "texts" and len(value) == 0
+
+
+def store(settings: _native.Settings, name: str, value: _Plain) -> None:
+    if isinstance(value, bytes):
+        settings.set(name, value)
+    elif isinstance(value, tuple):
+        settings.set_texts(name, value)
+    else:
+        settings.set_numbers(name, value)
+
+
+class Settings:
+    """Values by the library's names, which never change. None or the default leaves one out."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        given = {name: plain(OPTIONS[name], v) for name, v in values.items() if v is not None}
+        self.given = {name: v for name, v in given.items() if not _is_default(OPTIONS[name], v)}
+
+    def replace(self, **values: Any) -> "Settings":
+        changed = Settings(values)
+        changed.given |= {name: v for name, v in self.given.items() if name not in values}
+        return changed
+
+    def about(self, *topics: str) -> "Settings":
+        return self.replace(
+            **{name: None for name in self.given if OPTIONS[name].topic not in topics}
+        )
+
+    def native(self) -> _native.Settings:
+        """Raises ArgumentError for a value that the schema forbids."""
+        settings = _native.Settings()
+        for name, value in self.given.items():
+            store(settings, name, value)
+        return settings

@@ -1,0 +1,53 @@
+/* The library's whole schema: the loader's rows, those for every source, and the seams' own. */
+#include "api/bridge.h"
+#include "api/loader_options.h"
+#include "base/error.h"
+#include "base/util.h"
+
+static const pinfeed_option source_schema[] = {
+    PINFEED_OPTION(SIZE, "memory_budget", .topic = "resources",
+                   .help = "for the ring and the caches; K, M, G and T are powers of 1024 "
+                           "(default: a quarter of the available memory)"),
+    PINFEED_OPTION(CHOICE, "io", .topic = "resources", .choices = "auto|map|read",
+                   .default_value = "auto",
+                   .help = "map files, or read them, which is slower but makes a truncated file an "
+                           "ordinary error and not SIGBUS"),
+};
+
+static const pinfeed_option *source_option(size_t index) {
+    return index < PF_COUNT(source_schema) ? &source_schema[index]
+                                           : pf_seam_option(index - PF_COUNT(source_schema));
+}
+
+static pinfeed_status add_options(pinfeed_settings *settings, pinfeed_error *error) {
+    const pinfeed_option *option;
+    for (size_t i = 0; (option = pf_loader_option(i)); i++)
+        PF_TRY(pinfeed_settings_add_option(settings, option, error));
+    for (size_t i = 0; (option = source_option(i)); i++)
+        PF_TRY(pinfeed_settings_add_option(settings, option, error));
+    return PINFEED_OK;
+}
+
+pinfeed_status pinfeed_settings_create(pinfeed_settings **out, pinfeed_error *error) {
+    PF_TRY(pinfeed_settings_create_for(NULL, 0, out, error));
+    pinfeed_status status = add_options(*out, error);
+    if (status != PINFEED_OK) {
+        pinfeed_settings_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+pinfeed_status pinfeed_source_open_with(const char *const *inputs, size_t count,
+                                        const pinfeed_settings *settings, pinfeed_source **out,
+                                        pinfeed_error *error) {
+    if (out)
+        *out = NULL;
+    pinfeed_settings *defaults = NULL;
+    PF_TRY(settings ? pinfeed_settings_check(settings, error)
+                    : pinfeed_settings_create(&defaults, error));
+    pinfeed_status status =
+        pf_open_inputs(inputs, count, settings ? settings : defaults, out, error);
+    pinfeed_settings_destroy(defaults);
+    return status;
+}
