@@ -24,6 +24,10 @@ static inline bool pf_add(size_t a, size_t b, size_t *sum) {
     return !__builtin_add_overflow(a, b, sum);
 }
 
+static inline uint64_t pf_clamp(uint64_t value, uint64_t least, uint64_t most) {
+    return PF_MAX(least, PF_MIN(value, most));
+}
+
 static inline uint64_t pf_divide_up(uint64_t value, uint64_t divisor) {
     return value / divisor + (value % divisor != 0);
 }

@@ -1,24 +1,226 @@
-/* The half of a layout that depends on the device: the transfer mode, where each plan runs, and
- * which fields share a buffer. */
 #include "loader/layout.h"
 
+#include "base/dtype.h"
 #include "base/error.h"
+#include "base/sized.h"
 #include "base/util.h"
 #include "device/device.h"
+#include "source/fields.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* Far above any device, and low enough that sums of sizes cannot overflow. */
+#define LARGEST_ARRAY ((size_t)1 << 46)
+/* Above this, a ring is cut to the rows that the data has. Below it, a later order may be longer.
+ */
+#define SPARE_ROW_BYTES (64 * PF_MIB)
 
 enum {
     FIELD_ALIGNMENT = 512, /* lets a consumer make a sub-buffer of a packed field */
     /* Below this, one write is cheaper than an unmap and a map. */
-    SMALLEST_MAPPED_BATCH = 256 << 10,
-    CACHED_BYTES = 24 << 20
+    SMALLEST_MAPPED_BATCH = 256 << 10
 };
+
+/* The half that needs no device: the fields, their plans and their sizes. */
+
+static pf_field_layout *find_field(const pf_layout *layout, const char *name) {
+    for (size_t i = 0; name && i < layout->field_count; i++)
+        if (layout->fields[i].largest.name && strcmp(layout->fields[i].largest.name, name) == 0)
+            return &layout->fields[i];
+    return NULL;
+}
+
+static pinfeed_status create_plans(const pinfeed_source *source,
+                                   const pinfeed_loader_options *options, pf_layout *layout,
+                                   pinfeed_error *error) {
+    pinfeed_transform transform;
+    for (size_t i = 0; i < options->transform_count; i++) {
+        PF_TRY(pf_sized_import(&transform, sizeof transform, pf_sized_at(options->transforms, i),
+                               "pinfeed_transform", error));
+        size_t field = pf_main_field(source);
+        if (transform.field)
+            PF_TRY(pf_find_field(source, transform.field, &field, error));
+        if (layout->fields[field].plan)
+            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                           "the field \"%s\" has two transforms; put its steps in one",
+                           source->fields[field].name);
+        PF_TRY(
+            pf_plan_create(&source->fields[field], &transform, &layout->fields[field].plan, error));
+    }
+    transform = (pinfeed_transform){.struct_size = sizeof transform};
+    for (size_t i = 0; i < source->field_count; i++)
+        if (!layout->fields[i].plan)
+            PF_TRY(pf_plan_create(&source->fields[i], &transform, &layout->fields[i].plan, error));
+    return PINFEED_OK;
+}
+
+static pinfeed_status describe(pf_field_layout *field, const char *name, const char *suffix,
+                               pinfeed_dtype dtype, const int64_t *row_shape, uint32_t row_ndim,
+                               pinfeed_error *error) {
+    size_t size = strlen(name) + strlen(suffix) + 1;
+    char *full_name = malloc(size);
+    if (!full_name)
+        return PF_NO_MEMORY(error);
+    snprintf(full_name, size, "%s%s", name, suffix);
+    field->largest = (pinfeed_tensor){.name = full_name, .dtype = dtype, .ndim = row_ndim + 1};
+    for (uint32_t axis = 0; axis < row_ndim; axis++)
+        field->largest.shape[axis + 1] = row_shape[axis];
+    field->size_field = PF_NO_FIELD;
+    return PINFEED_OK;
+}
+
+static pinfeed_status add_field(pf_layout *layout, const char *name, const char *suffix,
+                                pinfeed_dtype dtype, const int64_t *row_shape, uint32_t row_ndim,
+                                pinfeed_error *error) {
+    pf_field_layout *field = &layout->fields[layout->field_count++];
+    PF_TRY(describe(field, name, suffix, dtype, row_shape, row_ndim, error));
+    if (find_field(layout, field->largest.name) != field)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "the data has a field \"%s\", which the loader also adds; rename yours",
+                       field->largest.name);
+    return PINFEED_OK;
+}
+
+static pinfeed_status describe_fields(const pinfeed_source *source, bool index_field,
+                                      pf_layout *layout, pinfeed_error *error) {
+    for (size_t i = 0; i < source->field_count; i++) {
+        const pf_plan *plan = layout->fields[i].plan;
+        PF_TRY(describe(&layout->fields[i], source->fields[i].name, "",
+                        plan->description.output_dtype, plan->shape, plan->ndim, error));
+    }
+    for (size_t i = 0; i < source->field_count; i++) {
+        const pf_plan *plan = layout->fields[i].plan;
+        if (plan->description.kind != PINFEED_FIELD_RAGGED && plan->pad_divisor == 1)
+            continue;
+        layout->fields[i].size_field = layout->field_count;
+        PF_TRY(add_field(layout, source->fields[i].name, "_size", PINFEED_INT32, (int64_t[]){2}, 1,
+                         error));
+    }
+    if (!index_field)
+        return PINFEED_OK;
+    layout->index_field = layout->field_count;
+    return add_field(layout, "index", "", PINFEED_INT64, NULL, 0, error);
+}
+
+static bool size_fields(pf_layout *layout, uint32_t rows, size_t *total) {
+    layout->rows = rows;
+    *total = 0;
+    for (size_t i = 0; i < layout->field_count; i++) {
+        pinfeed_tensor *largest = &layout->fields[i].largest;
+        const pf_plan *plan = layout->fields[i].plan;
+        size_t input_bytes;
+        largest->shape[0] = rows;
+        if (!pf_shape_bytes(largest->dtype, largest->shape, largest->ndim, &largest->bytes) ||
+            !pf_multiply(plan ? plan->input_row_bytes : 0, rows, &input_bytes) ||
+            !pf_add(*total, PF_MAX(largest->bytes, input_bytes), total))
+            return false;
+    }
+    return *total <= LARGEST_ARRAY;
+}
+
+static pinfeed_status add_output(pf_layout *layout, const pinfeed_output *output,
+                                 const pinfeed_device *device, pinfeed_error *error) {
+    pf_field_layout *field = find_field(layout, output->field);
+    if (!field || field->outputs)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "output buffers for \"%s\": %s",
+                       output->field ? output->field : "",
+                       field ? "they are given twice" : "a batch has no such field");
+    if (!output->buffers || !output->buffer_count ||
+        (layout->output_count && layout->output_count != output->buffer_count))
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "every output needs the same number of buffers, and at least one");
+    layout->output_count = output->buffer_count;
+    field->outputs = calloc(output->buffer_count, sizeof *field->outputs);
+    if (!field->outputs)
+        return PF_NO_MEMORY(error);
+    for (uint32_t i = 0; i < output->buffer_count; i++) {
+        pinfeed_buffer *buffer = output->buffers[i];
+        if (!buffer || pf_buffer_device(buffer) != device)
+            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                           "output buffer %u for \"%s\" is not on the loader's opened_device", i,
+                           output->field);
+        if (pinfeed_buffer_size(buffer) < field->largest.bytes)
+            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                           "output buffer %u for \"%s\" has %zu bytes, but a batch needs %zu", i,
+                           output->field, pinfeed_buffer_size(buffer), field->largest.bytes);
+        for (size_t other = 0; other < layout->field_count; other++) {
+            pinfeed_buffer **taken = layout->fields[other].outputs;
+            for (uint32_t j = 0; taken && j < layout->output_count && taken[j]; j++)
+                if (pinfeed_buffer_handle(taken[j]) == pinfeed_buffer_handle(buffer))
+                    return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                                   "output buffer %u for \"%s\" is given twice, so batches would "
+                                   "overwrite each other",
+                                   i, output->field);
+        }
+        field->outputs[i] = pinfeed_buffer_retain(buffer);
+    }
+    return PINFEED_OK;
+}
+
+static pinfeed_status build(const pinfeed_source *source, const pinfeed_loader_options *options,
+                            uint32_t needed_rows, pf_layout *layout, pinfeed_error *error) {
+    layout->index_field = PF_NO_FIELD;
+    layout->may_blank_rows =
+        source->traits.skips_samples || source->length == PINFEED_LENGTH_UNKNOWN;
+    layout->fields = calloc(2 * source->field_count + 1, sizeof *layout->fields);
+    if (!layout->fields)
+        return PF_NO_MEMORY(error);
+    layout->field_count = source->field_count;
+    PF_TRY(create_plans(source, options, layout, error));
+    PF_TRY(describe_fields(source, options->index_field, layout, error));
+
+    size_t bytes;
+    bool is_small = size_fields(layout, options->batch_size, &bytes) &&
+                    bytes + options->batch_size * sizeof(pf_sample) <= SPARE_ROW_BYTES;
+    if (!is_small && !size_fields(layout, needed_rows, &bytes))
+        return PF_FAIL(error, PINFEED_ERROR_MEMORY,
+                       "no device can hold a batch of %u such rows; use a smaller batch size",
+                       needed_rows);
+
+    for (size_t i = 0; i < options->output_count; i++) {
+        pinfeed_output output;
+        PF_TRY(pf_sized_import(&output, sizeof output, pf_sized_at(options->outputs, i),
+                               "pinfeed_output", error));
+        PF_TRY(add_output(layout, &output, options->opened_device, error));
+    }
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_layout_create(const pinfeed_source *source, const pinfeed_loader_options *options,
+                                uint32_t needed_rows, pf_layout **out, pinfeed_error *error) {
+    pf_layout *layout = calloc(1, sizeof *layout);
+    if (!layout)
+        return PF_NO_MEMORY(error);
+    pinfeed_status status = build(source, options, needed_rows, layout, error);
+    if (status == PINFEED_OK)
+        *out = layout;
+    else
+        pf_layout_destroy(layout);
+    return status;
+}
+
+void pf_layout_destroy(pf_layout *layout) {
+    pf_layout_detach(layout);
+    for (size_t i = 0; i < layout->field_count; i++) {
+        pf_field_layout *field = &layout->fields[i];
+        for (uint32_t j = 0; field->outputs && j < layout->output_count; j++)
+            pinfeed_buffer_release(field->outputs[j]);
+        free(field->outputs);
+        free((char *)field->largest.name);
+        pf_plan_destroy(field->plan);
+    }
+    free(layout->fields);
+    free(layout);
+}
+
+/* The half that does: the transfer mode, where each plan runs, and which fields share a buffer. */
 
 static uint64_t output_bytes(const pf_layout *layout) {
     uint64_t bytes = 0;
-    for (size_t i = 0; i < layout->column_count; i++)
-        bytes += layout->columns[i].largest.bytes;
+    for (size_t i = 0; i < layout->field_count; i++)
+        bytes += layout->fields[i].largest.bytes;
     return bytes;
 }
 
@@ -40,67 +242,65 @@ static pinfeed_status choose_transfer(pf_layout *layout, const pinfeed_loader_op
                        "transfer mode staged or auto",
                        info->string, info->name);
     layout->maps = layout->zero_copy && !coherent;
-    layout->copies_on_cpu = !layout->zero_copy && info->type == PINFEED_DEVICE_CPU;
     layout->pinned = options->pin_memory != PINFEED_OFF && info->pinned_memory;
     return PINFEED_OK;
 }
 
 static pinfeed_status offer_plans(pf_layout *layout, pinfeed_switch wish, pinfeed_error *error) {
     /* A CPU device would run the plan on the same cores, in a second pass over memory. */
-    bool host_is_faster =
-        layout->zero_copy && pinfeed_device_get_info(layout->device)->type <= PINFEED_DEVICE_CPU;
+    bool host_is_faster = layout->zero_copy && layout->device_type <= PINFEED_DEVICE_CPU;
     if (!layout->backend->prepare_plan || wish == PINFEED_OFF ||
         (wish == PINFEED_AUTO && host_is_faster))
         return PINFEED_OK;
-    for (size_t i = 0; i < layout->column_count; i++) {
-        pf_column *column = &layout->columns[i];
-        if (!column->plan || column->plan->identity || !column->largest.bytes)
+    for (size_t i = 0; i < layout->field_count; i++) {
+        pf_field_layout *field = &layout->fields[i];
+        if (!field->plan || field->plan->identity || !field->largest.bytes)
             continue;
         pinfeed_status status = layout->backend->prepare_plan(
-            layout->handle, &column->plan->description, &column->prepared, error);
+            layout->handle, &field->plan->description, &field->prepared, error);
         if (status == PINFEED_OK)
-            column->on_device = layout->has_device_plans = true;
+            field->on_device = layout->has_device_plans = true;
         else if (status != PINFEED_ERROR_UNSUPPORTED)
             return status;
     }
     return PINFEED_OK;
 }
 
-static bool has_extents(const pf_column *column) {
-    return column->plan && column->plan->description.kind != PINFEED_FIELD_DENSE;
+static bool has_extents(const pf_field_layout *field) {
+    return field->plan && field->plan->description.kind != PINFEED_FIELD_DENSE;
 }
 
-static size_t input_bytes(const pf_column *column, uint32_t rows) {
-    size_t row_bytes = column->plan->input_row_bytes;
-    return has_extents(column)
+static size_t input_bytes(const pf_field_layout *field, uint32_t rows) {
+    size_t row_bytes = field->plan->input_row_bytes;
+    return has_extents(field)
                ? pf_extent_table_bytes(rows) + rows * pf_round_up(row_bytes, PF_ROW_ALIGNMENT)
                : rows * row_bytes;
 }
 
 static void place(pf_layout *layout, size_t index, size_t part_index) {
-    pf_column *column = &layout->columns[index];
+    pf_field_layout *field = &layout->fields[index];
     pf_part *part = &layout->parts[part_index];
-    column->part = part_index;
-    column->offset = pf_round_up(part->bytes, FIELD_ALIGNMENT);
-    part->bytes = column->offset + PF_MAX(column->staged_bytes, 1);
-    part->last_column = index;
-    part->outputs = column->on_device ? NULL : column->outputs;
+    field->part = part_index;
+    field->offset = pf_round_up(part->bytes, FIELD_ALIGNMENT);
+    part->bytes = field->offset + PF_MAX(field->staged_bytes, 1);
+    part->last_field = index;
+    part->outputs = field->on_device ? NULL : field->outputs;
 }
 
-/* An upload ends where its last column does, so a column whose length varies must come last. */
+/* An upload ends where its last field does, so a field whose length varies must come last. */
 static void assign_parts(pf_layout *layout, bool pack) {
-    size_t shared = PF_NO_COLUMN;
+    size_t shared = PF_NO_FIELD;
     for (int varying = 0; varying <= 1; varying++) {
-        for (size_t i = 0; i < layout->column_count; i++) {
-            const pf_column *column = &layout->columns[i];
-            if ((column->heap_bytes || (column->on_device && has_extents(column))) != varying)
+        for (size_t i = 0; i < layout->field_count; i++) {
+            const pf_field_layout *field = &layout->fields[i];
+            if ((field->heap_bytes || (field->on_device && has_extents(field))) != varying)
                 continue;
-            bool may_share = pack && (column->on_device || !column->outputs);
-            if (may_share && shared == PF_NO_COLUMN)
+            bool may_share = pack && (field->on_device || !field->outputs);
+            if (may_share && shared == PF_NO_FIELD)
                 shared = layout->part_count++;
             place(layout, i, may_share ? shared : layout->part_count++);
             if (may_share && varying)
-                shared = PF_NO_COLUMN;
+                shared = PF_NO_FIELD;
         }
     }
 }
@@ -115,19 +315,17 @@ static pinfeed_status measure(pf_layout *layout, pinfeed_error *error) {
         host_bytes += layout->zero_copy ? 0 : part->bytes;
         largest_buffer = PF_MAX(largest_buffer, part->bytes);
     }
-    for (size_t i = 0; i < layout->column_count; i++) {
-        const pf_column *column = &layout->columns[i];
-        host_bytes += column->heap_bytes;
-        if (column->on_device && !column->outputs) {
-            layout->device_bytes += column->largest.bytes;
-            largest_buffer = PF_MAX(largest_buffer, column->largest.bytes);
+    for (size_t i = 0; i < layout->field_count; i++) {
+        const pf_field_layout *field = &layout->fields[i];
+        host_bytes += field->heap_bytes;
+        if (field->on_device && !field->outputs) {
+            layout->device_bytes += field->largest.bytes;
+            largest_buffer = PF_MAX(largest_buffer, field->largest.bytes);
         }
     }
     layout->slot_bytes = host_bytes + layout->device_bytes;
 
     const pinfeed_device_info *info = pinfeed_device_get_info(layout->device);
-    layout->stays_cached = layout->copies_on_cpu || (info->type <= PINFEED_DEVICE_CPU &&
-                                                     layout->staging_bytes <= CACHED_BYTES / 2);
     bool one_too_large = info->max_buffer_bytes && largest_buffer > info->max_buffer_bytes;
     if (one_too_large || (info->memory_bytes && layout->device_bytes > info->memory_bytes))
         return PF_FAIL(
@@ -146,7 +344,8 @@ pinfeed_status pf_layout_attach(pf_layout *layout, pinfeed_device *device,
     layout->device = pinfeed_device_retain(device);
     layout->backend = pinfeed_device_backend(device);
     layout->handle = pinfeed_device_handle(device);
-    layout->parts = calloc(layout->column_count, sizeof *layout->parts);
+    layout->device_type = pinfeed_device_get_info(device)->type;
+    layout->parts = calloc(layout->field_count, sizeof *layout->parts);
     if (!layout->parts)
         return PF_NO_MEMORY(error);
     PF_TRY(choose_transfer(layout, options, error));
@@ -154,18 +353,18 @@ pinfeed_status pf_layout_attach(pf_layout *layout, pinfeed_device *device,
 
     uint64_t packed_bytes = 0;
     size_t longest_device_row = 0;
-    for (size_t i = 0; i < layout->column_count; i++) {
-        pf_column *column = &layout->columns[i];
-        column->staged_bytes =
-            column->on_device ? input_bytes(column, layout->rows) : column->largest.bytes;
-        if (!column->on_device && column->plan &&
-            column->plan->description.kind == PINFEED_FIELD_RAGGED) {
-            column->heap_bytes = input_bytes(column, layout->rows);
+    for (size_t i = 0; i < layout->field_count; i++) {
+        pf_field_layout *field = &layout->fields[i];
+        field->staged_bytes =
+            field->on_device ? input_bytes(field, layout->rows) : field->largest.bytes;
+        if (!field->on_device && field->plan &&
+            field->plan->description.kind == PINFEED_FIELD_RAGGED) {
+            field->heap_bytes = input_bytes(field, layout->rows);
             layout->has_heaps = true;
         }
-        packed_bytes += column->staged_bytes + FIELD_ALIGNMENT;
-        if (column->on_device)
-            longest_device_row = PF_MAX(longest_device_row, column->largest.bytes / layout->rows);
+        packed_bytes += field->staged_bytes + FIELD_ALIGNMENT;
+        if (field->on_device)
+            longest_device_row = PF_MAX(longest_device_row, field->largest.bytes / layout->rows);
     }
     if (layout->may_blank_rows && longest_device_row &&
         !(layout->zero_row = calloc(longest_device_row, 1)))
@@ -176,26 +375,21 @@ pinfeed_status pf_layout_attach(pf_layout *layout, pinfeed_device *device,
     return measure(layout, error);
 }
 
-bool pf_layout_fits_cache(const pf_layout *layout, uint32_t slots) {
-    return layout->copies_on_cpu ||
-           (layout->stays_cached && slots * layout->staging_bytes <= CACHED_BYTES);
-}
-
 void pf_layout_detach(pf_layout *layout) {
-    for (size_t i = 0; i < layout->column_count; i++) {
-        pf_column *column = &layout->columns[i];
-        if (column->on_device)
-            layout->backend->destroy_plan(layout->handle, column->prepared);
-        column->on_device = false;
-        column->heap_bytes = 0;
+    for (size_t i = 0; i < layout->field_count; i++) {
+        pf_field_layout *field = &layout->fields[i];
+        if (field->on_device)
+            layout->backend->destroy_plan(layout->handle, field->prepared);
+        field->on_device = false;
+        field->heap_bytes = 0;
     }
     free(layout->parts);
     free(layout->zero_row);
     pinfeed_device_release(layout->device);
     *layout = (pf_layout){.rows = layout->rows,
-                          .columns = layout->columns,
-                          .column_count = layout->column_count,
-                          .index_column = layout->index_column,
+                          .fields = layout->fields,
+                          .field_count = layout->field_count,
+                          .index_field = layout->index_field,
                           .may_blank_rows = layout->may_blank_rows,
                           .output_count = layout->output_count};
 }

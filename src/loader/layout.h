@@ -1,4 +1,6 @@
-/* What a batch holds, and where each field lies in a slot's memory. */
+/* What a batch holds, and where each field lies in a slot's memory.
+ *
+ * Only layout.c writes a layout, and never while a slot exists, so any thread may read it. */
 #ifndef PF_LOADER_LAYOUT_H
 #define PF_LOADER_LAYOUT_H
 
@@ -7,36 +9,36 @@
 
 #include <pinfeed/loader.h>
 
-#define PF_NO_COLUMN SIZE_MAX
+#define PF_NO_FIELD SIZE_MAX
 
 /* One field of a batch. The source's fields come first, in its order; the rest have no plan. */
-typedef struct pf_column {
+typedef struct pf_field_layout {
     pinfeed_tensor largest; /* owns its name */
     pf_plan *plan;
-    size_t size_column;       /* where each row's own height and width go */
+    size_t size_field;        /* where each row's own height and width go */
     pinfeed_buffer **outputs; /* the caller's, one for each slot; or NULL */
 
     /* Set once the device is known. */
-    bool on_device; /* the backend runs the plan, into a buffer of the column's own */
+    bool on_device; /* the backend runs the plan, into a buffer of the field's own */
     void *prepared;
     size_t part;
     size_t offset;
     size_t staged_bytes;
     size_t heap_bytes; /* of ragged rows that wait on the host for the batch's largest size */
-} pf_column;
+} pf_field_layout;
 
 /* One buffer with its staging, which one command uploads. */
 typedef struct pf_part {
     size_t bytes;
-    size_t last_column;
-    pinfeed_buffer **outputs; /* borrowed from its only column */
+    size_t last_field;
+    pinfeed_buffer **outputs; /* borrowed from its only field */
 } pf_part;
 
 typedef struct pf_layout {
     uint32_t rows; /* the most in a batch */
-    pf_column *columns;
-    size_t column_count;
-    size_t index_column;
+    pf_field_layout *fields;
+    size_t field_count;
+    size_t index_field;
     bool may_blank_rows;
     uint32_t output_count; /* of the caller's buffers for each field; 0 if there are none */
 
@@ -44,12 +46,11 @@ typedef struct pf_layout {
     pinfeed_device *device;
     const pinfeed_backend *backend;
     void *handle;
+    pinfeed_device_type device_type;
     pf_part *parts;
     size_t part_count;
     bool zero_copy;
-    bool maps;          /* zero-copy, with an unmap and a map for each batch */
-    bool copies_on_cpu; /* staged, to a device whose writes are copies through the same caches */
-    bool stays_cached;  /* the device is this CPU, and reads a batch from the cache */
+    bool maps; /* zero-copy, with an unmap and a map for each batch */
     bool pinned;
     bool blocking;
     bool has_device_plans;
@@ -60,19 +61,16 @@ typedef struct pf_layout {
     uint64_t slot_bytes;
 } pf_layout;
 
-/* `needed_rows` is the most that the order can fill. Clear the layout even after a failure. */
+/* `needed_rows` is the most that the order can fill. */
 pinfeed_status pf_layout_create(const pinfeed_source *source, const pinfeed_loader_options *options,
-                                uint32_t needed_rows, pf_layout *layout, pinfeed_error *error);
-void pf_layout_clear(pf_layout *layout);
+                                uint32_t needed_rows, pf_layout **out, pinfeed_error *error);
+void pf_layout_destroy(pf_layout *layout);
 
 /* Chooses the transfer mode and where each plan runs, and retains the device. */
 pinfeed_status pf_layout_attach(pf_layout *layout, pinfeed_device *device,
                                 const pinfeed_loader_options *options, pinfeed_error *error);
 /* Undoes that, as far as it got. */
 void pf_layout_detach(pf_layout *layout);
-
-/* Whether this many slots in use stay in the cache. */
-bool pf_layout_fits_cache(const pf_layout *layout, uint32_t slots);
 
 /* Whether batches need any command before the device can use them. */
 static inline bool pf_layout_submits(const pf_layout *layout) {

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/thread.h"
 #include "base/util.h"
+#include "loader/tuning.h"
 #include "pipeline/plan/sparse.h"
 
 #include <stdlib.h>
@@ -10,9 +11,6 @@
 
 enum {
     SPARSE_ENTRY_BYTES = sizeof(float) + sizeof(uint32_t),
-    /* Larger batches leave the cache before anyone reads them, so stores go around it. */
-    STREAMING_BATCH_BYTES = 2 << 20,
-    STREAMING_ROW_BYTES = 1024,
     /* Reading the clock for every shorter row would cost more than 1%. */
     TIMED_ROW_BYTES = 256 << 10,
     SHORT_ROW_SAMPLING = 61,
@@ -143,18 +141,18 @@ static void transform_close(pf_sink *sink, uint32_t row) {
 
 static uint8_t *reserve(pf_slot_sink *self, uint32_t row, uint32_t height, uint32_t width,
                         size_t bytes) {
-    uint8_t *table = pf_slot_extents(self->slot, self->column);
+    uint8_t *table = pf_slot_extents(self->slot, self->field);
     size_t offset =
-        atomic_fetch_add_explicit(&self->slot->columns[self->column].used,
+        atomic_fetch_add_explicit(&self->slot->fields[self->field].used,
                                   pf_round_up(bytes, PF_ROW_ALIGNMENT), memory_order_relaxed);
     ((pinfeed_row_extent *)table)[row] = (pinfeed_row_extent){offset, height, width};
     return table + offset;
 }
 
 static void write_size(const pf_slot_sink *self, uint32_t row, uint64_t height, uint64_t width) {
-    size_t column = self->slot->layout->columns[self->column].size_column;
+    size_t field = self->slot->layout->fields[self->field].size_field;
     int32_t size[] = {(int32_t)height, (int32_t)width};
-    memcpy(pf_slot_staging(self->slot, column) + row * sizeof size, size, sizeof size);
+    memcpy(pf_slot_staging(self->slot, field) + row * sizeof size, size, sizeof size);
 }
 
 static void *ragged_open(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
@@ -166,16 +164,15 @@ static void *ragged_open(pf_sink *sink, uint32_t row, uint32_t height, uint32_t 
                        width);
 }
 
-void pf_sink_pad_rows(pf_slot_sink *sink, pf_slot *slot, uint32_t first_row, uint32_t count) {
-    const pf_slot_column *column = &slot->columns[sink->column];
-    const pinfeed_row_extent *extents = (const pinfeed_row_extent *)column->heap;
-    size_t row_bytes = column->tensor.bytes / slot->step.rows;
-    sink->output.streaming = sink->may_stream && !slot->cached;
-    sink->output.height = column->height;
-    sink->output.width = column->width;
+void pf_sink_pad_rows(pf_slot_sink *sink, uint32_t first_row, uint32_t count) {
+    const pf_slot_field *field = &sink->slot->fields[sink->field];
+    const pinfeed_row_extent *extents = (const pinfeed_row_extent *)field->heap;
+    size_t row_bytes = field->tensor.bytes / sink->slot->step.rows;
+    sink->output.height = field->height;
+    sink->output.width = field->width;
     for (uint32_t row = first_row; row_bytes && row < first_row + count; row++) {
-        sink->output.bytes = pf_slot_staging(slot, sink->column) + row * row_bytes;
-        pf_plan_run_row(sink->plan, column->heap + extents[row].offset, extents[row].height,
+        sink->output.bytes = sink->staging + row * row_bytes;
+        pf_plan_run_row(sink->plan, field->heap + extents[row].offset, extents[row].height,
                         extents[row].width, &sink->output);
     }
 }
@@ -195,7 +192,7 @@ static pinfeed_status put_sparse(pf_sink *sink, uint32_t row, const pf_sparse_ro
     PF_TRY(pf_sparse_clean(sparse->values, sparse->value_dtype, sparse->columns,
                            sparse->column_dtype, sparse->count, self->plan->description.channels,
                            self->row_scratch, &clean, error));
-    if (self->slot->layout->columns[self->column].on_device) {
+    if (self->slot->layout->fields[self->field].on_device) {
         uint8_t *to =
             reserve(self, row, 1, (uint32_t)clean.count, clean.count * SPARSE_ENTRY_BYTES);
         size_t half = clean.count * sizeof(float);
@@ -211,18 +208,16 @@ static pinfeed_status put_sparse(pf_sink *sink, uint32_t row, const pf_sparse_ro
     return PINFEED_OK;
 }
 
-pinfeed_status pf_sink_init(pf_slot_sink *sink, const pf_layout *layout, size_t column,
+pinfeed_status pf_sink_init(pf_slot_sink *sink, const pf_layout *layout, size_t field,
                             const atomic_bool *stop, pinfeed_error *error) {
-    const pf_plan *plan = layout->columns[column].plan;
-    bool on_host = !layout->columns[column].on_device && !plan->identity;
+    const pf_plan *plan = layout->fields[field].plan;
+    bool on_host = !layout->fields[field].on_device && !plan->identity;
     size_t row_scratch_bytes = 0;
     *sink = (pf_slot_sink){.plan = plan,
                            .stop = stop,
-                           .column = column,
+                           .field = field,
                            .row_bytes = on_host ? plan->output_row_bytes : plan->input_row_bytes,
                            .output = {.height = plan->output_height, .width = plan->output_width}};
-    sink->may_stream =
-        layout->staging_bytes >= STREAMING_BATCH_BYTES && sink->row_bytes >= STREAMING_ROW_BYTES;
     if (plan->description.kind == PINFEED_FIELD_CSR) {
         sink->sink = (pf_sink){.put_sparse = put_sparse};
         row_scratch_bytes = pf_sparse_scratch_bytes(plan->input_row_bytes / SPARSE_ENTRY_BYTES);
@@ -248,10 +243,10 @@ void pf_sink_clear(pf_slot_sink *sink) {
 void pf_sink_aim(pf_slot_sink *sink, pf_slot *slot, uint32_t first_row, uint32_t count) {
     const pinfeed_plan *description = &sink->plan->description;
     sink->slot = slot;
-    sink->output.streaming = sink->may_stream && !slot->cached;
-    sink->staging = pf_slot_staging(slot, sink->column);
+    sink->output.streaming = pf_tuning_streams_row(slot, sink->row_bytes);
+    sink->staging = pf_slot_staging(slot, sink->field);
     if (description->kind == PINFEED_FIELD_DENSE &&
-        slot->layout->columns[sink->column].size_column != PF_NO_COLUMN)
+        slot->layout->fields[sink->field].size_field != PF_NO_FIELD)
         for (uint32_t row = first_row; row < first_row + count; row++)
             write_size(sink, row, description->height, description->width);
 }

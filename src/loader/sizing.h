@@ -1,11 +1,18 @@
-/* How long the ring is, and how many rows a worker takes at a time. */
+/* Sharing the memory budget between the ring and the source's caches. The ring comes first. */
 #ifndef PF_LOADER_SIZING_H
 #define PF_LOADER_SIZING_H
 
-#include "loader/loader.h"
+#include "loader/layout.h"
 
-/* Sets run_rows, ahead_rows, the cache's budget and the sizes in `info`, for an attached layout
- * and info.workers. */
-pinfeed_status pf_size_ring(pinfeed_loader *loader, pinfeed_error *error);
+typedef struct pf_sizes {
+    uint64_t budget;
+    uint32_t slots;
+    uint64_t cache_bytes; /* what is left */
+} pf_sizes;
+
+/* Fits up to `wanted` slots of an attached layout into the budget and the device. */
+pinfeed_status pf_size_ring(const pf_layout *layout, pinfeed_source *source,
+                            const pinfeed_loader_options *options, uint32_t local_ranks,
+                            uint32_t wanted, pf_sizes *sizes, pinfeed_error *error);
 
 #endif

@@ -1,8 +1,8 @@
-/* A slot's memory and shapes. */
 #include "loader/slot.h"
 
 #include "base/error.h"
 #include "base/util.h"
+#include "device/device.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,27 +47,27 @@ static void free_part(const pf_layout *layout, const pf_part *plan, const pf_slo
         layout->backend->free_buffer(layout->handle, part->buffer);
 }
 
-static pinfeed_status allocate_column(pf_slot *slot, size_t index, uint32_t number,
-                                      pinfeed_error *error) {
+static pinfeed_status allocate_field(pf_slot *slot, size_t index, uint32_t number,
+                                     pinfeed_error *error) {
     const pf_layout *layout = slot->layout;
-    const pf_column *plan = &layout->columns[index];
-    pf_slot_column *column = &slot->columns[index];
-    if (plan->heap_bytes && !(column->heap = pf_alloc_aligned(plan->heap_bytes)))
+    const pf_field_layout *plan = &layout->fields[index];
+    pf_slot_field *field = &slot->fields[index];
+    if (plan->heap_bytes && !(field->heap = pf_alloc_aligned(plan->heap_bytes)))
         return PF_NO_MEMORY(error);
-    column->tensor = plan->largest;
+    field->tensor = plan->largest;
     if (plan->plan) {
-        column->height = plan->plan->output_height;
-        column->width = plan->plan->output_width;
+        field->height = plan->plan->output_height;
+        field->width = plan->plan->output_width;
     }
     if (!plan->on_device) {
-        column->tensor.handle = slot->parts[plan->part].buffer;
-        column->tensor.offset = plan->offset;
+        field->tensor.handle = slot->parts[plan->part].buffer;
+        field->tensor.offset = plan->offset;
     } else if (plan->outputs) {
-        column->tensor.handle = pinfeed_buffer_handle(plan->outputs[number]);
+        field->tensor.handle = pinfeed_buffer_handle(plan->outputs[number]);
     } else {
         PF_TRY(layout->backend->alloc_buffer(layout->handle, plan->largest.bytes,
-                                             &column->tensor.handle, error));
-        column->output = column->tensor.handle;
+                                             &field->tensor.handle, error));
+        field->output = field->tensor.handle;
     }
     return PINFEED_OK;
 }
@@ -75,32 +75,32 @@ static pinfeed_status allocate_column(pf_slot *slot, size_t index, uint32_t numb
 static pinfeed_status allocate(pf_slot *slot, uint32_t number, pinfeed_error *error) {
     const pf_layout *layout = slot->layout;
     slot->parts = calloc(layout->part_count, sizeof *slot->parts);
-    slot->columns = calloc(layout->column_count, sizeof *slot->columns);
-    size_t plan_commands = layout->column_count * (layout->zero_row ? (size_t)layout->rows + 1 : 1);
+    slot->fields = calloc(layout->field_count, sizeof *slot->fields);
+    size_t plan_commands = layout->field_count * (layout->zero_row ? (size_t)layout->rows + 1 : 1);
     slot->commands = calloc(layout->part_count + plan_commands, sizeof *slot->commands);
     slot->blank = calloc(layout->rows, sizeof *slot->blank);
     slot->indices = calloc(layout->rows, sizeof *slot->indices);
     slot->padding = calloc(layout->rows, sizeof *slot->padding);
-    if (!slot->parts || !slot->columns || !slot->commands || !slot->indices || !slot->padding ||
+    if (!slot->parts || !slot->fields || !slot->commands || !slot->indices || !slot->padding ||
         !slot->blank)
         return PF_NO_MEMORY(error);
     for (size_t i = 0; i < layout->part_count; i++)
         PF_TRY(allocate_part(layout, &layout->parts[i], number, &slot->parts[i], error));
-    for (size_t i = 0; i < layout->column_count; i++)
-        PF_TRY(allocate_column(slot, i, number, error));
+    for (size_t i = 0; i < layout->field_count; i++)
+        PF_TRY(allocate_field(slot, i, number, error));
     slot->info = (pinfeed_batch_info){.indices = slot->indices,
                                       .padding = slot->padding,
-                                      .field_count = layout->column_count,
+                                      .field_count = layout->field_count,
                                       .device = layout->device};
     return PINFEED_OK;
 }
 
-pinfeed_status pf_slot_create(pinfeed_loader *loader, const pf_layout *layout, uint32_t number,
+pinfeed_status pf_slot_create(struct pf_ring *ring, const pf_layout *layout, uint32_t number,
                               pf_slot **out, pinfeed_error *error) {
     pf_slot *slot = calloc(1, sizeof *slot);
     if (!slot)
         return PF_NO_MEMORY(error);
-    slot->loader = loader;
+    slot->ring = ring;
     slot->layout = layout;
     pinfeed_status status = allocate(slot, number, error);
     if (status != PINFEED_OK) {
@@ -115,29 +115,7 @@ pinfeed_status pf_slot_create(pinfeed_loader *loader, const pf_layout *layout, u
     return PINFEED_OK;
 }
 
-void pf_slot_destroy(pf_slot *slot) {
-    const pf_layout *layout = slot->layout;
-    pf_slot_forget_commands(slot);
-    pf_slot_forget_skips(slot);
-    if (slot->fence)
-        layout->backend->release_event(layout->handle, slot->fence);
-    for (size_t i = 0; slot->columns && i < layout->column_count; i++) {
-        if (slot->columns[i].output)
-            layout->backend->free_buffer(layout->handle, slot->columns[i].output);
-        free(slot->columns[i].heap);
-    }
-    for (size_t i = 0; slot->parts && i < layout->part_count; i++)
-        free_part(layout, &layout->parts[i], &slot->parts[i]);
-    free(slot->parts);
-    free(slot->columns);
-    free(slot->commands);
-    free(slot->indices);
-    free(slot->padding);
-    free(slot->blank);
-    free(slot);
-}
-
-void pf_slot_forget_skips(pf_slot *slot) {
+static void forget_skips(pf_slot *slot) {
     while (slot->skips) {
         pf_skip *skip = slot->skips;
         slot->skips = skip->next;
@@ -145,40 +123,62 @@ void pf_slot_forget_skips(pf_slot *slot) {
     }
 }
 
+void pf_slot_destroy(pf_slot *slot) {
+    const pf_layout *layout = slot->layout;
+    pf_slot_forget_commands(slot);
+    forget_skips(slot);
+    if (slot->fence)
+        layout->backend->release_event(layout->handle, slot->fence);
+    for (size_t i = 0; slot->fields && i < layout->field_count; i++) {
+        if (slot->fields[i].output)
+            layout->backend->free_buffer(layout->handle, slot->fields[i].output);
+        free(slot->fields[i].heap);
+    }
+    for (size_t i = 0; slot->parts && i < layout->part_count; i++)
+        free_part(layout, &layout->parts[i], &slot->parts[i]);
+    free(slot->parts);
+    free(slot->fields);
+    free(slot->commands);
+    free(slot->indices);
+    free(slot->padding);
+    free(slot->blank);
+    free(slot);
+}
+
 void pf_slot_begin(pf_slot *slot, const pf_step *step) {
     slot->state = PF_SLOT_READING;
     slot->step = *step;
     slot->discarded = false;
     slot->error.status = PINFEED_OK;
-    pf_slot_forget_skips(slot);
-    for (size_t i = 0; i < slot->layout->column_count; i++)
-        atomic_store_explicit(&slot->columns[i].used, pf_extent_table_bytes(step->rows),
+    forget_skips(slot);
+    for (size_t i = 0; i < slot->layout->field_count; i++)
+        atomic_store_explicit(&slot->fields[i].used, pf_extent_table_bytes(step->rows),
                               memory_order_relaxed);
 }
 
 static void fit_largest_row(pf_slot *slot, size_t index) {
-    const pf_plan *plan = slot->layout->columns[index].plan;
+    const pf_plan *plan = slot->layout->fields[index].plan;
     const pinfeed_row_extent *extents = (const pinfeed_row_extent *)pf_slot_extents(slot, index);
-    pf_slot_column *column = &slot->columns[index];
+    pf_slot_field *field = &slot->fields[index];
     uint32_t height = 0;
     uint32_t width = 0;
     for (uint32_t row = 0; row < slot->step.rows; row++) {
         height = PF_MAX(height, extents[row].height);
         width = PF_MAX(width, extents[row].width);
     }
-    column->height = pf_round_up(height, plan->pad_divisor);
-    column->width = pf_round_up(width, plan->pad_divisor);
+    field->height = pf_round_up(height, plan->pad_divisor);
+    field->width = pf_round_up(width, plan->pad_divisor);
     size_t height_axis = plan->description.channels_first ? 2 : 1;
-    column->tensor.shape[height_axis] = (int64_t)column->height;
-    column->tensor.shape[height_axis + 1] = (int64_t)column->width;
+    field->tensor.shape[height_axis] = (int64_t)field->height;
+    field->tensor.shape[height_axis + 1] = (int64_t)field->width;
 }
 
 void pf_slot_settle(pf_slot *slot) {
     const pf_layout *layout = slot->layout;
     uint32_t rows = slot->step.rows;
-    for (size_t i = 0; i < layout->column_count; i++) {
-        const pf_plan *plan = layout->columns[i].plan;
-        pinfeed_tensor *tensor = &slot->columns[i].tensor;
+    for (size_t i = 0; i < layout->field_count; i++) {
+        const pf_plan *plan = layout->fields[i].plan;
+        pinfeed_tensor *tensor = &slot->fields[i].tensor;
         if (plan && plan->description.kind == PINFEED_FIELD_RAGGED)
             fit_largest_row(slot, i);
         tensor->shape[0] = rows;
@@ -193,4 +193,171 @@ void pf_slot_settle(pf_slot *slot) {
     slot->info.position = slot->step.start.position;
     slot->info.rows = rows;
     slot->info.samples = rows - padding;
+}
+
+/* The commands on the device. Each keeps its event until it is seen complete, because a queue may
+ * carry on past a failed command. */
+
+static void *record(pf_slot *slot, void *event, bool is_kernel) {
+    if (event)
+        slot->commands[slot->command_count++] = (pf_command){event, is_kernel};
+    return event;
+}
+
+static pinfeed_status flush(const pf_layout *layout, void *queue, pinfeed_error *error) {
+    return layout->backend->flush ? layout->backend->flush(layout->handle, queue, error)
+                                  : PINFEED_OK;
+}
+
+static size_t filled_bytes(const pf_slot *slot, size_t part) {
+    size_t last = slot->layout->parts[part].last_field;
+    const pf_field_layout *field = &slot->layout->fields[last];
+    if (!field->on_device)
+        return field->offset + slot->fields[last].tensor.bytes;
+    if (field->plan->description.kind == PINFEED_FIELD_DENSE)
+        return field->offset + slot->step.rows * field->plan->input_row_bytes;
+    return field->offset + slot->fields[last].used;
+}
+
+static pinfeed_status upload(pf_slot *slot, void *queue, void **last, pinfeed_error *error) {
+    const pf_layout *layout = slot->layout;
+    for (size_t i = 0; i < layout->part_count; i++) {
+        pf_slot_part *part = &slot->parts[i];
+        size_t bytes = filled_bytes(slot, i);
+        void *done = NULL;
+        if (layout->maps) {
+            PF_TRY(layout->backend->unmap(layout->handle, queue, part->buffer, part->address, &done,
+                                          error));
+            part->address = NULL;
+        } else if (!layout->zero_copy && bytes) {
+            PF_TRY(layout->backend->write(layout->handle, queue, part->buffer, 0, part->address,
+                                          bytes, layout->blocking, &done, error));
+            slot->uploaded_bytes += bytes;
+        }
+        if (record(slot, done, false))
+            *last = done;
+    }
+    return PINFEED_OK;
+}
+
+static pinfeed_status zero_blank_rows(pf_slot *slot, const pinfeed_tensor *tensor, void *queue,
+                                      void **last, pinfeed_error *error) {
+    const pf_layout *layout = slot->layout;
+    size_t row_bytes = tensor->bytes / slot->step.rows;
+    for (uint32_t row = 0; layout->zero_row && row < slot->step.rows; row++) {
+        void *done = NULL;
+        if (slot->blank[row])
+            PF_TRY(layout->backend->write(layout->handle, queue, tensor->handle, row * row_bytes,
+                                          layout->zero_row, row_bytes, layout->blocking, &done,
+                                          error));
+        if (record(slot, done, false))
+            *last = done;
+    }
+    return PINFEED_OK;
+}
+
+static pinfeed_status run_plans(pf_slot *slot, void *queue, void *uploaded, void **last,
+                                pinfeed_error *error) {
+    const pf_layout *layout = slot->layout;
+    for (size_t i = 0; i < layout->field_count; i++) {
+        const pf_field_layout *field = &layout->fields[i];
+        if (!field->on_device || !slot->fields[i].tensor.bytes)
+            continue;
+        pinfeed_plan_run run = {.struct_size = sizeof run,
+                                .rows = slot->step.rows,
+                                .input = slot->parts[field->part].buffer,
+                                .input_offset = field->offset,
+                                .output = slot->fields[i].tensor.handle,
+                                .output_height = slot->fields[i].height,
+                                .output_width = slot->fields[i].width,
+                                .after = uploaded};
+        void *done = NULL;
+        PF_TRY(
+            layout->backend->run_plan(layout->handle, queue, field->prepared, &run, &done, error));
+        if (record(slot, done, true))
+            *last = done;
+        PF_TRY(zero_blank_rows(slot, &slot->fields[i].tensor, queue, last, error));
+    }
+    return PINFEED_OK;
+}
+
+/* What was enqueued before a failure must still start, or it could never be drained. */
+static pinfeed_status flush_after(pinfeed_status status, const pf_layout *layout, void *queue,
+                                  pinfeed_error *error) {
+    pinfeed_error ignored;
+    pinfeed_status flushed = flush(layout, queue, status == PINFEED_OK ? error : &ignored);
+    return status == PINFEED_OK ? flushed : status;
+}
+
+pinfeed_status pf_slot_submit(pf_slot *slot, const pf_queues *queues, pinfeed_waker *waker,
+                              pinfeed_error *error) {
+    const pf_layout *layout = slot->layout;
+    void *last = NULL;
+    slot->uploaded_bytes = 0;
+    PF_TRY(flush_after(upload(slot, queues->copy, &last, error), layout, queues->copy, error));
+    if (layout->has_device_plans)
+        PF_TRY(flush_after(run_plans(slot, queues->kernel, last, &last, error), layout,
+                           queues->kernel, error));
+    if (last && layout->backend->watch_event)
+        layout->backend->watch_event(layout->handle, last, waker);
+    return PINFEED_OK;
+}
+
+static pinfeed_status map_parts(pf_slot *slot, void *queue, pinfeed_error *error) {
+    const pf_layout *layout = slot->layout;
+    for (size_t i = 0; i < layout->part_count; i++) {
+        void *address = NULL;
+        void *done = NULL;
+        PF_TRY(layout->backend->map(layout->handle, queue, slot->parts[i].buffer,
+                                    layout->parts[i].bytes, &address, &done, error));
+        slot->parts[i].address = address;
+        record(slot, done, false);
+    }
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_slot_map(pf_slot *slot, const pf_queues *queues, pinfeed_error *error) {
+    return flush_after(map_parts(slot, queues->copy, error), slot->layout, queues->copy, error);
+}
+
+pinfeed_status pf_slot_poll(pf_slot *slot, pinfeed_error *error) {
+    const pf_layout *layout = slot->layout;
+    for (; slot->completed < slot->command_count; slot->completed++)
+        PF_TRY(layout->backend->poll_event(layout->handle, slot->commands[slot->completed].event,
+                                           error));
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_slot_poll_fence(pf_slot *slot, pinfeed_error *error) {
+    const pf_layout *layout = slot->layout;
+    if (!slot->fence)
+        return PINFEED_OK;
+    pinfeed_status status = layout->backend->poll_event(layout->handle, slot->fence, error);
+    if (status == PINFEED_TIMEOUT)
+        return status;
+    layout->backend->release_event(layout->handle, slot->fence);
+    slot->fence = NULL;
+    slot->watched = NULL;
+    if (status != PINFEED_OK)
+        pf_error_prefix(error, "the event that a batch was released with failed");
+    return status;
+}
+
+void pf_slot_forget_commands(pf_slot *slot) {
+    for (size_t i = 0; i < slot->command_count; i++)
+        slot->layout->backend->release_event(slot->layout->handle, slot->commands[i].event);
+    slot->command_count = 0;
+    slot->completed = 0;
+    slot->stalled_ns = 0;
+    slot->watched = NULL;
+}
+
+bool pf_slot_drain(pf_slot *slot, uint64_t deadline) {
+    pinfeed_device *device = slot->layout->device;
+    pinfeed_error ignored;
+    for (size_t i = slot->completed; i < slot->command_count; i++)
+        if (pf_device_wait(device, slot->commands[i].event, deadline, &ignored) == PINFEED_TIMEOUT)
+            return false;
+    return !slot->fence || (pinfeed_device_flags(device) & PINFEED_BACKEND_DEFERS_FREE) ||
+           pf_device_wait(device, slot->fence, deadline, &ignored) != PINFEED_TIMEOUT;
 }

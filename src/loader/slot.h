@@ -27,14 +27,14 @@ typedef struct pf_slot_part {
     uint8_t *address; /* NULL while a shared buffer is unmapped */
 } pf_slot_part;
 
-typedef struct pf_slot_column {
+typedef struct pf_slot_field {
     pinfeed_tensor tensor;
     void *output; /* of a plan on the device */
     uint8_t *heap;
     atomic_size_t used; /* bytes of the extent table and the rows behind it */
     uint64_t height;    /* of the output, with padding */
     uint64_t width;
-} pf_slot_column;
+} pf_slot_field;
 
 typedef struct pf_command {
     void *event;
@@ -56,10 +56,10 @@ typedef struct pf_queues {
 
 typedef struct pinfeed_batch {
     pinfeed_batch_info info;
-    pinfeed_loader *loader;
+    struct pf_ring *ring;
     const pf_layout *layout;
     pf_slot_part *parts;
-    pf_slot_column *columns;
+    pf_slot_field *fields;
     int64_t *indices;
     bool *padding;
     bool *blank; /* padding that holds no sample: it arrives as zeros, whatever the plan */
@@ -78,7 +78,7 @@ typedef struct pinfeed_batch {
     struct pinfeed_batch *next; /* in one of the ring's lists */
     pf_slot_state state;
     bool discarded;
-    bool cached; /* its lines are likely still in the cache, so stores should not go around it */
+    bool streams; /* it will leave the cache before it is read, so stores go around that */
     pf_step step;
     pf_runs runs;
     uint32_t finished_rows;
@@ -88,7 +88,7 @@ typedef struct pinfeed_batch {
 } pf_slot;
 
 /* `number` picks the caller's output buffers. */
-pinfeed_status pf_slot_create(pinfeed_loader *loader, const pf_layout *layout, uint32_t number,
+pinfeed_status pf_slot_create(struct pf_ring *ring, const pf_layout *layout, uint32_t number,
                               pf_slot **out, pinfeed_error *error);
 /* Its own commands have ended. */
 void pf_slot_destroy(pf_slot *slot);
@@ -96,16 +96,15 @@ void pf_slot_destroy(pf_slot *slot);
 void pf_slot_begin(pf_slot *slot, const pf_step *step);
 /* Once every row is read: fixes the shapes and counts the samples. */
 void pf_slot_settle(pf_slot *slot);
-void pf_slot_forget_skips(pf_slot *slot);
 
-static inline uint8_t *pf_slot_staging(const pf_slot *slot, size_t column) {
-    const pf_column *place = &slot->layout->columns[column];
+static inline uint8_t *pf_slot_staging(const pf_slot *slot, size_t field) {
+    const pf_field_layout *place = &slot->layout->fields[field];
     return slot->parts[place->part].address + place->offset;
 }
 
-/* Where a ragged or CSR column's extent table starts. */
-static inline uint8_t *pf_slot_extents(const pf_slot *slot, size_t column) {
-    return slot->columns[column].heap ? slot->columns[column].heap : pf_slot_staging(slot, column);
+/* Where a ragged or CSR field's extent table starts. */
+static inline uint8_t *pf_slot_extents(const pf_slot *slot, size_t field) {
+    return slot->fields[field].heap ? slot->fields[field].heap : pf_slot_staging(slot, field);
 }
 
 /* These enqueue and flush. The waker is called when the last command ends. After a

@@ -1,5 +1,4 @@
-/* The trace as Chrome's JSON, which Perfetto opens. */
-#include "loader/loader.h"
+#include "loader/trace.h"
 
 #include "base/error.h"
 #include "base/util.h"
@@ -9,13 +8,31 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-pinfeed_status pf_trace_init(pf_trace *trace, pinfeed_error *error) {
-    trace->spans = calloc(PF_TRACE_CAPACITY, sizeof *trace->spans);
-    return trace->spans ? PINFEED_OK : PF_NO_MEMORY(error);
+enum { CAPACITY = 1 << 18 };
+
+struct pf_trace {
+    uint64_t origin;
+    uint64_t added;
+    pf_span spans[];
+};
+
+static size_t count_spans(const pf_trace *trace) {
+    return PF_MIN(trace->added, CAPACITY);
 }
 
-void pf_trace_clear(pf_trace *trace) {
-    free(trace->spans);
+pf_trace *pf_trace_create(uint64_t origin) {
+    pf_trace *trace = calloc(1, sizeof *trace + CAPACITY * sizeof(pf_span));
+    if (trace)
+        trace->origin = origin;
+    return trace;
+}
+
+pf_trace *pf_trace_copy(const pf_trace *trace) {
+    return pf_duplicate(trace, 1, sizeof *trace + count_spans(trace) * sizeof(pf_span));
+}
+
+void pf_trace_add(pf_trace *trace, const pf_span *span) {
+    trace->spans[trace->added++ % CAPACITY] = *span;
 }
 
 static void write_track(FILE *file, uint32_t process, uint32_t track) {
@@ -48,37 +65,36 @@ static int compare_starts(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-static void write_events(FILE *file, const pinfeed_loader *loader, pf_span *spans, size_t count,
-                         uint64_t *track_ends, uint32_t tracks) {
-    uint32_t process = loader->info.rank + 1;
+static void write_events(FILE *file, pf_trace *trace, uint32_t rank, uint64_t *track_ends,
+                         uint32_t tracks) {
+    uint32_t process = rank + 1;
     fprintf(file,
             "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":%u,\"name\":"
             "\"process_name\",\"args\":{\"name\":\"pinfeed rank %u\"}}",
-            process, loader->info.rank);
+            process, rank);
     for (uint32_t track = 0; track < tracks; track++)
         write_track(file, process, track);
-    qsort(spans, count, sizeof *spans, compare_starts);
-    for (size_t i = 0; i < count; i++) {
-        /* Spans on a track may not overlap, which two clocks or two held batches could make them.
-         */
-        pf_span *span = &spans[i];
+    qsort(trace->spans, count_spans(trace), sizeof(pf_span), compare_starts);
+    for (size_t i = 0; i < count_spans(trace); i++) {
+        /* Two clocks, or two held batches, could make a track's spans overlap. None may. */
+        pf_span *span = &trace->spans[i];
         span->started = PF_MAX(span->started, track_ends[span->track]);
         span->ended = track_ends[span->track] = PF_MAX(span->ended, span->started);
-        write_span(file, process, span, loader->counters.created_at);
+        write_span(file, process, span, trace->origin);
     }
     fputs("\n]}\n", file);
 }
 
-static pinfeed_status write_file(const pinfeed_loader *loader, const char *path, pf_span *spans,
-                                 size_t count, pinfeed_error *error) {
-    uint32_t tracks = PF_TRACK_FIRST_WORKER + PF_MAX(loader->info.workers, 1);
+pinfeed_status pf_trace_write(pf_trace *trace, const char *path, uint32_t rank, uint32_t workers,
+                              pinfeed_error *error) {
+    uint32_t tracks = PF_TRACK_FIRST_WORKER + PF_MAX(workers, 1);
     uint64_t *track_ends = calloc(tracks, sizeof *track_ends);
     if (!track_ends)
         return PF_NO_MEMORY(error);
     FILE *file = fopen(path, "we");
     bool written = file != NULL;
     if (file) {
-        write_events(file, loader, spans, count, track_ends, tracks);
+        write_events(file, trace, rank, track_ends, tracks);
         written = !ferror(file);
         written = fclose(file) == 0 && written;
     }
@@ -87,23 +103,4 @@ static pinfeed_status write_file(const pinfeed_loader *loader, const char *path,
     return written
                ? PINFEED_OK
                : PF_FAIL_ERRNO(error, PINFEED_ERROR_IO, code, "cannot write the trace %s", path);
-}
-
-pinfeed_status pinfeed_loader_write_trace(pinfeed_loader *loader, const char *path,
-                                          pinfeed_error *error) {
-    PF_TRY(pf_loader_check(loader, error));
-    if (!path)
-        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the trace's path is NULL");
-    if (!loader->trace.spans)
-        return PF_FAIL(error, PINFEED_ERROR_USAGE,
-                       "nothing was recorded; create the loader with the trace option");
-    pthread_mutex_lock(&loader->lock);
-    size_t count = PF_MIN(loader->trace.count, PF_TRACE_CAPACITY);
-    pf_span *spans = pf_duplicate(loader->trace.spans, count, sizeof *spans);
-    pthread_mutex_unlock(&loader->lock);
-    if (!spans)
-        return PF_NO_MEMORY(error);
-    pinfeed_status status = write_file(loader, path, spans, count, error);
-    free(spans);
-    return status;
 }

@@ -1,4 +1,5 @@
-/* A bounded record of what each thread did and when. The loader's lock guards it. */
+/* A bounded record of what each thread did and when. It keeps the latest spans, and has no lock
+ * of its own: the ring's guards it. */
 #ifndef PF_LOADER_TRACE_H
 #define PF_LOADER_TRACE_H
 
@@ -21,19 +22,16 @@ typedef struct pf_span {
     uint64_t ended;
 } pf_span;
 
-typedef struct pf_trace {
-    pf_span *spans; /* NULL: not tracing */
-    uint64_t count; /* ever added */
-} pf_trace;
+typedef struct pf_trace pf_trace;
 
-#define PF_TRACE_CAPACITY ((uint64_t)1 << 18)
+/* Times are written as counted from `origin`. End the trace with free(). NULL when out of memory.
+ */
+pf_trace *pf_trace_create(uint64_t origin);
+pf_trace *pf_trace_copy(const pf_trace *trace);
 
-pinfeed_status pf_trace_init(pf_trace *trace, pinfeed_error *error);
-void pf_trace_clear(pf_trace *trace);
-
-static inline void pf_trace_add(pf_trace *trace, const pf_span *span) {
-    if (trace->spans)
-        trace->spans[trace->count++ % PF_TRACE_CAPACITY] = *span;
-}
+void pf_trace_add(pf_trace *trace, const pf_span *span);
+/* As Chrome's JSON, which Perfetto opens. It reorders the spans, so give it a copy. */
+pinfeed_status pf_trace_write(pf_trace *trace, const char *path, uint32_t rank, uint32_t workers,
+                              pinfeed_error *error);
 
 #endif

@@ -3,13 +3,29 @@
 #include "base/error.h"
 #include "base/thread.h"
 #include "base/util.h"
+#include "loader/sinks.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* A quicker run cannot have waited for a disk, so it is spared the system call. */
 #define DISK_SUSPICION_NS 200000
-enum { AHEAD_ROWS_BETWEEN_STOPS = 16 };
+enum { HINTS_BETWEEN_STOPS = 16 };
+
+struct pf_worker {
+    pf_read_context context; /* first, so that skip() can find the rest */
+    pinfeed_source *source;
+    const pf_order *order;
+    void *reader;
+    pf_slot_sink *sinks;
+    pf_sink **sink_pointers;
+    pf_sample *samples;
+    uint32_t run_rows; /* the room in `samples` */
+    uint64_t disk_reads;
+    pf_job *job;
+    bool lost_skip;
+    pinfeed_error error;
+};
 
 static void skip_row(pf_read_context *context, uint32_t row, const pinfeed_error *reason) {
     pf_worker *worker = (pf_worker *)context;
@@ -30,23 +46,30 @@ static void skip_row(pf_read_context *context, uint32_t row, const pinfeed_error
     worker->job->skips = skip;
 }
 
-pinfeed_status pf_worker_init(pf_worker *worker, const pf_layout *layout, pinfeed_error *error) {
+pinfeed_status pf_worker_create(const pf_work *work, pf_worker **out, pinfeed_error *error) {
+    pf_worker *worker = *out = pf_alloc_aligned(sizeof *worker);
+    if (!worker)
+        return PF_NO_MEMORY(error);
+    *worker = (pf_worker){
+        .context = {.stop = &work->stop, .budget = work->cache_budget, .skip = skip_row},
+        .source = work->source,
+        .order = work->order,
+        .run_rows = work->run_rows};
     size_t fields = worker->source->field_count;
-    worker->context.skip = skip_row;
     worker->sinks = calloc(fields, sizeof *worker->sinks);
     worker->sink_pointers = calloc(fields, sizeof *worker->sink_pointers);
     worker->samples = calloc(worker->run_rows, sizeof *worker->samples);
     if (!worker->sinks || !worker->sink_pointers || !worker->samples)
         return PF_NO_MEMORY(error);
     for (size_t i = 0; i < fields; i++) {
-        PF_TRY(pf_sink_init(&worker->sinks[i], layout, i, worker->context.stop, error));
+        PF_TRY(pf_sink_init(&worker->sinks[i], work->layout, i, &work->stop, error));
         worker->sink_pointers[i] = &worker->sinks[i].sink;
     }
     return pf_source_create_reader(worker->source, &worker->reader, error);
 }
 
-void pf_worker_clear(pf_worker *worker) {
-    if (!worker->source)
+void pf_worker_destroy(pf_worker *worker) {
+    if (!worker)
         return;
     pf_source_destroy_reader(worker->source, worker->reader);
     for (size_t i = 0; worker->sinks && i < worker->source->field_count; i++)
@@ -54,6 +77,7 @@ void pf_worker_clear(pf_worker *worker) {
     free(worker->sinks);
     free(worker->sink_pointers);
     free(worker->samples);
+    free(worker);
 }
 
 static pinfeed_status read_samples(pf_worker *worker, const pf_sample *samples, size_t count) {
@@ -91,17 +115,17 @@ static pinfeed_status read_stream(pf_worker *worker, pf_job *job) {
     return PINFEED_OK;
 }
 
-static void read_ahead(pf_worker *worker, const pf_job *job) {
-    uint32_t step = PF_MIN(worker->run_rows, AHEAD_ROWS_BETWEEN_STOPS);
-    for (uint32_t first = 0; first < job->ahead_count && !*worker->context.stop; first += step) {
-        uint32_t count = PF_MIN(step, job->ahead_count - first);
-        pf_order_samples(worker->order, job->ahead, first, count, worker->samples);
+static void hint_ahead(pf_worker *worker, const pf_job *job) {
+    uint32_t step = PF_MIN(worker->run_rows, HINTS_BETWEEN_STOPS);
+    for (uint32_t first = 0; first < job->hint_count && !*worker->context.stop; first += step) {
+        uint32_t count = PF_MIN(step, job->hint_count - first);
+        pf_order_samples(worker->order, job->hint_start, first, count, worker->samples);
         pf_source_hint(worker->source, worker->reader, worker->samples, count);
     }
 }
 
 static void write_index_field(pf_slot *slot, const pf_job *job) {
-    int64_t *field = (int64_t *)pf_slot_staging(slot, slot->layout->index_column);
+    int64_t *field = (int64_t *)pf_slot_staging(slot, slot->layout->index_field);
     for (uint32_t row = job->first_row; row < job->first_row + job->count; row++)
         field[row] = slot->padding[row] ? -1 : slot->indices[row];
 }
@@ -109,38 +133,39 @@ static void write_index_field(pf_slot *slot, const pf_job *job) {
 static pinfeed_status read_rows(pf_worker *worker, pf_job *job) {
     const pf_order *order = worker->order;
     pf_slot *slot = job->slot;
-    read_ahead(worker, job);
+    hint_ahead(worker, job);
     pf_order_samples(order, slot->step.start, job->first_row, job->count, worker->samples);
+    /* The worker that took these rows' hints may not have given them yet. */
+    if (worker->source->traits.hints == PF_HINTS_ALWAYS)
+        pf_source_hint(worker->source, worker->reader, worker->samples, job->count);
     for (uint32_t i = 0; i < job->count; i++) {
         uint32_t row = job->first_row + i;
         slot->indices[row] = worker->samples[i].index;
         slot->blank[row] = false;
         slot->padding[row] = pf_order_position(order, slot->step.start, row) >= order->length;
     }
-    for (size_t i = 0; i < worker->source->field_count; i++)
-        pf_sink_aim(&worker->sinks[i], slot, job->first_row, job->count);
 
     worker->lost_skip = false;
     pinfeed_status status = worker->source->length == PINFEED_LENGTH_UNKNOWN
                                 ? read_stream(worker, job)
                                 : read_samples(worker, worker->samples, job->count);
-    if (slot->layout->index_column != PF_NO_COLUMN)
+    if (slot->layout->index_field != PF_NO_FIELD)
         write_index_field(slot, job);
     return worker->lost_skip ? PF_NO_MEMORY(&worker->error) : status;
 }
 
-/* Covers the columns that this job finished on the host. */
+/* Covers the fields that this job finished on the host. */
 static void zero_blank_rows(const pf_job *job) {
     const pf_slot *slot = job->slot;
     const pf_layout *layout = slot->layout;
     for (uint32_t row = job->first_row; row < job->first_row + job->count; row++) {
-        for (size_t i = 0; slot->blank[row] && i < layout->column_count; i++) {
-            const pf_column *column = &layout->columns[i];
-            if (column->on_device || i == layout->index_column ||
-                (column->heap_bytes > 0) != job->pads)
+        for (size_t i = 0; slot->blank[row] && i < layout->field_count; i++) {
+            const pf_field_layout *field = &layout->fields[i];
+            if (field->on_device || i == layout->index_field ||
+                (field->heap_bytes > 0) != job->pads)
                 continue;
-            size_t row_bytes = job->pads ? slot->columns[i].tensor.bytes / slot->step.rows
-                                         : column->largest.bytes / layout->rows;
+            size_t row_bytes = job->pads ? slot->fields[i].tensor.bytes / slot->step.rows
+                                         : field->largest.bytes / layout->rows;
             memset(pf_slot_staging(slot, i) + row * row_bytes, 0, row_bytes);
         }
     }
@@ -163,21 +188,28 @@ static void account(pf_worker *worker, pf_job *job) {
         times->transform += worker->sinks[i].transform_ns;
         worker->sinks[i].transform_ns = 0;
     }
-    /* A plan that reads a mapped file takes its page faults, and those are reading. */
+    /* Cheap samples are passed on where they lie, so a plan takes a mapped file's page faults.
+     * Those are reading. */
     if (job->reached_disk && !worker->source->traits.costly_samples)
         times->transform = 0;
     uint64_t known = times->decode + times->inflate + times->transform + worker->context.blocked_ns;
     worker->context.blocked_ns = 0;
     times->read = total - PF_MIN(total, known);
+    if (job->reached_disk || worker->source->traits.hints == PF_HINTS_ALWAYS)
+        times->storage = times->read;
+    job->image_cache = worker->context.image_cache;
 }
 
 void pf_worker_run(pf_worker *worker, pf_job *job) {
     worker->job = job;
+    job->error = &worker->error;
     job->started = pf_now();
+    for (size_t i = 0; i < worker->source->field_count; i++)
+        pf_sink_aim(&worker->sinks[i], job->slot, job->first_row, job->count);
     if (job->pads) {
         for (size_t i = 0; i < worker->source->field_count; i++)
-            if (job->slot->columns[i].heap)
-                pf_sink_pad_rows(&worker->sinks[i], job->slot, job->first_row, job->count);
+            if (job->slot->fields[i].heap)
+                pf_sink_pad_rows(&worker->sinks[i], job->first_row, job->count);
     } else {
         job->status = read_rows(worker, job);
     }

@@ -1,14 +1,15 @@
-/* A worker fills runs of a slot's rows. It takes no lock: the ring hands out the runs. */
+/* A worker fills runs of a slot's rows from the source.
+ *
+ * It owns its reader and its sinks, and takes no lock: no two jobs under way share a row. */
 #ifndef PF_LOADER_WORKER_H
 #define PF_LOADER_WORKER_H
 
-#include "loader/sinks.h"
-
-#include <pthread.h>
+#include "loader/slot.h"
 
 /* Nanoseconds of a worker's time. */
 typedef struct pf_work_times {
     uint64_t read;
+    uint64_t storage; /* the part of `read` that is put down to storage */
     uint64_t decode;
     uint64_t inflate;
     uint64_t transform;
@@ -20,42 +21,36 @@ typedef struct pf_job {
     bool pads; /* the second pass over ragged rows */
     uint32_t first_row;
     uint32_t count;
-    pf_cursor ahead; /* this rank's rows from here are worth asking the kernel for */
-    uint32_t ahead_count;
+    pf_cursor hint_start; /* first tell the source of this rank's rows from here */
+    uint32_t hint_count;
 
-    pinfeed_status status; /* END from a stream, after `streamed` samples */
+    pinfeed_status status;      /* END from a stream, after `streamed` samples */
+    const pinfeed_error *error; /* the worker's own, until its next job */
     uint32_t streamed;
     bool reached_disk;
+    pf_cache_state image_cache;
     uint64_t started;
     uint64_t ended;
     pf_work_times times;
     pf_skip *skips;
 } pf_job;
 
-typedef struct pf_worker {
-    pf_read_context context; /* first, so that skip() can find the rest */
-    pinfeed_loader *loader;
+/* What a loader's workers share. It outlives them. */
+typedef struct pf_work {
     pinfeed_source *source;
-    const pf_order *order;
-    uint32_t number;
-    pthread_t thread;
-    void *reader;
-    pf_slot_sink *sinks;
-    pf_sink **sink_pointers;
-    pf_sample *samples;
-    uint32_t run_rows; /* the room in `samples` */
-    uint64_t disk_reads;
-    pf_job *job;
-    bool lost_skip;
-    pinfeed_error error;
-} pf_worker;
+    const pf_order *order; /* changes only while no job runs */
+    const pf_layout *layout;
+    uint32_t run_rows; /* the most in a job */
+    atomic_bool stop;  /* while it is set, jobs end early and their slots are discarded */
+    pf_budget *cache_budget;
+} pf_work;
 
-/* The caller has set everything from `context` to `number`, and run_rows. Clear the worker even
- * after a failure. */
-pinfeed_status pf_worker_init(pf_worker *worker, const pf_layout *layout, pinfeed_error *error);
-void pf_worker_clear(pf_worker *worker);
+typedef struct pf_worker pf_worker;
 
-/* A failure's message is in worker->error. */
+/* Destroy the worker even after a failure. */
+pinfeed_status pf_worker_create(const pf_work *work, pf_worker **out, pinfeed_error *error);
+void pf_worker_destroy(pf_worker *worker);
+
 void pf_worker_run(pf_worker *worker, pf_job *job);
 
 #endif

@@ -1,1 +1,1 @@
-library_sources += files('order.c')
+library_sources += files('order.c', 'ranks.c', 'sampler.c')

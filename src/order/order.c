@@ -41,6 +41,17 @@ uint64_t pf_order_step_count(const pf_order *order) {
                                                         : pf_divide_up(order->length, full);
 }
 
+uint32_t pf_order_longest_step(const pf_order *order) {
+    uint32_t longest = 0;
+    pf_step step = {0};
+    while (pf_order_step(order, order->length, (pf_cursor){0, step.end}, &step)) {
+        longest = PF_MAX(longest, step.rows);
+        if (!order->batch_ends)
+            break;
+    }
+    return longest;
+}
+
 int64_t pf_order_member(const pf_order *order, uint64_t member) {
     uint64_t entry =
         order->is_split ? pf_permute(&order->split, order->split_start + member) : member;

@@ -43,14 +43,21 @@ typedef struct pf_order {
     pf_permutation split;
     int64_t *pool; /* NULL: every sample */
 
+    bool is_custom;       /* the caller's own indices, which it may replace for the next epoch */
     uint64_t *batch_ends; /* the caller's own batches, or NULL */
     size_t batch_count;
     uint64_t fingerprint;
 } pf_order;
 
+static inline bool pf_order_is_stream(const pf_order *order) {
+    return order->length == PF_ENDLESS;
+}
+
 /* False at the end of an epoch of `length` positions. */
 bool pf_order_step(const pf_order *order, uint64_t length, pf_cursor at, pf_step *step);
 uint64_t pf_order_step_count(const pf_order *order);
+/* The rows of the largest batch. */
+uint32_t pf_order_longest_step(const pf_order *order);
 
 static inline uint64_t pf_order_position(const pf_order *order, pf_cursor start, uint32_t row) {
     return start.position + (uint64_t)row * order->world_size + order->rank;

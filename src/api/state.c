@@ -1,4 +1,5 @@
-/* A pinfeed_state as bytes and as a file. docs/ranks-and-resume.md gives the format. */
+/* A pinfeed_state as bytes and as a file, and resuming from one. docs/ranks-and-resume.md gives
+ * the format. */
 #include "base/error.h"
 #include "base/random.h"
 #include "base/sized.h"
@@ -8,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -174,4 +176,43 @@ pinfeed_status pinfeed_state_load(const char *path, pinfeed_state *state, pinfee
     if (status != PINFEED_OK)
         pf_error_prefix(error, "%s", path);
     return status;
+}
+
+pinfeed_status pinfeed_loader_set_state(pinfeed_loader *loader, const pinfeed_state *given,
+                                        pinfeed_error *error) {
+    pinfeed_state ours = {.struct_size = sizeof ours};
+    pinfeed_state state;
+    PF_TRY(pinfeed_loader_get_state(loader, &ours, error));
+    PF_TRY(pf_sized_import(&state, sizeof state, given, "pinfeed_state", error));
+    if (state.version > PINFEED_STATE_VERSION)
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                       "the state is of version %u, newer than pinfeed %s reads; upgrade pinfeed",
+                       state.version, pinfeed_version());
+    if (state.version == 0)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the state is empty: it has no version");
+    if (state.source_length != ours.source_length)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "the state is from other data, of %" PRIu64
+                       " samples where this has %" PRIu64 "; resume with the same inputs",
+                       state.source_length, ours.source_length);
+    if (state.data_fingerprint != ours.data_fingerprint)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "the state is from other data: the length is the same, but the fingerprint "
+                       "is not; resume with the same inputs, in the same order");
+    if (state.seed != ours.seed)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "the state was saved with seed %" PRIu64 ", not %" PRIu64
+                       "; resume with that seed",
+                       state.seed, ours.seed);
+    if (state.order_fingerprint != ours.order_fingerprint)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "the state is from another order; resume with the same shuffle, block size, "
+                       "subset, split and weights");
+    if (state.position > (uint64_t)pinfeed_loader_get_info(loader)->epoch_samples ||
+        state.epoch > INT64_MAX)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "the state is damaged: the data has no position %" PRIu64
+                       " in epoch %" PRIu64,
+                       state.position, state.epoch);
+    return pinfeed_loader_seek(loader, state.epoch, state.position, error);
 }

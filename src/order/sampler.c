@@ -1,10 +1,7 @@
-#include "loader/sampler.h"
+#include "order/sampler.h"
 
 #include "base/error.h"
-#include "base/sized.h"
 #include "base/util.h"
-#include "loader/balance.h"
-#include "source/source.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -37,17 +34,17 @@ static pinfeed_status check_sampler(const pinfeed_sampler *sampler, bool shuffle
     return problem ? PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "%s", problem) : PINFEED_OK;
 }
 
-static pinfeed_status set_pool(pf_order *order, const pinfeed_source *source,
-                               const int64_t *indices, size_t count, pinfeed_error *error) {
+static pinfeed_status set_pool(pf_order *order, int64_t samples, const int64_t *indices,
+                               size_t count, pinfeed_error *error) {
     order->pool = pf_duplicate(indices, count, sizeof *indices);
     if (!order->pool)
         return PF_NO_MEMORY(error);
     for (size_t i = 0; i < count; i++)
-        if (order->pool[i] < 0 || order->pool[i] >= source->length)
+        if (order->pool[i] < 0 || order->pool[i] >= samples)
             return PF_FAIL(error, PINFEED_ERROR_DATA,
                            "sample index %" PRId64 " (entry %zu) is out of range: the data has "
                            "%" PRId64 " samples",
-                           order->pool[i], i, source->length);
+                           order->pool[i], i, samples);
     order->members = count;
     order->fingerprint = pf_hash_bytes(order->fingerprint, order->pool, count * sizeof *indices);
     return PINFEED_OK;
@@ -73,13 +70,13 @@ static pinfeed_status set_split(pf_order *order, const pinfeed_sampler *sampler,
     return PINFEED_OK;
 }
 
-static pinfeed_status pick_weights(const pf_order *order, const pinfeed_source *source,
+static pinfeed_status pick_weights(const pf_order *order, int64_t samples,
                                    const pinfeed_sampler *sampler, double *weights,
                                    pinfeed_error *error) {
-    if (sampler->weight_count != (uint64_t)source->length)
+    if (sampler->weight_count != (uint64_t)samples)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "there are %zu weights for %" PRId64 " samples; give one for each",
-                       sampler->weight_count, source->length);
+                       sampler->weight_count, samples);
     for (uint64_t member = 0; member < order->members; member++) {
         int64_t index = pf_order_member(order, member);
         weights[member] = sampler->weights[index];
@@ -92,14 +89,8 @@ static pinfeed_status pick_weights(const pf_order *order, const pinfeed_source *
     return PINFEED_OK;
 }
 
-static pinfeed_status set_weights(pf_order *order, pinfeed_source *source,
-                                  const pinfeed_sampler *sampler, pinfeed_error *error) {
-    double *weights = calloc(PF_MAX(order->members, 1), sizeof *weights);
-    if (!weights)
-        return PF_NO_MEMORY(error);
-    order->cumulative_weights = weights;
-    PF_TRY(sampler->balance ? pf_balance_weights(order, source, sampler->balance, weights, error)
-                            : pick_weights(order, source, sampler, weights, error));
+static pinfeed_status accumulate_weights(pf_order *order, pinfeed_error *error) {
+    double *weights = order->cumulative_weights;
     double total = 0;
     for (uint64_t member = 0; member < order->members; member++)
         weights[member] = total += weights[member];
@@ -126,16 +117,15 @@ static pinfeed_status refuse_for_stream(const char *what, pinfeed_error *error) 
                    what);
 }
 
-pinfeed_status pf_order_create(pinfeed_source *source, const pinfeed_loader_options *options,
-                               const pinfeed_ranks *ranks, pf_order *order, pinfeed_error *error) {
-    pinfeed_sampler sampler;
-    PF_TRY(pf_sized_import(&sampler, sizeof sampler, options->sampler, "pinfeed_sampler", error));
-    PF_TRY(check_sampler(&sampler, options->shuffle, error));
-    bool weighted = sampler.weights || sampler.balance;
-    bool stream = source->length == PINFEED_LENGTH_UNKNOWN;
+pinfeed_status pf_order_begin(int64_t samples, const pinfeed_sampler *sampler,
+                              const pinfeed_loader_options *options, const pinfeed_ranks *ranks,
+                              pf_order *order, pinfeed_error *error) {
+    PF_TRY(check_sampler(sampler, options->shuffle, error));
+    bool weighted = sampler->weights || sampler->balance;
+    bool stream = samples == PINFEED_LENGTH_UNKNOWN;
     if (stream && ranks->world_size > 1)
         return refuse_for_stream("sharded among ranks", error);
-    if (stream && (options->shuffle || weighted || sampler.indices || sampler.split))
+    if (stream && (options->shuffle || weighted || sampler->indices || sampler->split))
         return refuse_for_stream("shuffled or sampled", error);
 
     *order = (pf_order){.seed = options->seed,
@@ -144,15 +134,24 @@ pinfeed_status pf_order_create(pinfeed_source *source, const pinfeed_loader_opti
                         .world_size = ranks->world_size,
                         .last_batch = options->last_batch,
                         .shuffle = options->shuffle,
-                        .block_size = sampler.block_size,
-                        .members = stream ? PF_ENDLESS : (uint64_t)source->length};
-    if (sampler.indices)
-        PF_TRY(set_pool(order, source, sampler.indices, sampler.index_count, error));
-    if (sampler.split)
-        PF_TRY(set_split(order, &sampler, error));
-    if (weighted)
-        PF_TRY(set_weights(order, source, &sampler, error));
-    order->length = sampler.draws ? sampler.draws : order->members;
+                        .block_size = sampler->block_size,
+                        .members = stream ? PF_ENDLESS : (uint64_t)samples};
+    if (sampler->indices)
+        PF_TRY(set_pool(order, samples, sampler->indices, sampler->index_count, error));
+    if (sampler->split)
+        PF_TRY(set_split(order, sampler, error));
+    order->length = sampler->draws ? sampler->draws : order->members;
+    if (weighted &&
+        !(order->cumulative_weights = calloc(PF_MAX(order->members, 1), sizeof(double))))
+        return PF_NO_MEMORY(error);
+    return sampler->weights
+               ? pick_weights(order, samples, sampler, order->cumulative_weights, error)
+               : PINFEED_OK;
+}
+
+pinfeed_status pf_order_finish(pf_order *order, pinfeed_error *error) {
+    if (order->cumulative_weights)
+        PF_TRY(accumulate_weights(order, error));
     seal(order);
     return PINFEED_OK;
 }
@@ -182,21 +181,21 @@ static pinfeed_status set_batches(pf_order *order, const uint32_t *sizes, size_t
     return PINFEED_OK;
 }
 
-pinfeed_status pf_order_create_custom(const pf_order *base, const pinfeed_source *source,
-                                      const int64_t *indices, size_t count,
-                                      const uint32_t *batch_sizes, size_t batch_count,
+pinfeed_status pf_order_create_custom(const pf_order *base, int64_t samples, const int64_t *indices,
+                                      size_t count, const uint32_t *batch_sizes, size_t batch_count,
                                       pf_order *order, pinfeed_error *error) {
     *order = (pf_order){.seed = base->seed,
                         .batch_size = base->batch_size,
                         .rank = base->rank,
                         .world_size = base->world_size,
                         .last_batch = base->last_batch,
-                        .length = count};
-    if (source->length == PINFEED_LENGTH_UNKNOWN)
+                        .length = count,
+                        .is_custom = true};
+    if (samples == PINFEED_LENGTH_UNKNOWN)
         return refuse_for_stream("given an order", error);
     if (count && !indices)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the order has a count but no indices");
-    PF_TRY(set_pool(order, source, indices, count, error));
+    PF_TRY(set_pool(order, samples, indices, count, error));
     if (batch_sizes)
         PF_TRY(set_batches(order, batch_sizes, batch_count, error));
     seal(order);
