@@ -6,7 +6,7 @@
 #define PF_CODEC_BYTES_H
 
 #include "base/bytes.h"
-#include "base/error.h"
+#include "codec/byte_codec.h"
 
 enum {
     PF_MOST_BYTE_CODECS = 16,
@@ -16,29 +16,7 @@ enum {
     PF_BYTE_SLACK = 4 * PF_MOST_BYTE_STEPS
 };
 
-/* The arguments of one codec's work. */
-typedef struct pf_byte_job {
-    const uint8_t *in;
-    size_t in_size;
-    uint8_t *out;
-    size_t capacity;
-    uint32_t parameter;
-    void **state; /* this thread's, for the codec to keep between jobs; NULL at first */
-} pf_byte_job;
-
-typedef struct pf_byte_codec {
-    const char *name;
-    uint16_t hdf5_filter;
-    uint32_t best_ratio; /* the most bytes that one byte can decode to; 0 for no limit */
-    bool is_checksum;    /* it writes nothing: its result is the start of its input */
-    /* Sets *size to that of the result. Damage is PINFEED_ERROR_DATA, with a message that begins
-     * with "it" or "its". NULL if the build lacks `package`. */
-    pinfeed_status (*decode)(const pf_byte_job *job, size_t *size, pinfeed_error *error);
-    void (*free_state)(void *state);
-    const char *package;
-} pf_byte_codec;
-
-/* NULL if there is none. */
+/* NULL if the table has none. */
 const pf_byte_codec *pf_byte_codec_of_hdf5_filter(uint16_t filter);
 
 /* The codecs that some bytes went through, in the order of encoding. */

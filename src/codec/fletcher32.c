@@ -1,6 +1,6 @@
 /* Fletcher's checksum, in the four bytes after the data. */
 #include "base/util.h"
-#include "codec/bytes.h"
+#include "codec/byte_codec.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* LZF, which h5py brings with it. */
-#include "codec/bytes.h"
+#include "codec/byte_codec.h"
 
 #ifdef PF_HAVE_LZF
 #include <lzf.h>

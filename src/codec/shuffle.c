@@ -1,6 +1,6 @@
 /* The first byte of every element, then every second byte, and so on, which compresses better.
  * The parameter is an element's size. */
-#include "codec/bytes.h"
+#include "codec/byte_codec.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* DEFLATE in zlib's wrapper, which HDF5 calls gzip. libdeflate is the faster way. */
-#include "codec/bytes.h"
+#include "codec/byte_codec.h"
 
 #define DAMAGED(error)                                                                             \
     PF_FAIL(error, PINFEED_ERROR_DATA, "it does not decompress, or fails its checksum")

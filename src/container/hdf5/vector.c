@@ -84,7 +84,7 @@ static pinfeed_status add_element(pf_h5_vector *vector, heap *h, size_t at, cons
 static pinfeed_status too_large(uint64_t limit, pinfeed_error *error) {
     return PF_FAIL(error, PINFEED_ERROR_MEMORY,
                    "it must be held in memory, and needs more than the %s that the memory budget "
-                   "leaves; raise --memory-budget",
+                   "leaves; raise `memory_budget`",
                    pf_size_text(limit).text);
 }
 

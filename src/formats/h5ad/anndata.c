@@ -19,7 +19,7 @@ pinfeed_status pf_spend(uint64_t *budget_left, uint64_t bytes, pinfeed_error *er
     if (bytes > *budget_left)
         return PF_FAIL(error, PINFEED_ERROR_MEMORY,
                        "it needs %s of memory, and the memory budget leaves %s; raise "
-                       "--memory-budget",
+                       "`memory_budget`",
                        pf_size_text(bytes).text, pf_size_text(*budget_left).text);
     *budget_left -= bytes;
     return PINFEED_OK;

@@ -42,7 +42,7 @@ static pinfeed_status mismatch(const pf_gene_list *first, const pf_gene_list *li
         pf_error_append(error, "gene %zu is %s, not %s", at, pf_names_at(&list->names, at),
                         pf_names_at(&first->names, at));
     }
-    pf_error_append(error, "; --join-vars inner keeps the common genes, aligned by name");
+    pf_error_append(error, "; `join_vars=inner` keeps the common genes, aligned by name");
     return PINFEED_ERROR_DATA;
 }
 

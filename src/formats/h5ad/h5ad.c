@@ -4,6 +4,7 @@
 #include "formats/format.h"
 #include "formats/h5ad/cells.h"
 #include "formats/h5ad/frame.h"
+#include "formats/h5ad/member.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -120,7 +121,7 @@ static pinfeed_status open_column(pf_cells *cells, pf_cell_field *field, size_t 
 static pinfeed_status open_matrix(pf_cells *cells, pf_cell_field *field, size_t number,
                                   pf_anndata *file, pinfeed_error *error) {
     pf_names columns = {0};
-    pinfeed_status status = pf_matrix_open(file, field->member, &field->parts[number],
+    pinfeed_status status = pf_member_open(file, field->member, &field->parts[number],
                                            number ? &columns : &field->labels, error);
     if (status == PINFEED_OK && number && !pf_names_equal(&columns, &field->labels))
         status = PF_FAIL(error, PINFEED_ERROR_DATA, "its columns do not match those in %s",

@@ -1,16 +1,14 @@
+/* Owns a matrix's arrays and row pointers. What it keeps in memory is taken from the budget. */
 #include "formats/h5ad/matrix.h"
 
 #include "base/dtype.h"
 #include "base/memory.h"
 #include "base/util.h"
-#include "formats/h5ad/frame.h"
-#include "formats/h5ad/numbers.h"
+#include "container/chunked/reader.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define MAX_ROW_VALUES ((uint64_t)1 << 28)
 
 void pf_matrix_close(pf_matrix *matrix) {
     pf_chunked_close(&matrix->values);
@@ -19,7 +17,7 @@ void pf_matrix_close(pf_matrix *matrix) {
     *matrix = (pf_matrix){0};
 }
 
-static pinfeed_status finish_dense(pf_anndata *file, pf_matrix *matrix, pinfeed_error *error) {
+pinfeed_status pf_matrix_from_values(pf_anndata *file, pf_matrix *matrix, pinfeed_error *error) {
     if (!matrix->values.dtype)
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "it does not hold numbers of a type that a device can use");
@@ -37,7 +35,7 @@ pinfeed_status pf_matrix_from_vector(pf_anndata *file, pf_h5_vector *vector, pf_
         pf_chunked_from_memory(&matrix->values, vector->numbers, vector->type.dtype, shape,
                                vector->type.rank + 1);
     vector->numbers = NULL;
-    return finish_dense(file, matrix, error);
+    return pf_matrix_from_values(file, matrix, error);
 }
 
 pinfeed_status pf_matrix_constant(uint64_t rows, int64_t value, pf_matrix *matrix,
@@ -48,248 +46,105 @@ pinfeed_status pf_matrix_constant(uint64_t rows, int64_t value, pf_matrix *matri
     return matrix->values.fill ? PINFEED_OK : PF_NO_MEMORY(error);
 }
 
-/* `line` is what a pointer delimits: a row, or in CSC a column. */
-static pinfeed_status check_pointers(const pf_h5_vector *stored, const char *line, pf_matrix *m,
-                                     pinfeed_error *error) {
-    for (size_t i = 0; i <= m->rows; i++) {
-        int64_t pointer = pf_load_integer(stored->numbers, stored->type.dtype, i);
-        m->pointers[i] = (uint64_t)pointer;
-        if (i == 0 && pointer != 0)
+enum { STEP = 1 << 16 };
+enum { ROW_LANE, VALUE_LANE, LANES };
+
+/* From CSC in the file to CSR in memory, in two passes that hold one chunk at a time. */
+typedef struct transposer {
+    const pf_matrix *from;
+    pf_matrix to;
+    pf_chunk_reader *reader;
+} transposer;
+
+/* Moves `count` values of one column, or with no `values` only counts them. */
+static pinfeed_status take_run(transposer *t, uint32_t column, const void *rows,
+                               const uint8_t *values, size_t count, pinfeed_error *error) {
+    pf_matrix *to = &t->to;
+    size_t size = to->values.element_size;
+    for (size_t i = 0; i < count; i++) {
+        int64_t row = pf_load_integer(rows, t->from->columns.dtype, i);
+        if ((uint64_t)row >= to->rows)
             return PF_FAIL(error, PINFEED_ERROR_DATA,
-                           "%s 0: the %s pointers (indptr) begin at %" PRId64 ", not at 0", line,
-                           line, pointer);
-        if (i == 0)
+                           "the row index %" PRId64 " is out of range for %" PRIu64 " rows", row,
+                           to->rows);
+        uint64_t at = to->pointers[row + 1]++;
+        if (!values)
             continue;
-        if (pointer < (int64_t)m->pointers[i - 1] &&
-            (pointer >= 0 || stored->type.dtype != PINFEED_UINT64))
-            return PF_FAIL(error, PINFEED_ERROR_DATA,
-                           "%s %zu: the %s pointers (indptr) fall, from %" PRIu64 " to %" PRId64,
-                           line, i - 1, line, m->pointers[i - 1], pointer);
-        if (m->pointers[i] > m->values.count)
-            return PF_FAIL(error, PINFEED_ERROR_DATA,
-                           "%s %zu: the %s pointers (indptr) overrun: %" PRIu64
-                           " is past the %" PRIu64 " stored values",
-                           line, i - 1, line, m->pointers[i], m->values.count);
-        m->longest_row = PF_MAX(m->longest_row, m->pointers[i] - m->pointers[i - 1]);
+        if (at >= to->values.count)
+            return PF_FAIL(error, PINFEED_ERROR_IO, "the file changed while it was being read");
+        memcpy(to->values.memory + at * size, values + i * size, size);
+        memcpy(to->columns.memory + at * sizeof column, &column, sizeof column);
     }
     return PINFEED_OK;
 }
 
-static pinfeed_status keep_pointers(pf_anndata *file, const pf_h5_vector *stored, const char *line,
-                                    pf_matrix *m, pinfeed_error *error) {
-    if (!stored->numbers || stored->type.rank || !pf_dtype_is_integer(stored->type.dtype))
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "indptr does not hold integers");
-    if (stored->count != m->rows + 1)
-        return PF_FAIL(error, PINFEED_ERROR_DATA,
-                       "its shape has %" PRIu64 " %ss, so indptr needs %" PRIu64
-                       " %s pointers, but it has %zu",
-                       m->rows, line, m->rows + 1, line, stored->count);
-    PF_TRY(pf_spend(file->budget_left, stored->count * sizeof *m->pointers, error));
-    m->pointers = calloc(stored->count, sizeof *m->pointers);
-    return m->pointers ? check_pointers(stored, line, m, error) : PF_NO_MEMORY(error);
-}
-
-static pinfeed_status open_compressed(pf_anndata *file, const char *path, const char *line,
-                                      pf_matrix *m, pinfeed_error *error) {
-    PF_TRY(pf_anndata_array(file, path, "data", &m->values, error));
-    PF_TRY(pf_anndata_array(file, path, "indices", &m->columns, error));
-    m->columns.rises = true;
-    if (!m->values.dtype || pf_dtype_is_complex(m->values.dtype))
-        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                       "its stored values are not real numbers of a type that a device can use");
-    if (!pf_dtype_is_integer(m->columns.dtype))
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "its indices are not integers");
-    if (m->values.rank != 1 || m->columns.rank != 1 || m->values.count != m->columns.count)
-        return PF_FAIL(error, PINFEED_ERROR_DATA,
-                       "data and indices must be vectors of one length, but they have %" PRIu64
-                       " and %" PRIu64 " values",
-                       m->values.count, m->columns.count);
-    PF_TRY(pf_spend(file->budget_left,
-                    pf_chunked_held_bytes(&m->values) + pf_chunked_held_bytes(&m->columns), error));
-    pf_h5_vector stored = {0};
-    pinfeed_status status = pf_anndata_child_vector(file, path, "indptr", &stored, error);
-    if (status == PINFEED_OK)
-        status = keep_pointers(file, &stored, line, m, error);
-    pf_h5_vector_free(&stored);
-    return status;
-}
-
-static pinfeed_status open_sparse(pf_anndata *file, const char *path, bool by_column, pf_matrix *m,
+static pinfeed_status take_column(transposer *t, uint32_t column, bool moves,
                                   pinfeed_error *error) {
-    int64_t shape[2] = {-1, -1};
-    PF_TRY(pf_anndata_attribute_pair(file, path, "h5sparse_shape", shape, error));
-    PF_TRY(pf_anndata_attribute_pair(file, path, "shape", shape, error));
-    if (shape[0] < 0 || shape[1] < 0)
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "its shape attribute is missing or malformed");
-    if (shape[1] > INT32_MAX)
-        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                       "it has %" PRId64 " columns, past the limit of %d", shape[1], INT32_MAX);
-    m->rows = (uint64_t)shape[by_column];
-    m->width = (uint64_t)shape[!by_column];
-    uint64_t budget = *file->budget_left;
-    PF_TRY(open_compressed(file, path, by_column ? "column" : "row", m, error));
-    if (by_column) {
-        *file->budget_left = budget; /* the stored form is not kept */
-        PF_TRY(pf_matrix_transpose(m, file->budget_left, error));
+    const pf_matrix *from = t->from;
+    for (uint64_t at = from->pointers[column]; at < from->pointers[column + 1]; at += STEP) {
+        size_t count = PF_MIN(STEP, from->pointers[column + 1] - at);
+        const void *rows, *values = NULL;
+        PF_TRY(pf_chunked_view(t->reader, ROW_LANE, &from->columns, at, count, &rows, error));
+        if (moves)
+            PF_TRY(
+                pf_chunked_view(t->reader, VALUE_LANE, &from->values, at, count, &values, error));
+        PF_TRY(take_run(t, column, rows, values, count, error));
     }
-    if (m->longest_row > MAX_ROW_VALUES)
-        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                       "a row has %" PRIu64 " stored values, past the limit of %" PRIu64,
-                       m->longest_row, MAX_ROW_VALUES);
     return PINFEED_OK;
 }
 
-static pinfeed_status load_numbers(pf_anndata *file, const char *frame, const char *name,
-                                   pf_series *column, pinfeed_error *error) {
-    PF_TRY(pf_frame_column(file, frame, name, column, error));
-    if (pf_series_is_text(column) || pf_dtype_is_complex(column->values.type.dtype))
-        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                       "it does not hold real numbers, so the data frame is not a numeric array");
-    return pf_series_apply_mask(column, error);
-}
-
-static pinfeed_status stack_columns(pf_anndata *file, const char *frame, const pf_names *names,
-                                    pf_series *columns, pf_matrix *m, pinfeed_error *error) {
-    pinfeed_dtype dtype = PINFEED_BOOL;
-    uint64_t budget = *file->budget_left;
-    for (size_t i = 0; i < names->count; i++) {
-        const pf_h5_vector *values = &columns[i].values;
-        pinfeed_status status =
-            load_numbers(file, frame, pf_names_at(names, i), &columns[i], error);
-        if (status == PINFEED_OK && values->count != columns[0].values.count)
-            status = PF_FAIL(error, PINFEED_ERROR_DATA, "its length is not that of the others");
-        if (status == PINFEED_OK)
-            status = pf_spend(&budget, values->count * values->type.size, error);
+static pinfeed_status pass(transposer *t, bool moves, pinfeed_error *error) {
+    for (uint32_t column = 0; column < t->from->rows; column++) {
+        pinfeed_status status = take_column(t, column, moves, error);
         if (status != PINFEED_OK) {
-            pf_error_prefix(error, "column %s", pf_names_at(names, i));
+            pf_error_prefix(error, "column %" PRIu32, column);
             return status;
         }
-        dtype = i ? pf_common_dtype(dtype, values->type.dtype) : values->type.dtype;
     }
-    uint64_t shape[2] = {columns[0].values.count, names->count};
-    size_t size = pinfeed_dtype_size(dtype);
-    uint8_t *out = calloc(shape[0] * shape[1] + 1, size);
-    if (!out)
+    return PINFEED_OK;
+}
+
+static pinfeed_status transpose(transposer *t, uint64_t count, pinfeed_error *error) {
+    pf_matrix *to = &t->to;
+    const pf_chunked_array *stored = &t->from->values;
+    to->pointers = calloc(to->rows + 1, sizeof *to->pointers);
+    pf_chunked_from_memory(&to->values, pf_alloc_aligned(count * stored->element_size),
+                           stored->dtype, &count, 1);
+    pf_chunked_from_memory(&to->columns, pf_alloc_aligned(count * sizeof(int32_t)), PINFEED_INT32,
+                           &count, 1);
+    if (!to->pointers || !to->values.memory || !to->columns.memory)
         return PF_NO_MEMORY(error);
-    pf_chunked_from_memory(&m->values, out, dtype, shape, 2);
-    for (size_t row = 0; row < shape[0]; row++)
-        for (size_t i = 0; i < shape[1]; i++, out += size) {
-            const pf_h5_vector *values = &columns[i].values;
-            pf_widen_numbers(values->numbers + row * values->type.size, values->type.dtype, 1, out,
-                             dtype);
-        }
-    return finish_dense(file, m, error);
+    PF_TRY(pass(t, false, error));
+    /* Each row's end pointer is set to its start, and the second pass moves it along. */
+    for (uint64_t row = 0, start = 0; row < to->rows; row++) {
+        uint64_t length = to->pointers[row + 1];
+        to->longest_row = PF_MAX(to->longest_row, length);
+        to->pointers[row + 1] = start;
+        start += length;
+    }
+    return pass(t, true, error);
 }
 
-static pinfeed_status open_frame(pf_anndata *file, const char *path, pf_matrix *m, pf_names *names,
-                                 pinfeed_error *error) {
-    PF_TRY(pf_anndata_attribute_strings(file, path, "column-order", names, error));
-    if (!names->count)
-        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED, "it is a data frame with no columns");
-    pf_series *columns = calloc(names->count, sizeof *columns);
-    if (!columns)
-        return PF_NO_MEMORY(error);
-    pinfeed_status status = stack_columns(file, path, names, columns, m, error);
-    for (size_t i = 0; i < names->count; i++)
-        pf_series_free(&columns[i]);
-    free(columns);
+pinfeed_status pf_matrix_transpose(pf_matrix *matrix, uint64_t *budget_left, pinfeed_error *error) {
+    uint64_t count = matrix->pointers[matrix->rows];
+    size_t bytes, pointer_bytes;
+    if (!pf_multiply(count, matrix->values.element_size + sizeof(int32_t), &bytes) ||
+        !pf_multiply(matrix->width + 1, sizeof(uint64_t), &pointer_bytes) ||
+        !pf_add(bytes, pointer_bytes, &bytes))
+        bytes = SIZE_MAX;
+    if (bytes > *budget_left)
+        return PF_FAIL(error, PINFEED_ERROR_MEMORY,
+                       "it is stored by column (CSC), and transposing it needs %s where the memory "
+                       "budget leaves %s; raise `memory_budget`, or convert it to CSR once, with "
+                       "adata.X = adata.X.tocsr() and write_h5ad",
+                       pf_size_text(bytes).text, pf_size_text(*budget_left).text);
+    *budget_left -= bytes;
+
+    transposer t = {.from = matrix, .to = {.rows = matrix->width, .width = matrix->rows}};
+    PF_TRY(pf_chunk_reader_create(LANES, &t.reader, error));
+    pinfeed_status status = transpose(&t, count, error);
+    pf_chunk_reader_destroy(t.reader);
+    pf_matrix_close(matrix);
+    *matrix = t.to;
     return status;
-}
-
-static pinfeed_status open_encoded(pf_anndata *file, const char *path, pf_names *encodings,
-                                   pf_matrix *m, pf_names *column_names, pinfeed_error *error) {
-    PF_TRY(pf_anndata_attribute_strings(file, path, "encoding-type", encodings, error));
-    PF_TRY(pf_anndata_attribute_strings(file, path, "h5sparse_format", encodings, error));
-    const char *encoding = encodings->count ? pf_names_at(encodings, 0) : "missing";
-    if (strcmp(encoding, "csr_matrix") == 0 || strcmp(encoding, "csr") == 0)
-        return open_sparse(file, path, false, m, error);
-    if (strcmp(encoding, "csc_matrix") == 0 || strcmp(encoding, "csc") == 0)
-        return open_sparse(file, path, true, m, error);
-    if (strcmp(encoding, "dataframe") == 0)
-        return open_frame(file, path, m, column_names, error);
-    return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                   "its encoding-type is %s, and pinfeed reads only arrays, csr_matrix, csc_matrix "
-                   "and dataframe",
-                   encoding);
-}
-
-static pinfeed_status list_matrices(pf_anndata *file, pf_names *members, pinfeed_error *error) {
-    static const char *const singles[][2] = {{"X", "X"}, {"raw/X", "raw/X"}, {"raw.X", "raw/X"}};
-    static const char *const groups[] = {"layers", "obsm"};
-    for (size_t i = 0; i < PF_COUNT(singles); i++) {
-        pf_h5_object object;
-        PF_TRY(pf_h5_find(file->tree, singles[i][0], &object, error));
-        if (object.exists)
-            PF_TRY(pf_names_add(members, singles[i][1], SIZE_MAX, error));
-    }
-    pinfeed_status status = PINFEED_OK;
-    for (size_t i = 0; status == PINFEED_OK && i < PF_COUNT(groups); i++) {
-        pf_names names = {0};
-        status = pf_anndata_children(file, groups[i], &names, error);
-        for (size_t at = 0; status == PINFEED_OK && at < names.count; at++)
-            status = pf_names_add(members, pf_member_in(groups[i], pf_names_at(&names, at)).text,
-                                  SIZE_MAX, error);
-        pf_names_free(&names);
-    }
-    return status;
-}
-
-static pinfeed_status no_such_member(pf_anndata *file, const char *member, pinfeed_error *error) {
-    pf_names members = {0};
-    pinfeed_status status = list_matrices(file, &members, error);
-    if (status == PINFEED_OK) {
-        status = PF_FAIL(error, PINFEED_ERROR_DATA,
-                         "the file has no %s; PATH:MEMBER chooses another AnnData matrix, and its "
-                         "members are: ",
-                         member);
-        pf_names_append_to_error(&members, error);
-        if (!members.count)
-            pf_error_append(error, ". If it is another kind of HDF5 file (10x, loom, .h5mu), write "
-                                   "it as .h5ad with scanpy");
-    }
-    pf_names_free(&members);
-    return status;
-}
-
-/* The 2018 layout keeps all of obsm in one table of records. */
-static pinfeed_status open_from_table(pf_anndata *file, const char *member, pf_matrix *matrix,
-                                      pinfeed_error *error) {
-    pf_h5_object table = {0};
-    pf_h5_vector vector = {0};
-    if (strncmp(member, "obsm/", 5) == 0)
-        PF_TRY(pf_h5_find(file->tree, "obsm", &table, error));
-    pinfeed_status status = table.exists && !table.is_group
-                                ? pf_anndata_vector(file, table.address, member + 5, &vector, error)
-                                : PINFEED_OK;
-    if (status == PINFEED_OK)
-        status = vector.type.size ? pf_matrix_from_vector(file, &vector, matrix, error)
-                                  : no_such_member(file, member, error);
-    pf_h5_vector_free(&vector);
-    return status;
-}
-
-pinfeed_status pf_matrix_open(pf_anndata *file, const char *member, pf_matrix *matrix,
-                              pf_names *column_names, pinfeed_error *error) {
-    bool is_raw = strcmp(member, "raw/X") == 0, is_obsm = strncmp(member, "obsm/", 5) == 0;
-    if (!is_raw && !is_obsm && strcmp(member, "X") != 0 && strncmp(member, "layers/", 7) != 0)
-        return no_such_member(file, member, error);
-    const char *path = member;
-    pf_h5_object object;
-    PF_TRY(pf_h5_find(file->tree, path, &object, error));
-    if (!object.exists && is_raw) {
-        path = "raw.X";
-        PF_TRY(pf_h5_find(file->tree, path, &object, error));
-    }
-    if (!object.exists)
-        return open_from_table(file, member, matrix, error);
-    if (object.is_group) {
-        pf_names encodings = {0};
-        pinfeed_status status = open_encoded(file, path, &encodings, matrix, column_names, error);
-        pf_names_free(&encodings);
-        return status;
-    }
-    PF_TRY(pf_h5_array_open(&file->file, object.address, &matrix->values, error));
-    if (!is_obsm && matrix->values.rank != 2)
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "it is not a matrix of cells by genes");
-    return finish_dense(file, matrix, error);
 }

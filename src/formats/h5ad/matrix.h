@@ -17,10 +17,8 @@ typedef struct pf_matrix {
     const int32_t *places;
 } pf_matrix;
 
-/* Opens X, raw/X, layers/NAME or obsm/KEY, and takes what it keeps from the budget. A data frame
- * gives its `column_names`. An unknown member is an error that lists the file's. */
-pinfeed_status pf_matrix_open(pf_anndata *file, const char *member, pf_matrix *matrix,
-                              pf_names *column_names, pinfeed_error *error);
+/* Makes a dense matrix of `values`, and takes what that array holds from the budget. */
+pinfeed_status pf_matrix_from_values(pf_anndata *file, pf_matrix *matrix, pinfeed_error *error);
 /* Takes over the vector's numbers, and takes their size from the budget. */
 pinfeed_status pf_matrix_from_vector(pf_anndata *file, pf_h5_vector *vector, pf_matrix *matrix,
                                      pinfeed_error *error);

@@ -1,8 +1,8 @@
 #include "formats/h5ad/numbers.h"
 
 #include "base/dtype.h"
+#include "base/float16.h"
 #include "base/util.h"
-#include "pipeline/plan/scalar.h"
 
 #include <string.h>
 
