@@ -8,6 +8,7 @@ if not python_dep.found()
   subdir_done()
 endif
 
-extension_sources = files('native/batch.c', 'native/device.c', 'native/export.c', 'native/loader.c',
-  'native/memory.c', 'native/module.c', 'native/settings.c', 'native/source.c', 'native/state.c')
+extension_sources = files('native/batch.c', 'native/common.c', 'native/device.c', 'native/export.c',
+  'native/loader.c', 'native/memory.c', 'native/module.c', 'native/settings.c', 'native/source.c',
+  'native/state.c')
 subdir('pinfeed')

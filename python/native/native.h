@@ -61,8 +61,10 @@ typedef struct pf_py_batch {
 extern PyTypeObject pf_device_type, pf_pinned_type, pf_buffer_type, pf_event_type, pf_view_type,
     pf_settings_type, pf_source_type, pf_loader_type, pf_batch_type;
 extern PyMethodDef pf_device_functions[], pf_source_functions[], pf_state_functions[],
-    pf_export_functions[];
+    pf_export_functions[], pf_error_functions[];
 
+/* Call it once, before the first object is made. False when out of memory. */
+bool pf_count_forks(void);
 /* A zeroed object that begins with pf_object. */
 void *pf_new_object(PyTypeObject *type);
 bool pf_inherited(const pf_object *object);

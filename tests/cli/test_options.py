@@ -34,6 +34,55 @@ def test_the_manual_and_the_docs_have_every_option(cli, build, command):
     assert options_in(text) <= options_in(docs)
 
 
+def rows_in(text):
+    return re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.M)
+
+
+def test_the_help_and_the_manual_have_each_option_of_the_schema_once(cli, build):
+    schema = cli.json("help")["options"]
+    flags = sorted(option["flag"] for option in schema)
+    assert {"--log1p", "--no-pin-memory", "--extra-layer", "--epochs"} <= set(flags)
+    assert sorted(rows_in(cli("help", "all").stdout)) == flags
+    manual = (build / "tools/cli/pinfeed.1").read_text().replace("\\-", "-")
+    entries = re.findall(r"^\.TP\n(?:\\fB-\w\\fR, )?\\fB(--[\w-]+)", manual, re.M)
+    assert sorted(entries) == flags
+    for topic in {option["topic"] for option in schema}:
+        expected = [option["flag"] for option in schema if option["topic"] == topic]
+        assert rows_in(cli("help", topic).stdout) == expected
+
+
+def test_the_short_help_leads_to_every_option(cli):
+    short = cli("run", "--help").stdout
+    assert len(short.splitlines()) <= 40
+    assert "--batch-size" in rows_in(short)
+    topics = re.findall(r"(\w+),", short.partition("where TOPIC is")[2])
+    found = [flag for topic in topics for flag in rows_in(cli("help", "run", topic).stdout)]
+    assert found == rows_in(cli("help", "run", "all").stdout)
+    assert "--verify" not in found
+    assert "sampling" in cli("help", "nothing", status=2).stderr
+
+
+def test_every_flag_of_the_schema_is_parsed(cli):
+    for option in cli.json("help")["options"]:
+        if option["scope"] != "program":
+            refusal = cli("run", "missing.npy", f"{option['flag']}=", status=2).stderr
+            assert re.match(rf"pinfeed: {option['flag']} (needs a|takes no) value", refusal)
+
+
+def test_messages_spell_options_as_flags(cli, data):
+    refusal = cli("run", *data, "--draws", 5, status=2).stderr
+    assert refusal == "pinfeed: --draws needs --weights or --balance\n"
+    launcher = {"RANK": "0", "WORLD_SIZE": "2"}
+    refusal = cli("run", *data, "--rank=auto", "--world-size=3", env=launcher, status=2).stderr
+    assert re.search("--rank auto found .* with --world-size 3;", refusal)
+    assert "`" not in cli("help", "all").stdout
+
+
+@pytest.mark.parametrize("name", ["`shuffle`.npy", "a`shuffle`", "`no_option`"])
+def test_a_file_name_is_not_respelled(cli, name):
+    assert name in cli("inspect", name, status=1).stderr
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -29,6 +29,7 @@ static pinfeed_loader_options options = {
     .workers = 2,   .prefetch = 1,   .device = "host", .device_timeout_ms = 20000};
 static const pinfeed_simdevice *sim;
 static const char *library;
+static bool by_name;
 
 /* An image that cannot be read may be skipped, if the program is told why. */
 static void note_unreadable(void *unreadable, pinfeed_notice kind, const char *message) {
@@ -53,6 +54,8 @@ static void read_option(const char *option) {
         options.transforms = &normalising;
     } else if (strcmp(option, "--balance") == 0) {
         sampler.balance = "y";
+    } else if (strcmp(option, "--by-name") == 0) {
+        by_name = true;
     } else if (strcmp(option, "--inline") == 0) {
         options.workers = PINFEED_WORKERS_NONE;
     } else if (strcmp(option, "--zero-copy") == 0) {
@@ -90,6 +93,20 @@ static pinfeed_status hash_batch(pinfeed_batch *batch, uint64_t *hash) {
     return status;
 }
 
+static pinfeed_status create_by_name(pinfeed_source *source, pinfeed_loader **loader) {
+    static const char *const pairs[][2] = {{"mean", "1,2,3"}, {"std", "2"}, {"genes", "a,b"}};
+    pinfeed_settings *settings;
+    pinfeed_status status = pinfeed_settings_create(&settings, &error);
+    for (size_t i = 0; i < sizeof pairs / sizeof pairs[0] && status == PINFEED_OK; i++)
+        status = pinfeed_settings_set(settings, pairs[i][0], pairs[i][1], &error);
+    if (status == PINFEED_OK)
+        status = pinfeed_settings_set_numbers(settings, "subset", (double[]){4, 1}, 2, &error);
+    if (status == PINFEED_OK)
+        status = pinfeed_loader_create_with(source, settings, NULL, 0, &options, loader, &error);
+    pinfeed_settings_destroy(settings);
+    return status;
+}
+
 static pinfeed_status run_job(pinfeed_source *source, uint64_t *hash) {
     static bool unreadable;
     unreadable = false;
@@ -101,7 +118,8 @@ static pinfeed_status run_job(pinfeed_source *source, uint64_t *hash) {
         source ? PINFEED_OK
                : pinfeed_source_open_many(inputs, input_count, &source_options, &source, &error);
     if (status == PINFEED_OK)
-        status = pinfeed_loader_create(source, &options, &loader, &error);
+        status = by_name ? create_by_name(source, &loader)
+                         : pinfeed_loader_create(source, &options, &loader, &error);
     while (status == PINFEED_OK &&
            (status = pinfeed_loader_next(loader, &batch, &error)) == PINFEED_OK)
         status = hash_batch(batch, hash);

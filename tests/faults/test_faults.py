@@ -13,6 +13,7 @@ JOBS = [
     "--inline --balance --normalise @arrays",
     "@callback",
     "@stream",
+    "--inline --by-name @arrays",
     "--normalise @ragged",
     "@sparse",
     "x=a.npy x=a.npy y=both.idx.gz",

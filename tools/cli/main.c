@@ -18,7 +18,6 @@ static int dispatch(const cli_options *options) {
     if (options->command == COMMAND_DOCTOR)
         return doctor_run(pinfeed_settings_text(options->settings, "device"), options->json,
                           pinfeed_settings_text(options->settings, "junit"));
-    signals_install();
     switch (options->command) {
     case COMMAND_DEVICES: return devices_command(options);
     case COMMAND_INSPECT: return inspect_command(options);
@@ -48,6 +47,8 @@ static int interpret(int argc, char **argv) {
         return fail_usage("unknown command '%s'; use devices, inspect, run, preview or doctor, or "
                           "see `pinfeed --help`",
                           word);
+    if (command != COMMAND_DOCTOR)
+        signals_install(); /* parsing may already wait for a file */
     cli_options options;
     TRY(options_parse(command, argc - 2, argv + 2, &options));
     return dispatch(&options);

@@ -1,5 +1,5 @@
 /* Checks that events mean what the loader's two fences take them to mean. */
-#include "probe.h"
+#include "check_functions.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Each kind of kernel against the host's own transform, on the same batches. A driver may compile
  * for seconds for each case, so a few cases cover every step of a plan between them. */
-#include "probe.h"
+#include "check_functions.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Checks that drive real loaders. */
-#include "probe.h"
+#include "check_functions.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Checks of the device itself, and that bytes arrive unchanged. */
-#include "probe.h"
+#include "check_functions.h"
 
 #include <stdlib.h>
 #include <string.h>

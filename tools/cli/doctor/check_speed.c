@@ -1,6 +1,6 @@
 /* Checks of behaviour that costs time, not correctness: they warn and never fail. Other work on the
  * machine can only slow a measurement down, so each takes the best of several. */
-#include "probe.h"
+#include "check_functions.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,7 @@
 #include "checks.h"
 
+#include "check_functions.h"
+
 #include <string.h>
 
 const check checks[] = {

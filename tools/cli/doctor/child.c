@@ -2,7 +2,7 @@
 #include "doctor.h"
 
 #include "../failure.h"
-#include "probe.h"
+#include "checks.h"
 #include "report.h"
 
 #include <stdlib.h>

@@ -6,7 +6,6 @@
 #define CLI_DOCTOR_PROBE_H
 
 #include "../text.h"
-#include "checks.h"
 #include "finding.h"
 
 #include <pinfeed/backend.h>
@@ -20,7 +19,7 @@
 
 typedef enum resource_kind { MEMORY, PINNED, BUFFER, QUEUE, PLAN } resource_kind;
 
-struct probe {
+typedef struct probe {
     finding *finding;
     const char *asked; /* the device string, or NULL for the default */
     pinfeed_device *device;
@@ -35,7 +34,7 @@ struct probe {
         void *address;
     } resources[32];
     size_t resource_count;
-};
+} probe;
 
 void probe_open(probe *p);
 void probe_close(probe *p);
