@@ -25,6 +25,7 @@ library_sources = []
 library_deps = [threads_dep, math_dep, dl_dep]
 library_args = ['-DPF_VERSION="@0@"'.format(meson.project_version())]
 library_parts = [] # static libraries that need compiler flags of their own
+tables = {} # for each seam, the names of its files
 
 subdir('include/pinfeed')
 subdir('src/base')
@@ -42,6 +43,19 @@ subdir('src/loader')
 subdir('src/api')
 subdir('backends/host')
 subdir('backends/opencl')
+
+# Builds the files of each table, and lists them for the code as PF_EACH_SEAM(X) in tables.h.
+table_folders = {'storage': 'storage', 'format': 'formats', 'op': 'ops'}
+table_macros = configuration_data()
+foreach seam, names : tables
+  entries = []
+  foreach name : names
+    library_sources += files('src' / table_folders.get(seam, 'codec') / name + '.c')
+    entries += 'X(@0@)'.format(name.split('/')[-1])
+  endforeach
+  table_macros.set('PF_EACH_@0@(X)'.format(seam.to_upper()), ' '.join(entries))
+endforeach
+configure_file(output: 'tables.h', configuration: table_macros)
 
 # nodelete: a driver may call back into the library at any time.
 symbol_map = meson.current_source_dir() / 'src/pinfeed.map'

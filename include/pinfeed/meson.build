@@ -1,2 +1,3 @@
-install_headers('backend.h', 'batch.h', 'core.h', 'device.h', 'formats.h', 'loader.h', 'opencl.h',
-  'options.h', 'pinfeed.h', 'source.h', 'state.h', 'stats.h', 'transform.h', subdir: 'pinfeed')
+install_headers('backend.h', 'batch.h', 'core.h', 'device.h', 'format.h', 'formats.h', 'loader.h',
+  'opencl.h', 'ops.h', 'options.h', 'pinfeed.h', 'source.h', 'state.h', 'stats.h', 'storage.h',
+  'transform.h', subdir: 'pinfeed')

@@ -7,12 +7,15 @@
 #include <pinfeed/batch.h>
 #include <pinfeed/core.h>
 #include <pinfeed/device.h>
+#include <pinfeed/format.h>
 #include <pinfeed/formats.h>
 #include <pinfeed/loader.h>
+#include <pinfeed/ops.h>
 #include <pinfeed/options.h>
 #include <pinfeed/source.h>
 #include <pinfeed/state.h>
 #include <pinfeed/stats.h>
+#include <pinfeed/storage.h>
 #include <pinfeed/transform.h>
 
 #endif

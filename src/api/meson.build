@@ -1,2 +1,2 @@
-library_sources += files('bridge.c', 'loader_options.c', 'open.c', 'options.c', 'paths.c')
-library_sources += files('loader.c', 'loader_defaults.c', 'state.c')
+library_sources += files('foreign.c', 'images.c', 'legacy.c', 'loader.c', 'loader_defaults.c',
+  'loader_options.c', 'open.c', 'options.c', 'paths.c', 'register.c', 'registry.c', 'state.c')

@@ -1,24 +1,21 @@
-/* From input strings to one source. */
-#include "formats/format.h"
+#include "api/open.h"
 
+#include "api/foreign.h"
+#include "api/images.h"
 #include "api/paths.h"
-#include "base/error.h"
+#include "api/registry.h"
 #include "base/sized.h"
-#include "base/util.h"
 #include "container/compressed.h"
 #include "source/combine.h"
 #include "source/fields.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
 enum { HEAD_BYTES = 4096 };
 
 /* One path on its way to a source. */
 typedef struct entry {
     pf_input input;
-    const pf_format *format;
     void *head_copy;
     bool opened;
     pinfeed_source *source; /* of several that open together, the first has it */
@@ -26,6 +23,8 @@ typedef struct entry {
 
 typedef struct opening {
     pf_open_context context;
+    pf_storages storages;
+    bool has_images; /* to decode */
     pf_paths *resolved;
     size_t resolved_count;
     entry *entries;
@@ -45,6 +44,14 @@ static pinfeed_status read_head(entry *self, pinfeed_error *error) {
     return pf_file_view(input->file, 0, input->head_size, &input->head, &self->head_copy, error);
 }
 
+/* Sets the input's format, or says what it is instead. */
+static pinfeed_status find_format(pf_input *input, pinfeed_error *error) {
+    for (size_t i = 0; (input->format = pf_format_at(i)); i++)
+        if (input->format->recognises(input))
+            return PINFEED_OK;
+    return pf_refuse_foreign(input, error);
+}
+
 /* A look at the start comes first, so that a foreign or oversized file is refused at once. */
 static pinfeed_status inflate_input(entry *self, pf_open_context *context, pinfeed_error *error) {
     uint8_t head[HEAD_BYTES];
@@ -52,12 +59,10 @@ static pinfeed_status inflate_input(entry *self, pf_open_context *context, pinfe
     start.head = head;
     start.head_size = sizeof head;
     PF_TRY(pf_file_peek(start.file, PF_GZIP, head, &start.head_size, error));
-    const pf_format *format = pf_find_format(&start);
-    if (!format)
-        return pf_refuse_foreign(&start, error);
+    PF_TRY(find_format(&start, error));
     uint64_t expected = 0;
-    if (format->claimed_size)
-        PF_TRY(format->claimed_size(&start, &expected, error));
+    if (start.format->claimed_size)
+        PF_TRY(start.format->claimed_size(&start, &expected, error));
     pf_file *inflated;
     PF_TRY(pf_file_inflate(start.file, PF_GZIP, expected, &context->budget_left, &inflated, error));
     close_input(self);
@@ -67,20 +72,32 @@ static pinfeed_status inflate_input(entry *self, pf_open_context *context, pinfe
 
 static pinfeed_status recognise(entry *self, pf_open_context *context, pinfeed_error *error) {
     pf_input *input = &self->input;
-    struct stat facts;
+    pinfeed_path_info info;
     input->head = (const uint8_t *)"";
-    if (stat(input->path, &facts) != 0 || !S_ISDIR(facts.st_mode)) {
-        PF_TRY(pf_file_open(input->path, context->io, &input->file, error));
+    if (pf_storage_stat(input->storage, input->path, &info, error) != PINFEED_OK)
+        return pf_cannot_open(input->path, error);
+    if (info.kind != PINFEED_PATH_FOLDER) {
+        pinfeed_io io = (pinfeed_io)pinfeed_settings_whole(context->settings, "io");
+        PF_TRY(pf_file_open(input->storage, input->path, io, &input->file, error));
         PF_TRY(read_head(self, error));
         if (input->head_size == 0)
             return pf_refuse_foreign(input, error);
         if (pf_is_gzip(input->head, input->head_size))
             PF_TRY(inflate_input(self, context, error));
     }
-    self->format = pf_find_format(input);
-    if (self->format && self->format->spell_out)
-        self->format->spell_out(input);
-    return self->format ? PINFEED_OK : pf_refuse_foreign(input, error);
+    PF_TRY(find_format(input, error));
+    if (input->format->spell_out)
+        input->format->spell_out(input);
+    return PINFEED_OK;
+}
+
+/* The first entry gets the source, even if its stages then fail. */
+static pinfeed_status open_inputs(opening *self, entry *first, const pf_input *inputs, size_t count,
+                                  pinfeed_error *error) {
+    pinfeed_source *source = NULL;
+    PF_TRY(inputs->format->open(inputs, count, &self->context, &source, error));
+    first->source = source;
+    return pf_add_image_stages(&first->source, self->context.settings, &self->has_images, error);
 }
 
 static bool same_text(const char *a, const char *b) {
@@ -88,12 +105,12 @@ static bool same_text(const char *a, const char *b) {
 }
 
 static bool open_together(const entry *a, const entry *b) {
-    return a->format == b->format && same_text(a->input.field, b->input.field) &&
+    return a->input.format == b->input.format && same_text(a->input.field, b->input.field) &&
            same_text(a->input.member, b->input.member);
 }
 
 static const char *main_field(const entry *self) {
-    return !self->input.field && self->format->takes_image_options ? "image" : self->input.field;
+    return !self->input.field && self->input.format->holds_images ? "image" : self->input.field;
 }
 
 /* Whether `other` gives the same field in another way, so that no group may reach past it. */
@@ -124,9 +141,7 @@ static pinfeed_status open_group(opening *self, size_t at, pf_input *group, pinf
     }
     for (size_t i = 0; at && i < count && (!i || group[i - 1].earlier); i++)
         group[i].earlier = find_opened(self, group[i].path);
-    pinfeed_source *source = NULL;
-    PF_TRY(first->format->open(group, count, &self->context, &source, error));
-    first->source = source;
+    PF_TRY(open_inputs(self, first, group, count, error));
     for (size_t i = at; i < end; i++)
         if (open_together(first, &self->entries[i])) {
             self->entries[i].opened = true;
@@ -135,39 +150,68 @@ static pinfeed_status open_group(opening *self, size_t at, pf_input *group, pinf
     return PINFEED_OK;
 }
 
-/* Skips struct_size, which is always set. */
-static bool any_option_set(const void *options, size_t size) {
-    for (size_t at = sizeof(uint32_t); at < size; at++)
-        if (((const uint8_t *)options)[at])
+static bool has_option(const pf_format *format, const char *name) {
+    for (size_t i = 0; i < format->option_count; i++)
+        if (!strcmp(((const pinfeed_option *)pf_sized_at(format->options, i))->name, name))
             return true;
     return false;
 }
 
+/* A front end may well give an option its default, or an empty list. */
+static bool is_changed(const pinfeed_settings *settings, const pinfeed_option *option) {
+    const char *text = pinfeed_settings_text(settings, option->name);
+    size_t count;
+    if (!pinfeed_settings_given(settings, option->name) ||
+        (text && same_text(text, option->default_value)))
+        return false;
+    return pinfeed_settings_whole(settings, option->name) ||
+           pinfeed_settings_numbers(settings, option->name, &count) ||
+           (text && option->type != PINFEED_OPTION_BOOL);
+}
+
+static pinfeed_status refuse_option(const opening *self, const char *name, const char *users,
+                                    pinfeed_error *error) {
+    const pf_input *first = &self->entries[0].input;
+    return PF_FAIL(error, PINFEED_ERROR_DATA,
+                   "`%s` is an option for %s, but the format of %s is %s; leave it out", name,
+                   users, first->path, first->format->name);
+}
+
 static pinfeed_status check_options_are_taken(const opening *self, pinfeed_error *error) {
-    bool images = any_option_set(&self->context.images, sizeof self->context.images);
-    bool cells = any_option_set(&self->context.cells, sizeof self->context.cells);
-    for (size_t i = 0; i < self->count; i++) {
-        images &= !self->entries[i].format->takes_image_options;
-        cells &= !self->entries[i].format->takes_cell_options;
-    }
-    if (!images && !cells)
-        return PINFEED_OK;
-    return PF_FAIL(error, PINFEED_ERROR_DATA, "%s, but the format of %s is %s; leave them out",
-                   images ? "image options (resize, crop, flip, cache and so on) apply to images "
-                            "in a folder, tar or list"
-                          : "cell options (obs, obsm, layer and so on) apply to .h5ad files",
-                   self->entries[0].input.path, self->entries[0].format->name);
+    const pinfeed_settings *settings = self->context.settings;
+    const pf_format *format;
+    for (size_t i = 0; (format = pf_format_at(i)); i++)
+        for (size_t row = 0; row < format->option_count; row++) {
+            const pinfeed_option *option = pf_sized_at(format->options, row);
+            bool taken = !is_changed(settings, option);
+            for (size_t at = 0; at < self->count && !taken; at++)
+                taken = has_option(self->entries[at].input.format, option->name);
+            if (!taken)
+                return refuse_option(self, option->name, format->name, error);
+        }
+    const char *name = pf_given_decoding_option(settings);
+    for (size_t at = 0; at < self->count; at++)
+        name = self->entries[at].input.format->holds_images ? NULL : name;
+    return name ? refuse_option(self, name, "images in a folder, tar or list", error) : PINFEED_OK;
+}
+
+/* 1.0 lets its options for geometry pass over a shard's array that is chosen as a MEMBER. */
+static bool spares_arrays(const opening *self) {
+    size_t op_count;
+    pinfeed_settings_texts(self->context.settings, "op", &op_count);
+    for (size_t at = 0; at < self->count && !op_count; at++)
+        if (self->entries[at].input.format->holds_images && self->entries[at].input.member)
+            return true;
+    return self->has_images;
 }
 
 static pinfeed_status open_entries(opening *self, pinfeed_error *error) {
     for (size_t i = 0; i < self->count; i++) {
         entry *one = &self->entries[i];
         PF_TRY(recognise(one, &self->context, error));
-        if (one->format->opens_many)
+        if (one->input.format->opens_many)
             continue;
-        pinfeed_source *source = NULL;
-        PF_TRY(one->format->open(&one->input, 1, &self->context, &source, error));
-        one->source = source;
+        PF_TRY(open_inputs(self, one, &one->input, 1, error));
         one->opened = true;
         close_input(one);
     }
@@ -231,70 +275,55 @@ static pinfeed_status list_entries(opening *self, const char *const *inputs, siz
     for (size_t i = 0; i < count; i++) {
         if (!inputs[i])
             return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "input %zu is NULL", i);
-        PF_TRY(pf_paths_resolve(&self->resolved[self->resolved_count++], inputs[i], error));
-        total += self->resolved[i].count;
+        PF_TRY(pf_paths_resolve(&self->resolved[self->resolved_count++], inputs[i], &self->storages,
+                                error));
+        total += self->resolved[i].found.count;
     }
     if (!(self->entries = calloc(total, sizeof *self->entries)))
         return PF_NO_MEMORY(error);
     for (const pf_paths *paths = self->resolved; paths < self->resolved + count; paths++)
-        for (size_t i = 0; i < paths->count; i++)
-            self->entries[self->count++].input =
-                (pf_input){.field = paths->field, .path = paths->paths[i], .member = paths->member};
+        for (size_t i = 0; i < paths->found.count; i++)
+            self->entries[self->count++].input = (pf_input){.field = paths->field,
+                                                            .path = pf_names_at(&paths->found, i),
+                                                            .member = paths->member,
+                                                            .storage = paths->storage};
     return PINFEED_OK;
 }
 
-static pinfeed_status import_options(pf_open_context *context, const pinfeed_source_options *given,
-                                     pinfeed_error *error) {
-    pinfeed_source_options options;
-    PF_TRY(pf_sized_import(&options, sizeof options, given, "pinfeed_source_options", error));
-    if ((unsigned)options.io > PINFEED_IO_READ)
-        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the I/O mode %d is unknown; use map or read",
-                       (int)options.io);
-    context->io = options.io;
-    context->budget = options.memory_budget ? options.memory_budget : pf_default_budget();
-    context->budget_left = context->budget;
-    PF_TRY(pf_sized_import(&context->images, sizeof context->images, options.images,
-                           "pinfeed_image_options", error));
-    return pf_sized_import(&context->cells, sizeof context->cells, options.cells,
-                           "pinfeed_cell_options", error);
-}
-
 static pinfeed_status open_all(opening *self, const char *const *inputs, size_t count,
-                               const pinfeed_source_options *options, pinfeed_source **out,
-                               pinfeed_error *error) {
-    PF_TRY(import_options(&self->context, options, error));
+                               pinfeed_source **source, pinfeed_error *error) {
+    PF_TRY(pf_check_image_options(self->context.settings, error));
     PF_TRY(list_entries(self, inputs, count, error));
     PF_TRY(open_entries(self, error));
-    PF_TRY(combine(self, out, error));
-    if ((*out)->length != 0)
-        return PINFEED_OK;
-    pinfeed_source_release(*out);
-    *out = NULL;
-    return PF_FAIL(error, PINFEED_ERROR_DATA,
-                   "%s is empty: it has no samples; give data with at least one", inputs[0]);
+    PF_TRY(combine(self, source, error));
+    if ((*source)->length == 0)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "%s is empty: it has no samples; give data with at least one", inputs[0]);
+    return pf_add_array_stages(source, self->context.settings, spares_arrays(self), error);
 }
 
-pinfeed_status pinfeed_source_open_many(const char *const *inputs, size_t count,
-                                        const pinfeed_source_options *options, pinfeed_source **out,
-                                        pinfeed_error *error) {
+pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
+                              const pinfeed_settings *settings, pinfeed_source **out,
+                              pinfeed_error *error) {
     PF_TRY(pf_clear_source_output(out, error));
-    opening self = {0};
+    uint64_t budget = pinfeed_settings_whole(settings, "memory_budget");
+    budget = budget ? budget : pf_default_budget();
+    opening self = {.context = {settings, budget, budget}, .storages = {.settings = settings}};
     pinfeed_error own; /* attempts that fail on the way must not touch the caller's */
-    pinfeed_status status = open_all(&self, inputs, count, options, out, &own);
-    if (status != PINFEED_OK)
+    pinfeed_status status = open_all(&self, inputs, count, out, &own);
+    if (status != PINFEED_OK) {
         pf_error_copy(error, &own);
+        pinfeed_source_release(*out);
+        *out = NULL;
+    }
     for (size_t i = 0; i < self.count; i++) {
         close_input(&self.entries[i]);
         pinfeed_source_release(self.entries[i].source);
     }
     for (size_t i = 0; i < self.resolved_count; i++)
         pf_paths_end(&self.resolved[i]);
+    pf_storages_end(&self.storages);
     free(self.entries);
     free(self.resolved);
     return status;
-}
-
-pinfeed_status pinfeed_source_open(const char *input, const pinfeed_source_options *options,
-                                   pinfeed_source **out, pinfeed_error *error) {
-    return pinfeed_source_open_many(&input, 1, options, out, error);
 }

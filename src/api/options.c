@@ -1,6 +1,8 @@
 /* The library's whole schema: the loader's rows, those for every source, and the seams' own. */
-#include "api/bridge.h"
+#include "api/images.h"
 #include "api/loader_options.h"
+#include "api/open.h"
+#include "api/registry.h"
 #include "base/error.h"
 #include "base/util.h"
 
@@ -16,7 +18,7 @@ static const pinfeed_option source_schema[] = {
 
 static const pinfeed_option *source_option(size_t index) {
     return index < PF_COUNT(source_schema) ? &source_schema[index]
-                                           : pf_seam_option(index - PF_COUNT(source_schema));
+                                           : pf_image_option(index - PF_COUNT(source_schema));
 }
 
 static pinfeed_status add_options(pinfeed_settings *settings, pinfeed_error *error) {
@@ -25,7 +27,7 @@ static pinfeed_status add_options(pinfeed_settings *settings, pinfeed_error *err
         PF_TRY(pinfeed_settings_add_option(settings, option, error));
     for (size_t i = 0; (option = source_option(i)); i++)
         PF_TRY(pinfeed_settings_add_option(settings, option, error));
-    return PINFEED_OK;
+    return pf_add_seam_options(settings, error);
 }
 
 pinfeed_status pinfeed_settings_create(pinfeed_settings **out, pinfeed_error *error) {

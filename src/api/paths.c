@@ -1,81 +1,124 @@
 #include "api/paths.h"
 
-#include "base/error.h"
+#include "api/registry.h"
+#include "base/names.h"
 #include "base/util.h"
 #include "source/fields.h"
 
-#include <errno.h>
-#include <glob.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { MOST_BRACES = 8, MOST_DIGITS = 18 };
 
-static bool exists(const char *path) {
-    struct stat facts;
-    return stat(path, &facts) == 0;
+/* Makes the path's storage the one that is used from here on. */
+static pinfeed_status enter_storage(pf_paths *self, const char *path, pinfeed_error *error) {
+    const pinfeed_storage *calls;
+    for (size_t i = 0; (calls = pf_storage_at(i))->scheme && !pf_scheme_length(calls, path);)
+        i++;
+    pf_storage **connected = self->storages->connected.data;
+    for (size_t i = 0; i < self->storages->connected.size / sizeof *connected; i++)
+        if ((self->storage = connected[i])->calls == calls)
+            return PINFEED_OK;
+    if (pf_storage_connect(calls, self->storages->settings, &self->storage, error) != PINFEED_OK)
+        return pf_cannot_open(path, error);
+    if (pf_bytes_append(&self->storages->connected, &self->storage, sizeof self->storage))
+        return PINFEED_OK;
+    pf_storage_release(self->storage);
+    return PF_NO_MEMORY(error);
+}
+
+void pf_storages_end(pf_storages *storages) {
+    pf_storage **connected = storages->connected.data;
+    for (size_t i = 0; i < storages->connected.size / sizeof *connected; i++)
+        pf_storage_release(connected[i]);
+    free(connected);
 }
 
 static pinfeed_status add_path(pf_paths *self, const char *path, pinfeed_error *error) {
-    if (self->count == PF_MOST_PATHS)
+    if (self->found.count == PF_MOST_PATHS)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "a pattern names more than %d files; merge them into larger ones",
                        PF_MOST_PATHS);
-    if (self->count == self->capacity) {
-        size_t capacity = PF_MAX(2 * self->capacity, 1);
-        char **larger = realloc(self->paths, capacity * sizeof *larger);
-        if (!larger)
-            return PF_NO_MEMORY(error);
-        self->paths = larger;
-        self->capacity = capacity;
-    }
-    if (!(self->paths[self->count] = strdup(path)))
-        return PF_NO_MEMORY(error);
-    self->count++;
-    return PINFEED_OK;
+    return pf_names_add(&self->found, path, SIZE_MAX, error);
 }
 
 static pinfeed_status add_literal(pf_paths *self, const char *path, pinfeed_error *error) {
-    if (exists(path))
-        return add_path(self, path, error);
-    int code = errno;
-    pf_error_set_errno(error, pf_io_status(code), code, "cannot open %s", path);
-    pf_error_append(error, code == EACCES ? "; check its permissions" : "; check the path");
-    return pf_io_status(code);
+    pinfeed_path_info info;
+    if (pf_storage_stat(self->storage, path, &info, error) != PINFEED_OK)
+        return pf_cannot_open(path, error);
+    return add_path(self, path, error);
 }
 
-static int compare_paths(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
+/* One level of a pattern, while its folder is listed. */
+typedef struct level {
+    pf_paths *paths;
+    char *path; /* the folder, with room for PATH_MAX bytes */
+    size_t length;
+    const char *wildcard;
+    const char *rest; /* from the next slash on */
+} level;
+
+static pinfeed_status match(pf_paths *self, char *path, size_t length, const char *pattern,
+                            pinfeed_error *error);
+
+static pinfeed_status match_entry(void *listing, const char *name, const pinfeed_path_info *info,
+                                  pinfeed_error *error) {
+    const level *at = listing;
+    size_t length = at->length + strlen(name);
+    if (fnmatch(at->wildcard, name, FNM_PERIOD) != 0 || length >= PATH_MAX ||
+        (*at->rest && info->kind != PINFEED_PATH_FOLDER))
+        return PINFEED_OK;
+    char path[PATH_MAX];
+    stpcpy(mempcpy(path, at->path, at->length), name);
+    return *at->rest ? match(at->paths, path, length, at->rest, error)
+                     : add_path(at->paths, path, error);
 }
 
-static int is_glob_failure(const char *path, int code) {
-    (void)path;
-    return code != ENOENT && code != ENOTDIR && code != ENAMETOOLONG;
+/* Adds what `pattern` matches after the `length` bytes of `path`. What is absent is no match. */
+static pinfeed_status match(pf_paths *self, char *path, size_t length, const char *pattern,
+                            pinfeed_error *error) {
+    const char *wild = pattern + strcspn(pattern, "*?[\\"), *start = wild;
+    while (*wild && start > pattern && start[-1] != '/')
+        start--;
+    if (length + (size_t)(start - pattern) >= PATH_MAX)
+        return PINFEED_OK;
+    *(char *)mempcpy(path + length, pattern, (size_t)(start - pattern)) = '\0';
+    size_t before = self->found.count;
+    char *wildcard = strndup(start, strcspn(start, "/"));
+    level at = {self, path, strlen(path), wildcard, strchrnul(start, '/')};
+    pinfeed_path_info info;
+    pinfeed_status status = !wildcard ? PF_NO_MEMORY(error)
+                            : *wild ? pf_storage_list(self->storage, path, match_entry, &at, error)
+                                    : pf_storage_stat(self->storage, path, &info, error);
+    free(wildcard);
+    if (status == PINFEED_ERROR_DATA && self->found.count == before && before < PF_MOST_PATHS)
+        return PINFEED_OK;
+    return status == PINFEED_OK && !*wild ? add_path(self, path, error) : status;
+}
+
+static int compare_paths(const void *a, const void *b, void *text) {
+    return strcmp((char *)text + *(const size_t *)a, (char *)text + *(const size_t *)b);
 }
 
 /* Sorted by bytes, since the order of samples must not depend on the locale. */
 static pinfeed_status add_matches(pf_paths *self, const char *pattern, pinfeed_error *error) {
-    if (!strpbrk(pattern, "*?[") || exists(pattern))
-        return add_literal(self, pattern, error);
-    glob_t found = {0};
-    int result = glob(pattern, GLOB_NOSORT, is_glob_failure, &found), code = errno;
-    pinfeed_status status = PINFEED_OK;
-    if (result == GLOB_NOSPACE)
-        status = PF_NO_MEMORY(error);
-    else if (result == GLOB_NOMATCH)
-        status = PF_FAIL(error, PINFEED_ERROR_IO, "no file matches %s; check the path", pattern);
-    else if (result != 0)
-        status =
-            PF_FAIL_ERRNO(error, pf_io_status(code), code, "cannot list a folder of %s", pattern);
-    else
-        qsort(found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, compare_paths);
-    for (size_t i = 0; status == PINFEED_OK && i < found.gl_pathc; i++)
-        status = add_path(self, found.gl_pathv[i], error);
-    globfree(&found);
-    return status;
+    pinfeed_status status = add_literal(self, pattern, error);
+    if (status != PINFEED_ERROR_IO || !strpbrk(pattern, "*?["))
+        return status;
+    char path[PATH_MAX];
+    size_t first = self->found.count;
+    if ((status = match(self, path, 0, pattern, error)) != PINFEED_OK) {
+        pf_error_prefix(error, "cannot list the files of %s", pattern);
+        return status;
+    }
+    if (self->found.count == first)
+        return PF_FAIL(error, PINFEED_ERROR_IO, "no file matches %s; check the path", pattern);
+    qsort_r(self->found.starts + first, self->found.count - first, sizeof *self->found.starts,
+            compare_paths, self->found.text);
+    return PINFEED_OK;
 }
 
 /* "{008..120}" or "{train,val}". */
@@ -155,14 +198,15 @@ static pinfeed_status expand(pf_paths *self, const char *pattern, int depth, pin
  * if nothing exists. */
 static pinfeed_status try_members(pf_paths *self, char *path, bool as_pattern,
                                   pinfeed_error *error) {
-    size_t length = strlen(path);
-    for (size_t end = length; end > 0; end--) {
+    PF_TRY(enter_storage(self, path, error));
+    size_t length = strlen(path), scheme = pf_scheme_length(self->storage->calls, path);
+    for (size_t end = length; end > 0 && end >= scheme; end--) {
         if (end < length && path[end] != ':')
             continue;
         path[end] = '\0';
         pinfeed_status status =
             as_pattern ? expand(self, path, 0, error) : add_literal(self, path, error);
-        if (self->count || status != PINFEED_ERROR_IO) {
+        if (self->found.count || status != PINFEED_ERROR_IO) {
             self->member = end < length ? path + end + 1 : NULL;
             return status;
         }
@@ -178,11 +222,11 @@ static pinfeed_status search(pf_paths *self, pinfeed_error *error) {
     char *after_field = *equals == '=' ? equals + 1 : NULL;
     for (int as_pattern = 0; as_pattern <= 1; as_pattern++) {
         PF_TRY(try_members(self, self->text, as_pattern, error));
-        if (self->count)
+        if (self->found.count)
             return PINFEED_OK;
         if (after_field)
             PF_TRY(try_members(self, after_field, as_pattern, error));
-        if (self->count) {
+        if (self->found.count) {
             *equals = '\0';
             self->field = self->text;
             return pf_check_field_name(self->field, error);
@@ -193,11 +237,18 @@ static pinfeed_status search(pf_paths *self, pinfeed_error *error) {
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "the input '%s' has no path; write [FIELD=]PATH[:MEMBER]", self->text);
     self->field = NULL;
+    const char *colon = path + strcspn(path, ":/");
+    if (!self->storage->calls->scheme && colon > path && !strncmp(colon, "://", 3))
+        return PF_FAIL(error, PINFEED_ERROR_IO,
+                       "cannot open %s: there is no storage for %.*s://; copy the data to a local "
+                       "folder",
+                       path, (int)(colon - path), path);
     return expand(self, path, 0, error); /* for the message */
 }
 
-pinfeed_status pf_paths_resolve(pf_paths *paths, const char *input, pinfeed_error *error) {
-    *paths = (pf_paths){0};
+pinfeed_status pf_paths_resolve(pf_paths *paths, const char *input, pf_storages *storages,
+                                pinfeed_error *error) {
+    *paths = (pf_paths){.storages = storages};
     if (strlen(input) >= PATH_MAX)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "the input %.60s... is longer than %d bytes; use a shorter path", input,
@@ -213,8 +264,6 @@ pinfeed_status pf_paths_resolve(pf_paths *paths, const char *input, pinfeed_erro
 }
 
 void pf_paths_end(pf_paths *paths) {
-    for (size_t i = 0; i < paths->count; i++)
-        free(paths->paths[i]);
-    free(paths->paths);
+    pf_names_free(&paths->found);
     free(paths->text);
 }

@@ -2,22 +2,32 @@
 #ifndef PF_API_PATHS_H
 #define PF_API_PATHS_H
 
-#include <pinfeed/core.h>
+#include "base/names.h"
+#include "storage/storage.h"
 
 enum { PF_MOST_PATHS = 1000000 };
 
+/* The storages that one opening has connected to. Start it with its settings. */
+typedef struct pf_storages {
+    const pinfeed_settings *settings;
+    pf_bytes connected;
+} pf_storages;
+
+void pf_storages_end(pf_storages *storages);
+
 typedef struct pf_paths {
-    const char *field;  /* or NULL */
-    const char *member; /* or NULL */
-    char **paths;       /* at least one; they exist */
-    size_t count;
-    size_t capacity;
+    const char *field;   /* or NULL */
+    const char *member;  /* or NULL */
+    pf_names found;      /* at least one path; they exist */
+    pf_storage *storage; /* of them all; `storages` owns it */
+    pf_storages *storages;
     char *text; /* what `field` and `member` point into */
 } pf_paths;
 
 /* An existing path wins over splitting at '=' or ':', and over reading it as a pattern. End
  * `paths` even after a failure. */
-pinfeed_status pf_paths_resolve(pf_paths *paths, const char *input, pinfeed_error *error);
+pinfeed_status pf_paths_resolve(pf_paths *paths, const char *input, pf_storages *storages,
+                                pinfeed_error *error);
 void pf_paths_end(pf_paths *paths);
 
 #endif

@@ -58,6 +58,17 @@ pinfeed_status pf_error_copy(pinfeed_error *error, const pinfeed_error *from) {
     return from->status;
 }
 
+pinfeed_status pf_callback_status(pinfeed_status status, pinfeed_error *error) {
+    if (status == PINFEED_OK)
+        return status;
+    error->message[sizeof error->message - 1] = '\0';
+    if (!error->message[0])
+        pf_error_append(error, "the callback returned status %d (%s) and no message", (int)status,
+                        pinfeed_status_name(status));
+    error->status = status < 0 ? status : PINFEED_ERROR_DATA;
+    return error->status;
+}
+
 pf_size_string pf_size_text(uint64_t bytes) {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     double value = (double)bytes;

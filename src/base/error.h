@@ -19,6 +19,14 @@ void pf_error_append(pinfeed_error *error, const char *format, ...) PF_PRINTF(2,
 /* Returns the status of `from`. */
 pinfeed_status pf_error_copy(pinfeed_error *error, const pinfeed_error *from);
 
+/* For what a program's callback returned, after `error` was cleared: gives PINFEED_OK, or else a
+ * failure with a message. */
+pinfeed_status pf_callback_status(pinfeed_status status, pinfeed_error *error);
+static inline pinfeed_error *pf_cleared(pinfeed_error *error) {
+    error->message[0] = '\0';
+    return error;
+}
+
 /* These yield the status. They are macros so that static analysis sees that it is not OK. */
 #define PF_FAIL(error, status, ...) (pf_error_set(error, status, __VA_ARGS__), (status))
 #define PF_FAIL_ERRNO(error, status, code, ...)                                                    \

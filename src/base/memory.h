@@ -16,6 +16,14 @@ void *pf_duplicate(const void *elements, size_t count, size_t element_size);
 /* A quarter of the available memory, the cgroup's limit included. */
 uint64_t pf_default_budget(void);
 
+/* Adds one to a count, unless that has reached the limit. */
+static inline bool pf_take_one(atomic_size_t *count, size_t limit) {
+    if (atomic_fetch_add(count, 1) < limit)
+        return true;
+    atomic_fetch_sub(count, 1);
+    return false;
+}
+
 /* Bytes that caches may still take. Safe on any thread. */
 typedef struct pf_budget {
     _Atomic uint64_t left;

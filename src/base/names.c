@@ -51,15 +51,17 @@ pinfeed_status pf_names_add(pf_names *names, const char *name, size_t most, pinf
 }
 
 /* The slot that holds the name, or the empty one where it belongs. */
-static size_t *slot_of(const pf_names *names, const char *name) {
-    for (size_t at = pf_hash_text(0, name);; at++) {
+static size_t *slot_of(const pf_names *names, const char *name, size_t length) {
+    for (size_t at = pf_hash_bytes(0, name, length);; at++) {
         size_t *slot = &names->table[at & (names->table_size - 1)];
-        if (!*slot || strcmp(pf_names_at(names, *slot - 1), name) == 0)
+        const char *held = *slot ? pf_names_at(names, *slot - 1) : NULL;
+        if (!held || (strncmp(held, name, length) == 0 && !held[length]))
             return slot;
     }
 }
 
-pinfeed_status pf_names_find(pf_names *names, const char *name, int64_t *at, pinfeed_error *error) {
+static pinfeed_status find(pf_names *names, const char *name, size_t length, int64_t *at,
+                           pinfeed_error *error) {
     if (names->table_size <= 2 * names->count) {
         size_t size = 64;
         while (size <= 2 * names->count)
@@ -73,21 +75,35 @@ pinfeed_status pf_names_find(pf_names *names, const char *name, int64_t *at, pin
         names->indexed = 0;
     }
     for (; names->indexed < names->count; names->indexed++) {
-        size_t *slot = slot_of(names, pf_names_at(names, names->indexed));
+        const char *added = pf_names_at(names, names->indexed);
+        size_t *slot = slot_of(names, added, strlen(added));
         if (!*slot)
             *slot = names->indexed + 1;
     }
-    *at = (int64_t)*slot_of(names, name) - 1;
+    *at = (int64_t)*slot_of(names, name, length) - 1;
     return PINFEED_OK;
+}
+
+pinfeed_status pf_names_find(pf_names *names, const char *name, int64_t *at, pinfeed_error *error) {
+    return find(names, name, strlen(name), at, error);
+}
+
+pinfeed_status pf_names_intern_part(pf_names *names, const char *name, size_t length, int64_t *at,
+                                    pinfeed_error *error) {
+    PF_TRY(find(names, name, length, at, error));
+    if (*at >= 0)
+        return PINFEED_OK;
+    *at = (int64_t)names->count;
+    return pf_names_add(names, name, length, error);
 }
 
 pinfeed_status pf_names_intern(pf_names *names, const char *name, int64_t *at,
                                pinfeed_error *error) {
-    PF_TRY(pf_names_find(names, name, at, error));
-    if (*at >= 0)
-        return PINFEED_OK;
-    *at = (int64_t)names->count;
-    return pf_names_add(names, name, SIZE_MAX, error);
+    return pf_names_intern_part(names, name, strlen(name), at, error);
+}
+
+int pf_compare_strings(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
 const char **pf_names_pointers(const pf_names *names) {

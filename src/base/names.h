@@ -28,10 +28,16 @@ pinfeed_status pf_names_find(pf_names *names, const char *name, int64_t *at, pin
 /* Finds the name, or adds it. */
 pinfeed_status pf_names_intern(pf_names *names, const char *name, int64_t *at,
                                pinfeed_error *error);
+/* The same for the first `length` bytes of a name. */
+pinfeed_status pf_names_intern_part(pf_names *names, const char *name, size_t length, int64_t *at,
+                                    pinfeed_error *error);
 
 /* An array to end with free(), valid until the list changes. NULL when out of memory. */
 const char **pf_names_pointers(const pf_names *names);
 /* Appends "a, b, c" or "none" to the message, as far as there is room. */
 void pf_names_append_to_error(const pf_names *names, pinfeed_error *error);
+
+/* For qsort() on `char *`. UTF-8 then sorts as Python sorts strings, in any locale. */
+int pf_compare_strings(const void *a, const void *b);
 
 #endif

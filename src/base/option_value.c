@@ -155,6 +155,18 @@ static pinfeed_status add_text(pf_option_value *value, const char *text, size_t 
     return PINFEED_OK;
 }
 
+pinfeed_status pf_option_value_copy(const pf_option_value *from, pf_option_value *value,
+                                    pinfeed_error *error) {
+    value->whole = from->whole;
+    value->number_count = from->number_count;
+    if (from->numbers &&
+        !(value->numbers = pf_duplicate(from->numbers, from->number_count, sizeof *from->numbers)))
+        return PF_NO_MEMORY(error);
+    for (size_t i = 0; i < from->text_count; i++)
+        PF_TRY(add_text(value, from->texts[i], strlen(from->texts[i]), error));
+    return PINFEED_OK;
+}
+
 pinfeed_status pf_option_take_texts(const pinfeed_option *option, const char *const *texts,
                                     size_t count, pf_option_value *value, pinfeed_error *error) {
     if (option->type != PINFEED_OPTION_TEXTS && (option->type != PINFEED_OPTION_NAMES || !count))

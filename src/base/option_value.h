@@ -20,6 +20,8 @@ pinfeed_status pf_option_parse(const pinfeed_option *option, const char *text,
                                pf_option_value *value, pinfeed_error *error);
 pinfeed_status pf_option_take_numbers(const pinfeed_option *option, const double *numbers,
                                       size_t count, pf_option_value *value, pinfeed_error *error);
+pinfeed_status pf_option_value_copy(const pf_option_value *from, pf_option_value *value,
+                                    pinfeed_error *error);
 pinfeed_status pf_option_take_texts(const pinfeed_option *option, const char *const *texts,
                                     size_t count, pf_option_value *value, pinfeed_error *error);
 

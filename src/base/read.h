@@ -19,6 +19,7 @@ typedef struct pf_read_context {
     const atomic_bool *stop; /* or NULL */
     pf_budget *budget;       /* caches take what they keep from here */
     uint64_t decode_ns;      /* spent on images */
+    uint64_t ops_ns;         /* on the ops of arrays */
     uint64_t inflate_ns;     /* on compressed chunks that several samples share */
     uint64_t blocked_ns;     /* in waiting for another worker, which is no stage's work */
     pf_cache_state image_cache;

@@ -1,10 +1,10 @@
 /* Settings own a copy of each row of their schema, and one value for each: the one given, or else
  * the default. Names are unique. */
+#include "base/settings.h"
+
 #include "base/error.h"
 #include "base/option_value.h"
 #include "base/sized.h"
-
-#include <pinfeed/options.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -161,6 +161,17 @@ pinfeed_status pinfeed_settings_set_texts(pinfeed_settings *settings, const char
     PF_TRY(find_to_set(settings, name, texts || !count, &row, error));
     pf_option_value value = {0};
     return replace(row, &value, pf_option_take_texts(&row->option, texts, count, &value, error));
+}
+
+pinfeed_status pf_settings_copy_option(pinfeed_settings *settings, const pinfeed_option *option,
+                                       const pinfeed_settings *from, pinfeed_error *error) {
+    PF_TRY(pinfeed_settings_add_option(settings, option, error));
+    const setting *source = find(from, option->name);
+    pf_option_value value = {0};
+    if (!source || !source->given)
+        return PINFEED_OK;
+    return replace(find(settings, option->name), &value,
+                   pf_option_value_copy(&source->value, &value, error));
 }
 
 static pinfeed_status check_needs(const pinfeed_settings *settings, const pinfeed_option *option,

@@ -2,22 +2,15 @@
 #include "codec/bytes.h"
 
 #include "base/util.h"
+#include "tables.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-// clang-format off
-#define EACH_CODEC(X)                                                                              \
-    X(pf_fletcher32_codec)                                                                         \
-    X(pf_lzf_codec)                                                                                \
-    X(pf_shuffle_codec)                                                                            \
-    X(pf_zlib_codec)
-// clang-format on
-
-#define DECLARE(codec) extern const pf_byte_codec codec;
-#define POINT_AT(codec) &(codec),
-EACH_CODEC(DECLARE)
-static const pf_byte_codec *const codecs[] = {EACH_CODEC(POINT_AT)};
+#define DECLARE(name) extern const pf_byte_codec pf_##name##_codec;
+#define ADDRESS(name) &pf_##name##_codec,
+PF_EACH_BYTE_CODEC(DECLARE)
+static const pf_byte_codec *const codecs[] = {PF_EACH_BYTE_CODEC(ADDRESS)};
 _Static_assert(PF_COUNT(codecs) <= PF_MOST_BYTE_CODECS, "a decoder keeps a state for each codec");
 
 const pf_byte_codec *pf_byte_codec_of_hdf5_filter(uint16_t filter) {

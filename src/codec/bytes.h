@@ -1,7 +1,5 @@
-/* Codecs from bytes to bytes, such as a chunk of an array goes through.
- *
- * To add one, write a file that defines its pf_byte_codec, and name that in the table in bytes.c.
- */
+/* Codecs from bytes to bytes, such as a chunk of an array goes through. NAME.c defines
+ * pf_NAME_codec. */
 #ifndef PF_CODEC_BYTES_H
 #define PF_CODEC_BYTES_H
 

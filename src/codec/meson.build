@@ -1,4 +1,4 @@
-library_sources += files('inflate.c')
+library_sources += files('bytes.c', 'image.c', 'inflate.c', 'orientation.c')
 library_deps += dependency('zlib', version: '>=1.2.11')
 
 deflate_dep = dependency('libdeflate', required: get_option('deflate'))
@@ -7,10 +7,36 @@ if deflate_dep.found()
   library_args += '-DPF_HAVE_DEFLATE'
 endif
 
-library_sources += files('bytes.c', 'fletcher32.c', 'lzf.c', 'shuffle.c', 'zlib.c')
+# The table of byte codecs: NAME.c defines pf_NAME_codec.
+tables += {'byte_codec': [
+  'fletcher32',
+  'lzf',
+  'shuffle',
+  'zlib',
+]}
 
 lzf_dep = dependency('liblzf', required: get_option('lzf'))
 if lzf_dep.found()
   library_deps += lzf_dep
   library_args += '-DPF_HAVE_LZF'
 endif
+
+# The table of image codecs: NAME.c defines pf_NAME_codec.
+tables += {'image_codec': [
+  'jpeg',
+  'png',
+  'webp',
+]}
+
+# The version tells libjpeg-turbo from IJG's library, which has no cropped decode.
+jpeg_dep = dependency('libjpeg', version: ['>=2.1', '<6'], required: get_option('jpeg'))
+png_dep = dependency('libpng', version: '>=1.6', required: get_option('png'))
+webp_dep = dependency('libwebp', required: get_option('webp'))
+foreach codec, needs : {'JPEG': [jpeg_dep, 'jpeg_turbo.c'], 'PNG': [png_dep, 'png_decode.c'],
+                        'WEBP': [webp_dep, []]}
+  if needs[0].found()
+    library_deps += needs[0]
+    library_sources += files(needs[1])
+    library_args += '-DPF_HAVE_' + codec
+  endif
+endforeach

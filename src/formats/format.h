@@ -1,4 +1,5 @@
-/* How pinfeed_source_open() finds and opens a format. */
+/* What a format provides: which fields an input has, and where their bytes lie. NAME.c defines
+ * pf_NAME_format. */
 #ifndef PF_FORMATS_FORMAT_H
 #define PF_FORMATS_FORMAT_H
 
@@ -13,22 +14,23 @@ typedef struct pf_input {
     pf_file *file;       /* NULL for a folder; already inflated if it was gzipped */
     const uint8_t *head; /* the first bytes of `file`, up to 4,096 */
     size_t head_size;
+    pf_storage *storage;            /* of this path, and of any that the input names */
+    const struct pf_format *format; /* that is being asked, or has recognised it */
     /* With opens_many: an input of the same path that is open already. It is NULL from the first
      * of a group that has none. */
     const struct pf_input *earlier;
 } pf_input;
 
-/* The caller's options, complete and zeroed where they were left out. */
 typedef struct pf_open_context {
-    pinfeed_io io;
+    const pinfeed_settings *settings;
     uint64_t budget;      /* as it was at the start */
     uint64_t budget_left; /* a format subtracts what it keeps in memory */
-    pinfeed_image_options images;
-    pinfeed_cell_options cells;
 } pf_open_context;
 
 typedef struct pf_format {
     const char *name;
+    const pinfeed_option *options; /* giving one is an error unless an input has this format */
+    size_t option_count;
     /* Works in every build, so that open() can say which package a missing format needs. */
     bool (*recognises)(const pf_input *input);
     /* `count` is 1 unless opens_many is set. `error` is never NULL. */
@@ -42,14 +44,8 @@ typedef struct pf_format {
     void (*spell_out)(pf_input *input);
     /* It takes all of its inputs with one FIELD and MEMBER together, and concatenates them. */
     bool opens_many;
-    /* Options that no input takes are an error. */
-    bool takes_image_options;
-    bool takes_cell_options;
+    /* Its source may have a PF_FIELD_ENCODED, which is called "image" unless FIELD names it. */
+    bool holds_images;
 } pf_format;
-
-/* The format of an input, or NULL. Of a gzipped one, `file` is not yet inflated; `head` is. */
-const pf_format *pf_find_format(const pf_input *input);
-/* Says what an input that no format recognises is, and what to do. */
-pinfeed_status pf_refuse_foreign(const pf_input *input, pinfeed_error *error);
 
 #endif

@@ -1,5 +1,19 @@
-library_sources += files('archive.c', 'array.c', 'idx.c', 'npy.c', 'npz.c', 'safetensors.c',
-  'scipy.c', 'table.c')
+library_sources += files('archive.c', 'array.c', 'image_files.c', 'label_text.c', 'npz_archive.c',
+  'scipy.c', 'list/csv.c', 'list/layout.c', 'shards/index.c')
+
+# The table of formats: NAME.c defines pf_NAME_format. The first to recognise an input takes it, so
+# those with weak signatures come last.
+tables += {'format': [
+  'npy',
+  'npz',
+  'folder',
+  'shards/shards',
+  'h5ad/h5ad',
+  'image',
+  'safetensors',
+  'idx',
+  'list/list',
+]}
 
 json_dep = dependency('jansson', version: '>=2.8', required: get_option('json'))
 if json_dep.found()
@@ -7,5 +21,4 @@ if json_dep.found()
   library_args += '-DPF_HAVE_JSON'
 endif
 
-subdir('images')
 subdir('h5ad')

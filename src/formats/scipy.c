@@ -1,5 +1,4 @@
-/* Sparse matrices from scipy.sparse.save_npz. CSR is read as it is; CSC and COO become CSR. */
-#include "formats/npz.h"
+#include "formats/scipy.h"
 
 #include "base/dtype.h"
 #include "base/error.h"

@@ -45,7 +45,7 @@ static pinfeed_status read_labels(const pf_order *order, pinfeed_source *source,
     pf_sink **sinks = calloc(source->field_count, sizeof *sinks);
     if (!sinks)
         return PF_NO_MEMORY(error);
-    label_sink sink = {{put, gather, open_row, close_row, NULL},
+    label_sink sink = {{put, gather, open_row, .close = close_row},
                        .dtype = source->fields[field].dtype};
     sinks[field] = &sink.sink;
     atomic_bool never = false;

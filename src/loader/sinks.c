@@ -225,10 +225,10 @@ pinfeed_status pf_sink_init(pf_slot_sink *sink, const pf_layout *layout, size_t 
         sink->sink = (pf_sink){.open = ragged_open, .close = close_nothing};
     } else if (on_host) {
         sink->sink =
-            (pf_sink){transform_put, transform_gather, transform_open, transform_close, NULL};
+            (pf_sink){transform_put, transform_gather, transform_open, .close = transform_close};
         row_scratch_bytes = plan->input_row_bytes;
     } else {
-        sink->sink = (pf_sink){copy_put, copy_gather, copy_open, close_nothing, NULL};
+        sink->sink = (pf_sink){copy_put, copy_gather, copy_open, .close = close_nothing};
     }
     sink->row_scratch = pf_alloc_aligned(row_scratch_bytes);
     sink->output.scratch = pf_alloc_aligned(on_host ? plan->scratch_bytes : 0);

@@ -183,7 +183,8 @@ static void account(pf_worker *worker, pf_job *job) {
     job->reached_disk = total > DISK_SUSPICION_NS && reached_disk(worker);
     times->decode = worker->context.decode_ns;
     times->inflate = worker->context.inflate_ns;
-    worker->context.decode_ns = worker->context.inflate_ns = 0;
+    times->transform = worker->context.ops_ns;
+    worker->context.decode_ns = worker->context.inflate_ns = worker->context.ops_ns = 0;
     for (size_t i = 0; i < worker->source->field_count; i++) {
         times->transform += worker->sinks[i].transform_ns;
         worker->sinks[i].transform_ns = 0;

@@ -80,16 +80,6 @@ static pinfeed_status put_ragged(const pinfeed_field *field, const pinfeed_row *
     return PINFEED_OK;
 }
 
-/* Whatever a callback returned, the loader sees a failure with a message. */
-static pinfeed_status callback_failed(pinfeed_status status, pinfeed_error *error) {
-    error->message[sizeof error->message - 1] = '\0';
-    if (!error->message[0])
-        pf_error_append(error, "the callback returned status %d (%s) and no message", (int)status,
-                        pinfeed_status_name(status));
-    error->status = status < 0 ? status : PINFEED_ERROR_DATA;
-    return error->status;
-}
-
 static pinfeed_status read_sample(const callback_source *self, callback_reader *reader,
                                   const pf_sample *sample, pf_sink *const *sinks,
                                   pinfeed_error *error) {
@@ -101,8 +91,7 @@ static pinfeed_status read_sample(const callback_source *self, callback_reader *
                                         : calls->next(calls->user, reader->rows, error);
     if (status == PINFEED_END && calls->next)
         return PF_FAIL(error, PINFEED_END, "the stream is over");
-    if (status != PINFEED_OK)
-        return callback_failed(status, error);
+    PF_TRY(pf_callback_status(status, error));
 
     for (size_t i = 0; i < self->base.field_count; i++) {
         const field_scratch *scratch = &reader->fields[i];
@@ -135,9 +124,9 @@ static pinfeed_status callbacks_read(pinfeed_source *source, void *reader,
 static pinfeed_status callbacks_restart(pinfeed_source *source, uint64_t epoch,
                                         pinfeed_error *error) {
     const pinfeed_callbacks *calls = &((const callback_source *)source)->callbacks;
-    error->message[0] = '\0';
-    pinfeed_status status = calls->restart ? calls->restart(calls->user, epoch, error) : PINFEED_OK;
-    return status == PINFEED_OK ? status : callback_failed(status, error);
+    if (!calls->restart)
+        return PINFEED_OK;
+    return pf_callback_status(calls->restart(calls->user, epoch, pf_cleared(error)), error);
 }
 
 static pinfeed_status callbacks_fingerprint(pinfeed_source *source, uint64_t *hash,

@@ -2,6 +2,7 @@
 #ifndef PF_SOURCE_CLASSES_H
 #define PF_SOURCE_CLASSES_H
 
+#include "base/names.h"
 #include "source/source.h"
 
 /* What each of one source's codes becomes. */
@@ -10,10 +11,10 @@ typedef struct pf_recoding {
     size_t count;
 } pf_recoding;
 
-/* The union of several lists of names, in order of first appearance. It borrows the strings. */
+/* The union of several lists of names, in order of first appearance. */
 typedef struct pf_classes {
+    pf_names set;
     const char **names;
-    size_t count;
     pf_recoding *recodings; /* one for each list */
     int64_t *codes;
 } pf_classes;

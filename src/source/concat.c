@@ -264,7 +264,7 @@ static pinfeed_status merge_parts(concat_source *self, size_t field, const pinfe
     }
     PF_TRY(pf_classes_merge(&self->classes[field], own, count, error));
     merged->class_names = self->classes[field].names;
-    merged->class_count = self->classes[field].count;
+    merged->class_count = self->classes[field].set.count;
     return PINFEED_OK;
 }
 

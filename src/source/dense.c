@@ -204,8 +204,10 @@ static pinfeed_status hash_content(const dense_source *self, uint64_t *hash, pin
         return PINFEED_OK;
     }
     *hash = pf_derive(self->packed_rows, self->array.big_endian);
-    return pf_file_fingerprint(self->array.file, self->array.offset, total_bytes(self), hash,
-                               error);
+    uint64_t bytes = total_bytes(self);
+    if (self->packed_rows && self->base.length > 1) /* there may be gaps, or overlaps */
+        bytes = row_offset(self, self->base.length - 1) - self->array.offset + self->row_bytes;
+    return pf_file_fingerprint(self->array.file, self->array.offset, bytes, hash, error);
 }
 
 static pinfeed_status dense_fingerprint(pinfeed_source *source, uint64_t *hash,

@@ -5,6 +5,7 @@
 #ifndef PF_SOURCE_SINK_H
 #define PF_SOURCE_SINK_H
 
+#include "base/bytes.h"
 #include "base/fetch.h"
 #include "base/read.h"
 
@@ -37,6 +38,18 @@ struct pf_sink {
      * the file and the row. */
     pinfeed_status (*put_sparse)(pf_sink *sink, uint32_t row, const pf_sparse_row *sparse,
                                  pinfeed_error *error);
+    /* Encoded: takes the bytes, or at least the first `wanted_bytes` of them. The source prefixes a
+     * failure with the file, and returns every status as it is. */
+    pinfeed_status (*put_encoded)(pf_sink *sink, uint32_t row, const pf_encoded *content,
+                                  pinfeed_error *error);
+    size_t wanted_bytes;
 };
+
+/* The gather() of a sink that has no faster way. */
+static inline void pf_gather_by_putting(pf_sink *sink, const void *base, size_t stride,
+                                        const pf_sample *samples, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        sink->put(sink, samples[i].row, (const char *)base + (size_t)samples[i].index * stride);
+}
 
 #endif

@@ -12,6 +12,10 @@
 
 #include <stdatomic.h>
 
+/* The kind of a field whose rows are images as a file holds them. Opening puts a decoding stage
+ * around a source that has one, so no loader or program meets it. */
+#define PF_FIELD_ENCODED ((pinfeed_field_kind)0x100)
+
 typedef struct pf_request {
     const pf_sample *samples; /* their indices are in range; they may be read in any order */
     size_t count;

@@ -12,7 +12,8 @@ typedef struct pf_stored {
     bool big_endian;
     uint32_t ndim;
     int64_t shape[PINFEED_MAX_DIMS];
-    /* In bytes. A file that is read rather than mapped must be in C or Fortran order. */
+    /* In bytes. A file that is read rather than mapped must have each row in one piece, or be in
+     * Fortran order. */
     int64_t strides[PINFEED_MAX_DIMS];
 } pf_stored;
 

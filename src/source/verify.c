@@ -35,12 +35,6 @@ static void check_put(pf_sink *sink, uint32_t row, const void *bytes) {
     memcpy(self->room, bytes, pf_field_bytes(self->field));
 }
 
-static void check_gather(pf_sink *sink, const void *base, size_t stride, const pf_sample *samples,
-                         size_t count) {
-    for (size_t i = 0; i < count; i++)
-        check_put(sink, 0, (const char *)base + (size_t)samples[i].index * stride);
-}
-
 static void *check_open(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
     (void)row, (void)height, (void)width;
     return ((checking_sink *)sink)->room;
@@ -90,7 +84,8 @@ static pinfeed_status prepare(verifier *self, pinfeed_error *error) {
         return PF_NO_MEMORY(error);
     for (size_t i = 0; i < count; i++) {
         checking_sink *sink = &self->sinks[i];
-        sink->base = (pf_sink){check_put, check_gather, check_open, check_close, check_sparse};
+        sink->base = (pf_sink){check_put, pf_gather_by_putting, check_open, check_close,
+                               .put_sparse = check_sparse};
         sink->field = &self->source->fields[i];
         self->sink_pointers[i] = &sink->base;
         if (sink->field->kind != PINFEED_FIELD_CSR &&

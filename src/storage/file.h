@@ -1,15 +1,15 @@
-/* Bytes from a file, mapped or read, or from memory. Safe on any thread. Errors name the path.
- *
- * A mapped file keeps no descriptor. A bounded number of the files that are read keep theirs; the
- * rest are opened for each read, and refused if they are no longer the same file. */
+/* Bytes in a storage or in memory, or a range of such. Safe on any thread. Errors name the path. */
 #ifndef PF_STORAGE_FILE_H
 #define PF_STORAGE_FILE_H
 
-#include <pinfeed/source.h>
+#include "storage/storage.h"
 
-typedef struct pf_file pf_file;
+#include <pinfeed/format.h>
 
-pinfeed_status pf_file_open(const char *path, pinfeed_io io, pf_file **out, pinfeed_error *error);
+typedef pinfeed_file pf_file;
+
+pinfeed_status pf_file_open(pf_storage *storage, const char *path, pinfeed_io io, pf_file **out,
+                            pinfeed_error *error);
 /* Takes over `bytes`, which came from malloc(), even on failure. `name` stands for the path. */
 pinfeed_status pf_file_from_memory(const char *name, void *bytes, size_t size, pf_file **out,
                                    pinfeed_error *error);
@@ -32,7 +32,7 @@ uint64_t pf_file_held_bytes(const pf_file *file);
 /* A range past the end is an error that says the file is truncated. */
 pinfeed_status pf_file_check_range(const pf_file *file, uint64_t offset, uint64_t size,
                                    pinfeed_error *error);
-/* Call it after using pf_file_data(): a file that was truncated meanwhile may have given zeros. */
+/* A mapped file that was truncated may have given zeros. pf_source_read() asks this for you. */
 pinfeed_status pf_file_check_whole(const pf_file *file, pinfeed_error *error);
 pinfeed_status pf_file_read(pf_file *file, uint64_t offset, void *bytes, size_t size,
                             pinfeed_error *error);
@@ -42,28 +42,19 @@ pinfeed_status pf_file_view(pf_file *file, uint64_t offset, size_t size, const u
 /* Takes the page faults of a mapped range now, so that they count as reading, not as decoding. */
 void pf_file_fault_in(const pf_file *file, uint64_t offset, size_t size);
 
-/* When hints pay. Of two values, the larger one serves both. */
-typedef enum pf_hint_use {
-    PF_HINTS_NEVER,
-    PF_HINTS_WHEN_COLD, /* each costs a system call, so give them while pf_disk_reads() rises */
-    PF_HINTS_ALWAYS
-} pf_hint_use;
-
 pf_hint_use pf_file_hint_use(const pf_file *file);
-/* A count that rises when the calling thread waits for a local disk, or hints make it work. */
-uint64_t pf_disk_reads(void);
 /* The range will be read soon. */
 void pf_file_hint(pf_file *file, uint64_t offset, size_t size);
 
-/* Merges neighbouring ranges into one request for read-ahead. Start it with `{.file = file}`. */
+/* Merges neighbouring ranges into one hint. Start it with `{.file = file}`. */
 typedef struct pf_hints {
     pf_file *file;
     uint64_t start;
     uint64_t end;
 } pf_hints;
 
-void pf_hints_add(pf_hints *ahead, uint64_t offset, uint64_t size);
-void pf_hints_flush(pf_hints *ahead);
+void pf_hints_add(pf_hints *hints, uint64_t offset, uint64_t size);
+void pf_hints_flush(pf_hints *hints);
 
 /* Folds a range into *hash: all of it if it is small, else its size and evenly spread pieces. */
 pinfeed_status pf_file_fingerprint(pf_file *file, uint64_t offset, uint64_t size, uint64_t *hash,

@@ -61,9 +61,9 @@ bool pf_mapping_is_whole(const pf_mapping *mapping) {
 }
 
 bool pf_mapping_open(pf_mapping *mapping, int descriptor, uint64_t size) {
-    void *data = atomic_fetch_add(&mappings, 1) < MOST_MAPPINGS
-                     ? mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0)
-                     : MAP_FAILED;
+    if (!pf_take_one(&mappings, MOST_MAPPINGS))
+        return false;
+    void *data = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
     if (data == MAP_FAILED) {
         atomic_fetch_sub(&mappings, 1);
         return false;

@@ -1,1 +1,6 @@
-library_sources += files('file.c', 'mapping.c')
+library_sources += files('file.c', 'mapping.c', 'storage.c')
+
+# The table of storages: NAME.c defines pf_NAME_storage. The one with no scheme comes last.
+tables += {'storage': [
+  'local',
+]}

@@ -1,8 +1,8 @@
 /* Image headers with their EXIF, and then a cropped decode. */
 #include "harness.h"
 
-#include "formats/images/decode.h"
-#include "formats/images/recipe.h"
+#include "../support/chains.h"
+#include "codec/image.h"
 
 #include <stdlib.h>
 
@@ -10,22 +10,26 @@ enum { SIDE = 8, MOST_PIXELS = 1 << 16 };
 
 static void decode_crop(pf_decode_job *job) {
     pinfeed_error error;
-    pf_recipe recipe;
-    pf_frame frame;
-    if (pf_recipe_init(&recipe, PINFEED_IMAGE_OPTIONS(.random_resized_crop = SIDE), &error) ||
-        pf_recipe_frame(&recipe, &job->header, &frame, &error))
-        abort();
-    pf_view view = pf_recipe_random_view(&recipe, &frame, job->file.size);
+    pf_chain chain = {0};
+    add_op(&chain, (written_op){"random-resized-crop", {{"size", "8"}}});
+    pf_frame frame = {job->header.stored, job->header.orientation, 1};
+    if (job->header.reducible)
+        frame.reduction = pf_chain_reduction(&chain, pf_frame_upright(&frame));
     job->reduction = frame.reduction;
-    job->wanted = pf_view_input(&view);
-    pf_decoder decoder = {0};
+    pf_run run;
+    if (pf_run_begin(&run, &chain, PF_ALL_OPS, &frame, PF_RGB_PIXELS, job->file.size, &job->wanted,
+                     &error))
+        abort();
+    pf_decoder *decoder = NULL;
+    pf_run_scratch scratch = {0};
     pf_picture picture;
-    void *scratch = malloc(pf_view_scratch_bytes(&view));
     uint8_t out[PF_RGB * SIDE * SIDE];
-    if (scratch && pf_decode(&decoder, job, &picture, &error) == PINFEED_OK)
-        pf_view_render(&view, &picture, pf_best_resize_passes(), scratch, out);
-    free(scratch);
-    pf_decoder_free(&decoder);
+    if (pf_image_decode(&decoder, job, &picture, &error) == PINFEED_OK &&
+        pf_run_prepare(&run, &picture, &scratch, &error) == PINFEED_OK)
+        pf_run_finish(&run, out);
+    pf_run_scratch_free(&scratch);
+    pf_decoder_destroy(decoder);
+    pf_chain_clear(&chain);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -38,13 +38,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!input || fchdir(inside) != 0)
         abort();
     pf_paths paths;
+    pf_storages storages = {0};
     pinfeed_error error;
-    if (pf_paths_resolve(&paths, input, &error) == PINFEED_OK) {
-        if (paths.count == 0 || access(paths.paths[paths.count - 1], F_OK) != 0 ||
+    if (pf_paths_resolve(&paths, input, &storages, &error) == PINFEED_OK) {
+        if (paths.found.count == 0 ||
+            access(pf_names_at(&paths.found, paths.found.count - 1), F_OK) != 0 ||
             (paths.field && !paths.field[0]) || (paths.member && !paths.member[0]))
             abort();
     }
     pf_paths_end(&paths);
+    pf_storages_end(&storages);
     free(input);
     if (fchdir(outside) != 0)
         abort();

@@ -1,15 +1,21 @@
 #include "harness.h"
 
-#include "formats/images/images.h"
-
 #include <stdlib.h>
+
+extern const pf_format pf_list_format;
+extern const pinfeed_storage pf_local_storage;
 
 /* It opens the list and reads no image, since the paths could name any file. */
 static void open_list(const char *member, const uint8_t *data, size_t size) {
-    pf_open_context context = {.images = {.center_crop = 8}};
-    pf_input input = {.path = "absent/list.csv", .member = member, .head = data, .head_size = size};
+    pf_open_context context = {0};
+    pf_input input = {.path = "absent/list.csv",
+                      .member = member,
+                      .head = data,
+                      .head_size = size,
+                      .format = &pf_list_format};
     pinfeed_error error = {0};
-    if (pf_file_borrow(input.path, data, size, &input.file, NULL) != PINFEED_OK)
+    if (pf_file_borrow(input.path, data, size, &input.file, NULL) != PINFEED_OK ||
+        pf_storage_connect(&pf_local_storage, NULL, &input.storage, &error) != PINFEED_OK)
         abort();
     if (pf_list_format.recognises(&input)) {
         pinfeed_source *source = NULL;
@@ -19,6 +25,7 @@ static void open_list(const char *member, const uint8_t *data, size_t size) {
         pinfeed_source_release(source);
     }
     pf_file_release(input.file);
+    pf_storage_release(input.storage);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

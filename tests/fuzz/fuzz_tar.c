@@ -1,10 +1,10 @@
 #include "harness.h"
 
-#include "formats/images/images.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+extern const pf_format pf_shards_format;
 
 enum { BLOCK = 512, CHECKSUM_AT = 148, MAGIC_AT = 257 };
 
@@ -27,9 +27,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     mend_checksums(memcpy(copy, data, size), size);
     /* The bound keeps a header from asking for a huge picture. */
-    pf_open_context context = {.images = {.max_height = 64, .max_width = 64}};
-    fuzz_format(&pf_tar_format, NULL, &context, copy, size);
-    fuzz_format(&pf_tar_format, "npy", &context, copy, size);
+    static pinfeed_settings *settings;
+    if (!settings && (pinfeed_settings_create(&settings, NULL) ||
+                      pinfeed_settings_set(settings, "max_size", "64x64", NULL)))
+        abort();
+    fuzz_format(&pf_shards_format, NULL, settings, copy, size);
+    fuzz_format(&pf_shards_format, "npy", settings, copy, size);
     free(copy);
     return 0;
 }

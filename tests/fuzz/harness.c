@@ -1,5 +1,6 @@
 #include "harness.h"
 
+#include "api/images.h"
 #include "base/dtype.h"
 #include "base/util.h"
 
@@ -52,12 +53,14 @@ static void finish(pinfeed_status status, pinfeed_source *source, const pinfeed_
         insist(status < 0 && error->status == status && error->message[0]);
 }
 
-void fuzz_format(const pf_format *format, const char *member, const pf_open_context *context,
+void fuzz_format(const pf_format *format, const char *member, const pinfeed_settings *settings,
                  const uint8_t *data, size_t size) {
-    pf_open_context own = context ? *context : (pf_open_context){0};
-    own.budget = own.budget_left = BUDGET;
-    pf_input input = {
-        .path = "fuzz", .member = member, .head = data, .head_size = PF_MIN(size, 4096)};
+    pf_open_context own = {settings, BUDGET, BUDGET};
+    pf_input input = {.path = "fuzz",
+                      .member = member,
+                      .head = data,
+                      .head_size = PF_MIN(size, 4096),
+                      .format = format};
     pinfeed_error error = {0};
     insist(pf_file_borrow(input.path, data, size, &input.file, NULL) == PINFEED_OK);
     if (format->recognises(&input)) {
@@ -67,6 +70,9 @@ void fuzz_format(const pf_format *format, const char *member, const pf_open_cont
         pinfeed_source *source = NULL;
         pinfeed_status status = format->open(&input, 1, &own, &source, &error);
         insist(own.budget_left <= BUDGET);
+        if (status == PINFEED_OK &&
+            (status = pf_add_image_stages(&source, settings, &(bool){false}, &error)) != PINFEED_OK)
+            pinfeed_source_release(source);
         finish(status, source, &error);
     }
     pf_file_release(input.file);

@@ -6,8 +6,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* From memory, through one format. `context` may be NULL; its budget is set here. */
-void fuzz_format(const pf_format *format, const char *member, const pf_open_context *context,
+/* From memory, through one format. `settings` may be NULL. */
+void fuzz_format(const pf_format *format, const char *member, const pinfeed_settings *settings,
                  const uint8_t *data, size_t size);
 
 /* From a temporary file, through pinfeed_source_open(). `options` may be NULL. */

@@ -10,9 +10,13 @@
 
 enum { CUTS = 16 };
 
+extern const pinfeed_storage pf_local_storage;
+
 static bool replay(const char *path) {
     pf_file *file;
-    if (pf_file_open(path, PINFEED_IO_READ, &file, NULL) != PINFEED_OK)
+    pinfeed_error error;
+    static pf_storage local = {&pf_local_storage, .references = 1};
+    if (pf_file_open(&local, path, PINFEED_IO_READ, &file, &error) != PINFEED_OK)
         return false;
     bool read = true;
     for (size_t cut = CUTS; read && cut > 0; cut--) {

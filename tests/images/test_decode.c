@@ -1,9 +1,8 @@
 /* A cropped decode gives the pixels of a whole one, and still finds damage. */
-#include "support/check.h"
-
 #include "base/random.h"
 #include "base/util.h"
-#include "formats/images/decode.h"
+#include "codec/image.h"
+#include "support/check.h"
 
 #include <stdio.h>
 
@@ -17,7 +16,7 @@
 enum { WIDTH = 147, HEIGHT = 139, CROPS = 12 };
 
 static uint8_t noise[WIDTH * HEIGHT * 4];
-static pf_decoder whole_decoder, part_decoder;
+static pf_decoder *whole_decoder, *part_decoder;
 
 static pf_decode_job job_for(const uint8_t *bytes, size_t size, uint8_t reduction) {
     pf_decode_job job = {.file = {bytes, size, true}, .reduction = reduction};
@@ -31,14 +30,14 @@ __attribute__((unused)) static void check_crops(pf_decode_job job, const char *w
     static pf_random random;
     pf_picture whole, part;
     pf_rect all = job.wanted;
-    assert_ok(pf_decode(&whole_decoder, &job, &whole, &error));
+    assert_ok(pf_image_decode(&whole_decoder, &job, &whole, &error));
     for (int crop = 0; crop < CROPS; crop++) {
         int64_t x = (int64_t)pf_random_below(&random, all.width);
         int64_t y = (int64_t)pf_random_below(&random, all.height);
         job.wanted = (pf_rect){x, y, 1 + (int64_t)pf_random_below(&random, all.width - x),
                                1 + (int64_t)pf_random_below(&random, all.height - y)};
         job.known_sound = crop % 2;
-        assert_ok(pf_decode(&part_decoder, &job, &part, &error));
+        assert_ok(pf_image_decode(&part_decoder, &job, &part, &error));
         for (int64_t row = y; row < y + job.wanted.height; row++)
             if (memcmp(pf_picture_at(&whole, x, row), pf_picture_at(&part, x, row),
                        job.wanted.width * PF_RGB) != 0)
@@ -115,10 +114,10 @@ TEST(a_jpeg_fails_for_damage_below_the_crop) {
         pf_decode_job job = job_for(bytes, size - 30, 1);
         job.wanted = (pf_rect){0, 0, 8, 8};
         pf_picture picture;
-        assert_fails(pf_decode(&part_decoder, &job, &picture, &error), PINFEED_ERROR_DATA,
+        assert_fails(pf_image_decode(&part_decoder, &job, &picture, &error), PINFEED_ERROR_DATA,
                      "truncated");
         memcpy(bytes + job.file.size - 2, bytes + size - 2, 2); /* an end mark does not hide it */
-        assert_fails(pf_decode(&part_decoder, &job, &picture, &error), PINFEED_ERROR_DATA,
+        assert_fails(pf_image_decode(&part_decoder, &job, &picture, &error), PINFEED_ERROR_DATA,
                      "damaged");
         free(bytes);
     }
@@ -129,11 +128,12 @@ TEST(a_jpeg_never_borrows_the_last_one_s_tables) {
     uint8_t *bytes = encode(JCS_YCbCr, samplings[0], BASELINE, &size);
     pf_decode_job job = job_for(bytes, size, 1);
     pf_picture picture;
-    assert_ok(pf_decode(&part_decoder, &job, &picture, &error));
+    assert_ok(pf_image_decode(&part_decoder, &job, &picture, &error));
     uint8_t *table = memmem(bytes, size, "\xff\xdb", 2);
     require(table);
     table[1] = JPEG_COM;
-    assert_fails(pf_decode(&part_decoder, &job, &picture, &error), PINFEED_ERROR_DATA, "table");
+    assert_fails(pf_image_decode(&part_decoder, &job, &picture, &error), PINFEED_ERROR_DATA,
+                 "table");
     free(bytes);
 }
 
@@ -154,7 +154,7 @@ TEST(webp_crops_equal_the_whole) {
 #else
     static const uint8_t webp[30] = "RIFF\x16\0\0\0WEBPVP8L";
     pf_decode_job job = job_for(webp, sizeof webp, 1);
-    assert_fails(pf_decode(&part_decoder, &job, &(pf_picture){0}, &error),
+    assert_fails(pf_image_decode(&part_decoder, &job, &(pf_picture){0}, &error),
                  PINFEED_ERROR_UNSUPPORTED, "libwebp-dev");
 #endif
 }
@@ -171,7 +171,7 @@ int main(void) {
 #endif
         cmocka_unit_test(webp_crops_equal_the_whole)};
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    pf_decoder_free(&whole_decoder);
-    pf_decoder_free(&part_decoder);
+    pf_decoder_destroy(whole_decoder);
+    pf_decoder_destroy(part_decoder);
     return failed;
 }

@@ -1,9 +1,8 @@
 /* Image headers, and the small parsers beside them. */
+#include "codec/image.h"
+#include "formats/label_text.h"
+#include "formats/list/csv.h"
 #include "support/check.h"
-
-#include "formats/images/csv.h"
-#include "formats/images/header.h"
-#include "formats/images/label_text.h"
 
 /* A 300 x 2 JPEG's headers, with a big-endian EXIF orientation of 6. */
 static const uint8_t jpeg[] = "\xff\xd8"
@@ -74,11 +73,28 @@ TEST(rows_are_unquoted_trimmed_and_numbered) {
     free(row.text.data);
 }
 
+TEST(utf16_of_either_order_is_read_past_half_a_character) {
+    static const char little[] = "\xff\xfe"
+                                 "a\0\x3d\xd8\x31\xdc,\0\x3d\xd8"
+                                 "b\0\x1a";
+    static const char big[] = "\xfe\xff\0a\xd8\x3d\xdc\x31\0,\xd8\x3d\0b\x1a";
+    for (int order = 0; order < 2; order++) {
+        pf_bytes converted = {0};
+        pf_csv csv;
+        assert_ok(pf_csv_begin((const uint8_t *)(order ? big : little), sizeof big - 1, &converted,
+                               &csv, &error));
+        assert_int_equal(csv.end - csv.at, 7);
+        assert_memory_equal(csv.at, "a\xf0\x9f\x90\xb1,b", 7);
+        free(converted.data);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_jpeg_gives_its_size_and_orientation),
         cmocka_unit_test(a_cut_header_asks_for_more_or_is_truncated),
         cmocka_unit_test(damaged_exif_is_ignored_and_huge_sizes_are_refused),
+        cmocka_unit_test(utf16_of_either_order_is_read_past_half_a_character),
         cmocka_unit_test(integers_are_whole_and_in_range),
         cmocka_unit_test(rows_are_unquoted_trimmed_and_numbered)};
     return cmocka_run_group_tests(tests, NULL, NULL);

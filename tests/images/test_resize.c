@@ -39,28 +39,30 @@ static trial make_trial(uint64_t seed) {
     t.window = part_of(&random, t.resized);
     if (seed % 7 == 0)
         t.window = (pf_rect){-1, -3, t.resized.width + 3, t.resized.height + 4};
-    t.pixels = malloc(pf_rgb_bytes(t.frame.stored));
+    t.pixels = malloc(pf_picture_bytes(t.frame.stored, PF_RGB_PIXELS));
     require(t.pixels);
-    for (size_t i = 0; i < pf_rgb_bytes(t.frame.stored); i++)
+    for (size_t i = 0; i < pf_picture_bytes(t.frame.stored, PF_RGB_PIXELS); i++)
         t.pixels[i] = seed % 11 ? (uint8_t)pf_random_next(&random) : 255;
     return t;
 }
 
 /* Every buffer has its exact size, so a sanitizer sees any stray access. */
 static uint8_t *render(const trial *t, const pf_resize_passes *passes) {
-    pf_view view = pf_view_make(&t->frame, t->box, t->resized, t->window, t->flip);
+    pf_view view =
+        pf_view_make(&t->frame, &(pf_geometry){t->box, t->resized, t->window, t->flip, false});
     pf_rect input = pf_view_input(&view);
     require(input.x >= 0 && input.x + input.width <= t->frame.stored.width);
     require(input.y >= 0 && input.y + input.height <= t->frame.stored.height);
     size_t stride = (size_t)input.width * PF_RGB;
-    uint8_t *part = malloc(stride * input.height), *out = malloc(pf_rgb_bytes(view.output));
-    void *scratch = malloc(pf_view_scratch_bytes(&view));
+    uint8_t *part = malloc(stride * input.height),
+            *out = malloc(pf_picture_bytes(view.output, PF_RGB_PIXELS));
+    void *scratch = malloc(pf_view_scratch_bytes(&view, PF_RGB_PIXELS));
     require(part && out && scratch);
-    memset(scratch, 0xa5, pf_view_scratch_bytes(&view));
+    memset(scratch, 0xa5, pf_view_scratch_bytes(&view, PF_RGB_PIXELS));
     for (int64_t y = 0; y < input.height; y++)
         memcpy(part + y * stride,
                t->pixels + ((input.y + y) * t->frame.stored.width + input.x) * PF_RGB, stride);
-    pf_view_render(&view, &(pf_picture){part, stride, input}, passes, scratch, out);
+    pf_view_render(&view, &(pf_picture){part, stride, input, PF_RGB_PIXELS}, passes, scratch, out);
     free(part);
     free(scratch);
     return out;
@@ -113,14 +115,15 @@ TEST(plain_c_matches_the_model) {
 }
 
 TEST(the_best_variant_gives_the_same_bits) {
-    if (pf_best_resize_passes() == &pf_resize_passes_c)
+    if (pf_resize_passes_for(PF_RGB_PIXELS) == &pf_resize_passes_c)
         skip();
     for (uint64_t seed = 0; seed < 4000; seed++) {
         trial t = make_trial(seed);
         uint8_t *plain = render(&t, &pf_resize_passes_c),
-                *best = render(&t, pf_best_resize_passes());
-        assert_memory_equal(plain, best,
-                            pf_rgb_bytes((pf_extent){t.window.width, t.window.height}));
+                *best = render(&t, pf_resize_passes_for(PF_RGB_PIXELS));
+        assert_memory_equal(
+            plain, best,
+            pf_picture_bytes((pf_extent){t.window.width, t.window.height}, PF_RGB_PIXELS));
         free(plain);
         free(best);
         free(t.pixels);

@@ -153,7 +153,7 @@ REFUSED = table(f"""
     structured.npy | uneven.npz | absent.npy | part-{{08..11}}.npy | x.npy y.npy | a=x.npy b=few.npy
     damaged --resize 8x8 | missing.csv --resize 8x8 | photos --max-size 40x50
     even --center-crop 8 {RANDOM_CROP} | even --crop-scale 0.5,1 | even --obs kind
-    x.npy --resize 4 | x.npy --flip | a.h5ad b.h5ad | a.h5ad --obs absent | y.npy --layout chw
+    y.npy --resize 4 | x.npy --cache | a.h5ad b.h5ad | a.h5ad --obs absent | y.npy --layout chw
 """)
 
 

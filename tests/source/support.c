@@ -28,12 +28,6 @@ static void test_put(pf_sink *sink, uint32_t row, const void *bytes) {
     memcpy(test_open(sink, row, 0, 0), bytes, pf_field_bytes(((test_sink *)sink)->field));
 }
 
-static void test_gather(pf_sink *sink, const void *base, size_t stride, const pf_sample *samples,
-                        size_t count) {
-    for (size_t i = 0; i < count; i++)
-        test_put(sink, samples[i].row, (const char *)base + (size_t)samples[i].index * stride);
-}
-
 static pinfeed_status test_put_sparse(pf_sink *sink, uint32_t row, const pf_sparse_row *sparse,
                                       pinfeed_error *problem) {
     (void)problem;
@@ -53,9 +47,10 @@ pinfeed_status read_samples(pinfeed_source *source, const char *name, const int6
     size_t position = pf_field_position(source, name);
     require(position < source->field_count && source->field_count <= MOST_FIELDS);
     require(count <= MOST_SAMPLES);
-    test_sink sink = {{test_put, test_gather, test_open, test_close, test_put_sparse},
-                      &source->fields[position],
-                      rows};
+    test_sink sink = {
+        {test_put, pf_gather_by_putting, test_open, test_close, .put_sparse = test_put_sparse},
+        &source->fields[position],
+        rows};
     pf_sink *sinks[MOST_FIELDS] = {0};
     sinks[position] = &sink.base;
     static pf_sample samples[MOST_SAMPLES];

@@ -9,11 +9,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+extern const pinfeed_storage pf_local_storage;
+
+static pinfeed_status open_local(const char *path, pinfeed_io io, pf_file **out,
+                                 pinfeed_error *problem) {
+    pf_storage *storage;
+    PF_TRY(pf_storage_connect(&pf_local_storage, NULL, &storage, problem));
+    pinfeed_status status = pf_file_open(storage, path, io, out, problem);
+    pf_storage_release(storage);
+    return status;
+}
+
 TEST(slices_read_alike_in_both_modes) {
     write_file("file", "__123456789_", 12);
     for (pinfeed_io io = PINFEED_IO_MAP; io <= PINFEED_IO_READ; io++) {
         pf_file *file, *slice;
-        assert_ok(pf_file_open("file", io, &file, &error));
+        assert_ok(open_local("file", io, &file, &error));
         assert_ok(pf_file_slice(file, 2, 9, "file:digits", &slice, &error));
         pf_file_release(file);
         assert_int_equal(pf_file_data(slice) != NULL, io == PINFEED_IO_MAP);
@@ -31,17 +42,17 @@ TEST(slices_read_alike_in_both_modes) {
 TEST(only_regular_files_open) {
     pf_file *file;
     require(mkfifo("fifo", 0600) == 0);
-    assert_fails(pf_file_open("fifo", PINFEED_IO_AUTO, &file, &error), PINFEED_ERROR_IO, "a pipe");
-    assert_fails(pf_file_open("/dev/zero", PINFEED_IO_AUTO, &file, &error), PINFEED_ERROR_IO,
+    assert_fails(open_local("fifo", PINFEED_IO_AUTO, &file, &error), PINFEED_ERROR_IO, "a pipe");
+    assert_fails(open_local("/dev/zero", PINFEED_IO_AUTO, &file, &error), PINFEED_ERROR_IO,
                  "a device");
-    assert_fails(pf_file_open("none", PINFEED_IO_AUTO, &file, &error), PINFEED_ERROR_IO, "No such");
+    assert_fails(open_local("none", PINFEED_IO_AUTO, &file, &error), PINFEED_ERROR_IO, "No such");
 }
 
 TEST(a_file_with_a_descriptor_survives_deletion_but_not_truncation) {
     write_file("file", "abcdef", 6);
     pf_file *file;
     char byte;
-    assert_ok(pf_file_open("file", PINFEED_IO_READ, &file, &error));
+    assert_ok(open_local("file", PINFEED_IO_READ, &file, &error));
     require(truncate("file", 3) == 0 && unlink("file") == 0);
     assert_ok(pf_file_read(file, 2, &byte, 1, &error));
     assert_int_equal(byte, 'c');
@@ -57,7 +68,7 @@ TEST(files_past_the_descriptor_limit_are_reopened_and_checked) {
     write_file("file", "a", 1);
     pf_file *files[COUNT];
     for (size_t i = 0; i < COUNT; i++)
-        assert_ok(pf_file_open("file", PINFEED_IO_READ, &files[i], &error));
+        assert_ok(open_local("file", PINFEED_IO_READ, &files[i], &error));
     require(mkdir("elsewhere", 0700) == 0 && chdir("elsewhere") == 0);
     char byte;
     for (size_t i = 0; i < COUNT; i++)
@@ -116,7 +127,7 @@ static pf_file *map_zeros(const char *name, off_t mebibytes) {
     pf_file *file;
     write_file(name, "", 0);
     require(truncate(name, mebibytes << 20) == 0);
-    assert_ok(pf_file_open(name, PINFEED_IO_MAP, &file, &error));
+    assert_ok(open_local(name, PINFEED_IO_MAP, &file, &error));
     return file;
 }
 

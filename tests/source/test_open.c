@@ -88,7 +88,7 @@ TEST(options_that_no_input_takes_are_refused) {
     options.images = PINFEED_IMAGE_OPTIONS(.flip = false);
     options.cells = PINFEED_CELL_OPTIONS(.layer = "counts");
     assert_fails(pinfeed_source_open("a", &options, &source, &error), PINFEED_ERROR_DATA,
-                 "cell options");
+                 "`layer` is an option for h5ad");
 }
 
 TEST(thousands_of_files_fit_the_usual_descriptor_limit) {
@@ -179,7 +179,8 @@ TEST(truncation_while_reading_names_the_file_and_sample) {
     pinfeed_source *source = open_with("a", PINFEED_IO_READ, 0);
     require(truncate("a", 128 + 20) == 0);
     assert_int_equal(first_bad_sample(source, &error), 2);
-    assert_non_null(strstr(error.message, "sample 2: a was truncated"));
+    assert_non_null(
+        strstr(error.message, "sample 2: cannot read a at byte 144: the file was truncated"));
     pinfeed_source_release(source);
 }
 

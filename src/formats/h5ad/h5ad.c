@@ -5,6 +5,7 @@
 #include "formats/h5ad/cells.h"
 #include "formats/h5ad/frame.h"
 #include "formats/h5ad/member.h"
+#include "formats/h5ad/options.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -175,38 +176,18 @@ static pinfeed_status open_parts(pf_cells *cells, size_t number, pf_anndata *fil
 }
 
 static pinfeed_status open_file(pf_cells *cells, size_t number, pf_open_context *context,
-                                pinfeed_error *error) {
+                                const pinfeed_cell_options *options, pinfeed_error *error) {
     pf_anndata file = {.budget_left = &context->budget_left};
     PF_TRY(pf_h5_file_open(cells->files[number], &file.file, error));
     PF_TRY(pf_h5_tree_open(&file.file, &file.tree, error));
-    pinfeed_status status = open_parts(cells, number, &file, &context->cells, error);
+    pinfeed_status status = open_parts(cells, number, &file, options, error);
     pf_h5_tree_close(file.tree);
     return status;
 }
 
-static bool is_list(const char *const *names, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (!names || !names[i])
-            return false;
-    return true;
-}
-
-static pinfeed_status check_options(const pinfeed_cell_options *options, pinfeed_error *error) {
-    if ((unsigned)options->join_vars > PINFEED_JOIN_VARS_INNER)
-        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "join_vars %d is unknown; use exact or inner",
-                       (int)options->join_vars);
-    if (!is_list(options->obs, options->obs_count) ||
-        !is_list(options->obsm, options->obsm_count) ||
-        !is_list(options->extra_layers, options->extra_layer_count) ||
-        !is_list(options->genes, options->gene_count))
-        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
-                       "a list in pinfeed_cell_options has fewer names than its count");
-    return PINFEED_OK;
-}
-
 static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t count,
                             pf_open_context *context, pinfeed_error *error) {
-    const pinfeed_cell_options *options = &context->cells;
+    const pinfeed_cell_options given = pf_cell_options_from(context->settings), *options = &given;
     size_t most_fields = 2 + options->obs_count + options->obsm_count + options->extra_layer_count;
     cells->files = calloc(count, sizeof *cells->files);
     cells->first_rows = calloc(count + 1, sizeof *cells->first_rows);
@@ -221,7 +202,7 @@ static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t coun
 
     uint64_t budget = context->budget_left;
     for (size_t i = 0; i < count; i++) {
-        pinfeed_status status = open_file(cells, i, context, error);
+        pinfeed_status status = open_file(cells, i, context, options, error);
         if (status != PINFEED_OK) {
             pf_error_prefix(error, "%s", inputs[i].path);
             return status;
@@ -242,7 +223,6 @@ static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t coun
 
 static pinfeed_status open_h5ad(const pf_input *inputs, size_t count, pf_open_context *context,
                                 pinfeed_source **out, pinfeed_error *error) {
-    PF_TRY(check_options(&context->cells, error));
     pf_cells *cells = calloc(1, sizeof *cells);
     if (!cells)
         return PF_NO_MEMORY(error);
@@ -283,4 +263,5 @@ const pf_format pf_h5ad_format = {.name = "h5ad",
                                   .spell_out = spell_out,
                                   .claimed_size = claimed_size,
                                   .opens_many = true,
-                                  .takes_cell_options = true};
+                                  .options = pf_cell_schema,
+                                  .option_count = PF_CELL_OPTION_COUNT};

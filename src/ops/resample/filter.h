@@ -20,6 +20,7 @@ typedef struct pf_axis {
 
 typedef struct pf_filter {
     size_t count;      /* outputs */
+    size_t channels;   /* the values in each, for a filter across a row */
     size_t stride;     /* weights for each output, padded with zeros; even */
     size_t max_taps;   /* the most that any output uses */
     uint32_t *starts;  /* each output's first input, counted from pf_axis_begin() */

@@ -1,7 +1,8 @@
 #include "ops/resample/passes.h"
 
-#include "base/cpu.h"
 #include "base/util.h"
+
+#include <string.h>
 
 enum { STRIP_BYTES = 256 };
 
@@ -25,35 +26,68 @@ void pf_blend_rows_c(uint8_t *out, const uint8_t *rows, size_t stride, size_t by
     }
 }
 
-static void blend_columns_of_row(uint8_t *out, const uint8_t *in, const pf_filter *filter) {
-    const uint32_t half = 1u << (PF_COLUMN_WEIGHT_BITS - 1);
-    for (size_t x = 0; x < filter->count; x++, out += PF_RGB) {
-        const uint8_t *pixel = in + filter->starts[x] * PF_RGB;
+/* Up to three channels at a time, whose sums then stay in registers. */
+static inline void blend_channels(uint8_t *out, const uint8_t *in, const pf_filter *filter,
+                                  size_t channels, size_t at_once) {
+    for (size_t x = 0; x < filter->count; x++, out += channels) {
+        const uint8_t *pixel = in + filter->starts[x] * channels;
         const uint16_t *weights = filter->weights + x * filter->stride;
-        uint32_t red = half, green = half, blue = half;
-        for (size_t tap = 0; tap < filter->taps[x]; tap++, pixel += PF_RGB) {
-            red += (uint32_t)pixel[0] * weights[tap];
-            green += (uint32_t)pixel[1] * weights[tap];
-            blue += (uint32_t)pixel[2] * weights[tap];
-        }
-        out[0] = (uint8_t)(red >> PF_COLUMN_WEIGHT_BITS);
-        out[1] = (uint8_t)(green >> PF_COLUMN_WEIGHT_BITS);
-        out[2] = (uint8_t)(blue >> PF_COLUMN_WEIGHT_BITS);
+        uint32_t sums[PF_RGB] = {0};
+        for (size_t tap = 0; tap < filter->taps[x]; tap++, pixel += channels)
+            for (size_t i = 0; i < at_once; i++)
+                sums[i] += (uint32_t)pixel[i] * weights[tap];
+        for (size_t i = 0; i < at_once; i++)
+            out[i] =
+                (uint8_t)((sums[i] + (1u << (PF_COLUMN_WEIGHT_BITS - 1))) >> PF_COLUMN_WEIGHT_BITS);
     }
 }
 
 void pf_blend_columns_c(uint8_t *const out[2], const uint8_t *const in[2],
                         const pf_filter *filter) {
-    blend_columns_of_row(out[0], in[0], filter);
-    blend_columns_of_row(out[1], in[1], filter);
+    for (size_t row = 0; row < 2; row++)
+        if (filter->channels == PF_RGB)
+            blend_channels(out[row], in[row], filter, PF_RGB, PF_RGB);
+        else
+            for (size_t i = 0; i < filter->channels; i++)
+                blend_channels(out[row] + i, in[row] + i, filter, filter->channels, 1);
 }
+
+/* A tap with no weight is passed over, so that a NaN does not spread through it. */
+#define WIDE_PASSES(type, rounding)                                                                \
+    static void blend_##type##_rows(uint8_t *out, const uint8_t *rows, size_t stride,              \
+                                    size_t count, const uint16_t *weights, size_t taps) {          \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            double sum = 0, total = 0;                                                             \
+            for (size_t tap = 0; tap < taps; total += weights[tap++]) {                            \
+                type value;                                                                        \
+                memcpy(&value, rows + tap * stride + i * sizeof value, sizeof value);              \
+                sum += weights[tap] ? (double)value * weights[tap] : 0;                            \
+            }                                                                                      \
+            ((float *)out)[i] = (float)(sum / total);                                              \
+        }                                                                                          \
+    }                                                                                              \
+    static void blend_##type##_columns(uint8_t *const out[2], const uint8_t *const in[2],          \
+                                       const pf_filter *filter) {                                  \
+        for (size_t row = 0; row < 2; row++)                                                       \
+            for (size_t i = 0; i < filter->count * filter->channels; i++) {                        \
+                type value = (type)(blend_floats((const float *)in[row], filter, i) + (rounding)); \
+                memcpy(out[row] + i * sizeof value, &value, sizeof value);                         \
+            }                                                                                      \
+    }                                                                                              \
+    const pf_resize_passes pf_resize_passes_##type = {blend_##type##_rows, blend_##type##_columns}
+
+/* The `at`th value of a resized row. */
+static double blend_floats(const float *in, const pf_filter *filter, size_t at) {
+    size_t x = at / filter->channels;
+    const uint16_t *weights = filter->weights + x * filter->stride;
+    double sum = 0;
+    in += filter->starts[x] * filter->channels + at % filter->channels;
+    for (size_t tap = 0; tap < filter->taps[x]; tap++)
+        sum += weights[tap] ? (double)in[tap * filter->channels] * weights[tap] : 0;
+    return sum / (1 << PF_COLUMN_WEIGHT_BITS);
+}
+
+WIDE_PASSES(uint16_t, 0.5);
+WIDE_PASSES(float, 0);
 
 const pf_resize_passes pf_resize_passes_c = {pf_blend_rows_c, pf_blend_columns_c};
-
-const pf_resize_passes *pf_best_resize_passes(void) {
-#ifdef __x86_64__
-    if (pf_cpu_has_avx2())
-        return &pf_resize_passes_avx2;
-#endif
-    return &pf_resize_passes_c;
-}

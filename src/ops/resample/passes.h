@@ -1,4 +1,4 @@
-/* The two passes of a resize. Every variant gives the same bits as plain C. */
+/* The two passes of a resize. Every SIMD variant gives the same bits as plain C. */
 #ifndef PF_OPS_RESAMPLE_PASSES_H
 #define PF_OPS_RESAMPLE_PASSES_H
 
@@ -13,8 +13,9 @@ enum {
 };
 
 typedef struct pf_resize_passes {
-    /* out = the weighted sum of `taps` rows of `bytes` bytes. */
-    void (*blend_rows)(uint8_t *out, const uint8_t *rows, size_t stride, size_t bytes,
+    /* out = the weighted sum of `taps` rows of `count` values. Types that are wider than a byte
+     * become floats, until the second pass. */
+    void (*blend_rows)(uint8_t *out, const uint8_t *rows, size_t stride, size_t count,
                        const uint16_t *weights, size_t taps);
     /* Resizes two rows of pixels, which may be the same one. Each input is followed by
      * pf_column_slack() bytes that can be read. */
@@ -30,10 +31,8 @@ void pf_blend_rows_c(uint8_t *out, const uint8_t *rows, size_t stride, size_t by
                      const uint16_t *weights, size_t taps);
 void pf_blend_columns_c(uint8_t *const out[2], const uint8_t *const in[2], const pf_filter *filter);
 
-extern const pf_resize_passes pf_resize_passes_c;
-extern const pf_resize_passes pf_resize_passes_avx2; /* only on x86-64 */
-
-/* The fastest that this CPU runs. */
-const pf_resize_passes *pf_best_resize_passes(void);
+extern const pf_resize_passes pf_resize_passes_c; /* for uint8 */
+extern const pf_resize_passes pf_resize_passes_uint16_t, pf_resize_passes_float;
+extern const pf_resize_passes pf_resize_passes_avx2; /* for RGB, and only on x86-64 */
 
 #endif

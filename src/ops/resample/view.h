@@ -1,4 +1,4 @@
-/* A view turns a decoded image upright, crops, resizes, crops again and flips, all in one sweep.
+/* A view turns an image upright, crops, resizes, crops again and flips, all in one sweep.
  * It knows in advance which pixels it reads, so a decoder can leave out the rest. */
 #ifndef PF_OPS_RESAMPLE_VIEW_H
 #define PF_OPS_RESAMPLE_VIEW_H
@@ -12,8 +12,25 @@ typedef struct pf_frame {
     uint8_t reduction;   /* a decoded pixel stands for this many stored ones each way */
 } pf_frame;
 
+/* Pixels that are as they should be seen. */
+#define PF_UPRIGHT(size) ((pf_frame){size, 1, 1})
+
 pf_extent pf_frame_upright(const pf_frame *frame);
 pf_extent pf_frame_decoded(const pf_frame *frame);
+
+/* Takes `box` from the upright image, resizes it to `resized`, cuts `window` out of that, and then
+ * flips. Where the window reaches past the edges, it holds zeros. */
+typedef struct pf_geometry {
+    pf_rect box;
+    pf_extent resized;
+    pf_rect window;
+    bool flip_x;
+    bool flip_y;
+} pf_geometry;
+
+static inline pf_geometry pf_unchanged(pf_extent size) {
+    return (pf_geometry){.box = pf_whole(size), .resized = size, .window = pf_whole(size)};
+}
 
 /* The axes are those of the decoded pixels. */
 typedef struct pf_view {
@@ -21,18 +38,19 @@ typedef struct pf_view {
     pf_axis y;
     bool transposed;
     pf_extent output;
-    pf_rect filled; /* the rest of the output is black */
+    pf_rect filled; /* the rest of the output is zeros */
 } pf_view;
 
-/* Takes `box` from the upright image, resizes it to `resized`, and outputs `window` of that. The
- * window may reach past the edges, but must overlap it. */
-pf_view pf_view_make(const pf_frame *frame, pf_rect box, pf_extent resized, pf_rect window,
-                     bool flip);
-
+pf_view pf_view_make(const pf_frame *frame, const pf_geometry *geometry);
 /* The decoded pixels that it reads. */
 pf_rect pf_view_input(const pf_view *view);
-size_t pf_view_scratch_bytes(const pf_view *view);
+/* If not, it only moves pixels, which may then have any type. */
+bool pf_view_resamples(const pf_view *view);
 
+/* The fastest that this CPU runs for such pixels; NULL if they cannot be resized. */
+const pf_resize_passes *pf_resize_passes_for(pf_pixel_type type);
+
+size_t pf_view_scratch_bytes(const pf_view *view, pf_pixel_type type);
 /* `picture` covers pf_view_input(), `scratch` came from malloc(), and `out` has no gaps. */
 void pf_view_render(const pf_view *view, const pf_picture *picture, const pf_resize_passes *passes,
                     void *scratch, uint8_t *out);

@@ -1,0 +1,36 @@
+#include "api/foreign.h"
+
+#include "base/util.h"
+
+#define SIGNATURE(text) text, sizeof(text) - 1
+
+static const struct {
+    const char *signature;
+    size_t size;
+    const char *advice;
+} foreign[] = {
+    {SIGNATURE("\x80\x02"), "a pickle, which is never loaded; save its arrays with numpy.save"},
+    {SIGNATURE("\x80\x03"), "a pickle, which is never loaded; save its arrays with numpy.save"},
+    {SIGNATURE("\x80\x04"), "a pickle, which is never loaded; save its arrays with numpy.save"},
+    {SIGNATURE("\x80\x05"), "a pickle, which is never loaded; save its arrays with numpy.save"},
+    {SIGNATURE("\x1f\x8b"), "gzipped twice, or damaged; inflate it with gunzip first"},
+    {SIGNATURE("BZh"), "compressed with bzip2; decompress it first"},
+    {SIGNATURE("\xfd\x37zXZ"), "compressed with xz; decompress it first"},
+    {SIGNATURE("\x28\xb5\x2f\xfd"), "compressed with zstd; decompress it first"},
+    {SIGNATURE("PAR1"), "a Parquet file; save its columns with numpy.save"},
+    {SIGNATURE("version https://git-lfs"), "a Git LFS pointer; fetch the data with git lfs pull"},
+};
+
+pinfeed_status pf_refuse_foreign(const pf_input *input, pinfeed_error *error) {
+    if (input->file && input->head_size == 0)
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "%s is empty; copy or write it again",
+                       input->path);
+    for (size_t i = 0; i < PF_COUNT(foreign); i++)
+        if (input->head_size >= foreign[i].size &&
+            memcmp(input->head, foreign[i].signature, foreign[i].size) == 0)
+            return PF_FAIL(error, PINFEED_ERROR_DATA, "%s is %s", input->path, foreign[i].advice);
+    return PF_FAIL(error, PINFEED_ERROR_DATA,
+                   "%s is not in a known format, or its start is damaged or truncated; give an "
+                   ".npy, .npz, IDX, safetensors or .h5ad file, or images in a folder, tar or list",
+                   input->path);
+}

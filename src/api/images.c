@@ -1,0 +1,267 @@
+#include "api/images.h"
+
+#include "api/registry.h"
+#include "pipeline/array_stage.h"
+#include "pipeline/image_stage.h"
+#include "source/combine.h"
+#include "source/fields.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define IMAGE_OPTION(kind, ...) PINFEED_OPTION(kind, __VA_ARGS__, .topic = "images")
+
+static const pinfeed_option schema[] = {
+    IMAGE_OPTION(TEXTS, "op", .placeholder = "NAME[:KEY=VALUE]...", .common = true,
+                 .help = "run this op on each image, in order, after any of the options below"),
+    IMAGE_OPTION(TEXTS, "image_field", .placeholder = "FIELD",
+                 .help = "run the ops on this array too (default: with no images to decode, on "
+                         "image, X or x, else the first field)"),
+    IMAGE_OPTION(EXTENT, "resize", .help = "resize the short side to N, or to exactly HxW"),
+    IMAGE_OPTION(WHOLE, "center_crop", .positive = true, .help = "keep the central NxN"),
+    IMAGE_OPTION(WHOLE, "random_resized_crop", .positive = true, .common = true,
+                 .help = "resize a random region to NxN, as torchvision does"),
+    IMAGE_OPTION(REALS, "crop_scale", .min_count = 2, .max_count = 2, .placeholder = "MIN,MAX",
+                 .positive = true, .ascending = true, .needs = "random_resized_crop",
+                 .help = "that region's share of the area (default: 0.08,1)"),
+    IMAGE_OPTION(REALS, "crop_ratio", .min_count = 2, .max_count = 2, .placeholder = "MIN,MAX",
+                 .positive = true, .ascending = true, .needs = "random_resized_crop",
+                 .help = "that region's width over its height (default: 0.75,1.333)"),
+    IMAGE_OPTION(BOOL, "flip", .common = true, .help = "mirror half of the images"),
+    IMAGE_OPTION(EXTENT, "max_size", .min_count = 2,
+                 .help = "the bound on images of mixed size (default: a scan of the headers)"),
+    IMAGE_OPTION(BOOL, "ignore_exif", .help = "do not apply EXIF orientation"),
+    IMAGE_OPTION(BOOL, "cache", .help = "keep decoded images, within the memory budget"),
+    IMAGE_OPTION(CHOICE, "on_error", .choices = "fail|skip", .default_value = "fail",
+                 .help = "stop at a bad image, or make it a row of zeros marked as padding"),
+};
+
+const pinfeed_option *pf_image_option(size_t index) {
+    return index < PF_COUNT(schema) ? &schema[index] : NULL;
+}
+
+const pinfeed_op_info *pinfeed_op_get(size_t index) {
+    return pf_op_at(index) ? &pf_op_at(index)->info : NULL;
+}
+
+static pinfeed_status find_op(const char *name, const pf_op **op, pinfeed_settings **arguments,
+                              pinfeed_error *error) {
+    for (size_t i = 0; (*op = pf_op_at(i)); i++)
+        if (!strcmp((*op)->info.name, name))
+            return pinfeed_settings_create_for((*op)->info.options, (*op)->info.option_count,
+                                               arguments, error);
+    pf_error_set(error, PINFEED_ERROR_ARGUMENT, "there is no such op; there are");
+    for (size_t i = 0; pf_op_at(i); i++)
+        pf_error_append(error, "%s %s", i ? "," : "", pf_op_at(i)->info.name);
+    return PINFEED_ERROR_ARGUMENT;
+}
+
+/* `text` is "KEY=VALUE:KEY=VALUE", which is cut up; or NULL. */
+static pinfeed_status set_arguments(pinfeed_settings *arguments, char *text, pinfeed_error *error) {
+    for (char *value; (value = strsep(&text, ":"));) {
+        const char *key = strsep(&value, "=");
+        if (!value)
+            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                           "'%s' is not KEY=VALUE; write it as in resize:size=256", key);
+        if (pinfeed_settings_given(arguments, key))
+            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "%s is given twice", key);
+        PF_TRY(pinfeed_settings_set(arguments, key, value, error));
+    }
+    return PINFEED_OK;
+}
+
+static pinfeed_status add_written_op(pf_chain *chain, const char *written, pinfeed_error *error) {
+    char *copy = strdup(written), *rest = copy;
+    const pf_op *op;
+    pinfeed_settings *arguments = NULL;
+    pinfeed_status status =
+        copy ? find_op(strsep(&rest, ":"), &op, &arguments, error) : PF_NO_MEMORY(error);
+    if (status == PINFEED_OK)
+        status = set_arguments(arguments, rest, error);
+    if (status == PINFEED_OK)
+        status = pf_chain_add(chain, op, arguments, error);
+    if (status != PINFEED_OK)
+        pf_error_prefix(error, "the op '%s'", written);
+    pinfeed_settings_destroy(arguments);
+    free(copy);
+    return status;
+}
+
+/* 1.0's options for geometry, each of which stands for an op. They run in this order. */
+static const struct shorthand {
+    const char *option;
+    const char *op;
+} shorthands[] = {{"resize", "resize"},
+                  {"center_crop", "center-crop"},
+                  {"random_resized_crop", "random-resized-crop"},
+                  {"flip", "random-horizontal-flip"}};
+
+static bool is_on(const pinfeed_settings *settings, const char *name) {
+    size_t count;
+    return pinfeed_settings_numbers(settings, name, &count) ||
+           pinfeed_settings_whole(settings, name);
+}
+
+/* As floats, since that is what 1.0 drew its crops from. */
+static pinfeed_status copy_range(const pinfeed_settings *settings, const char *option,
+                                 pinfeed_settings *arguments, const char *argument,
+                                 pinfeed_error *error) {
+    size_t count;
+    const double *given = pinfeed_settings_numbers(settings, option, &count);
+    if (!given || !pinfeed_settings_find(arguments, argument))
+        return PINFEED_OK;
+    return pinfeed_settings_set_numbers(arguments, argument,
+                                        (double[]){(float)given[0], (float)given[1]}, 2, error);
+}
+
+static pinfeed_status translate(const pinfeed_settings *settings, const char *option,
+                                pinfeed_settings *arguments, pinfeed_error *error) {
+    size_t count;
+    const double *sides = pinfeed_settings_numbers(settings, option, &count);
+    double side = (double)pinfeed_settings_whole(settings, option);
+    if (pinfeed_settings_find(arguments, "size"))
+        PF_TRY(pinfeed_settings_set_numbers(arguments, "size", sides ? sides : &side,
+                                            sides ? count : 1, error));
+    PF_TRY(copy_range(settings, "crop_scale", arguments, "scale", error));
+    return copy_range(settings, "crop_ratio", arguments, "ratio", error);
+}
+
+static pinfeed_status add_shorthand(pf_chain *chain, const pinfeed_settings *settings,
+                                    struct shorthand shorthand, pinfeed_error *error) {
+    const pf_op *op;
+    pinfeed_settings *arguments;
+    PF_TRY(find_op(shorthand.op, &op, &arguments, error));
+    pinfeed_status status = translate(settings, shorthand.option, arguments, error);
+    if (status == PINFEED_OK)
+        status = pf_chain_add(chain, op, arguments, error);
+    if (status != PINFEED_OK)
+        pf_error_prefix(error, "`%s`", shorthand.option);
+    pinfeed_settings_destroy(arguments);
+    return status;
+}
+
+/* Clear the chain after a failure too. */
+static pinfeed_status build_chain(pf_chain *chain, const pinfeed_settings *settings,
+                                  pinfeed_error *error) {
+    if (is_on(settings, "center_crop") && is_on(settings, "random_resized_crop"))
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "choose either a centre crop or a random resized crop, not both");
+    for (size_t i = 0; i < PF_COUNT(shorthands); i++)
+        if (is_on(settings, shorthands[i].option))
+            PF_TRY(add_shorthand(chain, settings, shorthands[i], error));
+    size_t count;
+    const char *const *written = pinfeed_settings_texts(settings, "op", &count);
+    for (size_t i = 0; i < count; i++)
+        PF_TRY(add_written_op(chain, written[i], error));
+    return PINFEED_OK;
+}
+
+static pf_extent max_size_of(const pinfeed_settings *settings) {
+    size_t count;
+    const double *sides = pinfeed_settings_numbers(settings, "max_size", &count);
+    return sides ? (pf_extent){(int64_t)sides[1], (int64_t)sides[0]} : (pf_extent){0};
+}
+
+pinfeed_status pf_check_image_options(const pinfeed_settings *settings, pinfeed_error *error) {
+    pf_chain chain = {0};
+    pinfeed_status status = build_chain(&chain, settings, error);
+    pf_extent fixed = pf_chain_fixed_size(&chain), most = max_size_of(settings);
+    pf_chain_clear(&chain);
+    if (status != PINFEED_OK || !most.width)
+        return status;
+    if (pf_check_image_size(most, "`max_size`", error) != PINFEED_OK)
+        return error->status = PINFEED_ERROR_ARGUMENT;
+    if (fixed.width > most.width || fixed.height > most.height)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "the geometry gives %" PRId64 "x%" PRId64
+                       " images, past the maximum size; leave `max_size` out",
+                       fixed.height, fixed.width);
+    return PINFEED_OK;
+}
+
+const char *pf_given_decoding_option(const pinfeed_settings *settings) {
+    static const char *const names[] = {"max_size", "ignore_exif", "cache", "on_error"};
+    for (size_t i = 0; i < PF_COUNT(names); i++)
+        if (is_on(settings, names[i]))
+            return names[i];
+    return NULL;
+}
+
+static pinfeed_status add_stage(pinfeed_source **source, size_t field,
+                                const pinfeed_settings *settings, pinfeed_error *error) {
+    pf_decoding decoding = {.max_size = max_size_of(settings),
+                            .ignores_exif = is_on(settings, "ignore_exif"),
+                            .caches = is_on(settings, "cache"),
+                            .skips_bad_images = pinfeed_settings_whole(settings, "on_error") ==
+                                                PINFEED_ON_ERROR_SKIP,
+                            .settings = settings};
+    pf_chain chain = {0};
+    pinfeed_source *stage = NULL;
+    pinfeed_status status = build_chain(&chain, settings, error);
+    if (status == PINFEED_OK && (*source)->fields[field].kind == PF_FIELD_ENCODED)
+        status = pf_image_stage_create(*source, field, &chain, &decoding, &stage, error);
+    else if (status == PINFEED_OK && chain.count)
+        status = pf_array_stage_create(*source, field, &chain, decoding.max_size, &stage, error);
+    pf_chain_clear(&chain);
+    if (stage) {
+        pinfeed_source_release(*source);
+        *source = stage;
+    }
+    return status;
+}
+
+/* Whether the first `count` of the texts hold the name. */
+static bool is_among(const char *const *texts, size_t count, const char *name) {
+    while (count && strcmp(texts[count - 1], name) != 0)
+        count--;
+    return count;
+}
+
+pinfeed_status pf_add_image_stages(pinfeed_source **source, const pinfeed_settings *settings,
+                                   bool *found, pinfeed_error *error) {
+    size_t count;
+    const char *const *arrays = pinfeed_settings_texts(settings, "image_field", &count);
+    for (size_t field = 0; field < (*source)->field_count; field++) {
+        const pinfeed_field *described = &(*source)->fields[field];
+        if (described->kind != PF_FIELD_ENCODED)
+            continue;
+        if (is_among(arrays, count, described->name))
+            return PF_FAIL(error, PINFEED_ERROR_DATA,
+                           "the images of '%s' take the ops already; `image_field` is for arrays",
+                           described->name);
+        *found = true;
+        PF_TRY(add_stage(source, field, settings, error));
+    }
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_add_array_stages(pinfeed_source **source, const pinfeed_settings *settings,
+                                   bool has_images, pinfeed_error *error) {
+    size_t count, field;
+    const char *const *names = pinfeed_settings_texts(settings, "image_field", &count);
+    if (!count && !has_images)
+        return add_stage(source, pf_main_field(*source), settings, error);
+    for (size_t i = 0; i < count; i++) {
+        PF_TRY(pf_find_field(*source, names[i], &field, error));
+        if (!is_among(names, i, names[i]))
+            PF_TRY(add_stage(source, field, settings, error));
+    }
+    return PINFEED_OK;
+}
+
+pinfeed_status pinfeed_source_augment(pinfeed_source *source, const pinfeed_settings *settings,
+                                      pinfeed_source **out, pinfeed_error *error) {
+    PF_TRY(pf_clear_source_output(out, error));
+    if (!source)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the source is NULL");
+    PF_TRY(pinfeed_settings_check(settings, error));
+    pinfeed_error cause;
+    source = pinfeed_source_retain(source);
+    if (pf_check_image_options(settings, &cause) == PINFEED_OK &&
+        pf_add_array_stages(&source, settings, false, &cause) == PINFEED_OK) {
+        *out = source;
+        return PINFEED_OK;
+    }
+    pinfeed_source_release(source);
+    return pf_error_copy(error, &cause);
+}

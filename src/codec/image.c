@@ -1,0 +1,114 @@
+#include "codec/image.h"
+
+#include "base/util.h"
+#include "tables.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#define DECLARE(name) extern const pf_image_codec pf_##name##_codec;
+#define ADDRESS(name) &pf_##name##_codec,
+PF_EACH_IMAGE_CODEC(DECLARE)
+static const pf_image_codec *const codecs[] = {PF_EACH_IMAGE_CODEC(ADDRESS)};
+
+struct pf_decoder {
+    pf_codec_scratch scratch;
+    void *states[PF_COUNT(codecs)];
+};
+
+const pf_image_codec *pf_image_codec_at(size_t index) {
+    return index < PF_COUNT(codecs) ? codecs[index] : NULL;
+}
+
+static size_t find_codec(const uint8_t *bytes, size_t size) {
+    size_t at = 0;
+    while (at < PF_COUNT(codecs) && !codecs[at]->recognises(bytes, size))
+        at++;
+    return at;
+}
+
+/* Kinds that have no codec, so that a refusal can name them. */
+static const char *foreign_type_name(const uint8_t *bytes, size_t size) {
+    if (size >= 18 && !memcmp(bytes, "BM", 2) && pf_load_little(bytes + 14, 4) <= 124)
+        return "BMP";
+    if (size >= 3 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6' &&
+        (bytes[2] == '\n' || bytes[2] == '\r' || bytes[2] == ' '))
+        return bytes[1] == '2' || bytes[1] == '5' ? "PGM" : "PPM";
+    if (PF_STARTS_WITH(bytes, size, "II*\0") || PF_STARTS_WITH(bytes, size, "MM\0*"))
+        return "TIFF";
+    if (PF_STARTS_WITH(bytes, size, "GIF87a") || PF_STARTS_WITH(bytes, size, "GIF89a"))
+        return "GIF";
+    if (size >= 12 && !memcmp(bytes + 4, "ftypavif", 8))
+        return "AVIF";
+    if (size >= 12 && !memcmp(bytes + 4, "ftypheic", 8))
+        return "HEIC";
+    return NULL;
+}
+
+const char *pf_image_type_name(const uint8_t *bytes, size_t size) {
+    size_t codec = find_codec(bytes, size);
+    return codec < PF_COUNT(codecs) ? codecs[codec]->name : foreign_type_name(bytes, size);
+}
+
+static bool ends_in_one_of(const char *extensions, const char *name, size_t length) {
+    for (size_t tail; *extensions; extensions += tail) {
+        tail = 1 + strcspn(extensions + 1, ".");
+        if (length >= tail && !strncasecmp(name + length - tail, extensions, tail))
+            return true;
+    }
+    return false;
+}
+
+bool pf_has_image_extension(const char *name, size_t length) {
+    for (size_t i = 0; i < PF_COUNT(codecs); i++)
+        if (ends_in_one_of(codecs[i]->extensions, name, length))
+            return true;
+    return ends_in_one_of(".bmp.ppm.pgm.tif.tiff", name, length);
+}
+
+pinfeed_status pf_image_read_header(const pf_encoded *file, bool ignore_exif,
+                                    pf_image_header *header, pinfeed_error *error) {
+    *header = (pf_image_header){find_codec(file->bytes, file->size), .exif = -1, .xmp = -1};
+    if (header->codec == PF_COUNT(codecs)) {
+        const char *name = foreign_type_name(file->bytes, file->size);
+        if (name)
+            return PF_FAIL(error, PINFEED_ERROR_DATA,
+                           "%s images cannot be decoded; convert it to JPEG, PNG or WebP", name);
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "%s; replace or remove it",
+                       file->size ? "the content is not a JPEG, PNG or WebP image"
+                                  : "the file is empty");
+    }
+    PF_TRY(codecs[header->codec]->read_header(file, ignore_exif, header, error));
+    int64_t orientation = header->exif >= 0 ? header->exif : header->xmp;
+    header->orientation = !ignore_exif && orientation >= 1 && orientation <= 8 ? orientation : 1;
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_image_decode(pf_decoder **decoder, const pf_decode_job *job, pf_picture *picture,
+                               pinfeed_error *error) {
+    const pf_image_codec *codec = codecs[job->header.codec];
+    if (!codec->decode)
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                       "this build cannot decode %s; install %s and build pinfeed again",
+                       codec->name, codec->package);
+    if (!*decoder && !(*decoder = calloc(1, sizeof **decoder)))
+        return PF_NO_MEMORY(error);
+    pf_codec_scratch *scratch = &(*decoder)->scratch;
+    void **state = &(*decoder)->states[job->header.codec];
+    pf_arena_reset(&scratch->arena);
+    scratch->state = *state;
+    pinfeed_status status = codec->decode(scratch, job, picture, error);
+    *state = scratch->state;
+    return status;
+}
+
+void pf_decoder_destroy(pf_decoder *decoder) {
+    if (!decoder)
+        return;
+    for (size_t i = 0; i < PF_COUNT(codecs); i++)
+        if (decoder->states[i])
+            codecs[i]->free_state(decoder->states[i]);
+    pf_arena_free(&decoder->scratch.arena);
+    free(decoder->scratch.pixels.data);
+    free(decoder);
+}

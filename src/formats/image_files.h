@@ -1,0 +1,34 @@
+/* A source whose samples are an image file each, perhaps with a label. A folder, a list or a
+ * pattern fills it. */
+#ifndef PF_FORMATS_IMAGE_FILES_H
+#define PF_FORMATS_IMAGE_FILES_H
+
+#include "formats/format.h"
+
+typedef struct pf_image_files pf_image_files;
+
+/* Adds one input's files. */
+typedef pinfeed_status pf_file_lister(pf_image_files *files, const pf_input *input,
+                                      pinfeed_error *error);
+
+/* A format's open(): lists every input, and numbers the classes of them all in sorted order. */
+pinfeed_status pf_image_files_open(pf_file_lister *list, const pf_input *inputs, size_t count,
+                                   pinfeed_source **out, pinfeed_error *error);
+
+typedef enum pf_label_kind { PF_LABEL_NONE, PF_LABEL_NUMBER, PF_LABEL_CLASS } pf_label_kind;
+
+typedef struct pf_label {
+    pf_label_kind kind;
+    int64_t value;
+} pf_label;
+
+/* Declares a class, which keeps its number even with no images. */
+pinfeed_status pf_image_files_class(pf_image_files *files, const char *name, pf_label *label,
+                                    pinfeed_error *error);
+/* The path is `folder`, which is empty or ends in a slash, and then `name`. It is in the storage of
+ * the input that is being listed. */
+pinfeed_status pf_image_files_add(pf_image_files *files, const char *folder, const char *name,
+                                  pf_label label, pinfeed_error *error);
+int64_t pf_image_files_length(const pf_image_files *files);
+
+#endif

@@ -1,0 +1,107 @@
+#include "formats/label_text.h"
+
+#include "base/util.h"
+
+#include <string.h>
+
+static bool is_blank(char c) {
+    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+static const char *skip_digits(const char *at, const char *end) {
+    while (at < end && *at >= '0' && *at <= '9')
+        at++;
+    return at;
+}
+
+static bool add_digit(int64_t *value, int digit) {
+    return !__builtin_mul_overflow(*value, 10, value) &&
+           !__builtin_add_overflow(*value, digit, value);
+}
+
+/* Nothing, or "e+NN". A bare "1e3" is left alone, since hexadecimal names look like that. */
+static bool parse_exponent(const char *at, const char *end, int *exponent) {
+    *exponent = 0;
+    if (at == end)
+        return true;
+    if (end - at != 4 || (*at | 0x20) != 'e' || at[1] != '+' || skip_digits(at + 2, end) != end)
+        return false;
+    *exponent = (at[2] - '0') * 10 + at[3] - '0';
+    return true;
+}
+
+bool pf_parse_integer(const char *text, size_t length, int64_t *value) {
+    const char *end = text + length;
+    while (text < end && is_blank(*text))
+        text++;
+    while (text < end && is_blank(end[-1]))
+        end--;
+    int sign = text < end && *text == '-' ? -1 : 1, exponent;
+    text += text < end && (*text == '-' || *text == '+');
+    const char *point = skip_digits(text, end);
+    const char *fraction = point + (point < end && *point == '.');
+    const char *fraction_end = skip_digits(fraction, end);
+    bool thousands = fraction_end == end && end - fraction == 3;
+    if (point == text || thousands || !parse_exponent(fraction_end, end, &exponent))
+        return false;
+
+    for (*value = 0; text < point; text++)
+        if (!add_digit(value, sign * (*text - '0')))
+            return false;
+    for (; exponent > 0; exponent--)
+        if (!add_digit(value, fraction < fraction_end ? sign * (*fraction++ - '0') : 0))
+            return false;
+    while (fraction < fraction_end && *fraction == '0')
+        fraction++;
+    return fraction == fraction_end;
+}
+
+bool pf_looks_like_number(const char *text) {
+    const char *end = text + strlen(text);
+    text += *text == '-' || *text == '+';
+    const char *rest = text + strspn(text, "0123456789.,");
+    if (rest == text || skip_digits(end - 1, end) != end)
+        return false;
+    if ((*rest | 0x20) == 'e' && (rest[1] == '-' || rest[1] == '+'))
+        rest = skip_digits(rest + 2, end);
+    return rest == end;
+}
+
+bool pf_marks_missing_value(const char *text) {
+    /* Not "NA" or "None", which are the names of real classes. */
+    static const char *const marks[] = {"NaN",  "nan",  "N/A",     "n/a",     "<NA>",  "\\N",
+                                        "NULL", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?"};
+    for (size_t i = 0; i < PF_COUNT(marks); i++)
+        if (!strcmp(text, marks[i]))
+            return true;
+    return false;
+}
+
+static uint8_t lower(uint8_t c) {
+    return c >= 'A' && c <= 'Z' ? c | 0x20 : c;
+}
+
+bool pf_fold_name(const char *name, pf_bytes *folded) {
+    /* U+00E0 to U+00FF as a letter, and the last byte of its combining accent in UTF-8. */
+    static const char letters[] = "aaaaaa ceeeeiiii nooooo  uuuuy y";
+    static const char accents[] = "\x80\x81\x82\x83\x88\x8a \xa7\x80\x81\x82\x88\x80\x81\x82\x88"
+                                  " \x83\x80\x81\x82\x83\x88  \x80\x81\x82\x88\x81 \x88";
+    const uint8_t *at = (const uint8_t *)name, *end = at + strlen(name);
+    end -= end - at > 1 && end[-1] == '.';
+    folded->size = 0;
+    for (size_t used; at < end; at += used) {
+        uint8_t out[3] = {lower(*at)};
+        size_t size = used = 1;
+        if (end - at >= 2 && at[0] == 0xc3 && at[1] != 0x9f && letters[at[1] & 0x1f] != ' ') {
+            memcpy(out, (uint8_t[]){letters[at[1] & 0x1f], 0xcc, accents[at[1] & 0x1f]}, size = 3);
+            used = 2;
+        } else if (end - at >= 3 && at[0] == 0xef && (at[1] == 0xbc || at[1] == 0xbd) &&
+                   at[2] > (at[1] == 0xbc ? 0x80 : 0x7f) && (at[1] == 0xbc || at[2] < 0x9f)) {
+            out[0] = lower((uint8_t)(0x20 + ((at[1] & 1) << 6) + (at[2] & 0x3f)));
+            used = 3;
+        }
+        if (!pf_bytes_append(folded, out, size))
+            return false;
+    }
+    return pf_bytes_reserve(folded, 1);
+}

@@ -1,0 +1,41 @@
+/* Delimited text, as spreadsheets and scripts write it. */
+#ifndef PF_FORMATS_LIST_CSV_H
+#define PF_FORMATS_LIST_CSV_H
+
+#include "base/bytes.h"
+
+#include <pinfeed/core.h>
+
+enum { PF_CSV_MAX_CELLS = 1024, PF_CSV_MAX_ROW_BYTES = 1 << 20 };
+
+/* A place in UTF-8 text. Copy it to come back. */
+typedef struct pf_csv {
+    const char *at;
+    const char *end;
+    size_t line;
+    /* '\0' for one cell a line. ' ' gives two at most, since paths and labels may hold spaces. */
+    char delimiter;
+} pf_csv;
+
+/* It starts zeroed; end it with free(row.text.data). */
+typedef struct pf_csv_row {
+    size_t line;
+    size_t count; /* without empty cells at its end, so 0 for a blank row */
+    pf_bytes text;
+    uint32_t starts[PF_CSV_MAX_CELLS];
+} pf_csv_row;
+
+/* Passes over a byte order mark. UTF-16 is converted into `converted`, which the caller frees. */
+pinfeed_status pf_csv_begin(const uint8_t *bytes, size_t size, pf_bytes *converted, pf_csv *csv,
+                            pinfeed_error *error);
+
+/* Unquotes and trims the cells. PINFEED_END after the last row. The error does not give the line.
+ */
+pinfeed_status pf_csv_next(pf_csv *csv, pf_csv_row *row, pinfeed_error *error);
+
+/* Empty past the row's end. */
+static inline char *pf_csv_cell(const pf_csv_row *row, size_t column) {
+    return column < row->count ? (char *)row->text.data + row->starts[column] : "";
+}
+
+#endif

@@ -1,0 +1,176 @@
+#include "pipeline/array_stage.h"
+
+#include "base/dtype.h"
+#include "base/thread.h"
+#include "pipeline/stage.h"
+#include "source/fields.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { MOST_USUAL_CHANNELS = 4 };
+
+typedef struct array_reader {
+    pf_stage_reader base;
+    pf_pixel_type type;
+    pf_extent size; /* of every row; or of the open one, if they are mixed */
+    bool is_mixed;
+    void *open_row;
+    const pf_request *request;
+    /* A sink's functions cannot fail, so the first failure waits here. */
+    pinfeed_status status;
+    pinfeed_error error;
+} array_reader;
+
+static pf_extent size_of(const pinfeed_field *field) {
+    return (pf_extent){field->shape[1], field->shape[0]};
+}
+
+static pf_pixel_type pixel_type_of(const pinfeed_field *field) {
+    size_t channels = field->ndim == 3 ? (size_t)field->shape[2] : 1;
+    return (pf_pixel_type){field->dtype, channels, channels * pinfeed_dtype_size(field->dtype)};
+}
+
+/* A source may number its samples in its own way, but the rows are the request's. */
+static const pf_sample *sample_in(const pf_request *request, uint32_t row) {
+    size_t at = row - request->samples[0].row;
+    if (at >= request->count || request->samples[at].row != row)
+        for (at = 0; request->samples[at].row != row;)
+            at++;
+    return &request->samples[at];
+}
+
+static pinfeed_status run_ops(array_reader *self, const pf_sample *sample, const void *pixels) {
+    const pf_stage *stage = self->base.stage;
+    pf_read_context *context = self->request->context;
+    PF_TRY(pf_check_stop(context, &self->error));
+    uint64_t began = pf_now();
+    pf_picture picture = pf_packed_picture(pixels, self->size, self->type);
+    pf_run run;
+    PF_TRY(pf_run_begin(&run, &stage->chain, PF_ALL_OPS, &PF_UPRIGHT(self->size), self->type,
+                        sample->random_key, NULL, &self->error));
+    return pf_stage_deliver(&self->base, &run, &picture, self->request->sinks[stage->field],
+                            sample->row, began, &context->ops_ns, &self->error);
+}
+
+static void put(pf_sink *sink, uint32_t row, const void *pixels) {
+    array_reader *self = (array_reader *)sink;
+    const pf_sample *sample = sample_in(self->request, row);
+    if (self->status == PINFEED_OK && (self->status = run_ops(self, sample, pixels)) < 0)
+        pf_error_prefix(&self->error, "field '%s', sample %" PRId64, self->base.stage->output->name,
+                        sample->index);
+}
+
+static void *open_row(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
+    (void)row;
+    array_reader *self = (array_reader *)sink;
+    if (self->is_mixed)
+        self->size = (pf_extent){width, height};
+    return self->open_row;
+}
+
+static void close_row(pf_sink *sink, uint32_t row) {
+    put(sink, row, ((array_reader *)sink)->open_row);
+}
+
+static void destroy_reader(pinfeed_source *source, void *reader) {
+    (void)source;
+    pf_stage_reader_clear(reader);
+    free(((array_reader *)reader)->open_row);
+    free(reader);
+}
+
+static pinfeed_status create_reader(pinfeed_source *source, void **out, pinfeed_error *error) {
+    const pf_stage *stage = (const pf_stage *)source;
+    const pinfeed_field *input = &stage->inner->fields[stage->field];
+    array_reader *self = calloc(1, sizeof *self);
+    if (!self)
+        return PF_NO_MEMORY(error);
+    self->base.sink =
+        (pf_sink){.put = put, .gather = pf_gather_by_putting, .open = open_row, .close = close_row};
+    self->type = pixel_type_of(input);
+    self->size = size_of(input);
+    self->is_mixed = input->kind == PINFEED_FIELD_RAGGED;
+    self->open_row = pf_alloc_aligned(pf_field_bytes(input));
+    pinfeed_status status =
+        self->open_row ? pf_stage_reader_init(&self->base, stage, error) : PF_NO_MEMORY(error);
+    if (status == PINFEED_OK)
+        *out = self;
+    else
+        destroy_reader(source, self);
+    return status;
+}
+
+static pinfeed_status read_samples(pinfeed_source *source, void *reader, const pf_request *request,
+                                   pinfeed_error *error) {
+    array_reader *self = reader;
+    self->request = request;
+    self->status = PINFEED_OK;
+    bool wanted = request->sinks[((const pf_stage *)source)->field];
+    PF_TRY(pf_stage_read(&self->base, request, wanted ? &self->base.sink : NULL, error));
+    return self->status == PINFEED_OK ? PINFEED_OK : pf_error_copy(error, &self->error);
+}
+
+static void hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count) {
+    pf_source_hint(((pf_stage *)source)->inner, ((pf_stage_reader *)reader)->inner, samples, count);
+}
+
+static const pf_source_ops array_stage_ops = {.destroy = pf_stage_destroy,
+                                              .create_reader = create_reader,
+                                              .destroy_reader = destroy_reader,
+                                              .read = read_samples,
+                                              .hint = hint,
+                                              .fingerprint = pf_combined_fingerprint,
+                                              .held_bytes = pf_combined_held_bytes};
+
+static pinfeed_status check_is_image(const pinfeed_field *field, pinfeed_error *error) {
+    pf_shape_string shape = pf_shape_text(field->shape, field->ndim);
+    if (field->ndim != 2 && field->ndim != 3)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "its rows have the shape %s, but ops and image options need a height, a "
+                       "width and perhaps channels; leave them out, or name another `image_field`",
+                       shape.text);
+    if (field->ndim == 3 && field->kind == PINFEED_FIELD_DENSE &&
+        field->shape[0] <= MOST_USUAL_CHANNELS && field->shape[2] > MOST_USUAL_CHANNELS)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "its rows have the shape %s, so the channels seem to come first; store them "
+                       "last, and use `layout=chw`",
+                       shape.text);
+    return pf_check_image_size(size_of(field), "each row", error);
+}
+
+static pinfeed_status describe_output(pf_stage *stage, pinfeed_error *error) {
+    pinfeed_field *field = stage->output;
+    bool is_mixed = field->kind == PINFEED_FIELD_RAGGED;
+    pf_extent size;
+    PF_TRY(check_is_image(field, error));
+    PF_TRY(pf_chain_measure(&stage->chain, PF_ALL_OPS, size_of(field), pixel_type_of(field), &size,
+                            error));
+    if (field->ndim == 2)
+        field->column_names = NULL;
+    if (!is_mixed)
+        pf_stage_set_size(stage, size, false);
+    else if (!pf_stage_knows_size(stage) && !pf_chain_keeps_size(&stage->chain))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "its images have mixed sizes, and so does what the ops make of them; end "
+                       "with a crop, or give `max_size`");
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_array_stage_create(pinfeed_source *source, size_t field, pf_chain *chain,
+                                     pf_extent max_size, pinfeed_source **out,
+                                     pinfeed_error *error) {
+    PF_TRY(pf_combined_check(&source, 1, "given ops", error));
+    pf_stage *stage =
+        pf_stage_create(sizeof *stage, &array_stage_ops, source, field, chain, max_size);
+    if (!stage)
+        return PF_NO_MEMORY(error);
+    pinfeed_status status = describe_output(stage, error);
+    if (status == PINFEED_OK) {
+        *out = &stage->combined.base;
+    } else {
+        pf_error_prefix(error, "field '%s'", source->fields[field].name);
+        pinfeed_source_release(&stage->combined.base);
+    }
+    return status;
+}

@@ -1,0 +1,265 @@
+#include "pipeline/image_stage.h"
+
+#include "base/settings.h"
+#include "base/thread.h"
+#include "codec/image.h"
+#include "pipeline/image_cache.h"
+#include "pipeline/scan.h"
+#include "source/fields.h"
+
+#include <stdlib.h>
+
+/* A larger file must show a sound header before it is read whole. */
+#define LARGE_FILE_BYTES (16 * PF_MIB)
+enum { USUAL_FILE_BYTES = 128 << 10 };
+
+typedef struct image_stage {
+    pf_stage stage;
+    bool ignores_exif;
+    bool skips_bad_images;
+    pinfeed_settings *codec_settings;
+    pf_image_cache *cache; /* or NULL */
+    /* For each image, a tag of its file if that has decoded to its end, else 0. The first decode
+     * reads past the crop, so that a damaged file fails wherever its crop falls. */
+    _Atomic uint16_t *sound;
+} image_stage;
+
+typedef struct image_reader {
+    pf_stage_reader base;
+    const image_stage *images;
+    pf_decoder *decoder;
+    /* Of the image that is on its way. */
+    const pf_request *request;
+    const pf_sample *sample;
+    pf_decode_job job;
+    uint64_t began;
+} image_reader;
+
+/* From the size and the end, so a file that is replaced or cut short is checked again. */
+static uint16_t tag_of(const pf_encoded *file) {
+    size_t tail = PF_MIN(file->size, 16);
+    return (uint16_t)(pf_hash_bytes(file->size, file->bytes + file->size - tail, tail) % 65535 + 1);
+}
+
+/* Begins a run, and decodes the pixels that it wants. */
+static pinfeed_status decode_for(image_reader *self, pf_run *run, pf_chain_part part,
+                                 const pf_frame *frame, pf_picture *picture, pinfeed_error *error) {
+    PF_TRY(pf_run_begin(run, &self->images->stage.chain, part, frame, PF_RGB_PIXELS,
+                        self->sample->random_key, &self->job.wanted, error));
+    _Atomic uint16_t *sound = &self->images->sound[self->sample->index];
+    uint16_t tag = tag_of(&self->job.file);
+    self->job.known_sound = atomic_load_explicit(sound, memory_order_relaxed) == tag;
+    PF_TRY(pf_image_decode(&self->decoder, &self->job, picture, error));
+    if (!self->job.known_sound)
+        atomic_store_explicit(sound, tag, memory_order_relaxed);
+    return PINFEED_OK;
+}
+
+static pinfeed_status deliver(image_reader *self, pf_run *run, const pf_picture *picture,
+                              pinfeed_error *error) {
+    const pf_request *request = self->request;
+    return pf_stage_deliver(&self->base, run, picture, request->sinks[self->images->stage.field],
+                            self->sample->row, self->began, &request->context->decode_ns, error);
+}
+
+static pinfeed_status deliver_cached(image_reader *self, const pf_cached_image *image,
+                                     pinfeed_error *error) {
+    pf_picture picture =
+        pf_packed_picture(image->pixels, pf_frame_decoded(&image->frame), PF_RGB_PIXELS);
+    pf_run run;
+    PF_TRY(pf_run_begin(&run, &self->images->stage.chain, PF_REMAINING_OPS, &image->frame,
+                        PF_RGB_PIXELS, self->sample->random_key, NULL, error));
+    return deliver(self, &run, &picture, error);
+}
+
+/* Keeps the result of the fixed ops. With none, it keeps the pixels as they were decoded: turning
+ * them upright in a sweep of its own would change the rounding of a later resize. */
+static pinfeed_status add_to_cache(image_reader *self, pf_frame frame, pf_cached_image **out,
+                                   pinfeed_error *error) {
+    const pf_chain *chain = &self->images->stage.chain;
+    pf_frame kept = chain->fixed_count ? PF_UPRIGHT(frame.stored) : frame;
+    *out = NULL;
+    if (!chain->fixed_count)
+        frame = PF_UPRIGHT(pf_frame_decoded(&kept));
+    else if (pf_chain_measure(chain, PF_FIXED_OPS, pf_frame_upright(&frame), PF_RGB_PIXELS,
+                              &kept.stored, NULL) != PINFEED_OK)
+        return PINFEED_OK;
+    pf_image_cache *cache = self->images->cache;
+    if (!(*out = pf_image_cache_claim(cache, self->sample->index, &kept, self->request->context)))
+        return PINFEED_OK;
+    pf_run run;
+    pf_picture picture;
+    PF_TRY(decode_for(self, &run, PF_FIXED_OPS, &frame, &picture, error));
+    PF_TRY(pf_run_prepare(&run, &picture, &self->base.scratch, error));
+    pf_run_finish(&run, (*out)->pixels);
+    pf_image_cache_publish(cache, self->sample->index, *out);
+    return PINFEED_OK;
+}
+
+static pinfeed_status put_encoded(pf_sink *sink, uint32_t row, const pf_encoded *file,
+                                  pinfeed_error *error) {
+    (void)row;
+    image_reader *self = (image_reader *)sink;
+    const image_stage *images = self->images;
+    pf_image_header *header = &self->job.header;
+    self->began = pf_now();
+    PF_TRY(pf_image_read_header(file, images->ignores_exif, header, error));
+    if (!file->whole)
+        return PINFEED_END;
+    pf_frame frame = {header->stored, header->orientation, 1};
+    if (header->reducible)
+        frame.reduction = pf_chain_reduction(&images->stage.chain, pf_frame_upright(&frame));
+    self->job.file = *file;
+    self->job.reduction = frame.reduction;
+
+    pf_cached_image *cached = NULL;
+    if (images->cache && self->request->context->budget)
+        PF_TRY(add_to_cache(self, frame, &cached, error));
+    if (cached)
+        return deliver_cached(self, cached, error);
+    pf_run run;
+    pf_picture picture;
+    PF_TRY(decode_for(self, &run, PF_ALL_OPS, &frame, &picture, error));
+    return deliver(self, &run, &picture, error);
+}
+
+static pinfeed_status read_image(image_reader *self, pinfeed_error *error) {
+    pf_image_cache *cache = self->images->cache;
+    pf_read_context *context = self->request->context;
+    const pf_cached_image *hit = cache ? pf_image_cache_find(cache, self->sample->index) : NULL;
+    if (cache)
+        context->image_cache = PF_MAX(context->image_cache, PF_CACHE_ON);
+    self->began = hit ? pf_now() : 0;
+    /* Only the source can name a file, so a hit that fails is left to fail again from there. */
+    if (hit && deliver_cached(self, hit, error) == PINFEED_OK)
+        return PINFEED_OK;
+    return pf_stage_read_encoded(&self->base, self->sample, LARGE_FILE_BYTES, context, error);
+}
+
+static void fill_with_zeros(const pinfeed_source *source, pf_sink *const *sinks, uint32_t row) {
+    for (size_t i = 0; i < source->field_count; i++) {
+        const pinfeed_field *field = &source->fields[i];
+        if (!sinks[i])
+            continue;
+        /* A ragged row shrinks to one pixel. */
+        size_t bytes = field->kind == PINFEED_FIELD_DENSE ? pf_field_bytes(field) : PF_RGB;
+        memset(sinks[i]->open(sinks[i], row, 1, 1), 0, bytes);
+        sinks[i]->close(sinks[i], row);
+    }
+}
+
+static pinfeed_status read_samples(pinfeed_source *source, void *reader, const pf_request *request,
+                                   pinfeed_error *error) {
+    image_reader *self = reader;
+    pf_read_context *context = request->context;
+    if (!request->sinks[self->images->stage.field])
+        return pf_stage_read(&self->base, request, NULL, error);
+    self->request = request;
+    for (size_t i = 0; i < request->count; i++) {
+        PF_TRY(pf_check_stop(context, error));
+        self->sample = &request->samples[i];
+        pinfeed_status status = read_image(self, error);
+        if (status == PINFEED_ERROR_DATA && self->images->skips_bad_images && context->skip) {
+            context->skip(context, self->sample->row, error);
+            fill_with_zeros(source, request->sinks, self->sample->row);
+            continue;
+        }
+        PF_TRY(status);
+        PF_TRY(pf_stage_read(&self->base, &(pf_request){self->sample, 1, request->sinks, context},
+                             NULL, error));
+    }
+    return PINFEED_OK;
+}
+
+static void destroy_reader(pinfeed_source *source, void *reader) {
+    (void)source;
+    pf_stage_reader_clear(reader);
+    pf_decoder_destroy(((image_reader *)reader)->decoder);
+    free(reader);
+}
+
+static pinfeed_status create_reader(pinfeed_source *source, void **out, pinfeed_error *error) {
+    image_reader *self = calloc(1, sizeof *self);
+    if (!self)
+        return PF_NO_MEMORY(error);
+    self->base.sink.put_encoded = put_encoded;
+    self->images = (const image_stage *)source;
+    self->job.settings = self->images->codec_settings;
+    pinfeed_status status = pf_stage_reader_init(&self->base, &self->images->stage, error);
+    if (status == PINFEED_OK)
+        *out = self;
+    else
+        destroy_reader(source, self);
+    return status;
+}
+
+static void hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count) {
+    image_stage *self = (image_stage *)source;
+    for (size_t i = 0; i < count; i++)
+        if (!self->cache || !pf_image_cache_find(self->cache, samples[i].index))
+            pf_source_hint(self->stage.inner, ((pf_stage_reader *)reader)->inner, &samples[i], 1);
+}
+
+static pinfeed_status fingerprint(pinfeed_source *source, uint64_t *hash, pinfeed_error *error) {
+    PF_TRY(pf_combined_fingerprint(source, hash, error));
+    return pf_scan_fingerprint((const pf_stage *)source, hash, error);
+}
+
+static uint64_t held_bytes(pinfeed_source *source) {
+    pf_image_cache *cache = ((image_stage *)source)->cache;
+    return pf_combined_held_bytes(source) + (cache ? pf_image_cache_bytes(cache) : 0);
+}
+
+static void destroy(pinfeed_source *source) {
+    image_stage *self = (image_stage *)source;
+    pf_image_cache_destroy(self->cache);
+    pinfeed_settings_destroy(self->codec_settings);
+    free((void *)self->sound);
+    pf_stage_destroy(source);
+}
+
+static const pf_source_ops image_stage_ops = {.destroy = destroy,
+                                              .create_reader = create_reader,
+                                              .destroy_reader = destroy_reader,
+                                              .read = read_samples,
+                                              .hint = hint,
+                                              .fingerprint = fingerprint,
+                                              .held_bytes = held_bytes};
+
+static pinfeed_status build(image_stage *self, const pf_decoding *decoding, pinfeed_error *error) {
+    pinfeed_source *source = &self->stage.combined.base;
+    source->traits.costly_samples = true;
+    source->traits.skips_samples |= decoding->skips_bad_images;
+    source->traits.encoded_bytes = USUAL_FILE_BYTES;
+    self->ignores_exif = decoding->ignores_exif;
+    self->skips_bad_images = decoding->skips_bad_images;
+    if (!(self->sound = calloc((size_t)source->length, sizeof *self->sound)) ||
+        (decoding->caches && !(self->cache = pf_image_cache_create((size_t)source->length))))
+        return PF_NO_MEMORY(error);
+    PF_TRY(pinfeed_settings_create_for(NULL, 0, &self->codec_settings, error));
+    const pf_image_codec *codec;
+    for (size_t i = 0; (codec = pf_image_codec_at(i)); i++)
+        for (size_t row = 0; row < codec->option_count; row++)
+            PF_TRY(pf_settings_copy_option(self->codec_settings, &codec->options[row],
+                                           decoding->settings, error));
+    *self->stage.output = PINFEED_FIELD(.name = self->stage.output->name, .dtype = PINFEED_UINT8,
+                                        .ndim = 3, .shape = {[2] = PF_RGB});
+    return pf_stage_knows_size(&self->stage)
+               ? PINFEED_OK
+               : pf_scan_sizes(&self->stage, self->ignores_exif, error);
+}
+
+pinfeed_status pf_image_stage_create(pinfeed_source *source, size_t field, pf_chain *chain,
+                                     const pf_decoding *decoding, pinfeed_source **out,
+                                     pinfeed_error *error) {
+    image_stage *self =
+        pf_stage_create(sizeof *self, &image_stage_ops, source, field, chain, decoding->max_size);
+    if (!self)
+        return PF_NO_MEMORY(error);
+    pinfeed_status status = build(self, decoding, error);
+    if (status == PINFEED_OK)
+        *out = &self->stage.combined.base;
+    else
+        pinfeed_source_release(&self->stage.combined.base);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* The stage for encoded images: it decodes what the ops keep of each, and may cache the result. */
+#ifndef PF_PIPELINE_IMAGE_STAGE_H
+#define PF_PIPELINE_IMAGE_STAGE_H
+
+#include "pipeline/chain.h"
+#include "source/source.h"
+
+typedef struct pf_decoding {
+    pf_extent max_size; /* or 0x0: unless the ops fix the size, every header is then read */
+    bool ignores_exif;
+    bool caches;
+    bool skips_bad_images;
+    const pinfeed_settings *settings; /* from which the codecs' own options are copied */
+} pf_decoding;
+
+/* `field` is encoded, and `source` is not empty. It may empty `chain`. */
+pinfeed_status pf_image_stage_create(pinfeed_source *source, size_t field, pf_chain *chain,
+                                     const pf_decoding *decoding, pinfeed_source **out,
+                                     pinfeed_error *error);
+
+#endif

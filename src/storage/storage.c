@@ -1,0 +1,143 @@
+#include "storage/storage.h"
+
+#include "base/error.h"
+#include "base/util.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#define MOST_HINTED_BYTES (16 * PF_MIB)
+
+pinfeed_status pf_storage_connect(const pinfeed_storage *calls, const pinfeed_settings *settings,
+                                  pf_storage **out, pinfeed_error *error) {
+    pf_storage *storage = *out = malloc(sizeof *storage);
+    if (!storage)
+        return PF_NO_MEMORY(error);
+    *storage = (pf_storage){calls, calls->user, 1};
+    if (!calls->connect)
+        return PINFEED_OK;
+    pinfeed_status status =
+        calls->connect(calls->user, settings, &storage->session, pf_cleared(error));
+    if (status != PINFEED_OK) {
+        free(storage);
+        *out = NULL;
+    }
+    return pf_callback_status(status, error);
+}
+
+pf_storage *pf_storage_retain(pf_storage *storage) {
+    atomic_fetch_add(&storage->references, 1);
+    return storage;
+}
+
+void pf_storage_release(pf_storage *storage) {
+    if (!storage || atomic_fetch_sub(&storage->references, 1) != 1)
+        return;
+    if (storage->calls->disconnect)
+        storage->calls->disconnect(storage->session);
+    free(storage);
+}
+
+static bool is_local(const pinfeed_storage *calls) {
+    return !calls->scheme;
+}
+
+size_t pf_scheme_length(const pinfeed_storage *calls, const char *path) {
+    size_t length = is_local(calls) ? 0 : strlen(calls->scheme);
+    return length && !strncmp(path, calls->scheme, length) && !strncmp(path + length, "://", 3)
+               ? length + 3
+               : 0;
+}
+
+bool pf_storage_is_absolute(const pf_storage *storage, const char *path) {
+    return is_local(storage->calls) ? *path == '/' : pf_scheme_length(storage->calls, path);
+}
+
+pinfeed_status pf_as_io_error(pinfeed_error *error) {
+    return error->status = error->status == PINFEED_ERROR_DATA ? PINFEED_ERROR_IO : error->status;
+}
+
+pinfeed_status pf_cannot_open(const char *path, pinfeed_error *error) {
+    pf_error_prefix(error, "cannot open %s", path);
+    return pf_as_io_error(error);
+}
+
+pinfeed_status pf_storage_stat(const pf_storage *storage, const char *path, pinfeed_path_info *info,
+                               pinfeed_error *error) {
+    *info = (pinfeed_path_info){0};
+    return pf_callback_status(storage->calls->stat(storage->session, path, info, pf_cleared(error)),
+                              error);
+}
+
+pinfeed_status pf_storage_list(const pf_storage *storage, const char *folder,
+                               pinfeed_visit_entry *visit, void *listing, pinfeed_error *error) {
+    if (!storage->calls->list)
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                       "%s:// has no listings; name the files, as in part-{0..9}",
+                       storage->calls->scheme);
+    return pf_callback_status(
+        storage->calls->list(storage->session, folder, visit, listing, pf_cleared(error)), error);
+}
+
+pinfeed_status pf_storage_open(const pf_storage *storage, pinfeed_stored_file *file,
+                               pinfeed_error *error) {
+    file->session = storage->session;
+    PF_TRY(pf_callback_status(storage->calls->open(file, pf_cleared(error)), error));
+    if (file->data || !file->size || storage->calls->read)
+        return PINFEED_OK;
+    pf_storage_close(storage, file);
+    return PF_FAIL(error, PINFEED_ERROR_USAGE, "its storage has no read(), and gave no `data`");
+}
+
+void pf_storage_close(const pf_storage *storage, pinfeed_stored_file *file) {
+    if (storage->calls->close)
+        storage->calls->close(file);
+}
+
+pinfeed_status pf_storage_read(const pf_storage *storage, const pinfeed_stored_file *file,
+                               uint64_t offset, void *bytes, size_t size, pinfeed_error *error) {
+    if (size == 0)
+        return PINFEED_OK;
+    if (file->data) {
+        memcpy(bytes, (const uint8_t *)file->data + offset, size);
+        return PINFEED_OK;
+    }
+    return pf_callback_status(storage->calls->read(file, offset, bytes, size, pf_cleared(error)),
+                              error);
+}
+
+pinfeed_status pf_storage_load(const pf_storage *storage, const char *path, size_t most,
+                               pf_bytes *room, pf_encoded *content, pinfeed_error *error) {
+    pinfeed_stored_file file = {.path = path, .io = PINFEED_IO_READ, .brief = true};
+    PF_TRY(pf_storage_open(storage, &file, error));
+    size_t size = PF_MIN(file.size, most);
+    pinfeed_status status;
+    if (size > PF_MAX_ENCODED_BYTES)
+        status = PF_FAIL(error, PINFEED_ERROR_DATA, "the file is %s, past the limit of %s",
+                         pf_size_text(size).text, pf_size_text(PF_MAX_ENCODED_BYTES).text);
+    else if (!pf_bytes_reserve(room, size))
+        status = PF_NO_MEMORY(error);
+    else
+        status = pf_storage_read(storage, &file, 0, room->data, size, error);
+    *content = (pf_encoded){room->data, size, size == file.size};
+    pf_storage_close(storage, &file);
+    return status;
+}
+
+void pf_storage_hint_load(const pf_storage *storage, const char *path) {
+    pinfeed_stored_file file = {storage->session, path, PINFEED_IO_READ, .brief = true};
+    if (storage->calls->hint)
+        storage->calls->hint(&file, 0, MOST_HINTED_BYTES);
+}
+
+pf_hint_use pf_storage_hint_use(const pf_storage *storage) {
+    return is_local(storage->calls) ? PF_HINTS_WHEN_COLD
+           : storage->calls->hint   ? PF_HINTS_ALWAYS
+                                    : PF_HINTS_NEVER;
+}
+
+uint64_t pf_disk_reads(void) {
+    struct rusage usage;
+    return getrusage(RUSAGE_THREAD, &usage) ? 0 : (uint64_t)(usage.ru_inblock + usage.ru_majflt);
+}
