@@ -311,7 +311,7 @@ static void announce(const pinfeed_loader *loader) {
         pinfeed_ranks_from_launcher(&launched, NULL) == PINFEED_OK && launched.world_size > 1)
         give_notice(loader, PINFEED_NOTICE_WARNING,
                     "this is rank %u of %u under a launcher, but the loader is not sharded, so "
-                    "every rank gets the same batches; set the rank to auto",
+                    "every rank gets the same batches; use `rank=auto`",
                     launched.rank, launched.world_size);
 
     const pinfeed_device_info *device = pinfeed_device_get_info(loader->info.device);
@@ -434,8 +434,8 @@ pinfeed_status pinfeed_loader_set_order(pinfeed_loader *loader, const int64_t *i
                                                    count, batch_sizes, batch_count, &order, error);
     if (status == PINFEED_OK && pf_order_longest_step(&order) > loader->layout->rows)
         status = PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
-                         "the order has batches of more than the %u rows that the data has and "
-                         "the ring was sized for; use a smaller batch size",
+                         "the order has batches of more than the %u rows that the data has and the "
+                         "ring was sized for; use a smaller `batch_size`",
                          loader->layout->rows);
     if (status != PINFEED_OK) {
         pf_order_clear(&order);
@@ -493,7 +493,7 @@ pinfeed_status pinfeed_loader_write_trace(pinfeed_loader *loader, const char *pa
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the trace's path is NULL");
     if (!loader->options.trace)
         return PF_FAIL(error, PINFEED_ERROR_USAGE,
-                       "nothing was recorded; create the loader with the trace option");
+                       "nothing was recorded; create the loader with `trace`");
     pthread_mutex_lock(pf_ring_mutex(loader->ring));
     pf_trace *copy = pf_trace_copy(pf_statistics_trace(loader->statistics));
     pthread_mutex_unlock(pf_ring_mutex(loader->ring));

@@ -22,11 +22,11 @@ static const char *find_conflict(const pinfeed_loader_options *options) {
         (unsigned)options->device_transforms > PINFEED_OFF || (unsigned)options->bind > PINFEED_OFF)
         return "a switch is not PINFEED_AUTO, PINFEED_ON or PINFEED_OFF";
     if (options->batch_size > INT32_MAX)
-        return "the batch size must be below 2^31";
+        return "`batch_size` must be below 2^31";
     if (options->workers < PINFEED_WORKERS_NONE || options->workers > MOST_WORKERS)
-        return "there can be at most 4096 workers";
+        return "there can be at most 4096 `workers`";
     if (options->prefetch > MOST_PREFETCH)
-        return "prefetch can be at most 4096 batches";
+        return "`prefetch` can be at most 4096 batches";
     if ((options->transform_count && !options->transforms) ||
         (options->output_count && !options->outputs))
         return "the transforms or the outputs have a count but no array";
@@ -36,9 +36,9 @@ static const char *find_conflict(const pinfeed_loader_options *options) {
         return "output buffers need opened_device, the device that they are on";
     if (zero_copy && options->pin_memory == PINFEED_OFF)
         return "zero-copy transfer fills the device's own pinned memory, so pinning cannot be off; "
-               "use staged transfer";
+               "use `transfer=staged`";
     if (zero_copy && options->outputs)
-        return "zero-copy transfer cannot fill the caller's output buffers; use staged transfer";
+        return "zero-copy transfer cannot fill the caller's output buffers; use `transfer=staged`";
     return NULL;
 }
 

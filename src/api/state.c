@@ -206,8 +206,8 @@ pinfeed_status pinfeed_loader_set_state(pinfeed_loader *loader, const pinfeed_st
                        state.seed, ours.seed);
     if (state.order_fingerprint != ours.order_fingerprint)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
-                       "the state is from another order; resume with the same shuffle, block size, "
-                       "subset, split and weights");
+                       "the state is from another order; resume with the same `shuffle`, "
+                       "`block_size`, `subset`, `split` and `weights`");
     if (state.position > (uint64_t)pinfeed_loader_get_info(loader)->epoch_samples ||
         state.epoch > INT64_MAX)
         return PF_FAIL(error, PINFEED_ERROR_DATA,

@@ -42,7 +42,7 @@ pinfeed_status pf_thread_start(pthread_t *thread, const char *name, void *(*run)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (code != 0) {
         pf_error_set_errno(error, PINFEED_ERROR_SYSTEM, code, "cannot start the thread %s", name);
-        pf_error_append(error, "; use fewer workers, or raise the process limit");
+        pf_error_append(error, "; use fewer `workers`, or raise the process limit");
         return PINFEED_ERROR_SYSTEM;
     }
     pthread_setname_np(*thread, name);

@@ -13,8 +13,8 @@
 
 /* Far above any device, and low enough that sums of sizes cannot overflow. */
 #define LARGEST_ARRAY ((size_t)1 << 46)
-/* Above this, a ring is cut to the rows that the data has. Below it, a later order may be longer.
- */
+/* Above this, a ring is cut to the rows that the data has. Below it, a later order may be
+ * longer. */
 #define SPARE_ROW_BYTES (64 * PF_MIB)
 
 enum {
@@ -176,7 +176,7 @@ static pinfeed_status build(const pinfeed_source *source, const pinfeed_loader_o
                     bytes + options->batch_size * sizeof(pf_sample) <= SPARE_ROW_BYTES;
     if (!is_small && !size_fields(layout, needed_rows, &bytes))
         return PF_FAIL(error, PINFEED_ERROR_MEMORY,
-                       "no device can hold a batch of %u such rows; use a smaller batch size",
+                       "no device can hold a batch of %u such rows; use a smaller `batch_size`",
                        needed_rows);
 
     for (size_t i = 0; i < options->output_count; i++) {
@@ -238,8 +238,8 @@ static pinfeed_status choose_transfer(pf_layout *layout, const pinfeed_loader_op
         layout->zero_copy = options->transfer == PINFEED_TRANSFER_ZERO_COPY;
     if (layout->zero_copy && !pf_device_shares_memory(layout->device))
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                       "zero-copy needs unified memory, which %s (%s) does not have; use the "
-                       "transfer mode staged or auto",
+                       "zero-copy needs unified memory, which %s (%s) does not have; use "
+                       "`transfer=staged` or `transfer=auto`",
                        info->string, info->name);
     layout->maps = layout->zero_copy && !coherent;
     layout->pinned = options->pin_memory != PINFEED_OFF && info->pinned_memory;
@@ -330,8 +330,8 @@ static pinfeed_status measure(pf_layout *layout, pinfeed_error *error) {
     if (one_too_large || (info->memory_bytes && layout->device_bytes > info->memory_bytes))
         return PF_FAIL(
             error, PINFEED_ERROR_MEMORY,
-            "%s (%s) cannot hold a batch of %u rows: it needs %s, and the device's %s "
-            "is %s; use a smaller batch size",
+            "%s (%s) cannot hold a batch of %u rows: it needs %s, and the device's %s is %s; use a "
+            "smaller `batch_size`",
             info->string, info->name, layout->rows,
             pf_size_text(one_too_large ? largest_buffer : layout->device_bytes).text,
             one_too_large ? "largest buffer" : "memory",

@@ -361,8 +361,8 @@ pinfeed_status pf_ring_take(pf_ring *ring, pf_slot **out, pinfeed_error *error) 
         return pf_error_copy(error, &head->error);
     if (ring->state.held == ring->state.slots)
         return PF_FAIL(error, PINFEED_ERROR_USAGE,
-                       "all %u batches of the ring are held, so no other can be loaded; release "
-                       "or detach one, or raise prefetch",
+                       "all %u batches of the ring are held, so no other can be loaded; release or "
+                       "detach one, or raise `prefetch`",
                        ring->state.held);
     return PINFEED_TIMEOUT;
 }
@@ -401,7 +401,7 @@ void pf_ring_note_stall(pf_ring *ring, pf_slot *stalled, uint64_t waited_ns) {
     pinfeed_error error;
     pf_error_set(&error, PINFEED_ERROR_DEVICE,
                  "a transfer did not complete within %u ms; check the device with `pinfeed "
-                 "doctor`, or raise the device timeout",
+                 "doctor`, or raise `device_timeout`",
                  ring->device_timeout_ms);
     fail(ring, &error);
 }

@@ -91,8 +91,7 @@ void pf_ring_wake_worker(pf_ring *ring);
 /* Fails once for each cancel, and always once the ring is closed. Otherwise `seen` is for a sleep,
  * which will not miss what happens after this call. */
 pinfeed_status pf_ring_check_open(pf_ring *ring, uint32_t *seen, pinfeed_error *error);
-/* The head if it is complete, with its commands yet to be forgotten; TIMEOUT if it may become so.
- */
+/* The head if it is complete, with its commands not yet forgotten; TIMEOUT while it may be. */
 pinfeed_status pf_ring_take(pf_ring *ring, pf_slot **out, pinfeed_error *error);
 /* Whether the head could not be read, on a device that still works. */
 bool pf_ring_head_is_unreadable(const pf_ring *ring);
@@ -104,8 +103,7 @@ void pf_ring_note_stall(pf_ring *ring, pf_slot *stalled, uint64_t waited_ns);
 /* When to look again, after waiting since `since`. */
 uint64_t pf_ring_next_poll(const pf_ring *ring, pf_wait cause, uint64_t since, uint64_t now);
 void pf_ring_sleep(pf_ring *ring, uint32_t seen, uint64_t until);
-/* Does one piece of the pin thread's work, where there is no such thread; false if there is none.
- */
+/* Does one piece of the pin thread's work, in a loader without one; false if there is none. */
 bool pf_ring_pin_inline(pf_ring *ring);
 
 #endif

@@ -22,7 +22,7 @@ pinfeed_status pf_size_ring(const pf_layout *layout, pinfeed_source *source,
                      pf_size_text(budget).text);
         if (held)
             pf_error_append(error, ", of which the data holds %s", pf_size_text(held).text);
-        pf_error_append(error, "; use a smaller batch size or a larger memory budget");
+        pf_error_append(error, "; use a smaller `batch_size` or a larger `memory_budget`");
         return PINFEED_ERROR_MEMORY;
     }
     /* Unless told otherwise, leave half of a tight budget to the source's caches. */

@@ -108,7 +108,7 @@ pinfeed_status pf_slot_create(struct pf_ring *ring, const pf_layout *layout, uin
         pf_error_prefix(error, "cannot allocate %s for a batch",
                         pf_size_text(layout->slot_bytes).text);
         if (status == PINFEED_ERROR_MEMORY)
-            pf_error_append(error, "; use a smaller batch size or less prefetch");
+            pf_error_append(error, "; use a smaller `batch_size` or less `prefetch`");
         return status;
     }
     *out = slot;

@@ -161,29 +161,28 @@ void pf_count_call(pf_statistics *statistics, const pf_slot *slot, uint64_t from
 
 static const char *advise_on_inflating(const pf_order *order) {
     if (order->block_size > 1)
-        return "Inflating compressed chunks is the bottleneck: try a larger --block-size while 32 "
-               "blocks fit in --memory-budget, a larger budget, or more --workers if CPUs are "
+        return "Inflating compressed chunks is the bottleneck: try a larger `block_size` while 32 "
+               "blocks fit in `memory_budget`, a larger budget, or more `workers` if CPUs are "
                "idle.";
     if (order->cumulative_weights)
-        return "Inflating compressed chunks is the bottleneck: try a larger --memory-budget, so "
+        return "Inflating compressed chunks is the bottleneck: try a larger `memory_budget`, so "
                "that each chunk is inflated once.";
     if (!order->shuffle)
-        return "Inflating compressed chunks is the bottleneck: try more --workers if CPUs are "
-               "idle, or a larger --memory-budget for later epochs. With --shuffle, try "
-               "--block-size 256.";
-    return "Inflating compressed chunks is the bottleneck: try --block-size 256, or a larger "
-           "--memory-budget, so that each chunk is inflated once.";
+        return "Inflating compressed chunks is the bottleneck: try more `workers` if CPUs are "
+               "idle, or a larger `memory_budget` for later epochs. With `shuffle`, try "
+               "`block_size=256`.";
+    return "Inflating compressed chunks is the bottleneck: try `block_size=256`, or a larger "
+           "`memory_budget`, so that each chunk is inflated once.";
 }
 
 static const char *advise_on_decoding(pf_cache_state cache) {
     if (cache == PF_CACHE_FULL)
         return "Decoding is the bottleneck, and the cache is short of room: try a larger "
-               "--memory-budget, "
-               "or more --workers if CPUs are idle.";
+               "`memory_budget`, or more `workers` if CPUs are idle.";
     if (cache == PF_CACHE_ON)
-        return "Decoding is the bottleneck: try more --workers if CPUs are idle. Cached images are "
+        return "Decoding is the bottleneck: try more `workers` if CPUs are idle. Cached images are "
                "decoded once, so later epochs are faster.";
-    return "Decoding is the bottleneck: try --cache, or more --workers if CPUs are idle.";
+    return "Decoding is the bottleneck: try `cache`, or more `workers` if CPUs are idle.";
 }
 
 static bool converts_to_float32(const pf_layout *layout, bool on_device) {
@@ -198,12 +197,12 @@ static bool converts_to_float32(const pf_layout *layout, bool on_device) {
 
 static const char *advise_on_storage(const pf_order *order) {
     if (order->block_size > 1)
-        return "Reading from storage is the bottleneck: try a larger --block-size for longer "
-               "reads, more --workers, or a faster disk.";
+        return "Reading from storage is the bottleneck: try a larger `block_size` for longer "
+               "reads, more `workers`, or faster storage.";
     if (order->shuffle)
-        return "Reading from storage is the bottleneck: try --block-size 256 for longer reads, "
-               "more --workers, or a faster disk.";
-    return "Reading from storage is the bottleneck: try more --workers, or a faster disk.";
+        return "Reading from storage is the bottleneck: try `block_size=256` for longer reads, "
+               "more `workers`, or faster storage.";
+    return "Reading from storage is the bottleneck: try more `workers`, or faster storage.";
 }
 
 static const char *advise_on_workers(const pf_statistics *statistics, const pf_setup *setup,
@@ -213,13 +212,13 @@ static const char *advise_on_workers(const pf_statistics *statistics, const pf_s
     if (stage == PINFEED_STAGE_DECODE)
         return advise_on_decoding(statistics->image_cache);
     if (stage == PINFEED_STAGE_TRANSFORM && converts_to_float32(setup->layout, false))
-        return "Transforming on the host is the bottleneck: try --dtype float16, or more --workers "
+        return "Transforming on the host is the bottleneck: try `dtype=float16`, or more `workers` "
                "if CPUs are idle.";
     if (stage == PINFEED_STAGE_TRANSFORM)
-        return "Transforming on the host is the bottleneck: try more --workers if CPUs are idle.";
+        return "Transforming on the host is the bottleneck: try more `workers` if CPUs are idle.";
     if (statistics->work.storage > statistics->work.read / 2)
         return advise_on_storage(setup->order);
-    return "Reading samples is the bottleneck: try more --workers, or a larger --batch-size.";
+    return "Reading samples is the bottleneck: try more `workers`, or a larger `batch_size`.";
 }
 
 static pinfeed_stage busiest_stage(const pf_statistics *statistics) {
@@ -246,8 +245,8 @@ static const char *judge(const pf_statistics *statistics, const pf_setup *setup,
     uint64_t for_loader = PF_MAX(waited[PF_WAIT_WORKERS], for_device);
     if (statistics->batches < 2) {
         stats->bottleneck = busiest_stage(statistics);
-        return "The bottleneck shows only from the second batch on: try more --epochs, or a "
-               "smaller --batch-size.";
+        return "The bottleneck shows only from the second batch on: try more `epochs`, or a "
+               "smaller `batch_size`.";
     }
     if (stats->wait_seconds < NEGLIGIBLE_WAIT * stats->steady_seconds ||
         waited[PF_WAIT_FENCE] > for_loader) {
@@ -263,26 +262,26 @@ static const char *judge(const pf_statistics *statistics, const pf_setup *setup,
     if (statistics->kernel_ns > statistics->transfer_ns) {
         stats->bottleneck = PINFEED_STAGE_TRANSFORM;
         if (converts_to_float32(setup->layout, true))
-            return "Transforming on the device is the bottleneck: try --dtype float16, or "
-                   "--device-transforms off.";
-        return "Transforming on the device is the bottleneck: try --device-transforms off.";
+            return "Transforming on the device is the bottleneck: try `dtype=float16`, or "
+                   "`device_transforms=off`.";
+        return "Transforming on the device is the bottleneck: try `device_transforms=off`.";
     }
     stats->bottleneck = PINFEED_STAGE_TRANSFER;
     if (setup->layout->blocking || setup->options->pin_memory == PINFEED_OFF ||
         !setup->info->workers)
-        return "The transfer to the device is the bottleneck: leave out --blocking, "
-               "--no-pin-memory and --workers 0, so that it overlaps the step.";
+        return "The transfer to the device is the bottleneck: leave out `non_blocking=off`, "
+               "`pin_memory=off` and `workers=0`, so that it overlaps the step.";
     if (setup->info->ring_batches < SHORT_RING)
-        return "The transfer to the device is the bottleneck: try a larger --prefetch, with a "
-               "--memory-budget to hold it, so that more writes are under way at once.";
+        return "The transfer to the device is the bottleneck: try a larger `prefetch`, with a "
+               "`memory_budget` to hold it, so that more writes are under way at once.";
     if (!setup->layout->zero_copy &&
         pinfeed_device_get_info(setup->layout->device)->auto_transfer == PINFEED_TRANSFER_ZERO_COPY)
-        return "The transfer to the device is the bottleneck: try --transfer zero-copy.";
+        return "The transfer to the device is the bottleneck: try `transfer=zero-copy`.";
     if (setup->layout->has_device_plans || setup->options->device_transforms == PINFEED_ON)
         return "The transfer to the device is the bottleneck: send fewer bytes (smaller samples, "
-               "or a narrower stored type), or try a larger --batch-size.";
+               "or a narrower stored type), or try a larger `batch_size`.";
     return "The transfer to the device is the bottleneck: send fewer bytes (uint8 data with "
-           "--device-transforms on), or try a larger --batch-size.";
+           "`device_transforms=on`), or try a larger `batch_size`.";
 }
 
 static double seconds(uint64_t nanoseconds) {

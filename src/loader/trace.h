@@ -24,8 +24,7 @@ typedef struct pf_span {
 
 typedef struct pf_trace pf_trace;
 
-/* Times are written as counted from `origin`. End the trace with free(). NULL when out of memory.
- */
+/* Written times count from `origin`. End a trace with free(). NULL when out of memory. */
 pf_trace *pf_trace_create(uint64_t origin);
 pf_trace *pf_trace_copy(const pf_trace *trace);
 

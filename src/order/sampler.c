@@ -15,22 +15,22 @@ static pinfeed_status check_sampler(const pinfeed_sampler *sampler, bool shuffle
         problem = "the split is neither train nor validation";
     else if (sampler->split &&
              !(sampler->validation_fraction >= 0 && sampler->validation_fraction < 1))
-        problem = "a split needs a validation fraction above 0 and below 1";
+        problem = "a split needs a `validation_fraction` above 0 and below 1";
     else if (!sampler->split && sampler->validation_fraction != 0)
-        problem = "a validation fraction needs a split: train or validation";
+        problem = "`validation_fraction` needs a `split`: train or validation";
     else if ((sampler->index_count && !sampler->indices) ||
              (sampler->weight_count && !sampler->weights))
         problem = "the sampler has a count but no array";
     else if (sampler->weights && sampler->balance)
-        problem = "give weights or a field to balance, not both";
+        problem = "give `weights` or `balance`, not both";
     else if (sampler->draws && !weighted)
-        problem = "a number of draws needs weights or a field to balance";
+        problem = "`draws` needs `weights` or `balance`";
     else if (sampler->draws >= PF_ENDLESS)
         problem = "the number of draws is too large";
     else if (sampler->block_size && weighted)
-        problem = "weighted draws cannot be shuffled in blocks; leave out the block size";
+        problem = "weighted draws cannot be shuffled in blocks; leave out `block_size`";
     else if (sampler->block_size && !shuffle)
-        problem = "a block size only shapes a shuffle; turn shuffling on";
+        problem = "`block_size` only shapes a shuffle; add `shuffle`";
     return problem ? PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "%s", problem) : PINFEED_OK;
 }
 
@@ -42,8 +42,8 @@ static pinfeed_status set_pool(pf_order *order, int64_t samples, const int64_t *
     for (size_t i = 0; i < count; i++)
         if (order->pool[i] < 0 || order->pool[i] >= samples)
             return PF_FAIL(error, PINFEED_ERROR_DATA,
-                           "sample index %" PRId64 " (entry %zu) is out of range: the data has "
-                           "%" PRId64 " samples",
+                           "sample index %" PRId64
+                           " (entry %zu) is out of range: the data has %" PRId64 " samples",
                            order->pool[i], i, samples);
     order->members = count;
     order->fingerprint = pf_hash_bytes(order->fingerprint, order->pool, count * sizeof *indices);
@@ -82,8 +82,8 @@ static pinfeed_status pick_weights(const pf_order *order, int64_t samples,
         weights[member] = sampler->weights[index];
         if (!isfinite(weights[member]) || weights[member] < 0)
             return PF_FAIL(error, PINFEED_ERROR_DATA,
-                           "the weight of sample %" PRId64 " is %g; it must be finite and not "
-                           "negative",
+                           "the weight of sample %" PRId64
+                           " is %g; it must be finite and not negative",
                            index, weights[member]);
     }
     return PINFEED_OK;
@@ -160,8 +160,8 @@ static pinfeed_status set_batches(pf_order *order, const uint32_t *sizes, size_t
                                   pinfeed_error *error) {
     if (order->world_size > 1)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
-                       "batches of the caller's own sizes cannot be dealt to ranks; give each "
-                       "rank its own order, with a world size of 1");
+                       "batches of the caller's own sizes cannot be dealt to ranks; give each rank "
+                       "its own order, with a world size of 1");
     order->batch_ends = calloc(PF_MAX(count, 1), sizeof *order->batch_ends);
     if (!order->batch_ends)
         return PF_NO_MEMORY(error);

@@ -148,7 +148,8 @@ TEST(a_failed_command_is_an_error_at_its_batch) {
 
 TEST(a_batch_that_the_device_cannot_hold_is_refused) {
     pinfeed_loader *loader = open_loader("pinned=1K", PINFEED_LOADER_OPTIONS(.workers = 1));
-    assert_fails(pinfeed_loader_start(loader, &error), PINFEED_ERROR_MEMORY, "smaller batch size");
+    assert_fails(pinfeed_loader_start(loader, &error), PINFEED_ERROR_MEMORY,
+                 "smaller `batch_size`");
     require(sim->configure(""));
     assert_int_equal(run_epoch(loader, NULL, 0), LENGTH);
     pinfeed_loader_destroy(loader);

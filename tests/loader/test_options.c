@@ -24,7 +24,7 @@ TEST(malformed_options_are_refused_without_a_driver) {
     MALFORMED("pinning", .transfer = PINFEED_TRANSFER_ZERO_COPY, .pin_memory = PINFEED_OFF);
     MALFORMED("world size of 2", .ranks = PINFEED_RANKS(.rank = 2, .world_size = 2));
     MALFORMED("opened_device", .outputs = PINFEED_OUTPUT(.field = "x"));
-    MALFORMED("shuffling on", .sampler = PINFEED_SAMPLER(.block_size = 4));
+    MALFORMED("add `shuffle`", .sampler = PINFEED_SAMPLER(.block_size = 4));
     MALFORMED("fraction",
               .sampler = PINFEED_SAMPLER(.split = PINFEED_SPLIT_TRAIN, .validation_fraction = NAN));
     MALFORMED("two transforms", .transforms = (pinfeed_transform[]){normalising, normalising},

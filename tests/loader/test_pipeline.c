@@ -275,7 +275,8 @@ TEST(a_huge_batch_size_is_cut_to_the_data_unless_it_must_be_padded) {
 
     options->last_batch = PINFEED_LAST_BATCH_PAD;
     loader = make_loader(array_source(7), options);
-    assert_fails(pinfeed_loader_start(loader, &error), PINFEED_ERROR_MEMORY, "smaller batch size");
+    assert_fails(pinfeed_loader_start(loader, &error), PINFEED_ERROR_MEMORY,
+                 "smaller `batch_size`");
     pinfeed_loader_destroy(loader);
 }
 
