@@ -1,4 +1,7 @@
-"""Run by the build: prints the stub of pinfeed._keywords, from `pinfeed help --json`."""
+"""Run by the build: prints a stub, from a file with the command's description of a schema.
+
+`pinfeed help --json` gives the stub of pinfeed._keywords, and `pinfeed ops --json` of pinfeed.ops.
+"""
 
 import ast
 import json
@@ -8,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 PACKAGE = Path(__file__).with_name("pinfeed")
-Option = runpy.run_path(str(PACKAGE / "_schema.py"))["Option"]
+SCHEMA = runpy.run_path(str(PACKAGE / "_schema.py"))
+Option, class_name = SCHEMA["Option"], SCHEMA["class_name"]
 
-KEYWORDS = """\
+HEAD = """\
 # Made by write_stubs.py from the library's schema.
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -18,6 +22,10 @@ from os import PathLike
 from typing import Any, Literal, Protocol, TypedDict, TypeVar
 
 from numpy.typing import NDArray
+"""
+
+KEYWORDS = """\
+from .ops import Op
 
 _Function = TypeVar("_Function")
 _Result_co = TypeVar("_Result_co", covariant=True)
@@ -76,6 +84,19 @@ def keywords_stub(options: list[Any]) -> str:
     )
 
 
+def ops_stub(ops: list[dict[str, Any]]) -> str:
+    lines = ["class Op: ..."]
+    for op in ops:
+        lines += ["", "@dataclass(frozen=True)", f"class {class_name(op['name'])}(Op):"]
+        lines += [f"    {declare(each)}" for each in read_options(op["arguments"])] or ["    ..."]
+    return "\n".join(lines)
+
+
 if __name__ == "__main__":
     schema = json.loads(Path(sys.argv[1]).read_text())
-    print(keywords_stub(read_options(schema["options"])), end="")
+    print(HEAD)
+    print(
+        ops_stub(schema["ops"])
+        if "ops" in schema
+        else keywords_stub(read_options(schema["options"]))
+    )

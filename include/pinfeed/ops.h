@@ -28,6 +28,8 @@ PINFEED_API const pinfeed_op_info *pinfeed_op_get(size_t index);
 PINFEED_API pinfeed_status pinfeed_source_augment(pinfeed_source *source,
                                                   const pinfeed_settings *settings,
                                                   pinfeed_source **out, pinfeed_error *error);
+/* Whether any field's rows are images that the source decodes as it reads them. */
+PINFEED_API bool pinfeed_source_decodes_images(const pinfeed_source *source);
 
 PINFEED_END_DECLS
 

@@ -1,15 +1,23 @@
 /* Settings, and the schema behind them. No option is known here by name. */
 #include "native.h"
 
-static PyObject *settings_new(PyTypeObject *type, PyObject *Py_UNUSED(arguments),
-                              PyObject *Py_UNUSED(names)) {
+/* For the library's options, or for the arguments of the op with the given number. */
+static PyObject *settings_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(names)) {
+    Py_ssize_t number = -1;
+    if (!PyArg_ParseTuple(arguments, "|n", &number))
+        return NULL;
+    const pinfeed_op_info *op = pinfeed_op_get((size_t)number);
     pf_py_settings *self = (pf_py_settings *)type->tp_alloc(type, 0);
+    if (!self)
+        return NULL;
     pinfeed_error error;
-    if (self && pinfeed_settings_create(&self->handle, &error) != PINFEED_OK) {
-        Py_DECREF(self);
-        return pf_raise(&error);
-    }
-    return (PyObject *)self;
+    pinfeed_status status =
+        op ? pinfeed_settings_create_for(op->options, op->option_count, &self->handle, &error)
+           : pinfeed_settings_create(&self->handle, &error);
+    if (status == PINFEED_OK)
+        return (PyObject *)self;
+    Py_DECREF(self);
+    return pf_raise(&error);
 }
 
 static void settings_dealloc(pf_py_settings *self) {
@@ -87,3 +95,17 @@ PyTypeObject pf_settings_type = {
     .tp_dealloc = (destructor)settings_dealloc,
     .tp_methods = settings_methods,
 };
+
+static PyObject *list_ops(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {
+    PyObject *ops = PyList_New(0);
+    const pinfeed_op_info *op;
+    for (size_t i = 0; ops && (op = pinfeed_op_get(i)); i++) {
+        PyObject *entry = Py_BuildValue("ss", op->name, op->help);
+        if (!entry || PyList_Append(ops, entry) < 0)
+            Py_CLEAR(ops);
+        Py_XDECREF(entry);
+    }
+    return ops;
+}
+
+PyMethodDef pf_settings_functions[] = {{"list_ops", list_ops, METH_NOARGS, NULL}, {0}};

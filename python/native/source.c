@@ -79,7 +79,23 @@ static PyObject *source_subset(pf_py_source *self, PyObject *arguments) {
     return wrap_source(status, handle, (PyObject *)self, &error);
 }
 
+static PyObject *source_decodes_images(pf_py_source *self, PyObject *Py_UNUSED(arguments)) {
+    return PyBool_FromLong(pinfeed_source_decodes_images(self->handle));
+}
+
+static PyObject *source_augment(pf_py_source *self, PyObject *arguments) {
+    pf_py_settings *settings;
+    if (!PyArg_ParseTuple(arguments, "O!", &pf_settings_type, &settings))
+        return NULL;
+    pinfeed_source *handle;
+    pinfeed_error error;
+    pinfeed_status status = pinfeed_source_augment(self->handle, settings->handle, &handle, &error);
+    return wrap_source(status, handle, (PyObject *)self, &error);
+}
+
 static PyMethodDef source_methods[] = {
+    {"augment", (PyCFunction)source_augment, METH_VARARGS, NULL},
+    {"decodes_images", (PyCFunction)source_decodes_images, METH_NOARGS, NULL},
     {"fields", (PyCFunction)source_fields, METH_NOARGS, NULL},
     {"length", (PyCFunction)source_length, METH_NOARGS, NULL},
     {"format", (PyCFunction)source_format, METH_NOARGS, NULL},

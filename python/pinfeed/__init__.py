@@ -25,6 +25,7 @@ from ._errors import (
 from ._native import VERSION as __version__
 
 if TYPE_CHECKING:
+    from . import ops
     from ._ann import AnnBatch, AnnLoader
     from ._batch import Batch
     from ._collate import default_collate
@@ -73,6 +74,7 @@ __all__ = [
     "join",
     "open",
     "open_device",
+    "ops",
     "pin_memory",
     "pinned_pool",
     "prefetch",
@@ -99,6 +101,8 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name == "ops":
+            return import_module(".ops", __name__)
         for home, names in _HOMES.items():
             if name in names:
                 value = globals()[name] = getattr(import_module(f".{home}", __name__), name)

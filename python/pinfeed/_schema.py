@@ -5,8 +5,10 @@ The build makes the stubs with this file too, so it imports nothing from the pac
 
 from typing import Any, NamedTuple
 
-# Where torch has a name for an option, that is the keyword.
-_KEYWORDS = {"workers": "num_workers"}
+_KEYWORDS = {"workers": "num_workers", "op": "augment"}
+
+# These options also take objects of Python's own: NumPy's and torch's types, and ops.
+_OWN_ANNOTATIONS = {"dtype": "Any", "op": "Op | str | Iterable[Op | str] | None"}
 
 _ANNOTATIONS = {
     "bool": "bool",
@@ -22,6 +24,10 @@ _ANNOTATIONS = {
     "samples": "Sequence[int] | NDArray[Any]",
     "weights": "Sequence[float] | NDArray[Any]",
 }
+
+
+def class_name(op_name: str) -> str:
+    return op_name.title().replace("-", "")
 
 
 class Option(NamedTuple):
@@ -65,8 +71,8 @@ class Option(NamedTuple):
 
     @property
     def annotation(self) -> str:
-        if self.name == "dtype":  # NumPy's and torch's own types are taken too
-            return "Any"
+        if self.name in _OWN_ANNOTATIONS:
+            return _OWN_ANNOTATIONS[self.name]
         kinds = [_ANNOTATIONS[self.type]] if self.type != "choice" else []
         if self.words:
             kinds.append(f"Literal[{', '.join(map(repr, self.words))}]")

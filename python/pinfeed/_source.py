@@ -3,7 +3,7 @@
 import dataclasses
 import operator
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -13,11 +13,12 @@ import numpy as np
 from . import _checks, _native
 from ._arrays import STORAGE, Array, on_host
 from ._engine import Gatherer
-from ._errors import ArgumentError, Error, FileError
+from ._errors import ArgumentError, DataError, Error, FileError
 from ._keywords import TransformOptions, takes_source_options
-from ._options import in_scope
+from ._options import OPTIONS, in_scope
 from ._schema import Option
 from ._settings import Settings
+from .ops import Op
 
 SOURCE_OPTIONS = in_scope("source")
 
@@ -57,7 +58,7 @@ class Source:
         self, native: _native.Source, reopen: Callable[..., "Source"], has_files: bool
     ) -> None:
         self._native = native
-        self._reopen = reopen  # takes further file options
+        self._reopen = reopen  # takes further options, by the library's names
         self._has_files = has_files
         self._gather = Gatherer(native, "host")
 
@@ -108,16 +109,37 @@ class Source:
         return _subset(self, _checks.selection("indices", indices, self).copy())
 
 
+def _for_images(options: Mapping[str, Any], wanted: bool = True) -> dict[str, Any]:
+    return {k: v for k, v in options.items() if (OPTIONS[k].topic == "images") == wanted}
+
+
+def _merged(options: Mapping[str, Any], further: Mapping[str, Any]) -> dict[str, Any]:
+    """Further ops run after the earlier ones. Any other option replaces its earlier value."""
+    return {**options, **further, "op": (*options.get("op", ()), *further.get("op", ()))}
+
+
+def _reopened(source: Source, options: Mapping[str, Any]) -> Source:
+    """With its files opened anew, if further options concern them."""
+    if not source._native.decodes_images():
+        options = _for_images(options, False)
+    return source._reopen(**options) if options and source._has_files else source
+
+
+def _augment(source: Source, own: Mapping[str, Any], /, **options: Any) -> Source:
+    source, own = _reopened(source, options), _merged(own, _for_images(options))
+    native = source._native.augment(Settings(own).native())
+    return Source(native, partial(_augment, source, own), source._has_files)
+
+
 def _subset(source: Source, indices: Array, /, **options: Any) -> Source:
-    source = source._reopen(**options) if options else source
+    source = _reopened(source, options)
     return Source(
         source._native.subset(indices), partial(_subset, source, indices), source._has_files
     )
 
 
 def _combine(parts: Sequence[Source], side_by_side: bool, /, **options: Any) -> Source:
-    if options:
-        parts = [part._reopen(**options) for part in parts]
+    parts = [_reopened(part, options) for part in parts]
     if len(parts) == 1:
         return parts[0]
     native = _native.combine_sources(tuple(part._native for part in parts), side_by_side)
@@ -135,12 +157,33 @@ def concat(*sources: Source) -> Source:
     return _combine(sources, False)
 
 
-def _open_files(inputs: Sequence[bytes], /, **options: Any) -> Source:
-    native = _native.open_source(tuple(inputs), Settings(options).native())
-    return Source(native, partial(_open_files, inputs, **options), has_files=True)
+def _open_files(inputs: Sequence[bytes], own: Mapping[str, Any], /, **options: Any) -> Source:
+    own = _merged(own, options)
+    native = _native.open_source(tuple(inputs), Settings(own).native())
+    return Source(native, partial(_open_files, inputs, own), has_files=True)
 
 
-def _wrap(name: str, value: Any, /, **_file_options: Any) -> Source:
+def _open_beside_others(inputs: Sequence[bytes], options: Mapping[str, Any]) -> Source:
+    """Leaves out the options for images unless there are some to decode, which only opening shows.
+
+    The ops are then for the main field of the whole source, which may be in another part.
+    """
+    others = _for_images(options, False)
+    try:
+        source = _open_files(inputs, options)
+        if len(others) == len(options) or source._native.decodes_images():
+            return source
+    except DataError:
+        if (
+            len(others) == len(options)
+            or (source := _open_files(inputs, others))._native.decodes_images()
+        ):
+            raise
+        return source
+    return _open_files(inputs, others)
+
+
+def _wrap(name: str, value: Any) -> Source:
     if hasattr(value, "tocsr"):
         matrix = value.tocsr()
         arrays = (matrix.data[: matrix.nnz], matrix.indptr, matrix.indices[: matrix.nnz])
@@ -178,7 +221,7 @@ def is_path(value: object) -> bool:
 
 def _opens(path: Any) -> bool:
     try:
-        _open_files([os.fsencode(path)])
+        _open_files([os.fsencode(path)], {})
     except Error as error:
         return not isinstance(error, FileError | ArgumentError)
     return True
@@ -188,10 +231,10 @@ def _is_field(option: Option, value: Any) -> bool:
     """Whether a keyword that has an option's name brings data."""
     if option.name in _NEVER_FIELDS or option.takes_path:
         return False
-    first = value[0] if isinstance(value, list | tuple) and value else value
+    first = next(iter(value), None) if isinstance(value, list | tuple) else value
     if is_path(first):
         return not isinstance(first, str) or _opens(first)
-    if option.type in ("reals", "extent") and first is not value:
+    if first is None or (option.type in ("reals", "extent") and first is not value):
         return False
     return hasattr(value, "tocsr") or (np.ndim(value) > 0 and np.asarray(value).dtype != object)
 
@@ -221,14 +264,22 @@ def open(*inputs: Any, **fields: Any) -> Source:
     return open_with([*inputs, fields], options)
 
 
-def open_with(inputs: Sequence[Any], options: Mapping[str, Any]) -> Source:
-    """open(), with the options apart and by the library's names."""
+def _written(ops: Any) -> tuple[str, ...]:
+    listed = list(ops) if isinstance(ops, Iterable) and not isinstance(ops, str) else [ops]
+    for op in listed:
+        if not isinstance(op, Op | str):
+            raise ArgumentError(f"augment takes the ops of pinfeed.ops, not {op!r}")
+    return tuple(map(str, listed))
+
+
+def _list_parts(inputs: Sequence[Any]) -> tuple[list[bytes], list[Source | None]]:
+    """The paths, and the other inputs as sources, among which None holds the files' place."""
     entries: list[tuple[str | None, Any]] = []
     for value in inputs:
         entries += value.items() if isinstance(value, Mapping) else [(None, value)]
 
     paths: list[bytes] = []
-    parts: list[Source | None] = []  # None holds the files' place
+    parts: list[Source | None] = []
     for name, value in entries:
         listed = [value] if is_path(value) else value
         if isinstance(listed, list | tuple) and all(map(is_path, listed)):
@@ -238,21 +289,40 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any]) -> Source:
             paths += (prefix + os.fsencode(path) for path in listed)
             parts += [] if None in parts else [None]
         elif isinstance(value, Source) and name is None:
-            parts.append(value._reopen(**options) if options and value._has_files else value)
+            parts.append(value)
         else:
             parts.append(_wrap(name or "x", value))
     if not parts:
         raise ArgumentError('nothing to open; pass a path or an array, as in open(x="images.npy")')
+    return paths, parts
 
+
+def open_with(inputs: Sequence[Any], options: Mapping[str, Any]) -> Source:
+    """open(), with the options apart and by the library's names."""
+    options = dict(options)
+    if (ops := options.pop("op", None)) is not None:
+        options["op"] = _written(ops)
+    paths, parts = _list_parts(inputs)
+    if parts == [None]:
+        return _open_files(paths, options)
+
+    # The library opens the files, but only the whole source has every array that may take ops.
+    for_files = {name: value for name, value in options.items() if name != "image_field"}
     groups: dict[frozenset[str], list[Source]] = {}
     for part in parts:
-        source = _open_files(paths, **options) if part is None else part
+        source = (
+            _open_beside_others(paths, for_files) if part is None else _reopened(part, for_files)
+        )
         groups.setdefault(frozenset(source.fields), []).append(source)
     source = join(*(concat(*group) for group in groups.values()))
-    unused = [name for name, value in options.items() if value is not None and value is not False]
-    if not source._has_files and (unused := sorted(set(unused) - {"io", "memory_budget"})):
+
+    given = Settings(options).given
+    unused = [name for name in given if OPTIONS[name].topic not in ("images", "resources")]
+    if unused and not source._has_files:
         raise ArgumentError(
-            f"{unused[0]} is an option for files, and these are arrays; for a field of that name, "
-            "pass a mapping"
+            f"{min(unused)} is an option for files, and these are arrays; for a field of that "
+            "name, pass a mapping"
         )
+    if "image_field" in given or (_for_images(given) and not source._native.decodes_images()):
+        return _augment(source, _for_images(options))
     return source

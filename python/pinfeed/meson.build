@@ -3,7 +3,7 @@ package_files = ['__init__.py', '_ann.py', '_arrays.py', '_batch.py', '_cells.py
   '_loader.py', '_memory.py', '_native.pyi', '_native_epoch.py', '_options.py', '_order.py',
   '_pool.py', '_prefetch.py', '_preprocessor.py', '_python_epoch.py', '_queues.py', '_schema.py',
   '_settings.py', '_source.py', '_state.py', '_tensor.py', '_transform.py', '_tree.py',
-  '_workers.py', 'py.typed']
+  '_workers.py', 'ops.py', 'py.typed']
 python.install_sources(package_files, subdir: 'pinfeed', pure: false)
 
 python.extension_module('_native', extension_sources,
@@ -15,13 +15,16 @@ python.extension_module('_native', extension_sources,
   subdir: 'pinfeed',
   install: true, install_tag: 'python-runtime')
 
-# Stubs for the keywords that come from the library's schema.
+# The stubs for what is made from the library's schemas.
 if meson.can_run_host_binaries()
-  schema = custom_target(output: 'options.json', command: [cli, 'help', '--json'], capture: true)
-  custom_target(output: '_keywords.pyi', command: [python, files('../write_stubs.py'), schema],
-    depend_files: ['_loader.py', '_schema.py'], capture: true,
-    install: true, install_dir: python.get_install_dir(pure: false, subdir: 'pinfeed'),
-    install_tag: 'python-runtime')
+  foreach stub, command : {'_keywords.pyi': 'help', 'ops.pyi': 'ops'}
+    schema = custom_target(output: command + '.json', command: [cli, command, '--json'],
+      capture: true)
+    custom_target(output: stub, command: [python, files('../write_stubs.py'), schema],
+      depend_files: ['_loader.py', '_schema.py'], capture: true,
+      install: true, install_dir: python.get_install_dir(pure: false, subdir: 'pinfeed'),
+      install_tag: 'python-runtime')
+  endforeach
 endif
 
 # With these copies, PYTHONPATH=BUILD/python imports the whole package.

@@ -255,6 +255,11 @@ pinfeed_status pinfeed_source_augment(pinfeed_source *source, const pinfeed_sett
     if (!source)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the source is NULL");
     PF_TRY(pinfeed_settings_check(settings, error));
+    const char *unused = source->traits.decodes_images ? NULL : pf_given_decoding_option(settings);
+    if (unused)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "`%s` is an option for images in files, and these are arrays; leave it out",
+                       unused);
     pinfeed_error cause;
     source = pinfeed_source_retain(source);
     if (pf_check_image_options(settings, &cause) == PINFEED_OK &&
@@ -264,4 +269,8 @@ pinfeed_status pinfeed_source_augment(pinfeed_source *source, const pinfeed_sett
     }
     pinfeed_source_release(source);
     return pf_error_copy(error, &cause);
+}
+
+bool pinfeed_source_decodes_images(const pinfeed_source *source) {
+    return source && source->traits.decodes_images;
 }

@@ -21,7 +21,7 @@ static pinfeed_status over_budget(const char *name, uint64_t size, uint64_t left
                                   pinfeed_error *error) {
     return PF_FAIL(error, PINFEED_ERROR_MEMORY,
                    "%s takes at least %s once inflated, but the memory budget has %s left; store "
-                   "it uncompressed, so that it is read in place, or raise --memory-budget",
+                   "it uncompressed, so that it is read in place, or raise `memory_budget`",
                    name, pf_size_text(size).text, pf_size_text(left).text);
 }
 

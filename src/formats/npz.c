@@ -13,7 +13,7 @@ static pinfeed_status check_whole_fits(const pf_npz *self, pinfeed_error *error)
         return PINFEED_OK;
     return PF_FAIL(error, PINFEED_ERROR_MEMORY,
                    "%s claims %s once inflated, but the memory budget has %s left; raise "
-                   "--memory-budget, choose members with PATH:MEMBER, or save it uncompressed, so "
+                   "`memory_budget`, choose members with PATH:MEMBER, or save it uncompressed, so "
                    "that it is read in place",
                    self->archive.input->path, pf_size_text(total).text, pf_size_text(left).text);
 }

@@ -194,7 +194,7 @@ static pinfeed_status charge_conversion(const pf_npz *npz, const saved *matrix, 
     if (peak > *left)
         return PF_FAIL(error, PINFEED_ERROR_MEMORY,
                        "%s is a %s matrix, and making it CSR takes %s, but the memory budget has "
-                       "%s left; save matrix.tocsr() instead, or raise --memory-budget",
+                       "%s left; save matrix.tocsr() instead, or raise `memory_budget`",
                        npz->archive.input->path, matrix->by_column ? "CSC" : "COO",
                        pf_size_text((uint64_t)PF_MIN(peak, UINT64_MAX)).text,
                        pf_size_text(*left).text);

@@ -229,6 +229,7 @@ static const pf_source_ops image_stage_ops = {.destroy = destroy,
 static pinfeed_status build(image_stage *self, const pf_decoding *decoding, pinfeed_error *error) {
     pinfeed_source *source = &self->stage.combined.base;
     source->traits.costly_samples = true;
+    source->traits.decodes_images = true;
     source->traits.skips_samples |= decoding->skips_bad_images;
     source->traits.encoded_bytes = USUAL_FILE_BYTES;
     self->ignores_exif = decoding->ignores_exif;

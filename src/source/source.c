@@ -29,6 +29,7 @@ pinfeed_status pf_source_keep_file(pinfeed_source *source, pf_file *file, int64_
 void pf_source_inherit_traits(pinfeed_source *source, const pinfeed_source *part) {
     pf_source_traits *traits = &source->traits;
     traits->costly_samples |= part->traits.costly_samples;
+    traits->decodes_images |= part->traits.decodes_images;
     traits->side_effects |= part->traits.side_effects;
     traits->skips_samples |= part->traits.skips_samples;
     traits->encoded_bytes = PF_MAX(traits->encoded_bytes, part->traits.encoded_bytes);

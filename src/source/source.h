@@ -52,6 +52,7 @@ typedef struct pf_source_ops {
 /* What a loader needs to know of a source in order to schedule it. */
 typedef struct pf_source_traits {
     bool costly_samples; /* a sample costs far more than copying it, so share out small runs */
+    bool decodes_images; /* a part of it has an image stage */
     bool side_effects;   /* reading runs the program's code, so never read past an epoch's end */
     bool skips_samples;  /* a read may call the context's skip() */
     /* A guess at a sample's size in storage, where its fields' sizes do not tell; else 0. */

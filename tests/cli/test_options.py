@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-COMMANDS = ["devices", "inspect", "run", "preview", "doctor"]
+COMMANDS = ["devices", "inspect", "run", "preview", "ops", "doctor"]
 
 
 def options_in(text):
@@ -154,3 +154,13 @@ def test_options_go_anywhere_and_the_last_wins(cli, data):
 def test_two_dashes_end_the_options(cli, npy, tmp_path):
     npy([1, 2, 3], "-odd.npy")
     assert "samples  3" in cli("inspect", "--", "-odd.npy", cwd=tmp_path).stdout
+
+
+def test_ops_lists_each_op_with_its_arguments(cli):
+    text, listed = cli("ops").stdout, cli.json("ops")["ops"]
+    assert max(map(len, text.splitlines())) <= 80
+    assert "random-resized-crop" in [op["name"] for op in listed]
+    for op, paragraph in zip(listed, text.split("\n\n")[1:], strict=True):
+        assert paragraph.startswith(f"{op['name']}: {op['help']}")
+        names = [argument["name"] for argument in op["arguments"]]
+        assert re.findall(r"^  (\w+)=", paragraph, re.M) == names

@@ -281,7 +281,8 @@ def test_a_bad_sample_fails_its_batch_or_is_skipped(tmp_path):
         (dict(subset=Y / 2), "subset"),
         (dict(memory_budget="lots"), "memory_budget"),
         (dict(output="jax"), "output"),
-        (dict(flip=True), "flip"),
+        (dict(cache=True), "cache"),
+        (dict(obs="kind"), "obs"),
     ],
 )
 def test_bad_options_are_refused_at_once(source, options, named):

@@ -75,6 +75,10 @@ const command_row command_table[COMMAND_COUNT] = {
                          "layout and channel swap, and writes the images as a PNG grid.",
                          "pinfeed preview train/ --random-resized-crop 224 --flip -o grid.png",
                          .opens = true, .loads = true},
+    [COMMAND_OPS] = {"ops", "[--json]", "list the ops for images, and their arguments",
+                     "Lists the ops that --op takes, each with its arguments and their defaults. "
+                     "They are those of torchvision.transforms.v2.",
+                     "pinfeed ops"},
     [COMMAND_DOCTOR] = {"doctor", "[--device D] [--json] [--junit FILE]",
                         "check that a device can be fed properly",
                         "Checks a device's correctness and behaviour. Each check runs in a process "

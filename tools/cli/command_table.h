@@ -10,6 +10,7 @@ typedef enum command_id {
     COMMAND_INSPECT,
     COMMAND_RUN,
     COMMAND_PREVIEW,
+    COMMAND_OPS,
     COMMAND_DOCTOR,
     COMMAND_COUNT
 } command_id;

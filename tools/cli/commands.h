@@ -6,6 +6,7 @@
 
 int devices_command(const cli_options *options);
 int inspect_command(const cli_options *options);
+int ops_command(const cli_options *options);
 int run_command(const cli_options *options);
 int preview_command(const cli_options *options);
 

@@ -43,12 +43,12 @@ static bool means_on(const char *text) {
     return text && (strcmp(text, "on") == 0 || strcmp(text, "true") == 0);
 }
 
-static const char *placeholder_of(const pinfeed_option *option) {
+const char *placeholder_of(const pinfeed_option *option) {
     if (option->placeholder)
         return option->placeholder;
     switch (option->type) {
-    case PINFEED_OPTION_BOOL: return NULL;
-    case PINFEED_OPTION_SWITCH: return option->flag ? NULL : "auto|on|off";
+    case PINFEED_OPTION_BOOL: return "true|false";
+    case PINFEED_OPTION_SWITCH: return "auto|on|off";
     case PINFEED_OPTION_CHOICE: return option->choices;
     case PINFEED_OPTION_WHOLE: return "N";
     case PINFEED_OPTION_SIZE: return "SIZE";
@@ -64,9 +64,11 @@ static const char *placeholder_of(const pinfeed_option *option) {
 
 flag flag_of(const pinfeed_option *option) {
     const own_option *own = find_own_option(option);
-    flag spelled = {.letter = own ? own->letter : NULL, .value = placeholder_of(option)};
-    spelled.negates = !spelled.value &&
-                      (option->type == PINFEED_OPTION_SWITCH || means_on(option->default_value));
+    bool turns_off = option->type == PINFEED_OPTION_SWITCH && option->flag;
+    bool is_bool = option->type == PINFEED_OPTION_BOOL;
+    flag spelled = {.letter = own ? own->letter : NULL,
+                    .value = is_bool || turns_off ? NULL : placeholder_of(option),
+                    .negates = turns_off || (is_bool && means_on(option->default_value))};
     snprintf(spelled.name, sizeof spelled.name, "--%s%s",
              spelled.negates && !option->flag ? "no-" : "",
              option->flag ? option->flag : option->name);
@@ -77,23 +79,31 @@ flag flag_of(const pinfeed_option *option) {
 
 static void append(long_text *out, const char *text) {
     size_t used = strlen(out->text);
-    snprintf(out->text + used, sizeof out->text - used, "%s", text);
+    snprintf(out->text + used, sizeof out->text - used, "%s", text ? text : "");
+}
+
+long_text option_help(const pinfeed_option *option) {
+    long_text help = {""};
+    append(&help, option->help);
+    if (option->type == PINFEED_OPTION_TEXTS)
+        append(&help, "; may be repeated");
+    if (option->type == PINFEED_OPTION_NAMES)
+        append(&help, "; a file has one on each line");
+    if (option->required)
+        append(&help, " (required)");
+    if (option->default_value) {
+        append(&help, " (default: ");
+        append(&help, option->default_value);
+        append(&help, ")");
+    }
+    return help;
 }
 
 long_text flag_help(const pinfeed_option *option) {
     flag spelled = flag_of(option);
     long_text help = {""};
     append(&help, spelled.negates ? "do not " : "");
-    append(&help, option->help ? option->help : "");
-    if (option->type == PINFEED_OPTION_TEXTS)
-        append(&help, "; may be repeated");
-    if (option->type == PINFEED_OPTION_NAMES)
-        append(&help, "; a file has one on each line");
-    if (option->default_value && spelled.value) {
-        append(&help, " (default: ");
-        append(&help, option->default_value);
-        append(&help, ")");
-    }
+    append(&help, spelled.value ? option_help(option).text : option->help);
     return respell(help.text);
 }
 

@@ -20,13 +20,15 @@ typedef struct flag {
     bool negates;       /* it turns its option off */
 } flag;
 
+const char *placeholder_of(const pinfeed_option *option);
 flag flag_of(const pinfeed_option *option);
 
 typedef struct long_text {
     char text[8192];
 } long_text;
 
-/* An option's line of help, with its default. */
+/* An option's line of help, with its default; and the same, worded for its flag. */
+long_text option_help(const pinfeed_option *option);
 long_text flag_help(const pinfeed_option *option);
 /* Turns a message's `block_size` and `block_size=256` into --block-size and --block-size 256. */
 long_text respell(const char *message);

@@ -21,6 +21,10 @@ static void print_entry(FILE *out, const char *term, const char *text, int colum
     text_print_wrapped(out, text, column, WIDTH);
 }
 
+void help_print_entry(const char *term, const char *text) {
+    print_entry(stdout, term, text, TEXT_COLUMN);
+}
+
 static void print_entries(FILE *out, const char *title, const help_entry *entries) {
     fprintf(out, "\n%s:\n", title);
     for (; entries->term; entries++)
@@ -66,7 +70,7 @@ static void print_options(command_id command, const char *topic, bool only_commo
         snprintf(term, sizeof term, "%s%s%s%s%s", spelled.letter ? spelled.letter : "",
                  spelled.letter ? ", " : "", spelled.name, spelled.value ? " " : "",
                  spelled.value ? spelled.value : "");
-        print_entry(stdout, term, flag_help(option).text, TEXT_COLUMN);
+        help_print_entry(term, flag_help(option).text);
     }
 }
 

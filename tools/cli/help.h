@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+/* A term and its meaning, in two columns. */
+void help_print_entry(const char *term, const char *text);
 void help_print_program(FILE *out);
 /* One screen: a command that has many options shows the common ones, and names its topics. */
 void help_print_command(command_id command);

@@ -21,6 +21,7 @@ static int dispatch(const cli_options *options) {
     switch (options->command) {
     case COMMAND_DEVICES: return devices_command(options);
     case COMMAND_INSPECT: return inspect_command(options);
+    case COMMAND_OPS: return ops_command(options);
     case COMMAND_PREVIEW: return preview_command(options);
     default: return run_command(options);
     }
@@ -44,8 +45,8 @@ static int interpret(int argc, char **argv) {
         return help_command(argc - 2, argv + 2);
     command_id command = find_command(word);
     if (command == COMMAND_COUNT)
-        return fail_usage("unknown command '%s'; use devices, inspect, run, preview or doctor, or "
-                          "see `pinfeed --help`",
+        return fail_usage("unknown command '%s'; use devices, inspect, run, preview, ops or "
+                          "doctor, or see `pinfeed --help`",
                           word);
     if (command != COMMAND_DOCTOR)
         signals_install(); /* parsing may already wait for a file */

@@ -1,0 +1,63 @@
+"""Ops for `augment=[...]`, named as in torchvision.transforms.v2.
+
+>>> augment = [ops.RandomResizedCrop(224), ops.RandomHorizontalFlip()]
+>>> loader = pinfeed.DataLoader("train/", 256, augment=augment)
+
+Each class is made from the library's schema of its op. The build writes this module's stub.
+"""
+
+import dataclasses
+from typing import ClassVar
+
+from . import _native
+from ._schema import Option, class_name
+from ._settings import plain, store
+
+
+class Op:
+    """An op with its arguments. str() gives it as the command line takes it."""
+
+    _number: ClassVar[int]
+    _name: ClassVar[str]
+    _schema: ClassVar[list[Option]]
+    _text: str
+
+    def __post_init__(self) -> None:
+        settings, words = _native.Settings(self._number), [self._name]
+        for argument in self._schema:
+            value = getattr(self, argument.name)
+            if value is None and not argument.required:
+                continue
+            value = plain(argument, value)
+            store(settings, argument.name, value)
+            text = value.decode() if isinstance(value, bytes) else ",".join(map(_digits, value))
+            words.append(f"{argument.name}={text}")
+        object.__setattr__(self, "_text", ":".join(words))
+
+    def __str__(self) -> str:
+        return self._text
+
+
+def _digits(number: float) -> str:
+    return repr(float(number)).removesuffix(".0")
+
+
+def _make_class(number: int, name: str, about: str) -> type:
+    schema = [Option(**row) for row in _native.Settings(number).schema()]
+    fields = [
+        (each.name, each.annotation, dataclasses.MISSING if each.required else each.default)
+        for each in schema
+    ]
+    lines = [f"{about[0].upper()}{about[1:]}.", "", *(f"{a.name}: {a.help}" for a in schema)]
+    members = {"_number": number, "_name": name, "_schema": schema, "__doc__": "\n".join(lines)}
+    made = dataclasses.make_dataclass(
+        class_name(name), fields, bases=(Op,), namespace=members, frozen=True
+    )
+    made.__module__ = __name__  # for pickle
+    return made
+
+
+_CLASSES = [_make_class(number, *op) for number, op in enumerate(_native.list_ops())]
+globals().update({each.__name__: each for each in _CLASSES})
+__all__ = ["Op"]
+__all__ += [each.__name__ for each in _CLASSES]

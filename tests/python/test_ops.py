@@ -1,0 +1,123 @@
+"""pinfeed.ops, and augment= on each kind of source."""
+
+import ast
+import inspect
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pinfeed
+import pytest
+from numpy.testing import assert_array_equal
+from PIL import Image
+from pinfeed import DataLoader, ops
+
+X = np.random.default_rng(0).integers(0, 256, (6, 8, 10, 3), np.uint8)
+MASKS = 255 - X
+Y = np.arange(6)
+MIRROR, CROP = ops.RandomHorizontalFlip(1), ops.CenterCrop((4, 6))
+CROPPED = X[:, 2:6, 2:8]
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("pictures").mkdir()
+    for number, image in enumerate(X):
+        Image.fromarray(image).save(f"pictures/{number}.png")
+    for name, array in {"x": X, "masks": MASKS, "y": Y}.items():
+        np.save(name, array)
+
+
+def load(dataset, **options):
+    (batch,) = DataLoader(dataset, 6, **options)
+    return {name: tensor.numpy() for name, tensor in batch.items()}
+
+
+def test_the_classes_and_their_stubs_follow_the_schemas(cli):
+    stub = ast.parse(Path(ops.__file__).with_suffix(".pyi").read_text())
+    declared = {node.name: node.body for node in stub.body if isinstance(node, ast.ClassDef)}
+    listed = cli.json("ops")["ops"]
+    assert set(declared) == set(ops.__all__)
+    assert len(ops.__all__) == len(listed) + 1
+    for op in listed:
+        name = op["name"].title().replace("-", "")
+        arguments = [argument["name"] for argument in op["arguments"]]
+        assert list(inspect.signature(getattr(ops, name)).parameters) == arguments
+        assert [member.target.id for member in declared[name]] == arguments
+    defaults = inspect.signature(ops.RandomResizedCrop).parameters
+    assert (defaults["scale"].default, defaults["ratio"].default) == ((0.08, 1), (3 / 4, 4 / 3))
+
+
+def test_an_op_is_a_value():
+    op = ops.RandomResizedCrop((4, 6), scale=(0.2, 1))
+    assert pickle.loads(pickle.dumps(op)) == op != ops.RandomResizedCrop((4, 6))
+    assert str(op).startswith("random-resized-crop:size=4,6:scale=0.2,1:")
+    assert repr(MIRROR) == "RandomHorizontalFlip(p=1)"
+
+
+def test_bad_ops_are_refused_at_once():
+    with pytest.raises(pinfeed.ArgumentError, match="`p` takes a number from 0 up to 1"):
+        ops.RandomHorizontalFlip(2)
+    with pytest.raises(pinfeed.ArgumentError, match="size"):
+        ops.Resize(None)
+    with pytest.raises(TypeError, match="size"):
+        ops.Resize()
+    with pytest.raises(pinfeed.ArgumentError, match="pinfeed.ops"):
+        DataLoader("x.npy", augment=[ops.Resize])
+    with pytest.raises(pinfeed.ArgumentError, match="augment needs a path"):
+        DataLoader([1, 2], augment=[MIRROR])
+
+
+SOURCES = {
+    "array": lambda **options: pinfeed.open(y=Y, image=X, **options),
+    "files": lambda **options: pinfeed.open(y="y.npy", image="x.npy", **options),
+    "array and file": lambda **options: pinfeed.open(y="y.npy", image=X, **options),
+    "file and array": lambda **options: pinfeed.open(y=Y, image="x.npy", **options),
+    "array and other images": lambda **options: pinfeed.open(m="masks.npy", image=X, **options),
+    "folder": lambda **options: pinfeed.open("pictures", **options),
+    "folder and array": lambda **options: pinfeed.open("pictures", x=MASKS, **options),
+    "joined": lambda **options: pinfeed.open(
+        pinfeed.join(pinfeed.open(m="masks.npy"), pinfeed.open("pictures")).subset(Y), **options
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", SOURCES)
+def test_the_ops_reach_the_images_and_nothing_else(kind):
+    source = SOURCES[kind]
+    expected = load(source()) | {"image": CROPPED[:, :, ::-1]}
+    expected.pop("image_size", None)
+    for got in [
+        load(source(augment=[CROP, MIRROR])),
+        load(source(), augment=[CROP, MIRROR]),
+        load(source(augment=CROP), augment="random-horizontal-flip:p=1"),
+        load(pickle.loads(pickle.dumps(source(augment=[CROP, MIRROR])))),
+    ]:
+        assert got.keys() == expected.keys()
+        for name, array in expected.items():
+            assert_array_equal(got[name], array)
+
+
+def test_random_ops_give_the_commands_batches(cli):
+    written = ["--op", "random-crop:size=8:padding=2", "--op", "random-vertical-flip"]
+    cli("run", "x.npy", *written, "--seed", 5, "--save", "saved")
+    augment = [ops.RandomCrop(8, padding=2), ops.RandomVerticalFlip()]
+    for dataset in ("x.npy", pinfeed.open(X)):
+        got = load(dataset, augment=augment, seed=5)["x"]
+        assert_array_equal(got, np.load("saved/x/000000.npy"))
+    assert not np.array_equal(got, load("x.npy", augment=augment, seed=6)["x"])
+
+
+@pytest.mark.parametrize("masks", [MASKS, "masks.npy"], ids=["array", "file"])
+def test_an_image_field_follows_the_images(masks):
+    source = pinfeed.open("pictures", m=masks, image_field="m", augment=ops.RandomCrop(4))
+    for batch in load(source), load(source, augment=[ops.RandomHorizontalFlip()]):
+        assert batch["m"].shape == (6, 4, 4, 3)
+        assert_array_equal(batch["m"], 255 - batch["image"])
+
+
+@pytest.mark.parametrize("name", ["augment", "image_field", "op", "transform_field"])
+@pytest.mark.parametrize("value", [Y, list(Y), "y.npy", Path("y.npy"), ["y.npy"]], ids=repr)
+def test_a_field_may_have_the_name_of_a_newer_option(name, value):
+    assert_array_equal(load(pinfeed.open(x=X, **{name: value}))[name], Y)
