@@ -1,6 +1,13 @@
-examples_option = get_option('examples').disable_auto_if(meson.is_subproject()).require(
-  opencl_headers_found, error_message: 'the examples need the OpenCL backend')
-# Unlike the library, the examples call OpenCL themselves.
+examples_option = get_option('examples').disable_auto_if(meson.is_subproject())
+if examples_option.allowed()
+  foreach name : ['custom_format', 'custom_storage']
+    executable(name, name + '.c', 'print_batches.c', dependencies: pinfeed_dep)
+  endforeach
+endif
+
+examples_option = examples_option.require(opencl_headers_found,
+  error_message: 'the examples need the OpenCL backend')
+# Unlike the library, these call OpenCL themselves.
 example_opencl_dep = dependency('OpenCL', required: examples_option)
 if not example_opencl_dep.found()
   subdir_done()

@@ -19,6 +19,6 @@ if is_variable('simdevice')
 endif
 
 foreach folder : ['base', 'device', 'topology', 'transforms', 'source', 'images', 'cells', 'opencl',
-                  'simdevice', 'loader', 'faults', 'cli']
+                  'simdevice', 'loader', 'faults', 'api', 'cli']
   subdir(folder)
 endforeach

@@ -31,11 +31,6 @@ static const pinfeed_simdevice *sim;
 static const char *library;
 static bool by_name;
 
-/* An image that cannot be read may be skipped, if the program is told why. */
-static void note_unreadable(void *unreadable, pinfeed_notice kind, const char *message) {
-    *(bool *)unreadable |= kind == PINFEED_NOTICE_SKIPPED && strstr(message, strerror(EIO));
-}
-
 static void read_option(const char *option) {
     static const char *const obs[] = {"kind", "depth"};
     if (strcmp(option, "--read") == 0) {
@@ -43,6 +38,9 @@ static void read_option(const char *option) {
     } else if (strcmp(option, "--crop") == 0) {
         images.random_resized_crop = 8;
         images.cache = true;
+    } else if (strcmp(option, "--crop-array") == 0) {
+        images.resize = 6;
+        images.random_resized_crop = 4;
     } else if (strcmp(option, "--skip") == 0) {
         images.on_error = PINFEED_ON_ERROR_SKIP;
     } else if (strcmp(option, "--obs") == 0) {
@@ -108,10 +106,6 @@ static pinfeed_status create_by_name(pinfeed_source *source, pinfeed_loader **lo
 }
 
 static pinfeed_status run_job(pinfeed_source *source, uint64_t *hash) {
-    static bool unreadable;
-    unreadable = false;
-    options.on_notice = note_unreadable;
-    options.notice_user = &unreadable;
     pinfeed_loader *loader = NULL;
     pinfeed_batch *batch;
     pinfeed_status status =
@@ -131,7 +125,7 @@ static pinfeed_status run_job(pinfeed_source *source, uint64_t *hash) {
     *hash = pf_derive(*hash, saved.data_fingerprint);
     pinfeed_loader_destroy(loader);
     pinfeed_source_release(source);
-    return unreadable ? PINFEED_ERROR_IO : status;
+    return status;
 }
 
 /* Returns whether the job got as far as the fault. */

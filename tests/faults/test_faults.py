@@ -18,6 +18,7 @@ JOBS = [
     "@sparse",
     "x=a.npy x=a.npy y=both.idx.gz",
     "--read fortran.npy",
+    "--crop-array a.npy",
     "stored.npz",
     "--read deflated.npz",
     "csr.npz",

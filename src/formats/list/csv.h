@@ -1,4 +1,8 @@
-/* Delimited text, as spreadsheets and scripts write it. */
+/* Delimited text, as spreadsheets and scripts write it.
+ *
+ * libcsv 3.0 cannot do this. Strict, it refuses a quote inside a plain cell, and a byte order mark
+ * or no-break space beside a quoted one. Lax, it splits such cells or joins their rows, silently.
+ * It also cuts a path with spaces apart, and took 1.2 times as long on 1.3 million rows. */
 #ifndef PF_FORMATS_LIST_CSV_H
 #define PF_FORMATS_LIST_CSV_H
 
