@@ -16,6 +16,7 @@ struct pf_worker {
     pf_read_context context; /* first, so that skip() can find the rest */
     pinfeed_source *source;
     const pf_order *order;
+    pf_epoch_keys keys;
     void *reader;
     pf_slot_sink *sinks;
     pf_sink **sink_pointers;
@@ -119,7 +120,8 @@ static void hint_ahead(pf_worker *worker, const pf_job *job) {
     uint32_t step = PF_MIN(worker->run_rows, HINTS_BETWEEN_STOPS);
     for (uint32_t first = 0; first < job->hint_count && !*worker->context.stop; first += step) {
         uint32_t count = PF_MIN(step, job->hint_count - first);
-        pf_order_samples(worker->order, job->hint_start, first, count, worker->samples);
+        pf_order_samples(worker->order, &worker->keys, job->hint_start, first, count,
+                         worker->samples);
         pf_source_hint(worker->source, worker->reader, worker->samples, count);
     }
 }
@@ -134,7 +136,8 @@ static pinfeed_status read_rows(pf_worker *worker, pf_job *job) {
     const pf_order *order = worker->order;
     pf_slot *slot = job->slot;
     hint_ahead(worker, job);
-    pf_order_samples(order, slot->step.start, job->first_row, job->count, worker->samples);
+    pf_order_samples(order, &worker->keys, slot->step.start, job->first_row, job->count,
+                     worker->samples);
     /* The worker that took these rows' hints may not have given them yet. */
     if (worker->source->traits.hints == PF_HINTS_ALWAYS)
         pf_source_hint(worker->source, worker->reader, worker->samples, job->count);

@@ -58,16 +58,7 @@ int64_t pf_order_member(const pf_order *order, uint64_t member) {
     return order->pool ? order->pool[entry] : (int64_t)entry;
 }
 
-/* The keys of one epoch. */
-typedef struct epoch_order {
-    const pf_order *order;
-    uint64_t key;
-    pf_permutation shuffle; /* of members, or of whole blocks */
-    uint64_t window;        /* the one that `within` is for */
-    pf_permutation within;
-} epoch_order;
-
-static uint64_t draw(const epoch_order *epoch, uint64_t position) {
+static uint64_t draw(const pf_epoch_keys *epoch, uint64_t position) {
     const double *cumulative = epoch->order->cumulative_weights;
     pf_random random = {pf_derive(pf_derive(epoch->key, KEY_DRAW), position)};
     uint64_t low = 0;
@@ -86,7 +77,7 @@ static uint64_t draw(const epoch_order *epoch, uint64_t position) {
 
 /* Blocks are shuffled, then the rows within each window of blocks. The incomplete block stays
  * last, so each epoch rotates the members to give it other rows. */
-static uint64_t block_shuffle(epoch_order *epoch, uint64_t position) {
+static uint64_t block_shuffle(pf_epoch_keys *epoch, uint64_t position) {
     uint64_t members = epoch->order->members;
     uint64_t block_size = epoch->order->block_size;
     uint64_t window_size =
@@ -106,7 +97,7 @@ static uint64_t block_shuffle(epoch_order *epoch, uint64_t position) {
 }
 
 /* Turns positions into members. */
-static void find_members(epoch_order *epoch, uint64_t *numbers, size_t count) {
+static void find_members(pf_epoch_keys *epoch, uint64_t *numbers, size_t count) {
     const pf_order *order = epoch->order;
     if (order->cumulative_weights) {
         for (size_t i = 0; i < count; i++)
@@ -119,13 +110,20 @@ static void find_members(epoch_order *epoch, uint64_t *numbers, size_t count) {
     }
 }
 
-void pf_order_samples(const pf_order *order, pf_cursor start, uint32_t first_row, size_t count,
-                      pf_sample *samples) {
-    epoch_order epoch = {order, pf_derive(order->seed, start.epoch), .window = UINT64_MAX};
+static void derive_keys(const pf_order *order, uint64_t number, pf_epoch_keys *epoch) {
+    *epoch = (pf_epoch_keys){order, order->fingerprint, number, pf_derive(order->seed, number),
+                             .window = UINT64_MAX};
+    epoch->augment_key = pf_derive(epoch->key, KEY_AUGMENT);
     if (order->shuffle)
-        pf_permutation_init(&epoch.shuffle, order->members / PF_MAX(order->block_size, 1),
-                            pf_derive(epoch.key, KEY_SHUFFLE));
-    uint64_t augment_key = pf_derive(epoch.key, KEY_AUGMENT);
+        pf_permutation_init(&epoch->shuffle, order->members / PF_MAX(order->block_size, 1),
+                            pf_derive(epoch->key, KEY_SHUFFLE));
+}
+
+void pf_order_samples(const pf_order *order, pf_epoch_keys *epoch, pf_cursor start,
+                      uint32_t first_row, size_t count, pf_sample *samples) {
+    if (epoch->order != order || epoch->fingerprint != order->fingerprint ||
+        epoch->number != start.epoch)
+        derive_keys(order, start.epoch, epoch);
     for (size_t done = 0; done < count; done += PF_PERMUTE_RUN) {
         uint64_t numbers[PF_PERMUTE_RUN];
         size_t run = PF_MIN(count - done, PF_PERMUTE_RUN);
@@ -135,9 +133,9 @@ void pf_order_samples(const pf_order *order, pf_cursor start, uint32_t first_row
             if (numbers[i] >= order->length)
                 numbers[i] %= order->length;
             samples[done + i] =
-                (pf_sample){.random_key = pf_derive(augment_key, numbers[i]), .row = row};
+                (pf_sample){.random_key = pf_derive(epoch->augment_key, numbers[i]), .row = row};
         }
-        find_members(&epoch, numbers, run);
+        find_members(epoch, numbers, run);
         for (size_t i = 0; i < run; i++)
             samples[done + i].index = pf_order_member(order, numbers[i]);
     }

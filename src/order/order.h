@@ -63,9 +63,22 @@ static inline uint64_t pf_order_position(const pf_order *order, pf_cursor start,
     return start.position + (uint64_t)row * order->world_size + order->rank;
 }
 
+/* What one thread keeps between calls of pf_order_samples(), since deriving it costs as much as a
+ * tiny batch does. It starts zeroed. */
+typedef struct pf_epoch_keys {
+    const pf_order *order; /* these three say what the rest is for */
+    uint64_t fingerprint;
+    uint64_t number;
+    uint64_t key;
+    uint64_t augment_key;
+    pf_permutation shuffle; /* of members, or of whole blocks */
+    uint64_t window;        /* the one that `within` is for */
+    pf_permutation within;
+} pf_epoch_keys;
+
 /* This rank's rows [first_row, first_row + count) of the step that begins at `start`. */
-void pf_order_samples(const pf_order *order, pf_cursor start, uint32_t first_row, size_t count,
-                      pf_sample *samples);
+void pf_order_samples(const pf_order *order, pf_epoch_keys *epoch, pf_cursor start,
+                      uint32_t first_row, size_t count, pf_sample *samples);
 
 int64_t pf_order_member(const pf_order *order, uint64_t member);
 

@@ -31,7 +31,7 @@ static pf_order shuffled(uint64_t length, uint64_t seed) {
 
 static pf_sample sample_at(const pf_order *order, uint64_t epoch, uint64_t position) {
     pf_sample sample;
-    pf_order_samples(order, (pf_cursor){epoch, position}, 0, 1, &sample);
+    pf_order_samples(order, &(pf_epoch_keys){0}, (pf_cursor){epoch, position}, 0, 1, &sample);
     return sample;
 }
 
@@ -62,6 +62,19 @@ TEST(the_orders_are_frozen) {
     }
 }
 
+TEST(kept_keys_follow_the_epoch_and_the_order) {
+    pf_order order = shuffled(5000, 3);
+    pf_epoch_keys keys = {0};
+    for (uint64_t round = 0; round < 60; round++) {
+        order.block_size = order.fingerprint = round / 20 * 7;
+        pf_cursor at = {round / 3 % 2, round * 997 % 5000};
+        pf_sample sample, fresh = sample_at(&order, at.epoch, at.position);
+        pf_order_samples(&order, &keys, at, 0, 1, &sample);
+        assert_int_equal(sample.index, fresh.index);
+        assert_int_equal(sample.random_key, fresh.random_key);
+    }
+}
+
 TEST(a_shuffle_visits_each_sample_once) {
     const uint64_t lengths[] = {1, 2, 3, 255, 256, 257, 1000, 8191, 16385, 70001};
     const uint64_t block_sizes[] = {0, 2, 7, 256, UINT64_MAX};
@@ -71,7 +84,8 @@ TEST(a_shuffle_visits_each_sample_once) {
         for (size_t j = 0; j < 5; j++) {
             pf_order order = shuffled(lengths[i], i);
             order.block_size = block_sizes[j];
-            pf_order_samples(&order, (pf_cursor){j, 0}, 0, lengths[i], samples);
+            pf_order_samples(&order, &(pf_epoch_keys){0}, (pf_cursor){j, 0}, 0, lengths[i],
+                             samples);
             memset(seen, 0, sizeof seen);
             for (size_t at = 0; at < lengths[i]; at++)
                 require((uint64_t)samples[at].index < lengths[i] && !seen[samples[at].index]++);
@@ -97,7 +111,8 @@ TEST(every_order_of_a_tiny_dataset_is_equally_likely) {
         for (uint64_t epoch = 0; epoch < 6000; epoch++) {
             pf_order order = shuffled(length, 0);
             pf_sample samples[5];
-            pf_order_samples(&order, (pf_cursor){epoch, 0}, 0, length, samples);
+            pf_order_samples(&order, &(pf_epoch_keys){0}, (pf_cursor){epoch, 0}, 0, length,
+                             samples);
             size_t number = 0;
             for (size_t i = 0; i < length; i++) {
                 number *= length - i;
@@ -144,7 +159,7 @@ TEST(a_block_shuffle_mixes_many_runs_but_few_at_a_time) {
     pf_order order = shuffled(LENGTH, 1);
     order.block_size = BLOCK;
     static pf_sample samples[WINDOW];
-    pf_order_samples(&order, (pf_cursor){0, WINDOW}, 0, WINDOW, samples);
+    pf_order_samples(&order, &(pf_epoch_keys){0}, (pf_cursor){0, WINDOW}, 0, WINDOW, samples);
     bool seen[LENGTH / BLOCK] = {false};
     size_t blocks = 0;
     for (size_t at = 0; at < WINDOW; at++) {
@@ -265,6 +280,7 @@ TEST(balancing_draws_each_class_equally_often) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_orders_are_frozen),
+        cmocka_unit_test(kept_keys_follow_the_epoch_and_the_order),
         cmocka_unit_test(a_shuffle_visits_each_sample_once),
         cmocka_unit_test(every_order_of_a_tiny_dataset_is_equally_likely),
         cmocka_unit_test(a_large_shuffle_has_no_pattern),
