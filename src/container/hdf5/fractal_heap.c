@@ -13,7 +13,8 @@
 
 #define DAMAGED(error) PF_H5_DAMAGED(error, "heap of links or attributes")
 
-enum { MAX_SIZE_BITS = 28 };
+/* Together these bound the work that a false heap can ask for. */
+enum { MIN_BLOCK_BITS = 8, MAX_SIZE_BITS = 28 };
 
 /* Where a block lies, or a huge object, which has no block. */
 typedef struct extent {
@@ -170,7 +171,8 @@ static pinfeed_status read_heap(pf_h5_heap *heap, uint64_t address, pinfeed_erro
                                    &heap->filters, error));
     parse_filtered_size(heap, &in, &root);
     /* A table inside another must have some rows, and fewer than that one. */
-    if (heap->size >> MAX_SIZE_BITS || heap->direct_bits > MAX_SIZE_BITS || !heap->width_bits ||
+    if (heap->size >> MAX_SIZE_BITS || heap->direct_bits > MAX_SIZE_BITS ||
+        heap->least_bits < MIN_BLOCK_BITS || !heap->width_bits ||
         heap->least_bits + heap->width_bits > heap->direct_bits + 1)
         return DAMAGED(error);
 
