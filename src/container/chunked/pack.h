@@ -2,7 +2,7 @@
  *
  * It takes whole numbers from 0 to 65,535, whatever their type, as counts and gene numbers nearly
  * always are. Each block of 256 keeps the few low bits that most of its values need, and lists
- * the others. */
+ * the others. docs/cells.md compares it with LZ4. */
 #ifndef PF_CONTAINER_CHUNKED_PACK_H
 #define PF_CONTAINER_CHUNKED_PACK_H
 

@@ -1,4 +1,4 @@
-/* Bounded reading of the structures in an HDF5 file. */
+/* Bounded reading of the structures in an HDF5 file. docs/cells.md says why not with libhdf5. */
 #ifndef PF_CONTAINER_HDF5_BYTES_H
 #define PF_CONTAINER_HDF5_BYTES_H
 

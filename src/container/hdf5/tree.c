@@ -245,10 +245,6 @@ pinfeed_status pf_h5_find(pf_h5_tree *tree, const char *path, pf_h5_object *obje
     return status;
 }
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 pinfeed_status pf_h5_list(pf_h5_tree *tree, uint64_t address, pf_names *names,
                           pinfeed_error *error) {
     group *listed;
@@ -256,7 +252,7 @@ pinfeed_status pf_h5_list(pf_h5_tree *tree, uint64_t address, pf_names *names,
     const char **sorted = pf_names_pointers(&listed->names);
     if (!sorted)
         return PF_NO_MEMORY(error);
-    qsort(sorted, listed->names.count, sizeof *sorted, by_text);
+    qsort(sorted, listed->names.count, sizeof *sorted, pf_compare_strings);
     pinfeed_status status = PINFEED_OK;
     for (size_t i = 0; status == PINFEED_OK && i < listed->names.count; i++)
         status = pf_names_add(names, sorted[i], SIZE_MAX, error);

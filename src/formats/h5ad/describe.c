@@ -7,17 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int by_text(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Renumbers the codes so that they do not depend on the order of rows or files, as pandas does. */
 static pinfeed_status sort_classes(const pf_cells *cells, pf_cell_field *field,
                                    pinfeed_error *error) {
     size_t count = field->labels.count;
     int64_t *renumbered = calloc(count + 1, sizeof *renumbered);
     pinfeed_status status = renumbered ? PINFEED_OK : PF_NO_MEMORY(error);
-    qsort(field->names, count, sizeof *field->names, by_text);
+    qsort(field->names, count, sizeof *field->names, pf_compare_strings);
     for (size_t i = 0; status == PINFEED_OK && i < count; i++) {
         int64_t old;
         status = pf_names_find(&field->labels, field->names[i], &old, error);
