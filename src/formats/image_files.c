@@ -98,17 +98,10 @@ static void hint(pinfeed_source *source, void *reader, const pf_sample *samples,
     }
 }
 
-static pinfeed_status create_reader(pinfeed_source *source, void **reader, pinfeed_error *error) {
-    (void)source;
-    *reader = calloc(1, sizeof(file_reader));
-    return *reader ? PINFEED_OK : PF_NO_MEMORY(error);
-}
-
-static void destroy_reader(pinfeed_source *source, void *reader) {
+static void clear_reader(pinfeed_source *source, void *reader) {
     (void)source;
     free(((file_reader *)reader)->path.data);
     free(((file_reader *)reader)->content.data);
-    free(reader);
 }
 
 /* Each file's own name and label: these stay the same when the data moves. */
@@ -137,8 +130,7 @@ static void destroy(pinfeed_source *source) {
 }
 
 static const pf_source_ops image_files_ops = {.destroy = destroy,
-                                              .create_reader = create_reader,
-                                              .destroy_reader = destroy_reader,
+                                              .clear_reader = clear_reader,
                                               .read = read_samples,
                                               .hint = hint,
                                               .fingerprint = fingerprint};
@@ -230,10 +222,6 @@ pinfeed_status pf_image_files_open(pf_file_lister *list, const pf_input *inputs,
     if (!self)
         return PF_NO_MEMORY(error);
     pf_source_init(&self->source, &image_files_ops, inputs->format->name);
-    pinfeed_status status = fill(self, list, inputs, count, error);
-    if (status == PINFEED_OK)
-        *out = &self->source;
-    else
-        pinfeed_source_release(&self->source);
-    return status;
+    self->source.reader_bytes = sizeof(file_reader);
+    return pf_source_finish(&self->source, fill(self, list, inputs, count, error), out);
 }

@@ -73,32 +73,23 @@ static void close_row(pf_sink *sink, uint32_t row) {
     put(sink, row, ((array_reader *)sink)->open_row);
 }
 
-static void destroy_reader(pinfeed_source *source, void *reader) {
+static void clear_reader(pinfeed_source *source, void *reader) {
     (void)source;
     pf_stage_reader_clear(reader);
     free(((array_reader *)reader)->open_row);
-    free(reader);
 }
 
-static pinfeed_status create_reader(pinfeed_source *source, void **out, pinfeed_error *error) {
+static pinfeed_status start_reader(pinfeed_source *source, void *reader, pinfeed_error *error) {
     const pf_stage *stage = (const pf_stage *)source;
     const pinfeed_field *input = &stage->inner->fields[stage->field];
-    array_reader *self = calloc(1, sizeof *self);
-    if (!self)
-        return PF_NO_MEMORY(error);
+    array_reader *self = reader;
     self->base.sink =
         (pf_sink){.put = put, .gather = pf_gather_by_putting, .open = open_row, .close = close_row};
     self->type = pixel_type_of(input);
     self->size = size_of(input);
     self->is_mixed = input->kind == PINFEED_FIELD_RAGGED;
     self->open_row = pf_alloc_aligned(pf_field_bytes(input));
-    pinfeed_status status =
-        self->open_row ? pf_stage_reader_init(&self->base, stage, error) : PF_NO_MEMORY(error);
-    if (status == PINFEED_OK)
-        *out = self;
-    else
-        destroy_reader(source, self);
-    return status;
+    return self->open_row ? pf_stage_reader_init(&self->base, stage, error) : PF_NO_MEMORY(error);
 }
 
 static pinfeed_status read_samples(pinfeed_source *source, void *reader, const pf_request *request,
@@ -116,8 +107,8 @@ static void hint(pinfeed_source *source, void *reader, const pf_sample *samples,
 }
 
 static const pf_source_ops array_stage_ops = {.destroy = pf_stage_destroy,
-                                              .create_reader = create_reader,
-                                              .destroy_reader = destroy_reader,
+                                              .start_reader = start_reader,
+                                              .clear_reader = clear_reader,
                                               .read = read_samples,
                                               .hint = hint,
                                               .fingerprint = pf_combined_fingerprint,
@@ -165,12 +156,9 @@ pinfeed_status pf_array_stage_create(pinfeed_source *source, size_t field, pf_ch
         pf_stage_create(sizeof *stage, &array_stage_ops, source, field, chain, max_size);
     if (!stage)
         return PF_NO_MEMORY(error);
+    stage->combined.base.reader_bytes = sizeof(array_reader);
     pinfeed_status status = describe_output(stage, error);
-    if (status == PINFEED_OK) {
-        *out = &stage->combined.base;
-    } else {
+    if (status != PINFEED_OK)
         pf_error_prefix(error, "field '%s'", source->fields[field].name);
-        pinfeed_source_release(&stage->combined.base);
-    }
-    return status;
+    return pf_source_finish(&stage->combined.base, status, out);
 }

@@ -171,26 +171,18 @@ static pinfeed_status read_samples(pinfeed_source *source, void *reader, const p
     return PINFEED_OK;
 }
 
-static void destroy_reader(pinfeed_source *source, void *reader) {
+static void clear_reader(pinfeed_source *source, void *reader) {
     (void)source;
     pf_stage_reader_clear(reader);
     pf_decoder_destroy(((image_reader *)reader)->decoder);
-    free(reader);
 }
 
-static pinfeed_status create_reader(pinfeed_source *source, void **out, pinfeed_error *error) {
-    image_reader *self = calloc(1, sizeof *self);
-    if (!self)
-        return PF_NO_MEMORY(error);
+static pinfeed_status start_reader(pinfeed_source *source, void *reader, pinfeed_error *error) {
+    image_reader *self = reader;
     self->base.sink.put_encoded = put_encoded;
     self->images = (const image_stage *)source;
     self->job.settings = self->images->codec_settings;
-    pinfeed_status status = pf_stage_reader_init(&self->base, &self->images->stage, error);
-    if (status == PINFEED_OK)
-        *out = self;
-    else
-        destroy_reader(source, self);
-    return status;
+    return pf_stage_reader_init(&self->base, &self->images->stage, error);
 }
 
 static void hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count) {
@@ -219,8 +211,8 @@ static void destroy(pinfeed_source *source) {
 }
 
 static const pf_source_ops image_stage_ops = {.destroy = destroy,
-                                              .create_reader = create_reader,
-                                              .destroy_reader = destroy_reader,
+                                              .start_reader = start_reader,
+                                              .clear_reader = clear_reader,
                                               .read = read_samples,
                                               .hint = hint,
                                               .fingerprint = fingerprint,
@@ -228,6 +220,7 @@ static const pf_source_ops image_stage_ops = {.destroy = destroy,
 
 static pinfeed_status build(image_stage *self, const pf_decoding *decoding, pinfeed_error *error) {
     pinfeed_source *source = &self->stage.combined.base;
+    source->reader_bytes = sizeof(image_reader);
     source->traits.costly_samples = true;
     source->traits.decodes_images = true;
     source->traits.skips_samples |= decoding->skips_bad_images;
@@ -257,10 +250,5 @@ pinfeed_status pf_image_stage_create(pinfeed_source *source, size_t field, pf_ch
         pf_stage_create(sizeof *self, &image_stage_ops, source, field, chain, decoding->max_size);
     if (!self)
         return PF_NO_MEMORY(error);
-    pinfeed_status status = build(self, decoding, error);
-    if (status == PINFEED_OK)
-        *out = &self->stage.combined.base;
-    else
-        pinfeed_source_release(&self->stage.combined.base);
-    return status;
+    return pf_source_finish(&self->stage.combined.base, build(self, decoding, error), out);
 }

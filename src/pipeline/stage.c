@@ -53,15 +53,11 @@ pinfeed_status pf_stage_reader_init(pf_stage_reader *reader, const pf_stage *sta
     reader->stage = stage;
     if (!(reader->sinks = calloc(stage->inner->field_count, sizeof *reader->sinks)))
         return PF_NO_MEMORY(error);
-    void *inner;
-    PF_TRY(pf_source_create_reader(stage->inner, &inner, error));
-    reader->inner = inner;
-    return PINFEED_OK;
+    return pf_source_create_reader(stage->inner, &reader->inner, error);
 }
 
 void pf_stage_reader_clear(pf_stage_reader *reader) {
-    if (reader->inner)
-        pf_source_destroy_reader(reader->stage->inner, reader->inner);
+    pf_source_destroy_reader(reader->stage->inner, reader->inner);
     free(reader->sinks);
     pf_run_scratch_free(&reader->scratch);
 }

@@ -27,24 +27,18 @@ typedef struct callback_reader {
     field_scratch fields[];
 } callback_reader;
 
-static void callbacks_destroy_reader(pinfeed_source *source, void *opaque) {
+static void callbacks_clear_reader(pinfeed_source *source, void *opaque) {
     callback_reader *reader = opaque;
     for (size_t i = 0; i < source->field_count; i++)
         free(reader->fields[i].room);
     free(reader->rows);
-    free(reader);
 }
 
-static pinfeed_status callbacks_create_reader(pinfeed_source *source, void **out,
-                                              pinfeed_error *error) {
-    callback_reader *reader =
-        calloc(1, sizeof *reader + source->field_count * sizeof *reader->fields);
-    if (!reader || !(reader->rows = calloc(source->field_count, sizeof *reader->rows))) {
-        free(reader);
-        return PF_NO_MEMORY(error);
-    }
-    *out = reader;
-    return PINFEED_OK;
+static pinfeed_status callbacks_start_reader(pinfeed_source *source, void *opaque,
+                                             pinfeed_error *error) {
+    callback_reader *reader = opaque;
+    reader->rows = calloc(source->field_count, sizeof *reader->rows);
+    return reader->rows ? PINFEED_OK : PF_NO_MEMORY(error);
 }
 
 /* A row goes straight into its sink, unless its size or its existence is not yet known. */
@@ -153,8 +147,8 @@ static void callbacks_destroy(pinfeed_source *source) {
 }
 
 static const pf_source_ops callbacks_ops = {.destroy = callbacks_destroy,
-                                            .create_reader = callbacks_create_reader,
-                                            .destroy_reader = callbacks_destroy_reader,
+                                            .start_reader = callbacks_start_reader,
+                                            .clear_reader = callbacks_clear_reader,
                                             .read = callbacks_read,
                                             .restart = callbacks_restart,
                                             .fingerprint = callbacks_fingerprint};
@@ -249,6 +243,7 @@ pinfeed_status pinfeed_source_from_callbacks(const pinfeed_callbacks *callbacks,
         return status;
     }
     self->callbacks = calls;
+    self->base.reader_bytes = sizeof(callback_reader) + calls.field_count * sizeof(field_scratch);
     self->base.length = calls.read ? calls.length : PINFEED_LENGTH_UNKNOWN;
     self->base.traits = (pf_source_traits){.costly_samples = true, .side_effects = true};
     *out = &self->base;

@@ -35,6 +35,7 @@ void *pf_combined_create(size_t size, const pf_source_ops *ops, pinfeed_source *
     }
     pf_source_init(&self->base, ops, sources[0]->format);
     self->part_count = count;
+    self->base.reader_bytes = sizeof(pf_combined_reader) + count * sizeof(struct pf_part_reader);
     for (size_t i = 0; i < count; i++) {
         pinfeed_source_retain(sources[i]);
         pf_source_inherit_traits(&self->base, sources[i]);
@@ -66,20 +67,12 @@ uint64_t pf_combined_held_bytes(pinfeed_source *source) {
     return bytes;
 }
 
-pinfeed_status pf_combined_create_reader(pinfeed_source *source, void **reader,
-                                         pinfeed_error *error) {
-    size_t count = ((const pf_combined *)source)->part_count;
-    *reader = calloc(1, sizeof(pf_combined_reader) + count * sizeof(struct pf_part_reader));
-    return *reader ? PINFEED_OK : PF_NO_MEMORY(error);
-}
-
-void pf_combined_destroy_reader(pinfeed_source *source, void *opaque) {
+void pf_combined_clear_reader(pinfeed_source *source, void *opaque) {
     const pf_combined *self = (const pf_combined *)source;
     pf_combined_reader *reader = opaque;
     for (size_t i = 0; i < self->part_count; i++)
         pf_source_destroy_reader(self->parts[i], reader->parts[i].reader);
     free(reader->scratch);
-    free(reader);
 }
 
 void *pf_combined_scratch(pf_combined_reader *reader, size_t bytes) {
@@ -93,13 +86,7 @@ void *pf_combined_scratch(pf_combined_reader *reader, size_t bytes) {
 
 static pinfeed_status make_part_reader(pinfeed_source *part, struct pf_part_reader *own,
                                        pinfeed_error *error) {
-    if (own->made)
-        return PINFEED_OK;
-    void *made;
-    PF_TRY(pf_source_create_reader(part, &made, error));
-    own->reader = made;
-    own->made = true;
-    return PINFEED_OK;
+    return own->reader ? PINFEED_OK : pf_source_create_reader(part, &own->reader, error);
 }
 
 pinfeed_status pf_combined_read(const pf_combined *self, pf_combined_reader *reader, size_t part,

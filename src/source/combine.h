@@ -46,14 +46,11 @@ typedef struct pf_combined_reader {
     size_t scratch_bytes;
     struct pf_part_reader {
         void *reader;
-        bool made;
         size_t tally; /* for the combinator's own use; zero between reads */
     } parts[];
 } pf_combined_reader;
 
-pinfeed_status pf_combined_create_reader(pinfeed_source *source, void **reader,
-                                         pinfeed_error *error);
-void pf_combined_destroy_reader(pinfeed_source *source, void *reader);
+void pf_combined_clear_reader(pinfeed_source *source, void *reader);
 /* It only ever grows, so the steady state allocates nothing. NULL when out of memory. */
 void *pf_combined_scratch(pf_combined_reader *reader, size_t bytes);
 

@@ -150,8 +150,7 @@ static void concat_destroy(pinfeed_source *source) {
 }
 
 static const pf_source_ops concat_ops = {.destroy = concat_destroy,
-                                         .create_reader = pf_combined_create_reader,
-                                         .destroy_reader = pf_combined_destroy_reader,
+                                         .clear_reader = pf_combined_clear_reader,
                                          .read = concat_read,
                                          .hint = concat_hint,
                                          .fingerprint = concat_fingerprint,
@@ -314,11 +313,7 @@ pinfeed_status pf_source_concat(pinfeed_source *const *sources, const char *cons
                                 ? lay_out(self, own, labels, error)
                                 : PF_NO_MEMORY(error);
     free(own);
-    if (status == PINFEED_OK)
-        *out = base;
-    else
-        concat_destroy(base);
-    return status;
+    return pf_source_finish(base, status, out);
 }
 
 pinfeed_status pinfeed_source_concat(pinfeed_source *const *sources, size_t count,

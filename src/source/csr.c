@@ -123,22 +123,6 @@ static pinfeed_status csr_read(pinfeed_source *source, void *reader, const pf_re
     return PINFEED_OK;
 }
 
-static pinfeed_status csr_create_reader(pinfeed_source *source, void **reader,
-                                        pinfeed_error *error) {
-    const csr_source *self = (const csr_source *)source;
-    const pf_csr *matrix = &self->matrix;
-    if (!needs_copy(&matrix->values) && !needs_copy(&matrix->columns))
-        return PINFEED_OK;
-    int64_t most = self->field.max_stored_values;
-    *reader = malloc(bytes_of(&matrix->values, most) + 8 + bytes_of(&matrix->columns, most));
-    return *reader ? PINFEED_OK : PF_NO_MEMORY(error);
-}
-
-static void csr_destroy_reader(pinfeed_source *source, void *reader) {
-    (void)source;
-    free(reader);
-}
-
 static void csr_hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count) {
     (void)reader;
     const csr_source *self = (const csr_source *)source;
@@ -177,12 +161,8 @@ static void csr_destroy(pinfeed_source *source) {
     free(source);
 }
 
-static const pf_source_ops csr_ops = {.destroy = csr_destroy,
-                                      .create_reader = csr_create_reader,
-                                      .destroy_reader = csr_destroy_reader,
-                                      .read = csr_read,
-                                      .hint = csr_hint,
-                                      .fingerprint = csr_fingerprint};
+static const pf_source_ops csr_ops = {
+    .destroy = csr_destroy, .read = csr_read, .hint = csr_hint, .fingerprint = csr_fingerprint};
 
 static pinfeed_status check_structure(const pf_csr *matrix, const char *label,
                                       pinfeed_error *error) {
@@ -254,13 +234,12 @@ pinfeed_status pf_csr_create(const pf_csr *matrix, const char *label, const char
     self->base.fields = &self->field;
     self->base.field_count = 1;
     self->matrix = *matrix;
+    if (needs_copy(&matrix->values) || needs_copy(&matrix->columns))
+        self->base.reader_bytes =
+            bytes_of(&matrix->values, longest) + 8 + bytes_of(&matrix->columns, longest);
     const pf_stored *parts[] = PARTS(*matrix);
     pinfeed_status status = PINFEED_OK;
     for (size_t i = 0; i < PF_COUNT(parts) && status == PINFEED_OK; i++)
         status = pf_source_keep_file(&self->base, parts[i]->file, 0, error);
-    if (status == PINFEED_OK)
-        *out = &self->base;
-    else
-        pinfeed_source_release(&self->base);
-    return status;
+    return pf_source_finish(&self->base, status, out);
 }

@@ -306,9 +306,5 @@ pinfeed_status pf_dense_create(const pf_stored *array, const pf_dense_options *o
         !self->packed_rows && self->base.length && total_bytes(self) <= options->reorder_limit
             ? reorder(self, error)
             : pf_source_keep_file(&self->base, array->file, 0, error);
-    if (status == PINFEED_OK)
-        *out = &self->base;
-    else
-        dense_destroy(&self->base);
-    return status;
+    return pf_source_finish(&self->base, status, out);
 }

@@ -54,8 +54,7 @@ static void join_destroy(pinfeed_source *source) {
 }
 
 static const pf_source_ops join_ops = {.destroy = join_destroy,
-                                       .create_reader = pf_combined_create_reader,
-                                       .destroy_reader = pf_combined_destroy_reader,
+                                       .clear_reader = pf_combined_clear_reader,
                                        .read = join_read,
                                        .hint = join_hint,
                                        .fingerprint = join_fingerprint,
@@ -116,11 +115,7 @@ pinfeed_status pf_source_join(pinfeed_source *const *sources, const char *const 
     pinfeed_status status = fields ? PINFEED_OK : PF_NO_MEMORY(error);
     for (size_t i = 0; i < count && status == PINFEED_OK; i++)
         status = add_fields(self, fields, i, labels, error);
-    if (status == PINFEED_OK)
-        *out = &self->base;
-    else
-        join_destroy(&self->base);
-    return status;
+    return pf_source_finish(&self->base, status, out);
 }
 
 pinfeed_status pinfeed_source_join(pinfeed_source *const *sources, size_t count,

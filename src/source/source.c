@@ -36,6 +36,26 @@ void pf_source_inherit_traits(pinfeed_source *source, const pinfeed_source *part
     traits->hints = PF_MAX(traits->hints, part->traits.hints);
 }
 
+pinfeed_status pf_source_create_reader(pinfeed_source *source, void **reader,
+                                       pinfeed_error *error) {
+    *reader = source->reader_bytes ? calloc(1, source->reader_bytes) : NULL;
+    if (!*reader)
+        return source->reader_bytes ? PF_NO_MEMORY(error) : PINFEED_OK;
+    pinfeed_status status =
+        source->ops->start_reader ? source->ops->start_reader(source, *reader, error) : PINFEED_OK;
+    if (status != PINFEED_OK) {
+        pf_source_destroy_reader(source, *reader);
+        *reader = NULL;
+    }
+    return status;
+}
+
+void pf_source_destroy_reader(pinfeed_source *source, void *reader) {
+    if (reader && source->ops->clear_reader)
+        source->ops->clear_reader(source, reader);
+    free(reader);
+}
+
 static pinfeed_status check_files_of(const pinfeed_source *source, int64_t sample,
                                      pinfeed_error *error) {
     const kept_file *files = source->files.data;

@@ -27,9 +27,10 @@ typedef struct pf_request {
 typedef struct pf_source_ops {
     void (*destroy)(pinfeed_source *source);
 
-    /* Optional pair: the scratch that one worker passes to its reads. */
-    pinfeed_status (*create_reader)(pinfeed_source *source, void **reader, pinfeed_error *error);
-    void (*destroy_reader)(pinfeed_source *source, void *reader);
+    /* A reader is one thread's scratch: the source's `reader_bytes`, which start zeroed. Both of
+     * these are optional. It is cleared even if starting it failed. */
+    pinfeed_status (*start_reader)(pinfeed_source *source, void *reader, pinfeed_error *error);
+    void (*clear_reader)(pinfeed_source *source, void *reader);
 
     /* Gives every sample to every sink. An error names the file and the sample. A stream is asked
      * for one sample at a time, in order, and returns PINFEED_END when it has no more. */
@@ -69,6 +70,7 @@ struct pinfeed_source {
      * NAME_size. */
     const pinfeed_field *fields;
     size_t field_count;
+    size_t reader_bytes;
     pf_source_traits traits;
     pf_bytes files;     /* see pf_source_keep_file() */
     atomic_bool in_use; /* a stream serves one loader at a time */
@@ -79,6 +81,16 @@ static inline void pf_source_init(pinfeed_source *source, const pf_source_ops *o
     source->ops = ops;
     source->format = format;
     atomic_init(&source->references, 1);
+}
+
+/* Ends a constructor: gives the source to *out if building it went well, and else releases it. */
+static inline pinfeed_status pf_source_finish(pinfeed_source *source, pinfeed_status status,
+                                              pinfeed_source **out) {
+    if (status == PINFEED_OK)
+        *out = source;
+    else
+        pinfeed_source_release(source);
+    return status;
 }
 
 /* Retains a file that holds the samples from `first_sample` up to the next larger one that is
@@ -94,19 +106,9 @@ pinfeed_status pf_source_read(pinfeed_source *source, void *reader, const pf_req
                               pinfeed_error *error);
 uint64_t pf_source_held_bytes(pinfeed_source *source);
 
-/* The optional operations, with their defaults. */
-
-static inline pinfeed_status pf_source_create_reader(pinfeed_source *source, void **reader,
-                                                     pinfeed_error *error) {
-    *reader = NULL;
-    return source->ops->create_reader ? source->ops->create_reader(source, reader, error)
-                                      : PINFEED_OK;
-}
-
-static inline void pf_source_destroy_reader(pinfeed_source *source, void *reader) {
-    if (reader)
-        source->ops->destroy_reader(source, reader);
-}
+/* *reader is NULL after a failure, and for a source that needs none. */
+pinfeed_status pf_source_create_reader(pinfeed_source *source, void **reader, pinfeed_error *error);
+void pf_source_destroy_reader(pinfeed_source *source, void *reader);
 
 static inline void pf_source_hint(pinfeed_source *source, void *reader, const pf_sample *samples,
                                   size_t count) {

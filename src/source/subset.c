@@ -52,8 +52,7 @@ static void subset_destroy(pinfeed_source *source) {
 }
 
 static const pf_source_ops subset_ops = {.destroy = subset_destroy,
-                                         .create_reader = pf_combined_create_reader,
-                                         .destroy_reader = pf_combined_destroy_reader,
+                                         .clear_reader = pf_combined_clear_reader,
                                          .read = subset_read,
                                          .hint = subset_hint,
                                          .fingerprint = subset_fingerprint,

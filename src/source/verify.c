@@ -92,10 +92,8 @@ static pinfeed_status prepare(verifier *self, pinfeed_error *error) {
             !(sink->room = pf_alloc_aligned(pf_field_bytes(sink->field))))
             return PF_NO_MEMORY(error);
     }
-    void *reader;
-    if (pf_source_create_reader(self->source, &reader, &self->problem) != PINFEED_OK)
+    if (pf_source_create_reader(self->source, &self->reader, &self->problem) != PINFEED_OK)
         return pf_error_copy(error, &self->problem);
-    self->reader = reader;
     return PINFEED_OK;
 }
 

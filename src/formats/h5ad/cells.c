@@ -41,26 +41,17 @@ static void destroy(pinfeed_source *source) {
     free(cells);
 }
 
-static pinfeed_status create_reader(pinfeed_source *source, void **out, pinfeed_error *error) {
-    cell_reader *reader = calloc(1, sizeof *reader);
-    if (!reader)
-        return PF_NO_MEMORY(error);
-    pinfeed_status status =
-        pf_chunk_reader_create(source->field_count * LANES_PER_FIELD, &reader->chunks, error);
-    if (status == PINFEED_OK)
-        *out = reader;
-    else
-        free(reader);
-    return status;
+static pinfeed_status start_reader(pinfeed_source *source, void *reader, pinfeed_error *error) {
+    return pf_chunk_reader_create(source->field_count * LANES_PER_FIELD,
+                                  &((cell_reader *)reader)->chunks, error);
 }
 
-static void destroy_reader(pinfeed_source *source, void *opaque) {
+static void clear_reader(pinfeed_source *source, void *opaque) {
     (void)source;
     cell_reader *reader = opaque;
     pf_chunk_reader_destroy(reader->chunks);
     free(reader->values.data);
     free(reader->columns.data);
-    free(reader);
 }
 
 /* The file that holds a sample, and its row there. */
@@ -264,10 +255,19 @@ static uint64_t held_bytes(pinfeed_source *source) {
     return cells->held_bytes + pf_chunk_cache_held_bytes(cells->cache);
 }
 
-const pf_source_ops pf_cells_ops = {.destroy = destroy,
-                                    .create_reader = create_reader,
-                                    .destroy_reader = destroy_reader,
-                                    .read = read_rows,
-                                    .hint = read_ahead,
-                                    .fingerprint = fingerprint,
-                                    .held_bytes = held_bytes};
+static const pf_source_ops cells_ops = {.destroy = destroy,
+                                        .start_reader = start_reader,
+                                        .clear_reader = clear_reader,
+                                        .read = read_rows,
+                                        .hint = read_ahead,
+                                        .fingerprint = fingerprint,
+                                        .held_bytes = held_bytes};
+
+pf_cells *pf_cells_create(void) {
+    pf_cells *cells = calloc(1, sizeof *cells);
+    if (cells) {
+        pf_source_init(&cells->source, &cells_ops, "h5ad");
+        cells->source.reader_bytes = sizeof(cell_reader);
+    }
+    return cells;
+}

@@ -30,7 +30,8 @@ typedef struct pf_cells {
     uint64_t held_bytes; /* apart from the cache */
 } pf_cells;
 
-extern const pf_source_ops pf_cells_ops;
+/* With no files or fields yet. NULL when out of memory. */
+pf_cells *pf_cells_create(void);
 
 /* Fills the public field once every file is open and the genes are aligned. */
 pinfeed_status pf_cells_describe(pf_cells *cells, size_t field, pinfeed_error *error);

@@ -223,16 +223,10 @@ static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t coun
 
 static pinfeed_status open_h5ad(const pf_input *inputs, size_t count, pf_open_context *context,
                                 pinfeed_source **out, pinfeed_error *error) {
-    pf_cells *cells = calloc(1, sizeof *cells);
+    pf_cells *cells = pf_cells_create();
     if (!cells)
         return PF_NO_MEMORY(error);
-    pf_source_init(&cells->source, &pf_cells_ops, "h5ad");
-    pinfeed_status status = build(cells, inputs, count, context, error);
-    if (status == PINFEED_OK)
-        *out = &cells->source;
-    else
-        pinfeed_source_release(&cells->source);
-    return status;
+    return pf_source_finish(&cells->source, build(cells, inputs, count, context, error), out);
 }
 
 static bool recognises(const pf_input *input) {

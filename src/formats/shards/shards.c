@@ -31,7 +31,9 @@ typedef struct cell_reader {
     pf_inflater *inflater;
 } cell_reader;
 
-static void clear_reader(cell_reader *reader) {
+static void clear_reader(pinfeed_source *source, void *opaque) {
+    (void)source;
+    cell_reader *reader = opaque;
     free(reader->stored.data);
     free(reader->inflated.data);
     pf_inflater_destroy(reader->inflater);
@@ -180,18 +182,6 @@ static pinfeed_status read_fields(pinfeed_source *source, void *reader, const pf
     return PINFEED_OK;
 }
 
-static pinfeed_status create_reader(pinfeed_source *source, void **reader, pinfeed_error *error) {
-    (void)source;
-    *reader = calloc(1, sizeof(cell_reader));
-    return *reader ? PINFEED_OK : PF_NO_MEMORY(error);
-}
-
-static void destroy_reader(pinfeed_source *source, void *reader) {
-    (void)source;
-    clear_reader(reader);
-    free(reader);
-}
-
 static void hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count) {
     (void)reader;
     const pf_shard_index *index = &((shards *)source)->index;
@@ -232,8 +222,7 @@ static void destroy(pinfeed_source *source) {
 }
 
 static const pf_source_ops shards_ops = {.destroy = destroy,
-                                         .create_reader = create_reader,
-                                         .destroy_reader = destroy_reader,
+                                         .clear_reader = clear_reader,
                                          .read = read_fields,
                                          .hint = hint,
                                          .fingerprint = fingerprint};
@@ -277,7 +266,7 @@ static pinfeed_status check_cells(shards *self, bool skips_images, pinfeed_error
             if (status != PINFEED_OK)
                 pf_shard_blame(&self->index, sample, column, error);
         }
-    clear_reader(&reader);
+    clear_reader(&self->source, &reader);
     return status;
 }
 
@@ -334,12 +323,8 @@ static pinfeed_status open_shards(const pf_input *inputs, size_t count, pf_open_
     if (!self)
         return PF_NO_MEMORY(error);
     pf_source_init(&self->source, &shards_ops, "tar");
-    pinfeed_status status = fill(self, inputs, count, context, error);
-    if (status == PINFEED_OK)
-        *out = &self->source;
-    else
-        pinfeed_source_release(&self->source);
-    return status;
+    self->source.reader_bytes = sizeof(cell_reader);
+    return pf_source_finish(&self->source, fill(self, inputs, count, context, error), out);
 }
 
 static bool recognises(const pf_input *input) {
