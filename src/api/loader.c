@@ -132,15 +132,19 @@ static pinfeed_status build(pinfeed_loader *loader, const pinfeed_loader_options
     return PINFEED_OK;
 }
 
-static void free_loader(pinfeed_loader *loader) {
+static void release_data(pinfeed_loader *loader) {
     pinfeed_source_release(loader->source);
     pf_order_clear(&loader->order);
+    free(loader->named_skips);
+}
+
+static void free_loader(pinfeed_loader *loader) {
+    release_data(loader);
     pf_ring_release(loader->ring);
     pf_statistics_destroy(loader->statistics);
     pinfeed_device_release(loader->options.opened_device);
     free((char *)loader->options.device);
     free((char *)loader->options.topology);
-    free(loader->named_skips);
     free(loader);
 }
 
@@ -181,17 +185,18 @@ static void free_started(pinfeed_loader *loader) {
 void pinfeed_loader_destroy(pinfeed_loader *loader) {
     if (check(loader, NULL) != PINFEED_OK)
         return;
-    if (!loader->threads || pf_threads_stop(loader->threads)) {
+    bool has_ended = !loader->threads || pf_threads_stop(loader->threads);
+    if (has_ended)
         free_started(loader);
-    } else {
-        /* A thread or a command never ended, so what it may still use is given up. */
+    else
         pf_scheduler_destroy(loader->scheduler);
-        loader->ring = NULL;
-        loader->statistics = NULL;
-    }
     if (is_stream(loader))
         loader->source->in_use = false;
-    free_loader(loader);
+    /* What a thread or a command that never ended may still use has to stay. */
+    if (has_ended)
+        free_loader(loader);
+    else
+        release_data(loader);
 }
 
 const pinfeed_loader_info *pinfeed_loader_get_info(const pinfeed_loader *loader) {

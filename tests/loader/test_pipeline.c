@@ -338,10 +338,12 @@ TEST(loaders_on_one_source_do_not_disturb_each_other) {
 
 /* Exits in mid-epoch, with a batch held. The test is that the process ends with status 0. */
 static void leave_a_loader_running(void) {
-    static pinfeed_batch *volatile held; /* so that LeakSanitizer finds it */
-    held = next_batch(make_loader(
-        array_source(4000), PINFEED_LOADER_OPTIONS(.batch_size = 8, .transforms = &normalising,
-                                                   .transfer = PINFEED_TRANSFER_STAGED)));
+    static pinfeed_loader *volatile running; /* static, so that LeakSanitizer finds both */
+    static pinfeed_batch *volatile held;
+    running = make_loader(array_source(4000),
+                          PINFEED_LOADER_OPTIONS(.batch_size = 8, .transforms = &normalising,
+                                                 .transfer = PINFEED_TRANSFER_STAGED));
+    held = next_batch(running);
     check_batch(held);
 }
 
