@@ -1,9 +1,14 @@
-"""Signatures that are completed from the schema. The build writes this module's stub."""
+"""Signatures that are completed from the schema. The build writes this module's stub.
+
+typing.get_type_hints() needs the imports that look unused.
+"""
 
 import dataclasses
 import inspect
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence  # noqa: F401
+from typing import Any, Literal  # noqa: F401
+
+from numpy.typing import NDArray  # noqa: F401
 
 from ._options import in_scope
 
@@ -45,3 +50,4 @@ TransformOptions = dataclasses.make_dataclass(
     frozen=True,
     kw_only=True,
 )
+TransformOptions.__module__ = __name__

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
     from ._keywords import LoaderOptions
 
+_SCOPES = [in_scope(scope) for scope in ("source", "transform", "loader")]
 _FIXED = frozenset(("dataset", "batch_size", "sampler", "batch_sampler", "drop_last"))
 Path = str | os.PathLike[str]
 
@@ -163,7 +164,9 @@ class DataLoader:
             # The caller's sampler may well be sharded already, so it gets no warning.
             **(ranks._asdict() if self._ranks or sampled else {}),
         )
-        self._settings.native()
+        if not self._native:  # its plan sees only the options for the order
+            for each in (self._settings, *self._transform_settings):
+                each.check()
 
         self._place = self._upcoming = Place(0)
         self._padding: Sequence[bool] = ()
@@ -439,10 +442,9 @@ class DataLoader:
 
 def _sort_by_scope(options: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The keywords for the source, the transform and the loader, by the library's names."""
-    scopes = [in_scope(scope) for scope in ("source", "transform", "loader")]
-    if unknown := set(options).difference(*scopes):
+    if unknown := set(options).difference(*_SCOPES):
         raise TypeError(f"DataLoader got an unexpected keyword argument {min(unknown)!r}")
-    return [{scope[key].name: options[key] for key in options if key in scope} for scope in scopes]
+    return [{scope[key].name: options[key] for key in options if key in scope} for scope in _SCOPES]
 
 
 def _open(dataset: Any, memory_budget: int | str | None, options: dict[str, Any]) -> Any:

@@ -143,7 +143,7 @@ class DataPreprocessor:
             pad_divisor=pad_size_divisor,
             pad_value=pad_value,
         )
-        self._transform._settings()
+        self._transform._settings().check()
         self._non_blocking, self._output = bool(non_blocking), output
         self.to(device)
 

@@ -74,8 +74,11 @@ class Settings:
             **{name: None for name in self.given if OPTIONS[name].topic not in topics}
         )
 
+    def check(self) -> None:
+        """Raises ArgumentError for a value that the schema forbids, as native() does."""
+        self.native()
+
     def native(self) -> _native.Settings:
-        """Raises ArgumentError for a value that the schema forbids."""
         settings = _native.Settings()
         for name, value in self.given.items():
             store(settings, name, value)

@@ -23,9 +23,7 @@ class Transform(TransformOptions):
     def _settings(self) -> Settings:
         values = dict(vars(self))
         values["transform_field"] = values.pop("field")
-        settings = Settings(values)
-        settings.native()
-        return settings
+        return Settings(values)
 
 
 def gather_transforms(

@@ -4,6 +4,7 @@ import ast
 import dataclasses
 import inspect
 import re
+import typing
 import warnings
 from pathlib import Path
 
@@ -37,6 +38,7 @@ def parameters(function):
 def test_every_option_is_a_keyword(keywords):
     assert parameters(pinfeed.open) == keywords("source")
     assert parameters(pinfeed.Transform) ^ keywords("transform") == {"field", "transform_field"}
+    assert typing.get_type_hints(pinfeed.Transform)["layout"] == typing.Literal["hwc", "chw"]
     every = keywords("source", "transform", "loader")
     assert every <= parameters(DataLoader)
     shown = inspect.signature(DataLoader).parameters
@@ -73,6 +75,12 @@ def test_a_type_checker_sees_the_keywords(python, tmp_path):
         "torch.*]\nfollow_imports = skip\nfollow_imports_for_stubs = True\n"
     )
     python(["-m", "mypy", "typed.py"])  # strict mode also reports an ignore that is not needed
+
+
+@pytest.mark.parametrize("options", [dict(transfer="post"), dict(pad_divisor=0)], ids=repr)
+def test_a_python_dataset_has_its_options_checked_at_once(options):
+    with pytest.raises(pinfeed.ArgumentError, match=f"^{min(options)} takes"):
+        DataLoader([1], **options)
 
 
 def test_values_are_copied_when_the_loader_is_made():

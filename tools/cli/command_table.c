@@ -78,7 +78,7 @@ const command_row command_table[COMMAND_COUNT] = {
     [COMMAND_OPS] = {"ops", "[--json]", "list the ops for images, and their arguments",
                      "Lists the ops that --op takes, each with its arguments and their defaults. "
                      "They are those of torchvision.transforms.v2.",
-                     "pinfeed ops"},
+                     .example = "pinfeed ops"},
     [COMMAND_DOCTOR] = {"doctor", "[--device D] [--json] [--junit FILE]",
                         "check that a device can be fed properly",
                         "Checks a device's correctness and behaviour. Each check runs in a process "
