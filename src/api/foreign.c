@@ -21,16 +21,15 @@ static const struct {
     {SIGNATURE("version https://git-lfs"), "a Git LFS pointer; fetch the data with git lfs pull"},
 };
 
-pinfeed_status pf_refuse_foreign(const pf_input *input, pinfeed_error *error) {
-    if (input->file && input->head_size == 0)
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "%s is empty; copy or write it again",
-                       input->path);
+void pf_describe_foreign(const pf_input *input, pinfeed_error *error) {
+    const char *advice =
+        "not in a known format, or its start is damaged or truncated; give an .npy, "
+        ".npz, IDX, safetensors or .h5ad file, or images in a folder, tar or list";
+    if (input->head_size == 0)
+        advice = "empty; copy or write it again";
     for (size_t i = 0; i < PF_COUNT(foreign); i++)
         if (input->head_size >= foreign[i].size &&
             memcmp(input->head, foreign[i].signature, foreign[i].size) == 0)
-            return PF_FAIL(error, PINFEED_ERROR_DATA, "%s is %s", input->path, foreign[i].advice);
-    return PF_FAIL(error, PINFEED_ERROR_DATA,
-                   "%s is not in a known format, or its start is damaged or truncated; give an "
-                   ".npy, .npz, IDX, safetensors or .h5ad file, or images in a folder, tar or list",
-                   input->path);
+            advice = foreign[i].advice;
+    pf_error_set(error, PINFEED_ERROR_DATA, "%s is %s", input->path, advice);
 }

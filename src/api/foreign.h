@@ -4,6 +4,6 @@
 
 #include "formats/format.h"
 
-pinfeed_status pf_refuse_foreign(const pf_input *input, pinfeed_error *error);
+void pf_describe_foreign(const pf_input *input, pinfeed_error *error);
 
 #endif

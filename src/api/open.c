@@ -44,12 +44,17 @@ static pinfeed_status read_head(entry *self, pinfeed_error *error) {
     return pf_file_view(input->file, 0, input->head_size, &input->head, &self->head_copy, error);
 }
 
+static pinfeed_status refuse_foreign(const pf_input *input, pinfeed_error *error) {
+    pf_describe_foreign(input, error);
+    return PINFEED_ERROR_DATA;
+}
+
 /* Sets the input's format, or says what it is instead. */
 static pinfeed_status find_format(pf_input *input, pinfeed_error *error) {
     for (size_t i = 0; (input->format = pf_format_at(i)); i++)
         if (input->format->recognises(input))
             return PINFEED_OK;
-    return pf_refuse_foreign(input, error);
+    return refuse_foreign(input, error);
 }
 
 /* A look at the start comes first, so that a foreign or oversized file is refused at once. */
@@ -81,7 +86,7 @@ static pinfeed_status recognise(entry *self, pf_open_context *context, pinfeed_e
         PF_TRY(pf_file_open(input->storage, input->path, io, &input->file, error));
         PF_TRY(read_head(self, error));
         if (input->head_size == 0)
-            return pf_refuse_foreign(input, error);
+            return refuse_foreign(input, error);
         if (pf_is_gzip(input->head, input->head_size))
             PF_TRY(inflate_input(self, context, error));
     }

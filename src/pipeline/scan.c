@@ -15,6 +15,7 @@ typedef struct scanner {
     uint64_t hash;
     bool ignore_exif;
     pf_extent least, most; /* each axis has its own bounds */
+    int64_t length;
     _Atomic int64_t *next; /* shared */
     pthread_t thread;
     pinfeed_status status;
@@ -54,7 +55,7 @@ static pinfeed_status measure(pf_sink *sink, uint32_t row, const pf_encoded *fil
 
 static void *scan(void *argument) {
     scanner *self = argument;
-    int64_t length = self->reader.stage->inner->length, index;
+    int64_t length = self->length, index;
     while (self->status == PINFEED_OK &&
            (index = atomic_fetch_add(self->next, IMAGES_PER_TURN)) < length)
         for (int64_t end = PF_MIN(index + IMAGES_PER_TURN, length);
@@ -93,12 +94,13 @@ static pinfeed_status conclude(pf_stage *stage, scanner *scanners, size_t count,
 
 pinfeed_status pf_scan_sizes(pf_stage *stage, bool ignore_exif, pinfeed_error *error) {
     _Atomic int64_t next = 0;
-    scanner scanners[MAX_SCANNERS];
-    size_t count = PF_MAX(count_scanners(stage->inner->length), 1), running = 1;
+    scanner scanners[MAX_SCANNERS] = {0};
+    size_t count = count_scanners(stage->inner->length), running = 1;
     for (scanner *self = scanners; self < scanners + count; self++) {
         *self = (scanner){.reader.sink.put_encoded = measure,
                           .ignore_exif = ignore_exif,
                           .least = {INT64_MAX, INT64_MAX},
+                          .length = stage->inner->length,
                           .next = &next};
         self->status = pf_stage_reader_init(&self->reader, stage, &self->error);
     }

@@ -54,15 +54,6 @@ bool pf_storage_is_absolute(const pf_storage *storage, const char *path) {
     return is_local(storage->calls) ? *path == '/' : pf_scheme_length(storage->calls, path);
 }
 
-pinfeed_status pf_as_io_error(pinfeed_error *error) {
-    return error->status = error->status == PINFEED_ERROR_DATA ? PINFEED_ERROR_IO : error->status;
-}
-
-pinfeed_status pf_cannot_open(const char *path, pinfeed_error *error) {
-    pf_error_prefix(error, "cannot open %s", path);
-    return pf_as_io_error(error);
-}
-
 pinfeed_status pf_storage_stat(const pf_storage *storage, const char *path, pinfeed_path_info *info,
                                pinfeed_error *error) {
     *info = (pinfeed_path_info){0};

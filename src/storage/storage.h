@@ -6,6 +6,7 @@
 #define PF_STORAGE_STORAGE_H
 
 #include "base/bytes.h"
+#include "base/error.h"
 
 #include <pinfeed/storage.h>
 
@@ -26,10 +27,16 @@ void pf_storage_release(pf_storage *storage);
 size_t pf_scheme_length(const pinfeed_storage *calls, const char *path);
 bool pf_storage_is_absolute(const pf_storage *storage, const char *path);
 
-/* Only a sample is bad data by being absent. For anything else, these make that an I/O error, and
- * give the status. The second also puts "cannot open PATH" first. */
-pinfeed_status pf_as_io_error(pinfeed_error *error);
-pinfeed_status pf_cannot_open(const char *path, pinfeed_error *error);
+/* Only a sample is bad data by being absent. For anything else, that is an I/O error. */
+static inline pinfeed_status pf_as_io_error(pinfeed_error *error) {
+    bool stays = error->status < 0 && error->status != PINFEED_ERROR_DATA;
+    return error->status = stays ? error->status : PINFEED_ERROR_IO;
+}
+
+static inline pinfeed_status pf_cannot_open(const char *path, pinfeed_error *error) {
+    pf_error_prefix(error, "cannot open %s", path);
+    return pf_as_io_error(error);
+}
 
 pinfeed_status pf_storage_stat(const pf_storage *storage, const char *path, pinfeed_path_info *info,
                                pinfeed_error *error);

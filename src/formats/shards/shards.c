@@ -303,13 +303,13 @@ static pinfeed_status fill(shards *self, const pf_input *inputs, size_t count,
     pinfeed_source *source = &self->source;
     const pf_shard_index *index = &self->index;
     PF_TRY(pf_shard_index_build(&self->index, inputs, count, error));
-    for (size_t sample = 0; sample < index->sample_count; sample++)
-        if (!sample || pf_shard_of(index, sample) != pf_shard_of(index, sample - 1))
-            PF_TRY(pf_source_keep_file(source, pf_shard_of(index, sample), (int64_t)sample, error));
     source->fields = self->fields = calloc(index->column_count, sizeof *self->fields);
     self->labels = calloc(index->sample_count, sizeof *self->labels);
     if (!self->fields || !self->labels)
         return PF_NO_MEMORY(error);
+    for (size_t sample = 0; sample < index->sample_count; sample++)
+        if (!sample || pf_shard_of(index, sample) != pf_shard_of(index, sample - 1))
+            PF_TRY(pf_source_keep_file(source, pf_shard_of(index, sample), (int64_t)sample, error));
     source->length = (int64_t)index->sample_count;
     source->field_count = index->column_count;
     PF_TRY(name_fields(self, inputs, error));
