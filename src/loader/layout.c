@@ -376,6 +376,8 @@ pinfeed_status pf_layout_attach(pf_layout *layout, pinfeed_device *device,
 }
 
 void pf_layout_detach(pf_layout *layout) {
+    if (!layout->backend)
+        return;
     for (size_t i = 0; i < layout->field_count; i++) {
         pf_field_layout *field = &layout->fields[i];
         if (field->on_device)

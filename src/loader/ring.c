@@ -392,7 +392,7 @@ pf_wait pf_ring_find_cause(const pf_ring *ring, pf_slot **stalled) {
 void pf_ring_note_stall(pf_ring *ring, pf_slot *stalled, uint64_t waited_ns) {
     pf_slot *still_stalled;
     pf_ring_find_cause(ring, &still_stalled);
-    if (still_stalled != stalled)
+    if (!stalled || still_stalled != stalled)
         return;
     /* A far longer wait means that the process was suspended, and the device with it. */
     stalled->stalled_ns += PF_MIN(waited_ns, 5 * LONGEST_POLL_NS);

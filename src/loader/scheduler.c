@@ -339,8 +339,7 @@ static pinfeed_status wait_for_next(pf_scheduler *scheduler, pf_cursor at, uint6
         now = pf_now();
         scheduler->pace.waited_ns = now - entered;
         pf_count_wait(scheduler->statistics, cause, pf_ring_head(ring), before, now);
-        if (stalled)
-            pf_ring_note_stall(ring, stalled, now - before);
+        pf_ring_note_stall(ring, stalled, now - before);
     }
 }
 
