@@ -45,7 +45,7 @@ def _is_default(option: Option, value: _Plain) -> bool:
     if isinstance(value, bytes):
         default = plain(option, option.default) if option.default is not None else None
         return isinstance(default, bytes) and value == default
-    return option.type == "texts" and len(value) == 0
+    return option.type == "texts" and len(value) == 0 and option.name != "image_field"
 
 
 def store(settings: _native.Settings, name: str, value: _Plain) -> None:

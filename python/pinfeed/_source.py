@@ -13,7 +13,7 @@ import numpy as np
 from . import _checks, _native
 from ._arrays import STORAGE, Array, on_host
 from ._engine import Gatherer
-from ._errors import ArgumentError, DataError, Error, FileError
+from ._errors import ArgumentError, Error, FileError
 from ._keywords import TransformOptions, takes_source_options
 from ._options import OPTIONS, in_scope
 from ._schema import Option
@@ -163,26 +163,6 @@ def _open_files(inputs: Sequence[bytes], own: Mapping[str, Any], /, **options: A
     return Source(native, partial(_open_files, inputs, own), has_files=True)
 
 
-def _open_beside_others(inputs: Sequence[bytes], options: Mapping[str, Any]) -> Source:
-    """Leaves out the options for images unless there are some to decode, which only opening shows.
-
-    The ops are then for the main field of the whole source, which may be in another part.
-    """
-    others = _for_images(options, False)
-    try:
-        source = _open_files(inputs, options)
-        if len(others) == len(options) or source._native.decodes_images():
-            return source
-    except DataError:
-        if (
-            len(others) == len(options)
-            or (source := _open_files(inputs, others))._native.decodes_images()
-        ):
-            raise
-        return source
-    return _open_files(inputs, others)
-
-
 def _wrap(name: str, value: Any) -> Source:
     if hasattr(value, "tocsr"):
         matrix = value.tocsr()
@@ -309,10 +289,15 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any]) -> Source:
     # The library opens the files, but only the whole source has every array that may take ops.
     for_files = {name: value for name, value in options.items() if name != "image_field"}
     groups: dict[frozenset[str], list[Source]] = {}
+    spares_arrays = False
     for part in parts:
-        source = (
-            _open_beside_others(paths, for_files) if part is None else _reopened(part, for_files)
-        )
+        if part is None:
+            source = _open_files(paths, {**for_files, "image_field": ()})
+            # 1.0.0 lets its image options pass over a shard's array that is chosen as a MEMBER.
+            is_member = source.format == "tar" and any(b":" in path for path in paths)
+            spares_arrays = is_member and "op" not in options
+        else:
+            source = _reopened(part, for_files)
         groups.setdefault(frozenset(source.fields), []).append(source)
     source = join(*(concat(*group) for group in groups.values()))
 
@@ -323,6 +308,7 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any]) -> Source:
             f"{min(unused)} is an option for files, and these are arrays; for a field of that "
             "name, pass a mapping"
         )
-    if "image_field" in given or (_for_images(given) and not source._native.decodes_images()):
+    spares_arrays |= source._native.decodes_images()
+    if "image_field" in given or (_for_images(given) and not spares_arrays):
         return _augment(source, _for_images(options))
     return source

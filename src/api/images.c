@@ -239,7 +239,7 @@ pinfeed_status pf_add_array_stages(pinfeed_source **source, const pinfeed_settin
                                    bool has_images, pinfeed_error *error) {
     size_t count, field;
     const char *const *names = pinfeed_settings_texts(settings, "image_field", &count);
-    if (!count && !has_images)
+    if (!pinfeed_settings_given(settings, "image_field") && !has_images)
         return add_stage(source, pf_main_field(*source), settings, error);
     for (size_t i = 0; i < count; i++) {
         PF_TRY(pf_find_field(*source, names[i], &field, error));
@@ -255,7 +255,11 @@ pinfeed_status pinfeed_source_augment(pinfeed_source *source, const pinfeed_sett
     if (!source)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the source is NULL");
     PF_TRY(pinfeed_settings_check(settings, error));
-    const char *unused = source->traits.decodes_images ? NULL : pf_given_decoding_option(settings);
+    bool has_use = source->traits.decodes_images;
+    for (size_t i = 0; i < source->field_count; i++)
+        has_use |= source->fields[i].kind == PINFEED_FIELD_RAGGED &&
+                   pinfeed_settings_given(settings, "max_size");
+    const char *unused = has_use ? NULL : pf_given_decoding_option(settings);
     if (unused)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "`%s` is an option for images in files, and these are arrays; leave it out",

@@ -20,7 +20,8 @@ const char *pf_given_decoding_option(const pinfeed_settings *settings);
 pinfeed_status pf_add_image_stages(pinfeed_source **source, const pinfeed_settings *settings,
                                    bool *found, pinfeed_error *error);
 
-/* For each `image_field`; or with none, and unless the source `has_images`, for the main field. */
+/* For each `image_field`; or if that was not given, and unless the source `has_images`, for the
+ * main field. */
 pinfeed_status pf_add_array_stages(pinfeed_source **source, const pinfeed_settings *settings,
                                    bool has_images, pinfeed_error *error);
 

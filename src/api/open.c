@@ -100,7 +100,7 @@ static pinfeed_status recognise(entry *self, pf_open_context *context, pinfeed_e
 static pinfeed_status open_inputs(opening *self, entry *first, const pf_input *inputs, size_t count,
                                   pinfeed_error *error) {
     pinfeed_source *source = NULL;
-    PF_TRY(inputs->format->open(inputs, count, &self->context, &source, error));
+    PF_TRY(first->input.format->open(inputs, count, &self->context, &source, error));
     first->source = source;
     return pf_add_image_stages(&first->source, self->context.settings, &self->has_images, error);
 }
@@ -188,15 +188,16 @@ static pinfeed_status check_options_are_taken(const opening *self, pinfeed_error
     for (size_t i = 0; (format = pf_format_at(i)); i++)
         for (size_t row = 0; row < format->option_count; row++) {
             const pinfeed_option *option = pf_sized_at(format->options, row);
-            bool taken = !is_changed(settings, option);
+            bool taken = !self->count || !is_changed(settings, option);
             for (size_t at = 0; at < self->count && !taken; at++)
                 taken = has_option(self->entries[at].input.format, option->name);
             if (!taken)
                 return refuse_option(self, option->name, format->name, error);
         }
-    const char *name = pf_given_decoding_option(settings);
     for (size_t at = 0; at < self->count; at++)
-        name = self->entries[at].input.format->holds_images ? NULL : name;
+        if (self->entries[at].input.format->holds_images)
+            return PINFEED_OK;
+    const char *name = self->count ? pf_given_decoding_option(settings) : NULL;
     return name ? refuse_option(self, name, "images in a folder, tar or list", error) : PINFEED_OK;
 }
 

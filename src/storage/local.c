@@ -170,7 +170,7 @@ static pinfeed_status open_to_keep(pinfeed_stored_file *file, local_file *own,
 
 static pinfeed_status local_open(pinfeed_stored_file *file, pinfeed_error *error) {
     if (file->brief) {
-        int descriptor;
+        int descriptor = -1;
         struct stat facts = {0};
         PF_TRY(open_sample(file, &descriptor, &facts, error));
         file->size = (uint64_t)facts.st_size;

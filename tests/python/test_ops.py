@@ -3,6 +3,7 @@
 import ast
 import inspect
 import pickle
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -121,3 +122,14 @@ def test_an_image_field_follows_the_images(masks):
 @pytest.mark.parametrize("value", [Y, list(Y), "y.npy", Path("y.npy"), ["y.npy"]], ids=repr)
 def test_a_field_may_have_the_name_of_a_newer_option(name, value):
     assert_array_equal(load(pinfeed.open(x=X, **{name: value}))[name], Y)
+
+
+def test_image_options_pass_over_a_shards_chosen_array(tmp_path):
+    x = np.arange(12, dtype="u1").reshape(1, 3, 4)
+    np.save(tmp_path / "0.npy", x[0])
+    with tarfile.open(tmp_path / "a.tar", "w") as shard:
+        shard.add(tmp_path / "0.npy", "0.npy")
+    inputs = {"x": f"{tmp_path}/a.tar:npy", "y": np.arange(1)}
+    assert_array_equal(pinfeed.open(**inputs, center_crop=2, cache=True)[0]["x"], x[0])
+    flipped = pinfeed.open(**inputs, augment=[ops.RandomHorizontalFlip(1)])
+    assert_array_equal(flipped[0]["x"], x[0, :, ::-1])
