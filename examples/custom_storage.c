@@ -68,9 +68,9 @@ static pinfeed_status list_folder(void *session, const char *path, pinfeed_visit
         return fail(error);
     pinfeed_status status = PINFEED_OK;
     for (struct dirent *entry; status == PINFEED_OK && (entry = readdir(folder));) {
-        pinfeed_path_info info;
+        pinfeed_path_info info = {.kind = PINFEED_PATH_OTHER}; /* as for a link to nowhere */
         if (entry->d_name[0] != '.' &&
-            (status = describe(folder, entry->d_name, &info, error)) == PINFEED_OK)
+            (status = describe(folder, entry->d_name, &info, error)) != PINFEED_ERROR_IO)
             status = visit(listing, entry->d_name, &info, error);
     }
     closedir(folder);

@@ -1,7 +1,8 @@
 /* Ops: what happens to images before a field's transform.
  *
  * An op is written NAME[:KEY=VALUE]..., as in "random-resized-crop:size=224:scale=0.2,1", and the
- * option `op` takes a list of them. Their arguments are those of torchvision.transforms.v2. */
+ * option `op` takes a list of them. Their arguments are some of those of torchvision.transforms.v2.
+ */
 #ifndef PINFEED_OPS_H
 #define PINFEED_OPS_H
 

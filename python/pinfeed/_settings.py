@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _checks, _native
+from ._errors import ArgumentError
 from ._options import OPTIONS
 from ._schema import Option
 
@@ -33,7 +34,14 @@ def _text(option: Option, value: Any) -> str:
 def plain(option: Option, value: Any) -> _Plain:
     """A copy of the value as text, texts or numbers."""
     if option.type in ("texts", "names"):
-        return tuple(map(_checks.encoded, _checks.names(value)))
+        names = _checks.names(value)
+        if not all(isinstance(name, str) for name in names):
+            raise ArgumentError(
+                f"{option.name} takes names; for a field of that name, pass a mapping"
+            )
+        return tuple(map(_checks.encoded, names))
+    if isinstance(value, bool) and option.type == "extent":
+        return repr(value).encode()  # for the library to refuse
     if option.type in ("reals", "extent", "samples", "weights") and not isinstance(value, str):
         return np.array(np.asarray(value), np.float64).ravel()
     if option.type == "text" and (option.takes_path or not isinstance(value, str)):

@@ -13,7 +13,7 @@ import numpy as np
 from . import _checks, _native
 from ._arrays import STORAGE, Array, on_host
 from ._engine import Gatherer
-from ._errors import ArgumentError, Error, FileError
+from ._errors import ArgumentError, DataError, Error, FileError
 from ._keywords import TransformOptions, takes_source_options
 from ._options import OPTIONS, in_scope
 from ._schema import Option
@@ -28,6 +28,7 @@ _NEVER_FIELDS = frozenset({
     "crop_ratio", "flip", "max_size", "ignore_exif", "cache", "on_error", "obs", "obsm", "layer",
     "extra_layers", "genes", "join_vars", "file_field",
 })  # fmt: skip
+_ONLY_FOR_DECODING = ("max_size", "ignore_exif", "cache", "on_error")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,11 +56,17 @@ class Source:
     """
 
     def __init__(
-        self, native: _native.Source, reopen: Callable[..., "Source"], has_files: bool
+        self,
+        native: _native.Source,
+        reopen: Callable[..., "Source"],
+        parts: Sequence["Source"] = (),
     ) -> None:
         self._native = native
         self._reopen = reopen  # takes further options, by the library's names
-        self._has_files = has_files
+        self._has_files: bool = any(part._has_files for part in parts)
+        self._has_shard_member: bool = any(part._has_shard_member for part in parts)
+        # The arrays that take ops.
+        self._images: tuple[str, ...] = tuple(name for part in parts for name in part._images)
         self._gather = Gatherer(native, "host")
 
     @cached_property
@@ -114,37 +121,72 @@ def _for_images(options: Mapping[str, Any], wanted: bool = True) -> dict[str, An
 
 
 def _merged(options: Mapping[str, Any], further: Mapping[str, Any]) -> dict[str, Any]:
-    """Further ops run after the earlier ones. Any other option replaces its earlier value."""
-    return {**options, **further, "op": (*options.get("op", ()), *further.get("op", ()))}
+    """Further ops and image fields add to the earlier ones. Any other option replaces its value."""
+    merged = {**options, **further}
+    for name in {"op", "image_field"} & options.keys() & further.keys():
+        merged[name] = (*options[name], *further[name])
+    return merged
 
 
-def _reopened(source: Source, options: Mapping[str, Any]) -> Source:
-    """With its files opened anew, if further options concern them."""
-    if not source._native.decodes_images():
-        options = _for_images(options, False)
-    return source._reopen(**options) if options and source._has_files else source
+def _main_field(parts: Sequence[Source]) -> str:
+    names = [name for part in parts for name in part.fields]
+    return next((name for name in ("image", "X", "x") if name in names), names[0])
 
 
-def _augment(source: Source, own: Mapping[str, Any], /, **options: Any) -> Source:
-    source, own = _reopened(source, options), _merged(own, _for_images(options))
-    native = source._native.augment(Settings(own).native())
-    return Source(native, partial(_augment, source, own), source._has_files)
+def _arrays_for_ops(parts: Sequence[Source], options: Mapping[str, Any]) -> list[str]:
+    """The library's rule, for fields that it sees only part by part."""
+    names = [*options.get("image_field", ()), *(name for part in parts for name in part._images)]
+    for name in names:
+        if not any(name in part.fields for part in parts):
+            raise DataError(f"image_field names {name!r}, but the data has no such field")
+    decodes = any(part._native.decodes_images() for part in parts)
+    spared = "op" not in options and any(part._has_shard_member for part in parts)
+    if names or decodes or spared or "image_field" in options:
+        return names
+    asks_for_any = Settings(_for_images(options)).given
+    return [_main_field(parts)] if asks_for_any else []
+
+
+def _with_options(
+    parts: Sequence[Source], options: Mapping[str, Any], files: Source | None = None
+) -> list[Source]:
+    """The parts, each made anew with the options that concern it. `files` has them already.
+
+    Options go down to where the data is opened, and join the earlier ones there. So the order in
+    which they were given changes nothing, and every image of a sample gets the same random draws.
+    """
+    arrays = _arrays_for_ops(parts, options)
+    decoded = [part.fields.keys() for part in parts if part._native.decodes_images()]
+    made = []
+    for part in parts:
+        decodes = part._native.decodes_images()
+        own = tuple(name for name in arrays if name in part.fields)
+        if "op" in options and not decodes and part.fields.keys() in decoded:
+            raise DataError(
+                "images from files are concatenated with arrays; give ops to each before that"
+            )
+        given = _for_images(options, False) if part._has_files else {}
+        if own or decodes or part._has_shard_member:
+            unused = _ONLY_FOR_DECODING if decoded and not decodes else ()
+            given |= {k: v for k, v in _for_images(options).items() if k not in unused}
+        given = {} if part is files else given
+        given.pop("image_field", None)
+        is_changed = given or not set(own) <= set(part._images)
+        made.append(part._reopen(**given, image_field=own) if is_changed else part)
+    return made
 
 
 def _subset(source: Source, indices: Array, /, **options: Any) -> Source:
-    source = _reopened(source, options)
-    return Source(
-        source._native.subset(indices), partial(_subset, source, indices), source._has_files
-    )
+    (source,) = _with_options([source], options) if options else (source,)
+    return Source(source._native.subset(indices), partial(_subset, source, indices), [source])
 
 
 def _combine(parts: Sequence[Source], side_by_side: bool, /, **options: Any) -> Source:
-    parts = [_reopened(part, options) for part in parts]
+    parts = _with_options(parts, options) if options else parts
     if len(parts) == 1:
         return parts[0]
     native = _native.combine_sources(tuple(part._native for part in parts), side_by_side)
-    has_files = any(part._has_files for part in parts)
-    return Source(native, partial(_combine, parts, side_by_side), has_files)
+    return Source(native, partial(_combine, parts, side_by_side), parts)
 
 
 def join(*sources: Source) -> Source:
@@ -160,10 +202,16 @@ def concat(*sources: Source) -> Source:
 def _open_files(inputs: Sequence[bytes], own: Mapping[str, Any], /, **options: Any) -> Source:
     own = _merged(own, options)
     native = _native.open_source(tuple(inputs), Settings(own).native())
-    return Source(native, partial(_open_files, inputs, own), has_files=True)
+    source = Source(native, partial(_open_files, inputs, own))
+    source._has_files = True
+    # 1.0.0 lets its image options pass over a shard's array that is chosen as a MEMBER.
+    source._has_shard_member = source.format == "tar" and any(b":" in path for path in inputs)
+    source._images = tuple(_arrays_for_ops([source], own))
+    return source
 
 
-def _wrap(name: str, value: Any) -> Source:
+def _wrap(name: str, value: Any, own: Mapping[str, Any], /, **options: Any) -> Source:
+    own = _merged(own, options)
     if hasattr(value, "tocsr"):
         matrix = value.tocsr()
         arrays = (matrix.data[: matrix.nnz], matrix.indptr, matrix.indices[: matrix.nnz])
@@ -192,7 +240,11 @@ def _wrap(name: str, value: Any) -> Source:
     else:
         data, dtype = on_host(value)
         native = _native.array_source(_checks.encoded(name), dtype, data.shape, data.data)
-    return Source(native, partial(_wrap, name, value), has_files=False)
+    source = Source(
+        native.augment(Settings(own).native()) if own else native, partial(_wrap, name, value, own)
+    )
+    source._images = (name,) if own else ()
+    return source
 
 
 def is_path(value: object) -> bool:
@@ -271,44 +323,46 @@ def _list_parts(inputs: Sequence[Any]) -> tuple[list[bytes], list[Source | None]
         elif isinstance(value, Source) and name is None:
             parts.append(value)
         else:
-            parts.append(_wrap(name or "x", value))
+            parts.append(_wrap(name or "x", value, {}))
     if not parts:
         raise ArgumentError('nothing to open; pass a path or an array, as in open(x="images.npy")')
     return paths, parts
 
 
+def _open_again(inputs: Sequence[Any], own: Mapping[str, Any], /, **options: Any) -> Source:
+    return open_with(inputs, _merged(own, options))
+
+
 def open_with(inputs: Sequence[Any], options: Mapping[str, Any]) -> Source:
     """open(), with the options apart and by the library's names."""
-    options = dict(options)
-    if (ops := options.pop("op", None)) is not None:
-        options["op"] = _written(ops)
-    paths, parts = _list_parts(inputs)
-    if parts == [None]:
+    options = {
+        name: value
+        for name, value in options.items()
+        if value is not None and (value is not False or OPTIONS[name].type == "bool")
+    }
+    for name, as_list in ("op", _written), ("image_field", _checks.names):
+        if name in options:
+            options[name] = as_list(options[name])
+    if not options.get("op"):
+        options.pop("op", None)
+    paths, listed = _list_parts(inputs)
+    if listed == [None]:
         return _open_files(paths, options)
 
-    # The library opens the files, but only the whole source has every array that may take ops.
-    for_files = {name: value for name, value in options.items() if name != "image_field"}
-    groups: dict[frozenset[str], list[Source]] = {}
-    spares_arrays = False
-    for part in parts:
-        if part is None:
-            source = _open_files(paths, {**for_files, "image_field": ()})
-            # 1.0.0 lets its image options pass over a shard's array that is chosen as a MEMBER.
-            is_member = source.format == "tar" and any(b":" in path for path in paths)
-            spares_arrays = is_member and "op" not in options
-        else:
-            source = _reopened(part, for_files)
-        groups.setdefault(frozenset(source.fields), []).append(source)
-    source = join(*(concat(*group) for group in groups.values()))
-
+    # Only the whole source has every array that may take ops, so the files come first with none.
+    files = _open_files(paths, {**options, "image_field": ()}) if paths else None
+    parts = [part for each in listed if (part := files if each is None else each) is not None]
     given = Settings(options).given
     unused = [name for name in given if OPTIONS[name].topic not in ("images", "resources")]
-    if unused and not source._has_files:
+    if unused and not any(part._has_files for part in parts):
         raise ArgumentError(
             f"{min(unused)} is an option for files, and these are arrays; for a field of that "
             "name, pass a mapping"
         )
-    spares_arrays |= source._native.decodes_images()
-    if "image_field" in given or (_for_images(given) and not spares_arrays):
-        return _augment(source, _for_images(options))
+    groups: dict[frozenset[str], list[Source]] = {}
+    for part in _with_options(parts, options, files):
+        groups.setdefault(frozenset(part.fields), []).append(part)
+    source = join(*(concat(*group) for group in groups.values()))
+    if len(parts) > 1:
+        source._reopen = partial(_open_again, [*inputs], options)
     return source

@@ -165,13 +165,15 @@ static bool has_option(const pf_format *format, const char *name) {
 /* A front end may well give an option its default, or an empty list. */
 static bool is_changed(const pinfeed_settings *settings, const pinfeed_option *option) {
     const char *text = pinfeed_settings_text(settings, option->name);
+    uint64_t whole = pinfeed_settings_whole(settings, option->name);
     size_t count;
-    if (!pinfeed_settings_given(settings, option->name) ||
-        (text && same_text(text, option->default_value)))
+    if (!pinfeed_settings_given(settings, option->name))
         return false;
-    return pinfeed_settings_whole(settings, option->name) ||
-           pinfeed_settings_numbers(settings, option->name, &count) ||
-           (text && option->type != PINFEED_OPTION_BOOL);
+    if (option->type == PINFEED_OPTION_WHOLE && !text)
+        return !option->default_value || whole != strtoull(option->default_value, NULL, 10);
+    if (option->type == PINFEED_OPTION_BOOL || !text)
+        return whole || pinfeed_settings_numbers(settings, option->name, &count);
+    return !same_text(text, option->default_value);
 }
 
 static pinfeed_status refuse_option(const opening *self, const char *name, const char *users,
@@ -201,11 +203,13 @@ static pinfeed_status check_options_are_taken(const opening *self, pinfeed_error
     return name ? refuse_option(self, name, "images in a folder, tar or list", error) : PINFEED_OK;
 }
 
+static bool has_ops(const opening *self) {
+    return pinfeed_settings_text(self->context.settings, "op");
+}
+
 /* 1.0 lets its options for geometry pass over a shard's array that is chosen as a MEMBER. */
 static bool spares_arrays(const opening *self) {
-    size_t op_count;
-    pinfeed_settings_texts(self->context.settings, "op", &op_count);
-    for (size_t at = 0; at < self->count && !op_count; at++)
+    for (size_t at = 0; at < self->count && !has_ops(self); at++)
         if (self->entries[at].input.format->holds_images && self->entries[at].input.member)
             return true;
     return self->has_images;
@@ -231,6 +235,18 @@ static pinfeed_status open_entries(opening *self, pinfeed_error *error) {
     return status;
 }
 
+static pinfeed_status check_ops_reach_all(const opening *self, pinfeed_source *const *sources,
+                                          const char *const *labels, size_t count,
+                                          pinfeed_error *error) {
+    for (size_t i = 1; i < count && has_ops(self); i++)
+        if (sources[i]->traits.decodes_images != sources[0]->traits.decodes_images)
+            return PF_FAIL(error, PINFEED_ERROR_DATA,
+                           "images from files are concatenated with arrays (%s and %s), and the "
+                           "ops would miss the arrays; store them all alike",
+                           labels[0], labels[i]);
+    return PINFEED_OK;
+}
+
 /* Replaces the entry's source by its concatenation with every later one of the same fields. */
 static pinfeed_status absorb_alike(opening *self, size_t at, pinfeed_source **sources,
                                    const char **labels, pinfeed_error *error) {
@@ -244,8 +260,9 @@ static pinfeed_status absorb_alike(opening *self, size_t at, pinfeed_source **so
             other->source = NULL;
         }
     }
-    pinfeed_status status =
-        pf_source_concat(sources, labels, count, &self->entries[at].source, error);
+    pinfeed_status status = check_ops_reach_all(self, sources, labels, count, error);
+    if (status == PINFEED_OK)
+        status = pf_source_concat(sources, labels, count, &self->entries[at].source, error);
     for (size_t i = 0; i < count; i++)
         pinfeed_source_release(sources[i]);
     return status;

@@ -77,6 +77,14 @@ static pinfeed_status match_entry(void *listing, const char *name, const pinfeed
                      : add_path(at->paths, path, error);
 }
 
+/* A listing can also fail halfway, and the files that it left out must not pass for absent. */
+static bool is_no_folder(const pf_paths *self, const char *path) {
+    pinfeed_path_info info;
+    pinfeed_error ignored;
+    pinfeed_status status = pf_storage_stat(self->storage, *path ? path : ".", &info, &ignored);
+    return status == PINFEED_OK ? info.kind != PINFEED_PATH_FOLDER : status == PINFEED_ERROR_DATA;
+}
+
 /* Adds what `pattern` matches after the `length` bytes of `path`. What is absent is no match. */
 static pinfeed_status match(pf_paths *self, char *path, size_t length, const char *pattern,
                             pinfeed_error *error) {
@@ -86,7 +94,6 @@ static pinfeed_status match(pf_paths *self, char *path, size_t length, const cha
     if (length + (size_t)(start - pattern) >= PATH_MAX)
         return PINFEED_OK;
     *(char *)mempcpy(path + length, pattern, (size_t)(start - pattern)) = '\0';
-    size_t before = self->found.count;
     char *wildcard = strndup(start, strcspn(start, "/"));
     level at = {self, path, strlen(path), wildcard, strchrnul(start, '/')};
     pinfeed_path_info info;
@@ -94,7 +101,7 @@ static pinfeed_status match(pf_paths *self, char *path, size_t length, const cha
                             : *wild ? pf_storage_list(self->storage, path, match_entry, &at, error)
                                     : pf_storage_stat(self->storage, path, &info, error);
     free(wildcard);
-    if (status == PINFEED_ERROR_DATA && self->found.count == before && before < PF_MOST_PATHS)
+    if (status == PINFEED_ERROR_DATA && (!*wild || is_no_folder(self, path)))
         return PINFEED_OK;
     return status == PINFEED_OK && !*wild ? add_path(self, path, error) : status;
 }
@@ -108,6 +115,10 @@ static pinfeed_status add_matches(pf_paths *self, const char *pattern, pinfeed_e
     pinfeed_status status = add_literal(self, pattern, error);
     if (status != PINFEED_ERROR_IO || !strpbrk(pattern, "*?["))
         return status;
+    if (!self->storage->calls->list) {
+        pf_error_append(error, " (its storage has no listings, so it cannot be a pattern)");
+        return status;
+    }
     char path[PATH_MAX];
     size_t first = self->found.count;
     if ((status = match(self, path, 0, pattern, error)) != PINFEED_OK) {

@@ -70,7 +70,9 @@ static pinfeed_status read_image(const pf_image_files *self, file_reader *reader
     if (status == PINFEED_OK)
         status = sink->put_encoded(sink, sample->row, &content, error);
     else
-        pf_error_prefix(error, "cannot read the image");
+        pf_error_prefix(error, strstr(text_at(self, entry_at(self, sample->index)->name), "://")
+                                   ? "cannot read the image in the list's own storage"
+                                   : "cannot read the image");
     if (status < 0)
         pf_error_prefix(error, "%s", path);
     return status;

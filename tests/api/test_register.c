@@ -160,12 +160,35 @@ TEST(a_missing_image_is_skipped_but_a_passing_failure_is_not) {
                  "mem://lost.png: cannot read the image: as told");
 }
 
+static pinfeed_status stat_folders(void *session, const char *path, pinfeed_path_info *info,
+                                   pinfeed_error *problem) {
+    (void)session, (void)problem;
+    info->kind = PINFEED_PATH_FOLDER;
+    return strchr(path, '*') ? PINFEED_ERROR_DATA : PINFEED_OK;
+}
+
+static pinfeed_status list_half(void *session, const char *folder, pinfeed_visit_entry *visit,
+                                void *listing, pinfeed_error *problem) {
+    (void)session, (void)folder, (void)visit, (void)listing;
+    snprintf(problem->message, sizeof problem->message, "an entry has gone");
+    return PINFEED_ERROR_DATA;
+}
+
+TEST(a_listing_that_fails_is_not_an_empty_folder) {
+    pinfeed_source *source;
+    assert_ok(pinfeed_storage_register(PINFEED_STORAGE(.scheme = "half", .stat = stat_folders,
+                                                       .list = list_half, .open = open_file),
+                                       &error));
+    assert_fails(pinfeed_source_open("half://a/*", NULL, &source, &error), PINFEED_ERROR_DATA,
+                 "an entry has gone");
+}
+
 TEST(mistakes_in_a_storage_or_format_are_named) {
     pinfeed_source *source;
     assert_fails(pinfeed_source_open("mem://other", NULL, &source, &error), PINFEED_ERROR_IO,
                  "no message");
-    assert_fails(pinfeed_source_open("mem://*", NULL, &source, &error), PINFEED_ERROR_UNSUPPORTED,
-                 "no listings");
+    assert_fails(pinfeed_source_open("mem://other?key=1", NULL, &source, &error), PINFEED_ERROR_IO,
+                 "no message (its storage has no listings");
     assert_fails(pinfeed_source_open("mem://rows:none", NULL, &source, &error), PINFEED_ERROR_USAGE,
                  "must give a new source");
     assert_fails(pinfeed_source_open("mem://rows:65", NULL, &source, &error), PINFEED_ERROR_DATA,
@@ -192,6 +215,7 @@ int main(void) {
         cmocka_unit_test(every_row_is_hinted_before_it_is_read),
         cmocka_unit_test(a_mapping_that_lost_bytes_fails_the_batch),
         cmocka_unit_test(a_missing_image_is_skipped_but_a_passing_failure_is_not),
+        cmocka_unit_test(a_listing_that_fails_is_not_an_empty_folder),
         cmocka_unit_test(mistakes_in_a_storage_or_format_are_named)};
     return cmocka_run_group_tests(tests, register_both, NULL);
 }

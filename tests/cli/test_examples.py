@@ -51,6 +51,13 @@ def test_a_pages_commands_succeed(cli, folder, page):
         assert cli(*command, cwd=folder).stdout
 
 
+def test_the_manual_page_has_every_op(cli, build):
+    manual = (build / "tools/cli/pinfeed.1").read_text().replace("\\-", "-")
+    for op in cli.json("ops")["ops"]:
+        assert f".SS {op['name']}\n" in manual
+        assert all(f"\\fB{each['name']}\\fR=" in manual for each in op["arguments"])
+
+
 def test_the_manual_pages_commands_succeed(cli, build, folder):
     manual = (build / "tools/cli/pinfeed.1").read_text().replace("\\-", "-")
     commands = commands_in(manual.partition(".SH EXAMPLES")[2])

@@ -79,6 +79,7 @@ TEST(a_crop_range_is_used_and_checked) {
     images->crop_scale[1] = 1.5f;
     assert_fails(pinfeed_source_open(".", options, &source, &error), PINFEED_ERROR_ARGUMENT,
                  "scale");
+    images->crop_scale[1] = 1;
     images->random_resized_crop = 0;
     assert_fails(pinfeed_source_open(".", options, &source, &error), PINFEED_ERROR_ARGUMENT,
                  "needs `random_resized_crop`");

@@ -131,5 +131,92 @@ def test_image_options_pass_over_a_shards_chosen_array(tmp_path):
         shard.add(tmp_path / "0.npy", "0.npy")
     inputs = {"x": f"{tmp_path}/a.tar:npy", "y": np.arange(1)}
     assert_array_equal(pinfeed.open(**inputs, center_crop=2, cache=True)[0]["x"], x[0])
+    later = DataLoader(pinfeed.open(x=inputs["x"]), 1, device="host", center_crop=2, cache=True)
+    assert_array_equal(next(iter(later))["x"].numpy(), x)
     flipped = pinfeed.open(**inputs, augment=[ops.RandomHorizontalFlip(1)])
     assert_array_equal(flipped[0]["x"], x[0, :, ::-1])
+
+
+@pytest.fixture(scope="module")
+def twins(tmp_path_factory):
+    """The same images as PNG files, as an .npy file and in memory."""
+    folder = tmp_path_factory.mktemp("twins")
+    x = np.random.default_rng(0).integers(0, 256, (16, 12, 12, 3), np.uint8)
+    for number, image in enumerate(x):
+        Image.fromarray(image).save(folder / f"{number:02}.png")
+    np.save(folder / "x.npy", x)
+    return str(folder), str(folder / "x.npy"), x
+
+
+def whole(dataset, **options):
+    batch = next(iter(DataLoader(dataset, 16, device="host", **options)))
+    return {name: tensor.numpy().copy() for name, tensor in batch.items()}
+
+
+FLIP, SHIFT = [ops.RandomHorizontalFlip()], [ops.RandomCrop(12, padding=2)]
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ({"flip": True}, {"flip": True}),
+        ({"flip": True}, {"flip": False}),
+        ({"augment": FLIP}, {"augment": FLIP}),
+        ({"augment": SHIFT}, {"augment": SHIFT}),
+        ({"center_crop": 8}, {"resize": 16}),
+        ({}, {"augment": SHIFT}),
+    ],
+)
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda source: source,
+        lambda source: source.subset(range(16)),
+        lambda source: pinfeed.concat(source, source),
+        lambda source: pinfeed.join(pinfeed.open(y=np.arange(16)), source),
+    ],
+)
+def test_later_options_reach_arrays_as_they_reach_images(twins, first, later, wrap):
+    images, *arrays = (
+        whole(wrap(pinfeed.open(image=data, **first)), **later)["image"] for data in twins
+    )
+    for rows in arrays:
+        assert_array_equal(rows, images)
+
+
+def test_a_mask_follows_whenever_it_was_named(twins):
+    folder, path, x = twins
+    expected = whole(folder, flip=True)["image"]
+    assert (expected != x).any()
+    both = ["image", "m"]
+    for source, later in (
+        (pinfeed.open(image=x, m=x, image_field=both), {"augment": FLIP}),
+        (pinfeed.open(image=path, m=path, image_field=both), {"augment": FLIP}),
+        (pinfeed.open(image=path, m=x, flip=True), {"image_field": both}),
+        (pinfeed.open(folder, m=x, flip=True, cache=True), {"image_field": "m"}),
+        (pinfeed.open(folder, m=path, flip=True), {"image_field": "m"}),
+        (pinfeed.open(folder, m=x, image_field="m"), {"flip": True}),
+    ):
+        rows = whole(source, **later)
+        assert_array_equal(rows["image"], expected)
+        assert_array_equal(rows["m"], expected)
+
+
+def test_ops_never_reach_only_part_of_a_field(twins):
+    folder, path, x = twins
+    for array in path, x:
+        with pytest.raises(pinfeed.DataError, match="concatenated with arrays"):
+            pinfeed.open(folder, image=array, augment=FLIP)
+        with pytest.raises(pinfeed.DataError, match="already"):
+            pinfeed.open(folder, image=array, flip=True, image_field="image")
+    with pytest.raises(pinfeed.DataError, match="no such field"):
+        pinfeed.open(x=x, image_field="absent")
+
+
+def test_false_leaves_an_option_out_and_true_is_no_size(twins):
+    folder, _, x = twins
+    assert len(pinfeed.open(x, resize=False, obs=False, on_error=False, flip=False)) == 16
+    with pytest.raises(pinfeed.ArgumentError, match="resize"):
+        pinfeed.open(folder, resize=True)
+    with pytest.raises(pinfeed.ArgumentError, match="pass a mapping"):
+        pinfeed.open(x, obs=np.arange(16))

@@ -3,7 +3,7 @@
 #ifndef CLI_FLAGS_H
 #define CLI_FLAGS_H
 
-#include <pinfeed/options.h>
+#include <pinfeed/ops.h>
 
 pinfeed_status schema_load(pinfeed_error *error);
 /* The settings for the command line to fill. They last until the process ends. */
@@ -32,5 +32,9 @@ long_text option_help(const pinfeed_option *option);
 long_text flag_help(const pinfeed_option *option);
 /* Turns a message's `block_size` and `block_size=256` into --block-size and --block-size 256. */
 long_text respell(const char *message);
+
+static inline const pinfeed_option *argument_of(const pinfeed_op_info *op, size_t index) {
+    return (const void *)((const char *)op->options + index * op->options->struct_size);
+}
 
 #endif

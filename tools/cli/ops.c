@@ -4,10 +4,6 @@
 #include "flags.h"
 #include "help.h"
 
-static const pinfeed_option *argument_of(const pinfeed_op_info *op, size_t index) {
-    return (const void *)((const char *)op->options + index * op->options->struct_size);
-}
-
 static void write_ops(void) {
     json out = {.file = stdout};
     json_begin_object(&out, NULL);

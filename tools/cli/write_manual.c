@@ -52,6 +52,21 @@ static void print_option(const pinfeed_option *option) {
     puts("]");
 }
 
+static void print_ops(void) {
+    puts(".SH OPS");
+    const pinfeed_op_info *op;
+    for (size_t number = 0; (op = pinfeed_op_get(number)); number++) {
+        print_between(".SS ", op->name, "\n");
+        print_between("\\&", op->help, "\n");
+        for (size_t i = 0; i < op->option_count; i++) {
+            const pinfeed_option *argument = argument_of(op, i);
+            print_between(".TP\n\\fB", argument->name, "\\fR");
+            print_between("=\\fI", placeholder_of(argument), "\\fR\n");
+            print_between("\\&", option_help(argument).text, "\n");
+        }
+    }
+}
+
 int main(void) {
     if (schema_load(NULL) != PINFEED_OK)
         return EXIT_FAILURE;
@@ -77,6 +92,7 @@ int main(void) {
             if (strcmp(topic_of(option), topic) == 0)
                 print_option(option);
     }
+    print_ops();
     print_entries("ENVIRONMENT", environment_help);
     print_entries("EXIT STATUS", exit_status_help);
     puts(".SH EXAMPLES\n.nf");
