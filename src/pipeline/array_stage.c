@@ -88,8 +88,9 @@ static pinfeed_status start_reader(pinfeed_source *source, void *reader, pinfeed
     self->type = pixel_type_of(input);
     self->size = size_of(input);
     self->is_mixed = input->kind == PINFEED_FIELD_RAGGED;
+    PF_TRY(pf_stage_reader_init(&self->base, stage, error));
     self->open_row = pf_alloc_aligned(pf_field_bytes(input));
-    return self->open_row ? pf_stage_reader_init(&self->base, stage, error) : PF_NO_MEMORY(error);
+    return self->open_row ? PINFEED_OK : PF_NO_MEMORY(error);
 }
 
 static pinfeed_status read_samples(pinfeed_source *source, void *reader, const pf_request *request,

@@ -28,7 +28,7 @@ def test_too_little_pinned_memory(cli, simdevice, array, kind):
     refusal = cli("run", array, "--device", device, "--transfer", "staged", env=env, status=1)
     assert "ulimit -l" in refusal.stderr
     assert "--no-pin-memory" in refusal.stderr
-    assert refusal.stderr.count("smaller batch") == 1
+    assert refusal.stderr.count("smaller --batch-size") == 1
     assert np.array_equal(cli.rows(array, "--no-pin-memory", device=device, env=env)["x"], DATA)
 
 

@@ -122,7 +122,8 @@ def test_the_static_library_links(folder, prefix):
 
 def test_the_shared_library_exports_exactly_its_headers(prefix):
     library = prefix / "lib" / "libpinfeed.so.1"
-    exported = set(run("nm", "-D", "--defined-only", "-j", library).split()) - {"PINFEED_1.0"}
+    exported = set(run("nm", "-D", "--defined-only", "-j", library).split())
+    exported -= {"PINFEED_1.0", "PINFEED_1.1"}
     headers = "".join(path.read_text() for path in (prefix / "include" / "pinfeed").iterdir())
     declared = set(re.findall(r"^PINFEED_API [^(]*?(\w+)\(", headers, re.M))
     assert all("@@PINFEED_" in symbol for symbol in exported)
