@@ -65,8 +65,9 @@ typedef struct pinfeed_ranks {
 
 #define PINFEED_RANKS(...) PINFEED_SIZED(pinfeed_ranks, __VA_ARGS__)
 
-/* Fills `ranks`, whose struct_size the caller has set, from the environment of torchrun, Open
- * MPI, MPICH or Slurm. Under none of them, this is rank 0 of 1. */
+/* Fills `ranks`, whose struct_size the caller has set, from the environment of torchrun,
+ * Lightning, Open MPI, PALS, MPICH or Slurm. Under none of them, this is rank 0 of 1. A world size
+ * without a rank is an error, and so is the reverse. */
 PINFEED_API pinfeed_status pinfeed_ranks_from_launcher(pinfeed_ranks *ranks, pinfeed_error *error);
 
 /* The caller's own buffers for one field. The loader retains them and writes one batch into each,

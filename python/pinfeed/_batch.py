@@ -1,31 +1,52 @@
 """What a native source gives at each step."""
 
-from collections.abc import Iterator, MutableMapping
+import sys
+from collections.abc import Iterable, Iterator, MutableMapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
 from ._device import Device, Output
+from ._native import Batch as NativeBatch
 from ._tensor import Tensor
 
 _ADDED = -1  # in place of a field's number
 
 
 class Batch(MutableMapping[str, Any]):
-    """A Tensor for each field, or a framework's array if the loader has an `output`."""
+    """A Tensor for each field, or a framework's array if the loader has an `output`.
+
+    Trainers and tree maps rebuild a batch as Batch(mapping). That one has only the fields.
+    """
 
     __slots__ = ("__weakref__", "_fields", "_native", "_output", "_values", "device")
+    _native: NativeBatch
+    _output: Output
+    device: Device
 
-    def __init__(
-        self, native: _native.Batch, fields: dict[str, int], device: Device, output: Output
-    ) -> None:
-        self._native = native
-        self._fields = fields
-        self._output = output
-        self._values: dict[str, Any] = {}
-        self.device = device
+    def __init__(self, items: Any = (), /, **more: Any) -> None:
+        self._values: dict[str, Any] = dict(items, **more)
+        self._fields = dict.fromkeys(self._values, _ADDED)
+
+    @classmethod
+    def _of(
+        cls, native: NativeBatch, fields: dict[str, int], device: Device, output: Output
+    ) -> "Batch":
+        if not _unregistered.keys().isdisjoint(sys.modules.keys()):
+            _register_as_pytree()
+        self = cls.__new__(cls)
+        self._native, self._fields, self._values = native, fields, {}
+        self.device, self._output = device, output
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("device", "rows", "samples", "indices", "padding"):
+            raise AttributeError(
+                f"this batch was rebuilt from its fields, so it has no `{name}`; with "
+                'index_field=True, the field "index" has each row\'s sample, or -1 for padding'
+            )
+        raise AttributeError(f"'Batch' object has no attribute {name!r}")
 
     def __getitem__(self, name: str) -> Any:
         value = self._values.get(name)
@@ -59,7 +80,8 @@ class Batch(MutableMapping[str, Any]):
         return len(self._fields)
 
     def __repr__(self) -> str:
-        return f"<pinfeed.Batch of {self.rows} rows on {self.device}: {', '.join(self._fields)}>"
+        where = f" of {self.rows} rows on {self.device}" if hasattr(self, "device") else ""
+        return f"<pinfeed.Batch{where}: {', '.join(self._fields)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (list(self.items()),)
@@ -83,3 +105,40 @@ class Batch(MutableMapping[str, Any]):
     def padding(self) -> NDArray[np.bool_]:
         """For each row, whether to leave it out of losses and metrics."""
         return np.frombuffer(self._native.padding(), np.bool_)
+
+
+# A tree's structure is the names alone. With more in it, jax.jit would compile for every batch.
+def _rebuild(names: Iterable[str], values: Iterable[Any]) -> Batch:
+    return Batch(zip(names, values, strict=True))
+
+
+def _register_with_torch(pytree: Any) -> None:
+    pytree.register_pytree_node(
+        Batch,
+        lambda batch: (list(batch.values()), list(batch)),
+        lambda values, names: _rebuild(names, values),
+        serialized_type_name="pinfeed.Batch",
+        flatten_with_keys_fn=lambda batch: (
+            [(pytree.MappingKey(name), value) for name, value in batch.items()],
+            list(batch),
+        ),
+    )
+
+
+def _register_with_jax(tree: Any) -> None:
+    tree.register_pytree_with_keys(
+        Batch,
+        lambda batch: ([(tree.DictKey(name), batch[name]) for name in batch], tuple(batch)),
+        _rebuild,
+    )
+
+
+_unregistered = {"torch.utils._pytree": _register_with_torch, "jax.tree_util": _register_with_jax}
+
+
+def _register_as_pytree() -> None:
+    """With each framework that the program has imported by now."""
+    for name in list(_unregistered):
+        module = sys.modules.get(name)
+        if hasattr(module, "tree_map") and (register := _unregistered.pop(name, None)):
+            register(module)

@@ -105,7 +105,7 @@ class Gatherer:
             batch = engine.native.next(0)
             engine.report_notices()
         assert batch is not None
-        return Batch(batch, engine.fields, engine.device, None)
+        return Batch._of(batch, engine.fields, engine.device, None)
 
 
 def blank_source(length: int) -> _native.Source:

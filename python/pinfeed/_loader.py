@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -107,7 +108,10 @@ class DataLoader:
             for_loader["subset"] = _checks.selection("subset", subset, self.dataset)
         settings = Settings(for_loader)
         builtin = bool(settings.about("sampling").given)
-        self._ranks = _order.find_ranks(rank, world_size, local_rank, local_size)
+        self._given_ranks = _order.given_ranks(rank, world_size, local_rank, local_size)
+        # On Lightning's later nodes, only the process group that is yet to come knows the rank.
+        early = rank == "auto" and "NODE_RANK" in os.environ
+        self._ranks = None if early else self._find_ranks()
         ranks = self._ranks or _order.Ranks()
         own_batches = batch_sampler is not None
         conflicts = {
@@ -148,7 +152,6 @@ class DataLoader:
         last = "drop" if drop_last else last_batch or "keep"
         rows = _checks.count("batch_size", batch_size, 1) if batched else 1
         self._dealer = Dealer(rows, ranks.rank, ranks.world_size, last)
-        self._step = rows * ranks.world_size
         workers = 0 if num_workers is None else _checks.count("num_workers", num_workers)
         ahead = _checks.optional_count("prefetch_factor", prefetch_factor)
         ahead *= workers or len(os.sched_getaffinity(0))
@@ -178,6 +181,21 @@ class DataLoader:
         self._plan()
         self._made = True
 
+    def _find_ranks(self) -> _order.Ranks | None:
+        return _order.job_ranks() if self._given_ranks == "auto" else self._given_ranks
+
+    def _follow_ranks(self) -> None:
+        """A trainer may start its job after the loader was made."""
+        if (ranks := self._find_ranks()) and ranks != self._ranks:
+            self.close()
+            self._ranks, self._planned, self._assembly = ranks, None, None
+            self._settings = self._settings.replace(**ranks._asdict())
+            self._dealer = replace(self._dealer, rank=ranks.rank, world_size=ranks.world_size)
+
+    @property
+    def _step(self) -> int:
+        return self._dealer.batch_size * self._dealer.world_size
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _FIXED and self._made:
             raise ArgumentError(f"{name} cannot be set after the DataLoader is made; make another")
@@ -188,6 +206,7 @@ class DataLoader:
 
     def __len__(self) -> int:
         """The batches of a whole epoch, on each rank."""
+        self._follow_ranks()
         if self.batch_sampler is not None:
             return len(self.batch_sampler)  # type: ignore[arg-type]
         if self.sampler is None and not self._iterable and len(self.dataset):
@@ -199,6 +218,7 @@ class DataLoader:
         return True
 
     def __iter__(self) -> Iterator[Any]:
+        self._follow_ranks()
         place = self._upcoming
         seed = (self._seed + (place.epoch << 16)) % (1 << 63)
         if self._torch_generator:

@@ -85,8 +85,9 @@ class EngineLender(Protocol):
     sampler: Iterable[Any] | None
     batch_sampler: Iterable[Iterable[Any]] | None
     timeout: float
-    _step: int
 
+    @property
+    def _step(self) -> int: ...
     @property
     def _batch_output(self) -> Output: ...
     def _batch_finisher(self) -> Callable[[Batch], Any] | None: ...
@@ -163,7 +164,7 @@ class NativeEpoch(Running):
                 engine.report_notices()
             if taken is not None:
                 self._place.position = self._start + native.position
-                batch = Batch(taken, engine.fields, engine.device, self._output)
+                batch = Batch._of(taken, engine.fields, engine.device, self._output)
                 return self._finish(batch) if self._finish else batch
             if run := next(self._runs, None):
                 self._begin(run, 0)

@@ -1,5 +1,8 @@
 """What a DataLoader must itself know about the order of its samples."""
 
+import contextlib
+import os
+import sys
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -30,18 +33,38 @@ class Ranks(NamedTuple):
     local_size: int | None = None
 
 
-def find_ranks(
+def _framework_ranks() -> tuple[int, int] | None:
+    torch = sys.modules.get("torch.distributed")
+    if torch and torch.is_available() and torch.is_initialized():
+        return torch.get_rank(), torch.get_world_size()
+    # Asking JAX for its process number would start its backends, so only a job's are asked.
+    jax = sys.modules.get("jax")
+    if jax and getattr(jax.distributed, "is_initialized", bool)():
+        return jax.process_index(), jax.process_count()
+    return None
+
+
+def job_ranks() -> Ranks:
+    """This process's place: from torch.distributed or JAX if they have one, else the launcher's."""
+    if not (known := _framework_ranks()):
+        return Ranks(*_native.launcher_ranks())
+    with contextlib.suppress(ArgumentError):
+        if (launched := _native.launcher_ranks())[:2] == known:
+            return Ranks(*launched)
+    local_rank = os.environ.get("LOCAL_RANK", "")
+    return Ranks(*known, int(local_rank) if local_rank.isdecimal() else 0)
+
+
+def given_ranks(
     rank: int | Literal["auto"] | None,
     world_size: int | None,
     local_rank: int | None,
     local_size: int | None,
-) -> Ranks | None:
+) -> Ranks | Literal["auto"] | None:
+    if (world_size, local_rank, local_size) == (None, None, None) and rank in (None, "auto"):
+        return "auto" if rank else None
     if rank == "auto":
-        if (world_size, local_rank, local_size) != (None, None, None):
-            raise ArgumentError('rank="auto" takes the other rank options from the launcher')
-        return Ranks(*_native.launcher_ranks())
-    if (rank, world_size, local_rank, local_size) == (None, None, None, None):
-        return None
+        raise ArgumentError('rank="auto" takes the other rank options from the launcher')
     if rank is None and world_size not in (None, 1):
         raise ArgumentError('world_size needs a rank; or pass rank="auto" alone')
     return Ranks(

@@ -20,6 +20,9 @@ static const launcher launchers[] = {
     {"RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE"},
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK",
      "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    /* HPE's PALS gives the world size only through PMI, so job scripts often set it themselves. */
+    {"PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
+    {"PALS_RANKID", "WORLD_SIZE", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
     {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", "SLURM_NTASKS_PER_NODE"},
     {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID", "SLURM_NTASKS_PER_NODE"},
@@ -61,11 +64,18 @@ static uint32_t slurm_tasks_on_node(void) {
     return 0;
 }
 
-/* sbatch gives its script a task count too, though it runs that script only once. */
-static bool is_slurm_batch_script(void) {
+/* A batch script or an interactive shell has a task count too, though it runs only once. Slurm
+ * gives those no step number, or one of the last 16, which it may print as negative. */
+static bool is_outside_slurm_step(void) {
+    const char *step = getenv("SLURM_STEP_ID");
+    if (step || (step = getenv("SLURM_STEPID")))
+        return (uint32_t)strtoll(step, NULL, 10) > UINT32_MAX - 16;
     const char *environment = getenv("ENVIRONMENT");
-    return environment && strcmp(environment, "BATCH") == 0 && !getenv("SLURM_STEP_ID") &&
-           !getenv("SLURM_STEPID");
+    return environment && strcmp(environment, "BATCH") == 0;
+}
+
+static bool is_slurm(const launcher *names) {
+    return strcmp(names->rank, "SLURM_PROCID") == 0;
 }
 
 static pinfeed_status read_launcher(const launcher *names, pinfeed_ranks *ranks,
@@ -85,13 +95,51 @@ static pinfeed_status read_launcher(const launcher *names, pinfeed_ranks *ranks,
     return PINFEED_OK;
 }
 
+/* Lightning's own launcher numbers the nodes and each one's processes, but does not say how many a
+ * node has. Without that, only the first node's ranks are known. */
+static pinfeed_status read_lightning(pinfeed_ranks *ranks, pinfeed_error *error) {
+    static const launcher names = {"LOCAL_RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE"};
+    uint32_t node = 0;
+    PF_TRY(read_variable("NODE_RANK", &node, error));
+    if (node && !getenv(names.local_size))
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "NODE_RANK is %u, but neither RANK nor LOCAL_WORLD_SIZE is set; set one, or "
+                       "give the rank yourself",
+                       node);
+    PF_TRY(read_launcher(&names, ranks, error));
+    uint64_t rank = (uint64_t)node * ranks->local_size + ranks->local_rank;
+    if (rank >= ranks->world_size)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "NODE_RANK is %u, too large for nodes of %u ranks and a WORLD_SIZE of %u",
+                       node, ranks->local_size, ranks->world_size);
+    ranks->rank = (uint32_t)rank;
+    return PINFEED_OK;
+}
+
+/* A job that is larger than the one found would give several of its processes the same rank.
+ * Slurm's task count says nothing, since a whole allocation has it. */
+static pinfeed_status find_larger_job(pinfeed_ranks *ranks, pinfeed_error *error) {
+    for (const launcher *names = launchers; !is_slurm(names) && !getenv(names->rank); names++) {
+        uint32_t size = 0;
+        PF_TRY(read_variable(names->world_size, &size, error));
+        if (size <= ranks->world_size)
+            continue;
+        if (names == launchers && getenv("LOCAL_RANK") && getenv("NODE_RANK"))
+            return read_lightning(ranks, error);
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "%s is %u, but no launcher gives this process a rank in such a job; set %s, "
+                       "or give the rank yourself",
+                       names->world_size, size, names->rank);
+    }
+    return PINFEED_OK;
+}
+
 pinfeed_status pinfeed_ranks_from_launcher(pinfeed_ranks *ranks, pinfeed_error *error) {
     pinfeed_ranks found = {.world_size = 1, .local_size = 1};
     const launcher *incomplete = NULL;
     for (size_t i = 0; i < PF_COUNT(launchers); i++) {
         const launcher *names = &launchers[i];
-        if (!getenv(names->rank) ||
-            (strcmp(names->rank, "SLURM_PROCID") == 0 && is_slurm_batch_script()))
+        if (!getenv(names->rank) || (is_slurm(names) && is_outside_slurm_step()))
             continue;
         incomplete = getenv(names->world_size) ? NULL : names;
         if (!incomplete) {
@@ -103,5 +151,6 @@ pinfeed_status pinfeed_ranks_from_launcher(pinfeed_ranks *ranks, pinfeed_error *
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "%s is set but %s is not; set both, or give the rank yourself",
                        incomplete->rank, incomplete->world_size);
+    PF_TRY(find_larger_job(&found, error));
     return pf_sized_export(ranks, &found, sizeof found, "pinfeed_ranks", error);
 }

@@ -94,6 +94,14 @@ TEST(ranks_come_from_each_launcher) {
          {7, 9, 1, 3}},
         {"SLURM_PROCID=1 SLURM_NTASKS=9 SLURM_STEP_NUM_TASKS=2 SLURM_STEP_ID=0 ENVIRONMENT=BATCH",
          {1, 2, 0, 1}},
+        {"WORLD_SIZE=2 NODE_RANK=0 LOCAL_RANK=1 SLURM_PROCID=0 SLURM_NTASKS=1", {1, 2, 1, 2}},
+        {"WORLD_SIZE=8 NODE_RANK=1 LOCAL_RANK=2 LOCAL_WORLD_SIZE=4", {6, 8, 2, 4}},
+        {"WORLD_SIZE=4 NODE_RANK=1 LOCAL_RANK=0 SLURM_PROCID=2 SLURM_NTASKS=4", {2, 4, 0, 1}},
+        {"PALS_RANKID=5 WORLD_SIZE=8 PALS_LOCAL_RANKID=1 PALS_LOCAL_SIZE=4", {5, 8, 1, 4}},
+        {"PALS_RANKID=5 PMI_RANK=5 PMI_SIZE=8 PALS_LOCAL_RANKID=1 PALS_LOCAL_SIZE=4", {5, 8, 1, 4}},
+        {"WORLD_SIZE=1 SLURM_NTASKS=9", {0, 1, 0, 1}},
+        {"SLURM_PROCID=0 SLURM_NTASKS=9 SLURM_STEP_ID=-5 ENVIRONMENT=BATCH", {0, 1, 0, 1}},
+        {"SLURM_PROCID=0 SLURM_NTASKS=9 SLURM_STEPID=4294967291", {0, 1, 0, 1}},
         {"SLURM_PROCID=0 SLURM_NTASKS=9 ENVIRONMENT=BATCH", {0, 1, 0, 1}}};
     pinfeed_ranks ranks;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -102,6 +110,16 @@ TEST(ranks_come_from_each_launcher) {
         assert_memory_equal(found, cases[i].expected, sizeof found);
     }
     assert_fails(launch("RANK=1", &ranks), PINFEED_ERROR_ARGUMENT, "WORLD_SIZE is not");
+    const char *const incomplete[][2] = {
+        {"WORLD_SIZE=2", "set RANK"},
+        {"WORLD_SIZE=2 LOCAL_RANK=1", "set RANK"},
+        {"WORLD_SIZE=4 SLURM_PROCID=1 SLURM_NTASKS=2", "set RANK"},
+        {"OMPI_COMM_WORLD_SIZE=2", "set OMPI_COMM_WORLD_RANK"},
+        {"PALS_RANKID=1", "WORLD_SIZE is not"},
+        {"WORLD_SIZE=4 NODE_RANK=1 LOCAL_RANK=0", "LOCAL_WORLD_SIZE"},
+        {"WORLD_SIZE=4 NODE_RANK=2 LOCAL_RANK=0 LOCAL_WORLD_SIZE=2", "too large"}};
+    for (size_t i = 0; i < sizeof incomplete / sizeof *incomplete; i++)
+        assert_fails(launch(incomplete[i][0], &ranks), PINFEED_ERROR_ARGUMENT, incomplete[i][1]);
     assert_fails(launch("RANK=one WORLD_SIZE=2", &ranks), PINFEED_ERROR_ARGUMENT, "\"one\"");
     assert_fails(launch("RANK=2 WORLD_SIZE=2", &ranks), PINFEED_ERROR_ARGUMENT, "below");
 }
