@@ -62,6 +62,10 @@ PINFEED_API const char *pinfeed_device_list_problem(const pinfeed_device_list *l
  * lists what exists. Handles that are open on one device at the same time share its context. */
 PINFEED_API pinfeed_status pinfeed_device_open(const char *string, pinfeed_device **out,
                                                pinfeed_error *error);
+/* The same, but where the string leaves a choice, `local_rank` makes it, as it does for a loader.
+ */
+PINFEED_API pinfeed_status pinfeed_device_open_for_rank(const char *string, uint32_t local_rank,
+                                                        pinfeed_device **out, pinfeed_error *error);
 PINFEED_API pinfeed_device *pinfeed_device_retain(pinfeed_device *device);
 PINFEED_API void pinfeed_device_release(pinfeed_device *device);
 PINFEED_API const pinfeed_device_info *pinfeed_device_get_info(const pinfeed_device *device);

@@ -184,6 +184,14 @@ PINFEED_API pinfeed_status pinfeed_loader_set_order(pinfeed_loader *loader, cons
                                                     size_t count, const uint32_t *batch_sizes,
                                                     size_t batch_count, pinfeed_error *error);
 
+/* The batch of these samples, from 1 to batch_size of them, for a loader of a single rank. It
+ * replaces the order, as pinfeed_loader_set_order() does. Random ops draw by `epoch` and the row,
+ * so pass a new one each time. With PINFEED_LAST_BATCH_PAD, the ring has room for batch_size rows
+ * even if the source has fewer; the batch is never padded. */
+PINFEED_API pinfeed_status pinfeed_loader_gather(pinfeed_loader *loader, uint64_t epoch,
+                                                 const int64_t *indices, uint32_t count,
+                                                 pinfeed_batch **out, pinfeed_error *error);
+
 /* Owned by the loader, and updated by its calls, so read it only on the thread that makes them. */
 typedef struct pinfeed_loader_info {
     uint64_t epoch;        /* of the next batch */

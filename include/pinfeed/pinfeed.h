@@ -12,6 +12,7 @@
 #include <pinfeed/loader.h>
 #include <pinfeed/ops.h>
 #include <pinfeed/options.h>
+#include <pinfeed/order.h>
 #include <pinfeed/source.h>
 #include <pinfeed/state.h>
 #include <pinfeed/stats.h>

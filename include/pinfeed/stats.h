@@ -5,6 +5,9 @@
 #include <pinfeed/core.h>
 #include <pinfeed/loader.h>
 
+/* A consumer that waits for less of its time than this is the bottleneck itself. */
+#define PINFEED_NEGLIGIBLE_WAIT 0.05
+
 PINFEED_BEGIN_DECLS
 
 typedef enum pinfeed_stage PINFEED_OPEN {

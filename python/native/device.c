@@ -67,12 +67,13 @@ PyTypeObject pf_device_type = {
 
 static PyObject *open_device(PyObject *Py_UNUSED(module), PyObject *arguments) {
     const char *string;
-    if (!PyArg_ParseTuple(arguments, "z", &string))
+    unsigned local_rank = 0;
+    if (!PyArg_ParseTuple(arguments, "z|I", &string, &local_rank))
         return NULL;
     pinfeed_device *handle;
     pinfeed_error error;
     pinfeed_status status;
-    PF_WITHOUT_GIL(status = pinfeed_device_open(string, &handle, &error));
+    PF_WITHOUT_GIL(status = pinfeed_device_open_for_rank(string, local_rank, &handle, &error));
     return status == PINFEED_OK ? pf_wrap_device(handle) : pf_raise(&error);
 }
 

@@ -171,9 +171,7 @@ typedef struct step {
     uint32_t ring_batches;
 } step;
 
-static pinfeed_status take_step(pinfeed_loader *loader, step *out, pinfeed_error *error) {
-    pinfeed_status status =
-        pinfeed_loader_next_within(loader, PF_WAIT_SLICE_MS, &out->batch, error);
+static pinfeed_status note_place(const pinfeed_loader *loader, step *out, pinfeed_status status) {
     const pinfeed_loader_info *info = pinfeed_loader_get_info(loader);
     out->position = info->position;
     out->ring_batches = info->ring_batches;
@@ -205,11 +203,9 @@ static PyObject *loader_next(loader_object *self, PyObject *timeout_object) {
         step taken = {0};
         pinfeed_error error;
         pinfeed_status status;
-        IN_TURN(take_step(loader, &taken, &error));
-        if (PyErr_Occurred()) { /* raised by a function source */
-            pinfeed_batch_release(taken.batch);
-            return NULL;
-        }
+        IN_TURN(
+            note_place(loader, &taken,
+                       pinfeed_loader_next_within(loader, PF_WAIT_SLICE_MS, &taken.batch, &error)));
         if (status == PINFEED_OK)
             return hold(self, &taken);
         if (status == PINFEED_END)
@@ -230,16 +226,34 @@ static PyObject *loader_next(loader_object *self, PyObject *timeout_object) {
     return NULL;
 }
 
+static PyObject *loader_gather(loader_object *self, PyObject *arguments) {
+    unsigned long long epoch;
+    Py_buffer indices;
+    if (pf_refuse_inherited(&self->object) || !make_room(self) ||
+        !PyArg_ParseTuple(arguments, "Ky*", &epoch, &indices))
+        return NULL;
+    step taken = {0};
+    pinfeed_error error;
+    pinfeed_status status;
+    IN_TURN(note_place(loader, &taken,
+                       pinfeed_loader_gather(loader, epoch, indices.buf,
+                                             (uint32_t)((size_t)indices.len / sizeof(int64_t)),
+                                             &taken.batch, &error)));
+    PyBuffer_Release(&indices);
+    if (PyErr_Occurred()) { /* raised by a function source */
+        pinfeed_batch_release(taken.batch);
+        return NULL;
+    }
+    return status == PINFEED_OK ? hold(self, &taken) : pf_raise(&error);
+}
+
 static PyObject *loader_start(loader_object *self, PyObject *Py_UNUSED(arguments)) {
     if (pf_refuse_inherited(&self->object))
         return NULL;
     pinfeed_error error;
     pinfeed_status status;
-    pinfeed_device *device = NULL;
-    IN_TURN((status = pinfeed_loader_start(loader, &error)) == PINFEED_OK
-                ? (device = pinfeed_device_retain(pinfeed_loader_get_info(loader)->device), status)
-                : status);
-    return status == PINFEED_OK ? pf_wrap_device(device) : pf_raise(&error);
+    IN_TURN(pinfeed_loader_start(loader, &error));
+    return pf_none_or_raise(status, &error);
 }
 
 static PyObject *loader_seek(loader_object *self, PyObject *arguments) {
@@ -355,6 +369,7 @@ static PyObject *loader_fields(loader_object *self, PyObject *Py_UNUSED(argument
 static PyMethodDef loader_methods[] = {
     {"start", (PyCFunction)loader_start, METH_NOARGS, NULL},
     {"next", (PyCFunction)loader_next, METH_O, NULL},
+    {"gather", (PyCFunction)loader_gather, METH_VARARGS, NULL},
     {"seek", (PyCFunction)loader_seek, METH_VARARGS, NULL},
     {"set_order", (PyCFunction)loader_set_order, METH_VARARGS, NULL},
     {"get_state", (PyCFunction)loader_get_state, METH_NOARGS, NULL},

@@ -11,9 +11,17 @@ static struct PyModuleDef definition = {
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
-    PyTypeObject *types[] = {
-        &pf_device_type, &pf_pinned_type, &pf_buffer_type, &pf_event_type,    &pf_view_type,
-        &pf_source_type, &pf_loader_type, &pf_batch_type,  &pf_settings_type, NULL};
+    PyTypeObject *types[] = {&pf_device_type,
+                             &pf_pinned_type,
+                             &pf_buffer_type,
+                             &pf_event_type,
+                             &pf_view_type,
+                             &pf_source_type,
+                             &pf_loader_type,
+                             &pf_batch_type,
+                             &pf_settings_type,
+                             &pf_order_type,
+                             NULL};
     PyMethodDef *functions[] = {pf_device_functions,
                                 pf_source_functions,
                                 pf_state_functions,
@@ -32,7 +40,10 @@ PyMODINIT_FUNC PyInit__native(void) {
     for (size_t i = 0; functions[i]; i++)
         if (PyModule_AddFunctions(module, functions[i]) < 0)
             goto fail;
-    if (PyModule_AddStringConstant(module, "VERSION", pinfeed_version()) < 0 ||
+    PyObject *wait = PyFloat_FromDouble(PINFEED_NEGLIGIBLE_WAIT);
+    int added = PyModule_AddObjectRef(module, "NEGLIGIBLE_WAIT", wait);
+    Py_XDECREF(wait);
+    if (added < 0 || PyModule_AddStringConstant(module, "VERSION", pinfeed_version()) < 0 ||
         PyModule_AddIntConstant(module, "STATE_VERSION", PINFEED_STATE_VERSION) < 0)
         goto fail;
     return module;

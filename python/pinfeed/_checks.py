@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -68,3 +68,10 @@ def selection(name: str, value: Any, dataset: object) -> NDArray[np.int64]:
             "give one entry for each"
         )
     return indices(name, np.flatnonzero(array))
+
+
+def refuse(conflicts: Mapping[str, object]) -> None:
+    """Raises the first message whose condition holds."""
+    for message, conflict in conflicts.items():
+        if conflict:
+            raise ArgumentError(message)

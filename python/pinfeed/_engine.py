@@ -1,7 +1,10 @@
 """A started loader of the C library."""
 
+import itertools
+import sys
 import threading
 import warnings
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +15,6 @@ from ._batch import Batch
 from ._device import Device, DeviceLike, device_string, from_native, open_device
 from ._errors import PinfeedWarning, printable
 from ._lifetime import Running
-from ._order import Ranks
 from ._settings import Settings
 
 _NOTICE_INFO = 0
@@ -68,11 +70,15 @@ class Engine(Running):
                 self.native.close()
 
 
-def room_for_repeats(source: _native.Source, step: int) -> Any:
-    """A subset for an engine that will be given orders. Without it, the ring would be sized for
-    no more rows than the source has, yet an order may repeat samples.
-    """
-    return np.zeros(step) if 0 < source.length() < step else None
+def _first_draw() -> int:
+    """Copies of a source in several processes must not all draw the same random numbers."""
+    torch = sys.modules.get("torch.utils.data")
+    if worker := torch and torch.get_worker_info():
+        return hash(worker.seed * 0x9E3779B97F4A7C15)
+    processes = sys.modules.get("multiprocessing")
+    if processes and processes.parent_process():
+        return zlib.crc32(processes.current_process().name.encode()) << 30
+    return 0
 
 
 class Gatherer:
@@ -82,42 +88,26 @@ class Gatherer:
         self._source, self._device, self._transforms = source, device, transforms
         self._engine: Engine | None = None
         self._lock = threading.Lock()
-        self._calls = 0
 
     def __call__(self, indices: np.ndarray[Any, np.dtype[np.int64]]) -> Batch:
         if self._engine and self._engine._inherited:
             self._engine, self._lock = None, threading.Lock()
         with self._lock:
-            engine = self._engine
+            if not (engine := self._engine):
+                self._draws = itertools.count(_first_draw())
             if not engine or engine.batch_size < len(indices):
-                rows = len(indices)
-                subset = room_for_repeats(self._source, rows)
                 settings = Settings(
-                    dict(batch_size=rows, workers=0, prefetch=2, rank=0, subset=subset)
+                    dict(batch_size=len(indices), last_batch="pad", workers=0, prefetch=2, rank=0)
                 )
                 engine = self._engine = Engine(
                     self._source, open_device(self._device), settings, transforms=self._transforms
                 )
-            engine.native.set_order(indices, None)
-            # A new epoch for each call gives fresh augmentation, and nothing loaded earlier.
-            engine.native.seek(self._calls, 0)
-            self._calls += 1
-            batch = engine.native.next(0)
+            batch = engine.native.gather(next(self._draws), indices)
             engine.report_notices()
-        assert batch is not None
         return Batch._of(batch, engine.fields, engine.device, None)
 
 
-def blank_source(length: int) -> _native.Source:
-    """For a loader that only deals sample numbers. It takes no memory, at any length."""
-    blanks = np.broadcast_to(np.zeros(1, np.uint8), (length,))
-    return _native.array_source(b"x", "uint8", (length,), blanks.data)
-
-
-def device_of_rank(device: DeviceLike, ranks: Ranks | None) -> Device:
+def device_of_rank(device: DeviceLike, local_rank: int) -> Device:
     """Where the string leaves it open, the library chooses by the local rank."""
-    string = device_string(device)
-    if string is None or ranks is None or ranks.local_rank == 0:
-        return open_device(device)
-    probe = create_loader(blank_source(1), string, Settings(dict(ranks._asdict(), workers=0)))
-    return from_native(probe.start())
+    string = device_string(device) if local_rank else None
+    return from_native(_native.open_device(string, local_rank)) if string else open_device(device)

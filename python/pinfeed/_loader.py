@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,18 +11,20 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _checks, _native, _order, _source, _state
-from ._arrays import is_instance
+from . import _checks, _native, _source, _state
 from ._batch import Batch
 from ._device import Device, DeviceLike, Output, device_for_output, device_string, open_device
-from ._engine import Engine, blank_source, create_loader, device_of_rank, room_for_repeats
+from ._engine import Engine, create_loader, device_of_rank
+from ._epoch import Epoch
 from ._errors import ArgumentError, DataError, UnsupportedError, UsageError
 from ._keywords import takes_all_options
 from ._memory import convert
 from ._native_epoch import NativeEpoch
 from ._options import OPTIONS, in_scope
+from ._order import given_ranks
 from ._preprocessor import Transformer
-from ._python_epoch import Assembly, Dealer, PythonEpoch
+from ._python_epoch import Assembly, PythonEpoch
+from ._sampling import Sampling
 from ._settings import Settings
 from ._state import Place
 from ._transform import Transform, gather_transforms
@@ -46,7 +49,14 @@ class DataLoader:
     first iter().
     """
 
-    _made = False
+    _made = _epoch_was_set = False
+    _padding: Sequence[bool] = ()
+    _latest: "weakref.ref[Epoch] | None" = None
+    _engine: Engine | None = None  # the latest, for its statistics
+    _idle_engine: Engine | None = None
+    _idle_workers: Workers | None = None
+    _assembly: Assembly | None = None
+    _planned: tuple[tuple[int, int], _native.Loader | _native.Order] | None = None
 
     @takes_all_options
     def __init__(
@@ -87,114 +97,54 @@ class DataLoader:
         for_source, for_transform, for_loader = _sort_by_scope(options)
         for_loader["memory_budget"] = budget = for_source.pop("memory_budget", None)
         self.dataset = _open(dataset, budget, for_source)
-        self.sampler, self.batch_sampler = sampler, batch_sampler
         self.num_workers, self.prefetch_factor = num_workers, prefetch_factor
         self.collate_fn, self.worker_init_fn = collate_fn, worker_init_fn
         self.pin_memory, self.persistent_workers = pin_memory, persistent_workers
-        self.timeout, self.generator = timeout, generator
+        self.timeout, self.generator, self.batch_sampler = timeout, generator, batch_sampler
         self.batch_size = None if batch_sampler is not None else batch_size
         self.drop_last = drop_last or last_batch == "drop"
         self._output, self._trace, self._index_field = output, trace, index_field
         self._device = device_for_output(device or pin_memory_device or None, output)
         self._transforms = gather_transforms(transforms, for_transform)
         self._transform_settings = [transform._settings() for transform in self._transforms]
-        self._seed_given = seed is not None
-
-        batched = batch_size is not None
-        sampled = sampler is not None or batch_sampler is not None
-        self._native = batched and isinstance(self.dataset, _source.Source)
-        self._iterable = _order.is_iterable_dataset(self.dataset, sampled)
+        self._native = batch_size is not None and isinstance(self.dataset, _source.Source)
+        self._refuse_conflicts(batch_size, shuffle or sampler is not None, last_batch, prefetch)
+        self._rows = 1 if batch_size is None else _checks.count("batch_size", batch_size, 1)
+        self._prefetch = prefetch or self._native * _ahead(num_workers, prefetch_factor) or None
         if subset is not None:
             for_loader["subset"] = _checks.selection("subset", subset, self.dataset)
-        settings = Settings(for_loader)
-        builtin = bool(settings.about("sampling").given)
-        self._given_ranks = _order.given_ranks(rank, world_size, local_rank, local_size)
-        # On Lightning's later nodes, only the process group that is yet to come knows the rank.
-        early = rank == "auto" and "NODE_RANK" in os.environ
-        self._ranks = None if early else self._find_ranks()
-        ranks = self._ranks or _order.Ranks()
-        own_batches = batch_sampler is not None
-        conflicts = {
-            "timeout cannot be negative": not timeout >= 0,
-            "sampler is mutually exclusive with shuffle": sampler is not None and shuffle,
-            "batch_sampler is mutually exclusive with batch_size, shuffle, sampler, drop_last and "
-            "last_batch": own_batches
-            and (batch_size != 1 or shuffle or sampler is not None or drop_last or last_batch),
-            "batch_sampler cannot be dealt to ranks; give each rank a batch_sampler of its own": (
-                own_batches and ranks.world_size > 1
-            ),
-            "a sampler is mutually exclusive with subset, weights, balance, split and "
-            "block_size": sampled and builtin,
-            "an iterable dataset decides its own order; leave out shuffle and the samplers": (
-                self._iterable and (shuffle or sampled or builtin)
-            ),
-            "drop_last contradicts last_batch": drop_last and last_batch not in (None, "drop"),
-            "drop_last and transforms need a batch_size": not batched
-            and (drop_last or self._transforms),
-            "prefetch_factor and persistent_workers need num_workers above 0": num_workers == 0
-            and (prefetch_factor is not None or persistent_workers),
-            "give either prefetch, or prefetch_factor for each worker": prefetch
-            and prefetch_factor,
-            "trace and index_field need a source from pinfeed.open": not self._native
-            and (trace or index_field),
-        }
-        for message, conflict in conflicts.items():
-            if conflict:
-                raise ArgumentError(message)
-
-        self._torch_generator = is_instance(generator, "torch", "Generator")
-        if shuffle and self._torch_generator and seed is None and not builtin:
-            from torch.utils.data import RandomSampler
-
-            self.sampler, shuffle = RandomSampler(self.dataset, generator=generator), False
-        if seed is None:
-            seed = 0 if generator is None else _order.seed_of(generator)
-        last = "drop" if drop_last else last_batch or "keep"
-        rows = _checks.count("batch_size", batch_size, 1) if batched else 1
-        self._dealer = Dealer(rows, ranks.rank, ranks.world_size, last)
-        workers = 0 if num_workers is None else _checks.count("num_workers", num_workers)
-        ahead = _checks.optional_count("prefetch_factor", prefetch_factor)
-        ahead *= workers or len(os.sched_getaffinity(0))
-        self._seed = _checks.count("seed", seed, bits=64)
-        self._prefetch = prefetch or self._native * ahead or None
-        self._settings = settings.replace(
-            batch_size=rows,
-            last_batch=last,
-            shuffle=shuffle,
-            pin_memory=pin_memory,
-            workers=num_workers,
-            prefetch=self._prefetch,
-            # The caller's sampler may well be sharded already, so it gets no warning.
-            **(ranks._asdict() if self._ranks or sampled else {}),
+        last = "drop" if drop_last else last_batch
+        for_loader |= dict(batch_size=self._rows, last_batch=last, prefetch=self._prefetch)
+        settings = Settings(for_loader | dict(pin_memory=pin_memory, workers=num_workers))
+        ranks = given_ranks(rank, world_size, local_rank, local_size)
+        self._sampling = Sampling(
+            self.dataset, settings, ranks, sampler, batch_sampler, shuffle, generator, seed
         )
         if not self._native:  # its plan sees only the options for the order
-            for each in (self._settings, *self._transform_settings):
+            for each in (settings, *self._transform_settings):
                 each.check()
-
         self._place = self._upcoming = Place(0)
-        self._padding: Sequence[bool] = ()
-        self._engine: Engine | None = None  # the latest, for its statistics
-        self._idle_engine: Engine | None = None
-        self._idle_workers: Workers | None = None
-        self._assembly: Assembly | None = None
-        self._planned: tuple[tuple[int, int], _native.Loader] | None = None
         self._plan()
         self._made = True
 
-    def _find_ranks(self) -> _order.Ranks | None:
-        return _order.job_ranks() if self._given_ranks == "auto" else self._given_ranks
-
-    def _follow_ranks(self) -> None:
-        """A trainer may start its job after the loader was made."""
-        if (ranks := self._find_ranks()) and ranks != self._ranks:
-            self.close()
-            self._ranks, self._planned, self._assembly = ranks, None, None
-            self._settings = self._settings.replace(**ranks._asdict())
-            self._dealer = replace(self._dealer, rank=ranks.rank, world_size=ranks.world_size)
-
-    @property
-    def _step(self) -> int:
-        return self._dealer.batch_size * self._dealer.world_size
+    def _refuse_conflicts(
+        self, batch_size: int | None, ordered: bool, last_batch: str | None, prefetch: int | None
+    ) -> None:
+        _checks.refuse({
+            "timeout cannot be negative": not self.timeout >= 0,
+            "batch_sampler is mutually exclusive with batch_size, shuffle, sampler, drop_last and "
+            "last_batch": self.batch_sampler is not None
+                and (batch_size != 1 or ordered or self.drop_last or last_batch),
+            "drop_last contradicts last_batch": self.drop_last and last_batch not in (None, "drop"),
+            "drop_last and transforms need a batch_size":
+                batch_size is None and ((self.drop_last and not last_batch) or self._transforms),
+            "prefetch_factor and persistent_workers need num_workers above 0": self.num_workers == 0
+                and (self.prefetch_factor is not None or self.persistent_workers),
+            "give either prefetch, or prefetch_factor for each worker":
+                prefetch and self.prefetch_factor,
+            "trace and index_field need a source from pinfeed.open":
+                not self._native and (self._trace or self._index_field),
+        })  # fmt: skip
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _FIXED and self._made:
@@ -206,42 +156,44 @@ class DataLoader:
 
     def __len__(self) -> int:
         """The batches of a whole epoch, on each rank."""
-        self._follow_ranks()
+        self._follow_job()
+        sampling = self._sampling
         if self.batch_sampler is not None:
             return len(self.batch_sampler)  # type: ignore[arg-type]
-        if self.sampler is None and not self._iterable and len(self.dataset):
-            return int(self._plan().info()["epoch_batches"])
-        samples = len(self.dataset if self.sampler is None else self.sampler)  # type: ignore[arg-type]
-        return samples // self._step if self.drop_last else -(-samples // self._step)
+        samples = len(self.dataset if sampling.sampler is None else sampling.sampler)  # type: ignore[arg-type]
+        if not samples:
+            return 0
+        plan = sampling.order(samples) if sampling.own_order else self._plan()
+        return int(plan.info()["epoch_batches"])
 
     def __bool__(self) -> bool:
         return True
 
     def __iter__(self) -> Iterator[Any]:
-        self._follow_ranks()
-        place = self._upcoming
-        seed = (self._seed + (place.epoch << 16)) % (1 << 63)
-        if self._torch_generator:
-            import torch
-
-            place.generator = self._generator_state()
-            # torch draws its workers' seed first, which moves the generator on for the shuffle.
-            # Persistent workers get only the one.
-            if not (self.persistent_workers and place.epoch):
-                seed = int(torch.empty((), dtype=torch.int64).random_(generator=self.generator))
+        self._follow_job()
+        self._sampling.warn_if_unsharded()
+        place = self._seeded(self._upcoming)
         upcoming = Place(place.epoch + 1)
-        epoch = NativeEpoch(self, place) if self._native else PythonEpoch(self, place, seed)
-        self._place, self._upcoming = place, upcoming
+        # Lightning sets a sampler's epoch only after iter().
+        lazy = any(hasattr(each, "set_epoch") for each in self._sampling.samplers)
+        epoch = NativeEpoch(self, place, lazy) if self._native else PythonEpoch(self, place, lazy)
+        self._place, self._upcoming, self._latest = place, upcoming, weakref.ref(epoch)
         return epoch
+
+    @property
+    def sampler(self) -> Any:
+        """The sampler, or in its absence an object with only set_epoch(), for trainers to call."""
+        sampler = self._sampling.sampler
+        return _EpochSetter(self._follow_trainer) if sampler is None else sampler
 
     @property
     def device(self) -> Device:
         """Where the batches arrive. Asking opens it."""
-        return device_of_rank(self._device, self._ranks)
+        return device_of_rank(self._device, self._sampling.ranks.local_rank)
 
     @property
     def seed(self) -> int:
-        return self._seed
+        return self._sampling.seed
 
     @property
     def epoch(self) -> int:
@@ -258,27 +210,25 @@ class DataLoader:
     def set_epoch(self, epoch: int) -> None:
         """Makes the next iter() begin `epoch`, or resume it if its state was just loaded.
 
-        A sampler's own set_epoch() is called too.
+        A sampler's or the dataset's own set_epoch() is called too.
         """
         if _checks.count("epoch", epoch, bits=63) != self._upcoming.epoch:
             self._upcoming = Place(int(epoch))
         self._place = self._upcoming
-        inner = getattr(self.batch_sampler, "sampler", None)
-        for sampler in (self.sampler, self.batch_sampler, inner):
-            if set_epoch := getattr(sampler, "set_epoch", None):
-                set_epoch(epoch)
+        self._pass_on_epoch(epoch)
 
     def state_dict(self) -> dict[str, Any]:
         """The place after the latest batch, the same on every rank, in plain numbers and text."""
-        self._refuse_stream()
         place = self._place
         state: dict[str, Any] = dict(zip(_state.NATIVE_KEYS, self._plan().get_state(), strict=True))
         state.update(epoch=place.epoch, position=place.position)
-        if self._own_order:
+        if self._sampling.own_order:
             checksum = place.order_checksum
             state["order_checksum"] = checksum(place.position) if checksum else 0
-        if self._torch_generator:
-            state["generator"] = place.generator or self._generator_state()
+        if generator := self._sampling.generator:
+            state["generator"] = place.generator or _state_of(generator)
+        if self._sampling.iterable:
+            state["epoch_was_set"] = int(self._epoch_was_set)
         return _state.seal(state)
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -287,30 +237,31 @@ class DataLoader:
         The loader adopts the state's seed, unless it was given another. The state of other data or
         of another order is refused, and changes nothing.
         """
-        self._refuse_stream()
         _state.check(state)
-        if ("order_checksum" in state) != self._own_order:
+        if ("order_checksum" in state) != self._sampling.own_order:
             raise DataError("the state is of another order: only one of the two has a sampler")
-        seed = self.seed if self._seed_given else state["seed"]
+        seed = self.seed if self._sampling.seed_given else state["seed"]
         # The library knows nothing of a sampler's length.
-        known = {**state, "position": 0} if self._own_order else state
+        known = {**state, "position": 0} if self._sampling.own_order else state
         self._create_plan(seed).set_state(tuple(known[key] for key in _state.NATIVE_KEYS))
         if seed != self.seed:
             self.close()
-            self._seed = seed
-        if self._torch_generator and "generator" in state:
+        self._sampling.seed, self._sampling.seed_may_differ = seed, False
+        if state.get("epoch_was_set"):
+            self._pass_on_epoch(state["epoch"])
+        if self._sampling.generator and "generator" in state:
             import torch
 
             saved = bytearray.fromhex(state["generator"])
-            self.generator.set_state(torch.frombuffer(saved, dtype=torch.uint8))
-        checksum = state.get("order_checksum", 0)
+            self._sampling.generator.set_state(torch.frombuffer(saved, dtype=torch.uint8))
+        checksum, self._latest = state.get("order_checksum", 0), None
         self._place = self._upcoming = Place(state["epoch"], state["position"], lambda _: checksum)
 
     def save_state(self, path: Path) -> None:
         """Writes the file of `pinfeed run --save-state`, atomically."""
         state = self.state_dict()
-        if self._own_order:
-            raise UnsupportedError("a state file cannot describe a sampler; save state_dict()")
+        if self._sampling.own_order:
+            raise UnsupportedError("a state file holds only pinfeed's orders; save state_dict()")
         _native.save_state(tuple(state[key] for key in _state.NATIVE_KEYS), os.fsencode(path))
 
     def load_state(self, path: Path) -> None:
@@ -350,43 +301,58 @@ class DataLoader:
         return "numpy" if self.collate_fn else self._output
 
     @property
-    def _own_order(self) -> bool:
-        return self.sampler is not None or self.batch_sampler is not None
+    def _step(self) -> int:
+        return self._rows * self._sampling.ranks.world_size
 
-    def _refuse_stream(self) -> None:
-        if self._iterable:
-            raise UnsupportedError("an iterable dataset has no state; use a map-style dataset")
+    def _follow_job(self) -> None:
+        if self._sampling.follow_job():
+            self.close()
+            self._planned = self._assembly = None
 
-    def _generator_state(self) -> str:
-        return str(self.generator.get_state().numpy().tobytes().hex())
+    def _follow_trainer(self, epoch: int) -> None:
+        """set_epoch(), for a trainer that may call it after iter(), as Lightning does."""
+        latest = self._latest and self._latest()
+        self.set_epoch(epoch)
+        if latest and latest.place.epoch == epoch:
+            self._place = latest.place
+        elif latest and latest.untouched:
+            self._place = self._seeded(replace(self._place))
+            latest.move_to(self._place)
 
-    def _length(self) -> int:
-        sized = not self._iterable and isinstance(self.dataset, Sized)
-        return max(len(self.dataset), 1) if sized else 1
+    def _pass_on_epoch(self, epoch: int) -> None:
+        self._epoch_was_set = True
+        for each in (self.dataset, *self._sampling.samplers):
+            if set_epoch := getattr(each, "set_epoch", None):
+                set_epoch(epoch)
 
-    def _order_settings(self, seed: int) -> Settings:
-        return self._settings.about("order", "sampling", "ranks").replace(seed=seed, workers=0)
+    def _seeded(self, place: Place) -> Place:
+        place.worker_seed = (self.seed + (place.epoch << 16)) % (1 << 63)
+        if generator := self._sampling.generator:
+            import torch
 
-    def _create_plan(self, seed: int) -> _native.Loader:
+            place.generator = _state_of(generator)
+            # torch draws its workers' seed first, which moves the generator on for the shuffle.
+            # Persistent workers get only the one.
+            if not (self.persistent_workers and place.epoch):
+                drawn = torch.empty((), dtype=torch.int64).random_(generator=generator)
+                place.worker_seed = int(drawn)
+        return place
+
+    def _create_plan(self, seed: int) -> _native.Loader | _native.Order:
         device = device_string(self._device)
         if not self._native:
-            return create_loader(blank_source(self._length()), device, self._order_settings(seed))
-        settings = self._settings.replace(seed=seed)
+            return self._sampling.order(self._sampling.length(), seed, device)
+        settings = self._sampling.settings.replace(seed=seed)
         return create_loader(
             self.dataset._native, device, settings, self._transform_settings, self._index_field
         )
 
-    def _plan(self) -> _native.Loader:
-        """A loader that never starts: it checks the options, and knows the length and the state."""
-        key = self.seed, self._length()
+    def _plan(self) -> _native.Loader | _native.Order:
+        """It never starts: it checks the options, and knows the length and the state."""
+        key = self.seed, self._sampling.length()
         if not self._planned or self._planned[0] != key:
             self._planned = key, self._create_plan(self.seed)
         return self._planned[1]
-
-    def _order_engine(self) -> Engine:
-        return Engine(
-            blank_source(self._length()), open_device("host"), self._order_settings(self.seed)
-        )
 
     def _take_engine(self, rows: int | None = None) -> Engine:
         engine, self._idle_engine = self._idle_engine, None
@@ -395,14 +361,13 @@ class DataLoader:
         if engine and (rows or 0) > engine.batch_size:
             engine.close()
         if not engine or engine.closed:
-            source = self.dataset._native
-            settings = self._settings.replace(
-                seed=self.seed, batch_size=rows or self._dealer.batch_size
-            )
-            if self._own_order:
-                settings = settings.replace(subset=room_for_repeats(source, rows or self._step))
+            settings = self._sampling.settings
+            settings = settings.replace(seed=self.seed, batch_size=rows or self._rows)
+            if self._sampling.own_order and 0 < len(self.dataset) < (step := rows or self._step):
+                # A sampler may repeat samples, so the ring needs more rows than the source has.
+                settings = settings.replace(subset=np.zeros(step))
             engine = Engine(
-                source,
+                self.dataset._native,
                 open_device("host") if self.collate_fn else self.device,
                 settings,
                 transforms=self._transform_settings,
@@ -424,14 +389,16 @@ class DataLoader:
             else:
                 engine.close()
 
-    def _take_workers(self) -> Workers | None:
+    def _take_workers(self, seed: int) -> Workers | None:
         workers, self._idle_workers = self._idle_workers, None
         if workers:
             workers._refuse_inherited()
         elif self.num_workers != 0:
             # A dataset may not be safe on several threads, and one stream cannot be split.
-            count = 1 if self._iterable else self.num_workers or 1
-            workers = Workers(count, self.dataset, self.worker_init_fn)
+            count = 1 if self._sampling.iterable else self.num_workers or 1
+            workers = Workers(count, self.dataset)
+            if self.worker_init_fn:
+                workers.initialise(self.worker_init_fn, seed)
         return workers
 
     def _return_workers(self, workers: Workers) -> None:
@@ -458,6 +425,24 @@ class DataLoader:
         self._padding = batch.padding.tolist()
         samples = self.dataset._split_rows(batch, crop=not self._transforms)
         return convert(call(partial(assembly.finish, samples, time.perf_counter())), self._output)
+
+
+class _EpochSetter:
+    def __init__(self, set_epoch: Callable[[int], None]) -> None:
+        self.set_epoch = set_epoch
+
+    def __bool__(self) -> bool:
+        return False
+
+
+def _state_of(generator: Any) -> str:
+    return str(generator.get_state().numpy().tobytes().hex())
+
+
+def _ahead(num_workers: int | None, prefetch_factor: int | None) -> int:
+    workers = 0 if num_workers is None else _checks.count("num_workers", num_workers)
+    factor = _checks.optional_count("prefetch_factor", prefetch_factor)
+    return factor * (workers or len(os.sched_getaffinity(0)))
 
 
 def _sort_by_scope(options: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from ._batch import Batch
 from ._device import Output
 from ._engine import Engine
+from ._epoch import Epoch
 from ._errors import ArgumentError, DataError, FileError, UsageError
-from ._lifetime import Running
+from ._sampling import Sampling
 from ._state import Place
 
 # A sampler may be endless, so the library gets its order in runs of at least this many samples.
@@ -82,9 +83,8 @@ def _numbered(runs: Iterator[tuple[Any, Any]]) -> Iterator[_Run]:
 class EngineLender(Protocol):
     """What an epoch needs of its loader."""
 
-    sampler: Iterable[Any] | None
-    batch_sampler: Iterable[Iterable[Any]] | None
     timeout: float
+    _sampling: Sampling
 
     @property
     def _step(self) -> int: ...
@@ -96,59 +96,58 @@ class EngineLender(Protocol):
     def __len__(self) -> int: ...
 
 
-class NativeEpoch(Running):
+class NativeEpoch(Epoch):
     """Has an engine to itself, so iterators of one loader do not disturb each other."""
 
     _engine: Engine | None = None
 
-    def __init__(self, loader: EngineLender, place: Place) -> None:
-        super().__init__()
-        self._loader, self._place = loader, place
+    def __init__(self, loader: EngineLender, place: Place, lazy: bool) -> None:
+        self._loader = loader
         self._timeout, self._output = loader.timeout, loader._batch_output
         self._finish: Callable[[Batch], Any] | None = loader._batch_finisher()
+        super().__init__(loader, place, lazy)
+
+    def _begin(self) -> None:
+        loader, sampling, place = self._loader, self._loader._sampling, self.place
         self._runs: Iterator[_Run] = iter(())
         self._run: _Run | None = None
         self._start, self._epoch = 0, place.epoch
-        if loader.batch_sampler is not None:
-            self._resume_runs(_batch_sampler_runs(loader.batch_sampler))
-        elif loader.sampler is not None:
-            self._resume_runs(_sampler_runs(loader.sampler, loader._step, place.position))
+        if sampling.batch_sampler is not None:
+            self._resume_runs(_batch_sampler_runs(sampling.batch_sampler))
+        elif sampling.sampler is not None:
+            self._resume_runs(_sampler_runs(sampling.sampler, loader._step, place.position))
         else:
             self._engine = loader._take_engine()
             self._engine.native.seek(place.epoch, place.position)
             self._engine.native.start()
 
     def _resume_runs(self, runs: Iterator[tuple[Any, Any]]) -> None:
-        self._runs, position = _numbered(runs), self._place.position
+        self._runs, position = _numbered(runs), self.place.position
         for run in self._runs:
             if position <= run.start + len(run.indices):
-                self._place.verify_order(run.checksum(position))
-                self._begin(run, position - run.start)
+                self.place.verify_order(run.checksum(position))
+                self._begin_run(run, position - run.start)
                 return
-        self._place.verify_order(-1)
-        self._place.finish_epoch()
+        self.place.verify_order(-1)
+        self.place.finish_epoch()
 
-    def _begin(self, run: _Run, position: int) -> None:
+    def _begin_run(self, run: _Run, position: int) -> None:
         rows = None if run.batch_sizes is None else int(run.batch_sizes.max())
         if self._engine and rows and rows > self._engine.batch_size:
             self._engine.close()
             self._engine = None
         self._engine = self._engine or self._loader._take_engine(rows)
         # Each run is an epoch of its own to the library, or augmentation would repeat.
-        self._epoch = (self._place.epoch + (run.number << 32)) % (1 << 64)
+        self._epoch = (self.place.epoch + (run.number << 32)) % (1 << 64)
         self._engine.native.set_order(run.indices, run.batch_sizes)
         self._engine.native.seek(self._epoch, position)
         self._engine.native.start()
         self._run, self._start = run, run.start
-        self._place.order_checksum = run.checksum
-
-    def __iter__(self) -> Iterator[Any]:
-        return self
-
-    def __len__(self) -> int:
-        return len(self._loader)
+        self.place.order_checksum = run.checksum
 
     def __next__(self) -> Any:
+        if self.untouched:
+            self._touch()
         while engine := self._engine:
             native = engine.native
             try:
@@ -163,13 +162,13 @@ class NativeEpoch(Running):
             if native.notices:
                 engine.report_notices()
             if taken is not None:
-                self._place.position = self._start + native.position
+                self.place.position = self._start + native.position
                 batch = Batch._of(taken, engine.fields, engine.device, self._output)
                 return self._finish(batch) if self._finish else batch
             if run := next(self._runs, None):
-                self._begin(run, 0)
+                self._begin_run(run, 0)
             else:
-                self._place.finish_epoch()
+                self.place.finish_epoch()
                 self._stop(finished=True)
         raise StopIteration
 
@@ -189,8 +188,5 @@ class NativeEpoch(Running):
             self._loader._return_engine(engine, finished)
 
     def close(self) -> None:
-        """Stops the threads now. Dropping the iterator does the same."""
+        super().close()
         self._stop(finished=False)
-
-    def __del__(self) -> None:
-        self.close()

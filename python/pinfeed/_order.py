@@ -1,4 +1,4 @@
-"""What a DataLoader must itself know about the order of its samples."""
+"""What the library's order needs from the program: this process's place in its job, and a seed."""
 
 import contextlib
 import os
@@ -10,20 +10,6 @@ import numpy as np
 from . import _checks, _native
 from ._arrays import is_instance
 from ._errors import ArgumentError
-
-
-def is_iterable_dataset(dataset: object, sampled: bool) -> bool:
-    if is_instance(dataset, "torch.utils.data", "IterableDataset"):
-        return True
-    kind = type(dataset)
-    if hasattr(kind, "__getitem__") and (sampled or hasattr(kind, "__len__")):
-        return False
-    if not hasattr(kind, "__iter__"):
-        raise TypeError(
-            "dataset must be a path, a pinfeed.Source, an iterable, or have __getitem__ and "
-            f"__len__; it is a {kind.__name__}"
-        )
-    return True
 
 
 class Ranks(NamedTuple):

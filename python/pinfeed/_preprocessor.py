@@ -45,12 +45,11 @@ class _Feed:
 class Transformer:
     """Applies one Transform to batch after batch. Any thread may call it."""
 
-    _MOST_ROWS = (1 << 31) - 1
-
     def __init__(self, transform: Transform, device: Device) -> None:
         self.field, self.device = transform.field, device
         self._settings = dataclasses.replace(transform, field=None)._settings()
         self._current: tuple[_Feed, Gatherer] | None = None
+        self._length = 0  # of the current source
         self._lock = threading.Lock()
 
     def __call__(self, rows: Sequence[Array] | Array, dtype_name: str) -> Tensor:
@@ -60,7 +59,9 @@ class Transformer:
         shapes = {rows.shape[1:]} if isinstance(rows, np.ndarray) else {row.shape for row in rows}
         shape, ragged = tuple(map(max, zip(*shapes, strict=True))), len(shapes) > 1
         with self._lock:
-            if not self._current or not self._current[0].holds(dtype_name, shape, ragged):
+            fits = self._current and self._current[0].holds(dtype_name, shape, ragged)
+            if not self._current or not fits or len(rows) > self._length:
+                self._length = max(self._length, len(rows))
                 self._current = self._prepare(dtype_name, shape, ragged)
             feed, gather = self._current
             feed.rows = rows
@@ -79,7 +80,7 @@ class Transformer:
         if ragged:  # with room to spare, so that the ring is seldom made anew
             shape = (*(math.ceil(side / 64) * 64 for side in shape[:2]), shape[2])
         feed = _Feed(dtype_name, shape, ragged)
-        source = _native.function_source(feed, self._MOST_ROWS, dtype_name, shape, ragged)
+        source = _native.function_source(feed, self._length, dtype_name, shape, ragged)
         return feed, Gatherer(source, self.device, self._settings)
 
     def apply(self, batch: Any) -> Any:

@@ -1,23 +1,27 @@
 """One pass over a Python dataset."""
 
+import copy
 import itertools
-import threading
 import time
+import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
+from threading import Event
 from typing import Any, Protocol
 
-import numpy as np
-
+from . import _native
+from ._arrays import is_numeric
 from ._collate import default_collate, default_convert
 from ._device import Device, Output
-from ._engine import Engine
-from ._lifetime import Running
+from ._epoch import Epoch
+from ._errors import PinfeedWarning
 from ._memory import Upload, convert, pinning_pays
 from ._preprocessor import Transformer
+from ._sampling import Sampling
 from ._state import Place
+from ._tree import closed_objects
 from ._workers import Pipeline, Workers
 
 _END = object()
@@ -31,61 +35,80 @@ _ADVICE = {
 @dataclass(slots=True)
 class _Step:
     items: Sequence[Any]  # this rank's keys, or an iterable dataset's samples
-    padding: Sequence[bool]
+    samples: int  # the rest is padding
     position: int  # over all ranks, after this step
     checksum: int = 0
 
 
-def _builtin_steps(engine: Engine) -> Iterator[_Step]:
-    """The library's own sampler deals the numbers, so the order is that of a native source."""
-    while (batch := engine.native.next(0)) is not None:
-        keys = np.frombuffer(batch.indices(), np.int64).tolist()
-        step = _Step(keys, list(map(bool, batch.padding())), engine.native.position)
-        del batch
-        engine.report_notices()
-        yield step
+def _builtin_steps(order: _native.Order, place: Place) -> Iterator[_Step]:
+    position = place.position
+    while step := order.step(place.epoch, position):
+        keys, samples, position = step
+        yield _Step(list(keys), samples, position)
 
 
 def _checksum(keys: Iterable[Any], before: int) -> int:
     return zlib.crc32("".join(f"{key}," for key in keys).encode(errors="replace"), before)
 
 
-@dataclass(frozen=True)
-class Dealer:
-    """The library's rule for steps, ranks and padding, for items that only Python can hold."""
+class _DealtSteps:
+    """Steps of items that only Python can hold: a sampler's keys, or an iterable's samples.
 
-    batch_size: int
-    rank: int
-    world_size: int
-    last_batch: str
+    The library deals their positions. This is no generator, so that an error does not end it.
+    """
 
-    def steps(self, items: Iterable[Any], place: Place | None = None) -> Iterator[_Step]:
-        """With a place, the items are keys: it skips to there, and keeps their checksum."""
-        stream, size = iter(items), self.batch_size * self.world_size
-        first: list[Any] = []  # padding repeats these
-        position = checksum = 0
-        padded = self.world_size > 1 or self.last_batch == "pad"
-        while place and position < place.position:
-            if not (
-                skipped := list(itertools.islice(stream, min(place.position - position, 4096)))
-            ):
-                break
-            first += skipped[: size - len(first)]
-            position, checksum = position + len(skipped), _checksum(skipped, checksum)
-        if place:
-            place.verify_order(checksum)
-        while taken := list(itertools.islice(stream, size)):
-            real = len(taken)
-            if real < size and self.last_batch == "drop":
-                return
-            first += taken[: size - len(first)] if padded else ()
-            position, checksum = position + real, _checksum(taken, checksum) if place else 0
-            rows = self.batch_size if self.last_batch == "pad" else -(-real // self.world_size)
-            taken += itertools.islice(itertools.cycle(first), rows * self.world_size - real)
-            mine = range(self.rank, len(taken), self.world_size)
-            yield _Step([taken[i] for i in mine], [i >= real for i in mine], position, checksum)
-            if real < size:
-                return
+    def __init__(
+        self, sampling: Sampling, size: int, items: Iterable[Any], place: Place, stop: Event
+    ) -> None:
+        self._sampling, self._size, self._start, self._stop = sampling, size, place, stop
+        self._source = items
+        self._items: Iterator[Any] | None = None
+        self._first: list[Any] = []  # padding repeats these
+        self._position = self._checksum = 0
+
+    @cached_property
+    def _whole(self) -> Any:
+        """Every step but the last is dealt alike."""
+        return self._sampling.order(self._size).step(0, 0)
+
+    def __iter__(self) -> Iterator[_Step]:
+        return self
+
+    def _take(self, count: int) -> list[Any]:
+        if self._items is None:
+            self._items = iter(())  # if iter() fails, there is nothing to go on with
+            self._items = iter(self._source)
+        taken: list[Any] = []
+        try:
+            for item in itertools.islice(self._items, count):
+                taken.append(item)
+                if self._stop.is_set():
+                    raise StopIteration
+        finally:
+            self._position += len(taken)
+            self._first += taken[: self._size - len(self._first)]
+        if len(taken) < count:
+            self._items = iter(())
+        if not self._sampling.iterable:
+            self._checksum = _checksum(taken, self._checksum)
+        return taken
+
+    def __next__(self) -> _Step:
+        if self._position < (start := self._start.position):
+            most = self._size if self._sampling.iterable else 4096  # samples may be large
+            while self._position < start and self._take(min(start - self._position, most)):
+                pass
+            self._start.verify_order(self._checksum if self._position == start else -1)
+        taken = self._take(self._size)
+        if len(taken) == self._size:
+            step, start = self._whole, 0
+        else:
+            start = self._position - len(taken)
+            step = self._sampling.order(self._position).step(0, start) if taken else None
+        if not step:
+            raise StopIteration
+        items = [taken[i - start] if i >= start else self._first[i] for i in step[0]]
+        return _Step(items, step[1], self._position, self._checksum)
 
 
 def _batch_sampler_steps(batches: Iterable[Iterable[Any]], place: Place) -> Iterator[_Step]:
@@ -95,7 +118,7 @@ def _batch_sampler_steps(batches: Iterable[Iterable[Any]], place: Place) -> Iter
         resumed = position >= start
         position, checksum = position + len(keys), _checksum(keys, checksum)
         if resumed:
-            yield _Step(keys, [False] * len(keys), position, checksum)
+            yield _Step(keys, len(keys), position, checksum)
         elif position >= start:
             place.verify_order(checksum)
     if position < start:
@@ -125,7 +148,8 @@ class Timings:
 
     def stats(self) -> dict[str, Any]:
         steady = self.latest - self.first
-        stage = max(self.busy, key=self.busy.__getitem__) if self.wait > 0.1 * steady else None
+        starved = self.wait > _native.NEGLIGIBLE_WAIT * steady
+        stage = max(self.busy, key=self.busy.__getitem__) if starved else None
         return {
             "device": self.device,
             "workers": self.workers,
@@ -140,6 +164,10 @@ class Timings:
             "decode_seconds": 0.0,
             **{f"{name}_seconds": seconds for name, seconds in self.busy.items()},
         }
+
+
+def _is_host_array(value: Any) -> bool:
+    return is_numeric(value) and getattr(value, "is_cpu", True)
 
 
 class Assembly:
@@ -164,8 +192,9 @@ class Assembly:
             owned=self.collate is default_collate,
         )
         self.timings = Timings(str(device), 0)
+        self._checked = device.is_host
 
-    def fetch(self, keys: Sequence[Any], stop: threading.Event) -> Any:
+    def fetch(self, keys: Sequence[Any], stop: Event) -> Any:
         start = time.perf_counter()
         if self.batched and (fetch_all := getattr(self.dataset, "__getitems__", None)):
             samples = fetch_all(keys)
@@ -176,7 +205,7 @@ class Assembly:
     def draw(self, steps: Iterator[_Step]) -> Any:
         start = time.perf_counter()
         step = next(steps, None)
-        return _END if step is None else (step.padding, self.finish(step.items, start))
+        return _END if step is None else (step, self.finish(step.items, start))
 
     def finish(self, samples: Any, start: float) -> Any:
         fetched = time.perf_counter()
@@ -187,6 +216,15 @@ class Assembly:
         upload = self.upload()
         batch = upload(batch)
         upload.wait()
+        if not self._checked:
+            self._checked = True
+            for name in sorted(closed_objects(batch, _is_host_array)):
+                warnings.warn(
+                    f"the arrays inside a {name} stay on the host, and do not reach {self.device}; "
+                    "make it a dataclass, a named tuple or a mapping",
+                    PinfeedWarning,
+                    stacklevel=1,
+                )
         busy = self.timings.busy
         busy["read"] += fetched - start
         busy["transform"] += collated - fetched
@@ -194,37 +232,8 @@ class Assembly:
         return batch
 
 
-class _StreamSteps:
-    """An iterable dataset's steps. An error ends a generator, but not the dataset's iterator."""
-
-    def __init__(self, dealer: Dealer, dataset: Iterable[Any], stop: threading.Event) -> None:
-        self._dealer, self._dataset, self._stop = dealer, dataset, stop
-        self._samples: Iterator[Any] | None = None
-        self._steps: Iterator[_Step] | None = None
-
-    def __iter__(self) -> Iterator[_Step]:
-        return self
-
-    def __next__(self) -> _Step:
-        if self._samples is None:
-            self._samples = iter(())  # if iter() fails, there is nothing to go on with
-            self._samples = iter(self._dataset)
-        steps = self._steps or self._dealer.steps(_until(self._stop, self._samples))
-        self._steps = None
-        step = next(steps, None)
-        self._steps = steps
-        if step is None:
-            raise StopIteration
-        return step
-
-
-def _until(stop: threading.Event, items: Iterator[Any]) -> Iterator[Any]:
-    while not stop.is_set() and (item := next(items, _END)) is not _END:
-        yield item
-
-
 def _fetches(
-    steps: Iterator[_Step], assembly: Assembly, stop: threading.Event
+    steps: Iterator[_Step], assembly: Assembly, stop: Event
 ) -> Iterator[tuple[_Step | None, Callable[[], Any]]]:
     for step in steps:
         yield step, partial(assembly.fetch, step.items, stop)
@@ -233,99 +242,80 @@ def _fetches(
 class WorkerLender(Protocol):
     """What an epoch needs of its loader."""
 
-    dataset: Any
-    sampler: Iterable[Any] | None
-    batch_sampler: Iterable[Iterable[Any]] | None
     timeout: float
     prefetch_factor: int | None
+    _sampling: Sampling
     _prefetch: int | None
-    _iterable: bool
-    _dealer: Dealer
     _output: Output
     _padding: Sequence[bool]
 
-    def _order_engine(self) -> Engine: ...
+    @property
+    def _step(self) -> int: ...
+    def _plan(self) -> Any: ...
     def _take_assembly(self) -> Assembly: ...
-    def _take_workers(self) -> Workers | None: ...
+    def _take_workers(self, seed: int) -> Workers | None: ...
     def _return_workers(self, workers: Workers) -> None: ...
     def __len__(self) -> int: ...
 
 
-class PythonEpoch(Running):
+class PythonEpoch(Epoch):
     _pipeline: Pipeline | None = None
     _workers: Workers | None = None
-    _order: Engine | None = None
 
-    def __init__(self, loader: WorkerLender, place: Place, seed: int) -> None:
-        super().__init__()
-        self._loader, self._place = loader, place
-        self._stop = threading.Event()
+    def __init__(self, loader: WorkerLender, place: Place, lazy: bool) -> None:
+        self._loader, self._stop = loader, Event()
+        super().__init__(loader, place, lazy)
+
+    def _begin(self) -> None:
+        loader, self._stop = self._loader, Event()
         self._assembly = assembly = loader._take_assembly()
         work: Iterator[tuple[_Step | None, Callable[[], Any]]]
-        if loader._iterable:
-            steps = _StreamSteps(loader._dealer, loader.dataset, self._stop)
-            work = itertools.repeat((None, partial(assembly.draw, steps)))
+        if loader._sampling.iterable:
+            work = itertools.repeat((None, partial(assembly.draw, self._steps())))
         else:
             work = _fetches(self._steps(), assembly, self._stop)
-        self._workers = loader._take_workers()
+        self._workers = loader._take_workers(self.place.worker_seed)
         assembly.timings.workers = len(self._workers.queues) if self._workers else 0
-        depth = assembly.timings.workers * (loader.prefetch_factor or 2)
-        self._pipeline = Pipeline(work, self._workers, loader._prefetch or depth, seed)
+        depth = loader._prefetch or assembly.timings.workers * (loader.prefetch_factor or 2)
+        self._pipeline = Pipeline(work, self._workers, depth, self.place.worker_seed)
 
     def _steps(self) -> Iterator[_Step]:
-        loader, place = self._loader, self._place
         # The place moves on while the steps are drawn, so they start from a copy.
-        start = Place(place.epoch, place.position, place.order_checksum)
-        if loader.batch_sampler is not None:
-            return _batch_sampler_steps(loader.batch_sampler, start)
-        if loader.sampler is not None:
-            return loader._dealer.steps(loader.sampler, start)
-        if not len(loader.dataset):
-            return iter(())
-        self._order = loader._order_engine()
-        self._order.native.seek(place.epoch, place.position)
-        return _builtin_steps(self._order)
-
-    def __iter__(self) -> Iterator[Any]:
-        return self
-
-    def __len__(self) -> int:
-        return len(self._loader)
+        sampling, start = self._loader._sampling, copy.copy(self.place)
+        if sampling.batch_sampler is not None:
+            return _batch_sampler_steps(sampling.batch_sampler, start)
+        if sampling.own_order:
+            items = sampling.dataset if sampling.sampler is None else sampling.sampler
+            return _DealtSteps(sampling, self._loader._step, items, start, self._stop)
+        return _builtin_steps(self._loader._plan(), start) if len(sampling.dataset) else iter(())
 
     def __next__(self) -> Any:
         self._refuse_inherited()
+        if self.untouched:
+            self._touch()
         if not self._pipeline:
             raise StopIteration
         asked = time.perf_counter()
         taken = self._pipeline.take(self._loader.timeout)
         if taken is None or taken[1] is _END:
             if not self._stop.is_set():
-                self._place.finish_epoch()
+                self.place.finish_epoch()
             self.close()
             raise StopIteration
-        step, batch = taken
-        if step is None:
-            padding, batch = batch
-        else:
-            padding, checksum = step.padding, step.checksum
-            self._place.position = step.position
-            self._place.order_checksum = lambda _: checksum
-        self._loader._padding = padding
-        self._assembly.timings.count_batch(asked, len(padding) - sum(padding))
+        step, batch = taken if taken[0] else taken[1]
+        checksum = step.checksum
+        self.place.position, self.place.order_checksum = step.position, lambda _: checksum
+        self._loader._padding = [False] * step.samples + [True] * (len(step.items) - step.samples)
+        self._assembly.timings.count_batch(asked, step.samples)
         return convert(batch, self._loader._output)
 
     def close(self) -> None:
-        """Stops the threads now. Dropping the iterator does the same."""
         if self._inherited:
             return
+        super().close()
         self._stop.set()
         pipeline, workers, self._pipeline, self._workers = self._pipeline, self._workers, None, None
         if pipeline:
             pipeline.cancel()
         if workers:
             self._loader._return_workers(workers)
-        if self._order:
-            self._order.close()
-
-    def __del__(self) -> None:
-        self.close()

@@ -29,6 +29,7 @@ class Place:
     # With the caller's own sampler: the checksum of its first `position` samples.
     order_checksum: Callable[[int], int] | None = None
     generator: str | None = None  # a torch.Generator's state at the start of the epoch
+    worker_seed: int = 0
 
     def finish_epoch(self) -> None:
         self.epoch, self.position = self.epoch + 1, 0
@@ -37,8 +38,9 @@ class Place:
     def verify_order(self, checksum: int) -> None:
         if self.position and self.order_checksum and self.order_checksum(self.position) != checksum:
             raise DataError(
-                f"the sampler's first {self.position} samples are not those of the saved run, so "
-                "resuming would lose and repeat samples; restore the sampler's seed and epoch first"
+                f"the first {self.position} samples are not those of the saved run, so resuming "
+                "would lose and repeat samples; restore the dataset, and the sampler's seed and "
+                "epoch, first"
             )
 
 

@@ -73,3 +73,21 @@ def map_leaves(data: Any, is_leaf: Callable[[Any], bool], function: Callable[[An
     if is_leaf(data):
         return function(data)
     return map_children(data, lambda child: map_leaves(child, is_leaf, function))
+
+
+def closed_objects(data: Any, is_leaf: Callable[[Any], bool]) -> set[str]:
+    """The classes in `data` that map_leaves() does not enter, though they have leaves."""
+    names: set[str] = set()
+
+    def visit(node: Any, owner: str | None) -> Any:
+        if owner and is_leaf(node):
+            names.add(owner)
+        elif isinstance(node, Mapping) or is_sequence(node) or dataclasses.is_dataclass(node):
+            map_children(node, lambda child: visit(child, owner))
+        elif not owner and not hasattr(node, "shape"):
+            slots = [getattr(node, name, None) for name in getattr(node, "__slots__", ())]
+            visit([*getattr(node, "__dict__", {}).values(), *slots], type(node).__name__)
+        return node
+
+    visit(data, None)
+    return names

@@ -1,12 +1,18 @@
 """Threads that run Python code ahead of the consumer, and hand the results back in order."""
 
+import contextlib
 import queue
+import random
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from ._errors import TimedOutError
 from ._lifetime import Running
@@ -76,38 +82,30 @@ class Job:
         return value
 
 
-def _serve(
-    jobs: "queue.SimpleQueue[Job | None]",
-    number: int,
-    count: int,
-    dataset: Any,
-    initialise: Callable[[int], object] | None,
-) -> None:
-    def initialise_then(work: Callable[[], Any]) -> Callable[[], Any]:
-        def both() -> Any:
-            nonlocal initialise
-            if initialise:
-                initialise(number)
-                initialise = None  # after a failure, each batch of this worker tries again
-            return work()
-
-        return both
-
+def _serve(jobs: "queue.SimpleQueue[Job | None]", number: int, count: int, dataset: Any) -> None:
     while job := jobs.get():
         if dataset is not None:
             _local.info = WorkerInfo(
                 id=number, num_workers=count, seed=job.seed + number, dataset=dataset
             )
-        if initialise and job.work:
-            job.work = initialise_then(job.work)
         job.run()
         del job
 
 
+@contextlib.contextmanager
+def _as_in_a_worker_process(seed: int) -> Iterator[None]:
+    """torch.initial_seed() is `seed`, and seeding the global generators does not outlast this."""
+    with contextlib.ExitStack() as restore:
+        restore.callback(random.setstate, random.getstate())
+        restore.callback(np.random.set_state, np.random.get_state(legacy=False))
+        if generator := getattr(sys.modules.get("torch"), "default_generator", None):
+            restore.callback(generator.set_state, generator.get_state())
+            generator.manual_seed(seed)
+        yield
+
+
 class Workers(Running):
-    def __init__(
-        self, count: int, dataset: Any = None, initialise: Callable[[int], object] | None = None
-    ) -> None:
+    def __init__(self, count: int, dataset: Any = None) -> None:
         super().__init__()
         self.queues: list[queue.SimpleQueue[Job | None]] = []
         self._threads: list[threading.Thread] = []
@@ -115,10 +113,20 @@ class Workers(Running):
         self.patient = True
         for number in range(count):
             self.queues.append(queue.SimpleQueue())
-            arguments = self.queues[-1], number, count, dataset, initialise
+            arguments = self.queues[-1], number, count, dataset
             thread = threading.Thread(None, _serve, f"pinfeed-{number}", arguments, daemon=True)
             thread.start()
             self._threads.append(thread)
+
+    def initialise(self, function: Callable[[int], object], seed: int) -> None:
+        """Runs it on each worker in turn, while nothing else draws from the global generators."""
+        self.patient = False
+        for number, jobs in enumerate(self.queues):
+            with _as_in_a_worker_process(seed + number):
+                jobs.put(job := Job(partial(function, number), seed))
+                job.wait()
+            job.result()
+        self.patient = True
 
     def close(self) -> None:
         if self.closed or self._inherited:

@@ -1,9 +1,9 @@
 package_files = ['__init__.py', '_ann.py', '_arrays.py', '_batch.py', '_cells.py', '_checks.py',
-  '_collate.py', '_device.py', '_engine.py', '_errors.py', '_keywords.py', '_lifetime.py',
-  '_loader.py', '_memory.py', '_native.pyi', '_native_epoch.py', '_options.py', '_order.py',
-  '_pool.py', '_prefetch.py', '_preprocessor.py', '_python_epoch.py', '_queues.py', '_schema.py',
-  '_settings.py', '_source.py', '_state.py', '_tensor.py', '_transform.py', '_tree.py',
-  '_workers.py', 'ops.py', 'py.typed']
+  '_collate.py', '_device.py', '_engine.py', '_epoch.py', '_errors.py', '_keywords.py',
+  '_lifetime.py', '_loader.py', '_memory.py', '_native.pyi', '_native_epoch.py', '_options.py',
+  '_order.py', '_pool.py', '_prefetch.py', '_preprocessor.py', '_python_epoch.py', '_queues.py',
+  '_sampling.py', '_schema.py', '_settings.py', '_source.py', '_state.py', '_tensor.py',
+  '_transform.py', '_tree.py', '_workers.py', 'ops.py', 'py.typed']
 python.install_sources(package_files, subdir: 'pinfeed', pure: false)
 
 python.extension_module('_native', extension_sources,

@@ -216,8 +216,8 @@ static pinfeed_status attach_device(pinfeed_loader *loader, pinfeed_error *error
         PF_TRY(pf_device_check_process(device, error));
         return pf_layout_attach(loader->layout, device, &loader->options, error);
     }
-    PF_TRY(
-        pf_device_open_for_rank(loader->options.device, loader->ranks.local_rank, &device, error));
+    PF_TRY(pinfeed_device_open_for_rank(loader->options.device, loader->ranks.local_rank, &device,
+                                        error));
     pinfeed_status status = pf_layout_attach(loader->layout, device, &loader->options, error);
     pinfeed_device_release(device);
     return status;
@@ -450,6 +450,15 @@ pinfeed_status pinfeed_loader_set_order(pinfeed_loader *loader, const int64_t *i
     move_to(loader, (pf_cursor){loader->info.epoch, 0}, &order);
     pthread_mutex_unlock(pf_ring_mutex(loader->ring));
     return PINFEED_OK;
+}
+
+pinfeed_status pinfeed_loader_gather(pinfeed_loader *loader, uint64_t epoch, const int64_t *indices,
+                                     uint32_t count, pinfeed_batch **out, pinfeed_error *error) {
+    if (out)
+        *out = NULL;
+    PF_TRY(pinfeed_loader_set_order(loader, indices, count, &count, 1, error));
+    PF_TRY(pinfeed_loader_seek(loader, epoch, 0, error));
+    return pinfeed_loader_next(loader, out, error);
 }
 
 /* Reports. */

@@ -7,6 +7,7 @@
 #include "base/util.h"
 
 #include <pinfeed/loader.h>
+#include <pinfeed/order.h>
 
 #include <math.h>
 #include <stdlib.h>
@@ -74,8 +75,8 @@ static const binding bindings[] = {
            .positive = true, .max = INFINITY),
 
     COPIED(RANKS, "ranks", WHOLE, rank,
-           "this process's rank; auto takes all four numbers from torchrun, Open MPI, MPICH or "
-           "Slurm",
+           "this process's rank; auto takes all four numbers from torchrun, Lightning, Open "
+           "MPI, PALS, MPICH or Slurm",
            .choices = "auto", .placeholder = "R|auto"),
     COPIED(RANKS, "ranks", WHOLE, world_size, "ranks in the job", .positive = true,
            .default_value = "1", .placeholder = "W"),
@@ -301,6 +302,20 @@ pinfeed_status pinfeed_loader_create_with(pinfeed_source *source, const pinfeed_
     pinfeed_status status = fill(&self, settings, field_settings, field_count, error);
     if (status == PINFEED_OK)
         status = pinfeed_loader_create(source, &self.loader, out, error);
+    filled_free(&self);
+    return status;
+}
+
+pinfeed_status pinfeed_order_create_with(int64_t samples, const pinfeed_settings *settings,
+                                         pinfeed_order **out, pinfeed_error *error) {
+    if (out)
+        *out = NULL;
+    filled self = {.loader.struct_size = sizeof self.loader,
+                   .sampler.struct_size = sizeof self.sampler,
+                   .ranks.struct_size = sizeof self.ranks};
+    pinfeed_status status = fill(&self, settings, NULL, 0, error);
+    if (status == PINFEED_OK)
+        status = pinfeed_order_create(samples, &self.loader, out, error);
     filled_free(&self);
     return status;
 }

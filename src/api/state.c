@@ -5,6 +5,7 @@
 #include "base/sized.h"
 #include "base/thread.h"
 
+#include <pinfeed/order.h>
 #include <pinfeed/state.h>
 
 #include <errno.h>
@@ -178,12 +179,8 @@ pinfeed_status pinfeed_state_load(const char *path, pinfeed_state *state, pinfee
     return status;
 }
 
-pinfeed_status pinfeed_loader_set_state(pinfeed_loader *loader, const pinfeed_state *given,
-                                        pinfeed_error *error) {
-    pinfeed_state ours = {.struct_size = sizeof ours};
-    pinfeed_state state;
-    PF_TRY(pinfeed_loader_get_state(loader, &ours, error));
-    PF_TRY(pf_sized_import(&state, sizeof state, given, "pinfeed_state", error));
+static pinfeed_status check_fit(pinfeed_state state, pinfeed_state ours, int64_t epoch_samples,
+                                pinfeed_error *error) {
     if (state.version > PINFEED_STATE_VERSION)
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "the state is of version %u, newer than pinfeed %s reads; upgrade pinfeed",
@@ -208,11 +205,27 @@ pinfeed_status pinfeed_loader_set_state(pinfeed_loader *loader, const pinfeed_st
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state is from another order; resume with the same `shuffle`, "
                        "`block_size`, `subset`, `split` and `weights`");
-    if (state.position > (uint64_t)pinfeed_loader_get_info(loader)->epoch_samples ||
-        state.epoch > INT64_MAX)
+    if (state.position > (uint64_t)epoch_samples || state.epoch > INT64_MAX)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state is damaged: the data has no position %" PRIu64
                        " in epoch %" PRIu64,
                        state.position, state.epoch);
+    return PINFEED_OK;
+}
+
+pinfeed_status pinfeed_loader_set_state(pinfeed_loader *loader, const pinfeed_state *given,
+                                        pinfeed_error *error) {
+    pinfeed_state state, ours = {.struct_size = sizeof ours};
+    PF_TRY(pinfeed_loader_get_state(loader, &ours, error));
+    PF_TRY(pf_sized_import(&state, sizeof state, given, "pinfeed_state", error));
+    PF_TRY(check_fit(state, ours, pinfeed_loader_get_info(loader)->epoch_samples, error));
     return pinfeed_loader_seek(loader, state.epoch, state.position, error);
+}
+
+pinfeed_status pinfeed_order_check_state(const pinfeed_order *order, const pinfeed_state *given,
+                                         pinfeed_error *error) {
+    pinfeed_state state, ours = {.struct_size = sizeof ours};
+    PF_TRY(pinfeed_order_get_state(order, &ours, error));
+    PF_TRY(pf_sized_import(&state, sizeof state, given, "pinfeed_state", error));
+    return check_fit(state, ours, pinfeed_order_epoch_samples(order), error);
 }

@@ -81,8 +81,8 @@ static pinfeed_status explain_missing(const pf_selector *selector, const char *t
     return PINFEED_ERROR_DEVICE;
 }
 
-pinfeed_status pf_device_open_for_rank(const char *string, uint32_t local_rank,
-                                       pinfeed_device **out, pinfeed_error *error) {
+pinfeed_status pinfeed_device_open_for_rank(const char *string, uint32_t local_rank,
+                                            pinfeed_device **out, pinfeed_error *error) {
     if (!out)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "pinfeed_device_open() needs `out`");
     *out = NULL;
@@ -99,5 +99,5 @@ pinfeed_status pf_device_open_for_rank(const char *string, uint32_t local_rank,
 }
 
 pinfeed_status pinfeed_device_open(const char *string, pinfeed_device **out, pinfeed_error *error) {
-    return pf_device_open_for_rank(string, 0, out, error);
+    return pinfeed_device_open_for_rank(string, 0, out, error);
 }

@@ -7,11 +7,6 @@
 /* Checks a string's form without starting a driver. NULL means $PINFEED_DEVICE, else "auto". */
 pinfeed_status pf_device_check_string(const char *string, pinfeed_error *error);
 
-/* As pinfeed_device_open(). Where the string fits several equally good devices, local ranks take
- * them in turn. */
-pinfeed_status pf_device_open_for_rank(const char *string, uint32_t local_rank,
-                                       pinfeed_device **out, pinfeed_error *error);
-
 /* Whether PINFEED_TRANSFER_ZERO_COPY can work. */
 bool pf_device_shares_memory(const pinfeed_device *device);
 

@@ -6,9 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A consumer that waits for less of its time than this is the bottleneck itself. */
-#define NEGLIGIBLE_WAIT 0.05
-
 /* With fewer batches than this, reading, a write and the consumer's step cannot all overlap. */
 enum { SHORT_RING = 3 };
 
@@ -248,7 +245,7 @@ static const char *judge(const pf_statistics *statistics, const pf_setup *setup,
         return "The bottleneck shows only from the second batch on: try more `epochs`, or a "
                "smaller `batch_size`.";
     }
-    if (stats->wait_seconds < NEGLIGIBLE_WAIT * stats->steady_seconds ||
+    if (stats->wait_seconds < PINFEED_NEGLIGIBLE_WAIT * stats->steady_seconds ||
         waited[PF_WAIT_FENCE] > for_loader) {
         stats->bottleneck = PINFEED_STAGE_CONSUMER;
         return "The consumer is the bottleneck: batches are ready before it needs them, so no "

@@ -5,7 +5,7 @@
 
 static void expect(const char *string, uint32_t local_rank, const char *opened) {
     pinfeed_device *device;
-    assert_ok(pf_device_open_for_rank(string, local_rank, &device, &error));
+    assert_ok(pinfeed_device_open_for_rank(string, local_rank, &device, &error));
     assert_string_equal(pinfeed_device_get_info(device)->string, opened);
     pinfeed_device_release(device);
 }

@@ -277,6 +277,77 @@ TEST(balancing_draws_each_class_equally_often) {
     expect_uniform(counts, 3);
 }
 
+static void expect_the_loaders_order(const pinfeed_loader_options *options) {
+    pinfeed_loader *loader = make_loader(array_source(301), options);
+    pinfeed_order *order;
+    assert_ok(pinfeed_order_create(301, options, &order, &error));
+    const pinfeed_loader_info *info = pinfeed_loader_get_info(loader);
+    assert_int_equal(pinfeed_order_epoch_batches(order), info->epoch_batches);
+    assert_int_equal(pinfeed_order_epoch_samples(order), info->epoch_samples);
+    for (uint64_t epoch = 0; epoch < 2; epoch++) {
+        pinfeed_step step = {.struct_size = sizeof step};
+        int64_t indices[100];
+        while (pinfeed_order_step(order, epoch, step.end, &step, indices, &error) == PINFEED_OK) {
+            pinfeed_batch *batch = next_batch(loader);
+            const pinfeed_batch_info *given = pinfeed_batch_get_info(batch);
+            assert_int_equal(step.rows, given->rows);
+            assert_int_equal(step.samples, given->samples);
+            assert_int_equal(step.end, info->position);
+            assert_memory_equal(indices, given->indices, step.rows * sizeof *indices);
+            pinfeed_batch_release(batch);
+        }
+        expect_end(loader);
+    }
+    pinfeed_state state = {.struct_size = sizeof state};
+    assert_ok(pinfeed_order_get_state(order, &state, &error));
+    assert_ok(pinfeed_order_check_state(order, &state, &error));
+    state.seed++;
+    assert_fails(pinfeed_order_check_state(order, &state, &error), PINFEED_ERROR_DATA, "seed");
+    pinfeed_order_destroy(order);
+    pinfeed_loader_destroy(loader);
+}
+
+TEST(an_order_alone_is_the_loaders) {
+    for (uint32_t rank = 0; rank < 3; rank++)
+        for (int last = 0; last <= PINFEED_LAST_BATCH_PAD; last++)
+            expect_the_loaders_order(
+                PINFEED_LOADER_OPTIONS(.batch_size = 100, .shuffle = true, .seed = 4,
+                                       .last_batch = last,
+                                       .ranks = PINFEED_RANKS(.rank = rank, .world_size = 3)));
+    expect_the_loaders_order(
+        PINFEED_LOADER_OPTIONS(.sampler = PINFEED_SAMPLER(.split = PINFEED_SPLIT_TRAIN)));
+    pinfeed_order *order;
+    assert_fails(pinfeed_order_create(-1, NULL, &order, &error), PINFEED_ERROR_ARGUMENT,
+                 "negative");
+    assert_fails(
+        pinfeed_order_create(3, PINFEED_LOADER_OPTIONS(.sampler = PINFEED_SAMPLER(.balance = "y")),
+                             &order, &error),
+        PINFEED_ERROR_ARGUMENT, "needs a source");
+    assert_null(order);
+}
+
+TEST(a_gather_gives_the_samples_that_it_names) {
+    pinfeed_loader *loader =
+        make_loader(array_source(3),
+                    PINFEED_LOADER_OPTIONS(.batch_size = 5, .last_batch = PINFEED_LAST_BATCH_PAD));
+    const int64_t indices[] = {2, 0, 2, 1, 2, 3};
+    pinfeed_batch *batch;
+    for (uint32_t count = 1; count <= 5; count++) {
+        assert_ok(pinfeed_loader_gather(loader, count / 2, indices, count, &batch, &error));
+        assert_int_equal(pinfeed_batch_get_info(batch)->rows, count);
+        assert_memory_equal(pinfeed_batch_get_info(batch)->indices, indices,
+                            count * sizeof *indices);
+        check_batch(batch);
+        pinfeed_batch_release(batch);
+    }
+    assert_fails(pinfeed_loader_gather(loader, 0, indices, 0, &batch, &error),
+                 PINFEED_ERROR_ARGUMENT, "0 rows");
+    assert_fails(pinfeed_loader_gather(loader, 0, indices + 5, 1, &batch, &error),
+                 PINFEED_ERROR_DATA, "out of range");
+    assert_null(batch);
+    pinfeed_loader_destroy(loader);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_orders_are_frozen),
@@ -290,6 +361,8 @@ int main(void) {
         cmocka_unit_test(a_split_of_a_subset_has_complementary_parts),
         cmocka_unit_test(draws_follow_the_weights),
         cmocka_unit_test(balancing_draws_each_class_equally_often),
+        cmocka_unit_test(an_order_alone_is_the_loaders),
+        cmocka_unit_test(a_gather_gives_the_samples_that_it_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

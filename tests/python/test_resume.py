@@ -143,9 +143,36 @@ def test_a_sampler_that_changed_is_refused(kind):
         marked(loader)
 
 
-def test_a_stream_has_no_state():
-    with pytest.raises(NotImplementedError, match="iterable"):
-        DataLoader(iter([1])).state_dict()
+class Rotating:
+    epoch = 0
+
+    def set_epoch(self, epoch):
+        self.epoch = epoch
+
+    def __iter__(self):
+        return ({"x": (i + self.epoch) % 11} for i in range(11))
+
+
+@pytest.mark.parametrize("sets_epochs", [False, True])
+def test_an_iterable_dataset_resumes(sets_epochs):
+    first, second = (DataLoader(Rotating(), 2, rank=1, world_size=2) for _ in "ab")
+    marked(first)
+    if sets_epochs:
+        first.set_epoch(1)
+    seen = marked(first, 1)
+    second.load_state_dict(json.loads(json.dumps(first.state_dict())))
+    expected = [[2, 4], [6, 8], [10, -2]] if sets_epochs else [[1, 3], [5, 7], [9, -1]]
+    assert (seen + marked(second), second.epoch) == (expected, 2)
+    shorter = DataLoader(iter([{"x": 0}]), 2)
+    shorter.load_state_dict(first.state_dict())
+    with pytest.raises(pinfeed.DataError, match="first 4 samples"):
+        marked(shorter)
+
+
+@pytest.mark.parametrize("length", [1, 1 << 17, (1 << 17) + 1])
+def test_a_python_datasets_state_is_that_of_an_array_of_zeros(length):
+    zeros = pinfeed.open(np.zeros(length, np.uint8))
+    assert DataLoader(range(length)).state_dict() == DataLoader(zeros).state_dict()
 
 
 def test_state_files_pass_to_and_from_the_command(cli, tmp_path):
