@@ -4,6 +4,7 @@ package_files = ['__init__.py', '_ann.py', '_arrays.py', '_batch.py', '_cells.py
   '_order.py', '_pool.py', '_prefetch.py', '_preprocessor.py', '_python_epoch.py', '_queues.py',
   '_sampling.py', '_schema.py', '_settings.py', '_source.py', '_state.py', '_tensor.py',
   '_transform.py', '_tree.py', '_workers.py', 'ops.py', 'py.typed']
+package_files += ['torch.py', '_torch_dataset.py', '_torch_lookahead.py', '_torch_unpadded.py']
 python.install_sources(package_files, subdir: 'pinfeed', pure: false)
 
 python.extension_module('_native', extension_sources,

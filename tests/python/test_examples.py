@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 
-@pytest.mark.parametrize("example", ["train_torch.py", "train_tinygrad.py"])
+@pytest.mark.parametrize("example", ["train_torch.py", "train_lightning.py", "train_tinygrad.py"])
 def test_training_passes_80_percent(python, root, example):
     if not Path("/usr/share/datasets/fashion-mnist").is_dir():
         pytest.skip("needs Debian's dataset-fashion-mnist")

@@ -1,0 +1,152 @@
+"""torch's DataLoader, which also takes paths and native sources, and a device.
+
+Trainers rebuild a loader from its public attributes. So for native data `dataset` carries every
+option, and the other attributes are safe to give to this class or to torch's own.
+"""
+
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from torch.utils import data
+
+from . import _source
+from ._device import DeviceLike, device_string
+from ._errors import ArgumentError
+from ._prefetch import prefetch
+from ._torch_dataset import EpochSampler, NativeDataset, whole_batch
+from ._torch_lookahead import TicketSampler
+
+__all__ = ["DataLoader"]
+
+# Only native data has these. Lightning saves the state of any loader that has the methods.
+_NATIVE_METHODS = ("set_epoch", "state_dict", "load_state_dict", "stats", "close")
+
+
+class DataLoader(data.DataLoader):  # type: ignore[misc]
+    """Batches of torch tensors on `device`; docs/pytorch.md describes it.
+
+    On a Python dataset this is torch's loader. On a path or a pinfeed.Source it runs in C, takes
+    the options of pinfeed.DataLoader, and gives dictionaries. `native` says which.
+    """
+
+    def __init__(
+        self,
+        dataset: Any,
+        batch_size: int | None = 1,
+        shuffle: bool | None = None,
+        sampler: Iterable[Any] | None = None,
+        batch_sampler: Iterable[Iterable[Any]] | None = None,
+        num_workers: int = 0,
+        collate_fn: Callable[[Any], Any] | None = None,
+        pin_memory: bool = False,
+        drop_last: bool = False,
+        timeout: float = 0,
+        worker_init_fn: Callable[[int], object] | None = None,
+        multiprocessing_context: Any = None,
+        generator: Any = None,
+        *,
+        prefetch_factor: int | None = None,
+        persistent_workers: bool = False,
+        device: DeviceLike = None,
+        **options: Any,
+    ) -> None:
+        # These two depend on torch's version.
+        for_torch = {k: options.pop(k) for k in ("pin_memory_device", "in_order") if k in options}
+        threads = {
+            "num_workers": num_workers,
+            "pin_memory": pin_memory,
+            "timeout": timeout,
+            "prefetch_factor": prefetch_factor,
+            "persistent_workers": persistent_workers,
+        }
+        self.device = device
+        is_source = isinstance(dataset, _source.Source | NativeDataset) or _source.is_path(dataset)
+        self.native = is_source and (batch_size is not None or batch_sampler is not None)
+        if not self.native:
+            if options or _source.is_path(dataset):
+                raise ArgumentError(
+                    f"{min(options, default='a path')} is for native data, which needs a path or a "
+                    "source from pinfeed.open, and a batch_size"
+                )
+            super().__init__(
+                *(dataset, batch_size, shuffle, sampler, batch_sampler),
+                collate_fn=collate_fn,
+                drop_last=drop_last,
+                worker_init_fn=worker_init_fn,
+                multiprocessing_context=multiprocessing_context,
+                generator=generator,
+                **threads,
+                **for_torch,
+            )
+            return
+
+        if isinstance(batch_sampler, TicketSampler):
+            sampler, batch_size = batch_sampler.sampler, batch_sampler.batch_size
+            drop_last, batch_sampler = batch_sampler.drop_last, None
+        options |= {name: value for name, value in threads.items() if value}
+        options |= {"batch_size": batch_size, "shuffle": shuffle, "drop_last": drop_last}
+        options |= {"sampler": sampler, "batch_sampler": batch_sampler}
+        collate_fn = collate_fn or whole_batch
+        native = NativeDataset(dataset, options, generator, device, collate_fn)
+        sampler = native.sampler
+        if batch_sampler is None:
+            sampler = EpochSampler(native) if sampler is None else sampler
+            drop_last = native.loader.drop_last
+            super().__init__(
+                native, batch_size, sampler=sampler, collate_fn=collate_fn, drop_last=drop_last
+            )
+            # Lightning replays the arguments that it saw, and for a batch sampler of another class
+            # would add a batch_size beside a positional one.
+            if not hasattr(self, "__pl_saved_args"):
+                tickets = TicketSampler(sampler, batch_size, drop_last, native)
+                object.__setattr__(self, "batch_sampler", tickets)
+        else:
+            super().__init__(native, batch_sampler=batch_sampler, collate_fn=collate_fn)
+        for name in _NATIVE_METHODS:
+            setattr(self, name, getattr(native, name))
+
+    def __len__(self) -> int:
+        return len(self.dataset.loader) if self.native else int(super().__len__())
+
+    def __iter__(self) -> Iterator[Any]:
+        if self.native:
+            return _Epoch(self, self.dataset.batches)
+        if self.device is None or device_string(self.device) in ("cpu", "host"):
+            return super().__iter__()  # type: ignore[no-any-return]
+        # Persistent workers have one iterator, so an earlier epoch's thread must stop drawing.
+        for earlier in _uploading.get(self, ()) if self.persistent_workers else ():
+            earlier.close()
+        epoch = _Epoch(self, prefetch(super().__iter__(), self.device, output="torch").__iter__)
+        _uploading[self] = weakref.WeakSet([epoch])
+        return epoch
+
+
+class _Epoch:
+    """Begins at the first next(), because Lightning sets a resumed epoch only after iter()."""
+
+    def __init__(self, loader: DataLoader, begin: Callable[[], Iterator[Any]]) -> None:
+        self._loader, self._begin = loader, begin
+        self._batches: Iterator[Any] | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __len__(self) -> int:
+        return len(self._loader)
+
+    def __next__(self) -> Any:
+        if self._batches is None:
+            self._batches = self._begin()
+        return next(self._batches)
+
+    def close(self) -> None:
+        batches, self._batches = self._batches, iter(())
+        if close := getattr(batches, "close", None):
+            close()
+
+
+# Kept outside the loaders, which must stay fit for pickling.
+_uploading: "weakref.WeakKeyDictionary[DataLoader, weakref.WeakSet[_Epoch]]" = (
+    weakref.WeakKeyDictionary()
+)
