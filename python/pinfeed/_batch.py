@@ -33,20 +33,10 @@ class Batch(MutableMapping[str, Any]):
     def _of(
         cls, native: NativeBatch, fields: dict[str, int], device: Device, output: Output
     ) -> "Batch":
-        if not _unregistered.keys().isdisjoint(sys.modules.keys()):
-            _register_as_pytree()
         self = cls.__new__(cls)
         self._native, self._fields, self._values = native, fields, {}
         self.device, self._output = device, output
         return self
-
-    def __getattr__(self, name: str) -> Any:
-        if name in ("device", "rows", "samples", "indices", "padding"):
-            raise AttributeError(
-                f"this batch was rebuilt from its fields, so it has no `{name}`; with "
-                'index_field=True, the field "index" has each row\'s sample, or -1 for padding'
-            )
-        raise AttributeError(f"'Batch' object has no attribute {name!r}")
 
     def __getitem__(self, name: str) -> Any:
         value = self._values.get(name)
@@ -87,24 +77,33 @@ class Batch(MutableMapping[str, Any]):
         return dict, (list(self.items()),)
 
     @property
+    def _marks(self) -> NativeBatch:
+        if not hasattr(self, "_native"):
+            raise AttributeError(
+                "this batch was rebuilt, so it has only its fields; with index_field=True, the "
+                "field 'index' has each row's sample, or -1 for padding"
+            )
+        return self._native
+
+    @property
     def rows(self) -> int:
         """Padding included."""
-        return self._native.info()[2]
+        return self._marks.info()[2]
 
     @property
     def samples(self) -> int:
         """The rows that are not padding."""
-        return self._native.info()[3]
+        return self._marks.info()[3]
 
     @property
     def indices(self) -> NDArray[np.int64]:
         """For each row, the sample that it holds."""
-        return np.frombuffer(self._native.indices(), np.int64)
+        return np.frombuffer(self._marks.indices(), np.int64)
 
     @property
     def padding(self) -> NDArray[np.bool_]:
         """For each row, whether to leave it out of losses and metrics."""
-        return np.frombuffer(self._native.padding(), np.bool_)
+        return np.frombuffer(self._marks.padding(), np.bool_)
 
 
 # A tree's structure is the names alone. With more in it, jax.jit would compile for every batch.
@@ -136,7 +135,7 @@ def _register_with_jax(tree: Any) -> None:
 _unregistered = {"torch.utils._pytree": _register_with_torch, "jax.tree_util": _register_with_jax}
 
 
-def _register_as_pytree() -> None:
+def register_as_pytree() -> None:
     """With each framework that the program has imported by now."""
     for name in list(_unregistered):
         module = sys.modules.get(name)

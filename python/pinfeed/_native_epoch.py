@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ._batch import Batch
+from ._batch import Batch, register_as_pytree
 from ._device import Output
 from ._engine import Engine
 from ._epoch import Epoch
@@ -108,6 +108,7 @@ class NativeEpoch(Epoch):
         super().__init__(loader, place, lazy)
 
     def _begin(self) -> None:
+        register_as_pytree()
         loader, sampling, place = self._loader, self._loader._sampling, self.place
         self._runs: Iterator[_Run] = iter(())
         self._run: _Run | None = None

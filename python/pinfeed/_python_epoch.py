@@ -80,17 +80,19 @@ class _DealtSteps:
             self._items = iter(self._source)
         taken: list[Any] = []
         try:
-            for item in itertools.islice(self._items, count):
-                taken.append(item)
-                if self._stop.is_set():
-                    raise StopIteration
+            if not self._sampling.iterable:
+                taken += itertools.islice(self._items, count)
+                self._checksum = _checksum(taken, self._checksum)
+            else:  # samples may be slow, so closing does not wait for all of them
+                for item in itertools.islice(self._items, count):
+                    taken.append(item)
+                    if self._stop.is_set():
+                        raise StopIteration
         finally:
             self._position += len(taken)
             self._first += taken[: self._size - len(self._first)]
         if len(taken) < count:
             self._items = iter(())
-        if not self._sampling.iterable:
-            self._checksum = _checksum(taken, self._checksum)
         return taken
 
     def __next__(self) -> _Step:
