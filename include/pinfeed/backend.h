@@ -12,8 +12,8 @@
  *
  * A plug-in may meet an older or a newer pinfeed. In a struct that pinfeed passes, touch no member
  * past its struct_size, and take a missing one as zero. The structs without a size never grow.
- * pinfeed ignores the slots and flags that it does not know. Descriptions, plans and runs live only
- * until the call returns. */
+ * pinfeed ignores the slots and flags that it does not know. Descriptions, plans, runs and types
+ * live only until the call returns. */
 #ifndef PINFEED_BACKEND_H
 #define PINFEED_BACKEND_H
 
@@ -107,6 +107,13 @@ typedef struct pinfeed_plan_run {
     void *after; /* an event, from any of the device's queues, to wait for; or NULL */
 } pinfeed_plan_run;
 
+/* A dense array in C order. */
+typedef struct pinfeed_array_type {
+    pinfeed_dtype dtype;
+    uint32_t ndim;
+    const int64_t *shape;
+} pinfeed_array_type;
+
 /* Nanoseconds on the device's clock. */
 typedef struct pinfeed_event_times {
     uint64_t queued;
@@ -188,6 +195,12 @@ typedef struct pinfeed_backend {
     /* Optional. After count_devices() has succeeded: why it left a device out, with the remedy.
      * NULL past the last. The text lives as long as the process. */
     const char *(*problem)(uint32_t index);
+
+    /* Optional, for a device whose memory is typed, as a framework's is. Before a batch's commands,
+     * a loader says what each buffer is about to hold; the old content is no longer needed. A
+     * plan's input and packed fields are uint8, of one axis. */
+    pinfeed_status (*retype_buffer)(void *device, void *buffer, const pinfeed_array_type *type,
+                                    pinfeed_error *error);
 } pinfeed_backend;
 
 /* A plug-in's one export. Returns a constant table of the newest version up to `max_version`, or
@@ -199,6 +212,9 @@ PINFEED_API const pinfeed_backend *pinfeed_backend_query(uint32_t max_version);
 /* Adds a backend for the life of the process. The table and its name must live as long. */
 PINFEED_API pinfeed_status pinfeed_backend_register(const pinfeed_backend *backend,
                                                     pinfeed_error *error);
+
+/* The table of the backend with this name, or NULL. It loads plug-ins, but starts no driver. */
+PINFEED_API const pinfeed_backend *pinfeed_backend_find(const char *name);
 
 /* The device's table, with absent slots NULL, and the handle that its functions take. */
 PINFEED_API const pinfeed_backend *pinfeed_device_backend(const pinfeed_device *device);

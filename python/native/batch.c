@@ -28,10 +28,18 @@ static bool release_after_fence(pf_py_batch *self) {
     return released;
 }
 
+static void end_batch(void *batch) {
+    pinfeed_batch_release(batch);
+}
+
 static void release(pf_py_batch *self) {
+    if (pf_is_framework(pinfeed_batch_get_info(self->handle)->device)) {
+        pf_end_safely(end_batch, self->handle, NULL);
+        return;
+    }
     if (self->fence && release_after_fence(self))
         return;
-    /* After a failed fence the buffers must never be written again. OpenCL frees a buffer only once
+    /* Without an event the buffers must never be written again. OpenCL frees a buffer only once
      * the commands that use it are over, so detaching is enough; failing that, they leak. */
     if (!self->fence || pinfeed_batch_detach(self->handle, NULL) == PINFEED_OK)
         pinfeed_batch_release(self->handle);

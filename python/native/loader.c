@@ -103,6 +103,10 @@ static PyObject *loader_new(PyTypeObject *type, PyObject *arguments, PyObject *n
     return (PyObject *)self;
 }
 
+static void end_loader(void *loader) {
+    pinfeed_loader_destroy(loader);
+}
+
 static void close_loader(loader_object *self) {
     while (self->held.next != &self->held)
         pf_unlink(self->held.next);
@@ -112,8 +116,11 @@ static void close_loader(loader_object *self) {
     if (!loader)
         return;
     pinfeed_loader_cancel(loader);
-    PF_WITHOUT_GIL(pthread_mutex_lock(&self->lock), pinfeed_loader_destroy(loader),
-                   pthread_mutex_unlock(&self->lock));
+    if (pf_in_framework_call()) /* it is garbage, so no other call is under way */
+        pf_end_safely(end_loader, loader, self->source);
+    else
+        PF_WITHOUT_GIL(pthread_mutex_lock(&self->lock), pinfeed_loader_destroy(loader),
+                       pthread_mutex_unlock(&self->lock));
 }
 
 static void loader_dealloc(loader_object *self) {

@@ -27,7 +27,7 @@ PyMODINIT_FUNC PyInit__native(void) {
                                 pf_state_functions,
                                 pf_export_functions,
                                 pf_error_functions,
-                                pf_settings_functions,
+                                pf_settings_functions, pf_framework_functions,
                                 NULL};
     if (!pf_count_forks())
         return PyErr_NoMemory();

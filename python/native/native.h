@@ -61,7 +61,7 @@ typedef struct pf_py_batch {
 extern PyTypeObject pf_device_type, pf_pinned_type, pf_buffer_type, pf_event_type, pf_view_type,
     pf_settings_type, pf_source_type, pf_loader_type, pf_order_type, pf_batch_type;
 extern PyMethodDef pf_device_functions[], pf_source_functions[], pf_state_functions[],
-    pf_export_functions[], pf_error_functions[], pf_settings_functions[];
+    pf_export_functions[], pf_error_functions[], pf_settings_functions[], pf_framework_functions[];
 
 /* Call it once, before the first object is made. False when out of memory. */
 bool pf_count_forks(void);
@@ -89,6 +89,14 @@ PyObject *pf_wrap_device(pinfeed_device *handle);
 const char *pf_transfer_name(pinfeed_transfer transfer);
 PyObject *pf_tensor_tuple(const pinfeed_tensor *tensor);
 void pf_unlink(pf_link *link);
+
+bool pf_is_framework(const pinfeed_device *device);
+/* Whether the library is calling a framework on this thread, where the garbage collector may run.
+ */
+bool pf_in_framework_call(void);
+/* Ends a handle without the GIL. Inside a call to a framework, that could wait for the very thread
+ * or lock that made the call, so the main thread does it later; `kept` lives until then. */
+void pf_end_safely(void (*end)(void *handle), void *handle, PyObject *kept);
 
 PyObject *pf_state_tuple(const pinfeed_state *state);
 /* An "O&" converter, to a pinfeed_state. */

@@ -46,7 +46,7 @@ class _Members:
                 raise KeyError(str(error)) from None
             gather = Gatherer(source._native, batch.device)
             self._gatherers[group, key, batch.device] = gather
-        return gather(batch.indices)["x"]._as(self._output)
+        return gather(batch.indices)._tensor("x")._as(self._output)
 
 
 class _Group(Mapping[str, Any]):

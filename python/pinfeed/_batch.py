@@ -41,12 +41,16 @@ class Batch(MutableMapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         value = self._values.get(name)
         if value is None and name not in self._values:
-            if (field := self._fields.get(name)) is None:
+            if name not in self._fields:
                 raise KeyError(f"no field {name!r}; the batch has {list(self._fields)}")
-            _, dtype_name, shape, handle = self._native.field(field)
-            value = Tensor(self._native, field, handle, shape, dtype_name, self.device)
-            value = self._values[name] = value._as(self._output)
+            value = self._values[name] = self._tensor(name)._as(self._output)
         return value
+
+    def _tensor(self, name: str) -> Tensor:
+        """A field that has not been handed to any framework."""
+        field = self._fields[name]
+        _, dtype_name, shape, handle = self._native.field(field)
+        return Tensor(self._native, field, handle, shape, dtype_name, self.device)
 
     # The table of fields is shared between batches, so a change makes a new one.
     def __setitem__(self, name: str, value: Any) -> None:

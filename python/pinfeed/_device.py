@@ -1,16 +1,20 @@
 """Everything that `device=` accepts, as one type."""
 
+import functools
+import importlib.util
 import os
 import re
+import sys
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from . import _checks, _native
 from ._arrays import is_instance
 from ._errors import ArgumentError, DeviceError, printable
+from ._framework import Driver
 from ._queues import PyOpenCLQueue, Queue, TinygradQueue
 
-# A string, a Device, a pyopencl.CommandQueue, a tinygrad device or torch.device("cpu").
+# A string, a Device, a pyopencl.CommandQueue, a tinygrad device or a torch.device.
 DeviceLike: TypeAlias = Any
 Output: TypeAlias = Literal["numpy", "torch", "pyopencl", "tinygrad"] | None
 
@@ -37,8 +41,11 @@ class DeviceInfo:
 class Device:
     """An open device. Get one from open_device()."""
 
-    def __init__(self, native: _native.Device, queue: Queue | None = None) -> None:
+    def __init__(
+        self, native: _native.Device, queue: Queue | None = None, driver: Driver | None = None
+    ) -> None:
         self._native = native
+        self._driver = driver
         self.info = DeviceInfo(**native.info())
         self.is_host = self.info.backend == "host"
         self._context, self._id = native.opencl()
@@ -80,8 +87,10 @@ class Device:
 # Devices stay open, so that their contexts and compiled kernels serve every later call.
 _by_string: dict[str, Device] = {}
 _by_queue: dict[object, Device] = {}
+by_framework: dict[object, Device] = {}
 _MOST_QUEUES = 16
 os.register_at_fork(after_in_child=_by_string.clear)
+os.register_at_fork(after_in_child=by_framework.clear)
 
 
 def devices() -> list[DeviceInfo]:
@@ -109,6 +118,33 @@ def _from_queue(key: object, kind: type[PyOpenCLQueue | TinygradQueue], framewor
     return device
 
 
+def _from_torch(device: Any) -> Device:
+    from ._torch_device import TorchDriver, locate
+
+    if (device := locate(device)) not in by_framework:
+        driver = TorchDriver(device)
+        about = driver.backend, driver.index, driver.name, driver.pci_address, driver.memory_bytes
+        native = _native.adopt_framework(driver, *about, driver.pins, driver.runs_plans)
+        by_framework.setdefault(device, Device(native, driver=driver))
+    return by_framework[device]
+
+
+@functools.cache
+def _is_own(backend: str) -> bool:
+    return backend in ("auto", "cpu", "opencl") or _native.has_backend(backend)
+
+
+def _is_for_torch(string: str) -> bool:
+    """The library's own names come first, so only an unknown one imports torch."""
+    if not re.fullmatch(r"\w+(:\d+)?", string, re.ASCII) or _is_own(string.partition(":")[0]):
+        return False
+    if not sys.modules.get("torch") and not importlib.util.find_spec("torch"):
+        return False
+    from ._torch_device import knows
+
+    return knows(string)
+
+
 def _prefer_tinygrad(device: Device) -> Device:
     """tinygrad can use no context but its own, whereas pinfeed and PyOpenCL can use any."""
     queue = TinygradQueue.opened(device._id) if device._context else None
@@ -119,17 +155,28 @@ def from_native(native: _native.Device) -> Device:
     return _prefer_tinygrad(_by_string.setdefault(native.info()["string"], Device(native)))
 
 
+def _is_for_tinygrad(string: str) -> bool:
+    return bool(re.fullmatch(r"CL(:\d+)?", string))
+
+
+def _default_string() -> str:
+    return os.environ.get("PINFEED_DEVICE") or "auto"
+
+
 def device_string(device: DeviceLike) -> str | None:
     """The string that the library would open, or None for any other kind of device."""
     if device is None:
-        return os.environ.get("PINFEED_DEVICE") or "auto"
+        string = _default_string()
+        return None if _is_for_torch(string) else string
     if is_instance(device, "torch", "device"):
-        return "host" if device.type == "cpu" else str(device)
-    return device if isinstance(device, str) and not re.fullmatch(r"CL(:\d+)?", device) else None
+        return {"cpu": "host", "opencl": str(device)}.get(device.type)
+    if not isinstance(device, str) or _is_for_tinygrad(device) or _is_for_torch(device):
+        return None
+    return device
 
 
 def open_device(device: DeviceLike = None) -> Device:
-    """Opens a device string, or adopts a PyOpenCL queue or a tinygrad device such as "CL".
+    """Opens a device string, a torch device, a PyOpenCL queue or a tinygrad device such as "CL".
 
     None means $PINFEED_DEVICE, else "auto".
     """
@@ -140,16 +187,18 @@ def open_device(device: DeviceLike = None) -> Device:
             native = _native.open_device(string)
             _by_string[string] = _by_string.setdefault(native.info()["string"], Device(native))
         return _prefer_tinygrad(_by_string[string])
-    if isinstance(device, str):
+    if isinstance(device, str) and _is_for_tinygrad(device):
         import tinygrad
 
         device = tinygrad.Device[device]
+    if device is None or isinstance(device, str) or is_instance(device, "torch", "device"):
+        return _from_torch(device or _default_string())
     if is_instance(device, "pyopencl", "CommandQueue"):
         return _from_queue(device.int_ptr, PyOpenCLQueue, device)
     if is_instance(device, "tinygrad.runtime.ops_cl", "CLDevice"):
         return _from_queue(device, TinygradQueue, device)
     raise ArgumentError(
-        'device must be a string such as "opencl", a pyopencl.CommandQueue or '
+        'device must be a string such as "opencl", a torch.device, a pyopencl.CommandQueue or '
         f'tinygrad.Device["CL"], not {device!r}'
     )
 
@@ -159,5 +208,5 @@ def device_for_output(device: DeviceLike, output: Output) -> DeviceLike:
     homes = {None: None, "numpy": "host", "torch": "host", "pyopencl": "opencl", "tinygrad": "CL"}
     _checks.choice("output", output, *homes)
     if device is None and output == "pyopencl":
-        return None if (device_string(None) or "").startswith("opencl") else "opencl"
+        return None if _default_string().startswith("opencl") else "opencl"
     return homes[output] if device is None else device

@@ -6,10 +6,13 @@ import numpy as np
 
 from . import _native
 from ._arrays import Array, as_torch, is_numeric, is_torch, on_host
-from ._device import Device, DeviceLike, Output, device_for_output, open_device
+from ._device import Device, DeviceLike, Output, by_framework, device_for_output, open_device
+from ._framework import Driver
 from ._pool import pinned_pool
 from ._tensor import Tensor
 from ._tree import map_children, map_leaves
+
+_ANY_SIZE = 1 << 47  # a framework's buffer takes no memory until it is given an array
 
 
 def is_array(data: object) -> bool:
@@ -36,6 +39,8 @@ def pin_memory(data: Any, device: DeviceLike = None) -> Any:
     def pin(leaf: Any) -> Any:
         if not is_numeric(leaf):
             return leaf.pin_memory()
+        if opened._driver:
+            return opened._driver.pinned_copy(leaf)
         array, dtype_name = on_host(leaf)
         pinned = pinned_pool._pin(array, opened)
         if is_torch(leaf):
@@ -68,17 +73,26 @@ class Upload:
         device = self._device
         if isinstance(data, Tensor) and data.device is device:
             return data
+        if (driver := device._driver) and driver.moves_itself(data):
+            return self._leave_to(driver, data)
         array, dtype_name = host_array(data)
         if device.is_host:
             keep = self._owned and array.flags.c_contiguous
             return Tensor._of_array(array if keep else np.array(array, order="C"), dtype_name)
         buffer = _native.Buffer(device._native, array.nbytes)
+        if driver:
+            driver.retype(driver.buffer(buffer.handle), dtype_name, array.shape)
         event = pinned_pool._upload(array, device, buffer) if self._staged and array.size else None
         if array.size and not event:
             buffer.upload(np.ascontiguousarray(array)).wait()
         tensor = Tensor(buffer, 0, buffer.handle, array.shape, dtype_name, device, event)
         self._tensors.append(tensor)
         return tensor
+
+    def _leave_to(self, driver: Driver, data: Any) -> Tensor:
+        owner = _native.Buffer(self._device._native, _ANY_SIZE)
+        driver.move(buffer := driver.buffer(owner.handle), data)
+        return Tensor(owner, 0, owner.handle, buffer.shape, buffer.dtype_name, self._device)
 
     def wait(self) -> None:
         for tensor in self._tensors:
@@ -91,7 +105,8 @@ def pinning_pays(device: Device) -> bool:
 
 
 def convert(data: Any, output: Output) -> Any:
-    if output is None:
+    """On a framework's device, tensors become its arrays even without an `output`."""
+    if output is None and not by_framework:
         return data
     return map_leaves(data, lambda leaf: isinstance(leaf, Tensor), lambda leaf: leaf._as(output))
 

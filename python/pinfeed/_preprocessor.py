@@ -66,7 +66,7 @@ class Transformer:
             feed, gather = self._current
             feed.rows = rows
             try:
-                tensor: Tensor = gather(np.arange(len(rows), dtype=np.int64))["x"]
+                tensor = gather(np.arange(len(rows), dtype=np.int64))._tensor("x")
             finally:
                 feed.rows = ()
         return tensor

@@ -29,7 +29,12 @@ class Queue(Protocol):
 class Fence(list[Queue]):
     """The queues that may be reading a batch. Releasing the batch calls it."""
 
-    def __call__(self) -> Marker:
+    has_unknown_reader = False
+
+    def __call__(self) -> Marker | None:
+        """None means that the batch's buffers must never be written again."""
+        if self.has_unknown_reader:
+            return None
         # The library takes one event, and a second queue is rare.
         for queue in self[1:]:
             queue.marker().wait()

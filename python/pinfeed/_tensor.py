@@ -1,12 +1,13 @@
 """An array on a device, and the ways to hand it to a framework."""
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
 
 from . import _native
-from ._arrays import STORAGE, Array, address, array_at, as_torch
+from ._arrays import STORAGE, Array, address, array_at, as_torch, is_instance
 from ._device import Device, Output, open_device
 from ._queues import Fence, Queue
 
@@ -89,15 +90,31 @@ class Tensor:
             upload.wait()
             self._upload = None
 
+    def _fence(self) -> Fence:
+        """Only a batch's buffers are ever written again, so only a batch keeps its fence."""
+        if not isinstance(self._owner, _native.Batch):
+            return Fence()
+        if not isinstance(fence := self._owner.fence, Fence):
+            fence = self._owner.fence = Fence()
+        return fence
+
     def _lend(self, *queues: Queue) -> int:
-        """Only a batch's buffers are ever written again, so only they need a fence."""
         self.wait()
-        if queues and isinstance(self._owner, _native.Batch):
-            fence = self._owner.fence
-            if not isinstance(fence, Fence):
-                fence = self._owner.fence = Fence()
+        if queues:
+            fence = self._fence()
             fence.extend([queue for queue in queues if queue not in fence])
         return self._handle
+
+    def _lend_to_stream(self, stream: object) -> int:
+        if self.device.is_host:
+            return self.handle  # its readers have finished when they let go of it
+        if is_instance(stream, "pyopencl", "CommandQueue"):
+            return self._lend(self.device._pyopencl_queue(stream))
+        if stream is not None and not isinstance(stream, int):
+            raise BufferError(f"stream must be a pyopencl.CommandQueue or None, not {stream!r}")
+        if self.device._context:
+            self._fence().has_unknown_reader = True
+        return self.handle
 
     @property
     def handle(self) -> int:
@@ -176,19 +193,38 @@ class Tensor:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> object:
-        """On OpenCL the data pointer is the cl_mem. Asking for the CPU gives a copy."""
+        """On OpenCL the data pointer is the cl_mem. Asking for the CPU gives a copy.
+
+        The data is complete, so any queue may read it. If `stream` is the pyopencl.CommandQueue
+        that will, a batch's memory is reused after that queue's work, and otherwise never.
+        """
         here = self.__dlpack_device__()
         target = here if dl_device is None else (int(dl_device[0]), int(dl_device[1]))
         copied = bool(copy) or target != here
         if copied and (copy is False or target != (_DL_CPU, 0)):
             raise BufferError(f"{self!r} can be shared where it is, or copied to the CPU")
+        # torch says nothing of itself in the call, and aborts on a device that it does not know.
+        if target[0] != _DL_CPU and _is_called_by("torch"):
+            raise BufferError(
+                f"torch cannot use the memory of {self!r}; call its to_torch() for a copy, or "
+                "give the loader one of torch's own devices, as in device=torch.device('xpu')"
+            )
         lent = Tensor._of_array(self.numpy().copy(), self.dtype_name) if copied else self
         code = _DL_BFLOAT if self.dtype_name == "bfloat16" else _DL_TYPE_CODES[self.dtype.kind]
         versioned = max_version is not None and max_version[0] >= 1
         element = code, 8 * self.dtype.itemsize
-        return _native.dlpack(lent, lent.handle, target, element, self.shape, versioned, copied)
+        handle = lent._lend_to_stream(stream)
+        return _native.dlpack(lent, handle, target, element, self.shape, versioned, copied)
 
     def _as(self, output: Output) -> Any:
+        if (driver := self.device._driver) and output in (None, driver.output):
+            return driver.hand_over(driver.buffer(self._handle))
         if output is None:
             return self
         return self.numpy() if output == "numpy" else getattr(self, "to_" + output)()
+
+
+def _is_called_by(package: str) -> bool:
+    """Whether the caller of this function's caller belongs to `package`."""
+    frame = sys._getframe(1).f_back
+    return bool(frame and frame.f_globals.get("__name__", "").partition(".")[0] == package)

@@ -62,6 +62,15 @@ static pinfeed_status choose_by_name(const pf_selector *selector, uint32_t local
     return choose_from(pf_registry_find(selector->backend), selector, local_rank, chosen, error);
 }
 
+const pinfeed_backend *pinfeed_backend_find(const char *name) {
+    if (!name)
+        return NULL;
+    if (!pf_registry_find(name))
+        pf_plugins_load(NULL, NULL, NULL);
+    const pf_backend_entry *entry = pf_registry_find(name);
+    return entry ? &entry->table : NULL;
+}
+
 static pinfeed_status explain_missing(const pf_selector *selector, const char *trouble,
                                       pinfeed_error *error) {
     pinfeed_device_list *list;

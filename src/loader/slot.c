@@ -219,6 +219,26 @@ static size_t filled_bytes(const pf_slot *slot, size_t part) {
     return field->offset + slot->fields[last].used;
 }
 
+static pinfeed_status retype_buffers(const pf_slot *slot, pinfeed_error *error) {
+    const pf_layout *layout = slot->layout;
+    for (size_t i = 0; i < layout->field_count; i++) {
+        const pf_field_layout *field = &layout->fields[i];
+        const pinfeed_tensor *tensor = &slot->fields[i].tensor;
+        bool ends_part = layout->parts[field->part].last_field == i;
+        bool owns_part = ends_part && !field->offset && !field->on_device;
+        pinfeed_array_type type = {tensor->dtype, tensor->ndim, tensor->shape};
+        if (owns_part || field->on_device)
+            PF_TRY(layout->backend->retype_buffer(layout->handle, tensor->handle, &type, error));
+        if (ends_part && !owns_part) {
+            int64_t bytes = (int64_t)filled_bytes(slot, field->part);
+            type = (pinfeed_array_type){PINFEED_UINT8, 1, &bytes};
+            PF_TRY(layout->backend->retype_buffer(layout->handle, slot->parts[field->part].buffer,
+                                                  &type, error));
+        }
+    }
+    return PINFEED_OK;
+}
+
 static pinfeed_status upload(pf_slot *slot, void *queue, void **last, pinfeed_error *error) {
     const pf_layout *layout = slot->layout;
     for (size_t i = 0; i < layout->part_count; i++) {
@@ -294,6 +314,8 @@ pinfeed_status pf_slot_submit(pf_slot *slot, const pf_queues *queues, pinfeed_wa
     const pf_layout *layout = slot->layout;
     void *last = NULL;
     slot->uploaded_bytes = 0;
+    if (layout->backend->retype_buffer)
+        PF_TRY(retype_buffers(slot, error));
     PF_TRY(flush_after(upload(slot, queues->copy, &last, error), layout, queues->copy, error));
     if (layout->has_device_plans)
         PF_TRY(flush_after(run_plans(slot, queues->kernel, last, &last, error), layout,

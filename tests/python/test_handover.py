@@ -45,6 +45,48 @@ def test_dlpack_of_bfloat16_and_from_opencl():
         np.from_dlpack(tensor, device="cpu", copy=False)
 
 
+def test_torch_is_told_that_it_cannot_take_opencl_memory():
+    tensor = pinfeed.to_device(X, "opencl")
+    with pytest.raises(BufferError, match=r"to_torch\(\).*device="):
+        torch.from_dlpack(tensor)
+    assert_array_equal(tensor.to_torch(), X)
+
+
+def test_dlpack_refuses_a_stream_that_cannot_be_the_readers(queue):
+    tensor = pinfeed.to_device(X, "opencl")
+    with pytest.raises(pinfeed.DeviceError, match="another OpenCL context"):
+        tensor.__dlpack__(stream=queue)
+    with pytest.raises(BufferError, match="CommandQueue"):
+        tensor.__dlpack__(stream="default")
+
+
+@pytest.mark.parametrize("names_its_queue", [True, False])
+def test_a_dlpack_reader_may_let_go_before_its_commands_run(queue, names_its_queue):
+    reader = cl.CommandQueue(queue.context)
+    gate = cl.UserEvent(queue.context)
+    values, copies = np.empty((20, 2, 6), np.float32), []
+    loader = DataLoader(pinfeed.open(X), 2, device=queue, transfer="staged", prefetch=2, timeout=1)
+    batches, is_open = iter(loader), False
+    for out in values:
+        tensor = None
+        while tensor is None:
+            try:
+                tensor = next(batches)["x"]
+            except pinfeed.TimedOutError:  # every buffer waits for the reader
+                if not is_open:
+                    gate.set_status(cl.command_execution_status.COMPLETE)
+                is_open = True
+        tensor.__dlpack__(stream=reader if names_its_queue else None)
+        memory = cl.Buffer.from_int_ptr(tensor.handle)
+        copies.append(cl.enqueue_copy(reader, out, memory, is_blocking=False, wait_for=[gate]))
+        del tensor, memory
+    if not is_open:
+        gate.set_status(cl.command_execution_status.COMPLETE)
+    reader.finish()
+    assert_array_equal(values.reshape(X.shape), X)
+    assert is_open or not names_its_queue
+
+
 @pytest.mark.parametrize(("output", "kind"), [("numpy", np.ndarray), ("torch", torch.Tensor)])
 def test_output_gives_the_frameworks_own_arrays(output, kind):
     for dataset in pinfeed.open(X), [{"x": row} for row in X]:
