@@ -151,6 +151,11 @@ PINFEED_API const pinfeed_field *pinfeed_source_field(const pinfeed_source *sour
 PINFEED_API const pinfeed_field *pinfeed_source_find_field(const pinfeed_source *source,
                                                            const char *name);
 
+/* The next warning from opening or reading the source, as of files that were left out; or NULL.
+ * Each is given once, and the source owns it. A loader with `on_notice` takes those that remain,
+ * and a source that is built on this one gets a copy of them. */
+PINFEED_API const char *pinfeed_source_take_warning(pinfeed_source *source);
+
 /* Reads and decodes every sample on the calling thread, and calls `report` with each one that
  * fails, until it returns false. Bad samples do not fail the call. */
 PINFEED_API pinfeed_status pinfeed_source_verify(pinfeed_source *source,

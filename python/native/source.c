@@ -67,6 +67,10 @@ static PyObject *source_format(pf_py_source *self, PyObject *Py_UNUSED(arguments
     return pf_text(pinfeed_source_format(self->handle));
 }
 
+static PyObject *source_take_warning(pf_py_source *self, PyObject *Py_UNUSED(arguments)) {
+    return Py_BuildValue("y", pinfeed_source_take_warning(self->handle));
+}
+
 static PyObject *source_subset(pf_py_source *self, PyObject *arguments) {
     Py_buffer indices;
     if (!PyArg_ParseTuple(arguments, "y*", &indices))
@@ -100,6 +104,7 @@ static PyMethodDef source_methods[] = {
     {"length", (PyCFunction)source_length, METH_NOARGS, NULL},
     {"format", (PyCFunction)source_format, METH_NOARGS, NULL},
     {"subset", (PyCFunction)source_subset, METH_VARARGS, NULL},
+    {"take_warning", (PyCFunction)source_take_warning, METH_NOARGS, NULL},
     {0},
 };
 

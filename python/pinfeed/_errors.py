@@ -1,5 +1,8 @@
 """Exceptions. Each is a pinfeed.Error, and also the built-in type that a caller would expect."""
 
+import inspect
+import warnings
+
 from . import _native
 from ._options import respell
 
@@ -72,6 +75,14 @@ def printable(message: bytes) -> str:
     """
     text = respell(message.decode(errors="backslashreplace"))
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def warn(message: bytes) -> None:
+    """Gives a warning of the library, at the nearest line outside this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(printable(message), PinfeedWarning, stacklevel=level)
 
 
 def _from_status(status: int, message: bytes) -> Error:

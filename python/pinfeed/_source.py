@@ -13,7 +13,7 @@ import numpy as np
 from . import _checks, _native
 from ._arrays import STORAGE, Array, on_host
 from ._engine import Gatherer
-from ._errors import ArgumentError, DataError, Error, FileError
+from ._errors import ArgumentError, DataError, Error, FileError, warn
 from ._keywords import TransformOptions, takes_source_options
 from ._options import OPTIONS, in_scope
 from ._schema import Option
@@ -67,6 +67,7 @@ class Source:
         self._has_shard_member: bool = any(part._has_shard_member for part in parts)
         # The arrays that take ops.
         self._images: tuple[str, ...] = tuple(name for part in parts for name in part._images)
+        self._warnings: list[bytes] = []  # of opening its files
         self._gather = Gatherer(native, "host")
 
     @cached_property
@@ -204,6 +205,7 @@ def _open_files(inputs: Sequence[bytes], own: Mapping[str, Any], /, **options: A
     native = _native.open_source(tuple(inputs), Settings(own).native())
     source = Source(native, partial(_open_files, inputs, own))
     source._has_files = True
+    source._warnings = list(iter(native.take_warning, None))
     # 1.0.0 lets its image options pass over a shard's array that is chosen as a MEMBER.
     source._has_shard_member = source.format == "tar" and any(b":" in path for path in inputs)
     source._images = tuple(_arrays_for_ops([source], own))
@@ -330,10 +332,10 @@ def _list_parts(inputs: Sequence[Any]) -> tuple[list[bytes], list[Source | None]
 
 
 def _open_again(inputs: Sequence[Any], own: Mapping[str, Any], /, **options: Any) -> Source:
-    return open_with(inputs, _merged(own, options))
+    return open_with(inputs, _merged(own, options), warns=False)
 
 
-def open_with(inputs: Sequence[Any], options: Mapping[str, Any]) -> Source:
+def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = True) -> Source:
     """open(), with the options apart and by the library's names."""
     options = {
         name: value
@@ -346,11 +348,13 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any]) -> Source:
     if not options.get("op"):
         options.pop("op", None)
     paths, listed = _list_parts(inputs)
-    if listed == [None]:
-        return _open_files(paths, options)
-
     # Only the whole source has every array that may take ops, so the files come first with none.
-    files = _open_files(paths, {**options, "image_field": ()}) if paths else None
+    for_files = options if listed == [None] else {**options, "image_field": ()}
+    files = _open_files(paths, for_files) if paths else None
+    for message in files._warnings if files and warns else ():
+        warn(message)
+    if files and listed == [None]:
+        return files
     parts = [part for each in listed if (part := files if each is None else each) is not None]
     given = Settings(options).given
     unused = [name for name in given if OPTIONS[name].topic not in ("images", "resources")]

@@ -67,6 +67,12 @@ static void give_notice(const pinfeed_loader *loader, pinfeed_notice kind, const
     loader->options.on_notice(loader->options.notice_user, kind, message);
 }
 
+static void give_source_warnings(const pinfeed_loader *loader) {
+    const char *message;
+    while (loader->options.on_notice && (message = pf_warnings_take(&loader->source->warnings)))
+        give_notice(loader, PINFEED_NOTICE_WARNING, "%s", message);
+}
+
 /* Creating and destroying. */
 
 static pinfeed_status keep_options(pinfeed_loader *loader, const pinfeed_loader_options *options,
@@ -345,6 +351,7 @@ pinfeed_status pinfeed_loader_start(pinfeed_loader *loader, pinfeed_error *error
         loader->info = unstarted;
         return PF_FAIL(error, status, "%s", cause.message);
     }
+    give_source_warnings(loader);
     announce(loader);
     return PINFEED_OK;
 }
@@ -378,6 +385,7 @@ pinfeed_status pinfeed_loader_next_within(pinfeed_loader *loader, int64_t timeou
         loader->info.position = 0;
     } else if (*out) {
         loader->info.position = (*out)->step.end;
+        give_source_warnings(loader);
         if ((*out)->skips)
             name_skips(loader, (*out)->skips);
     }

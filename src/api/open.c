@@ -322,7 +322,9 @@ static pinfeed_status open_all(opening *self, const char *const *inputs, size_t 
     if ((*source)->length == 0)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "%s is empty: it has no samples; give data with at least one", inputs[0]);
-    return pf_add_array_stages(source, self->context.settings, spares_arrays(self), error);
+    PF_TRY(pf_add_array_stages(source, self->context.settings, spares_arrays(self), error));
+    return pf_warnings_inherit(&(*source)->warnings, &self->context.warnings) ? PINFEED_OK
+                                                                              : PF_NO_MEMORY(error);
 }
 
 pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
@@ -331,7 +333,8 @@ pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
     PF_TRY(pf_clear_source_output(out, error));
     uint64_t budget = pinfeed_settings_whole(settings, "memory_budget");
     budget = budget ? budget : pf_default_budget();
-    opening self = {.context = {settings, budget, budget}, .storages = {.settings = settings}};
+    opening self = {.context = {.settings = settings, .budget = budget, .budget_left = budget},
+                    .storages = {.settings = settings}};
     pinfeed_error own; /* attempts that fail on the way must not touch the caller's */
     pinfeed_status status = open_all(&self, inputs, count, out, &own);
     if (status != PINFEED_OK) {
@@ -345,6 +348,7 @@ pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
     }
     for (size_t i = 0; i < self.resolved_count; i++)
         pf_paths_end(&self.resolved[i]);
+    pf_warnings_clear(&self.context.warnings);
     pf_storages_end(&self.storages);
     free(self.entries);
     free(self.resolved);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/warnings.h"
 
 typedef struct pf_sample {
     int64_t index;       /* in the source that is being asked */
@@ -18,6 +19,7 @@ typedef enum pf_cache_state { PF_CACHE_OFF, PF_CACHE_ON, PF_CACHE_FULL } pf_cach
 typedef struct pf_read_context {
     const atomic_bool *stop; /* or NULL */
     pf_budget *budget;       /* caches take what they keep from here */
+    pf_warnings *warnings;   /* for pf_warn() */
     uint64_t decode_ns;      /* spent on images */
     uint64_t ops_ns;         /* on the ops of arrays */
     uint64_t inflate_ns;     /* on compressed chunks that several samples share */

@@ -27,6 +27,7 @@ typedef struct walk {
     pf_bytes folders;
     size_t count;
     size_t listed; /* the folder whose entries are arriving */
+    pf_warnings *warnings;
     pinfeed_error *error;
 } walk;
 
@@ -178,8 +179,14 @@ static pinfeed_status walk_root(walk *w, const char *path) {
     for (size_t index = root + 1, end = w->count; index < end; index++)
         PF_TRY(add_class(w, index));
     /* As in torchvision, images beside the class folders belong to no class and do not count. */
+    const folder *top = folder_at(w, root);
     if (pf_image_files_length(w->files) == before)
-        PF_TRY(add_images(w, folder_at(w, root), (pf_label){0}));
+        PF_TRY(add_images(w, top, (pf_label){0}));
+    else if (top->image_count)
+        PF_TRY(pf_warn(w->warnings, w->error,
+                       "%s: images beside the class folders are left out: %zu, such as %s; move "
+                       "them into a class",
+                       path, top->image_count, (const char *)top->images.data));
     if (pf_image_files_length(w->files) == before)
         return PF_FAIL(w->error, PINFEED_ERROR_DATA,
                        "%s: the folder holds no images (.jpg, .jpeg, .png or .webp); for other "
@@ -189,11 +196,12 @@ static pinfeed_status walk_root(walk *w, const char *path) {
 }
 
 static pinfeed_status list_folder(pf_image_files *files, const pf_input *input,
-                                  pinfeed_error *error) {
+                                  pf_open_context *context, pinfeed_error *error) {
     if (input->member)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "%s: a folder has no members; leave out \":%s\"",
                        input->path, input->member);
-    walk w = {.files = files, .storage = input->storage, .error = error};
+    walk w = {
+        .files = files, .storage = input->storage, .warnings = &context->warnings, .error = error};
     pinfeed_status status = walk_root(&w, input->path);
     forget_from(&w, 0);
     free(w.folders.data);
@@ -206,8 +214,7 @@ static bool recognises(const pf_input *input) {
 
 static pinfeed_status open_folders(const pf_input *inputs, size_t count, pf_open_context *context,
                                    pinfeed_source **out, pinfeed_error *error) {
-    (void)context;
-    return pf_image_files_open(list_folder, inputs, count, out, error);
+    return pf_image_files_open(list_folder, inputs, count, context, out, error);
 }
 
 const pf_format pf_folder_format = {.name = "folder",

@@ -25,6 +25,7 @@ typedef struct pf_open_context {
     const pinfeed_settings *settings;
     uint64_t budget;      /* as it was at the start */
     uint64_t budget_left; /* a format subtracts what it keeps in memory */
+    pf_warnings warnings; /* for pf_warn(); the opened source gets them */
 } pf_open_context;
 
 typedef struct pf_format {

@@ -14,7 +14,8 @@ static pinfeed_status refuse_gzip(const pf_input *input, uint64_t *size, pinfeed
 }
 
 static pinfeed_status list_file(pf_image_files *files, const pf_input *input,
-                                pinfeed_error *error) {
+                                pf_open_context *context, pinfeed_error *error) {
+    (void)context;
     if (input->member)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "%s: an image has no members; leave out \":%s\"",
                        input->path, input->member);
@@ -23,8 +24,7 @@ static pinfeed_status list_file(pf_image_files *files, const pf_input *input,
 
 static pinfeed_status open_files(const pf_input *inputs, size_t count, pf_open_context *context,
                                  pinfeed_source **out, pinfeed_error *error) {
-    (void)context;
-    return pf_image_files_open(list_file, inputs, count, out, error);
+    return pf_image_files_open(list_file, inputs, count, context, out, error);
 }
 
 const pf_format pf_image_format = {.name = "image",

@@ -197,7 +197,7 @@ static pinfeed_status sort_classes(pf_image_files *self, pinfeed_error *error) {
 }
 
 static pinfeed_status fill(pf_image_files *self, pf_file_lister *list, const pf_input *inputs,
-                           size_t count, pinfeed_error *error) {
+                           size_t count, pf_open_context *context, pinfeed_error *error) {
     char *name = strdup(inputs->field ? inputs->field : "image");
     self->fields[IMAGE_FIELD] = PINFEED_FIELD(.kind = PF_FIELD_ENCODED, .name = name);
     self->fields[LABEL_FIELD] = PINFEED_FIELD(.name = "label", .dtype = PINFEED_INT64);
@@ -207,7 +207,7 @@ static pinfeed_status fill(pf_image_files *self, pf_file_lister *list, const pf_
     for (size_t i = 0; i < count; i++) {
         self->storage = inputs[i].storage;
         traits->hints = PF_MAX(traits->hints, pf_storage_hint_use(self->storage));
-        PF_TRY(list(self, &inputs[i], error));
+        PF_TRY(list(self, &inputs[i], context, error));
     }
     self->source.fields = self->fields;
     self->source.field_count = self->label_kind == PF_LABEL_NONE ? 1 : 2;
@@ -219,11 +219,12 @@ static pinfeed_status fill(pf_image_files *self, pf_file_lister *list, const pf_
 }
 
 pinfeed_status pf_image_files_open(pf_file_lister *list, const pf_input *inputs, size_t count,
-                                   pinfeed_source **out, pinfeed_error *error) {
+                                   pf_open_context *context, pinfeed_source **out,
+                                   pinfeed_error *error) {
     pf_image_files *self = calloc(1, sizeof *self);
     if (!self)
         return PF_NO_MEMORY(error);
     pf_source_init(&self->source, &image_files_ops, inputs->format->name);
     self->source.reader_bytes = sizeof(file_reader);
-    return pf_source_finish(&self->source, fill(self, list, inputs, count, error), out);
+    return pf_source_finish(&self->source, fill(self, list, inputs, count, context, error), out);
 }

@@ -9,11 +9,12 @@ typedef struct pf_image_files pf_image_files;
 
 /* Adds one input's files. */
 typedef pinfeed_status pf_file_lister(pf_image_files *files, const pf_input *input,
-                                      pinfeed_error *error);
+                                      pf_open_context *context, pinfeed_error *error);
 
 /* A format's open(): lists every input, and numbers the classes of them all in sorted order. */
 pinfeed_status pf_image_files_open(pf_file_lister *list, const pf_input *inputs, size_t count,
-                                   pinfeed_source **out, pinfeed_error *error);
+                                   pf_open_context *context, pinfeed_source **out,
+                                   pinfeed_error *error);
 
 typedef enum pf_label_kind { PF_LABEL_NONE, PF_LABEL_NUMBER, PF_LABEL_CLASS } pf_label_kind;
 

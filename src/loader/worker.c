@@ -51,11 +51,13 @@ pinfeed_status pf_worker_create(const pf_work *work, pf_worker **out, pinfeed_er
     pf_worker *worker = *out = pf_alloc_aligned(sizeof *worker);
     if (!worker)
         return PF_NO_MEMORY(error);
-    *worker = (pf_worker){
-        .context = {.stop = &work->stop, .budget = work->cache_budget, .skip = skip_row},
-        .source = work->source,
-        .order = work->order,
-        .run_rows = work->run_rows};
+    *worker = (pf_worker){.context = {.stop = &work->stop,
+                                      .budget = work->cache_budget,
+                                      .warnings = &work->source->warnings,
+                                      .skip = skip_row},
+                          .source = work->source,
+                          .order = work->order,
+                          .run_rows = work->run_rows};
     size_t fields = worker->source->field_count;
     worker->sinks = calloc(fields, sizeof *worker->sinks);
     worker->sink_pointers = calloc(fields, sizeof *worker->sink_pointers);

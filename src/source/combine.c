@@ -42,6 +42,12 @@ void *pf_combined_create(size_t size, const pf_source_ops *ops, pinfeed_source *
         if (strcmp(sources[i]->format, sources[0]->format) != 0)
             self->base.format = "mixed";
     }
+    for (size_t i = 0; i < count; i++)
+        if (!pf_warnings_inherit(&self->base.warnings, &sources[i]->warnings)) {
+            pf_warnings_clear(&self->base.warnings);
+            pf_combined_destroy(&self->base);
+            return NULL;
+        }
     return self;
 }
 

@@ -98,10 +98,15 @@ void pinfeed_source_release(pinfeed_source *source) {
         return;
     kept_file *files = source->files.data;
     size_t count = count_files(source);
+    pf_warnings_clear(&source->warnings);
     source->ops->destroy(source);
     for (size_t i = 0; i < count; i++)
         pf_file_release(files[i].file);
     free(files);
+}
+
+const char *pinfeed_source_take_warning(pinfeed_source *source) {
+    return source ? pf_warnings_take(&source->warnings) : NULL;
 }
 
 int64_t pinfeed_source_length(const pinfeed_source *source) {

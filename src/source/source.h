@@ -72,8 +72,9 @@ struct pinfeed_source {
     size_t field_count;
     size_t reader_bytes;
     pf_source_traits traits;
-    pf_bytes files;     /* see pf_source_keep_file() */
-    atomic_bool in_use; /* a stream serves one loader at a time */
+    pf_bytes files;       /* see pf_source_keep_file() */
+    pf_warnings warnings; /* of opening it, and of reads that were asked of it */
+    atomic_bool in_use;   /* a stream serves one loader at a time */
 };
 
 static inline void pf_source_init(pinfeed_source *source, const pf_source_ops *ops,

@@ -128,7 +128,10 @@ pinfeed_status pinfeed_source_verify(pinfeed_source *source,
         return PINFEED_OK;
     atomic_bool stop = false;
     pf_budget nothing_to_cache = {0};
-    verifier self = {.context = {.stop = &stop, .budget = &nothing_to_cache, .skip = note_skip},
+    verifier self = {.context = {.stop = &stop,
+                                 .budget = &nothing_to_cache,
+                                 .warnings = &source->warnings,
+                                 .skip = note_skip},
                      .source = source};
     pinfeed_status status = prepare(&self, error);
     if (status == PINFEED_OK)

@@ -24,6 +24,7 @@ static void open_list(const char *member, const uint8_t *data, size_t size) {
             abort();
         pinfeed_source_release(source);
     }
+    pf_warnings_clear(&context.warnings);
     pf_file_release(input.file);
     pf_storage_release(input.storage);
 }

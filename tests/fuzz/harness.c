@@ -55,7 +55,7 @@ static void finish(pinfeed_status status, pinfeed_source *source, const pinfeed_
 
 void fuzz_format(const pf_format *format, const char *member, const pinfeed_settings *settings,
                  const uint8_t *data, size_t size) {
-    pf_open_context own = {settings, BUDGET, BUDGET};
+    pf_open_context own = {.settings = settings, .budget = BUDGET, .budget_left = BUDGET};
     pf_input input = {.path = "fuzz",
                       .member = member,
                       .head = data,
@@ -75,6 +75,7 @@ void fuzz_format(const pf_format *format, const char *member, const pinfeed_sett
             pinfeed_source_release(source);
         finish(status, source, &error);
     }
+    pf_warnings_clear(&own.warnings);
     pf_file_release(input.file);
 }
 

@@ -4,6 +4,7 @@
 #include "elements.h"
 #include "failure.h"
 #include "flags.h"
+#include "notices.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -125,6 +126,8 @@ static int verify(pinfeed_source *source, json *out) {
 int inspect_command(const cli_options *options) {
     pinfeed_source *source;
     TRY(options_open_inputs(options, &source));
+    notice_log notices = {0};
+    notices_take_warnings(&notices, source);
     json out = {.file = stdout};
     if (options->json) {
         json_begin_object(&out, NULL);
@@ -134,8 +137,12 @@ int inspect_command(const cli_options *options) {
     }
     bool verifies = pinfeed_settings_whole(options->settings, "verify");
     int status = verifies ? verify(source, options->json ? &out : NULL) : 0;
+    notices_take_warnings(&notices, source);
+    if (options->json && notices.count)
+        notices_write_json(&notices, &out);
     if (options->json)
         json_end_object(&out);
+    notices_free(&notices);
     pinfeed_source_release(source);
     return status;
 }

@@ -28,6 +28,11 @@ void notices_receive(void *user, pinfeed_notice kind, const char *message) {
     }
 }
 
+void notices_take_warnings(notice_log *log, pinfeed_source *source) {
+    for (const char *message; (message = pinfeed_source_take_warning(source));)
+        notices_receive(log, PINFEED_NOTICE_WARNING, message);
+}
+
 void notices_print_notes(const notice_log *log) {
     for (size_t i = 0; i < log->count; i++)
         if (log->kept[i].kind == PINFEED_NOTICE_INFO)

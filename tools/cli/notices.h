@@ -1,4 +1,4 @@
-/* What the loader has to say besides errors. */
+/* What the library has to say besides errors. */
 #ifndef CLI_NOTICES_H
 #define CLI_NOTICES_H
 
@@ -18,6 +18,7 @@ typedef struct notice_log {
 /* For pinfeed_loader_options.on_notice. Warnings and skipped samples are printed at once. Mere
  * notes wait for notices_print_notes(), so that a run that fails has one message. */
 void notices_receive(void *user, pinfeed_notice kind, const char *message);
+void notices_take_warnings(notice_log *log, pinfeed_source *source);
 void notices_print_notes(const notice_log *log);
 void notices_write_json(const notice_log *log, json *out);
 void notices_free(notice_log *log);

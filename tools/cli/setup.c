@@ -51,6 +51,7 @@ int pipeline_open(const cli_options *options, pipeline *out) {
             out->seed = state.seed;
     }
     TRY(options_open_inputs(options, &out->source));
+    notices_take_warnings(&out->notices, out->source);
     TRY(create_loader(options, out));
     if (state_file && pinfeed_loader_set_state(out->loader, &state, &error) != PINFEED_OK)
         return fail_run("%s: %s", state_file, error.message);

@@ -146,7 +146,8 @@ static pinfeed_status read_list(reading *r, const pf_input *input) {
 }
 
 static pinfeed_status list_rows(pf_image_files *files, const pf_input *input,
-                                pinfeed_error *error) {
+                                pf_open_context *context, pinfeed_error *error) {
+    (void)context;
     reading r = {.files = files, .error = error};
     pinfeed_status status = read_list(&r, input);
     if (status != PINFEED_OK)
@@ -188,8 +189,7 @@ static bool recognises(const pf_input *input) {
 
 static pinfeed_status open_lists(const pf_input *inputs, size_t count, pf_open_context *context,
                                  pinfeed_source **out, pinfeed_error *error) {
-    (void)context;
-    return pf_image_files_open(list_rows, inputs, count, out, error);
+    return pf_image_files_open(list_rows, inputs, count, context, out, error);
 }
 
 const pf_format pf_list_format = {.name = "list",
