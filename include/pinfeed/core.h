@@ -52,7 +52,7 @@ typedef enum pinfeed_status PINFEED_OPEN_SIGNED {
     PINFEED_OK = 0,
     PINFEED_END = 1,       /* the epoch or the stream is over */
     PINFEED_TIMEOUT = 2,   /* not yet; nothing was lost, so call again */
-    PINFEED_CANCELLED = 3, /* pinfeed_loader_cancel() interrupted the call; nothing was lost */
+    PINFEED_CANCELLED = 3, /* the program interrupted the call; nothing was lost */
 
     PINFEED_ERROR_ARGUMENT = -1,    /* an option is malformed, or conflicts with another */
     PINFEED_ERROR_IO = -2,          /* a file cannot be opened, read or written */

@@ -108,6 +108,23 @@ PINFEED_API pinfeed_status pinfeed_settings_set_texts(pinfeed_settings *settings
                                                       const char *const *texts, size_t count,
                                                       pinfeed_error *error);
 
+/* How far a long call has come. */
+typedef struct pinfeed_progress {
+    const char *task; /* for people, as "listing" or "indexing" */
+    const char *path; /* what the task concerns, or "" */
+    uint64_t done;    /* in the task's own units */
+    uint64_t total;   /* zero if it is not known */
+} pinfeed_progress;
+
+/* Returns false to cancel the call, which then frees what it made and gives PINFEED_CANCELLED. */
+typedef bool pinfeed_on_progress(void *user, const pinfeed_progress *progress);
+
+/* pinfeed_source_open_with() and pinfeed_loader_create_with() call `callback` on the caller's
+ * thread, ten times a second, and so never if they are quick. It is not called during one read
+ * from a storage, or while one compressed file or member is inflated. NULL removes it. */
+PINFEED_API void pinfeed_settings_on_progress(pinfeed_settings *settings,
+                                              pinfeed_on_progress *callback, void *user);
+
 /* Checks `required` and `needs`. Every call that takes settings does this itself. */
 PINFEED_API pinfeed_status pinfeed_settings_check(const pinfeed_settings *settings,
                                                   pinfeed_error *error);

@@ -37,6 +37,7 @@ typedef struct pf_py_device {
 typedef struct pf_py_settings {
     PyObject base;
     pinfeed_settings *handle;
+    PyObject *watcher; /* or NULL */
 } pf_py_settings;
 
 typedef struct pf_py_source {

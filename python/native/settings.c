@@ -1,6 +1,24 @@
 /* Settings, and the schema behind them. No option is known here by name. */
 #include "native.h"
 
+/* Every long call sees Ctrl-C here. The exception stays set until the call returns. */
+static bool on_progress(void *user, const pinfeed_progress *progress) {
+    const pf_py_settings *self = user;
+    if (!Py_IsInitialized()) /* an open that was abandoned outlives Python */
+        return false;
+    PyGILState_STATE state = PyGILState_Ensure();
+    bool goes_on = PyErr_CheckSignals() == 0;
+    if (goes_on && self->watcher) {
+        PyObject *answer = PyObject_CallFunction(self->watcher, "syKK", progress->task,
+                                                 progress->path, (unsigned long long)progress->done,
+                                                 (unsigned long long)progress->total);
+        goes_on = answer == Py_True;
+        Py_XDECREF(answer);
+    }
+    PyGILState_Release(state);
+    return goes_on;
+}
+
 /* For the library's options, or for the arguments of the op with the given number. */
 static PyObject *settings_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(names)) {
     Py_ssize_t number = -1;
@@ -14,6 +32,7 @@ static PyObject *settings_new(PyTypeObject *type, PyObject *arguments, PyObject 
     pinfeed_status status =
         op ? pinfeed_settings_create_for(op->options, op->option_count, &self->handle, &error)
            : pinfeed_settings_create(&self->handle, &error);
+    pinfeed_settings_on_progress(self->handle, on_progress, self);
     if (status == PINFEED_OK)
         return (PyObject *)self;
     Py_DECREF(self);
@@ -22,6 +41,7 @@ static PyObject *settings_new(PyTypeObject *type, PyObject *arguments, PyObject 
 
 static void settings_dealloc(pf_py_settings *self) {
     pinfeed_settings_destroy(self->handle);
+    Py_XDECREF(self->watcher);
     Py_TYPE(self)->tp_free(self);
 }
 
@@ -81,7 +101,13 @@ static PyObject *settings_set_texts(pf_py_settings *self, PyObject *arguments) {
     return pf_none_or_raise(status, &error);
 }
 
+static PyObject *settings_watch(pf_py_settings *self, PyObject *watcher) {
+    Py_XSETREF(self->watcher, Py_NewRef(watcher));
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef settings_methods[] = {
+    {"watch", (PyCFunction)settings_watch, METH_O, NULL},
     {"schema", (PyCFunction)settings_schema, METH_NOARGS, NULL},
     {"set", (PyCFunction)settings_set, METH_VARARGS, NULL},
     {"set_numbers", (PyCFunction)settings_set_numbers, METH_VARARGS, NULL},

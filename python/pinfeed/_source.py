@@ -16,6 +16,7 @@ from ._engine import Gatherer
 from ._errors import ArgumentError, DataError, Error, FileError, warn
 from ._keywords import TransformOptions, takes_source_options
 from ._options import OPTIONS, in_scope
+from ._progress import open_source
 from ._schema import Option
 from ._settings import Settings
 from .ops import Op
@@ -202,7 +203,7 @@ def concat(*sources: Source) -> Source:
 
 def _open_files(inputs: Sequence[bytes], own: Mapping[str, Any], /, **options: Any) -> Source:
     own = _merged(own, options)
-    native = _native.open_source(tuple(inputs), Settings(own).native())
+    native = open_source(tuple(inputs), Settings(own).native())
     source = Source(native, partial(_open_files, inputs, own))
     source._has_files = True
     source._warnings = list(iter(native.take_warning, None))

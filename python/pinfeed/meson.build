@@ -22,6 +22,7 @@ package_files = [
   '_pool.py',
   '_prefetch.py',
   '_preprocessor.py',
+  '_progress.py',
   '_python_epoch.py',
   '_queues.py',
   '_sampling.py',

@@ -3,6 +3,7 @@
 #include "api/loader_options.h"
 
 #include "base/error.h"
+#include "base/settings.h"
 #include "base/sized.h"
 #include "base/util.h"
 
@@ -300,10 +301,12 @@ pinfeed_status pinfeed_loader_create_with(pinfeed_source *source, const pinfeed_
     PF_TRY(
         pf_sized_import(&self.loader, sizeof self.loader, base, "pinfeed_loader_options", error));
     pinfeed_status status = fill(&self, settings, field_settings, field_count, error);
+    pf_watch watch;
+    pf_settings_watch(settings, &watch);
     if (status == PINFEED_OK)
         status = pinfeed_loader_create(source, &self.loader, out, error);
     filled_free(&self);
-    return status;
+    return pf_watch_end(&watch, status, error);
 }
 
 pinfeed_status pinfeed_order_create_with(int64_t samples, const pinfeed_settings *settings,

@@ -4,6 +4,7 @@
 #include "api/images.h"
 #include "api/paths.h"
 #include "api/registry.h"
+#include "base/progress.h"
 #include "base/sized.h"
 #include "container/compressed.h"
 #include "source/combine.h"
@@ -100,6 +101,7 @@ static pinfeed_status recognise(entry *self, pf_open_context *context, pinfeed_e
 static pinfeed_status open_inputs(opening *self, entry *first, const pf_input *inputs, size_t count,
                                   pinfeed_error *error) {
     pinfeed_source *source = NULL;
+    pf_progress_path(first->input.path);
     PF_TRY(first->input.format->open(inputs, count, &self->context, &source, error));
     first->source = source;
     return pf_add_image_stages(&first->source, self->context.settings, &self->has_images, error);
@@ -218,6 +220,8 @@ static bool spares_arrays(const opening *self) {
 static pinfeed_status open_entries(opening *self, pinfeed_error *error) {
     for (size_t i = 0; i < self->count; i++) {
         entry *one = &self->entries[i];
+        pf_progress_path(one->input.path);
+        PF_TRY(pf_progress_step("opening", i, self->count, error));
         PF_TRY(recognise(one, &self->context, error));
         if (one->input.format->opens_many)
             continue;
@@ -298,6 +302,7 @@ static pinfeed_status list_entries(opening *self, const char *const *inputs, siz
     for (size_t i = 0; i < count; i++) {
         if (!inputs[i])
             return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "input %zu is NULL", i);
+        pf_progress_path(inputs[i]);
         PF_TRY(pf_paths_resolve(&self->resolved[self->resolved_count++], inputs[i], &self->storages,
                                 error));
         total += self->resolved[i].found.count;

@@ -4,6 +4,7 @@
 #include "api/open.h"
 #include "api/registry.h"
 #include "base/error.h"
+#include "base/settings.h"
 #include "base/util.h"
 
 static const pinfeed_option source_schema[] = {
@@ -48,8 +49,10 @@ pinfeed_status pinfeed_source_open_with(const char *const *inputs, size_t count,
     pinfeed_settings *defaults = NULL;
     PF_TRY(settings ? pinfeed_settings_check(settings, error)
                     : pinfeed_settings_create(&defaults, error));
+    pf_watch watch;
+    pf_settings_watch(settings, &watch);
     pinfeed_status status =
         pf_open_inputs(inputs, count, settings ? settings : defaults, out, error);
     pinfeed_settings_destroy(defaults);
-    return status;
+    return pf_watch_end(&watch, status, error);
 }

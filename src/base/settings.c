@@ -18,6 +18,8 @@ typedef struct setting {
 struct pinfeed_settings {
     setting *rows;
     size_t count;
+    pinfeed_on_progress *on_progress;
+    void *progress_user;
 };
 
 static setting *find_named(const pinfeed_settings *settings, const char *name, size_t length) {
@@ -172,6 +174,19 @@ pinfeed_status pf_settings_copy_option(pinfeed_settings *settings, const pinfeed
         return PINFEED_OK;
     return replace(find(settings, option->name), &value,
                    pf_option_value_copy(&source->value, &value, error));
+}
+
+void pinfeed_settings_on_progress(pinfeed_settings *settings, pinfeed_on_progress *callback,
+                                  void *user) {
+    if (!settings)
+        return;
+    settings->on_progress = callback;
+    settings->progress_user = user;
+}
+
+void pf_settings_watch(const pinfeed_settings *settings, pf_watch *watch) {
+    if (settings)
+        pf_watch_begin(watch, settings->on_progress, settings->progress_user);
 }
 
 static pinfeed_status check_needs(const pinfeed_settings *settings, const pinfeed_option *option,

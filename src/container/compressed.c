@@ -1,12 +1,15 @@
 #include "container/compressed.h"
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/util.h"
 
 #include <stdlib.h>
 
 /* How much may follow the content that a header describes; and come before it, as gzip's own. */
 enum { TRAILING_ALLOWANCE = 1 << 20, LEADING_ALLOWANCE = 256 << 10 };
+/* Inflating this much takes a tenth of a second or so. */
+enum { SLOW_BYTES = 64 << 20 };
 
 static pinfeed_status explain(pinfeed_status status, const char *name, pinfeed_error *error) {
     if (status == PINFEED_ERROR_MEMORY)
@@ -67,6 +70,8 @@ pinfeed_status pf_file_inflate(pf_file *file, pf_wrapper wrapper, uint64_t expec
     /* Data that deflate cannot shrink grows a little, and may still fit. */
     if (data.size - data.size / 64 > PF_MAX(*budget_left, PF_MIB))
         return over_budget(name, PF_MAX(expected, data.size), *budget_left, error);
+    PF_TRY(PF_MAX(data.size, expected) >= SLOW_BYTES ? pf_progress_announce("inflating", error)
+                                                     : pf_progress_check(error));
     void *copy;
     PF_TRY(pf_file_view(file, 0, data.size, &data.bytes, &copy, error));
     pf_bytes bytes = {0};

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/util.h"
 
 #include <inttypes.h>
@@ -195,6 +196,7 @@ static pinfeed_status walk_members(walk *w, pf_tar_visitor *visit, void *user) {
     bool ended = false;
     while (w->position + BLOCK <= pf_file_size(w->file)) {
         tar_header header;
+        PF_TRY(pf_progress_step("indexing", w->position, pf_file_size(w->file), w->error));
         PF_TRY(pf_file_read(w->file, w->position, &header, BLOCK, w->error));
         /* Archives that were joined with cat carry on after their end marks. */
         ended = is_zero(&header);
@@ -221,6 +223,7 @@ static pinfeed_status walk_members(walk *w, pf_tar_visitor *visit, void *user) {
 
 pinfeed_status pf_tar_walk(pf_file *file, pf_tar_visitor *visit, void *user, pinfeed_error *error) {
     walk w = {.file = file, .error = error};
+    pf_progress_path(pf_file_path(file));
     pinfeed_status status = walk_members(&w, visit, user);
     free(w.name.data);
     free(w.target.data);

@@ -1,6 +1,7 @@
 #include "formats/image_files.h"
 
 #include "base/names.h"
+#include "base/progress.h"
 #include "base/random.h"
 #include "base/util.h"
 
@@ -162,6 +163,7 @@ pinfeed_status pf_image_files_add(pf_image_files *self, const char *path, const 
                                   pf_label label, pinfeed_error *error) {
     static const char *const kinds[] = {"no label", "a number for a label", "a class name"};
     int64_t length = self->source.length;
+    PF_TRY(pf_progress_check(error));
     if (length && label.kind != self->label_kind)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "%s%s has %s, but the images before it have %s; label them all alike", path,

@@ -1,5 +1,6 @@
 #include "pipeline/scan.h"
 
+#include "base/progress.h"
 #include "base/thread.h"
 #include "codec/image.h"
 
@@ -53,6 +54,12 @@ static pinfeed_status measure(pf_sink *sink, uint32_t row, const pf_encoded *fil
     return PINFEED_OK;
 }
 
+static pinfeed_status scan_one(scanner *self, int64_t index) {
+    PF_TRY(pf_progress_step("measuring images", (uint64_t)index, (uint64_t)self->length,
+                            &self->error));
+    return look_unless_bad(self, index);
+}
+
 static void *scan(void *argument) {
     scanner *self = argument;
     int64_t length = self->length, index;
@@ -60,7 +67,7 @@ static void *scan(void *argument) {
            (index = atomic_fetch_add(self->next, IMAGES_PER_TURN)) < length)
         for (int64_t end = PF_MIN(index + IMAGES_PER_TURN, length);
              index < end && self->status == PINFEED_OK; index++)
-            self->status = look_unless_bad(self, index);
+            self->status = scan_one(self, index);
     if (self->status != PINFEED_OK)
         atomic_store(self->next, length);
     return NULL;

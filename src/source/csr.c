@@ -3,6 +3,7 @@
 
 #include "base/dtype.h"
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/random.h"
 #include "base/util.h"
 #include "source/fields.h"
@@ -195,6 +196,7 @@ static pinfeed_status find_longest_row(const pf_csr *matrix, const char *label, 
     for (int64_t first = 0; first < matrix->rows; first += POINTERS_AT_ONCE) {
         int64_t room[POINTERS_AT_ONCE + 1], count = PF_MIN(matrix->rows - first, POINTERS_AT_ONCE);
         const void *run;
+        PF_TRY(pf_progress_step("checking rows", (uint64_t)first, (uint64_t)matrix->rows, error));
         PF_TRY(fetch(pointers, first, count + 1, room, &run, error));
         for (int64_t i = 0; i < count; i++) {
             int64_t start = pf_load_integer(run, pointers->dtype, (size_t)i);

@@ -3,6 +3,7 @@
 
 #include "base/dtype.h"
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/random.h"
 #include "base/util.h"
 #include "source/fields.h"
@@ -251,7 +252,9 @@ static pinfeed_status reorder(dense_source *self, pinfeed_error *error) {
         for (size_t i = 0; i < count; i++)
             samples[i].index = first + (int64_t)i;
         pinfeed_status status =
-            load_rows(self, samples, count, rows + (size_t)first * self->row_bytes, error);
+            pf_progress_step("transposing", (uint64_t)first, (uint64_t)self->base.length, error);
+        if (status == PINFEED_OK)
+            status = load_rows(self, samples, count, rows + (size_t)first * self->row_bytes, error);
         if (status != PINFEED_OK) {
             free(rows);
             return status;

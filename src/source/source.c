@@ -1,5 +1,6 @@
 #include "source/source.h"
 
+#include "base/progress.h"
 #include "base/util.h"
 
 #include <stdlib.h>
@@ -69,6 +70,7 @@ static pinfeed_status check_files_of(const pinfeed_source *source, int64_t sampl
 
 pinfeed_status pf_source_read(pinfeed_source *source, void *reader, const pf_request *request,
                               pinfeed_error *error) {
+    PF_TRY(pf_progress_check(error));
     pinfeed_status status = source->ops->read(source, reader, request, error);
     size_t count = count_files(source);
     if (!count)

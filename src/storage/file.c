@@ -1,6 +1,7 @@
 #include "storage/file.h"
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/random.h"
 #include "base/util.h"
 #include "storage/mapping.h"
@@ -141,6 +142,7 @@ pinfeed_status pf_file_read(pf_file *file, uint64_t offset, void *bytes, size_t 
     PF_TRY(pf_file_check_range(file, offset, size, error));
     if (size == 0)
         return PINFEED_OK;
+    PF_TRY(pf_progress_check(error));
     if (file->data) {
         memcpy(bytes, file->data + offset, size);
         return PINFEED_OK;

@@ -1,6 +1,7 @@
 #include "storage/storage.h"
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/util.h"
 
 #include <stdlib.h>
@@ -57,8 +58,21 @@ bool pf_storage_is_absolute(const pf_storage *storage, const char *path) {
 pinfeed_status pf_storage_stat(const pf_storage *storage, const char *path, pinfeed_path_info *info,
                                pinfeed_error *error) {
     *info = (pinfeed_path_info){0};
+    PF_TRY(pf_progress_check(error));
     return pf_callback_status(storage->calls->stat(storage->session, path, info, pf_cleared(error)),
                               error);
+}
+
+typedef struct counted_listing {
+    pinfeed_visit_entry *visit;
+    void *listing;
+} counted_listing;
+
+static pinfeed_status count_and_visit(void *user, const char *name, const pinfeed_path_info *info,
+                                      pinfeed_error *error) {
+    const counted_listing *self = user;
+    PF_TRY(pf_progress_count("listing", error));
+    return self->visit(self->listing, name, info, error);
 }
 
 pinfeed_status pf_storage_list(const pf_storage *storage, const char *folder,
@@ -67,13 +81,16 @@ pinfeed_status pf_storage_list(const pf_storage *storage, const char *folder,
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "%s:// has no listings; name the files, as in part-{0..9}",
                        storage->calls->scheme);
-    return pf_callback_status(
-        storage->calls->list(storage->session, folder, visit, listing, pf_cleared(error)), error);
+    counted_listing counted = {visit, listing};
+    return pf_callback_status(storage->calls->list(storage->session, folder, count_and_visit,
+                                                   &counted, pf_cleared(error)),
+                              error);
 }
 
 pinfeed_status pf_storage_open(const pf_storage *storage, pinfeed_stored_file *file,
                                pinfeed_error *error) {
     file->session = storage->session;
+    PF_TRY(pf_progress_check(error));
     PF_TRY(pf_callback_status(storage->calls->open(file, pf_cleared(error)), error));
     if (file->data || !file->size || storage->calls->read)
         return PINFEED_OK;

@@ -2,6 +2,7 @@
 
 #include "failure.h"
 #include "flags.h"
+#include "progress.h"
 
 #include <errno.h>
 #include <string.h>
@@ -189,7 +190,9 @@ int options_parse(command_id command, int count, char **arguments, cli_options *
 
 int options_open_inputs(const cli_options *options, pinfeed_source **out) {
     pinfeed_error error;
-    return checked(pinfeed_source_open_with(options->inputs, options->input_count,
-                                            options->settings, out, &error),
-                   &error);
+    pinfeed_settings_on_progress(options->settings, progress_show_task, NULL);
+    pinfeed_status status = pinfeed_source_open_with(options->inputs, options->input_count,
+                                                     options->settings, out, &error);
+    progress_erase();
+    return checked(status, &error);
 }

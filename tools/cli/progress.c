@@ -19,9 +19,39 @@ static struct {
     double next_draw;
 } bar;
 
-void progress_begin(double batches) {
+static bool has_terminal(void) {
     const char *terminal = getenv("TERM");
-    bar.enabled = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+    return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+/* It is cut to the terminal's width, since a line that wraps could not be erased. */
+static void show(char *line) {
+    struct winsize window = {0};
+    bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+    line[strnlen(line, sized ? window.ws_col - 1U : 79)] = '\0';
+    fputs("\r", stderr);
+    text_print(stderr, line);
+    fputs("\033[K", stderr);
+    fflush(stderr);
+    bar.visible = true;
+}
+
+bool progress_show_task(void *user, const pinfeed_progress *progress) {
+    (void)user;
+    short_text amount = progress->done ? count_text(progress->done) : (short_text){""};
+    if (progress->total)
+        snprintf(amount.text, sizeof amount.text, "%.0f%%",
+                 100 * (double)progress->done / (double)progress->total);
+    char line[640];
+    snprintf(line, sizeof line, "%s %s%s%s", progress->task, amount.text, *amount.text ? " " : "",
+             progress->path);
+    if (has_terminal())
+        show(line);
+    return true; /* a signal ends the process at once, and needs no help */
+}
+
+void progress_begin(double batches) {
+    bar.enabled = has_terminal();
     bar.expected = batches;
     bar.began = clock_seconds();
 }
@@ -35,11 +65,7 @@ static void draw(double seconds, uint64_t epoch, uint64_t batches, uint64_t samp
     snprintf(line, sizeof line, "[%s] %3d%%  epoch %" PRIu64 "  %s samples/s  %s left", cells,
              (int)(done * 100), epoch + 1, count_text((uint64_t)((double)samples / seconds)).text,
              seconds_text(seconds / done - seconds).text);
-    struct winsize window = {0};
-    bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-    fprintf(stderr, "\r%.*s\033[K", sized ? window.ws_col - 1 : 79, line);
-    fflush(stderr);
-    bar.visible = true;
+    show(line);
 }
 
 void progress_update(uint64_t epoch, uint64_t batches, uint64_t samples) {

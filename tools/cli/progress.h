@@ -2,7 +2,10 @@
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 
-#include <stdint.h>
+#include <pinfeed/pinfeed.h>
+
+/* For pinfeed_settings_on_progress(). */
+bool progress_show_task(void *user, const pinfeed_progress *progress);
 
 /* Call it just before the first batch. `batches` is how many are expected. */
 void progress_begin(double batches);

@@ -1,6 +1,7 @@
 #include "setup.h"
 
 #include "failure.h"
+#include "progress.h"
 #include "sampler_files.h"
 
 #include <inttypes.h>
@@ -32,9 +33,10 @@ static int create_loader(const cli_options *options, pipeline *out) {
                                .trace = pinfeed_settings_given(settings, "trace"),
                                .on_notice = notices_receive, .notice_user = &out->notices);
     pinfeed_error error;
-    return checked(
-        pinfeed_loader_create_with(out->source, settings, NULL, 0, base, &out->loader, &error),
-        &error);
+    pinfeed_status status =
+        pinfeed_loader_create_with(out->source, settings, NULL, 0, base, &out->loader, &error);
+    progress_erase();
+    return checked(status, &error);
 }
 
 int pipeline_open(const cli_options *options, pipeline *out) {

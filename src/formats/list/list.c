@@ -1,6 +1,7 @@
 /* A text file with an image's path, and perhaps a label, on each row. */
 #include "base/error.h"
 #include "base/names.h"
+#include "base/progress.h"
 #include "codec/image.h"
 #include "formats/image_files.h"
 #include "formats/label_text.h"
@@ -118,6 +119,7 @@ static pinfeed_status add_row(reading *r) {
     pf_list_mend_path(layout, path);
     pf_label label;
     PF_TRY(read_label(r, &label));
+    PF_TRY(pf_progress_count("listing", r->error));
     bool absolute = pf_storage_is_absolute(layout->storage, path);
     return pf_image_files_add(r->files, absolute ? "" : layout->folder, path, label, r->error);
 }

@@ -1,6 +1,7 @@
 /* WebDataset shards: each column of their index is a field of images, labels or arrays. */
 #include "base/dtype.h"
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/random.h"
 #include "base/util.h"
 #include "codec/inflate.h"
@@ -246,6 +247,7 @@ static pinfeed_status describe_array(shards *self, size_t column, cell_reader *r
 
 static pinfeed_status check_cell(shards *self, size_t sample, size_t column, bool skips_images,
                                  cell_reader *reader, pinfeed_error *error) {
+    PF_TRY(pf_progress_step("checking samples", sample, self->index.sample_count, error));
     pf_shard_column_kind kind = self->index.columns[column].kind;
     if (!pf_shard_cell(&self->index, sample, column)->offset)
         return kind == PF_COLUMN_IMAGE && skips_images ? PINFEED_OK : missing(error);
