@@ -47,6 +47,10 @@ typedef struct pinfeed_sampler {
     const char *balance; /* or draw each class of this integer field equally often */
     uint64_t draws;      /* in a weighted epoch; default: as many as there are samples */
     uint64_t block_size; /* with `shuffle`: shuffle runs of this many samples, and mix 32 runs */
+    /* With `block_size`: let an epoch end on a window of few runs, as release 1.0 does. A state
+     * that is loaded overrides it. */
+    bool short_last_window;
+    uint8_t reserved[7];
 } pinfeed_sampler;
 
 #define PINFEED_SAMPLER(...) PINFEED_SIZED(pinfeed_sampler, __VA_ARGS__)

@@ -1,6 +1,6 @@
 /* A loader's order without a loader, for samples that the program holds itself.
  *
- * An order never changes, so any thread may use it until it is destroyed. */
+ * Only pinfeed_order_follow_state() changes an order. Any thread may use the other calls. */
 #ifndef PINFEED_ORDER_H
 #define PINFEED_ORDER_H
 
@@ -48,10 +48,11 @@ PINFEED_API pinfeed_status pinfeed_order_step(const pinfeed_order *order, uint64
  * knows only the length. */
 PINFEED_API pinfeed_status pinfeed_order_get_state(const pinfeed_order *order, pinfeed_state *state,
                                                    pinfeed_error *error);
-/* Refuses the state of another length, another seed or another order. */
-PINFEED_API pinfeed_status pinfeed_order_check_state(const pinfeed_order *order,
-                                                     const pinfeed_state *state,
-                                                     pinfeed_error *error);
+/* Refuses the state of another length, another seed or another order, and changes nothing then.
+ * Otherwise the order takes on the state's `short_last_window`. */
+PINFEED_API pinfeed_status pinfeed_order_follow_state(pinfeed_order *order,
+                                                      const pinfeed_state *state,
+                                                      pinfeed_error *error);
 
 PINFEED_END_DECLS
 

@@ -56,12 +56,12 @@ static PyObject *order_get_state(order_object *self, PyObject *Py_UNUSED(argumen
     return status == PINFEED_OK ? pf_state_tuple(&state) : pf_raise(&error);
 }
 
-static PyObject *order_check_state(order_object *self, PyObject *tuple) {
+static PyObject *order_follow_state(order_object *self, PyObject *tuple) {
     pinfeed_state state;
     pinfeed_error error;
     if (!pf_read_state(tuple, &state))
         return NULL;
-    return pf_none_or_raise(pinfeed_order_check_state(self->handle, &state, &error), &error);
+    return pf_none_or_raise(pinfeed_order_follow_state(self->handle, &state, &error), &error);
 }
 
 /* But for step(), these have the names of a loader's, so that either can plan a run. */
@@ -69,7 +69,7 @@ static PyMethodDef order_methods[] = {
     {"step", (PyCFunction)order_step, METH_VARARGS, NULL},
     {"info", (PyCFunction)order_info, METH_NOARGS, NULL},
     {"get_state", (PyCFunction)order_get_state, METH_NOARGS, NULL},
-    {"set_state", (PyCFunction)order_check_state, METH_O, NULL},
+    {"set_state", (PyCFunction)order_follow_state, METH_O, NULL},
     {0},
 };
 

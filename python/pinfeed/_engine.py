@@ -33,6 +33,8 @@ def create_loader(
 
 
 class Engine(Running):
+    order: object = None  # what a DataLoader made it for
+
     def __init__(
         self, source: _native.Source, device: Device, settings: Settings, **rest: Any
     ) -> None:

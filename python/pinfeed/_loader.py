@@ -243,8 +243,13 @@ class DataLoader:
         seed = self.seed if self._sampling.seed_given else state["seed"]
         # The library knows nothing of a sampler's length.
         known = {**state, "position": 0} if self._sampling.own_order else state
-        self._create_plan(seed).set_state(tuple(known[key] for key in _state.NATIVE_KEYS))
-        if seed != self.seed:
+        plan = self._create_plan(seed)
+        *_, order_fingerprint = plan.get_state()
+        plan.set_state(tuple(known[key] for key in _state.NATIVE_KEYS))
+        if order_fingerprint != state["order_fingerprint"]:
+            self._sampling.swap_windows()
+            self._planned = None
+        if seed != self.seed or not self._planned:
             self.close()
         self._sampling.seed, self._sampling.seed_may_differ = seed, False
         if state.get("epoch_was_set"):
@@ -358,7 +363,9 @@ class DataLoader:
         engine, self._idle_engine = self._idle_engine, None
         if engine:
             engine._refuse_inherited()
-        if engine and (rows or 0) > engine.batch_size:
+        # An iterator may have returned its engine after a state changed the order.
+        order = self.seed, self._sampling.settings
+        if engine and ((rows or 0) > engine.batch_size or engine.order != order):
             engine.close()
         if not engine or engine.closed:
             settings = self._sampling.settings
@@ -374,7 +381,7 @@ class DataLoader:
                 index_field=self._index_field,
                 trace=self._trace is not None,
             )
-        self._engine = engine
+        self._engine, engine.order = engine, order
         return engine
 
     def _return_engine(self, engine: Engine, finished: bool) -> None:

@@ -90,6 +90,11 @@ class Sampling:
         if self.sampler is not None:
             self.sampler.generator = self.generator  # type: ignore[attr-defined]
 
+    def swap_windows(self) -> None:
+        """For a state that fits with another fingerprint: it has the other block shuffle."""
+        short = "short_last_window" in self.settings.given
+        self.settings = self.settings.replace(short_last_window=not short)
+
     def warn_if_unsharded(self) -> None:
         ranks = Ranks()
         with contextlib.suppress(ArgumentError):

@@ -3,6 +3,7 @@
  * It owns those parts and the consumer's place in the order. No other thread sees this struct, but
  * for pinfeed_loader_cancel() and pinfeed_loader_get_stats(). */
 #include "api/loader_defaults.h"
+#include "api/state.h"
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/util.h"
@@ -11,8 +12,6 @@
 #include "loader/sizing.h"
 #include "loader/threads.h"
 #include "order/sampler.h"
-
-#include <pinfeed/state.h>
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -434,6 +433,22 @@ pinfeed_status pinfeed_loader_seek(pinfeed_loader *loader, uint64_t epoch, uint6
     pthread_mutex_lock(pf_ring_mutex(loader->ring));
     if (!stays || (stream && position == 0 && pf_ring_head_is_unreadable(loader->ring)))
         move_to(loader, (pf_cursor){epoch, position}, NULL);
+    pthread_mutex_unlock(pf_ring_mutex(loader->ring));
+    return PINFEED_OK;
+}
+
+pinfeed_status pinfeed_loader_set_state(pinfeed_loader *loader, const pinfeed_state *given,
+                                        pinfeed_error *error) {
+    pinfeed_state state, ours = {.struct_size = sizeof ours};
+    PF_TRY(pinfeed_loader_get_state(loader, &ours, error));
+    PF_TRY(pf_import_state(given, ours, &loader->order, &state, error));
+    if (state.order_fingerprint == ours.order_fingerprint)
+        return pinfeed_loader_seek(loader, state.epoch, state.position, error);
+    pthread_mutex_lock(pf_ring_mutex(loader->ring));
+    if (loader->scheduler)
+        pf_scheduler_discard(loader->scheduler);
+    pf_order_swap_windows(&loader->order);
+    move_to(loader, (pf_cursor){state.epoch, state.position}, NULL);
     pthread_mutex_unlock(pf_ring_mutex(loader->ring));
     return PINFEED_OK;
 }

@@ -74,6 +74,9 @@ static const binding bindings[] = {
     COPIED(SAMPLER, "sampling", WHOLE, block_size,
            "with `shuffle`, shuffle runs of N rows: for compressed data larger than memory",
            .positive = true, .max = INFINITY),
+    COPIED(SAMPLER, "sampling", BOOL, short_last_window,
+           "with `block_size`, repeat release 1.0's order, whose last batches may be poorly mixed",
+           .needs = "block_size"),
 
     COPIED(RANKS, "ranks", WHOLE, rank,
            "this process's rank; auto takes all four numbers from torchrun, Lightning, Open "

@@ -1,5 +1,6 @@
 /* An order on its own: the public calls around src/order, with no source and no threads. */
 #include "api/loader_defaults.h"
+#include "api/state.h"
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/util.h"
@@ -110,4 +111,14 @@ pinfeed_status pinfeed_order_get_state(const pinfeed_order *order, pinfeed_state
                            .data_fingerprint = fingerprint_of_length(order->samples),
                            .order_fingerprint = order->order.fingerprint};
     return pf_sized_export(state, &start, sizeof start, "pinfeed_state", error);
+}
+
+pinfeed_status pinfeed_order_follow_state(pinfeed_order *order, const pinfeed_state *given,
+                                          pinfeed_error *error) {
+    pinfeed_state state, ours = {.struct_size = sizeof ours};
+    PF_TRY(pinfeed_order_get_state(order, &ours, error));
+    PF_TRY(pf_import_state(given, ours, &order->order, &state, error));
+    if (state.order_fingerprint != ours.order_fingerprint)
+        pf_order_swap_windows(&order->order);
+    return PINFEED_OK;
 }

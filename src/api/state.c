@@ -1,12 +1,11 @@
 /* A pinfeed_state as bytes and as a file, and resuming from one. docs/ranks-and-resume.md gives
  * the format. */
+#include "api/state.h"
+
 #include "base/error.h"
 #include "base/random.h"
 #include "base/sized.h"
 #include "base/thread.h"
-
-#include <pinfeed/order.h>
-#include <pinfeed/state.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -179,7 +178,7 @@ pinfeed_status pinfeed_state_load(const char *path, pinfeed_state *state, pinfee
     return status;
 }
 
-static pinfeed_status check_fit(pinfeed_state state, pinfeed_state ours, int64_t epoch_samples,
+static pinfeed_status check_fit(pinfeed_state state, pinfeed_state ours, const pf_order *order,
                                 pinfeed_error *error) {
     if (state.version > PINFEED_STATE_VERSION)
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
@@ -201,11 +200,11 @@ static pinfeed_status check_fit(pinfeed_state state, pinfeed_state ours, int64_t
                        "the state was saved with seed %" PRIu64 ", not %" PRIu64
                        "; resume with that seed",
                        state.seed, ours.seed);
-    if (state.order_fingerprint != ours.order_fingerprint)
+    if (!pf_order_can_follow(order, state.order_fingerprint))
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state is from another order; resume with the same `shuffle`, "
                        "`block_size`, `subset`, `split` and `weights`");
-    if (state.position > (uint64_t)epoch_samples || state.epoch > INT64_MAX)
+    if (state.position > order->length || state.epoch > INT64_MAX)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state is damaged: the data has no position %" PRIu64
                        " in epoch %" PRIu64,
@@ -213,19 +212,8 @@ static pinfeed_status check_fit(pinfeed_state state, pinfeed_state ours, int64_t
     return PINFEED_OK;
 }
 
-pinfeed_status pinfeed_loader_set_state(pinfeed_loader *loader, const pinfeed_state *given,
-                                        pinfeed_error *error) {
-    pinfeed_state state, ours = {.struct_size = sizeof ours};
-    PF_TRY(pinfeed_loader_get_state(loader, &ours, error));
-    PF_TRY(pf_sized_import(&state, sizeof state, given, "pinfeed_state", error));
-    PF_TRY(check_fit(state, ours, pinfeed_loader_get_info(loader)->epoch_samples, error));
-    return pinfeed_loader_seek(loader, state.epoch, state.position, error);
-}
-
-pinfeed_status pinfeed_order_check_state(const pinfeed_order *order, const pinfeed_state *given,
-                                         pinfeed_error *error) {
-    pinfeed_state state, ours = {.struct_size = sizeof ours};
-    PF_TRY(pinfeed_order_get_state(order, &ours, error));
-    PF_TRY(pf_sized_import(&state, sizeof state, given, "pinfeed_state", error));
-    return check_fit(state, ours, pinfeed_order_epoch_samples(order), error);
+pinfeed_status pf_import_state(const pinfeed_state *given, pinfeed_state ours,
+                               const pf_order *order, pinfeed_state *state, pinfeed_error *error) {
+    PF_TRY(pf_sized_import(state, sizeof *state, given, "pinfeed_state", error));
+    return check_fit(*state, ours, order, error);
 }

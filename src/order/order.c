@@ -4,7 +4,7 @@
 
 /* Each use of randomness has a key of its own. */
 enum { KEY_SHUFFLE = 1, KEY_AUGMENT = 2, KEY_DRAW = 3, KEY_WINDOW = 4, KEY_ROTATE = 5 };
-enum { BLOCKS_IN_WINDOW = 32 };
+enum { BLOCKS_IN_WINDOW = 32, ENOUGH_BLOCKS = 24 };
 
 static bool custom_step(const pf_order *order, pf_cursor at, pf_step *step) {
     size_t low = 0;
@@ -75,20 +75,56 @@ static uint64_t draw(const pf_epoch_keys *epoch, uint64_t position) {
     return low;
 }
 
+/* No window is thin that has as many blocks as a block has rows: of its T rows, a block then makes
+ * up at most the square root of T, which is what chance does to T independent rows. */
+bool pf_order_has_thin_window(const pf_order *order) {
+    uint64_t blocks = order->block_size ? pf_divide_up(order->members, order->block_size) : 0;
+    uint64_t last = blocks % BLOCKS_IN_WINDOW;
+    return blocks > BLOCKS_IN_WINDOW && last && last < PF_MIN(order->block_size, ENOUGH_BLOCKS);
+}
+
+void pf_order_swap_windows(pf_order *order) {
+    order->even_windows = !order->even_windows;
+    order->fingerprint ^= PF_EVEN_WINDOWS_MARK;
+}
+
+bool pf_order_can_follow(const pf_order *order, uint64_t fingerprint) {
+    return fingerprint == order->fingerprint ||
+           (pf_order_has_thin_window(order) &&
+            fingerprint == (order->fingerprint ^ PF_EVEN_WINDOWS_MARK));
+}
+
+/* Even windows differ by one block at most, and the longer ones come last. */
+static void enter_window(pf_epoch_keys *epoch, uint64_t position) {
+    const pf_order *order = epoch->order;
+    uint64_t block = position / order->block_size;
+    uint64_t blocks = pf_divide_up(order->members, order->block_size);
+    uint64_t length = BLOCKS_IN_WINDOW, shorter = 0; /* windows have one block less than that */
+    if (order->even_windows) {
+        uint64_t windows = blocks / BLOCKS_IN_WINDOW;
+        length = blocks / windows + 1;
+        shorter = windows - blocks % windows;
+    }
+    if (block < shorter * (length - 1)) {
+        length--;
+        shorter = 0;
+    }
+    uint64_t window = (block + shorter) / length;
+    uint64_t first = window * length - shorter;
+    uint64_t end = first + length < blocks ? (first + length) * order->block_size : order->members;
+    epoch->window_start = first * order->block_size;
+    pf_permutation_init(&epoch->within, end - epoch->window_start,
+                        pf_derive(pf_derive(epoch->key, KEY_WINDOW), window));
+}
+
 /* Blocks are shuffled, then the rows within each window of blocks. The incomplete block stays
  * last, so each epoch rotates the members to give it other rows. */
 static uint64_t block_shuffle(pf_epoch_keys *epoch, uint64_t position) {
     uint64_t members = epoch->order->members;
     uint64_t block_size = epoch->order->block_size;
-    uint64_t window_size =
-        block_size > members / BLOCKS_IN_WINDOW ? members : block_size * BLOCKS_IN_WINDOW;
-    uint64_t window = position / window_size;
-    uint64_t first = window * window_size;
-    if (epoch->window != window) {
-        epoch->window = window;
-        pf_permutation_init(&epoch->within, PF_MIN(window_size, members - first),
-                            pf_derive(pf_derive(epoch->key, KEY_WINDOW), window));
-    }
+    if (position - epoch->window_start >= epoch->within.length)
+        enter_window(epoch, position);
+    uint64_t first = epoch->window_start;
     uint64_t mixed = first + pf_permute(&epoch->within, position - first);
     uint64_t block = mixed / block_size;
     if (block < epoch->shuffle.length)
@@ -112,7 +148,7 @@ static void find_members(pf_epoch_keys *epoch, uint64_t *numbers, size_t count) 
 
 static void derive_keys(const pf_order *order, uint64_t number, pf_epoch_keys *epoch) {
     *epoch = (pf_epoch_keys){order, order->fingerprint, number, pf_derive(order->seed, number),
-                             .window = UINT64_MAX};
+                             .window_start = 0};
     epoch->augment_key = pf_derive(epoch->key, KEY_AUGMENT);
     if (order->shuffle)
         pf_permutation_init(&epoch->shuffle, order->members / PF_MAX(order->block_size, 1),

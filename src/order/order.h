@@ -36,6 +36,7 @@ typedef struct pf_order {
     /* A position picks a member, a member is an entry of the pool, and that names a sample. */
     bool shuffle;
     uint64_t block_size;
+    bool even_windows;          /* the blocks of a thin last window go to the others */
     double *cumulative_weights; /* one for each member, or NULL */
     uint64_t members;
     bool is_split;
@@ -72,7 +73,7 @@ typedef struct pf_epoch_keys {
     uint64_t key;
     uint64_t augment_key;
     pf_permutation shuffle; /* of members, or of whole blocks */
-    uint64_t window;        /* the one that `within` is for */
+    uint64_t window_start;  /* of the one that `within` is for */
     pf_permutation within;
 } pf_epoch_keys;
 
@@ -81,5 +82,13 @@ void pf_order_samples(const pf_order *order, pf_epoch_keys *epoch, pf_cursor sta
                       uint32_t first_row, size_t count, pf_sample *samples);
 
 int64_t pf_order_member(const pf_order *order, uint64_t member);
+
+/* A block shuffle whose last window would mix too few blocks has two versions, with a fingerprint
+ * each: release 1.0's, and one with even windows. */
+#define PF_EVEN_WINDOWS_MARK 0x6576656e2077696eu
+bool pf_order_has_thin_window(const pf_order *order);
+void pf_order_swap_windows(pf_order *order);
+/* Whether the fingerprint is that of the order, or of its other version. */
+bool pf_order_can_follow(const pf_order *order, uint64_t fingerprint);
 
 #endif

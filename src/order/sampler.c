@@ -108,6 +108,7 @@ static pinfeed_status accumulate_weights(pf_order *order, pinfeed_error *error) 
 static void seal(pf_order *order) {
     uint64_t identity[] = {order->length, order->shuffle, PF_MAX(order->block_size, 1)};
     order->fingerprint = pf_hash_bytes(order->fingerprint, identity, sizeof identity);
+    order->fingerprint ^= order->even_windows ? PF_EVEN_WINDOWS_MARK : 0;
 }
 
 static pinfeed_status refuse_for_stream(const char *what, pinfeed_error *error) {
@@ -140,6 +141,7 @@ pinfeed_status pf_order_begin(int64_t samples, const pinfeed_sampler *sampler,
         PF_TRY(set_pool(order, samples, sampler->indices, sampler->index_count, error));
     if (sampler->split)
         PF_TRY(set_split(order, sampler, error));
+    order->even_windows = !sampler->short_last_window && pf_order_has_thin_window(order);
     order->length = sampler->draws ? sampler->draws : order->members;
     if (weighted &&
         !(order->cumulative_weights = calloc(PF_MAX(order->members, 1), sizeof(double))))

@@ -170,6 +170,49 @@ TEST(a_block_shuffle_mixes_many_runs_but_few_at_a_time) {
     assert_in_range(blocks, 32, 64);
 }
 
+/* Counts the blocks that the last 256 rows of an epoch come from, and checks that it is whole. */
+static size_t blocks_at_the_end(int64_t length, uint64_t block_size, bool short_last_window,
+                                uint64_t *hash) {
+    pinfeed_order *order;
+    assert_ok(pinfeed_order_create(
+        length,
+        PINFEED_LOADER_OPTIONS(.shuffle = true, .batch_size = (uint32_t)length,
+                               .sampler = PINFEED_SAMPLER(.block_size = block_size,
+                                                          .short_last_window = short_last_window)),
+        &order, &error));
+    static int64_t indices[40000];
+    bool seen[40000] = {false}, seen_at_the_end[400] = {false};
+    pinfeed_step step = {.struct_size = sizeof step};
+    assert_ok(pinfeed_order_step(order, 1, 0, &step, indices, &error));
+    pinfeed_order_destroy(order);
+    size_t blocks = 0;
+    for (int64_t at = 0; at < length; at++) {
+        require(indices[at] < length && !seen[indices[at]]);
+        seen[indices[at]] = true;
+        bool *block = &seen_at_the_end[(uint64_t)indices[at] / block_size];
+        if (at >= length - 256 && !*block) {
+            *block = true;
+            blocks++;
+        }
+    }
+    *hash = pf_hash_bytes(0, indices, (size_t)length * sizeof *indices);
+    return blocks;
+}
+
+TEST(a_block_shuffle_ends_as_well_mixed_as_it_began) {
+    enum { BLOCK = 256 };
+    uint64_t hash, hash_of_release, all = 0;
+    for (int64_t blocks = 33; blocks <= 130; blocks++) {
+        int64_t length = blocks * BLOCK - blocks % 3 * 100;
+        assert_in_range(blocks_at_the_end(length, BLOCK, false, &hash), 24, 111);
+        blocks_at_the_end(length, BLOCK, true, &hash_of_release);
+        assert_int_equal(hash == hash_of_release, blocks % 32 == 0 || blocks % 32 >= 24);
+        all = pf_derive(all, hash);
+    }
+    assert_in_range(blocks_at_the_end((int64_t)66 * BLOCK, BLOCK, true, &hash), 2, 4);
+    assert_int_equal(all, 0xa42d83652e0dfc06u); /* saved state stands for these too */
+}
+
 TEST(ranks_cover_an_epoch_once_in_equal_steps) {
     const int64_t lengths[] = {2, 23, 24, 100};
     for (size_t i = 0; i < 4; i++)
@@ -300,9 +343,9 @@ static void expect_the_loaders_order(const pinfeed_loader_options *options) {
     }
     pinfeed_state state = {.struct_size = sizeof state};
     assert_ok(pinfeed_order_get_state(order, &state, &error));
-    assert_ok(pinfeed_order_check_state(order, &state, &error));
+    assert_ok(pinfeed_order_follow_state(order, &state, &error));
     state.seed++;
-    assert_fails(pinfeed_order_check_state(order, &state, &error), PINFEED_ERROR_DATA, "seed");
+    assert_fails(pinfeed_order_follow_state(order, &state, &error), PINFEED_ERROR_DATA, "seed");
     pinfeed_order_destroy(order);
     pinfeed_loader_destroy(loader);
 }
@@ -356,6 +399,7 @@ int main(void) {
         cmocka_unit_test(every_order_of_a_tiny_dataset_is_equally_likely),
         cmocka_unit_test(a_large_shuffle_has_no_pattern),
         cmocka_unit_test(a_block_shuffle_mixes_many_runs_but_few_at_a_time),
+        cmocka_unit_test(a_block_shuffle_ends_as_well_mixed_as_it_began),
         cmocka_unit_test(ranks_cover_an_epoch_once_in_equal_steps),
         cmocka_unit_test(a_thousand_ranks_share_a_billion_samples),
         cmocka_unit_test(a_split_of_a_subset_has_complementary_parts),

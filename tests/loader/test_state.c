@@ -60,6 +60,33 @@ TEST(every_sampler_resumes_on_another_world_and_batch_size) {
         PINFEED_SAMPLER(.indices = (int64_t[]){4, 9, 1, 1, 30, 2, 7, 49, 0, 5}, .index_count = 10));
 }
 
+TEST(a_running_block_shuffle_takes_the_windows_of_its_state) {
+    enum { ROWS = 34 * 5 };
+    pinfeed_loader *loaders[2];
+    pinfeed_state saved[2];
+    int64_t given[2][ROWS], again[ROWS];
+    for (size_t i = 0; i < 2; i++) {
+        loaders[i] =
+            make_loader(array_source(ROWS),
+                        PINFEED_LOADER_OPTIONS(.device = "host", .shuffle = true, .workers = 2,
+                                               .sampler = PINFEED_SAMPLER(.block_size = 5,
+                                                                          .short_last_window = i)));
+        run_epoch(loaders[i], given[i], ROWS);
+        saved[i] = state_of(loaders[i]);
+        run_epoch(loaders[i], given[i], ROWS);
+    }
+    assert_memory_not_equal(given[0], given[1], sizeof again);
+    for (size_t i = 0; i < 2; i++) {
+        assert_ok(pinfeed_loader_seek(loaders[i], 0, 0, &error));
+        run_epoch(loaders[i], again, ROWS); /* so it is loading the state's epoch already */
+        assert_ok(pinfeed_loader_set_state(loaders[i], &saved[!i], &error));
+        assert_int_equal(state_of(loaders[i]).order_fingerprint, saved[!i].order_fingerprint);
+        run_epoch(loaders[i], again, ROWS);
+        assert_memory_equal(again, given[!i], sizeof again);
+        pinfeed_loader_destroy(loaders[i]);
+    }
+}
+
 TEST(another_runs_state_is_refused) {
     pinfeed_loader *loader = open_loader(NULL, 4, 0, 1);
     pinfeed_batch_release(next_batch(loader));
@@ -143,6 +170,7 @@ TEST(saving_replaces_the_file_and_leaves_nothing_else) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_sampler_resumes_on_another_world_and_batch_size),
+        cmocka_unit_test(a_running_block_shuffle_takes_the_windows_of_its_state),
         cmocka_unit_test(another_runs_state_is_refused),
         cmocka_unit_test(a_version_1_state_still_resumes),
         cmocka_unit_test(any_damage_is_refused),

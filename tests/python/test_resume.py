@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import zlib
 
 import numpy as np
 import pinfeed
@@ -219,3 +220,35 @@ def test_the_trace_is_written_when_the_loop_ends(tmp_path):
     marked(DataLoader(numbers("native", 100), 8, trace=tmp_path / "trace.json"), 5)
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     assert sum(event["ph"] == "X" for event in events) >= 5
+
+
+def test_a_block_shuffle_follows_the_state_of_release_1_0(kind):
+    """1.0.0 saved this state after one batch, and then gave rows with this checksum."""
+    state = dict(version=1, seed=5, epoch=0, position=40, source_length=1320)
+    state["order_fingerprint"] = 1641986605536610131
+    state["data_fingerprint"], state["checksum"] = {
+        "native": (1869066863473272388, 1179837422),
+        "python": (100885738557354297, 845174057),
+    }[kind]
+
+    def make(**options):
+        return DataLoader(numbers(kind, 1320), 40, shuffle=True, block_size=20, seed=5, **options)
+
+    def rest(loader, saved):
+        loader.load_state_dict(saved)
+        assert loader.state_dict() == saved
+        return zlib.crc32(np.array(real(marked(loader) + marked(loader)), "<i8"))
+
+    loader = make(num_workers=1, persistent_workers=True)
+    unfinished = iter(loader)
+    next(unfinished)
+    mended = loader.state_dict()
+    assert mended["order_fingerprint"] != state["order_fingerprint"]
+    loader.load_state_dict(state)
+    del unfinished
+    assert rest(loader, state) == 2224621320
+    assert rest(loader, mended) == rest(make(), mended) != 2224621320
+
+    loader = make(short_last_window=True)
+    marked(loader, 1)
+    assert loader.state_dict() == state
