@@ -1,13 +1,12 @@
 """What the iterators of both kinds of dataset share."""
 
-from collections.abc import Iterator, Sized
-from typing import Any
+from collections.abc import Sized
 
-from ._lifetime import Running
+from ._lifetime import SharedIterator
 from ._state import Place
 
 
-class Epoch(Running):
+class Epoch(SharedIterator):
     """Until it has given a batch, a trainer may still choose which epoch it is."""
 
     def __init__(self, loader: Sized, place: Place, lazy: bool) -> None:
@@ -33,12 +32,6 @@ class Epoch(Running):
     def close(self) -> None:
         """Stops the threads now. Dropping the iterator does the same."""
         self._waiting = self.untouched = False
-
-    def __iter__(self) -> Iterator[Any]:
-        return self
-
-    def __next__(self) -> Any:
-        raise NotImplementedError
 
     def __len__(self) -> int:
         return len(self._sized)

@@ -3,7 +3,9 @@
 import atexit
 import contextlib
 import os
+import threading
 import weakref
+from collections.abc import Iterator
 from typing import Any
 
 from ._errors import UsageError
@@ -37,14 +39,53 @@ class Running:
         raise NotImplementedError
 
 
+class SharedIterator(Running):
+    """Threads that share it take turns, so that each item goes to exactly one of them."""
+
+    _ended_by_exit = False
+
+    def __init__(self) -> None:
+        self._turn = threading.RLock()
+        super().__init__()
+
+    def _next(self) -> Any:
+        raise NotImplementedError
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        with self._turn:
+            try:
+                return None if self._ended_by_exit else self._next()
+            finally:
+                # StopIteration would run the code after the loop, as if the epoch were whole.
+                if self._ended_by_exit:
+                    raise _exit_error() from None
+
+
+def _exit_error() -> BaseException:
+    if threading.current_thread() is threading.main_thread():
+        return UsageError("the process is exiting, and has stopped this iterator")
+    return SystemExit()  # which ends a thread in silence
+
+
+def _shared_iterators() -> list[SharedIterator]:
+    return [each for each in list(_running.values()) if isinstance(each, SharedIterator)]
+
+
 def _count_fork() -> None:
     global _forks
     _forks += 1
+    for iterator in _shared_iterators():  # the thread whose turn it was is gone
+        iterator._turn = threading.RLock()
     _running.clear()
 
 
 @atexit.register
 def _close_all() -> None:
+    for iterator in _shared_iterators():
+        iterator._ended_by_exit = True
     # Newest first: an iterator is younger than the loaders that it draws from.
     for running in reversed(list(_running.values())):
         with contextlib.suppress(Exception):

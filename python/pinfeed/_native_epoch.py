@@ -146,7 +146,7 @@ class NativeEpoch(Epoch):
         self._run, self._start = run, run.start
         self.place.order_checksum = run.checksum
 
-    def __next__(self) -> Any:
+    def _next(self) -> Any:
         if self.untouched:
             self._touch()
         while engine := self._engine:
@@ -157,7 +157,7 @@ class NativeEpoch(Epoch):
                 self._pass_over_batch(engine)
                 raise
             except UsageError:
-                if engine.closed:  # by another thread, as at exit
+                if engine.closed:  # by another thread
                     break
                 raise
             if native.notices:

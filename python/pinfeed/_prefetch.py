@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import threading
 import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -11,7 +12,7 @@ from typing import Any
 from . import _checks
 from ._device import Device, DeviceLike, Output, device_for_output, open_device
 from ._errors import UsageError
-from ._lifetime import Running
+from ._lifetime import SharedIterator
 from ._memory import Upload, convert, pinning_pays
 from ._workers import Job, Pipeline, Workers
 
@@ -27,7 +28,7 @@ def _upload_next(items: Iterator[Any], device: Device) -> Any:
     return (item,)  # a cancelled job gives None, which an item may be too
 
 
-class _PrefetchIterator(Running):
+class _PrefetchIterator(SharedIterator):
     """It first gives what the jobs in `left` drew, and leaves its own there when it is closed."""
 
     def __init__(
@@ -41,10 +42,7 @@ class _PrefetchIterator(Running):
         work = itertools.repeat((None, partial(_upload_next, items, device)))
         self._pipeline = Pipeline(work, self._workers, depth)
 
-    def __iter__(self) -> Iterator[Any]:
-        return self
-
-    def __next__(self) -> Any:
+    def _next(self) -> Any:
         self._refuse_inherited()
         while self._left and self._items is not None:
             if (drawn := self._left.popleft().result()) is not None and drawn is not _END:
@@ -107,6 +105,10 @@ class prefetch:
         return True
 
     def __iter__(self) -> Iterator[Any]:
+        with _turns.setdefault(self, threading.RLock()):
+            return self._begin_pass()
+
+    def _begin_pass(self) -> Iterator[Any]:
         if self._stream:
             stream, self._stream = self._stream, None
             return stream
@@ -132,5 +134,11 @@ class prefetch:
 
     def __next__(self) -> Any:
         """Steps through one pass, which a later loop continues."""
-        self._stream = self._stream or iter(self)
-        return next(self._stream)
+        with _turns.setdefault(self, threading.RLock()):
+            stream = self._stream = self._stream or self._begin_pass()
+        return next(stream)
+
+
+# Kept outside the wrappers, which must stay fit for pickling.
+_turns: "weakref.WeakKeyDictionary[prefetch, threading.RLock]" = weakref.WeakKeyDictionary()
+os.register_at_fork(after_in_child=_turns.clear)

@@ -291,7 +291,7 @@ class PythonEpoch(Epoch):
             return _DealtSteps(sampling, self._loader._step, items, start, self._stop)
         return _builtin_steps(self._loader._plan(), start) if len(sampling.dataset) else iter(())
 
-    def __next__(self) -> Any:
+    def _next(self) -> Any:
         self._refuse_inherited()
         if self.untouched:
             self._touch()
@@ -299,7 +299,7 @@ class PythonEpoch(Epoch):
             raise StopIteration
         asked = time.perf_counter()
         taken = self._pipeline.take(self._loader.timeout)
-        if taken is None or taken[1] is _END:
+        if taken is None or taken[1] is _END or self._stop.is_set():
             if not self._stop.is_set():
                 self.place.finish_epoch()
             self.close()

@@ -13,6 +13,7 @@ from torch.utils import data
 from . import _source
 from ._device import DeviceLike, device_string
 from ._errors import ArgumentError
+from ._lifetime import SharedIterator
 from ._prefetch import prefetch
 from ._torch_dataset import EpochSampler, NativeDataset, whole_batch
 from ._torch_lookahead import TicketSampler
@@ -122,20 +123,18 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         return epoch
 
 
-class _Epoch:
+class _Epoch(SharedIterator):
     """Begins at the first next(), because Lightning sets a resumed epoch only after iter()."""
 
     def __init__(self, loader: DataLoader, begin: Callable[[], Iterator[Any]]) -> None:
+        super().__init__()
         self._loader, self._begin = loader, begin
         self._batches: Iterator[Any] | None = None
-
-    def __iter__(self) -> Iterator[Any]:
-        return self
 
     def __len__(self) -> int:
         return len(self._loader)
 
-    def __next__(self) -> Any:
+    def _next(self) -> Any:
         if self._batches is None:
             self._batches = self._begin()
         return next(self._batches)
