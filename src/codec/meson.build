@@ -9,17 +9,23 @@ endif
 
 # The table of byte codecs: NAME.c defines pf_NAME_codec.
 tables += {'byte_codec': [
+  'blosc',
   'fletcher32',
+  'lz4',
   'lzf',
   'shuffle',
   'zlib',
+  'zstd',
 ]}
 
-lzf_dep = dependency('liblzf', required: get_option('lzf'))
-if lzf_dep.found()
-  library_deps += lzf_dep
-  library_args += '-DPF_HAVE_LZF'
-endif
+foreach feature, needs : {'blosc': ['blosc', '>=1.16'], 'lz4': ['liblz4', []], 'lzf': ['liblzf', []],
+                          'zstd': ['libzstd', []]}
+  codec_dep = dependency(needs[0], version: needs[1], required: get_option(feature))
+  if codec_dep.found()
+    library_deps += codec_dep
+    library_args += '-DPF_HAVE_' + feature.to_upper()
+  endif
+endforeach
 
 # The table of image codecs: NAME.c defines pf_NAME_codec.
 tables += {'image_codec': [

@@ -1,8 +1,10 @@
 """Each fault gets an error that names the file, and the row where there is one."""
 
+import json
 from pathlib import Path
 
 import h5py
+import hdf5plugin
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,7 +24,7 @@ def flip_byte(path, at):
 def test_unknown_names_list_what_exists(write, refused):
     x = write.counts()
     path = write.anndata(x, {"depth": np.arange(60)}, layers={"a": x}, obsm={"pca": x.toarray()})
-    for arguments in ([f"{path}:nope"], [f"{path}:X/data"], [path, "--layer", "b"]):
+    for arguments in ([f"{path}:nope"], [f"{path}:obsm"], [path, "--layer", "b"]):
         refused(*arguments, saying=[path, "X, layers/a, obsm/pca"])
     for column in ("nope", "depth/deeper", "depth/"):
         refused(path, "--obs", column, saying=[path, "no such column", "depth"])
@@ -115,11 +117,32 @@ def test_damaged_heap_of_strings(write, refused, at):
 def test_missing_filter(write, refused):
     with write.open() as file:
         path = file.filename
+        file.create_dataset("X", data=np.zeros((99, 99), "f4"), **hdf5plugin.Bitshuffle())
+        file.create_dataset("layers/a", data=np.zeros((99, 99), "f4"), **hdf5plugin.SZ3(absolute=1))
         made = file.create_dataset(
-            "X", (4, 4), "f4", chunks=(4, 4), compression=32015, allow_unknown_filter=True
+            "layers/b", (4, 4), "f4", chunks=(4, 4), compression=40000, allow_unknown_filter=True
         )
-        made.id.write_direct_chunk((0, 0), b"not really zstd")
-    refused(path, saying=[path, "filter 32015 (zstd)", "gzip"])
+        made.id.write_direct_chunk((0, 0), b"anything")
+    refused(path, saying=[path, "filter 32008 (bitshuffle)", "gzip"])
+    refused(path, "--layer", "a", saying=[path, "filter 32024 (", "SZ3"])
+    refused(path, "--layer", "b", saying=[path, "filter 40000 (unknown)"])
+
+
+@pytest.mark.parametrize("plugin", [hdf5plugin.Zstd, hdf5plugin.LZ4, hdf5plugin.Blosc])
+def test_chunks_of_plugins_that_are_damaged(cli, write, plugin):
+    path = write(write.counts().toarray(), chunks=(10, 40), **plugin())
+    with h5py.File(path, "r+") as file:
+        chunks = file["X"].id
+        whole = chunks.read_direct_chunk((0, 0))[1]
+        other = file.create_dataset(
+            "other", data=np.ones((11, 40), "f4"), chunks=(11, 40), **plugin()
+        )
+        too_long = other.id.read_direct_chunk((0, 0))[1]
+        for i, bad in enumerate([whole[:-3], whole[:11], b"\xff" * 20 + whole[20:], too_long]):
+            chunks.write_direct_chunk((10 * i + 10, 0), bad)
+    done = cli("inspect", path, "--verify", "--json", status=1)
+    assert [bad["index"] for bad in json.loads(done.stdout)["bad_samples"]] == [*range(10, 50)]
+    assert len(done.stderr.splitlines()) == 1
 
 
 @pytest.mark.parametrize("io", ["map", "read"])

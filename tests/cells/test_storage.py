@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 
 import h5py
+import hdf5plugin
 import numpy as np
 import pytest
 from scipy import sparse
@@ -18,6 +19,9 @@ FILTERS = [
     {"compression": "lzf", "shuffle": True, "fletcher32": True},
     {"shuffle": True},
     {"fletcher32": True},
+    hdf5plugin.Zstd(),
+    {**hdf5plugin.LZ4(), "shuffle": True, "fletcher32": True},
+    hdf5plugin.Blosc(),
 ]
 
 
@@ -47,6 +51,34 @@ def test_filters(cli, write, same, io, libver):
     assert len(rows) == 4 * len(FILTERS)
     for got in rows.values():
         same(got, x[order])
+
+
+def test_the_settings_of_plugins(cli, write, same):
+    """Each chunk spans several blocks: of zeros, of counts, and of noise that does not shrink."""
+    rng = np.random.default_rng(0)
+    x = np.zeros((600, 500), np.uint32)
+    x[200:400], x[400:] = rng.poisson(1, (200, 500)), rng.integers(0, 2**32, (200, 500))
+    plugins = [hdf5plugin.Zstd(-5), hdf5plugin.Zstd(9), hdf5plugin.LZ4(), hdf5plugin.LZ4(70_000)]
+    names = ["blosclz", "lz4", "lz4hc", "snappy", "zlib", "zstd"]
+    plugins += [hdf5plugin.Blosc(name, 3, i % 3) for i, name in enumerate(names)]
+    plugins.append(hdf5plugin.Blosc(clevel=0))
+    with write.open() as file:
+        path = file.filename
+        for i, plugin in enumerate(plugins):
+            file.create_dataset(f"layers/a{i}", data=x, chunks=(150, 500), **plugin)
+    rows = layers_of(cli, path)
+    for i in range(len(plugins)):
+        same(rows[f"a{i}"], x)
+
+
+@pytest.mark.parametrize("name", ["zstd", "lz4"])
+def test_plugins_through_anndata(cli, write, same, fields, name):
+    x, kinds, genes = write.counts(), ["b", "a"] * 30, [f"g{i}" for i in range(40)]
+    path = write.anndata(x, {"kind": kinds}, genes, compression=hdf5plugin.FILTERS[name])
+    rows = cli.rows(path, "--obs", "kind")
+    same(rows["X"], x)
+    assert rows["kind"].tolist() == [1, 0] * 30
+    assert fields(path)["X"]["column_names"] == genes
 
 
 @pytest.mark.parametrize("order", "<>")

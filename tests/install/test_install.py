@@ -16,6 +16,7 @@ from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 FEATURES = ["opencl", "hwloc", "deflate", "json", "jpeg", "png", "webp", "lzf"]
+FEATURES += ["zstd", "lz4", "blosc"]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 # It is both C and C++.

@@ -9,6 +9,7 @@
 typedef struct pf_h5_filters {
     pf_byte_chain chain;
     uint16_t numbers[PF_MOST_BYTE_STEPS];
+    char names[PF_MOST_BYTE_STEPS][32]; /* the start of what the file calls each; may be empty */
 } pf_h5_filters;
 
 pinfeed_status pf_h5_parse_filters(pf_h5_cursor message, pf_h5_filters *filters,
