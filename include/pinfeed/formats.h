@@ -37,7 +37,8 @@ typedef struct pinfeed_image_options {
 
 typedef enum pinfeed_join_vars PINFEED_OPEN {
     PINFEED_JOIN_VARS_EXACT = 0, /* every file has the same genes */
-    PINFEED_JOIN_VARS_INNER = 1  /* keep the common genes, aligned by name */
+    PINFEED_JOIN_VARS_INNER = 1, /* keep the common genes, aligned by name */
+    PINFEED_JOIN_VARS_OUTER = 2  /* keep every gene, as zeros where a file lacks it */
 } pinfeed_join_vars;
 
 /* AnnData .h5ad files. */

@@ -156,6 +156,16 @@ PINFEED_API const pinfeed_field *pinfeed_source_find_field(const pinfeed_source 
  * and a source that is built on this one gets a copy of them. */
 PINFEED_API const char *pinfeed_source_take_warning(pinfeed_source *source);
 
+/* `kind` is "members", which can follow "PATH:", or "obs_columns" or "var_columns". Later releases
+ * may add kinds. The texts last until the function returns. */
+typedef void pinfeed_contents_visitor(void *user, const char *kind, const char *const *names,
+                                      size_t count);
+/* Reads what the source's first HDF5 file holds, whether that was chosen or not, and calls `visit`
+ * on this thread for each kind that it has. Other sources have none. */
+PINFEED_API pinfeed_status pinfeed_source_list_contents(pinfeed_source *source,
+                                                        pinfeed_contents_visitor *visit, void *user,
+                                                        pinfeed_error *error);
+
 /* Reads and decodes every sample on the calling thread, and calls `report` with each one that
  * fails, until it returns false. Bad samples do not fail the call. */
 PINFEED_API pinfeed_status pinfeed_source_verify(pinfeed_source *source,

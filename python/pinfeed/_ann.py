@@ -139,7 +139,8 @@ class AnnLoader(DataLoader):
         inputs = list(adatas) if isinstance(adatas, list | tuple) else [adatas]
         if not inputs or batch_size is None or options.get("collate_fn"):
             raise ArgumentError("AnnLoader needs an input and a batch_size, and has no collate_fn")
-        opening = {k: options.pop(k) for k in options.keys() & {"io", "genes", "join_vars"}}
+        for_opening = {"io", "genes", "gene_column", "join_vars"}
+        opening = {k: options.pop(k) for k in options.keys() & for_opening}
         opening["memory_budget"] = options.get("memory_budget")
         cells = (Files if all(map(_source.is_path, inputs)) else Objects)(inputs, opening)
         self._members = members = _Members(cells, options.get("output"))

@@ -64,15 +64,19 @@ class Objects:
         for each in self._adatas:
             if not isinstance(each, anndata.AnnData):
                 raise ArgumentError(f"AnnLoader takes paths and AnnData objects, not {type(each)}")
-        names = [list(each.var_names) for each in self._adatas]
+        self._gene_column = self._options.pop("gene_column", None)
+        names = [list(self._gene_names(each)) for each in self._adatas]
         join = self._options.pop("join_vars", "exact")
-        _checks.choice("join_vars", join, "exact", "inner")
+        _checks.choice("join_vars", join, "exact", "inner", "outer")
+        self._is_outer = join == "outer"
         genes = self._options.pop("genes", None)
         self.genes = names[0] if genes is None else list(_checks.names(genes))
         if genes is None and any(listed != names[0] for listed in names):
             if join == "exact":
-                raise DataError('the inputs have different genes; pass join_vars="inner"')
-            self.genes = _common(names)
+                raise DataError(
+                    'the inputs have different genes; pass join_vars="inner" or "outer"'
+                )
+            self.genes = sorted(set().union(*names)) if self._is_outer else _common(names)
         if not self.genes:
             raise DataError("the inputs have no gene in common")
 
@@ -91,14 +95,26 @@ class Objects:
         inputs = np.repeat(np.arange(len(lengths), dtype=np.int64), lengths)
         return _source.join(self.matrix(field, layer), _source.open({numbers: inputs}))
 
+    def _gene_names(self, adata: Any) -> Any:
+        if self._gene_column is None:
+            return adata.var_names
+        if self._gene_column not in adata.var:
+            raise DataError(f"var has no column {self._gene_column!r}, only {list(adata.var)}")
+        column = adata.var[self._gene_column].astype("string")
+        return column.to_frame("name").fillna("").set_index("name").index
+
     def _columns(self, adata: Any) -> Array | None:
-        """Where the object has the chosen genes, or None if it has just those, in order."""
-        if list(adata.var_names) == self.genes:
+        """Where the object has the chosen genes (or -1), or None if it has just those, in order."""
+        names = self._gene_names(adata)
+        if list(names) == self.genes:
             return None
-        if not adata.var_names.is_unique:
+        places = np.flatnonzero(names.isin(self.genes))
+        if not names[places].is_unique:
             raise DataError("an input's genes share names; call var_names_make_unique() on it")
-        columns: Array = adata.var_names.get_indexer(self.genes)
-        if (columns < 0).any():
+        if self._gene_column is not None and "" in self.genes:
+            raise DataError(f"some genes have no name in the var column {self._gene_column!r}")
+        columns: Array = np.append(places, -1)[names[places].get_indexer(self.genes)]
+        if (columns < 0).any() and not (self._is_outer and len(places)):
             raise DataError(f"an input lacks the gene {self.genes[np.argmin(columns)]!r}")
         return columns
 
@@ -110,6 +126,11 @@ class Objects:
         every = np.arange(whole.n_vars)
         columns = every[adata._vidx] if adata.is_view else every
         if (chosen := self._columns(adata)) is not None:
+            if (chosen < 0).any():
+                raise UnsupportedError(
+                    f"an outer join cannot add genes to the backed {whole.filename}; pass only "
+                    "paths, or use to_memory()"
+                )
             columns = columns[chosen]
         if not np.array_equal(columns, every):
             # The library goes by the file's names, and the object's may have been changed.
@@ -132,7 +153,7 @@ class Objects:
         if matrix is None:
             raise DataError("an AnnData object has no X; pass layer= to read a layer in its place")
         if (columns := self._columns(adata)) is not None:
-            matrix = matrix[:, columns]
+            matrix = (_with_zero_column(matrix) if (columns < 0).any() else matrix)[:, columns]
         if dtype is not None:
             matrix = matrix.astype(dtype, copy=False)
         if sparse:
@@ -152,6 +173,14 @@ class Objects:
     def keys(self, group: str) -> list[str]:
         listings = [list(getattr(each, group).keys()) for each in self._adatas]
         return [key for key in _common(listings) if key is not None]
+
+
+def _with_zero_column(matrix: Any) -> Any:
+    if not hasattr(matrix, "tocsr"):
+        return np.pad(matrix, ((0, 0), (0, 1)))
+    matrix = matrix.tocsr(copy=True)
+    matrix.resize(matrix.shape[0], matrix.shape[1] + 1)
+    return matrix
 
 
 def _column(parts: Sequence[Any]) -> tuple[Any, Sequence[Any] | None]:

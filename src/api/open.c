@@ -92,9 +92,7 @@ static pinfeed_status recognise(entry *self, pf_open_context *context, pinfeed_e
             PF_TRY(inflate_input(self, context, error));
     }
     PF_TRY(find_format(input, error));
-    if (input->format->spell_out)
-        input->format->spell_out(input);
-    return PINFEED_OK;
+    return input->format->spell_out ? input->format->spell_out(input, error) : PINFEED_OK;
 }
 
 /* The first entry gets the source, even if its stages then fail. */

@@ -42,7 +42,7 @@ typedef struct pf_format {
     pinfeed_status (*claimed_size)(const pf_input *input, uint64_t *size, pinfeed_error *error);
     /* Optional. Fills in the FIELD and MEMBER that an input implies, so that all ways to write one
      * input open together. */
-    void (*spell_out)(pf_input *input);
+    pinfeed_status (*spell_out)(pf_input *input, pinfeed_error *error);
     /* It takes all of its inputs with one FIELD and MEMBER together, and concatenates them. */
     bool opens_many;
     /* Its source may have a PF_FIELD_ENCODED, which is called "image" unless FIELD names it. */

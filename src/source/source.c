@@ -35,6 +35,8 @@ void pf_source_inherit_traits(pinfeed_source *source, const pinfeed_source *part
     traits->skips_samples |= part->traits.skips_samples;
     traits->encoded_bytes = PF_MAX(traits->encoded_bytes, part->traits.encoded_bytes);
     traits->hints = PF_MAX(traits->hints, part->traits.hints);
+    if (!traits->lists_contents)
+        traits->lists_contents = part->traits.lists_contents;
 }
 
 pinfeed_status pf_source_create_reader(pinfeed_source *source, void **reader,
@@ -109,6 +111,17 @@ void pinfeed_source_release(pinfeed_source *source) {
 
 const char *pinfeed_source_take_warning(pinfeed_source *source) {
     return source ? pf_warnings_take(&source->warnings) : NULL;
+}
+
+pinfeed_status pinfeed_source_list_contents(pinfeed_source *source, pinfeed_contents_visitor *visit,
+                                            void *user, pinfeed_error *error) {
+    if (!source || !visit)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the source or the function is NULL");
+    pinfeed_source *part = source->traits.lists_contents;
+    pinfeed_error cause;
+    if (part && part->ops->list_contents(part, visit, user, &cause) != PINFEED_OK)
+        return pf_error_copy(error, &cause);
+    return PINFEED_OK;
 }
 
 int64_t pinfeed_source_length(const pinfeed_source *source) {

@@ -48,6 +48,9 @@ typedef struct pf_source_ops {
 
     /* Optional. The memory that counts against the budget, apart from the kept files' own. */
     uint64_t (*held_bytes)(pinfeed_source *source);
+    /* Optional. See pinfeed_source_list_contents(), and set the trait `lists_contents`. */
+    pinfeed_status (*list_contents)(pinfeed_source *source, pinfeed_contents_visitor *visit,
+                                    void *user, pinfeed_error *error);
 } pf_source_ops;
 
 /* What a loader needs to know of a source in order to schedule it. */
@@ -59,6 +62,7 @@ typedef struct pf_source_traits {
     /* A guess at a sample's size in storage, where its fields' sizes do not tell; else 0. */
     uint32_t encoded_bytes;
     pf_hint_use hints;
+    pinfeed_source *lists_contents; /* the first part that can, which this one retains; or NULL */
 } pf_source_traits;
 
 struct pinfeed_source {

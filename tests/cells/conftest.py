@@ -44,7 +44,7 @@ class Writer:
                 file["var/_index"] = np.array(list(genes), dtype=h5py.string_dtype())
             return file.filename
 
-    def anndata(self, x, obs=None, genes=None, compression=None, **members):
+    def anndata(self, x, obs=None, genes=None, compression=None, var=None, **members):
         """The same, through anndata."""
         import anndata
         import pandas as pd
@@ -52,7 +52,7 @@ class Writer:
         anndata.settings.allow_write_nullable_strings = True
         frame = pd.DataFrame(obs, index=range(x.shape[0]))
         frame.index = frame.index.astype(str)
-        var = None if genes is None else pd.DataFrame(index=list(genes))
+        var = None if genes is None else pd.DataFrame(var, index=list(genes))
         self.count += 1
         path = self.folder / f"cells{self.count:04}.h5ad"
         anndata.AnnData(x, obs=frame, var=var, **members).write_h5ad(

@@ -32,6 +32,7 @@ JOBS = [
     "--obs csr.h5ad",
     "--read --inner --obs csr.h5ad dense.h5ad",
     "csc.h5ad",
+    "--obs nested.h5mu:mod/rna",
 ]
 # libpng and zlib allocate through pinfeed. docs/failures.md says why some others are missing.
 LIBRARY_JOBS = [
@@ -41,6 +42,7 @@ LIBRARY_JOBS = [
     ("libdeflate.", "--skip --crop members.tgz"),
     ("libdeflate.", "deflated.npz"),
     ("libdeflate.", "csr.h5ad"),
+    ("libzstd.", "nested.h5mu:mod/rna"),
     ("libjansson.", "tensors.safetensors"),
     # ASan cannot start a thread without memory from libc.
     ("libc.", "--inline --skip --crop codecs"),
@@ -109,6 +111,8 @@ def write_codecs(folder, rng):
 
 def write_cells(folder, rng):
     import anndata
+    import h5py
+    import hdf5plugin
     import pandas as pd
     import scipy.sparse
 
@@ -121,6 +125,10 @@ def write_cells(folder, rng):
     ):
         cells = anndata.AnnData(matrix, obs=obs, var=pd.DataFrame(index=list(genes)))
         cells.write_h5ad(folder / f"{name}.h5ad", compression=compression)
+    with h5py.File(folder / "nested.h5mu", "w") as file:
+        anndata.io.write_elem(file.create_group("mod"), "rna", cells)
+        del file["mod/rna/X"]
+        file.create_dataset("mod/rna/X", data=x, **hdf5plugin.Zstd())
 
 
 @pytest.fixture(scope="module")

@@ -90,6 +90,19 @@ def test_common_genes_are_aligned_by_name(how, device, tmp_path):
     assert_gives(loader, anndata.concat(adatas)[:, ["a", "b", "d"]].copy())
 
 
+@pytest.mark.parametrize("form", list(FORMS))
+@pytest.mark.parametrize("how", ["path", "memory"])
+def test_an_outer_join_by_a_column(how, form, tmp_path):
+    adatas = [make(0, 7, "dbca", form), make(1, 5, "dxba", form)]
+    joined = anndata.concat(adatas, join="outer", fill_value=0)
+    for adata in adatas:
+        adata.var["symbol"], adata.var_names = list(adata.var_names), list("0123")
+    inputs = [offer(adata, how, tmp_path / f"{i}.h5ad") for i, adata in enumerate(adatas)]
+    assert_gives(
+        pinfeed.AnnLoader(inputs, 4, True, join_vars="outer", gene_column="symbol"), joined
+    )
+
+
 @pytest.mark.parametrize("how", ["memory", "r"])
 def test_a_view_gives_only_its_own_cells_and_genes(how, tmp_path):
     adata = make(0, 12, "abcde")

@@ -79,6 +79,28 @@ static void write_source(json *out, const pinfeed_source *source) {
     json_end_array(out);
 }
 
+/* `user` is the JSON, or NULL for text. */
+static void show_contents(void *user, const char *kind, const char *const *names, size_t count) {
+    if (user) {
+        write_names(user, kind, names, count);
+        return;
+    }
+    for (; *kind; kind++)
+        putchar(*kind == '_' ? ' ' : *kind);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? ", " : "  ", stdout);
+        text_print(stdout, names[i]);
+    }
+    putchar('\n');
+}
+
+/* The fields can be read even if the rest of their file cannot. */
+static void list_contents(pinfeed_source *source, json *out, notice_log *notices) {
+    pinfeed_error error;
+    if (pinfeed_source_list_contents(source, show_contents, out, &error) != PINFEED_OK)
+        notices_receive(notices, PINFEED_NOTICE_WARNING, error.message);
+}
+
 typedef struct findings {
     json *out; /* NULL for text */
     uint64_t count;
@@ -135,6 +157,7 @@ int inspect_command(const cli_options *options) {
     } else {
         print_source(source);
     }
+    list_contents(source, options->json ? &out : NULL, &notices);
     bool verifies = pinfeed_settings_whole(options->settings, "verify");
     int status = verifies ? verify(source, options->json ? &out : NULL) : 0;
     notices_take_warnings(&notices, source);

@@ -1,6 +1,7 @@
 #include "formats/h5ad/anndata.h"
 
 #include "base/util.h"
+#include "container/hdf5/superblock.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -10,9 +11,33 @@
 
 pf_member_path pf_member_in(const char *group, const char *name) {
     pf_member_path path;
-    if (snprintf(path.text, sizeof path.text, "%s/%s", group, name) >= (int)sizeof path.text)
+    if (snprintf(path.text, sizeof path.text, "%s%s%s", group, *group ? "/" : "", name) >=
+        (int)sizeof path.text)
         path.text[0] = '\0';
     return path;
+}
+
+const char *pf_name_in(const char *group, const char *member) {
+    size_t length = strlen(group);
+    return strncmp(member, group, length) == 0 && member[length] == '/' ? member + length + 1
+                                                                        : NULL;
+}
+
+pinfeed_status pf_anndata_open(pf_anndata *file, pf_file *bytes, pinfeed_error *error) {
+    PF_TRY(pf_h5_file_open(bytes, &file->file, error));
+    PF_TRY(pf_h5_tree_open(&file->file, &file->tree, error));
+    if (!*file->group)
+        return PINFEED_OK;
+    pf_h5_object group;
+    PF_TRY(pf_h5_find(file->tree, file->group, &group, error));
+    if (!group.exists)
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "the file has no %s", file->group);
+    pf_h5_tree_start_at(file->tree, group.address);
+    return PINFEED_OK;
+}
+
+void pf_anndata_close(pf_anndata *file) {
+    pf_h5_tree_close(file->tree);
 }
 
 pinfeed_status pf_spend(uint64_t *budget_left, uint64_t bytes, pinfeed_error *error) {

@@ -8,14 +8,22 @@
 typedef struct pf_anndata {
     pf_h5_file file;
     pf_h5_tree *tree;
+    const char *group; /* of the AnnData, at which the tree's paths start; "" for the root */
     uint64_t *budget_left;
 } pf_anndata;
 
-/* "group/name", or "" if that is too long: pf_member_in(group, name).text */
+/* Set `group`, which is borrowed, and `budget_left` first. Close it after a failure too. */
+pinfeed_status pf_anndata_open(pf_anndata *file, pf_file *bytes, pinfeed_error *error);
+void pf_anndata_close(pf_anndata *file);
+
+/* "group/name", or "name" in the group ""; or "" if that is too long: pf_member_in(group,
+ * name).text */
 typedef struct pf_member_path {
     char text[1024];
 } pf_member_path;
 pf_member_path pf_member_in(const char *group, const char *name);
+/* What follows "group/" in a member's path, or NULL. */
+const char *pf_name_in(const char *group, const char *member);
 
 /* Takes memory that stays in use from the budget. */
 pinfeed_status pf_spend(uint64_t *budget_left, uint64_t bytes, pinfeed_error *error);

@@ -5,6 +5,8 @@
 #include "base/random.h"
 #include "base/util.h"
 #include "container/chunked/reader.h"
+#include "formats/h5ad/contents.h"
+#include "formats/h5ad/frame.h"
 #include "formats/h5ad/numbers.h"
 
 #include <inttypes.h>
@@ -140,6 +142,7 @@ static pinfeed_status put_dense(cell_reader *reader, size_t lanes, const pinfeed
         count = (size_t)field->shape[0];
         if (!pf_bytes_reserve(&reader->values, count * size))
             return PF_NO_MEMORY(error);
+        memset(reader->values.data, 0, count * size); /* an outer join leaves gaps */
         for (size_t i = 0; i < part->width; i++)
             if (part->places[i] >= 0)
                 copy_element(reader->values.data, (size_t)part->places[i], values, i, size);
@@ -192,7 +195,8 @@ static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, siz
         if (status != PINFEED_OK) {
             const char *member = cells->details[number].member;
             pf_error_prefix(error, "%s: %s: row %" PRIu64, pf_file_path(cells->files[file]),
-                            member ? member : field->name, row);
+                            member ? pf_member_in(cells->group.text, member).text : field->name,
+                            row);
             return status;
         }
     }
@@ -255,19 +259,46 @@ static uint64_t held_bytes(pinfeed_source *source) {
     return cells->held_bytes + pf_chunk_cache_held_bytes(cells->cache);
 }
 
+static pinfeed_status list_contents(pinfeed_source *source, pinfeed_contents_visitor *visit,
+                                    void *user, pinfeed_error *error) {
+    static const char *const kinds[][2] = {
+        {"members", NULL}, {"obs_columns", "obs"}, {"var_columns", "var"}};
+    const pf_cells *cells = (const pf_cells *)source;
+    pf_anndata file = {.group = cells->group.text, .budget_left = &(uint64_t){0}};
+    pinfeed_status status = pf_anndata_open(&file, cells->files[0], error);
+    for (size_t i = 0; status == PINFEED_OK && i < PF_COUNT(kinds); i++) {
+        pf_names names = {0};
+        status = kinds[i][1] ? pf_frame_columns(&file, kinds[i][1], &names, error)
+                             : pf_list_members(&file, &names, error);
+        const char **pointers = pf_names_pointers(&names);
+        if (status == PINFEED_OK && !pointers)
+            status = PF_NO_MEMORY(error);
+        if (status == PINFEED_OK && names.count)
+            visit(user, kinds[i][0], pointers, names.count);
+        free(pointers);
+        pf_names_free(&names);
+    }
+    pf_anndata_close(&file);
+    if (status != PINFEED_OK)
+        pf_error_prefix(error, "%s", pf_file_path(cells->files[0]));
+    return status;
+}
+
 static const pf_source_ops cells_ops = {.destroy = destroy,
                                         .start_reader = start_reader,
                                         .clear_reader = clear_reader,
                                         .read = read_rows,
                                         .hint = read_ahead,
                                         .fingerprint = fingerprint,
-                                        .held_bytes = held_bytes};
+                                        .held_bytes = held_bytes,
+                                        .list_contents = list_contents};
 
 pf_cells *pf_cells_create(void) {
     pf_cells *cells = calloc(1, sizeof *cells);
     if (cells) {
         pf_source_init(&cells->source, &cells_ops, "h5ad");
         cells->source.reader_bytes = sizeof(cell_reader);
+        cells->source.traits.lists_contents = &cells->source;
     }
     return cells;
 }

@@ -22,6 +22,7 @@ typedef struct pf_cells {
     pinfeed_source source;
     pf_file **files; /* the source keeps them */
     size_t file_count;
+    pf_member_path group; /* of the AnnData in each file */
     uint64_t *first_rows; /* of each file, and then the total */
     pinfeed_field *fields;
     pf_cell_field *details; /* one for each field */

@@ -172,17 +172,13 @@ static pinfeed_status load_column(pf_anndata *file, const char *frame, const cha
 }
 
 static pinfeed_status no_such_column(pf_anndata *file, const char *frame, pinfeed_error *error) {
-    pf_names children = {0}, columns = {0};
-    pinfeed_status status = pf_anndata_children(file, frame, &children, error);
-    for (size_t i = 0; status == PINFEED_OK && i < children.count; i++)
-        if (strcmp(pf_names_at(&children, i), "__categories") != 0)
-            status = pf_names_add(&columns, pf_names_at(&children, i), SIZE_MAX, error);
+    pf_names columns = {0};
+    pinfeed_status status = pf_frame_columns(file, frame, &columns, error);
     if (status == PINFEED_OK) {
         status =
             PF_FAIL(error, PINFEED_ERROR_DATA, "no such column; the columns of %s are: ", frame);
         pf_names_append_to_error(&columns, error);
     }
-    pf_names_free(&children);
     pf_names_free(&columns);
     return status;
 }
@@ -283,6 +279,22 @@ static pinfeed_status name_index(pf_anndata *file, const char *frame, pf_names *
     return pf_names_add(names, "_index", SIZE_MAX, error);
 }
 
+pinfeed_status pf_frame_columns(pf_anndata *file, const char *frame, pf_names *columns,
+                                pinfeed_error *error) {
+    pf_names children = {0}, index = {0};
+    pinfeed_status status = pf_anndata_children(file, frame, &children, error);
+    if (status == PINFEED_OK)
+        status = name_index(file, frame, &index, error);
+    for (size_t i = 0; status == PINFEED_OK && i < children.count; i++) {
+        const char *name = pf_names_at(&children, i);
+        if (strcmp(name, "__categories") != 0 && strcmp(name, pf_names_at(&index, 0)) != 0)
+            status = pf_names_add(columns, name, SIZE_MAX, error);
+    }
+    pf_names_free(&children);
+    pf_names_free(&index);
+    return status;
+}
+
 static pinfeed_status take_labels(pf_series *column, pf_names *labels, pinfeed_error *error) {
     if (!column->is_categorical)
         return take_as_names(&column->values, labels, error);
@@ -292,6 +304,18 @@ static pinfeed_status take_labels(pf_series *column, pf_names *labels, pinfeed_e
                             SIZE_MAX, error));
     }
     return PINFEED_OK;
+}
+
+pinfeed_status pf_frame_labels(pf_anndata *file, const char *frame, const char *name,
+                               pf_names *labels, pinfeed_error *error) {
+    pf_series column = {0};
+    pinfeed_status status = pf_frame_column(file, frame, name, &column, error);
+    if (status == PINFEED_OK)
+        status = take_labels(&column, labels, error);
+    if (status != PINFEED_OK)
+        pf_error_prefix(error, "%s", name);
+    pf_series_free(&column);
+    return status;
 }
 
 pinfeed_status pf_frame_index(pf_anndata *file, const char *frame, pf_names *labels, bool *exists,

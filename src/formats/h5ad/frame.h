@@ -28,6 +28,12 @@ pinfeed_status pf_series_encode(pf_series *column, pf_names *classes, pinfeed_er
 /* If any number is missing, the values become float64, with NaN there. */
 pinfeed_status pf_series_apply_mask(pf_series *column, pinfeed_error *error);
 
+/* Adds the names of the columns, without that of the index. */
+pinfeed_status pf_frame_columns(pf_anndata *file, const char *frame, pf_names *columns,
+                                pinfeed_error *error);
+/* Fills an empty list with a column's values as text. A missing category gives "". */
+pinfeed_status pf_frame_labels(pf_anndata *file, const char *frame, const char *name,
+                               pf_names *labels, pinfeed_error *error);
 /* The row labels. *exists is false if the frame or its index is missing. */
 pinfeed_status pf_frame_index(pf_anndata *file, const char *frame, pf_names *labels, bool *exists,
                               pinfeed_error *error);

@@ -1,8 +1,9 @@
-/* Opens AnnData files: chooses the fields, and finds each one in each file. */
+/* Opens AnnData and other HDF5 files: chooses the fields, and finds each one in each file. */
 #include "base/util.h"
 #include "container/hdf5/superblock.h"
 #include "formats/format.h"
 #include "formats/h5ad/cells.h"
+#include "formats/h5ad/contents.h"
 #include "formats/h5ad/frame.h"
 #include "formats/h5ad/member.h"
 #include "formats/h5ad/options.h"
@@ -10,13 +11,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* What follows "group/" in a member's path, or NULL. */
-static const char *name_in(const char *group, const char *member) {
-    size_t length = strlen(group);
-    return strncmp(member, group, length) == 0 && member[length] == '/' ? member + length + 1
-                                                                        : NULL;
-}
 
 static pinfeed_status add_field(pf_cells *cells, const char *name, const char *member,
                                 pinfeed_error *error) {
@@ -38,7 +32,7 @@ static pinfeed_status add_field(pf_cells *cells, const char *name, const char *m
         return PF_NO_MEMORY(error);
     if (member && strcmp(member, "raw/X") == 0)
         field->genes = &cells->raw_genes;
-    else if (member && (strcmp(member, "X") == 0 || name_in("layers", member)))
+    else if (member && (strcmp(member, "X") == 0 || pf_name_in("layers", member)))
         field->genes = &cells->genes;
     return PINFEED_OK;
 }
@@ -52,14 +46,39 @@ static pinfeed_status add_fields(pf_cells *cells, const char *group, const char 
 
 /* The name of a member of obs or obsm, or NULL. */
 static const char *annotation_name(const char *member) {
-    return name_in("obs", member) ? name_in("obs", member) : name_in("obsm", member);
+    return pf_name_in("obs", member) ? pf_name_in("obs", member) : pf_name_in("obsm", member);
 }
 
-static void spell_out(pf_input *input) {
+/* Sets the AnnData's group, and the member within that. Only an unusual MEMBER reads the file. */
+static pinfeed_status locate(const pf_input *input, pf_member_path *group, const char **member,
+                             pinfeed_error *error) {
+    pinfeed_status status = PINFEED_OK;
+    *member = input->member;
+    group->text[0] = '\0';
+    if (!pf_is_anndata_member(input->member)) {
+        pf_anndata file = {.group = ""};
+        status = pf_anndata_open(&file, input->file, error);
+        if (status == PINFEED_OK)
+            status = pf_split_member(&file, input->member, group, member, error);
+        pf_anndata_close(&file);
+    }
+    if (status != PINFEED_OK)
+        pf_error_prefix(error, "%s", input->path);
+    if (strcmp(*member, "raw.X") == 0)
+        *member = "raw/X";
+    return status;
+}
+
+static pinfeed_status spell_out(pf_input *input, pinfeed_error *error) {
     const char *member = input->member ? input->member + (input->member[0] == '/') : "X";
     input->member = strcmp(member, "raw.X") == 0 ? "raw/X" : member;
-    if (!input->field)
-        input->field = annotation_name(member) ? annotation_name(member) : "X";
+    if (input->field)
+        return PINFEED_OK;
+    PF_TRY(locate(input, &(pf_member_path){0}, &member, error));
+    input->field = annotation_name(member)        ? annotation_name(member)
+                   : pf_is_anndata_member(member) ? "X"
+                                                  : "x";
+    return PINFEED_OK;
 }
 
 /* Whether these files are joined to other members of themselves, which bring the options' fields.
@@ -73,7 +92,10 @@ static bool joins_itself(const pf_input *inputs, size_t count) {
 
 static pinfeed_status choose_fields(pf_cells *cells, const pf_input *input,
                                     const pinfeed_cell_options *options, pinfeed_error *error) {
-    const char *member = input->member;
+    const char *member;
+    PF_TRY(locate(input, &cells->group, &member, error));
+    if (!pf_is_anndata_member(member))
+        cells->source.format = "hdf5";
     pf_member_path layer = pf_member_in("layers", options->layer ? options->layer : "");
     if (options->layer && !annotation_name(member)) {
         if (strcmp(member, "X") != 0 && strcmp(member, layer.text) != 0)
@@ -112,7 +134,7 @@ static pinfeed_status open_column(pf_cells *cells, pf_cell_field *field, size_t 
                                   pf_anndata *file, pinfeed_error *error) {
     pf_series column = {0};
     pinfeed_status status =
-        pf_frame_column(file, "obs", name_in("obs", field->member), &column, error);
+        pf_frame_column(file, "obs", pf_name_in("obs", field->member), &column, error);
     if (status == PINFEED_OK)
         status = keep_column(cells, field, number, file, &column, error);
     pf_series_free(&column);
@@ -140,13 +162,28 @@ static pinfeed_status open_part(pf_cells *cells, pf_cell_field *field, size_t nu
         PF_TRY(pf_names_add(&field->labels, pf_file_path(file->file.bytes), SIZE_MAX, error));
         return pf_matrix_constant(first->parts[number].rows, (int64_t)number, part, error);
     }
-    PF_TRY(name_in("obs", field->member) ? open_column(cells, field, number, file, error)
-                                         : open_matrix(cells, field, number, file, error));
+    PF_TRY(pf_name_in("obs", field->member) ? open_column(cells, field, number, file, error)
+                                            : open_matrix(cells, field, number, file, error));
     if (part->rows != first->parts[number].rows)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "it has %" PRIu64 " rows, but %s has %" PRIu64,
                        part->rows, first->member, first->parts[number].rows);
     pf_chunk_cache_expect(cells->cache, &part->values);
     pf_chunk_cache_expect(cells->cache, &part->columns);
+    return PINFEED_OK;
+}
+
+/* A file that is no AnnData may call any array X. */
+static pinfeed_status check_axes(pf_cell_field *field, size_t number, pf_anndata *file,
+                                 pinfeed_error *error) {
+    const pf_matrix *part = &field->parts[number];
+    if (!field->genes || part->pointers || part->values.rank == 2)
+        return PINFEED_OK;
+    pf_h5_object var;
+    PF_TRY(pf_h5_find(file->tree, "var", &var, error));
+    if (var.exists || number)
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "%s: it is not a matrix of cells by genes",
+                       field->member);
+    field->genes = NULL;
     return PINFEED_OK;
 }
 
@@ -156,9 +193,12 @@ static pinfeed_status open_parts(pf_cells *cells, size_t number, pf_anndata *fil
         pf_cell_field *field = &cells->details[i];
         pinfeed_status status = open_part(cells, field, number, file, error);
         if (status != PINFEED_OK) {
-            pf_error_prefix(error, "%s", field->member ? field->member : field->name);
+            pf_error_prefix(error, "%s",
+                            field->member ? pf_member_in(file->group, field->member).text
+                                          : field->name);
             return status;
         }
+        PF_TRY(check_axes(field, number, file, error));
         pf_genes *genes = field->genes;
         uint64_t width = field->parts[number].width;
         if (genes && genes->file_count == number)
@@ -175,13 +215,52 @@ static pinfeed_status open_parts(pf_cells *cells, size_t number, pf_anndata *fil
     return PINFEED_OK;
 }
 
-static pinfeed_status open_file(pf_cells *cells, size_t number, pf_open_context *context,
-                                const pinfeed_cell_options *options, pinfeed_error *error) {
-    pf_anndata file = {.budget_left = &context->budget_left};
-    PF_TRY(pf_h5_file_open(cells->files[number], &file.file, error));
-    PF_TRY(pf_h5_tree_open(&file.file, &file.tree, error));
-    pinfeed_status status = open_parts(cells, number, &file, options, error);
-    pf_h5_tree_close(file.tree);
+static pinfeed_status read_cell_names(pf_file *bytes, const char *group, uint64_t budget,
+                                      pf_names *names, pinfeed_error *error) {
+    pf_anndata file = {.group = group, .budget_left = &budget};
+    pinfeed_status status = pf_anndata_open(&file, bytes, error);
+    if (status == PINFEED_OK)
+        status = pf_frame_index(&file, "obs", names, &(bool){false}, error);
+    pf_anndata_close(&file);
+    return status;
+}
+
+/* The AnnData objects of one file, such as the modalities of an .h5mu, each order their own cells.
+ * Joining them row by row would then mix up cells. */
+static pinfeed_status check_same_cells(const pf_cells *cells, const pf_input *input,
+                                       uint64_t budget, pinfeed_error *error) {
+    pf_input earlier = *input->earlier;
+    pf_member_path other;
+    earlier.file = input->file;
+    PF_TRY(locate(&earlier, &other, &(const char *){NULL}, error));
+    if (strcmp(other.text, cells->group.text) == 0)
+        return PINFEED_OK;
+    pf_names ours = {0}, theirs = {0};
+    pinfeed_status status = read_cell_names(input->file, cells->group.text, budget, &ours, error);
+    if (status == PINFEED_OK)
+        status = read_cell_names(input->file, other.text, budget, &theirs, error);
+    for (size_t row = 0; status == PINFEED_OK && row < PF_MIN(ours.count, theirs.count); row++)
+        if (strcmp(pf_names_at(&ours, row), pf_names_at(&theirs, row)) != 0)
+            status = PF_FAIL(error, PINFEED_ERROR_DATA,
+                             "row %zu is the cell %s in %s, but %s in %s; give them the same cells "
+                             "in the same order, and write the file again",
+                             row, pf_names_at(&ours, row), input->member, pf_names_at(&theirs, row),
+                             earlier.member);
+    pf_names_free(&ours);
+    pf_names_free(&theirs);
+    return status;
+}
+
+static pinfeed_status open_file(pf_cells *cells, const pf_input *inputs, size_t number,
+                                pf_open_context *context, const pinfeed_cell_options *options,
+                                pinfeed_error *error) {
+    if (joins_itself(&inputs[number], 1))
+        PF_TRY(check_same_cells(cells, &inputs[number], context->budget_left, error));
+    pf_anndata file = {.group = cells->group.text, .budget_left = &context->budget_left};
+    pinfeed_status status = pf_anndata_open(&file, cells->files[number], error);
+    if (status == PINFEED_OK)
+        status = open_parts(cells, number, &file, options, error);
+    pf_anndata_close(&file);
     return status;
 }
 
@@ -199,10 +278,12 @@ static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t coun
         cells->files[cells->file_count] = inputs[cells->file_count].file;
     PF_TRY(pf_chunk_cache_create(&cells->cache, error));
     PF_TRY(choose_fields(cells, inputs, options, error));
+    cells->genes.column = cells->raw_genes.column =
+        pinfeed_settings_text(context->settings, "gene_column");
 
     uint64_t budget = context->budget_left;
     for (size_t i = 0; i < count; i++) {
-        pinfeed_status status = open_file(cells, i, context, options, error);
+        pinfeed_status status = open_file(cells, inputs, i, context, options, error);
         if (status != PINFEED_OK) {
             pf_error_prefix(error, "%s", inputs[i].path);
             return status;
@@ -211,9 +292,11 @@ static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t coun
                                    error));
     }
     if (cells->genes.file_count)
-        PF_TRY(pf_genes_align(&cells->genes, options, &context->budget_left, error));
+        PF_TRY(pf_genes_align(&cells->genes, options, &context->budget_left, &context->warnings,
+                              error));
     if (cells->raw_genes.file_count)
-        PF_TRY(pf_genes_align(&cells->raw_genes, options, &context->budget_left, error));
+        PF_TRY(pf_genes_align(&cells->raw_genes, options, &context->budget_left, &context->warnings,
+                              error));
     for (size_t i = 0; i < cells->source.field_count; i++)
         PF_TRY(pf_cells_describe(cells, i, error));
     cells->held_bytes += budget - context->budget_left;

@@ -2,6 +2,7 @@
 
 #include "base/dtype.h"
 #include "base/util.h"
+#include "formats/h5ad/contents.h"
 #include "formats/h5ad/frame.h"
 #include "formats/h5ad/numbers.h"
 
@@ -170,48 +171,12 @@ static pinfeed_status open_encoded(pf_anndata *file, const char *path, pf_names 
         return open_sparse(file, path, true, m, error);
     if (strcmp(encoding, "dataframe") == 0)
         return open_frame(file, path, m, column_names, error);
+    if (!pf_is_anndata_member(path))
+        return pf_refuse_member(file, path, error);
     return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                    "its encoding-type is %s, and pinfeed reads only arrays, csr_matrix, csc_matrix "
                    "and dataframe",
                    encoding);
-}
-
-static pinfeed_status list_matrices(pf_anndata *file, pf_names *members, pinfeed_error *error) {
-    static const char *const singles[][2] = {{"X", "X"}, {"raw/X", "raw/X"}, {"raw.X", "raw/X"}};
-    static const char *const groups[] = {"layers", "obsm"};
-    for (size_t i = 0; i < PF_COUNT(singles); i++) {
-        pf_h5_object object;
-        PF_TRY(pf_h5_find(file->tree, singles[i][0], &object, error));
-        if (object.exists)
-            PF_TRY(pf_names_add(members, singles[i][1], SIZE_MAX, error));
-    }
-    pinfeed_status status = PINFEED_OK;
-    for (size_t i = 0; status == PINFEED_OK && i < PF_COUNT(groups); i++) {
-        pf_names names = {0};
-        status = pf_anndata_children(file, groups[i], &names, error);
-        for (size_t at = 0; status == PINFEED_OK && at < names.count; at++)
-            status = pf_names_add(members, pf_member_in(groups[i], pf_names_at(&names, at)).text,
-                                  SIZE_MAX, error);
-        pf_names_free(&names);
-    }
-    return status;
-}
-
-static pinfeed_status no_such_member(pf_anndata *file, const char *member, pinfeed_error *error) {
-    pf_names members = {0};
-    pinfeed_status status = list_matrices(file, &members, error);
-    if (status == PINFEED_OK) {
-        status = PF_FAIL(error, PINFEED_ERROR_DATA,
-                         "the file has no %s; PATH:MEMBER chooses another AnnData matrix, and its "
-                         "members are: ",
-                         member);
-        pf_names_append_to_error(&members, error);
-        if (!members.count)
-            pf_error_append(error, ". If it is another kind of HDF5 file (10x, loom, .h5mu), write "
-                                   "it as .h5ad with scanpy");
-    }
-    pf_names_free(&members);
-    return status;
 }
 
 /* The 2018 layout keeps all of obsm in one table of records. */
@@ -226,20 +191,17 @@ static pinfeed_status open_from_table(pf_anndata *file, const char *member, pf_m
                                 : PINFEED_OK;
     if (status == PINFEED_OK)
         status = vector.type.size ? pf_matrix_from_vector(file, &vector, matrix, error)
-                                  : no_such_member(file, member, error);
+                                  : pf_refuse_member(file, member, error);
     pf_h5_vector_free(&vector);
     return status;
 }
 
 pinfeed_status pf_member_open(pf_anndata *file, const char *member, pf_matrix *matrix,
                               pf_names *column_names, pinfeed_error *error) {
-    bool is_raw = strcmp(member, "raw/X") == 0, is_obsm = strncmp(member, "obsm/", 5) == 0;
-    if (!is_raw && !is_obsm && strcmp(member, "X") != 0 && strncmp(member, "layers/", 7) != 0)
-        return no_such_member(file, member, error);
     const char *path = member;
     pf_h5_object object;
     PF_TRY(pf_h5_find(file->tree, path, &object, error));
-    if (!object.exists && is_raw) {
+    if (!object.exists && strcmp(member, "raw/X") == 0) {
         path = "raw.X";
         PF_TRY(pf_h5_find(file->tree, path, &object, error));
     }
@@ -252,7 +214,5 @@ pinfeed_status pf_member_open(pf_anndata *file, const char *member, pf_matrix *m
         return status;
     }
     PF_TRY(pf_h5_array_open(&file->file, object.address, &matrix->values, error));
-    if (!is_obsm && matrix->values.rank != 2)
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "it is not a matrix of cells by genes");
     return pf_matrix_from_values(file, matrix, error);
 }

@@ -4,8 +4,8 @@
 
 #include "formats/h5ad/matrix.h"
 
-/* Opens X, raw/X, layers/NAME or obsm/KEY, and takes what it keeps from the budget. A data frame
- * gives its `column_names`. An unknown member is an error that lists the file's. */
+/* Opens any array, sparse matrix or data frame, and takes what it keeps from the budget. A data
+ * frame gives its `column_names`. An unknown member is an error that lists the file's. */
 pinfeed_status pf_member_open(pf_anndata *file, const char *member, pf_matrix *matrix,
                               pf_names *column_names, pinfeed_error *error);
 

@@ -9,10 +9,13 @@ const pinfeed_option pf_cell_schema[] = {
                    .help = "read this layer as X"),
     PINFEED_OPTION(TEXTS, "extra_layers", .topic = "cells", .flag = "extra-layer",
                    .placeholder = "NAME", .help = "add this layer as a field"),
-    PINFEED_OPTION(CHOICE, "join_vars", .topic = "cells", .choices = "exact|inner",
+    PINFEED_OPTION(CHOICE, "join_vars", .topic = "cells", .choices = "exact|inner|outer",
                    .default_value = "exact",
-                   .help = "require the same genes in every file, or keep the common ones"),
+                   .help =
+                       "require the same genes in every file, keep the common ones, or keep all"),
     PINFEED_OPTION(NAMES, "genes", .topic = "cells", .help = "keep these genes, in this order"),
+    PINFEED_OPTION(TEXT, "gene_column", .topic = "cells", .placeholder = "COLUMN",
+                   .help = "name the genes by this var column, in place of the index"),
     PINFEED_OPTION(TEXT, "file_field", .topic = "cells", .placeholder = "NAME",
                    .help = "add a field with the number of each row's file"),
 };
