@@ -97,8 +97,7 @@ static pinfeed_status create_order(pinfeed_loader *loader, const pinfeed_loader_
     PF_TRY(pf_sized_import(&sampler, sizeof sampler, options->sampler, "pinfeed_sampler", error));
     PF_TRY(pf_order_begin(loader->source->length, &sampler, options, &loader->ranks, order, error));
     if (sampler.balance)
-        PF_TRY(pf_balance_weights(order, loader->source, sampler.balance, order->cumulative_weights,
-                                  error));
+        PF_TRY(pf_balance_weights(order, loader->source, sampler.balance, error));
     return pf_order_finish(order, error);
 }
 
@@ -293,8 +292,8 @@ static pinfeed_status start(pinfeed_loader *loader, pinfeed_error *error) {
     allocation task = {loader, pf_tuning_choose(layout, loader->source, info->workers, prefetch),
                        .error = error};
     uint32_t wanted = task.tuning.wanted_slots;
-    PF_TRY(pf_size_ring(layout, loader->source, &loader->options, loader->ranks.local_size, wanted,
-                        &task.sizes, error));
+    PF_TRY(pf_size_ring(layout, loader->source, &loader->order, &loader->options,
+                        loader->ranks.local_size, wanted, &task.sizes, error));
     uint32_t slots = task.sizes.slots;
     if (slots < wanted && (prefetch || slots < 2))
         give_notice(loader, PINFEED_NOTICE_INFO,

@@ -15,6 +15,10 @@ void *pf_duplicate(const void *elements, size_t count, size_t element_size);
 
 /* A quarter of the available memory, the cgroup's limit included. */
 uint64_t pf_default_budget(void);
+/* `given`, or for 0 one local rank's share of the default. */
+static inline uint64_t pf_rank_budget(uint64_t given, uint32_t local_ranks) {
+    return given ? given : pf_default_budget() / local_ranks;
+}
 
 /* Adds one to a count, unless that has reached the limit. */
 static inline bool pf_take_one(atomic_size_t *count, size_t limit) {

@@ -67,7 +67,7 @@ uint64_t pf_hash_bytes(uint64_t hash, const void *bytes, size_t size) {
     for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
         uint64_t word = 0;
         memcpy(&word, (const char *)bytes + at, PF_MIN(sizeof word, size - at));
-        hash = pf_mix(hash ^ word) + PF_GOLDEN_GAMMA;
+        hash = pf_hash_word(hash, word);
     }
     return hash;
 }

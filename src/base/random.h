@@ -58,5 +58,9 @@ void pf_permute_run(const pf_permutation *permutation, uint64_t *positions, size
 /* Folds bytes into a hash. It notices accidents, not attacks. */
 uint64_t pf_hash_bytes(uint64_t hash, const void *bytes, size_t size);
 uint64_t pf_hash_text(uint64_t hash, const char *text);
+/* pf_hash_bytes() is pf_derive() with the size, and then this for each word. */
+static inline uint64_t pf_hash_word(uint64_t hash, uint64_t word) {
+    return pf_mix(hash ^ word) + PF_GOLDEN_GAMMA;
+}
 
 #endif

@@ -12,7 +12,7 @@ enum { RUN = 256 };
 typedef struct label_sink {
     pf_sink sink;
     pinfeed_dtype dtype;
-    int64_t *labels; /* of the run that is being read */
+    int64_t labels[RUN]; /* of the run that is being read */
     int64_t open_row;
 } label_sink;
 
@@ -41,7 +41,7 @@ static void ignore_skip(pf_read_context *context, uint32_t row, const pinfeed_er
 }
 
 static pinfeed_status read_labels(const pf_order *order, pinfeed_source *source, size_t field,
-                                  int64_t *labels, pinfeed_error *error) {
+                                  pinfeed_error *error) {
     pf_sink **sinks = calloc(source->field_count, sizeof *sinks);
     if (!sinks)
         return PF_NO_MEMORY(error);
@@ -58,50 +58,18 @@ static pinfeed_status read_labels(const pf_order *order, pinfeed_source *source,
         size_t count = PF_MIN(order->members - first, RUN);
         for (uint32_t row = 0; row < count; row++)
             samples[row] = (pf_sample){pf_order_member(order, first + row), 0, row};
-        sink.labels = labels + first;
         status =
             pf_source_read(source, reader, &(pf_request){samples, count, sinks, &context}, error);
+        for (size_t row = 0; status == PINFEED_OK && row < count; row++)
+            status = pf_weights_add_label(order->weights, sink.labels[row], error);
     }
     pf_source_destroy_reader(source, reader);
     free(sinks);
     return status;
 }
 
-static int compare_labels(const void *a, const void *b) {
-    int64_t left = *(const int64_t *)a;
-    int64_t right = *(const int64_t *)b;
-    return (left > right) - (left < right);
-}
-
-static size_t count_below(const int64_t *sorted, size_t count, int64_t label, bool or_equal) {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (sorted[middle] < label || (or_equal && sorted[middle] == label))
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
-static pinfeed_status weigh(const int64_t *labels, size_t count, bool negative_is_missing,
-                            double *weights, pinfeed_error *error) {
-    int64_t *sorted = pf_duplicate(labels, count, sizeof *labels);
-    if (!sorted)
-        return PF_NO_MEMORY(error);
-    qsort(sorted, count, sizeof *sorted, compare_labels);
-    for (size_t i = 0; i < count; i++) {
-        size_t alike = count_below(sorted, count, labels[i], true) -
-                       count_below(sorted, count, labels[i], false);
-        weights[i] = negative_is_missing && labels[i] < 0 ? 0 : 1 / (double)alike;
-    }
-    free(sorted);
-    return PINFEED_OK;
-}
-
 pinfeed_status pf_balance_weights(const pf_order *order, pinfeed_source *source, const char *name,
-                                  double *weights, pinfeed_error *error) {
+                                  pinfeed_error *error) {
     size_t index;
     PF_TRY(pf_find_field(source, name, &index, error));
     const pinfeed_field *field = &source->fields[index];
@@ -115,12 +83,7 @@ pinfeed_status pf_balance_weights(const pf_order *order, pinfeed_source *source,
                        "for each sample",
                        name, pinfeed_dtype_name(field->dtype),
                        pf_shape_text(field->shape, field->ndim).text);
-    int64_t *labels = calloc(PF_MAX(order->members, 1), sizeof *labels);
-    if (!labels)
-        return PF_NO_MEMORY(error);
-    pinfeed_status status = read_labels(order, source, index, labels, error);
-    if (status == PINFEED_OK)
-        status = weigh(labels, order->members, field->class_count > 0, weights, error);
-    free(labels);
-    return status;
+    PF_TRY(read_labels(order, source, index, error));
+    pf_weights_balance(order->weights, field->class_count > 0);
+    return PINFEED_OK;
 }

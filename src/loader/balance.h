@@ -6,6 +6,6 @@
 
 /* Reads the field for each of the order's members. A category's missing rows get no weight. */
 pinfeed_status pf_balance_weights(const pf_order *order, pinfeed_source *source, const char *name,
-                                  double *weights, pinfeed_error *error);
+                                  pinfeed_error *error);
 
 #endif

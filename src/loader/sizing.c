@@ -3,12 +3,12 @@
 #include "base/error.h"
 #include "base/util.h"
 
-pinfeed_status pf_size_ring(const pf_layout *layout, pinfeed_source *source,
+pinfeed_status pf_size_ring(const pf_layout *layout, pinfeed_source *source, const pf_order *order,
                             const pinfeed_loader_options *options, uint32_t local_ranks,
                             uint32_t wanted, pf_sizes *sizes, pinfeed_error *error) {
-    uint64_t budget =
-        options->memory_budget ? options->memory_budget : pf_default_budget() / local_ranks;
-    uint64_t held = pf_source_held_bytes(source);
+    uint64_t budget = pf_rank_budget(options->memory_budget, local_ranks);
+    uint64_t weights = pf_weights_held_bytes(order->weights);
+    uint64_t held = pf_source_held_bytes(source) + weights;
     uint64_t room = budget - PF_MIN(budget, held);
     /* A cache that an earlier loader filled must not lock out the next one. */
     if (!options->memory_budget)
@@ -21,7 +21,8 @@ pinfeed_status pf_size_ring(const pf_layout *layout, pinfeed_source *source,
                      pf_size_text(layout->slot_bytes * PF_MAX(layout->output_count, 1)).text,
                      pf_size_text(budget).text);
         if (held)
-            pf_error_append(error, ", of which the data holds %s", pf_size_text(held).text);
+            pf_error_append(error, ", of which the data %s %s",
+                            weights ? "and its weights hold" : "holds", pf_size_text(held).text);
         pf_error_append(error, "; use a smaller `batch_size` or a larger `memory_budget`");
         return PINFEED_ERROR_MEMORY;
     }

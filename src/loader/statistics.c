@@ -161,7 +161,7 @@ static const char *advise_on_inflating(const pf_order *order) {
         return "Inflating compressed chunks is the bottleneck: try a larger `block_size` while 32 "
                "blocks fit in `memory_budget`, a larger budget, or more `workers` if CPUs are "
                "idle.";
-    if (order->cumulative_weights)
+    if (order->weights)
         return "Inflating compressed chunks is the bottleneck: try a larger `memory_budget`, so "
                "that each chunk is inflated once.";
     if (!order->shuffle)

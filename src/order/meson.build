@@ -1,1 +1,1 @@
-library_sources += files('order.c', 'ranks.c', 'sampler.c')
+library_sources += files('order.c', 'ranks.c', 'sampler.c', 'weights.c')

@@ -59,20 +59,8 @@ int64_t pf_order_member(const pf_order *order, uint64_t member) {
 }
 
 static uint64_t draw(const pf_epoch_keys *epoch, uint64_t position) {
-    const double *cumulative = epoch->order->cumulative_weights;
     pf_random random = {pf_derive(pf_derive(epoch->key, KEY_DRAW), position)};
-    uint64_t low = 0;
-    uint64_t high = epoch->order->members - 1;
-    /* The point is in (0, total], so the first sum that reaches it has a weight of its own. */
-    double point = (1 - pf_random_unit(&random)) * cumulative[high];
-    while (low < high) {
-        uint64_t middle = low + (high - low) / 2;
-        if (cumulative[middle] >= point)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return pf_weights_pick(epoch->order->weights, 1 - pf_random_unit(&random));
 }
 
 /* No window is thin that has as many blocks as a block has rows: of its T rows, a block then makes
@@ -135,7 +123,7 @@ static uint64_t block_shuffle(pf_epoch_keys *epoch, uint64_t position) {
 /* Turns positions into members. */
 static void find_members(pf_epoch_keys *epoch, uint64_t *numbers, size_t count) {
     const pf_order *order = epoch->order;
-    if (order->cumulative_weights) {
+    if (order->weights) {
         for (size_t i = 0; i < count; i++)
             numbers[i] = draw(epoch, numbers[i]);
     } else if (order->block_size > 1) {

@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "base/read.h"
+#include "order/weights.h"
 
 #include <pinfeed/loader.h>
 
@@ -36,8 +37,8 @@ typedef struct pf_order {
     /* A position picks a member, a member is an entry of the pool, and that names a sample. */
     bool shuffle;
     uint64_t block_size;
-    bool even_windows;          /* the blocks of a thin last window go to the others */
-    double *cumulative_weights; /* one for each member, or NULL */
+    bool even_windows;   /* the blocks of a thin last window go to the others */
+    pf_weights *weights; /* or NULL */
     uint64_t members;
     bool is_split;
     uint64_t split_start;

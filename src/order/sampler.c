@@ -71,37 +71,21 @@ static pinfeed_status set_split(pf_order *order, const pinfeed_sampler *sampler,
 }
 
 static pinfeed_status pick_weights(const pf_order *order, int64_t samples,
-                                   const pinfeed_sampler *sampler, double *weights,
-                                   pinfeed_error *error) {
+                                   const pinfeed_sampler *sampler, pinfeed_error *error) {
     if (sampler->weight_count != (uint64_t)samples)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "there are %zu weights for %" PRId64 " samples; give one for each",
                        sampler->weight_count, samples);
     for (uint64_t member = 0; member < order->members; member++) {
         int64_t index = pf_order_member(order, member);
-        weights[member] = sampler->weights[index];
-        if (!isfinite(weights[member]) || weights[member] < 0)
+        double weight = sampler->weights[index];
+        if (!isfinite(weight) || weight < 0)
             return PF_FAIL(error, PINFEED_ERROR_DATA,
                            "the weight of sample %" PRId64
                            " is %g; it must be finite and not negative",
-                           index, weights[member]);
+                           index, weight);
+        PF_TRY(pf_weights_add(order->weights, weight, error));
     }
-    return PINFEED_OK;
-}
-
-static pinfeed_status accumulate_weights(pf_order *order, pinfeed_error *error) {
-    double *weights = order->cumulative_weights;
-    double total = 0;
-    for (uint64_t member = 0; member < order->members; member++)
-        weights[member] = total += weights[member];
-    /* Below this, the point that a draw picks could round to zero. */
-    if (!(total > 0x1p-960) || !isfinite(total))
-        return PF_FAIL(error, PINFEED_ERROR_DATA,
-                       "the weights sum to %g; at least one must be positive, and the sum finite",
-                       total);
-    order->shuffle = false;
-    order->fingerprint =
-        pf_hash_bytes(order->fingerprint, weights, order->members * sizeof *weights);
     return PINFEED_OK;
 }
 
@@ -143,17 +127,18 @@ pinfeed_status pf_order_begin(int64_t samples, const pinfeed_sampler *sampler,
         PF_TRY(set_split(order, sampler, error));
     order->even_windows = !sampler->short_last_window && pf_order_has_thin_window(order);
     order->length = sampler->draws ? sampler->draws : order->members;
-    if (weighted &&
-        !(order->cumulative_weights = calloc(PF_MAX(order->members, 1), sizeof(double))))
-        return PF_NO_MEMORY(error);
-    return sampler->weights
-               ? pick_weights(order, samples, sampler, order->cumulative_weights, error)
-               : PINFEED_OK;
+    if (weighted)
+        PF_TRY(pf_weights_create(order->members,
+                                 pf_rank_budget(options->memory_budget, ranks->local_size),
+                                 &order->weights, error));
+    return sampler->weights ? pick_weights(order, samples, sampler, error) : PINFEED_OK;
 }
 
 pinfeed_status pf_order_finish(pf_order *order, pinfeed_error *error) {
-    if (order->cumulative_weights)
-        PF_TRY(accumulate_weights(order, error));
+    if (order->weights) {
+        order->shuffle = false;
+        PF_TRY(pf_weights_sum(order->weights, &order->fingerprint, error));
+    }
     seal(order);
     return PINFEED_OK;
 }
@@ -206,7 +191,7 @@ pinfeed_status pf_order_create_custom(const pf_order *base, int64_t samples, con
 
 void pf_order_clear(pf_order *order) {
     free(order->pool);
-    free(order->cumulative_weights);
+    pf_weights_destroy(order->weights);
     free(order->batch_ends);
     *order = (pf_order){0};
 }

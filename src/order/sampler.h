@@ -6,7 +6,7 @@
 #include "order/order.h"
 
 /* Chooses the members. The three structs are complete. For a sampler that balances, the caller then
- * puts each member's own weight into `cumulative_weights`, before it finishes the order. */
+ * balances its `weights`, before it finishes the order. */
 pinfeed_status pf_order_begin(int64_t samples, const pinfeed_sampler *sampler,
                               const pinfeed_loader_options *options, const pinfeed_ranks *ranks,
                               pf_order *order, pinfeed_error *error);

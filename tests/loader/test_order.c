@@ -320,6 +320,81 @@ TEST(balancing_draws_each_class_equally_often) {
     expect_uniform(counts, 3);
 }
 
+/* The reference is release 1.0's table: a running sum for each member. */
+static void expect_running_sums(pf_weights *weights, double *each, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        each[i] += each[i - 1];
+    uint64_t hash = 9;
+    assert_ok(pf_weights_sum(weights, &hash, &error));
+    assert_int_equal(hash, pf_hash_bytes(9, each, count * sizeof *each));
+    /* A share at a sum, or just beside it, tells whether the rounding is the same. */
+    for (size_t i = 0; i < 3 * count; i++) {
+        double share = each[i / 3] / each[count - 1];
+        share = i % 3 ? nextafter(share, i % 3 == 1 ? 0 : 1) : share;
+        double point = share * each[count - 1];
+        uint64_t member = point > 0 ? pf_weights_pick(weights, share) : count;
+        require(point <= 0 || (each[member] >= point && (!member || each[member - 1] < point)));
+    }
+    pf_weights_destroy(weights);
+}
+
+TEST(compact_weights_draw_as_a_table_of_sums_does) {
+    enum { MOST = 20011 };
+    static double each[MOST], alike[MOST];
+    const size_t counts[] = {2, 32, 33, 1000, MOST}, class_counts[] = {1, 2, 3, 17, 300, MOST};
+    for (size_t i = 0; i < 5; i++)
+        for (size_t j = 0; j < 6; j++) {
+            size_t count = counts[i];
+            pf_weights *given, *balanced;
+            assert_ok(pf_weights_create(count, 1 << 20, &given, &error));
+            assert_ok(pf_weights_create(count, 1 << 20, &balanced, &error));
+            static int64_t labels[MOST];
+            memset(alike, 0, sizeof alike);
+            for (size_t member = 0; member < count; member++) {
+                labels[member] = member ? (int64_t)(pf_mix(member) % class_counts[j]) - 1 : 0;
+                alike[labels[member] + 1]++;
+                each[member] = (double)(labels[member] + 1) / 7;
+                assert_ok(pf_weights_add(given, each[member], &error));
+                assert_ok(pf_weights_add_label(balanced, labels[member] * (1LL << 40), &error));
+            }
+            expect_running_sums(given, each, count);
+            pf_weights_balance(balanced, i % 2);
+            for (size_t member = 0; member < count; member++)
+                each[member] = i % 2 && labels[member] < 0 ? 0 : 1 / alike[labels[member] + 1];
+            expect_running_sums(balanced, each, count);
+        }
+}
+
+TEST(weights_come_out_of_the_budget) {
+    enum { LENGTH = 80000, TEN_CLASSES = LENGTH * 3 / 4 };
+    static int64_t indices[LENGTH];
+    for (size_t i = 0; i < LENGTH; i++)
+        indices[i] = (int64_t)i % 10;
+    pinfeed_source *source = array_source(10);
+    pinfeed_loader_options *options =
+        PINFEED_LOADER_OPTIONS(.device = "host", .workers = PINFEED_WORKERS_NONE, .batch_size = 100,
+                               .sampler = PINFEED_SAMPLER(.indices = indices, .index_count = LENGTH,
+                                                          .balance = "y"));
+    pinfeed_loader *loader = make_loader(pinfeed_source_retain(source), options);
+    assert_ok(pinfeed_loader_start(loader, &error));
+    const pinfeed_loader_info *info = pinfeed_loader_get_info(loader);
+    uint64_t batch_bytes = info->ring_bytes / info->ring_batches;
+    pinfeed_loader_destroy(loader);
+
+    options->memory_budget = TEN_CLASSES;
+    assert_fails(pinfeed_loader_create(source, options, &loader, &error), PINFEED_ERROR_MEMORY,
+                 "`balance` needs at least");
+    options->memory_budget = TEN_CLASSES + 500;
+    loader = make_loader(pinfeed_source_retain(source), options);
+    assert_fails(pinfeed_loader_start(loader, &error), PINFEED_ERROR_MEMORY, "its weights hold");
+    pinfeed_loader_destroy(loader);
+    options->memory_budget += batch_bytes;
+    loader = make_loader(source, options);
+    pinfeed_batch_release(next_batch(loader));
+    assert_int_equal(pinfeed_loader_get_info(loader)->ring_batches, 1);
+    pinfeed_loader_destroy(loader);
+}
+
 static void expect_the_loaders_order(const pinfeed_loader_options *options) {
     pinfeed_loader *loader = make_loader(array_source(301), options);
     pinfeed_order *order;
@@ -405,6 +480,8 @@ int main(void) {
         cmocka_unit_test(a_split_of_a_subset_has_complementary_parts),
         cmocka_unit_test(draws_follow_the_weights),
         cmocka_unit_test(balancing_draws_each_class_equally_often),
+        cmocka_unit_test(compact_weights_draw_as_a_table_of_sums_does),
+        cmocka_unit_test(weights_come_out_of_the_budget),
         cmocka_unit_test(an_order_alone_is_the_loaders),
         cmocka_unit_test(a_gather_gives_the_samples_that_it_names),
     };
