@@ -112,6 +112,7 @@ typedef struct pinfeed_array_type {
     pinfeed_dtype dtype;
     uint32_t ndim;
     const int64_t *shape;
+    bool for_plan; /* only plans read it */
 } pinfeed_array_type;
 
 /* Nanoseconds on the device's clock. */

@@ -65,6 +65,10 @@ typedef struct pinfeed_ranks {
     uint32_t local_rank;
     uint32_t local_size; /* default: local_rank + 1 */
     uint32_t reserved;
+    /* Each rank takes one run of a step, in place of every Wth sample. The ranks' batches, end to
+     * end, are then the batch that a single rank would get. */
+    bool contiguous_ranks;
+    uint8_t reserved2[7];
 } pinfeed_ranks;
 
 #define PINFEED_RANKS(...) PINFEED_SIZED(pinfeed_ranks, __VA_ARGS__)

@@ -160,8 +160,8 @@ static PyObject *build_shape(void *array_type) {
 
 static pinfeed_status retype_buffer(void *device, void *buffer, const pinfeed_array_type *type,
                                     pinfeed_error *error) {
-    return call(driver_of(device), "retype", as_truth, NULL, error, "(OsO&)", buffer,
-                pinfeed_dtype_name(type->dtype), build_shape, type);
+    return call(driver_of(device), "retype", as_truth, NULL, error, "(OsO&i)", buffer,
+                pinfeed_dtype_name(type->dtype), build_shape, type, (int)type->for_plan);
 }
 
 typedef struct pinned_block {

@@ -45,7 +45,8 @@ static PyObject *order_step(order_object *self, PyObject *arguments) {
 }
 
 static PyObject *order_info(order_object *self, PyObject *Py_UNUSED(arguments)) {
-    return Py_BuildValue("{sL}", "epoch_batches",
+    return Py_BuildValue("{sLsL}", "epoch_samples",
+                         (long long)pinfeed_order_epoch_samples(self->handle), "epoch_batches",
                          (long long)pinfeed_order_epoch_batches(self->handle));
 }
 

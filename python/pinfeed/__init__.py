@@ -101,8 +101,8 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name == "ops":
-            return import_module(".ops", __name__)
+        if name in ("ops", "torch", "jax"):
+            return import_module(f".{name}", __name__)
         for home, names in _HOMES.items():
             if name in names:
                 value = globals()[name] = getattr(import_module(f".{home}", __name__), name)

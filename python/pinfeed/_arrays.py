@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._errors import DataError
 
 Array: TypeAlias = NDArray[Any]
 
@@ -62,6 +63,20 @@ def as_torch(array: Array, dtype_name: str) -> Any:
     if dtype_name == "bfloat16":
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(array)
+
+
+def as_jax_values(array: Array, dtype_name: str) -> Array:
+    """In the type that JAX will give them. It narrows 64 bits, and would let integers wrap."""
+    import jax
+
+    array = array.view(jax.numpy.dtype(dtype_name))
+    narrow: Array = array.astype(jax.dtypes.canonicalize_dtype(array.dtype), copy=False)
+    if narrow is not array and array.dtype.kind in "iu" and (lost := array[narrow != array]).size:
+        raise DataError(
+            f"JAX narrows {array.dtype} to {narrow.dtype}, which cannot hold {lost[0]}; call "
+            'jax.config.update("jax_enable_x64", True)'
+        )
+    return narrow
 
 
 def address(array: Array) -> int:

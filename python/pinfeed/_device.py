@@ -5,8 +5,9 @@ import importlib.util
 import os
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from . import _checks, _native
 from ._arrays import is_instance
@@ -14,9 +15,12 @@ from ._errors import ArgumentError, DeviceError, printable
 from ._framework import Driver
 from ._queues import PyOpenCLQueue, Queue, TinygradQueue
 
-# A string, a Device, a pyopencl.CommandQueue, a tinygrad device or a torch.device.
+if TYPE_CHECKING:
+    from ._jax_sharding import RowSharding
+
+# A string, a Device, a pyopencl.CommandQueue, a device of tinygrad, torch or JAX, or a sharding.
 DeviceLike: TypeAlias = Any
-Output: TypeAlias = Literal["numpy", "torch", "pyopencl", "tinygrad"] | None
+Output: TypeAlias = Literal["numpy", "torch", "jax", "pyopencl", "tinygrad"] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,15 +122,27 @@ def _from_queue(key: object, kind: type[PyOpenCLQueue | TinygradQueue], framewor
     return device
 
 
-def _from_torch(device: Any) -> Device:
-    from ._torch_device import TorchDriver, locate
-
-    if (device := locate(device)) not in by_framework:
-        driver = TorchDriver(device)
+def _from_framework(kind: Callable[[Any], Driver], device: Any) -> Device:
+    if device not in by_framework:
+        driver = kind(device)
         about = driver.backend, driver.index, driver.name, driver.pci_address, driver.memory_bytes
         native = _native.adopt_framework(driver, *about, driver.pins, driver.runs_plans)
         by_framework.setdefault(device, Device(native, driver=driver))
     return by_framework[device]
+
+
+def is_for_jax(device: DeviceLike) -> bool:
+    return is_instance(device, "jax", "Device") or is_instance(device, "jax.sharding", "Sharding")
+
+
+def sharding_of(device: DeviceLike) -> "RowSharding | None":
+    if isinstance(device, Device):
+        return getattr(device._driver, "rows", None)
+    if not is_for_jax(device):
+        return None
+    from ._jax_sharding import row_sharding
+
+    return row_sharding(device)
 
 
 @functools.cache
@@ -176,7 +192,7 @@ def device_string(device: DeviceLike) -> str | None:
 
 
 def open_device(device: DeviceLike = None) -> Device:
-    """Opens a device string, a torch device, a PyOpenCL queue or a tinygrad device such as "CL".
+    """Opens a device string, a PyOpenCL queue, a device of torch, JAX or tinygrad, or a sharding.
 
     None means $PINFEED_DEVICE, else "auto".
     """
@@ -192,21 +208,31 @@ def open_device(device: DeviceLike = None) -> Device:
 
         device = tinygrad.Device[device]
     if device is None or isinstance(device, str) or is_instance(device, "torch", "device"):
-        return _from_torch(device or _default_string())
+        from ._torch_device import TorchDriver, locate
+
+        return _from_framework(TorchDriver, locate(device or _default_string()))
+    if is_for_jax(device):
+        from ._jax_device import JaxDriver
+
+        return _from_framework(JaxDriver, device)
     if is_instance(device, "pyopencl", "CommandQueue"):
         return _from_queue(device.int_ptr, PyOpenCLQueue, device)
     if is_instance(device, "tinygrad.runtime.ops_cl", "CLDevice"):
         return _from_queue(device, TinygradQueue, device)
     raise ArgumentError(
-        'device must be a string such as "opencl", a torch.device, a pyopencl.CommandQueue or '
-        f'tinygrad.Device["CL"], not {device!r}'
+        'device must be a string such as "opencl", a torch.device, a JAX device or sharding, '
+        f'a pyopencl.CommandQueue or tinygrad.Device["CL"], not {device!r}'
     )
 
 
 def device_for_output(device: DeviceLike, output: Output) -> DeviceLike:
     """Left out, the device is the one where `output`'s arrays live."""
     homes = {None: None, "numpy": "host", "torch": "host", "pyopencl": "opencl", "tinygrad": "CL"}
-    _checks.choice("output", output, *homes)
+    _checks.choice("output", output, *homes, "jax")
+    if device is None and output == "jax":
+        import jax
+
+        return jax.local_devices()[0]
     if device is None and output == "pyopencl":
         return None if _default_string().startswith("opencl") else "opencl"
     return homes[output] if device is None else device

@@ -18,6 +18,8 @@ import numpy as np
 
 from ._arrays import STORAGE, Array, array_at
 
+ROW_EXTENT = np.dtype([("offset", np.uint64), ("height", np.uint32), ("width", np.uint32)])
+
 
 class Event(Protocol):
     def query(self) -> bool:
@@ -29,6 +31,7 @@ class Buffer:
     array: Any = None
     dtype_name: str = "uint8"
     shape: tuple[int, ...] = ()
+    for_plan: bool = False
     staging: Array | None = None  # what was uploaded; valid until that has completed
     event: Event | None = None  # of the latest command that writes the array
 
@@ -48,6 +51,11 @@ class Plan:
     swap_rb: bool
     log1p: bool
     channels_first: bool
+
+    @property
+    def shrinks_transfer(self) -> bool:
+        """Bytes and sparse rows are smaller on the bus than what they become."""
+        return (self.kind == "csr" or self.input_dtype == "uint8") and "float" in self.output_dtype
 
 
 class Driver(ABC):
@@ -75,19 +83,21 @@ class Driver(ABC):
         self._buffers[id(buffer)] = buffer
         return buffer
 
-    def retype(self, buffer: Buffer, dtype_name: str, shape: tuple[int, ...]) -> None:
+    def retype(
+        self, buffer: Buffer, dtype_name: str, shape: tuple[int, ...], for_plan: bool = False
+    ) -> None:
         buffer.array = buffer.staging = buffer.event = None
-        buffer.dtype_name, buffer.shape = dtype_name, shape
+        buffer.dtype_name, buffer.shape, buffer.for_plan = dtype_name, shape, for_plan
 
     def write(
         self, buffer: Buffer, offset: int, start: int, size: int, blocking: bool
     ) -> Event | None:
         if buffer.array is None:
             buffer.staging = array_at(None, start, buffer.shape, STORAGE[buffer.dtype_name])
-            buffer.array = self.upload(buffer.staging, buffer.dtype_name, blocking)
+            buffer.array = self.upload(buffer, buffer.staging, blocking)
         else:
-            self.overwrite(buffer.array, offset, _bytes_at(start, size), blocking)
-        buffer.event = None if blocking else self.mark()
+            self.overwrite(buffer, offset, _bytes_at(start, size), blocking)
+        buffer.event = None if blocking else self.mark(buffer)
         return buffer.event
 
     def read(self, buffer: Buffer, offset: int, start: int, size: int) -> None:
@@ -101,25 +111,25 @@ class Driver(ABC):
         self, compiled: Any, source: Buffer, target: Buffer, rows: int, height: int, width: int
     ) -> Event | None:
         target.array = compiled(source.array, source.staging, rows, height, width, target.shape)
-        target.event = self.mark()
+        target.event = self.mark(target)
         return target.event
 
     # What a framework provides.
 
-    @abstractmethod
     def alloc_pinned(self, size: int) -> tuple[object, int]:
         """Pinned memory's owner, and its address."""
+        raise NotImplementedError
 
     @abstractmethod
     def pinned_copy(self, array: Any) -> Any:
         """The framework's host array, with the values of a NumPy or torch array."""
 
     @abstractmethod
-    def upload(self, values: Array, dtype_name: str, blocking: bool) -> Any:
+    def upload(self, buffer: Buffer, values: Array, blocking: bool) -> Any:
         """A new array. Unless it blocks, `values` stay unchanged until a later mark() completes."""
 
     @abstractmethod
-    def overwrite(self, array: Any, offset: int, data: Array, blocking: bool) -> None:
+    def overwrite(self, buffer: Buffer, offset: int, data: Array, blocking: bool) -> None:
         """Replaces some bytes of a plan's result."""
 
     @abstractmethod
@@ -135,8 +145,8 @@ class Driver(ABC):
         """The function that run_plan() calls, or None to leave the plan to the host."""
 
     @abstractmethod
-    def mark(self) -> Event | None:
-        """An event after every command so far, or None if they have all completed."""
+    def mark(self, buffer: Buffer) -> Event | None:
+        """An event after the buffer's commands so far, or None if they have all completed."""
 
     @abstractmethod
     def hand_over(self, buffer: Buffer) -> Any:

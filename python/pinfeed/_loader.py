@@ -2,8 +2,9 @@
 
 import os
 import time
+import warnings
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,10 +14,18 @@ from numpy.typing import NDArray
 
 from . import _checks, _native, _source, _state
 from ._batch import Batch
-from ._device import Device, DeviceLike, Output, device_for_output, device_string, open_device
+from ._device import (
+    Device,
+    DeviceLike,
+    Output,
+    device_for_output,
+    device_string,
+    open_device,
+    sharding_of,
+)
 from ._engine import Engine, create_loader, device_of_rank
 from ._epoch import Epoch
-from ._errors import ArgumentError, DataError, UnsupportedError, UsageError
+from ._errors import ArgumentError, DataError, PinfeedWarning, UnsupportedError, UsageError
 from ._keywords import takes_all_options
 from ._memory import convert
 from ._native_epoch import NativeEpoch
@@ -110,13 +119,16 @@ class DataLoader:
         self._native = batch_size is not None and isinstance(self.dataset, _source.Source)
         self._refuse_conflicts(batch_size, shuffle or sampler is not None, last_batch, prefetch)
         self._rows = 1 if batch_size is None else _checks.count("batch_size", batch_size, 1)
+        ranks = given_ranks(rank, world_size, local_rank, local_size)
+        if (sharding := sharding_of(self._device)) and batch_sampler is None:
+            ranks, for_loader["contiguous_ranks"] = sharding.ranks(ranks), True
+            self._rows = 1 if batch_size is None else sharding.local_rows(self._rows)
         self._prefetch = prefetch or self._native * _ahead(num_workers, prefetch_factor) or None
         if subset is not None:
             for_loader["subset"] = _checks.selection("subset", subset, self.dataset)
         last = "drop" if drop_last else last_batch
         for_loader |= dict(batch_size=self._rows, last_batch=last, prefetch=self._prefetch)
         settings = Settings(for_loader | dict(pin_memory=pin_memory, workers=num_workers))
-        ranks = given_ranks(rank, world_size, local_rank, local_size)
         self._sampling = Sampling(
             self.dataset, settings, ranks, sampler, batch_sampler, shuffle, generator, seed
         )
@@ -125,7 +137,25 @@ class DataLoader:
                 each.check()
         self._place = self._upcoming = Place(0)
         self._plan()
+        if sharding and last is None:
+            self._pad_unless_divisible(sharding.parts)
         self._made = True
+
+    def _pad_unless_divisible(self, parts: int) -> None:
+        sampling = self._sampling
+        items = self.dataset if sampling.sampler is None else sampling.sampler
+        if not self.batch_size or not isinstance(items, Sized):
+            return
+        samples = len(items) if sampling.own_order else self._plan().info()["epoch_samples"]
+        if (short := samples % self.batch_size) % parts:
+            sampling.settings, self._planned = sampling.settings.replace(last_batch="pad"), None
+            warnings.warn(
+                f"the last batch's {short} rows cannot be cut into {parts} equal parts, so it is "
+                "filled up with repeated samples; pass drop_last=True, or last_batch='pad' with "
+                "index_field=True, which marks them as -1",
+                PinfeedWarning,
+                stacklevel=4,
+            )
 
     def _refuse_conflicts(
         self, batch_size: int | None, ordered: bool, last_batch: str | None, prefetch: int | None
@@ -204,7 +234,9 @@ class DataLoader:
     def padding(self) -> NDArray[np.bool_]:
         """For a Python dataset: which rows of the latest batch are padding, as Batch.padding."""
         if self._native and not self.collate_fn:
-            raise UsageError("a native source's batches carry their own marks: use batch.padding")
+            raise UsageError(
+                "native batches carry their own marks: use batch.padding, or index_field=True"
+            )
         return np.array(self._padding, np.bool_)
 
     def set_epoch(self, epoch: int) -> None:

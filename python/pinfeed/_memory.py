@@ -65,6 +65,8 @@ class Upload:
         self._tensors: list[Tensor] = []
 
     def __call__(self, data: Any) -> Any:
+        if (driver := self._device._driver) and driver.moves_itself(data):
+            return self._leave_to(driver, data)
         if not is_array(data) and self._own_methods and _pins_itself(data):
             data = data.pin_memory()
         return self._move(data) if is_array(data) else map_children(data, self)
@@ -73,14 +75,12 @@ class Upload:
         device = self._device
         if isinstance(data, Tensor) and data.device is device:
             return data
-        if (driver := device._driver) and driver.moves_itself(data):
-            return self._leave_to(driver, data)
         array, dtype_name = host_array(data)
         if device.is_host:
             keep = self._owned and array.flags.c_contiguous
             return Tensor._of_array(array if keep else np.array(array, order="C"), dtype_name)
         buffer = _native.Buffer(device._native, array.nbytes)
-        if driver:
+        if driver := device._driver:
             driver.retype(driver.buffer(buffer.handle), dtype_name, array.shape)
         event = pinned_pool._upload(array, device, buffer) if self._staged and array.size else None
         if array.size and not event:

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,9 @@ class Ranks(NamedTuple):
     world_size: int = 1
     local_rank: int = 0
     local_size: int | None = None
+
+
+GivenRanks: TypeAlias = Ranks | Literal["auto"] | None
 
 
 def _framework_ranks() -> tuple[int, int] | None:
@@ -46,7 +49,7 @@ def given_ranks(
     world_size: int | None,
     local_rank: int | None,
     local_size: int | None,
-) -> Ranks | Literal["auto"] | None:
+) -> GivenRanks:
     if (world_size, local_rank, local_size) == (None, None, None) and rank in (None, "auto"):
         return "auto" if rank else None
     if rank == "auto":

@@ -4,12 +4,12 @@ import contextlib
 import os
 import warnings
 from collections.abc import Iterable, Sized
-from typing import Any, Literal
+from typing import Any
 
 from . import _checks, _native
 from ._arrays import is_instance
 from ._errors import ArgumentError, PinfeedWarning
-from ._order import Ranks, job_ranks, seed_of
+from ._order import GivenRanks, Ranks, job_ranks, seed_of
 from ._settings import Settings
 
 
@@ -20,7 +20,7 @@ class Sampling:
         self,
         dataset: Any,
         settings: Settings,
-        ranks: Ranks | Literal["auto"] | None,
+        ranks: GivenRanks,
         sampler: Iterable[Any] | None,
         batch_sampler: Iterable[Iterable[Any]] | None,
         shuffle: bool | None,

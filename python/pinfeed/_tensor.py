@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import STORAGE, Array, address, array_at, as_torch, is_instance
+from ._arrays import STORAGE, Array, address, array_at, as_jax_values, as_torch, is_instance
 from ._device import Device, Output, open_device
 from ._queues import Fence, Queue
 
@@ -155,6 +155,12 @@ class Tensor:
     def to_torch(self) -> Any:
         """A CPU tensor: a view on host, and a copy from any other device."""
         return as_torch(self.numpy(), self.dtype_name)
+
+    def to_jax(self) -> Any:
+        """A copy on JAX's default device."""
+        import jax
+
+        return jax.device_put(as_jax_values(self.numpy(), self.dtype_name).copy())
 
     def to_pyopencl(self, queue: Any = None) -> Any:
         """A pyopencl.array.Array on the same memory.

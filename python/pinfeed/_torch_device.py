@@ -9,7 +9,7 @@ import torch
 from ._arrays import STORAGE, Array, as_torch, is_torch, on_host
 from ._errors import DeviceError
 from ._framework import Buffer, Driver, Event, Plan
-from ._torch_plan import TorchPlan, is_worth_running
+from ._torch_plan import TorchPlan
 
 _STAGED_DTYPES = {getattr(torch, name, None) for name in STORAGE}
 # Leaving a stream's block alone would start the thread's default device too. Older torch must.
@@ -92,15 +92,15 @@ class TorchDriver(Driver):
         on_host(pinned)[0][...] = values
         return pinned
 
-    def upload(self, values: Array, dtype_name: str, blocking: bool) -> Any:
-        source = as_torch(values, dtype_name)
+    def upload(self, buffer: Buffer, values: Array, blocking: bool) -> Any:
+        source = as_torch(values, buffer.dtype_name)
         with self._aside():
             array = torch.empty(source.shape, dtype=source.dtype, device=self._device)
             return array.copy_(source, non_blocking=not blocking and self._stream is not None)
 
-    def overwrite(self, array: Any, offset: int, data: Array, blocking: bool) -> None:
+    def overwrite(self, buffer: Buffer, offset: int, data: Array, blocking: bool) -> None:
         with self._aside():
-            target = array.view(-1).view(torch.uint8)[offset : offset + len(data)]
+            target = buffer.array.view(-1).view(torch.uint8)[offset : offset + len(data)]
             target.copy_(torch.from_numpy(data), non_blocking=not blocking)
 
     def moves_itself(self, data: Any) -> bool:
@@ -120,7 +120,7 @@ class TorchDriver(Driver):
             buffer.event = torch.accelerator.current_stream(self._device).record_event()
 
     def compile(self, plan: Plan) -> Any:
-        if not is_worth_running(plan):
+        if not plan.shrinks_transfer:
             return None
         try:
             with self._aside():
@@ -135,7 +135,7 @@ class TorchDriver(Driver):
 
         return run
 
-    def mark(self) -> Event | None:
+    def mark(self, buffer: Buffer) -> Event | None:
         return None if self._stream is None else self._stream.record_event()
 
     def hand_over(self, buffer: Buffer) -> Any:

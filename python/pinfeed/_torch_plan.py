@@ -6,16 +6,7 @@ import numpy as np
 import torch
 
 from ._arrays import Array
-from ._framework import Plan
-
-# pinfeed_row_extent
-_EXTENT = np.dtype([("offset", np.uint64), ("height", np.uint32), ("width", np.uint32)])
-
-
-def is_worth_running(plan: Plan) -> bool:
-    """Bytes and sparse rows are smaller on the bus than what they become."""
-    small = plan.kind == "csr" or plan.input_dtype == "uint8"
-    return small and "float" in plan.output_dtype
+from ._framework import ROW_EXTENT, Plan
 
 
 class TorchPlan:
@@ -33,7 +24,7 @@ class TorchPlan:
             height = width = 1
         staging = np.zeros(2 * (height * width * channels + 32), np.uint8)
         if self._plan.kind != "dense":
-            staging[:32].view(_EXTENT)[:] = (32, 1, 1)
+            staging[:32].view(ROW_EXTENT)[:] = (32, 1, 1)
         data = torch.from_numpy(staging).to(self._device)
         self(data, staging, 2, height + 1, width, (2, height + 1, width, channels))
 
@@ -46,7 +37,7 @@ class TorchPlan:
         if plan.kind == "dense":
             values = data[: rows * int(np.prod(plan.shape))].view(rows, *plan.shape)
         else:
-            extents = staging[: rows * _EXTENT.itemsize].view(_EXTENT)
+            extents = staging[: rows * ROW_EXTENT.itemsize].view(ROW_EXTENT)
             table = data[: extents.nbytes].view(torch.int32).view(rows, 4)
             if plan.kind == "csr":
                 values = self._expand(data, table, int(extents["width"].sum()))
@@ -77,7 +68,7 @@ class TorchPlan:
         if total:
             words = data[: len(data) // 4 * 4].view(torch.int32)
             counts = table[:, 3].long()
-            firsts = data[: rows * _EXTENT.itemsize].view(torch.int64)[::2] // 4
+            firsts = data[: rows * ROW_EXTENT.itemsize].view(torch.int64)[::2] // 4
             row = torch.repeat_interleave(counts, output_size=total)
             at = self._count(total) + (firsts + counts - counts.cumsum(0))[row]
             dense.scatter_(

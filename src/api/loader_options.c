@@ -88,6 +88,8 @@ static const binding bindings[] = {
            "the rank on this machine, which picks the device and a share of the CPUs",
            .placeholder = "R"),
     COPIED(RANKS, "ranks", WHOLE, local_size, "ranks on this machine", .positive = true),
+    COPIED(RANKS, "ranks", BOOL, contiguous_ranks,
+           "give each rank one run of a step's samples, in place of every Wth"),
 
     COPIED(LOADER, "transfer", TEXT, device,
            "auto, host, opencl, opencl:N, opencl:gpu, opencl:TEXT, or a plug-in's NAME or NAME:N "
@@ -235,6 +237,7 @@ static pinfeed_status fill_ranks(filled *self, const pinfeed_settings *settings,
         return PINFEED_OK;
     pinfeed_ranks given = *ranks;
     PF_TRY(pinfeed_ranks_from_launcher(ranks, error));
+    ranks->contiguous_ranks = given.contiguous_ranks;
     if (given.world_size && given.world_size != ranks->world_size)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "`rank=auto` found a world size of %u, which conflicts with "

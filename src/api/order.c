@@ -82,10 +82,9 @@ pinfeed_status pinfeed_order_step(const pinfeed_order *order, uint64_t epoch, ui
     pf_step found;
     if (!pf_order_step(inner, inner->length, (pf_cursor){epoch, position}, &found))
         return PINFEED_END;
-    uint64_t first = PF_MIN(pf_order_position(inner, found.start, 0), found.end);
-    pinfeed_step result = {.rows = found.rows,
-                           .samples = (uint32_t)pf_divide_up(found.end - first, inner->world_size),
-                           .end = found.end};
+    pinfeed_step result = {.rows = found.rows, .samples = found.rows, .end = found.end};
+    while (result.samples && pf_order_position(inner, found.start, result.samples - 1) >= found.end)
+        result.samples--;
     if (indices)
         list_samples(inner, &found, indices);
     return pf_sized_export(step, &result, sizeof result, "pinfeed_step", error);

@@ -155,7 +155,7 @@ static void claim_hints(pf_scheduler *scheduler, pf_job *job) {
         PF_MIN(here.position + scheduler->tuning.hint_rows * world_size, scheduler->length);
     if (hinted->position >= limit)
         return;
-    job->hint_start = *hinted;
+    job->hint_row = (uint32_t)((hinted->position - job->slot->step.start.position) / world_size);
     job->hint_count = (uint32_t)pf_divide_up(limit - hinted->position, world_size);
     hinted->position += job->hint_count * world_size;
 }

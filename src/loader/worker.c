@@ -122,8 +122,8 @@ static void hint_ahead(pf_worker *worker, const pf_job *job) {
     uint32_t step = PF_MIN(worker->run_rows, HINTS_BETWEEN_STOPS);
     for (uint32_t first = 0; first < job->hint_count && !*worker->context.stop; first += step) {
         uint32_t count = PF_MIN(step, job->hint_count - first);
-        pf_order_samples(worker->order, &worker->keys, job->hint_start, first, count,
-                         worker->samples);
+        pf_order_samples(worker->order, &worker->keys, job->slot->step.start, job->hint_row + first,
+                         count, worker->samples);
         pf_source_hint(worker->source, worker->reader, worker->samples, count);
     }
 }

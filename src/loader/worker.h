@@ -21,7 +21,7 @@ typedef struct pf_job {
     bool pads; /* the second pass over ragged rows */
     uint32_t first_row;
     uint32_t count;
-    pf_cursor hint_start; /* first tell the source of this rank's rows from here */
+    uint32_t hint_row; /* first tell the source of these rows, which go on into later steps */
     uint32_t hint_count;
 
     pinfeed_status status;      /* END from a stream, after `streamed` samples */

@@ -33,6 +33,13 @@ bool pf_order_step(const pf_order *order, uint64_t length, pf_cursor at, pf_step
     return left >= full || order->last_batch != PINFEED_LAST_BATCH_DROP;
 }
 
+uint64_t pf_order_contiguous_position(const pf_order *order, pf_cursor start, uint32_t row) {
+    start.position += (uint64_t)(row - row % order->batch_size) * order->world_size;
+    pf_step step = {.rows = order->batch_size};
+    pf_order_step(order, order->length, start, &step);
+    return start.position + (uint64_t)order->rank * step.rows + row % order->batch_size;
+}
+
 uint64_t pf_order_step_count(const pf_order *order) {
     if (order->batch_ends)
         return order->batch_count;

@@ -31,6 +31,7 @@ typedef struct pf_order {
     uint32_t batch_size;
     uint32_t rank;
     uint32_t world_size;
+    bool contiguous_ranks;
     pinfeed_last_batch last_batch;
     uint64_t length; /* positions in an epoch */
 
@@ -61,7 +62,13 @@ uint64_t pf_order_step_count(const pf_order *order);
 /* The rows of the largest batch. */
 uint32_t pf_order_longest_step(const pf_order *order);
 
+uint64_t pf_order_contiguous_position(const pf_order *order, pf_cursor start, uint32_t row);
+
+/* Of this rank's row in the step that begins at `start`. Further rows lie in the following steps.
+ */
 static inline uint64_t pf_order_position(const pf_order *order, pf_cursor start, uint32_t row) {
+    if (order->contiguous_ranks)
+        return pf_order_contiguous_position(order, start, row);
     return start.position + (uint64_t)row * order->world_size + order->rank;
 }
 

@@ -14,6 +14,7 @@ static pinfeed_device *device;
 typedef struct model {
     int64_t length;
     uint64_t batch_size, rank, world_size;
+    bool contiguous;
     pinfeed_last_batch last_batch;
     int64_t order[EPOCHS][LONGEST];
     uint64_t epoch, position;
@@ -34,7 +35,8 @@ static void expect_batch(model *m, const pinfeed_batch *batch) {
     require(info->rows == expected_rows(m) && info->epoch == m->epoch &&
             info->position == m->position);
     for (uint64_t row = 0; row < info->rows; row++) {
-        int64_t position = (int64_t)(m->position + row * m->world_size + m->rank);
+        uint64_t dealt = m->contiguous ? m->rank * info->rows + row : row * m->world_size + m->rank;
+        int64_t position = (int64_t)(m->position + dealt);
         require(info->indices[row] == m->order[m->epoch][position % m->length]);
         require(info->padding[row] == (position >= m->length));
     }
@@ -102,6 +104,7 @@ static void run_case(uint64_t seed) {
     model m = {.length = 1 + pick[0] % LONGEST,
                .batch_size = 1 + pick[1] % 12,
                .world_size = 1 + pick[2] % 4,
+               .contiguous = pick[19] / 2 % 2,
                .last_batch = pick[3] % 3};
     m.rank = pick[4] % m.world_size;
     uint32_t kind = pick[5] % 4;
@@ -111,7 +114,8 @@ static void run_case(uint64_t seed) {
     pinfeed_loader_options *options = PINFEED_LOADER_OPTIONS(
             .batch_size = (uint32_t)m.batch_size, .last_batch = m.last_batch, .shuffle = shuffle,
             .seed = pick[8], .sampler = PINFEED_SAMPLER(.block_size = shuffle ? pick[9] % 4 : 0),
-            .ranks = PINFEED_RANKS(.rank = (uint32_t)m.rank, .world_size = (uint32_t)m.world_size),
+            .ranks = PINFEED_RANKS(.rank = (uint32_t)m.rank, .world_size = (uint32_t)m.world_size,
+                                   .contiguous_ranks = m.contiguous),
             .transforms = kind != 3 && pick[10] % 2 ? &normalising : NULL, .transfer = transfer,
             .pin_memory = transfer == PINFEED_TRANSFER_ZERO_COPY ? PINFEED_ON : pick[11] % 3,
             .non_blocking = pick[12] % 3, .device_transforms = pick[13] % 3,

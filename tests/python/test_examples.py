@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 
-@pytest.mark.parametrize("example", ["train_torch.py", "train_lightning.py", "train_tinygrad.py"])
+@pytest.mark.parametrize(
+    "example", ["train_torch.py", "train_lightning.py", "train_jax.py", "train_tinygrad.py"]
+)
 def test_training_passes_80_percent(python, root, example):
     if not Path("/usr/share/datasets/fashion-mnist").is_dir():
         pytest.skip("needs Debian's dataset-fashion-mnist")
@@ -34,7 +36,8 @@ def test_two_ranks_resumed_by_one_match_a_single_process(python, root):
 
 
 def test_the_manuals_code_runs(python, root):
-    text = (root / "docs" / "python.md").read_text() + (root / "README.md").read_text()
+    pages = "docs/python.md", "docs/jax.md", "README.md"
+    text = "".join((root / page).read_text() for page in pages)
     blocks = re.findall(r"```python\n(.*?)```", text, re.S)
     assert len(blocks) > 5
     python("\n".join(blocks))
