@@ -200,6 +200,13 @@ PINFEED_API pinfeed_status pinfeed_loader_gather(pinfeed_loader *loader, uint64_
                                                  const int64_t *indices, uint32_t count,
                                                  pinfeed_batch **out, pinfeed_error *error);
 
+/* The batch of the rows of these dense arrays, one after the other, after the loader's transforms.
+ * The loader has a source from pinfeed_source_for_rows(), a single rank and PINFEED_WORKERS_NONE.
+ * The arrays are read only during the call, and their names are ignored. */
+PINFEED_API pinfeed_status pinfeed_loader_transform(pinfeed_loader *loader,
+                                                    const pinfeed_array *arrays, size_t count,
+                                                    pinfeed_batch **out, pinfeed_error *error);
+
 /* Owned by the loader, and updated by its calls, so read it only on the thread that makes them. */
 typedef struct pinfeed_loader_info {
     uint64_t epoch;        /* of the next batch */

@@ -128,6 +128,11 @@ PINFEED_API pinfeed_status pinfeed_source_from_callbacks(const pinfeed_callbacks
                                                          pinfeed_source **out,
                                                          pinfeed_error *error);
 
+/* A source with no data of its own, for pinfeed_loader_transform(). `field` is dense or ragged, and
+ * is copied. */
+PINFEED_API pinfeed_status pinfeed_source_for_rows(const pinfeed_field *field, uint32_t most_rows,
+                                                   pinfeed_source **out, pinfeed_error *error);
+
 /* The fields of sources of one length, side by side. */
 PINFEED_API pinfeed_status pinfeed_source_join(pinfeed_source *const *sources, size_t count,
                                                pinfeed_source **out, pinfeed_error *error);

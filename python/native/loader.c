@@ -247,10 +247,53 @@ static PyObject *loader_gather(loader_object *self, PyObject *arguments) {
                                              (uint32_t)((size_t)indices.len / sizeof(int64_t)),
                                              &taken.batch, &error)));
     PyBuffer_Release(&indices);
-    if (PyErr_Occurred()) { /* raised by a function source */
-        pinfeed_batch_release(taken.batch);
-        return NULL;
+    return status == PINFEED_OK ? hold(self, &taken) : pf_raise(&error);
+}
+
+typedef int64_t stride_list[PINFEED_MAX_DIMS];
+
+static bool describe_view(PyObject *object, pinfeed_array *array, stride_list strides) {
+    const Py_buffer *view = PyMemoryView_Check(object) ? PyMemoryView_GET_BUFFER(object) : NULL;
+    if (!view || view->ndim > PINFEED_MAX_DIMS ||
+        (size_t)view->itemsize != pinfeed_dtype_size(array->dtype)) {
+        PyErr_SetString(PyExc_TypeError, "rows must be memoryviews of the named type");
+        return false;
     }
+    array->data = view->buf;
+    array->ndim = (uint32_t)view->ndim;
+    array->strides = strides;
+    for (int axis = 0; axis < view->ndim; axis++) {
+        array->shape[axis] = view->shape[axis];
+        strides[axis] = view->strides[axis];
+    }
+    return true;
+}
+
+static PyObject *loader_transform(loader_object *self, PyObject *arguments) {
+    const char *dtype;
+    PyObject *views;
+    if (pf_refuse_inherited(&self->object) || !make_room(self) ||
+        !PyArg_ParseTuple(arguments, "sO!", &dtype, &PyTuple_Type, &views))
+        return NULL;
+    size_t count = (size_t)PyTuple_GET_SIZE(views);
+    pinfeed_array *arrays = PyMem_Calloc(count, sizeof *arrays + sizeof(stride_list));
+    if (!arrays)
+        return PyErr_NoMemory();
+    stride_list *strides = (stride_list *)(arrays + count);
+    bool described = true;
+    for (size_t i = 0; described && i < count; i++) {
+        arrays[i] = PINFEED_ARRAY(.dtype = pinfeed_dtype_from_name(dtype));
+        described = describe_view(PyTuple_GET_ITEM(views, (Py_ssize_t)i), &arrays[i], strides[i]);
+    }
+    step taken = {0};
+    pinfeed_error error;
+    pinfeed_status status = PINFEED_OK;
+    if (described)
+        IN_TURN(note_place(loader, &taken,
+                           pinfeed_loader_transform(loader, arrays, count, &taken.batch, &error)));
+    PyMem_Free(arrays);
+    if (!described)
+        return NULL;
     return status == PINFEED_OK ? hold(self, &taken) : pf_raise(&error);
 }
 
@@ -376,6 +419,7 @@ static PyObject *loader_fields(loader_object *self, PyObject *Py_UNUSED(argument
 static PyMethodDef loader_methods[] = {
     {"start", (PyCFunction)loader_start, METH_NOARGS, NULL},
     {"next", (PyCFunction)loader_next, METH_O, NULL},
+    {"transform", (PyCFunction)loader_transform, METH_VARARGS, NULL},
     {"gather", (PyCFunction)loader_gather, METH_VARARGS, NULL},
     {"seek", (PyCFunction)loader_seek, METH_VARARGS, NULL},
     {"set_order", (PyCFunction)loader_set_order, METH_VARARGS, NULL},

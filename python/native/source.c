@@ -167,32 +167,12 @@ static PyObject *array_source(PyObject *Py_UNUSED(module), PyObject *arguments) 
     return wrap_source(status, handle, arguments, &error);
 }
 
-/* `user` is function_source()'s arguments. The function gets the sample's number and the address
- * of its row, and returns a ragged row's size. It runs on the thread that called next(), so its
- * exception is still set when next() returns. */
-static pinfeed_status call_function(void *user, int64_t index, uint64_t Py_UNUSED(random_key),
-                                    pinfeed_row *rows, pinfeed_error *error) {
-    PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *size = PyErr_Occurred()
-                         ? NULL
-                         : PyObject_CallFunction(PyTuple_GET_ITEM((PyObject *)user, 0), "LN",
-                                                 (long long)index, PyLong_FromVoidPtr(rows->data));
-    bool filled = size && PyArg_ParseTuple(size, "II", &rows->height, &rows->width);
-    Py_XDECREF(size);
-    PyGILState_Release(state);
-    if (filled)
-        return PINFEED_OK;
-    snprintf(error->message, sizeof error->message, "Python raised an exception");
-    return PINFEED_ERROR_DATA;
-}
-
-static PyObject *function_source(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyObject *function, *shape;
+static PyObject *source_for_rows(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    PyObject *shape;
     const char *dtype;
-    long long length;
+    unsigned most_rows;
     int ragged;
-    if (!PyArg_ParseTuple(arguments, "OLsO!p", &function, &length, &dtype, &PyTuple_Type, &shape,
-                          &ragged))
+    if (!PyArg_ParseTuple(arguments, "IsO!p", &most_rows, &dtype, &PyTuple_Type, &shape, &ragged))
         return NULL;
     pinfeed_field field =
         PINFEED_FIELD(.name = "x", .dtype = pinfeed_dtype_from_name(dtype),
@@ -203,11 +183,8 @@ static PyObject *function_source(PyObject *Py_UNUSED(module), PyObject *argument
     field.ndim = (uint32_t)ndim;
     pinfeed_source *handle;
     pinfeed_error error;
-    pinfeed_status status = pinfeed_source_from_callbacks(
-        PINFEED_CALLBACKS(.fields = &field, .field_count = 1, .length = length, .user = arguments,
-                          .read = call_function),
-        &handle, &error);
-    return wrap_source(status, handle, arguments, &error);
+    pinfeed_status status = pinfeed_source_for_rows(&field, most_rows, &handle, &error);
+    return wrap_source(status, handle, NULL, &error);
 }
 
 static PyObject *combine_sources(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -238,7 +215,7 @@ static PyObject *combine_sources(PyObject *Py_UNUSED(module), PyObject *argument
 PyMethodDef pf_source_functions[] = {
     {"open_source", open_source, METH_VARARGS, NULL},
     {"array_source", array_source, METH_VARARGS, NULL},
-    {"function_source", function_source, METH_VARARGS, NULL},
+    {"source_for_rows", source_for_rows, METH_VARARGS, NULL},
     {"combine_sources", combine_sources, METH_VARARGS, NULL},
     {0},
 };

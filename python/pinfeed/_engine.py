@@ -5,12 +5,11 @@ import sys
 import threading
 import warnings
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from . import _native
+from ._arrays import Array
 from ._batch import Batch
 from ._device import Device, DeviceLike, device_string, from_native, open_device
 from ._errors import PinfeedWarning, printable
@@ -91,20 +90,28 @@ class Gatherer:
         self._engine: Engine | None = None
         self._lock = threading.Lock()
 
-    def __call__(self, indices: np.ndarray[Any, np.dtype[np.int64]]) -> Batch:
+    def __call__(self, indices: Array) -> Batch:
+        return self._load(len(indices), lambda native: native.gather(next(self._draws), indices))
+
+    def transform(self, arrays: Sequence[Array], dtype_name: str) -> Batch:
+        """The arrays' own rows, for a source that has none."""
+        views = tuple(array.data for array in arrays)
+        return self._load(sum(map(len, arrays)), lambda native: native.transform(dtype_name, views))
+
+    def _load(self, rows: int, load: Callable[[_native.Loader], _native.Batch]) -> Batch:
         if self._engine and self._engine._inherited:
             self._engine, self._lock = None, threading.Lock()
         with self._lock:
             if not (engine := self._engine):
                 self._draws = itertools.count(_first_draw())
-            if not engine or engine.batch_size < len(indices):
+            if not engine or engine.batch_size < rows:
                 settings = Settings(
-                    dict(batch_size=len(indices), last_batch="pad", workers=0, prefetch=2, rank=0)
+                    dict(batch_size=rows, last_batch="pad", workers=0, prefetch=2, rank=0)
                 )
                 engine = self._engine = Engine(
                     self._source, open_device(self._device), settings, transforms=self._transforms
                 )
-            batch = engine.native.gather(next(self._draws), indices)
+            batch = load(engine.native)
             engine.report_notices()
         return Batch._of(batch, engine.fields, engine.device, None)
 

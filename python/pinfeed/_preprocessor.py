@@ -1,7 +1,6 @@
 """Transforms for arrays that Python code has made, run by the same kernels as a native source's."""
 
 import dataclasses
-import math
 import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _checks, _native
-from ._arrays import STORAGE, Array, array_at, is_torch
+from ._arrays import Array, is_torch
 from ._device import Device, DeviceLike, Output, device_for_output, open_device
 from ._engine import Gatherer
 from ._errors import ArgumentError, DataError
@@ -19,27 +18,23 @@ from ._transform import Transform
 from ._tree import like_mapping, map_leaves
 
 
-class _Feed:
-    """A source whose rows are whichever arrays the current call brought."""
+@dataclasses.dataclass(frozen=True)
+class _Room:
+    """The largest batch that a ring was made for."""
 
-    def __init__(self, dtype_name: str, shape: tuple[int, ...], ragged: bool) -> None:
-        self.dtype_name, self.shape, self.ragged = dtype_name, shape, ragged
-        self.rows: Sequence[Array] | Array = ()
+    rows: int
+    dtype_name: str
+    shape: tuple[int, ...]
+    ragged: bool
 
-    def __call__(self, index: int, address: int) -> tuple[int, int]:
-        row = np.asarray(self.rows[index])
-        target = array_at(None, address, row.shape, STORAGE[self.dtype_name])
-        if row.ndim == 3 and row.shape[2] <= 4 and not row.flags.c_contiguous:
-            for channel in range(row.shape[2]):  # several times faster than one strided copy
-                target[..., channel] = row[..., channel]
-        else:
-            np.copyto(target, row)
-        return (row.shape[0], row.shape[1]) if self.ragged else (0, 0)
-
-    def holds(self, dtype_name: str, shape: tuple[int, ...], ragged: bool) -> bool:
-        if dtype_name != self.dtype_name or not self.ragged:
-            return (dtype_name, shape, ragged) == (self.dtype_name, self.shape, False)
-        return shape[2:] == self.shape[2:] and all(map(int.__le__, shape, self.shape))
+    def holding(self, batch: "_Room") -> "_Room":
+        rows, old, new = max(self.rows, batch.rows), self.shape, batch.shape
+        images = len(old) == len(new) == 3 and old[2] == new[2]
+        if not (batch.ragged or (images and (self.ragged or old != new))):
+            return dataclasses.replace(batch, rows=rows)
+        # With room to spare, so that the ring is seldom made anew.
+        sides = map(max, old[:2], new) if images else new[:2]
+        return _Room(rows, batch.dtype_name, (*(-(-n // 64) * 64 for n in sides), *new[2:]), True)
 
 
 class Transformer:
@@ -48,40 +43,22 @@ class Transformer:
     def __init__(self, transform: Transform, device: Device) -> None:
         self.field, self.device = transform.field, device
         self._settings = dataclasses.replace(transform, field=None)._settings()
-        self._current: tuple[_Feed, Gatherer] | None = None
-        self._length = 0  # of the current source
+        self._room = _Room(0, "", (), False)
         self._lock = threading.Lock()
 
     def __call__(self, rows: Sequence[Array] | Array, dtype_name: str) -> Tensor:
         """Rows of different shapes must be height x width x channels."""
         if not len(rows):
             raise DataError("a batch to transform has no rows")
-        shapes = {rows.shape[1:]} if isinstance(rows, np.ndarray) else {row.shape for row in rows}
-        shape, ragged = tuple(map(max, zip(*shapes, strict=True))), len(shapes) > 1
+        arrays = [rows] if isinstance(rows, np.ndarray) else [row[None] for row in rows]
+        shapes = {array.shape[1:] for array in arrays}
+        shape = tuple(map(max, zip(*shapes, strict=True)))
         with self._lock:
-            fits = self._current and self._current[0].holds(dtype_name, shape, ragged)
-            if not self._current or not fits or len(rows) > self._length:
-                self._length = max(self._length, len(rows))
-                self._current = self._prepare(dtype_name, shape, ragged)
-            feed, gather = self._current
-            feed.rows = rows
-            try:
-                tensor = gather(np.arange(len(rows), dtype=np.int64))._tensor("x")
-            finally:
-                feed.rows = ()
-        return tensor
-
-    def _prepare(
-        self, dtype_name: str, shape: tuple[int, ...], ragged: bool
-    ) -> tuple[_Feed, Gatherer]:
-        old = self._current[0].shape if self._current else ()
-        if len(old) == len(shape) == 3 and old[2] == shape[2] and (ragged or old != shape):
-            shape, ragged = tuple(map(max, old, shape)), True
-        if ragged:  # with room to spare, so that the ring is seldom made anew
-            shape = (*(math.ceil(side / 64) * 64 for side in shape[:2]), shape[2])
-        feed = _Feed(dtype_name, shape, ragged)
-        source = _native.function_source(feed, self._length, dtype_name, shape, ragged)
-        return feed, Gatherer(source, self.device, self._settings)
+            room = self._room.holding(_Room(len(rows), dtype_name, shape, len(shapes) > 1))
+            if room != self._room:
+                source = _native.source_for_rows(*dataclasses.astuple(room))
+                self._room, self._gatherer = room, Gatherer(source, self.device, self._settings)
+            return self._gatherer.transform(arrays, dtype_name)._tensor("x")
 
     def apply(self, batch: Any) -> Any:
         """Transforms the named field of a collated batch, else its main or its first array."""

@@ -12,6 +12,7 @@
 #include "loader/sizing.h"
 #include "loader/threads.h"
 #include "order/sampler.h"
+#include "source/given.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -481,6 +482,23 @@ pinfeed_status pinfeed_loader_gather(pinfeed_loader *loader, uint64_t epoch, con
     PF_TRY(pinfeed_loader_set_order(loader, indices, count, &count, 1, error));
     PF_TRY(pinfeed_loader_seek(loader, epoch, 0, error));
     return pinfeed_loader_next(loader, out, error);
+}
+
+pinfeed_status pinfeed_loader_transform(pinfeed_loader *loader, const pinfeed_array *arrays,
+                                        size_t count, pinfeed_batch **out, pinfeed_error *error) {
+    if (out)
+        *out = NULL;
+    PF_TRY(check(loader, error));
+    uint32_t rows;
+    PF_TRY(pf_given_begin(loader->source, arrays, count, &rows, error));
+    int64_t *indices = calloc(rows, sizeof *indices);
+    for (uint32_t row = 0; indices && row < rows; row++)
+        indices[row] = row;
+    pinfeed_status status =
+        indices ? pinfeed_loader_gather(loader, 0, indices, rows, out, error) : PF_NO_MEMORY(error);
+    free(indices);
+    pf_given_end();
+    return status;
 }
 
 /* Reports. */

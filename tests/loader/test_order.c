@@ -466,6 +466,50 @@ TEST(a_gather_gives_the_samples_that_it_names) {
     pinfeed_loader_destroy(loader);
 }
 
+TEST(the_programs_own_rows_are_transformed) {
+    enum { PLANE = HEIGHT * WIDTH };
+    uint8_t packed[2 * ROW_BYTES], planar[ROW_BYTES];
+    for (size_t at = 0; at < ROW_BYTES; at++) {
+        packed[at] = pixel(0, at);
+        packed[ROW_BYTES + at] = pixel(1, at);
+        planar[at % CHANNELS * PLANE + at / CHANNELS] = pixel(2, at);
+    }
+    pinfeed_array arrays[] = {PINFEED_ARRAY(.dtype = PINFEED_UINT8, .data = packed, .ndim = 4,
+                                            .shape = {2, HEIGHT, WIDTH, CHANNELS}),
+                              PINFEED_ARRAY(.dtype = PINFEED_UINT8, .data = planar, .ndim = 4,
+                                            .shape = {1, HEIGHT, WIDTH, CHANNELS},
+                                            .strides = (int64_t[]){0, WIDTH, 1, PLANE})};
+    pinfeed_source *source;
+    assert_ok(pinfeed_source_for_rows(&PINFEED_FIELD(.name = "x", .dtype = PINFEED_UINT8, .ndim = 3,
+                                                     .shape = {HEIGHT, WIDTH, CHANNELS}),
+                                      3, &source, &error));
+    pinfeed_loader_options *options = PINFEED_LOADER_OPTIONS(.transforms = &normalising);
+    pinfeed_loader *dataset = host_loader(3, options), *loader = make_loader(source, options);
+    pinfeed_batch *batch, *wanted = next_batch(dataset);
+    assert_ok(pinfeed_loader_transform(loader, arrays, 2, &batch, &error));
+    void *values = read_field(batch, "x"), *wanted_values = read_field(wanted, "x");
+    assert_memory_equal(values, wanted_values, sizeof(float) * 3 * ROW_BYTES);
+    free(values);
+    free(wanted_values);
+    pinfeed_batch_release(batch);
+    pinfeed_batch_release(wanted);
+
+    assert_fails(pinfeed_loader_transform(dataset, arrays, 2, &batch, &error), PINFEED_ERROR_USAGE,
+                 "pinfeed_source_for_rows");
+    assert_fails(pinfeed_loader_transform(loader, arrays, 0, &batch, &error),
+                 PINFEED_ERROR_ARGUMENT, "no rows");
+    arrays[1].shape[0] = 2;
+    assert_fails(pinfeed_loader_transform(loader, arrays, 2, &batch, &error),
+                 PINFEED_ERROR_ARGUMENT, "more than the 3 rows");
+    arrays[1].shape[1]--;
+    assert_fails(pinfeed_loader_transform(loader, arrays, 2, &batch, &error),
+                 PINFEED_ERROR_ARGUMENT, "array 1 does not hold");
+    assert_ok(pinfeed_loader_seek(loader, 1, 0, &error));
+    assert_fails(pinfeed_loader_next(loader, &batch, &error), PINFEED_ERROR_USAGE, "has rows only");
+    pinfeed_loader_destroy(loader);
+    pinfeed_loader_destroy(dataset);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_orders_are_frozen),
@@ -484,6 +528,7 @@ int main(void) {
         cmocka_unit_test(weights_come_out_of_the_budget),
         cmocka_unit_test(an_order_alone_is_the_loaders),
         cmocka_unit_test(a_gather_gives_the_samples_that_it_names),
+        cmocka_unit_test(the_programs_own_rows_are_transformed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
