@@ -80,7 +80,14 @@ static PyObject *source_subset(pf_py_source *self, PyObject *arguments) {
     pinfeed_status status = pinfeed_source_subset(
         self->handle, indices.buf, (size_t)indices.len / sizeof(int64_t), &handle, &error);
     PyBuffer_Release(&indices);
-    return wrap_source(status, handle, (PyObject *)self, &error);
+    /* Python frees a long chain of tuples without deep recursion. */
+    PyObject *whole = PyTuple_Pack(1, self), *subset = NULL;
+    if (whole)
+        subset = wrap_source(status, handle, whole, &error);
+    else
+        pinfeed_source_release(handle);
+    Py_XDECREF(whole);
+    return subset;
 }
 
 static PyObject *source_decodes_images(pf_py_source *self, PyObject *Py_UNUSED(arguments)) {

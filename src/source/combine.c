@@ -1,7 +1,12 @@
 #include "source/combine.h"
 
+#include "base/util.h"
+
 #include <stdlib.h>
 #include <string.h>
+
+/* A read takes some 300 bytes of stack for each level. */
+enum { MOST_DEPTH = 10000 };
 
 void pf_release_sources(pinfeed_source **sources, size_t count) {
     for (size_t i = 0; sources && i < count; i++)
@@ -22,6 +27,12 @@ pinfeed_status pf_combined_check(pinfeed_source *const *sources, size_t count, c
                            "a stream cannot be %s, since its samples have no indices; do that "
                            "inside its callback",
                            action);
+        if (sources[i]->depth >= MOST_DEPTH)
+            return PF_FAIL(
+                error, PINFEED_ERROR_UNSUPPORTED,
+                "the source cannot be %s: it is built of joins, or of concatenations and subsets "
+                "in turn, that nest %d deep; collect the parts, and combine them in one call",
+                action, MOST_DEPTH);
     }
     return PINFEED_OK;
 }
@@ -41,6 +52,11 @@ void *pf_combined_create(size_t size, const pf_source_ops *ops, pinfeed_source *
         pf_source_inherit_traits(&self->base, sources[i]);
         if (strcmp(sources[i]->format, sources[0]->format) != 0)
             self->base.format = "mixed";
+        if (sources[i]->height >= self->base.height) {
+            self->base.spine = sources[i];
+            self->base.height = sources[i]->height + 1;
+        }
+        self->base.depth = PF_MAX(self->base.depth, sources[i]->depth + 1);
     }
     for (size_t i = 0; i < count; i++)
         if (!pf_warnings_inherit(&self->base.warnings, &sources[i]->warnings)) {
@@ -101,10 +117,16 @@ pinfeed_status pf_combined_read(const pf_combined *self, pf_combined_reader *rea
     return pf_source_read(self->parts[part], reader->parts[part].reader, request, error);
 }
 
+/* Apart, so that an error's room is not on the stack at every level. */
+__attribute__((noinline)) static bool try_part_reader(pinfeed_source *part,
+                                                      struct pf_part_reader *own) {
+    pinfeed_error ignored;
+    return make_part_reader(part, own, &ignored) == PINFEED_OK;
+}
+
 void pf_combined_hint(const pf_combined *self, pf_combined_reader *reader, size_t part,
                       const pf_sample *samples, size_t count) {
-    pinfeed_error ignored;
     if (self->parts[part]->traits.hints != PF_HINTS_NEVER &&
-        make_part_reader(self->parts[part], &reader->parts[part], &ignored) == PINFEED_OK)
+        try_part_reader(self->parts[part], &reader->parts[part]))
         pf_source_hint(self->parts[part], reader->parts[part].reader, samples, count);
 }

@@ -29,7 +29,8 @@ typedef struct pf_combined {
     size_t part_count;
 } pf_combined;
 
-/* Refuses NULL and streams. `action` is a past participle, such as "joined". */
+/* Refuses NULL, streams, and nesting past the limit. `action` is a past participle, such as
+ * "joined". */
 pinfeed_status pf_combined_check(pinfeed_source *const *sources, size_t count, const char *action,
                                  pinfeed_error *error);
 /* Allocates `size` zeroed bytes that start with a pf_combined, and retains the sources. */

@@ -1,4 +1,9 @@
-/* The samples of several sources, one after the other. */
+/* The samples of several sources, one after the other.
+ *
+ * A loop that appends to a concatenation nests one level for each part, and the fingerprint depends
+ * on that nesting. So the levels are kept, and each reader gets a flat concatenation of their
+ * parts.
+ */
 #include "source/combine.h"
 
 #include "base/dtype.h"
@@ -17,6 +22,9 @@ typedef struct concat_source {
     int64_t *starts;     /* of each part */
     size_t *positions;   /* [part][field]: where the part has that field */
     pf_classes *classes; /* for each field; empty unless its names differ between parts */
+    const struct concat_source *inner; /* the spine, if that is a concatenation */
+    size_t inner_part;                 /* its number, or else the count of the parts */
+    size_t flat_count; /* of the parts, with those of the inner levels in its place */
 } concat_source;
 
 /* The last part that starts at or before the index, so never an empty one. */
@@ -79,7 +87,7 @@ static pinfeed_status read_part(const concat_source *self, pf_combined_reader *r
     for (size_t i = 0; i < field_count; i++) {
         pf_sink *sink = request.sinks[i];
         room->recoders[i].met_unnamed_code = false;
-        if (sink && self->classes[i].recodings) {
+        if (sink && self->classes[i].recodings && self->classes[i].recodings[part].codes) {
             pf_recoding_sink_init(&room->recoders[i], sink, self->classes[i].recodings[part]);
             sink = &room->recoders[i].base;
         }
@@ -132,10 +140,61 @@ static void concat_hint(pinfeed_source *source, void *reader, const pf_sample *s
     }
 }
 
+/* One level on the way down. Its parts fill the flat list from `front` up to `back`. */
+typedef struct level {
+    const concat_source *source;
+    size_t front;
+    size_t back;
+} level;
+
+static level top_level(const concat_source *self) {
+    return (level){self, 0, self->flat_count};
+}
+
+static level next_level(level at) {
+    const concat_source *self = at.source;
+    return (level){self->inner, at.front + self->inner_part,
+                   at.back + self->inner_part + 1 - self->combined.part_count};
+}
+
+static size_t flat_place(level at, size_t part) {
+    return part < at.source->inner_part ? at.front + part
+                                        : at.back - (at.source->combined.part_count - part);
+}
+
+/* Borrowed, in an array to free. NULL when out of memory. */
+static pinfeed_source **list_flat_parts(const concat_source *self) {
+    pinfeed_source **parts = calloc(self->flat_count, sizeof *parts);
+    for (level at = top_level(self); parts && at.source; at = next_level(at))
+        for (size_t part = 0; part < at.source->combined.part_count; part++)
+            if (part != at.source->inner_part)
+                parts[flat_place(at, part)] = at.source->combined.parts[part];
+    return parts;
+}
+
+/* Each level folds in its length, and then its parts. */
 static pinfeed_status concat_fingerprint(pinfeed_source *source, uint64_t *hash,
                                          pinfeed_error *error) {
-    *hash = pf_derive(*hash, (uint64_t)source->length);
-    return pf_combined_fingerprint(source, hash, error);
+    const concat_source *self = (const concat_source *)source;
+    pinfeed_source **parts = list_flat_parts(self);
+    pinfeed_status status = parts ? PINFEED_OK : PF_NO_MEMORY(error);
+    level at = top_level(self);
+    for (size_t i = 0; i < self->flat_count && status == PINFEED_OK; i++) {
+        for (; at.source && at.front == i; at = next_level(at))
+            *hash = pf_derive(*hash, (uint64_t)at.source->combined.base.length);
+        status = parts[i]->ops->fingerprint(parts[i], hash, error);
+    }
+    free(parts);
+    return status;
+}
+
+static uint64_t concat_held_bytes(pinfeed_source *source) {
+    uint64_t bytes = 0;
+    for (const concat_source *self = (const concat_source *)source; self; self = self->inner)
+        for (size_t part = 0; part < self->combined.part_count; part++)
+            if (part != self->inner_part)
+                bytes += pf_source_held_bytes(self->combined.parts[part]);
+    return bytes;
 }
 
 static void concat_destroy(pinfeed_source *source) {
@@ -154,7 +213,139 @@ static const pf_source_ops concat_ops = {.destroy = concat_destroy,
                                          .read = concat_read,
                                          .hint = concat_hint,
                                          .fingerprint = concat_fingerprint,
-                                         .held_bytes = pf_combined_held_bytes};
+                                         .held_bytes = concat_held_bytes};
+
+/* It has the first source's fields, and room for the rest. *out is set even after a failure. */
+static pinfeed_status create(pinfeed_source *const *sources, size_t count, concat_source **out,
+                             pinfeed_error *error) {
+    concat_source *self = *out = pf_combined_create(sizeof *self, &concat_ops, sources, count);
+    if (!self)
+        return PF_NO_MEMORY(error);
+    pinfeed_source *base = &self->combined.base;
+    size_t fields = base->field_count = sources[0]->field_count;
+    base->fields = self->fields = pf_duplicate(sources[0]->fields, fields, sizeof *self->fields);
+    self->starts = calloc(count, sizeof *self->starts);
+    self->positions = calloc(count, fields * sizeof *self->positions);
+    self->classes = calloc(fields, sizeof *self->classes);
+    self->inner_part = self->flat_count = count;
+    return self->fields && self->starts && self->positions && self->classes ? PINFEED_OK
+                                                                            : PF_NO_MEMORY(error);
+}
+
+/* Reading nested levels. */
+
+/* NULL if this level leaves the field's codes as they are. */
+static const pf_recoding *recodings_of(const concat_source *self, const char *field) {
+    return self->classes[pf_field_position(&self->combined.base, field)].recodings;
+}
+
+/* Gives each part of `flat` the one recoding that does what the levels above it do in turn. */
+static pinfeed_status compose_recodings(const concat_source *top, concat_source *flat, size_t field,
+                                        pinfeed_error *error) {
+    const char *name = flat->fields[field].name;
+    size_t room = 0;
+    for (const concat_source *self = top; self; self = self->inner) {
+        const pf_recoding *own = recodings_of(self, name);
+        for (size_t part = 0; own && part < self->combined.part_count; part++)
+            room += own[part].count;
+    }
+    if (!room)
+        return PINFEED_OK;
+    pf_recoding *composed = flat->classes[field].recodings =
+        calloc(top->flat_count, sizeof *composed);
+    int64_t *codes = flat->classes[field].codes = calloc(room, sizeof *codes);
+    if (!composed || !codes)
+        return PF_NO_MEMORY(error);
+    pf_recoding below = {0};
+    for (level at = top_level(top); at.source; at = next_level(at)) {
+        const pf_recoding *own = recodings_of(at.source, name), above = below;
+        for (size_t part = 0; part < at.source->combined.part_count; part++) {
+            pf_recoding *to =
+                part == at.source->inner_part ? &below : &composed[flat_place(at, part)];
+            *to = own ? (pf_recoding){codes, own[part].count} : above;
+            for (size_t i = 0; own && i < own[part].count; i++)
+                *codes++ = above.codes ? above.codes[own[part].codes[i]] : own[part].codes[i];
+        }
+    }
+    return PINFEED_OK;
+}
+
+typedef struct nested_reader {
+    concat_source *flat;
+    void *reader;
+} nested_reader;
+
+static pinfeed_status nested_start_reader(pinfeed_source *source, void *reader,
+                                          pinfeed_error *error) {
+    const concat_source *self = (const concat_source *)source;
+    nested_reader *own = reader;
+    pinfeed_source **parts = list_flat_parts(self);
+    pinfeed_status status =
+        parts ? create(parts, self->flat_count, &own->flat, error) : PF_NO_MEMORY(error);
+    free(parts);
+    PF_TRY(status);
+    concat_source *flat = own->flat;
+    size_t fields = source->field_count;
+    for (size_t part = 0; part < self->flat_count; part++) {
+        const pinfeed_source *each = flat->combined.parts[part];
+        flat->starts[part] = flat->combined.base.length;
+        flat->combined.base.length += each->length;
+        for (size_t field = 0; field < fields; field++)
+            flat->positions[part * fields + field] =
+                pf_field_position(each, self->fields[field].name);
+    }
+    for (size_t field = 0; field < fields; field++)
+        PF_TRY(compose_recodings(self, flat, field, error));
+    return pf_source_create_reader(&flat->combined.base, &own->reader, error);
+}
+
+static void nested_clear_reader(pinfeed_source *source, void *reader) {
+    (void)source;
+    const nested_reader *own = reader;
+    pf_source_destroy_reader((pinfeed_source *)own->flat, own->reader);
+    pinfeed_source_release((pinfeed_source *)own->flat);
+}
+
+static pinfeed_status nested_read(pinfeed_source *source, void *reader, const pf_request *request,
+                                  pinfeed_error *error) {
+    (void)source;
+    const nested_reader *own = reader;
+    return concat_read(&own->flat->combined.base, own->reader, request, error);
+}
+
+static void nested_hint(pinfeed_source *source, void *reader, const pf_sample *samples,
+                        size_t count) {
+    (void)source;
+    const nested_reader *own = reader;
+    concat_hint(&own->flat->combined.base, own->reader, samples, count);
+}
+
+static const pf_source_ops nested_ops = {.destroy = concat_destroy,
+                                         .start_reader = nested_start_reader,
+                                         .clear_reader = nested_clear_reader,
+                                         .read = nested_read,
+                                         .hint = nested_hint,
+                                         .fingerprint = concat_fingerprint,
+                                         .held_bytes = concat_held_bytes};
+
+static void note_nesting(concat_source *self) {
+    pinfeed_source *base = &self->combined.base;
+    if (base->spine->ops != &concat_ops && base->spine->ops != &nested_ops)
+        return;
+    base->ops = &nested_ops;
+    base->reader_bytes = sizeof(nested_reader);
+    base->depth = base->spine->depth;
+    self->inner = (const concat_source *)base->spine;
+    self->flat_count += self->inner->flat_count - 1;
+    for (size_t part = self->combined.part_count; part--;)
+        if (self->combined.parts[part] == base->spine &&
+            self->inner_part == self->combined.part_count)
+            self->inner_part = part;
+        else
+            base->depth = PF_MAX(base->depth, self->combined.parts[part]->depth + 1);
+}
+
+/* Matching the parts' fields. */
 
 static bool same_names(const char *const *a, const char *const *b, size_t count) {
     for (size_t i = 0; a != b && i < count; i++)
@@ -299,21 +490,15 @@ pinfeed_status pf_source_concat(pinfeed_source *const *sources, const char *cons
         *out = pinfeed_source_retain(sources[0]);
         return PINFEED_OK;
     }
-    concat_source *self = pf_combined_create(sizeof *self, &concat_ops, sources, count);
-    if (!self)
-        return PF_NO_MEMORY(error);
-    pinfeed_source *base = &self->combined.base;
-    size_t fields = base->field_count = sources[0]->field_count;
-    base->fields = self->fields = pf_duplicate(sources[0]->fields, fields, sizeof *self->fields);
-    self->starts = calloc(count, sizeof *self->starts);
-    self->positions = calloc(count, fields * sizeof *self->positions);
-    self->classes = calloc(fields, sizeof *self->classes);
+    concat_source *self = NULL;
     const pinfeed_field **own = calloc(count, sizeof *own);
-    pinfeed_status status = self->fields && self->starts && self->positions && self->classes && own
-                                ? lay_out(self, own, labels, error)
-                                : PF_NO_MEMORY(error);
+    pinfeed_status status = own ? create(sources, count, &self, error) : PF_NO_MEMORY(error);
+    if (status == PINFEED_OK)
+        status = lay_out(self, own, labels, error);
+    if (status == PINFEED_OK)
+        note_nesting(self);
     free(own);
-    return pf_source_finish(base, status, out);
+    return pf_source_finish((pinfeed_source *)self, status, out);
 }
 
 pinfeed_status pinfeed_source_concat(pinfeed_source *const *sources, size_t count,

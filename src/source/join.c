@@ -78,8 +78,10 @@ static pinfeed_status add_fields(pf_combined *self, pinfeed_field *fields, size_
         pf_error_append(error, "; every field needs one row for each sample");
         return PINFEED_ERROR_DATA;
     }
+    /* A part's own names differ, so only those of the earlier parts can clash with them. */
+    const pinfeed_source earlier = {.fields = fields, .field_count = self->base.field_count};
     for (size_t i = 0; i < source->field_count; i++) {
-        if (pf_field_position(&self->base, source->fields[i].name) < self->base.field_count) {
+        if (pf_field_position(&earlier, source->fields[i].name) < earlier.field_count) {
             pf_error_set(error, PINFEED_ERROR_DATA, "the field '%s' appears twice",
                          source->fields[i].name);
             if (labels) {

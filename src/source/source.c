@@ -97,9 +97,7 @@ pinfeed_source *pinfeed_source_retain(pinfeed_source *source) {
     return source;
 }
 
-void pinfeed_source_release(pinfeed_source *source) {
-    if (!source || atomic_fetch_sub(&source->references, 1) != 1)
-        return;
+static void destroy(pinfeed_source *source) {
     kept_file *files = source->files.data;
     size_t count = count_files(source);
     pf_warnings_clear(&source->warnings);
@@ -107,6 +105,14 @@ void pinfeed_source_release(pinfeed_source *source) {
     for (size_t i = 0; i < count; i++)
         pf_file_release(files[i].file);
     free(files);
+}
+
+void pinfeed_source_release(pinfeed_source *source) {
+    while (source && atomic_fetch_sub(&source->references, 1) == 1) {
+        pinfeed_source *spine = pinfeed_source_retain(source->spine);
+        destroy(source);
+        source = spine;
+    }
 }
 
 const char *pinfeed_source_take_warning(pinfeed_source *source) {

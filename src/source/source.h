@@ -76,6 +76,11 @@ struct pinfeed_source {
     size_t field_count;
     size_t reader_bytes;
     pf_source_traits traits;
+    /* Of a source that is built on others: the part with the most levels below it. A program's loop
+     * can make that path very long, so whatever follows it must loop, and not recurse. */
+    pinfeed_source *spine;
+    size_t height;        /* the levels along that path */
+    size_t depth;         /* the most levels that a read passes through */
     pf_bytes files;       /* see pf_source_keep_file() */
     pf_warnings warnings; /* of opening it, and of reads that were asked of it */
     atomic_bool in_use;   /* a stream serves one loader at a time */

@@ -1,4 +1,5 @@
-/* Chosen samples of a source, numbered anew. */
+/* Chosen samples of a source, numbered anew. A subset of a subset reads the whole source directly.
+ */
 #include "source/combine.h"
 
 #include "base/random.h"
@@ -6,9 +7,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* The indices as the program gave them, from which the fingerprint is made. */
+typedef struct selection {
+    atomic_size_t references;
+    struct selection *earlier; /* from whose samples these choose, or NULL */
+    size_t count;
+    int64_t indices[];
+} selection;
+
 typedef struct subset_source {
     pf_combined combined;
-    int64_t *indices;
+    selection *selection;
+    int64_t *indices; /* in the whole source; the selection's own, if it has no earlier one */
 } subset_source;
 
 /* The samples as the whole source numbers them. NULL when out of memory. */
@@ -42,12 +52,21 @@ static void subset_hint(pinfeed_source *source, void *reader, const pf_sample *s
 static pinfeed_status subset_fingerprint(pinfeed_source *source, uint64_t *hash,
                                          pinfeed_error *error) {
     const subset_source *self = (const subset_source *)source;
-    *hash = pf_hash_bytes(*hash, self->indices, (size_t)source->length * sizeof *self->indices);
+    for (const selection *each = self->selection; each; each = each->earlier)
+        *hash = pf_hash_bytes(*hash, each->indices, each->count * sizeof *each->indices);
     return pf_combined_fingerprint(source, hash, error);
 }
 
 static void subset_destroy(pinfeed_source *source) {
-    free(((subset_source *)source)->indices);
+    const subset_source *self = (const subset_source *)source;
+    selection *each = self->selection;
+    if (each && each->earlier)
+        free(self->indices);
+    while (each && atomic_fetch_sub(&each->references, 1) == 1) {
+        selection *earlier = each->earlier;
+        free(each);
+        each = earlier;
+    }
     pf_combined_destroy(source);
 }
 
@@ -57,6 +76,36 @@ static const pf_source_ops subset_ops = {.destroy = subset_destroy,
                                          .hint = subset_hint,
                                          .fingerprint = subset_fingerprint,
                                          .held_bytes = pf_combined_held_bytes};
+
+/* Puts the whole source in the place of `part`. */
+static pinfeed_status bypass(subset_source *self, subset_source *part, pinfeed_error *error) {
+    selection *own = self->selection;
+    own->earlier = part->selection;
+    atomic_fetch_add(&own->earlier->references, 1);
+    if (!(self->indices = calloc(own->count + 1, sizeof *self->indices)))
+        return PF_NO_MEMORY(error);
+    for (size_t i = 0; i < own->count; i++)
+        self->indices[i] = part->indices[own->indices[i]];
+    pinfeed_source *base = &self->combined.base;
+    base->spine = self->combined.parts[0] = pinfeed_source_retain(part->combined.parts[0]);
+    base->height--;
+    base->depth--;
+    pinfeed_source_release(&part->combined.base);
+    return PINFEED_OK;
+}
+
+static pinfeed_status choose(subset_source *self, const int64_t *indices, size_t count,
+                             pinfeed_error *error) {
+    selection *own = self->selection = malloc(sizeof *own + count * sizeof *indices);
+    if (!own)
+        return PF_NO_MEMORY(error);
+    *own = (selection){.references = 1, .count = count};
+    for (size_t i = 0; i < count; i++)
+        own->indices[i] = indices[i];
+    self->indices = own->indices;
+    pinfeed_source *part = self->combined.parts[0];
+    return part->ops == &subset_ops ? bypass(self, (subset_source *)part, error) : PINFEED_OK;
+}
 
 pinfeed_status pinfeed_source_subset(pinfeed_source *source, const int64_t *indices, size_t count,
                                      pinfeed_source **out, pinfeed_error *error) {
@@ -75,13 +124,8 @@ pinfeed_status pinfeed_source_subset(pinfeed_source *source, const int64_t *indi
     if (!self)
         return PF_NO_MEMORY(error);
     pinfeed_source *base = &self->combined.base;
-    if (!(self->indices = pf_duplicate(indices, count, sizeof *indices))) {
-        subset_destroy(base);
-        return PF_NO_MEMORY(error);
-    }
     base->length = (int64_t)count;
     base->fields = source->fields;
     base->field_count = source->field_count;
-    *out = base;
-    return PINFEED_OK;
+    return pf_source_finish(base, choose(self, indices, count, error), out);
 }

@@ -133,6 +133,28 @@ static pinfeed_source *sparse(int64_t stored) {
     return source;
 }
 
+TEST(class_codes_pass_through_every_level_of_a_loop) {
+    pinfeed_source *source =
+        concat(labelled(PINFEED_INT64, "cat", "dog"), described((pinfeed_field){0}));
+    source = concat(labelled(PINFEED_INT64, "dog", "ant"), source);
+    source = concat(source, labelled(PINFEED_INT64, "bee", "cat"));
+    source = concat(labelled(PINFEED_INT64, "cat", "bee"), source);
+    source = concat(source, described((pinfeed_field){0}));
+    /* Codes with no names mean what those beside them meant when they were added. */
+    static const char *const names[][2] = {{"cat", "bee"}, {"dog", "ant"}, {"cat", "dog"},
+                                           {"cat", "dog"}, {"bee", "cat"}, {"cat", "bee"}};
+    for (int64_t part = 0; part < 6; part++)
+        for (int64_t code = 0; code < 2; code++)
+            assert_string_equal(
+                source->fields->class_names[read_number(source, "x", 4 * part + 1 + code)],
+                names[part][code]);
+    assert_int_equal(read_number(source, "x", 23), 2);
+    int64_t code;
+    assert_fails(read_field(source, "x", &(int64_t){11}, 1, &code), PINFEED_ERROR_DATA,
+                 "no class name");
+    pinfeed_source_release(source);
+}
+
 TEST(concat_merges_bounds) {
     pinfeed_source *source = concat(ragged(2, 9, 3), ragged(5, 4, 3));
     assert_memory_equal(source->fields->shape, ((int64_t[]){5, 9, 3}), 3 * sizeof(int64_t));
@@ -167,6 +189,7 @@ int main(void) {
         cmocka_unit_test(concat_finds_each_sample_among_empty_parts),
         cmocka_unit_test(combinators_nest_and_match_fields_by_name),
         cmocka_unit_test(class_codes_are_matched_by_name),
+        cmocka_unit_test(class_codes_pass_through_every_level_of_a_loop),
         cmocka_unit_test(concat_merges_bounds),
         cmocka_unit_test(the_order_of_joined_fields_is_not_part_of_the_data),
         cmocka_unit_test(sources_that_do_not_fit_are_refused),
