@@ -30,7 +30,7 @@ class _Members:
 
     def open(self, field: str, group: str, key: str) -> Source:
         if group == "layers":
-            return self.cells.matrix(field, key)
+            return self.cells.layer(field, key)
         source, categories = self.cells.annotation(field, group, key)
         if group == "obs":
             self.categories[key] = categories

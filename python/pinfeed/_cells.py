@@ -1,6 +1,7 @@
 """The members of .h5ad files and of AnnData objects, each as a source of one field."""
 
 import os
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,22 +13,46 @@ from ._errors import ArgumentError, DataError, UnsupportedError
 from ._source import Source
 
 
+def _split(path: str) -> tuple[str, str]:
+    """The file of "PATH[:MEMBER]", and how the members of its AnnData begin."""
+    file, colon, member = path.rpartition(":")
+    if not colon or os.path.exists(path):
+        return path, ""
+    if not os.path.isfile(file) and not re.search(r"\.h5\w*$", file):  # a pattern, or a URL
+        return path, ""
+    group = re.sub(r"(^|/)(raw[/.]X|X|(layers|obsm)/[^/]+)$", "", member.strip("/"))
+    return file, group and f"{group}/"
+
+
 class Files:
     """Paths only. The library reads everything, so anndata need not be installed."""
 
     def __init__(self, paths: Sequence[Any], options: dict[str, Any]) -> None:
         self._paths = [os.fsdecode(path) for path in paths]
+        self._places = [_split(path) for path in self._paths]
         self._options = options
 
+    def _members(self, member: str) -> list[str]:
+        return [f"{file}:{group}{member}" for file, group in self._places]
+
+    def _main(self, field: str, **options: Any) -> Source:
+        source = _source.open({field: self._paths}, **self._options, **options)
+        if self._options.get("genes") is not None:  # a mask would not fit a layer's other genes
+            self._options["genes"] = source.fields[field].column_names
+        return source
+
     def matrix(self, field: str, layer: str | None) -> Source:
-        return _source.open({field: self._paths}, **self._options, layer=layer)
+        return self._main(field, layer=layer)
 
     def numbered_matrix(self, field: str, layer: str | None, numbers: str) -> Source:
         """With the field `numbers`, which holds each row's input."""
-        return _source.open({field: self._paths}, **self._options, layer=layer, file_field=numbers)
+        return self._main(field, layer=layer, file_field=numbers)
+
+    def layer(self, field: str, key: str) -> Source:
+        return _source.open({field: self._members(f"layers/{key}")}, **self._options)
 
     def annotation(self, field: str, group: str, key: str) -> tuple[Source, Sequence[Any] | None]:
-        source = _source.open({field: [f"{path}:{group}/{key}" for path in self._paths]})
+        source = _source.open({field: self._members(f"{group}/{key}")})
         return source, source.fields[field].class_names
 
     def keys(self, group: str) -> list[str]:
@@ -38,9 +63,9 @@ class Files:
                 f"listing {group} needs h5py; install it, or ask for each key by its name"
             ) from None
         listings = []
-        for path in self._paths:
+        for path, start in self._places:
             with h5py.File(path, "r") as file:
-                found = file.get(group, {})
+                found = file.get(start + group, {})
                 listings.append(list(found.attrs["column-order"] if group == "obs" else found))
         return _common(listings)
 
@@ -57,6 +82,12 @@ class Objects:
         import anndata
 
         self._options = dict(options)
+        for path in map(os.fsdecode, filter(_source.is_path, inputs)):
+            if _split(path)[0] != path:
+                raise ArgumentError(
+                    f"{path} chooses a member, which needs every input to be a path; beside "
+                    "AnnData objects, pass one too, such as adata.raw.to_adata()"
+                )
         self._adatas = [
             anndata.read_h5ad(each, backed="r") if _source.is_path(each) else each
             for each in inputs
@@ -70,13 +101,17 @@ class Objects:
         _checks.choice("join_vars", join, "exact", "inner", "outer")
         self._is_outer = join == "outer"
         genes = self._options.pop("genes", None)
-        self.genes = names[0] if genes is None else list(_checks.names(genes))
-        if genes is None and any(listed != names[0] for listed in names):
+
+        def joined() -> list[str]:
+            if all(listed == names[0] for listed in names):
+                return names[0]
             if join == "exact":
                 raise DataError(
                     'the inputs have different genes; pass join_vars="inner" or "outer"'
                 )
-            self.genes = sorted(set().union(*names)) if self._is_outer else _common(names)
+            return sorted(set().union(*names)) if self._is_outer else _common(names)
+
+        self.genes = joined() if genes is None else list(_checks.gene_names(genes, joined))
         if not self.genes:
             raise DataError("the inputs have no gene in common")
 
@@ -89,6 +124,8 @@ class Objects:
             sparse, dtype = "csr" in kinds, np.result_type(*dtypes)
             parts = [self._matrix(each, field, layer, sparse, dtype) for each in adatas]
         return _source.concat(*parts)
+
+    layer = matrix
 
     def numbered_matrix(self, field: str, layer: str | None, numbers: str) -> Source:
         lengths = [each.n_obs for each in self._adatas]

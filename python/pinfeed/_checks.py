@@ -2,13 +2,16 @@
 
 import operator
 import re
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import ArgumentError
+
+_WORDS = dict.fromkeys(("on", "true", "yes", "1"), True)
+_WORDS |= dict.fromkeys(("off", "false", "no", "0", ""), False)
 
 
 def count(name: str, value: Any, least: int = 0, bits: int = 31) -> int:
@@ -45,7 +48,40 @@ def encoded(name: str) -> bytes:
 
 
 def names(value: str | Iterable[str] | None) -> tuple[str, ...]:
+    if isinstance(value, set | frozenset):  # its order differs from process to process
+        return tuple(sorted(value))
     return () if value is None else (value,) if isinstance(value, str) else tuple(value)
+
+
+def gene_names(value: Any, list_all: Callable[[], Sequence[str]]) -> tuple[str, ...]:
+    """From names, a boolean mask or positions."""
+    listed = names(value) if isinstance(value, Iterable) else (value,)
+    array = np.asarray(listed[:1] if listed and isinstance(listed[0], str) else listed)
+    if array.ndim != 1 or array.dtype.kind not in "biu":
+        return listed
+    genes = list_all()
+    if array.dtype == np.bool_:
+        refuse({
+            f"genes is a mask of {len(array)} entries, and the data has {len(genes)} genes; give "
+            "one entry for each": len(array) != len(genes),
+            "genes is a mask that chooses no gene": not array.any(),
+        })  # fmt: skip
+        array = np.flatnonzero(array)
+    elif not isinstance(value, Iterable) or array.min() < 0 or array.max() >= len(genes):
+        raise ArgumentError(
+            f"genes takes names, a boolean mask, or a list of positions from 0 to {len(genes) - 1}"
+        )
+    return tuple(genes[position] for position in array)
+
+
+def flag(name: str, value: Any) -> bool:
+    """Python would take "false", or a probability, for true."""
+    if isinstance(value, str):
+        if value.lower() in _WORDS:
+            return _WORDS[value.lower()]
+    elif value is None or (np.ndim(value) == 0 and value in (0, 1)):
+        return bool(value)
+    raise ArgumentError(f"{name} must be True or False, not {value!r}")
 
 
 def indices(name: str, value: Any) -> NDArray[np.int64]:

@@ -111,6 +111,7 @@ class DataLoader:
         self.pin_memory, self.persistent_workers = pin_memory, persistent_workers
         self.timeout, self.generator, self.batch_sampler = timeout, generator, batch_sampler
         self.batch_size = None if batch_sampler is not None else batch_size
+        drop_last = _checks.flag("drop_last", drop_last)
         self.drop_last = drop_last or last_batch == "drop"
         self._output, self._trace, self._index_field = output, trace, index_field
         self._device = device_for_output(device or pin_memory_device or None, output)

@@ -27,6 +27,7 @@ class Sampling:
         generator: Any,
         seed: int | None,
     ) -> None:
+        shuffle = _checks.flag("shuffle", shuffle)
         sampled = sampler is not None or batch_sampler is not None
         builtin = bool(settings.about("sampling").given)
         self.iterable = _is_iterable(dataset, sampled)

@@ -16,10 +16,20 @@ from ._schema import Option
 _Plain: TypeAlias = bytes | tuple[bytes, ...] | NDArray[np.float64]
 
 
+def _flips(chance: float) -> bool:
+    if chance not in (0, 0.5):
+        raise ArgumentError(
+            f"flip is True or False, and True flips half of the images; for a chance of {chance}, "
+            f"pass augment=[pinfeed.ops.RandomHorizontalFlip({chance})]"
+        )
+    return bool(chance)
+
+
 def _text(option: Option, value: Any) -> str:
-    if option.type in ("bool", "switch"):
-        spelled = isinstance(value, str) and value in ("auto", "on", "off")
-        return value if spelled else "on" if value else "off"
+    if option.name == "flip" and isinstance(value, float | np.floating):
+        value = _flips(float(value))
+    if option.type in ("bool", "switch") and not (isinstance(value, str) and value == "auto"):
+        return "on" if _checks.flag(option.keyword, value) else "off"
     if option.type == "choice":  # also from a NumPy or torch type, or an enum's member
         name = getattr(value, "__name__", None) or getattr(value, "value", value)
         return str(name).removeprefix("torch.").lower()
@@ -40,6 +50,8 @@ def plain(option: Option, value: Any) -> _Plain:
                 f"{option.name} takes names; for a field of that name, pass a mapping"
             )
         return tuple(map(_checks.encoded, names))
+    if value is True and option.type in ("real", "reals") and option.name != "pad_value":
+        raise ArgumentError(f"{option.keyword} takes a number, not True")
     if isinstance(value, bool) and option.type == "extent":
         return repr(value).encode()  # for the library to refuse
     if option.type in ("reals", "extent", "samples", "weights") and not isinstance(value, str):

@@ -1,9 +1,10 @@
 """Native sources: files and arrays that the C library reads without the GIL."""
 
+import contextlib
 import dataclasses
 import operator
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, ValuesView
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -59,15 +60,15 @@ class Source:
     def __init__(
         self,
         native: _native.Source,
-        reopen: Callable[..., "Source"],
+        make: Callable[..., "Source"],
         parts: Sequence["Source"] = (),
     ) -> None:
-        self._native = native
-        self._reopen = reopen  # takes further options, by the library's names
+        """`make` gives it anew: from its parts, or without any, from further options."""
+        self._native, self._make, self._parts = native, make, parts
         self._has_files: bool = any(part._has_files for part in parts)
         self._has_shard_member: bool = any(part._has_shard_member for part in parts)
         # The arrays that take ops.
-        self._images: tuple[str, ...] = tuple(name for part in parts for name in part._images)
+        self._images: tuple[str, ...] = (*{name: 0 for part in parts for name in part._images},)
         self._warnings: list[bytes] = []  # of opening its files
         self._gather = Gatherer(native, "host")
 
@@ -87,7 +88,20 @@ class Source:
         return f"<pinfeed.Source of {len(self)} samples: {', '.join(fields)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._reopen, ()
+        if not self._parts:
+            return self._make, ()
+        # As a list of steps, since a program's loop can nest sources deeper than pickle goes.
+        numbers: dict[int, int] = {}
+        steps: list[_Step] = []
+        stack = [self]
+        while stack:
+            if waiting := [part for part in stack[-1]._parts if id(part) not in numbers]:
+                stack += waiting
+            elif id(source := stack.pop()) not in numbers:
+                numbers[id(source)] = len(steps)
+                parts = [numbers[id(part)] for part in source._parts]
+                steps.append((source._make, parts) if parts else source)
+        return _from_steps, (steps,)
 
     def __getitem__(self, key: int | Sequence[int] | slice) -> dict[str, Array]:
         """One sample, or the batch of several. A DataLoader is much faster."""
@@ -115,7 +129,17 @@ class Source:
 
     def subset(self, indices: Sequence[int] | Array) -> "Source":
         """These samples, or those of a boolean mask, numbered anew from 0."""
-        return _subset(self, _checks.selection("indices", indices, self).copy())
+        return _subset(_checks.selection("indices", indices, self).copy(), self)
+
+
+_Step = Source | tuple[Callable[..., Source], list[int]]
+
+
+def _from_steps(steps: Sequence[_Step]) -> Source:
+    made: list[Source] = []
+    for step in steps:
+        made.append(step if isinstance(step, Source) else step[0](*(made[i] for i in step[1])))
+    return made[-1]
 
 
 def _for_images(options: Mapping[str, Any], wanted: bool = True) -> dict[str, Any]:
@@ -149,17 +173,13 @@ def _arrays_for_ops(parts: Sequence[Source], options: Mapping[str, Any]) -> list
     return [_main_field(parts)] if asks_for_any else []
 
 
-def _with_options(
-    parts: Sequence[Source], options: Mapping[str, Any], files: Source | None = None
-) -> list[Source]:
-    """The parts, each made anew with the options that concern it. `files` has them already.
-
-    Options go down to where the data is opened, and join the earlier ones there. So the order in
-    which they were given changes nothing, and every image of a sample gets the same random draws.
-    """
+def _share_out(
+    parts: Sequence[Source], options: Mapping[str, Any], files: Collection[Source] = ()
+) -> list[tuple[Source, dict[str, Any]]]:
+    """Each part, with the options that concern it, if any. `files` have them already."""
     arrays = _arrays_for_ops(parts, options)
     decoded = [part.fields.keys() for part in parts if part._native.decodes_images()]
-    made = []
+    shares = []
     for part in parts:
         decodes = part._native.decodes_images()
         own = tuple(name for name in arrays if name in part.fields)
@@ -171,38 +191,80 @@ def _with_options(
         if own or decodes or part._has_shard_member:
             unused = _ONLY_FOR_DECODING if decoded and not decodes else ()
             given |= {k: v for k, v in _for_images(options).items() if k not in unused}
-        given = {} if part is files else given
+        given = {} if part in files else given
         given.pop("image_field", None)
         is_changed = given or not set(own) <= set(part._images)
-        made.append(part._reopen(**given, image_field=own) if is_changed else part)
+        shares.append((part, given | {"image_field": own} if is_changed else {}))
+    return shares
+
+
+def _with_options(
+    parts: Sequence[Source], options: Mapping[str, Any], files: Collection[Source] = ()
+) -> list[Source]:
+    """The parts, each made anew with the options that concern it.
+
+    Options go down to where the data is opened, and join the earlier ones there. So the order in
+    which they were given changes nothing, and every image of a sample gets the same random draws.
+    """
+    stack, top_down = _share_out(parts, options, files), []
+    while stack:  # a program's loop can nest sources too deep for recursion
+        source, own = stack.pop()
+        top_down.append((source, own))
+        stack += _share_out(source._parts, own) if own and source._parts else ()
+    made: list[Source] = []
+    for source, own in reversed(top_down):
+        if own and (count := len(source._parts)):
+            made[-count:] = [source._make(*made[-count:])]
+        else:
+            made.append(source._make(**own) if own else source)
     return made
 
 
-def _subset(source: Source, indices: Array, /, **options: Any) -> Source:
-    (source,) = _with_options([source], options) if options else (source,)
-    return Source(source._native.subset(indices), partial(_subset, source, indices), [source])
+def _subset(indices: Array, source: Source) -> Source:
+    return Source(source._native.subset(indices), partial(_subset, indices), [source])
 
 
-def _combine(parts: Sequence[Source], side_by_side: bool, /, **options: Any) -> Source:
-    parts = _with_options(parts, options) if options else parts
+def _combine(side_by_side: bool, *parts: Source) -> Source:
     if len(parts) == 1:
         return parts[0]
     native = _native.combine_sources(tuple(part._native for part in parts), side_by_side)
-    return Source(native, partial(_combine, parts, side_by_side), parts)
+    return Source(native, partial(_combine, side_by_side), parts)
 
 
-def join(*sources: Source) -> Source:
-    """The fields of sources of one length, side by side."""
-    return _combine(sources, True)
+def _sources(function: str, given: Sequence[Any]) -> list[Source]:
+    listed = len(given) == 1 and isinstance(given[0], Sequence | Iterator | ValuesView)
+    sources = list(given[0] if listed and not is_path(given[0]) else given)
+    for each in sources:
+        if not isinstance(each, Source):
+            raise ArgumentError(
+                f"{function} takes sources, not {type(each).__name__}; make one with pinfeed.open, "
+                "which also joins and concatenates paths and arrays"
+            )
+    return sources
 
 
-def concat(*sources: Source) -> Source:
-    """The samples of sources with the same fields, one after the other."""
-    return _combine(sources, False)
+def join(*sources: Source | Sequence[Source]) -> Source:
+    """The fields of sources of one length, side by side. They may come as one list."""
+    return _combine(True, *_sources("join", sources))
+
+
+def concat(*sources: Source | Sequence[Source]) -> Source:
+    """The samples of sources with the same fields, one after the other. They may come as a list."""
+    return _combine(False, *_sources("concat", sources))
+
+
+def _all_genes(inputs: Sequence[bytes], options: Mapping[str, Any]) -> Sequence[str]:
+    fields = _open_files(inputs, {**options, "genes": None}).fields
+    for field in sorted(fields.values(), key=lambda field: field.name != "X"):
+        if field.column_names:
+            return field.column_names
+    raise DataError("genes chooses among the genes of .h5ad files, and these inputs name none")
 
 
 def _open_files(inputs: Sequence[bytes], own: Mapping[str, Any], /, **options: Any) -> Source:
     own = _merged(own, options)
+    if own.get("genes") is not None:
+        own["genes"] = _checks.gene_names(own["genes"], partial(_all_genes, inputs, own))
     native = open_source(tuple(inputs), Settings(own).native())
     source = Source(native, partial(_open_files, inputs, own))
     source._has_files = True
@@ -307,29 +369,75 @@ def _written(ops: Any) -> tuple[str, ...]:
     return tuple(map(str, listed))
 
 
-def _list_parts(inputs: Sequence[Any]) -> tuple[list[bytes], list[Source | None]]:
-    """The paths, and the other inputs as sources, among which None holds the files' place."""
+def _list_parts(inputs: Sequence[Any]) -> list[bytes | Source]:
+    """Each path with its field's name, and each other input as a source."""
     entries: list[tuple[str | None, Any]] = []
     for value in inputs:
         entries += value.items() if isinstance(value, Mapping) else [(None, value)]
 
-    paths: list[bytes] = []
-    parts: list[Source | None] = []
+    parts: list[bytes | Source] = []
     for name, value in entries:
-        listed = [value] if is_path(value) else value
-        if isinstance(listed, list | tuple) and all(map(is_path, listed)):
-            if not listed:
-                raise ArgumentError("a list of paths is empty; check the pattern that made it")
-            prefix = b"" if name is None else _checks.encoded(name) + b"="
-            paths += (prefix + os.fsencode(path) for path in listed)
-            parts += [] if None in parts else [None]
-        elif isinstance(value, Source) and name is None:
-            parts.append(value)
-        else:
-            parts.append(_wrap(name or "x", value, {}))
+        if isinstance(value, list | tuple) and not value:
+            raise ArgumentError("a list of paths is empty; check the pattern that made it")
+        # Any other list is the rows of one array.
+        kinds = set(map(type, value)) if isinstance(value, list | tuple) else set()
+        of_inputs = any(issubclass(kind, str | bytes | os.PathLike | Source) for kind in kinds)
+        for each in value if of_inputs else [value]:
+            if is_path(each):
+                prefix = b"" if name is None else _checks.encoded(name) + b"="
+                parts.append(prefix + os.fsencode(each))
+            elif isinstance(each, Source) and name is None:
+                parts.append(each)
+            else:
+                parts.append(_wrap(name or "x", each, {}))
     if not parts:
         raise ArgumentError('nothing to open; pass a path or an array, as in open(x="images.npy")')
-    return paths, parts
+    return parts
+
+
+def _field_of(path: bytes) -> bytes | None:
+    field, equals, _ = path.partition(b"=")
+    return field if equals and b"/" not in field and not os.path.exists(path) else None
+
+
+def _open_paths(listed: Sequence[bytes | Source], options: Mapping[str, Any]) -> list[Source]:
+    """The inputs as sources, in their order.
+
+    The paths open together, and so share their classes and genes, unless that would move rows past
+    another input. Then each run of paths for one field opens alone.
+    """
+    together: list[Source | list[bytes]] = []
+    in_runs: list[Source | list[bytes]] = []
+    paths: list[bytes] = []
+    runs: dict[bytes | None, list[bytes]] = {}
+    met: set[str] = set()  # the fields of the other inputs since the first path
+    passed: set[str] = set()  # those that a later path would move past
+    for each in listed:
+        if isinstance(each, Source):
+            together.append(each)
+            in_runs.append(each)
+            met.update(each.fields if paths else ())
+            runs = {}
+            continue
+        together += [] if paths else [paths]
+        paths.append(each)
+        passed |= met
+        if (field := _field_of(each)) not in runs:
+            in_runs.append(runs.setdefault(field, []))
+        runs[field].append(each)
+
+    def opened(parts: Sequence[Source | list[bytes]]) -> list[Source]:
+        return [each if isinstance(each, Source) else _open_files(each, options) for each in parts]
+
+    if len(together) == 1 or not paths:
+        return opened(together)
+    with contextlib.suppress(DataError):  # as when only some of the files' fields are whole
+        parts = opened(together)
+        fields = parts[together.index(paths)].fields.keys()
+        overlapping = (part.fields.keys() for part in parts if fields & part.fields.keys())
+        if not fields & passed and all(fields == each for each in overlapping):
+            return parts
+    return opened(in_runs)
 
 
 def _open_again(inputs: Sequence[Any], own: Mapping[str, Any], /, **options: Any) -> Source:
@@ -348,15 +456,15 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
             options[name] = as_list(options[name])
     if not options.get("op"):
         options.pop("op", None)
-    paths, listed = _list_parts(inputs)
+    listed = _list_parts(inputs)
+    others = {each for each in listed if isinstance(each, Source)}
     # Only the whole source has every array that may take ops, so the files come first with none.
-    for_files = options if listed == [None] else {**options, "image_field": ()}
-    files = _open_files(paths, for_files) if paths else None
-    for message in files._warnings if files and warns else ():
+    parts = _open_paths(listed, {**options, "image_field": ()} if others else options)
+    files = dict.fromkeys(part for part in parts if part not in others)
+    for message in (message for part in files for message in part._warnings if warns):
         warn(message)
-    if files and listed == [None]:
-        return files
-    parts = [part for each in listed if (part := files if each is None else each) is not None]
+    if not others:
+        return parts[0]
     given = Settings(options).given
     unused = [name for name in given if OPTIONS[name].topic not in ("images", "resources")]
     if unused and not any(part._has_files for part in parts):
@@ -369,5 +477,5 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
         groups.setdefault(frozenset(part.fields), []).append(part)
     source = join(*(concat(*group) for group in groups.values()))
     if len(parts) > 1:
-        source._reopen = partial(_open_again, [*inputs], options)
+        source._make, source._parts = partial(_open_again, [*inputs], options), ()
     return source

@@ -172,3 +172,37 @@ def test_each_cell_names_its_input(tmp_path, as_paths):
     assert batch.obs["from"].tolist()[:20] == [0] * 2 + [1] * 18
     (batch,) = pinfeed.AnnLoader(inputs, 1000, file_field="from", balance="from", draws=1000)
     assert 0.4 < batch.obs["from"].numpy().mean() < 0.6
+
+
+@pytest.mark.parametrize("name", ["cells.h5ad:raw/X", "c*.h5ad:raw.X"])
+def test_a_member_takes_the_place_of_x(tmp_path, name):
+    whole = make(0, 9, "abcde")
+    whole.raw = whole.copy()
+    whole[:, ["d", "b"]].write_h5ad(tmp_path / "cells.h5ad")
+    loader = pinfeed.AnnLoader(f"{tmp_path}/{name}", 9, obs="kind", extra_layers="double")
+    (batch,) = loader
+    assert_array_equal(batch.X, dense(whole.X))
+    assert [loader.categories("kind")[code] for code in batch.obs["kind"].tolist()] == list(
+        whole.obs["kind"]
+    )
+    assert_array_equal(batch.obsm["depth"], whole.obsm["depth"])
+    assert_array_equal(batch.layers["double"], 2 * dense(whole.X)[:, [3, 1]])
+    assert "*" in name or list(batch.obs) == ["kind", "depth"]
+
+
+@pytest.mark.parametrize("how", ["memory", "path", "r"])
+def test_genes_by_a_mask_or_by_position(tmp_path, how):
+    adata = make(0, 9, "abcd")
+    offered = offer(adata, how, tmp_path / "cells.h5ad")
+    mask = pandas.Series([False, True, False, True], adata.var_names)
+    for genes in mask, mask.to_numpy(), mask.tolist(), [1, 3], {"d", "b"}:
+        loader = pinfeed.AnnLoader(offered, 9, genes=genes, extra_layers="double")
+        (batch,) = loader
+        assert list(loader.var_names) == ["b", "d"]
+        assert_array_equal(batch.X, dense(adata.X)[:, [1, 3]])
+        assert_array_equal(batch.layers["double"], 2 * batch.X.numpy())
+    if how == "path":
+        assert pinfeed.open(offered, genes=mask).fields["X"].column_names == ("b", "d")
+    for wrong in [True, False], [False] * 4, [4], 2:
+        with pytest.raises(pinfeed.ArgumentError, match="genes"):
+            pinfeed.AnnLoader(offered, 9, genes=wrong)
