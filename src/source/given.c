@@ -16,6 +16,7 @@ static _Thread_local struct {
 
 static inline __attribute__((always_inline)) void
 copy_items(char *to, int64_t to_step, const char *from, int64_t step, int64_t count, size_t bytes) {
+#pragma GCC unroll 8
     for (int64_t i = 0; i < count; i++)
         memcpy(to + i * to_step, from + i * step, bytes);
 }

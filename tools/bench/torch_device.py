@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
 """Measures how long a consumer waits on the tests' torch device, whose copies each start late.
 
-The step sleeps, as a host does while a device computes. The plain loop is what a program does
-without `device=`: it takes batches on the host, and copies each with torch's to().
+The step sleeps, as a host does while a device computes.
 """
 
 import argparse
@@ -26,7 +25,7 @@ NORMALISE = {"mean": 120, "std": 60, "layout": "chw"}
 def waiting_share(batches: Iterable[Any], step_seconds: float) -> float:
     waits, asked = [], time.perf_counter()
     for batch in batches:
-        batch["x"].to("late")
+        assert batch["x"].device.type == "late"
         waits.append(time.perf_counter() - asked)
         time.sleep(step_seconds)
         asked = time.perf_counter()
@@ -38,7 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--young", action="store_true", help="only allocation and copy")
     parser.add_argument("--step-ms", type=float, default=30)
-    parser.add_argument("--delay-us", type=int, default=1000, help="before each command")
+    parser.add_argument("--delay-us", type=int, default=3000, help="before each command")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -48,7 +47,6 @@ def main() -> None:
     source = pinfeed.open(images)
     samples = [{"x": image} for image in images]
     loaders = {
-        "plain loop": DataLoader(source, ROWS, True, **NORMALISE),
         "native": DataLoader(source, ROWS, True, device="late", **NORMALISE),
         "Python dataset": DataLoader(samples, ROWS, True, device="late"),
     }
