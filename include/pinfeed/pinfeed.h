@@ -13,6 +13,7 @@
 #include <pinfeed/ops.h>
 #include <pinfeed/options.h>
 #include <pinfeed/order.h>
+#include <pinfeed/overwrite.h>
 #include <pinfeed/source.h>
 #include <pinfeed/state.h>
 #include <pinfeed/stats.h>

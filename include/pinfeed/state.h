@@ -41,7 +41,8 @@ PINFEED_API pinfeed_status pinfeed_state_encode(const pinfeed_state *state, void
 PINFEED_API pinfeed_status pinfeed_state_decode(const void *bytes, size_t size,
                                                 pinfeed_state *state, pinfeed_error *error);
 
-/* The same bytes in a file. Saving is atomic: a crash leaves the old file or the new one. */
+/* The same bytes in a file. Saving is atomic: a crash leaves the old file or the new one. It
+ * refuses to replace a file that holds something else. */
 PINFEED_API pinfeed_status pinfeed_state_save(const pinfeed_state *state, const char *path,
                                               pinfeed_error *error);
 PINFEED_API pinfeed_status pinfeed_state_load(const char *path, pinfeed_state *state,

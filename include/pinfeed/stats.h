@@ -43,7 +43,8 @@ PINFEED_API pinfeed_status pinfeed_loader_get_stats(pinfeed_loader *loader, pinf
 /* A static string, such as "read". */
 PINFEED_API const char *pinfeed_stage_name(pinfeed_stage stage);
 
-/* Writes the latest 262,144 spans as a JSON timeline for Perfetto. Needs the `trace` option. */
+/* Writes the latest 262,144 spans as a JSON timeline for Perfetto. Needs the `trace` option. It
+ * refuses to replace a file that holds something else. */
 PINFEED_API pinfeed_status pinfeed_loader_write_trace(pinfeed_loader *loader, const char *path,
                                                       pinfeed_error *error);
 

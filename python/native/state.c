@@ -50,7 +50,17 @@ static PyObject *load_state(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return status == PINFEED_OK ? pf_state_tuple(&state) : pf_raise(&error);
 }
 
+static PyObject *check_trace_path(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    const char *path;
+    if (!PyArg_ParseTuple(arguments, "y", &path))
+        return NULL;
+    pinfeed_error error;
+    return pf_none_or_raise(
+        pinfeed_check_file_kind(path, PINFEED_TRACE_SIGNATURE, "a trace", &error), &error);
+}
+
 PyMethodDef pf_state_functions[] = {
+    {"check_trace_path", check_trace_path, METH_VARARGS, NULL},
     {"save_state", save_state, METH_VARARGS, NULL},
     {"load_state", load_state, METH_VARARGS, NULL},
     {0},

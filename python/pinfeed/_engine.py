@@ -3,7 +3,6 @@
 import itertools
 import sys
 import threading
-import warnings
 import zlib
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,7 +11,7 @@ from . import _native
 from ._arrays import Array
 from ._batch import Batch
 from ._device import Device, DeviceLike, device_string, from_native, open_device
-from ._errors import PinfeedWarning, printable
+from ._errors import printable, warn
 from ._lifetime import Running
 from ._settings import Settings
 
@@ -54,7 +53,7 @@ class Engine(Running):
 
                 logging.getLogger("pinfeed").info("%s", printable(message))
             else:
-                warnings.warn(printable(message), PinfeedWarning, stacklevel=3)
+                warn(message)
 
     def stats(self) -> dict[str, Any]:
         if not self.closed:

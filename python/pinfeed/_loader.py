@@ -114,6 +114,8 @@ class DataLoader:
         drop_last = _checks.flag("drop_last", drop_last)
         self.drop_last = drop_last or last_batch == "drop"
         self._output, self._trace, self._index_field = output, trace, index_field
+        if trace:
+            _native.check_trace_path(os.fsencode(trace))
         self._device = device_for_output(device or pin_memory_device or None, output)
         self._transforms = gather_transforms(transforms, for_transform)
         self._transform_settings = [transform._settings() for transform in self._transforms]

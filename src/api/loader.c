@@ -14,6 +14,8 @@
 #include "order/sampler.h"
 #include "source/given.h"
 
+#include <pinfeed/overwrite.h>
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -315,6 +317,12 @@ static pinfeed_status start(pinfeed_loader *loader, pinfeed_error *error) {
 }
 
 static void announce(const pinfeed_loader *loader) {
+    pinfeed_error doubt;
+    for (size_t i = 0; i < loader->source->field_count; i++)
+        if (pf_plan_doubts_units(loader->layout->fields[i].plan, &loader->source->fields[i],
+                                 &doubt))
+            give_notice(loader, PINFEED_NOTICE_WARNING, "%s", doubt.message);
+
     const pinfeed_loader_options *options = &loader->options;
     pinfeed_ranks launched = {.struct_size = sizeof launched};
     if (!options->ranks && !loader->order.pool &&
@@ -548,6 +556,7 @@ pinfeed_status pinfeed_loader_write_trace(pinfeed_loader *loader, const char *pa
     if (!loader->options.trace)
         return PF_FAIL(error, PINFEED_ERROR_USAGE,
                        "nothing was recorded; create the loader with `trace`");
+    PF_TRY(pinfeed_check_file_kind(path, PINFEED_TRACE_SIGNATURE, "a trace", error));
     pthread_mutex_lock(pf_ring_mutex(loader->ring));
     pf_trace *copy = pf_trace_copy(pf_statistics_trace(loader->statistics));
     pthread_mutex_unlock(pf_ring_mutex(loader->ring));

@@ -18,6 +18,7 @@ enum { HEAD_BYTES = 4096 };
 typedef struct entry {
     pf_input input;
     void *head_copy;
+    pf_identity identity;
     bool opened;
     pinfeed_source *source; /* of several that open together, the first has it */
 } entry;
@@ -82,6 +83,8 @@ static pinfeed_status recognise(entry *self, pf_open_context *context, pinfeed_e
     input->head = (const uint8_t *)"";
     if (pf_storage_stat(input->storage, input->path, &info, error) != PINFEED_OK)
         return pf_cannot_open(input->path, error);
+    if (!input->storage->calls->scheme)
+        self->identity = (pf_identity){info.identity[0], info.identity[1]};
     if (info.kind != PINFEED_PATH_FOLDER) {
         pinfeed_io io = (pinfeed_io)pinfeed_settings_whole(context->settings, "io");
         PF_TRY(pf_file_open(input->storage, input->path, io, &input->file, error));
@@ -326,6 +329,9 @@ static pinfeed_status open_all(opening *self, const char *const *inputs, size_t 
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "%s is empty: it has no samples; give data with at least one", inputs[0]);
     PF_TRY(pf_add_array_stages(source, self->context.settings, spares_arrays(self), error));
+    for (size_t i = 0; i < self->count; i++)
+        if (!pf_bytes_append(&(*source)->origins, &self->entries[i].identity, sizeof(pf_identity)))
+            return PF_NO_MEMORY(error);
     return pf_warnings_inherit(&(*source)->warnings, &self->context.warnings) ? PINFEED_OK
                                                                               : PF_NO_MEMORY(error);
 }

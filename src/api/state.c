@@ -7,6 +7,8 @@
 #include "base/sized.h"
 #include "base/thread.h"
 
+#include <pinfeed/overwrite.h>
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,7 +19,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char magic[8] = {'P', 'I', 'N', 'F', 'E', 'E', 'D', 'S'};
+static const char magic[] = PINFEED_STATE_SIGNATURE;
 
 /* Little-endian, as the machine is. Every version starts with the first three fields, and ends
  * with a checksum of all that is before it. */
@@ -56,7 +58,7 @@ pinfeed_status pinfeed_state_encode(const pinfeed_state *given, void *bytes, siz
                              state.data_fingerprint,
                              state.order_fingerprint,
                              0};
-    memcpy(encoded.magic, magic, sizeof magic);
+    memcpy(encoded.magic, magic, sizeof encoded.magic);
     encoded.checksum = pf_hash_bytes(0, &encoded, offsetof(encoded_state, checksum));
     memcpy(bytes, &encoded, sizeof encoded);
     *size = sizeof encoded;
@@ -68,7 +70,7 @@ pinfeed_status pinfeed_state_decode(const void *bytes, size_t size, pinfeed_stat
     encoded_state encoded = {0};
     if (bytes)
         memcpy(&encoded, bytes, size < sizeof encoded ? size : sizeof encoded);
-    if (memcmp(encoded.magic, magic, sizeof magic) != 0)
+    if (memcmp(encoded.magic, magic, sizeof encoded.magic) != 0)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "this is not a saved pinfeed state%s",
                        size ? "" : ": it is empty");
     if (encoded.version > PINFEED_STATE_VERSION)
@@ -156,6 +158,7 @@ pinfeed_status pinfeed_state_save(const pinfeed_state *state, const char *path,
     if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
         return PF_FAIL(error, PINFEED_ERROR_IO,
                        "cannot save the state to %s: it is not a regular file", path);
+    PF_TRY(pinfeed_check_file_kind(path, magic, "a saved state", error));
     int code = replace_file(realpath(path, target) ? target : path, bytes, size);
     return code ? PF_FAIL_ERRNO(error, PINFEED_ERROR_IO, code, "cannot save the state to %s", path)
                 : PINFEED_OK;

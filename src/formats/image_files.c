@@ -101,6 +101,18 @@ static void hint(pinfeed_source *source, void *reader, const pf_sample *samples,
     }
 }
 
+static bool opens_file(const pinfeed_source *source, pf_identity file) {
+    const pf_image_files *self = (const pf_image_files *)source;
+    file_reader reader = {0};
+    bool found = false;
+    for (int64_t index = 0; index < source->length && !found; index++) {
+        const char *path = path_of(self, index, &reader);
+        found = !path || pf_same_identity(pf_identity_of(path), file); /* in doubt, it is kept */
+    }
+    free(reader.path.data);
+    return found;
+}
+
 static void clear_reader(pinfeed_source *source, void *reader) {
     (void)source;
     free(((file_reader *)reader)->path.data);
@@ -136,7 +148,8 @@ static const pf_source_ops image_files_ops = {.destroy = destroy,
                                               .clear_reader = clear_reader,
                                               .read = read_samples,
                                               .hint = hint,
-                                              .fingerprint = fingerprint};
+                                              .fingerprint = fingerprint,
+                                              .opens_file = opens_file};
 
 int64_t pf_image_files_length(const pf_image_files *self) {
     return self->source.length;

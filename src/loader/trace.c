@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/util.h"
 
+#include <pinfeed/overwrite.h>
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -69,8 +71,8 @@ static void write_events(FILE *file, pf_trace *trace, uint32_t rank, uint64_t *t
                          uint32_t tracks) {
     uint32_t process = rank + 1;
     fprintf(file,
-            "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":%u,\"name\":"
-            "\"process_name\",\"args\":{\"name\":\"pinfeed rank %u\"}}",
+            PINFEED_TRACE_SIGNATURE "\"pid\":%u,\"name\":"
+                                    "\"process_name\",\"args\":{\"name\":\"pinfeed rank %u\"}}",
             process, rank);
     for (uint32_t track = 0; track < tracks; track++)
         write_track(file, process, track);

@@ -8,6 +8,19 @@
 /* A read takes some 300 bytes of stack for each level. */
 enum { MOST_DEPTH = 10000 };
 
+bool pf_source_has_part(const pinfeed_source *source, pf_source_test *matches, const void *wanted) {
+    for (; !matches(source, wanted); source = source->spine) {
+        if (!source->spine)
+            return false;
+        const pf_combined *self = (const pf_combined *)source;
+        for (size_t i = 0; i < self->part_count; i++)
+            if (self->parts[i] != source->spine &&
+                pf_source_has_part(self->parts[i], matches, wanted))
+                return true;
+    }
+    return true;
+}
+
 void pf_release_sources(pinfeed_source **sources, size_t count) {
     for (size_t i = 0; sources && i < count; i++)
         pinfeed_source_release(sources[i]);

@@ -12,6 +12,10 @@ pinfeed_status pf_source_join(pinfeed_source *const *sources, const char *const 
 pinfeed_status pf_source_concat(pinfeed_source *const *sources, const char *const *labels,
                                 size_t count, pinfeed_source **out, pinfeed_error *error);
 
+/* Whether `matches` holds for the source, or for any that it is built on. */
+typedef bool pf_source_test(const pinfeed_source *source, const void *wanted);
+bool pf_source_has_part(const pinfeed_source *source, pf_source_test *matches, const void *wanted);
+
 /* Releases each source, and frees the array. */
 void pf_release_sources(pinfeed_source **sources, size_t count);
 

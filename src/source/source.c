@@ -91,6 +91,14 @@ uint64_t pf_source_held_bytes(pinfeed_source *source) {
     return bytes;
 }
 
+bool pf_source_reads_file(const pinfeed_source *source, pf_identity file) {
+    const kept_file *files = source->files.data;
+    for (size_t i = 0; i < count_files(source); i++)
+        if (pf_same_identity(pf_identity_of(pf_file_path(files[i].file)), file))
+            return true;
+    return source->ops->opens_file && source->ops->opens_file(source, file);
+}
+
 pinfeed_source *pinfeed_source_retain(pinfeed_source *source) {
     if (source)
         atomic_fetch_add(&source->references, 1);
@@ -101,6 +109,7 @@ static void destroy(pinfeed_source *source) {
     kept_file *files = source->files.data;
     size_t count = count_files(source);
     pf_warnings_clear(&source->warnings);
+    free(source->origins.data);
     source->ops->destroy(source);
     for (size_t i = 0; i < count; i++)
         pf_file_release(files[i].file);

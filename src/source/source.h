@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "source/sink.h"
 #include "storage/file.h"
+#include "storage/identity.h"
 
 #include <pinfeed/source.h>
 
@@ -51,6 +52,8 @@ typedef struct pf_source_ops {
     /* Optional. See pinfeed_source_list_contents(), and set the trait `lists_contents`. */
     pinfeed_status (*list_contents)(pinfeed_source *source, pinfeed_contents_visitor *visit,
                                     void *user, pinfeed_error *error);
+    /* For a source that opens files as it reads, and does not keep them: whether this is one. */
+    bool (*opens_file)(const pinfeed_source *source, pf_identity file);
 } pf_source_ops;
 
 /* What a loader needs to know of a source in order to schedule it. */
@@ -82,6 +85,7 @@ struct pinfeed_source {
     size_t height;        /* the levels along that path */
     size_t depth;         /* the most levels that a read passes through */
     pf_bytes files;       /* see pf_source_keep_file() */
+    pf_bytes origins;     /* a pf_identity for each input that it was opened from */
     pf_warnings warnings; /* of opening it, and of reads that were asked of it */
     atomic_bool in_use;   /* a stream serves one loader at a time */
 };
@@ -115,6 +119,8 @@ void pf_source_inherit_traits(pinfeed_source *source, const pinfeed_source *part
 pinfeed_status pf_source_read(pinfeed_source *source, void *reader, const pf_request *request,
                               pinfeed_error *error);
 uint64_t pf_source_held_bytes(pinfeed_source *source);
+/* Whether it keeps or opens that file itself, its parts aside. */
+bool pf_source_reads_file(const pinfeed_source *source, pf_identity file);
 
 /* *reader is NULL after a failure, and for a source that needs none. */
 pinfeed_status pf_source_create_reader(pinfeed_source *source, void **reader, pinfeed_error *error);

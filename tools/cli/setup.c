@@ -1,6 +1,7 @@
 #include "setup.h"
 
 #include "failure.h"
+#include "outputs.h"
 #include "progress.h"
 #include "sampler_files.h"
 
@@ -52,7 +53,9 @@ int pipeline_open(const cli_options *options, pipeline *out) {
         if (!pinfeed_settings_given(settings, "seed"))
             out->seed = state.seed;
     }
+    TRY(outputs_check_kinds(settings));
     TRY(options_open_inputs(options, &out->source));
+    TRY(outputs_check_inputs(settings, out->source));
     notices_take_warnings(&out->notices, out->source);
     TRY(create_loader(options, out));
     if (state_file && pinfeed_loader_set_state(out->loader, &state, &error) != PINFEED_OK)

@@ -292,3 +292,53 @@ void pf_plan_destroy(pf_plan *plan) {
     free(plan->host);
     free(plan);
 }
+
+static bool all_alike(const float *values, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        if (values[i] != values[0])
+            return false;
+    return true;
+}
+
+/* As " `mean=1,2,3`", with the values times 255. */
+static void suggest(pinfeed_error *doubt, const char *option, const float *values, size_t count,
+                    bool are_inverted) {
+    count = all_alike(values, count) ? 1 : count;
+    pf_error_append(doubt, " `%s=", option);
+    for (size_t i = 0; i < count && i < 4; i++)
+        pf_error_append(doubt, "%s%g", i ? "," : "",
+                        are_inverted ? 255.0 / values[i] : 255.0 * values[i]);
+    pf_error_append(doubt, count > 4 ? ",...`" : "`");
+}
+
+bool pf_plan_doubts_units(const pf_plan *plan, const pinfeed_field *field, pinfeed_error *doubt) {
+    const pinfeed_plan *steps = &plan->description;
+    if (field->dtype != PINFEED_UINT8 || !steps->mean || steps->log1p ||
+        steps->normalize_total != 0)
+        return false;
+    /* A vector with statistics for each entry is a table's row, and may well hold small counts. */
+    if (field->ndim < 2 && !(field->ndim && all_alike(steps->mean, steps->channels)))
+        return false;
+    float most_mean = 0, least_scale = INFINITY;
+    for (size_t i = 0; i < steps->channels; i++) {
+        most_mean = fmaxf(most_mean, steps->mean[i]);
+        least_scale = fminf(least_scale, steps->scale[i]);
+    }
+    bool small_mean = most_mean > 0 && most_mean<1, small_std = least_scale> 1;
+    if (!small_mean && !small_std)
+        return false;
+    pf_error_set(doubt, PINFEED_OK,
+                 "%s meant for values from 0 to 1, but \"%s\" is uint8, from 0 to 255, and is not "
+                 "scaled first; give",
+                 !small_std    ? "`mean` seems"
+                 : !small_mean ? "`std` seems"
+                               : "`mean` and `std` seem",
+                 field->name);
+    if (small_mean)
+        suggest(doubt, "mean", steps->mean, steps->channels, false);
+    if (least_scale >= 1) {
+        pf_error_append(doubt, "%s", small_mean ? " and" : "");
+        suggest(doubt, "std", steps->scale, steps->channels, true);
+    }
+    return true;
+}

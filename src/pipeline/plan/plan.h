@@ -27,6 +27,8 @@ typedef struct pf_plan {
 pinfeed_status pf_plan_create(const pinfeed_field *field, const pinfeed_transform *transform,
                               pf_plan **out, pinfeed_error *error);
 void pf_plan_destroy(pf_plan *plan);
+/* Whether the mean or the std seems meant for pixels from 0 to 1, on bytes. If so, it says why. */
+bool pf_plan_doubts_units(const pf_plan *plan, const pinfeed_field *field, pinfeed_error *doubt);
 
 /* Where a row goes. */
 typedef struct pf_row_output {

@@ -89,6 +89,11 @@ int doctor_run(const char *device, bool json, const char *junit_path) {
     if (!read_patience(&exam) || !read_choice(&exam))
         return 2;
 
+    pinfeed_error error;
+    if (junit_path &&
+        pinfeed_check_file_kind(junit_path, JUNIT_SIGNATURE, "a JUnit report", &error) < 0)
+        return fail_run("--junit: %s", error.message);
+
     /* The first check settles which device "auto" or a name means. */
     const finding *first = &exam.findings[0];
     run_check(&exam, 0, device);

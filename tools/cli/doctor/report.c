@@ -137,7 +137,7 @@ static void write_junit_case(FILE *file, const check *done, const finding *found
 
 void report_junit(FILE *file, const finding *findings) {
     fprintf(file,
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+            JUNIT_SIGNATURE
             "  <testsuite name=\"pinfeed doctor\" tests=\"%d\" failures=\"%d\" errors=\"0\" "
             "skipped=\"%d\" time=\"%.3f\">\n",
             CHECK_COUNT - count_verdicts(findings, UNDECIDED), count_verdicts(findings, FAIL),

@@ -8,6 +8,8 @@
 
 #include <stdio.h>
 
+#define JUNIT_SIGNATURE "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+
 int count_verdicts(const finding *findings, verdict wanted);
 
 void report_row(const check *done, const finding *found);
