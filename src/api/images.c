@@ -31,6 +31,10 @@ static const pinfeed_option schema[] = {
     IMAGE_OPTION(EXTENT, "max_size", .min_count = 2,
                  .help = "the bound on images of mixed size (default: a scan of the headers)"),
     IMAGE_OPTION(BOOL, "ignore_exif", .help = "do not apply EXIF orientation"),
+    IMAGE_OPTION(
+        CHOICE, "image_dtype", .choices = "uint8|uint16",
+        .help =
+            "uint16 keeps the values of 16-bit images (default: their high byte, with a warning)"),
     IMAGE_OPTION(BOOL, "cache", .help = "keep decoded images, within the memory budget"),
     IMAGE_OPTION(CHOICE, "on_error", .choices = "fail|skip", .default_value = "fail",
                  .help = "stop at a bad image, or make it a row of zeros marked as padding"),
@@ -180,7 +184,8 @@ pinfeed_status pf_check_image_options(const pinfeed_settings *settings, pinfeed_
 }
 
 const char *pf_given_decoding_option(const pinfeed_settings *settings) {
-    static const char *const names[] = {"max_size", "ignore_exif", "cache", "on_error"};
+    static const char *const names[] = {"max_size", "ignore_exif", "image_dtype", "cache",
+                                        "on_error"};
     for (size_t i = 0; i < PF_COUNT(names); i++)
         if (is_on(settings, names[i]))
             return names[i];
@@ -189,12 +194,15 @@ const char *pf_given_decoding_option(const pinfeed_settings *settings) {
 
 static pinfeed_status add_stage(pinfeed_source **source, size_t field,
                                 const pinfeed_settings *settings, pinfeed_error *error) {
-    pf_decoding decoding = {.max_size = max_size_of(settings),
-                            .ignores_exif = is_on(settings, "ignore_exif"),
-                            .caches = is_on(settings, "cache"),
-                            .skips_bad_images = pinfeed_settings_whole(settings, "on_error") ==
-                                                PINFEED_ON_ERROR_SKIP,
-                            .settings = settings};
+    pf_decoding decoding = {
+        .max_size = max_size_of(settings),
+        .ignores_exif = is_on(settings, "ignore_exif"),
+        .dtype = is_on(settings, "image_dtype")                    ? PINFEED_UINT16
+                 : pinfeed_settings_given(settings, "image_dtype") ? PINFEED_UINT8
+                                                                   : PINFEED_DTYPE_AUTO,
+        .caches = is_on(settings, "cache"),
+        .skips_bad_images = pinfeed_settings_whole(settings, "on_error") == PINFEED_ON_ERROR_SKIP,
+        .settings = settings};
     pf_chain chain = {0};
     pinfeed_source *stage = NULL;
     pinfeed_status status = build_chain(&chain, settings, error);

@@ -25,9 +25,10 @@ typedef struct pf_pixel_type {
     size_t bytes;
 } pf_pixel_type;
 
-/* What every image codec gives. */
+/* What every image codec gives; or, if asked, the wide kind. */
 #define PF_RGB ((size_t)3)
 #define PF_RGB_PIXELS ((pf_pixel_type){PINFEED_UINT8, PF_RGB, PF_RGB})
+#define PF_WIDE_RGB_PIXELS ((pf_pixel_type){PINFEED_UINT16, PF_RGB, 2 * PF_RGB})
 
 /* The part `area` of an image. `pixels` is that part's top left corner, at any alignment. */
 typedef struct pf_picture {

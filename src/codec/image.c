@@ -1,6 +1,7 @@
 #include "codec/image.h"
 
 #include "base/util.h"
+#include "codec/pixels.h"
 #include "tables.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ static const pf_image_codec *const codecs[] = {PF_EACH_IMAGE_CODEC(ADDRESS)};
 
 struct pf_decoder {
     pf_codec_scratch scratch;
+    pf_bytes widened;
     void *states[PF_COUNT(codecs)];
 };
 
@@ -29,15 +31,6 @@ static size_t find_codec(const uint8_t *bytes, size_t size) {
 
 /* Kinds that have no codec, so that a refusal can name them. */
 static const char *foreign_type_name(const uint8_t *bytes, size_t size) {
-    if (size >= 18 && !memcmp(bytes, "BM", 2) && pf_load_little(bytes + 14, 4) <= 124)
-        return "BMP";
-    if (size >= 3 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6' &&
-        (bytes[2] == '\n' || bytes[2] == '\r' || bytes[2] == ' '))
-        return bytes[1] == '2' || bytes[1] == '5' ? "PGM" : "PPM";
-    if (PF_STARTS_WITH(bytes, size, "II*\0") || PF_STARTS_WITH(bytes, size, "MM\0*"))
-        return "TIFF";
-    if (PF_STARTS_WITH(bytes, size, "GIF87a") || PF_STARTS_WITH(bytes, size, "GIF89a"))
-        return "GIF";
     if (size >= 12 && !memcmp(bytes + 4, "ftypavif", 8))
         return "AVIF";
     if (size >= 12 && !memcmp(bytes + 4, "ftypheic", 8))
@@ -63,7 +56,14 @@ bool pf_has_image_extension(const char *name, size_t length) {
     for (size_t i = 0; i < PF_COUNT(codecs); i++)
         if (ends_in_one_of(codecs[i]->extensions, name, length))
             return true;
-    return ends_in_one_of(".bmp.ppm.pgm.tif.tiff", name, length);
+    return false;
+}
+
+bool pf_has_rare_image_extension(const char *name, size_t length) {
+    for (size_t i = 0; i < PF_COUNT(codecs); i++)
+        if (codecs[i]->rare_extensions && ends_in_one_of(codecs[i]->rare_extensions, name, length))
+            return true;
+    return false;
 }
 
 pinfeed_status pf_image_read_header(const pf_encoded *file, bool ignore_exif,
@@ -75,12 +75,27 @@ pinfeed_status pf_image_read_header(const pf_encoded *file, bool ignore_exif,
             return PF_FAIL(error, PINFEED_ERROR_DATA,
                            "%s images cannot be decoded; convert it to JPEG, PNG or WebP", name);
         return PF_FAIL(error, PINFEED_ERROR_DATA, "%s; replace or remove it",
-                       file->size ? "the content is not a JPEG, PNG or WebP image"
-                                  : "the file is empty");
+                       file->size
+                           ? "the content is not a JPEG, PNG, WebP, BMP, GIF, Netpbm or TIFF image"
+                           : "the file is empty");
     }
     PF_TRY(codecs[header->codec]->read_header(file, ignore_exif, header, error));
     int64_t orientation = header->exif >= 0 ? header->exif : header->xmp;
     header->orientation = !ignore_exif && orientation >= 1 && orientation <= 8 ? orientation : 1;
+    return PINFEED_OK;
+}
+
+static pinfeed_status widen(pf_bytes *room, pf_rect wanted, pf_picture *picture,
+                            pinfeed_error *error) {
+    pf_picture narrow = *picture;
+    uint16_t *out = (uint16_t *)pf_make_picture(room, wanted, PF_WIDE_RGB_PIXELS, picture);
+    if (!out)
+        return PF_NO_MEMORY(error);
+    for (int64_t y = wanted.y; y < wanted.y + wanted.height; y++) {
+        const uint8_t *row = pf_picture_at(&narrow, wanted.x, y);
+        for (size_t i = 0; i < (size_t)wanted.width * PF_RGB; i++)
+            *out++ = row[i];
+    }
     return PINFEED_OK;
 }
 
@@ -99,6 +114,8 @@ pinfeed_status pf_image_decode(pf_decoder **decoder, const pf_decode_job *job, p
     scratch->state = *state;
     pinfeed_status status = codec->decode(scratch, job, picture, error);
     *state = scratch->state;
+    if (status == PINFEED_OK && job->wide && picture->type.dtype == PINFEED_UINT8)
+        return widen(&(*decoder)->widened, job->wanted, picture, error);
     return status;
 }
 
@@ -110,5 +127,6 @@ void pf_decoder_destroy(pf_decoder *decoder) {
             codecs[i]->free_state(decoder->states[i]);
     pf_arena_free(&decoder->scratch.arena);
     free(decoder->scratch.pixels.data);
+    free(decoder->widened.data);
     free(decoder);
 }

@@ -8,10 +8,18 @@
 
 #include <pinfeed/options.h>
 
+/* What an image may hold that its decoded pixels do not. */
+enum {
+    PF_IMAGE_IS_DEEP = 1,    /* unsigned samples of 9 to 16 bits */
+    PF_IMAGE_IS_CLIPPED = 2, /* signed, real or 32-bit samples */
+    PF_IMAGE_HAS_FRAMES = 4  /* after the first; part of a file may not show this */
+};
+
 typedef struct pf_image_header {
     size_t codec; /* its place in the table */
     pf_extent stored;
     bool reducible;      /* it can be decoded at 1/2, 1/4 and 1/8 of its size */
+    uint8_t traits;      /* PF_IMAGE_ flags */
     uint8_t orientation; /* as in EXIF; 1 if there is none */
     int64_t exif, xmp;   /* the orientation that each kind of metadata gives, or -1 */
 } pf_image_header;
@@ -22,6 +30,8 @@ typedef struct pf_decode_job {
     uint8_t reduction; /* 1, unless the image is reducible */
     pf_rect wanted;    /* in reduced pixels */
     bool known_sound;  /* this file has decoded before, so stop after the last wanted row */
+    bool
+        wide; /* give uint16 pixels, with the stored values of samples that have more than 8 bits */
     const pinfeed_settings *settings; /* of the codecs' own options */
 } pf_decode_job;
 
@@ -34,9 +44,11 @@ typedef struct pf_codec_scratch {
 
 typedef struct pf_image_codec {
     const char *name;
-    const char
-        *extensions;     /* ".jpg.jpeg": the files that a folder, list or shard takes for images */
-    const char *package; /* what a build needs in order to have decode() */
+    /* ".jpg.jpeg": the files that a folder, list or shard takes for images. Saved state stands for
+     * the samples that these select, so they are frozen. */
+    const char *extensions;
+    const char *rare_extensions; /* or NULL; see pf_has_rare_image_extension() */
+    const char *package;         /* what a build needs in order to have decode() */
     const pinfeed_option *options;
     size_t option_count;
     bool (*recognises)(const uint8_t *bytes, size_t size);
@@ -45,19 +57,30 @@ typedef struct pf_image_codec {
      */
     pinfeed_status (*read_header)(const pf_encoded *file, bool ignore_exif, pf_image_header *header,
                                   pinfeed_error *error);
-    /* Gives RGB pixels as they are stored, in the scratch. They cover at least the wanted part,
-     * which has the same values as in a whole decode. */
+    /* Gives RGB pixels of pf_decoded_type() as they are stored, in the scratch or the file. They
+     * cover at least the wanted part, which has the same values as in a whole decode. */
     pinfeed_status (*decode)(pf_codec_scratch *scratch, const pf_decode_job *job,
                              pf_picture *picture, pinfeed_error *error);
     void (*free_state)(void *state); /* optional */
 } pf_image_codec;
 
+static inline bool pf_has_wide_samples(const pf_image_header *header) {
+    return header->traits & (PF_IMAGE_IS_DEEP | PF_IMAGE_IS_CLIPPED);
+}
+
+/* A codec gives an 8-bit image as it is, even for a wide job. */
+static inline pf_pixel_type pf_decoded_type(const pf_decode_job *job) {
+    return job->wide && pf_has_wide_samples(&job->header) ? PF_WIDE_RGB_PIXELS : PF_RGB_PIXELS;
+}
+
+static inline pinfeed_status pf_truncated(const char *name, pinfeed_error *error) {
+    return PF_FAIL(error, PINFEED_ERROR_DATA, "the %s is truncated; fetch it again", name);
+}
+
 /* For read_header(), when the bytes end too soon. */
 static inline pinfeed_status pf_header_ran_out(const pf_encoded *file, const char *name,
                                                pinfeed_error *error) {
-    if (!file->whole)
-        return PINFEED_END;
-    return PF_FAIL(error, PINFEED_ERROR_DATA, "the %s is truncated; fetch it again", name);
+    return file->whole ? pf_truncated(name, error) : PINFEED_END;
 }
 
 /* For metadata that may follow the pixels. It cannot change the upright size of a square. */

@@ -22,6 +22,7 @@ typedef struct pf_jpeg {
     struct jpeg_progress_mgr progress;
     jmp_buf escape;
     bool created;
+    bool lacks_end; /* the library has been given an end marker that the file does not have */
     pf_arena *arena;
     pinfeed_error *error;
     pinfeed_status status;
@@ -33,6 +34,8 @@ static _Noreturn void give_up(pf_jpeg *jpeg, pinfeed_status status) {
 }
 
 static _Noreturn void give_up_damaged(pf_jpeg *jpeg, const char *reason) {
+    if (jpeg->lacks_end)
+        give_up(jpeg, pf_truncated("JPEG", jpeg->error));
     give_up(jpeg, PF_FAIL(jpeg->error, PINFEED_ERROR_DATA,
                           "the JPEG is damaged or truncated (%s); fetch it again", reason));
 }
@@ -71,17 +74,24 @@ static void do_nothing(j_decompress_ptr codec) {
     (void)codec;
 }
 
+/* Only the end marker may be missing. If pixels are, the library warns on meeting this one; but not
+ * with arithmetic coding, where any marker stands for zeros. */
 static boolean on_end_of_input(j_decompress_ptr codec) {
+    static const JOCTET end_marker[] = {0xff, JPEG_EOI};
     pf_jpeg *jpeg = (pf_jpeg *)codec;
-    give_up(jpeg,
-            PF_FAIL(jpeg->error, PINFEED_ERROR_DATA, "the JPEG is truncated; fetch it again"));
+    if (jpeg->lacks_end || codec->arith_code)
+        give_up(jpeg, pf_truncated("JPEG", jpeg->error));
+    jpeg->lacks_end = true;
+    jpeg->input.next_input_byte = end_marker;
+    jpeg->input.bytes_in_buffer = sizeof end_marker;
+    return TRUE;
 }
 
 static void skip_input(j_decompress_ptr codec, long count) {
     if (count <= 0)
         return;
     if ((size_t)count > codec->src->bytes_in_buffer)
-        on_end_of_input(codec);
+        give_up((pf_jpeg *)codec, pf_truncated("JPEG", ((pf_jpeg *)codec)->error));
     codec->src->next_input_byte += count;
     codec->src->bytes_in_buffer -= (size_t)count;
 }
@@ -130,8 +140,6 @@ static void start(pf_jpeg *jpeg, const pf_decode_job *job) {
     memset(codec->quant_tbl_ptrs, 0, sizeof codec->quant_tbl_ptrs);
     memset(codec->dc_huff_tbl_ptrs, 0, sizeof codec->dc_huff_tbl_ptrs);
     memset(codec->ac_huff_tbl_ptrs, 0, sizeof codec->ac_huff_tbl_ptrs);
-    jpeg->input.next_input_byte = job->file.bytes;
-    jpeg->input.bytes_in_buffer = job->file.size;
     jpeg_read_header(codec, TRUE);
     if (codec->image_width != job->header.stored.width ||
         codec->image_height != job->header.stored.height || codec->data_precision != 8)
@@ -203,7 +211,12 @@ static void decode(pf_jpeg *jpeg, pf_bytes *pixels, const pf_decode_job *job, pf
     j_decompress_ptr codec = &jpeg->codec;
     if (!jpeg->created)
         create_codec(jpeg);
+    jpeg->lacks_end = false;
+    jpeg->input.next_input_byte = job->file.bytes;
+    jpeg->input.bytes_in_buffer = job->file.size;
     start(jpeg, job);
+    if (jpeg->lacks_end && is_smoothed(codec))
+        give_up(jpeg, pf_truncated("JPEG", jpeg->error)); /* between two scans */
 
     pf_rect area = {0, 0, codec->output_width, codec->output_height};
     if (job->header.reducible && has_usual_sampling(codec) && !is_smoothed(codec)) {
@@ -241,6 +254,23 @@ static void decode_guarded(pf_jpeg *jpeg, pf_bytes *pixels, const pf_decode_job 
         decode(jpeg, pixels, job, picture);
 }
 
+static pinfeed_status decode_start(pf_jpeg *jpeg, pf_bytes *pixels, pf_decode_job job, size_t size,
+                                   pf_picture *picture) {
+    job.file.size = size;
+    jpeg->status = PINFEED_OK;
+    decode_guarded(jpeg, pixels, &job, picture);
+    jpeg_abort_decompress(&jpeg->codec);
+    return jpeg->status;
+}
+
+/* The size without the zeros at the end, but for the one that must follow 0xff. */
+static size_t unpadded_size(const pf_encoded *file) {
+    size_t size = file->size;
+    while (!file->bytes[size - 1])
+        size--;
+    return PF_MIN(size + (file->bytes[size - 1] == 0xff), file->size);
+}
+
 pinfeed_status pf_jpeg_turbo_decode(pf_codec_scratch *scratch, const pf_decode_job *job,
                                     pf_picture *picture, pinfeed_error *error) {
     if (!scratch->state)
@@ -250,10 +280,16 @@ pinfeed_status pf_jpeg_turbo_decode(pf_codec_scratch *scratch, const pf_decode_j
         return PF_NO_MEMORY(error);
     jpeg->arena = &scratch->arena;
     jpeg->error = error;
-    jpeg->status = PINFEED_OK;
-    decode_guarded(jpeg, &scratch->pixels, job, picture);
-    jpeg_abort_decompress(&jpeg->codec);
-    return jpeg->status;
+    /* A broken copy is often filled up with zeros, which are valid codes. So zeros at the end count
+     * as pixels only if the pixels take every one of them. */
+    size_t whole = job->file.size, size = job->known_sound ? whole : unpadded_size(&job->file);
+    pinfeed_status status = decode_start(jpeg, &scratch->pixels, *job, size, picture);
+    if (status != PINFEED_ERROR_DATA || size == whole)
+        return status;
+    status = decode_start(jpeg, &scratch->pixels, *job, whole - 1, picture);
+    if (status != PINFEED_ERROR_DATA)
+        return status == PINFEED_OK ? pf_truncated("JPEG", error) : status;
+    return decode_start(jpeg, &scratch->pixels, *job, whole, picture);
 }
 
 void pf_jpeg_turbo_free(void *state) {

@@ -1,4 +1,4 @@
-library_sources += files('bytes.c', 'image.c', 'inflate.c', 'orientation.c')
+library_sources += files('bytes.c', 'image.c', 'inflate.c', 'orientation.c', 'pixels.c')
 library_deps += dependency('zlib', version: '>=1.2.11')
 
 deflate_dep = dependency('libdeflate', required: get_option('deflate'))
@@ -32,14 +32,22 @@ tables += {'image_codec': [
   'jpeg',
   'png',
   'webp',
+  'bmp',
+  'gif',
+  'pnm',
+  'tiff',
 ]}
 
 # The version tells libjpeg-turbo from IJG's library, which has no cropped decode.
 jpeg_dep = dependency('libjpeg', version: ['>=2.1', '<6'], required: get_option('jpeg'))
 png_dep = dependency('libpng', version: '>=1.6', required: get_option('png'))
 webp_dep = dependency('libwebp', required: get_option('webp'))
+gif_dep = cc.find_library('gif', has_headers: 'gif_lib.h', required: get_option('gif'))
+# Earlier versions report only through handlers that the whole process shares.
+tiff_dep = dependency('libtiff-4', version: '>=4.5', required: get_option('tiff'))
 foreach codec, needs : {'JPEG': [jpeg_dep, 'jpeg_turbo.c'], 'PNG': [png_dep, 'png_decode.c'],
-                        'WEBP': [webp_dep, []]}
+                        'WEBP': [webp_dep, []], 'GIF': [gif_dep, []],
+                        'TIFF': [tiff_dep, 'tiff_decode.c']}
   if needs[0].found()
     library_deps += needs[0]
     library_sources += files(needs[1])

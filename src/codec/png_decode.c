@@ -40,8 +40,15 @@ static void keep(png_structp png, png_voidp memory) {
 static void read_input(png_structp png, png_bytep bytes, size_t size) {
     reading *state = png_get_io_ptr(png);
     if (size > state->job->file.size - state->position) {
-        pf_error_set(state->error, PINFEED_ERROR_DATA, "the PNG is truncated; fetch it again");
-        png_longjmp(png, 1);
+        if (!(png_get_io_state(png) & PNG_IO_CHUNK_CRC)) {
+            pf_truncated("PNG", state->error);
+            png_longjmp(png, 1);
+        }
+        /* The file ends with a chunk's last byte, so it may well have every pixel. */
+        png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
+        memset(bytes, 0, size);
+        state->position = state->job->file.size;
+        return;
     }
     memcpy(bytes, state->job->file.bytes + state->position, size);
     state->position += size;
@@ -54,24 +61,30 @@ static int start(png_structp png, png_infop info, reading *state) {
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_read_info(png, info);
     png_set_expand(png);
-    png_set_strip_16(png);
+    pf_pixel_type type = pf_decoded_type(state->job);
+    if (type.dtype == PINFEED_UINT16)
+        png_set_swap(png);
+    else
+        png_set_strip_16(png);
     png_set_strip_alpha(png);
     png_set_gray_to_rgb(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     pf_extent stored = state->job->header.stored;
-    if (png_get_rowbytes(png, info) != (size_t)stored.width * PF_RGB ||
+    if (png_get_rowbytes(png, info) != (size_t)stored.width * type.bytes ||
         png_get_image_height(png, info) != stored.height)
         png_error(png, "its headers disagree");
     return passes;
 }
 
-/* Each row depends on the one above, so only the rows below the crop can be left out. */
+/* Each row depends on the one above, so only the rows below the crop can be left out. Reading the
+ * last row checks the last of the pixels' checksums, so nothing after it is needed, not even IEND.
+ */
 static void decode(png_structp png, png_infop info, reading *state, pf_picture *picture) {
     const pf_decode_job *job = state->job;
     int passes = start(png, info, state);
     pf_rect area = {0, job->wanted.y, job->header.stored.width, job->wanted.height};
-    size_t stride = (size_t)area.width * PF_RGB;
+    size_t stride = (size_t)area.width * pf_decoded_type(job).bytes;
     if (!pf_bytes_reserve(&state->scratch->pixels, (size_t)area.height * stride)) {
         state->out_of_memory = true;
         png_longjmp(png, 1);
@@ -85,9 +98,7 @@ static void decode(png_structp png, png_infop info, reading *state, pf_picture *
             png_read_row(png, wanted ? pixels + (size_t)(y - area.y) * stride : NULL, NULL);
         }
     }
-    if (!job->known_sound)
-        png_read_end(png, NULL);
-    *picture = (pf_picture){pixels, stride, area, PF_RGB_PIXELS};
+    *picture = (pf_picture){pixels, stride, area, pf_decoded_type(job)};
 }
 
 static bool decode_guarded(png_structp png, png_infop info, reading *state, pf_picture *picture) {

@@ -64,6 +64,13 @@ bool pf_chain_keeps_size(const pf_chain *chain) {
     return true;
 }
 
+const char *pf_chain_first_routine(const pf_chain *chain) {
+    for (size_t i = 0; i < chain->count; i++)
+        if (!link_at(chain, i)->op->place)
+            return link_at(chain, i)->op->info.name;
+    return NULL;
+}
+
 uint8_t pf_chain_reduction(const pf_chain *chain, pf_extent upright) {
     const pf_link *first = link_at(chain, 0);
     pf_geometry geometry = pf_unchanged(upright);

@@ -23,6 +23,8 @@ void pf_chain_clear(pf_chain *chain);
 /* 0x0 if it depends on the image. */
 pf_extent pf_chain_fixed_size(const pf_chain *chain);
 bool pf_chain_keeps_size(const pf_chain *chain);
+/* The name of the first op that computes pixels, and so takes only uint8; or NULL. */
+const char *pf_chain_first_routine(const pf_chain *chain);
 /* The most that a decoder may reduce by, and still leave twice the pixels that the first op needs
  * each way. It does not depend on chance. */
 uint8_t pf_chain_reduction(const pf_chain *chain, pf_extent upright);

@@ -75,9 +75,9 @@ static bool add_slab(pf_image_cache *cache, size_t needed, pf_read_context *cont
 }
 
 pf_cached_image *pf_image_cache_claim(pf_image_cache *cache, int64_t index, const pf_frame *frame,
-                                      pf_read_context *context) {
-    size_t size = pf_round_up(
-        sizeof(pf_cached_image) + pf_picture_bytes(pf_frame_decoded(frame), PF_RGB_PIXELS), 64);
+                                      pf_pixel_type type, pf_read_context *context) {
+    size_t size =
+        pf_round_up(sizeof(pf_cached_image) + pf_picture_bytes(pf_frame_decoded(frame), type), 64);
     pf_cached_image *image = NULL;
     pthread_mutex_lock(&cache->lock);
     if (!atomic_load(&cache->images[index]) &&

@@ -23,7 +23,7 @@ const pf_cached_image *pf_image_cache_find(pf_image_cache *cache, int64_t index)
 /* Room for the image, or NULL if it does not fit or was claimed before. Fill it, then publish it.
  * A claim that is never published stays, so a bad file cannot drain the budget epoch by epoch. */
 pf_cached_image *pf_image_cache_claim(pf_image_cache *cache, int64_t index, const pf_frame *frame,
-                                      pf_read_context *context);
+                                      pf_pixel_type type, pf_read_context *context);
 void pf_image_cache_publish(pf_image_cache *cache, int64_t index, pf_cached_image *image);
 
 uint64_t pf_image_cache_bytes(pf_image_cache *cache);

@@ -15,6 +15,8 @@ enum { USUAL_FILE_BYTES = 128 << 10 };
 
 typedef struct image_stage {
     pf_stage stage;
+    pf_pixel_type type;
+    pf_image_losses losses;
     bool ignores_exif;
     bool skips_bad_images;
     pinfeed_settings *codec_settings;
@@ -26,7 +28,7 @@ typedef struct image_stage {
 
 typedef struct image_reader {
     pf_stage_reader base;
-    const image_stage *images;
+    image_stage *images;
     pf_decoder *decoder;
     /* Of the image that is on its way. */
     const pf_request *request;
@@ -44,7 +46,7 @@ static uint16_t tag_of(const pf_encoded *file) {
 /* Begins a run, and decodes the pixels that it wants. */
 static pinfeed_status decode_for(image_reader *self, pf_run *run, pf_chain_part part,
                                  const pf_frame *frame, pf_picture *picture, pinfeed_error *error) {
-    PF_TRY(pf_run_begin(run, &self->images->stage.chain, part, frame, PF_RGB_PIXELS,
+    PF_TRY(pf_run_begin(run, &self->images->stage.chain, part, frame, self->images->type,
                         self->sample->random_key, &self->job.wanted, error));
     _Atomic uint16_t *sound = &self->images->sound[self->sample->index];
     uint16_t tag = tag_of(&self->job.file);
@@ -65,10 +67,10 @@ static pinfeed_status deliver(image_reader *self, pf_run *run, const pf_picture 
 static pinfeed_status deliver_cached(image_reader *self, const pf_cached_image *image,
                                      pinfeed_error *error) {
     pf_picture picture =
-        pf_packed_picture(image->pixels, pf_frame_decoded(&image->frame), PF_RGB_PIXELS);
+        pf_packed_picture(image->pixels, pf_frame_decoded(&image->frame), self->images->type);
     pf_run run;
     PF_TRY(pf_run_begin(&run, &self->images->stage.chain, PF_REMAINING_OPS, &image->frame,
-                        PF_RGB_PIXELS, self->sample->random_key, NULL, error));
+                        self->images->type, self->sample->random_key, NULL, error));
     return deliver(self, &run, &picture, error);
 }
 
@@ -81,11 +83,12 @@ static pinfeed_status add_to_cache(image_reader *self, pf_frame frame, pf_cached
     *out = NULL;
     if (!chain->fixed_count)
         frame = PF_UPRIGHT(pf_frame_decoded(&kept));
-    else if (pf_chain_measure(chain, PF_FIXED_OPS, pf_frame_upright(&frame), PF_RGB_PIXELS,
+    else if (pf_chain_measure(chain, PF_FIXED_OPS, pf_frame_upright(&frame), self->images->type,
                               &kept.stored, NULL) != PINFEED_OK)
         return PINFEED_OK;
     pf_image_cache *cache = self->images->cache;
-    if (!(*out = pf_image_cache_claim(cache, self->sample->index, &kept, self->request->context)))
+    if (!(*out = pf_image_cache_claim(cache, self->sample->index, &kept, self->images->type,
+                                      self->request->context)))
         return PINFEED_OK;
     pf_run run;
     pf_picture picture;
@@ -133,7 +136,9 @@ static pinfeed_status read_image(image_reader *self, pinfeed_error *error) {
     /* Only the source can name a file, so a hit that fails is left to fail again from there. */
     if (hit && deliver_cached(self, hit, error) == PINFEED_OK)
         return PINFEED_OK;
-    return pf_stage_read_encoded(&self->base, self->sample, LARGE_FILE_BYTES, context, error);
+    PF_TRY(pf_stage_read_encoded(&self->base, self->sample, LARGE_FILE_BYTES, context, error));
+    return pf_warn_of_losses(&self->images->losses, self->job.header.traits, &self->base,
+                             self->sample->index, context->warnings, error);
 }
 
 static void fill_with_zeros(const pinfeed_source *source, pf_sink *const *sinks, uint32_t row) {
@@ -142,7 +147,9 @@ static void fill_with_zeros(const pinfeed_source *source, pf_sink *const *sinks,
         if (!sinks[i])
             continue;
         /* A ragged row shrinks to one pixel. */
-        size_t bytes = field->kind == PINFEED_FIELD_DENSE ? pf_field_bytes(field) : PF_RGB;
+        size_t bytes = field->kind == PINFEED_FIELD_DENSE
+                           ? pf_field_bytes(field)
+                           : (size_t)field->shape[2] * pinfeed_dtype_size(field->dtype);
         memset(sinks[i]->open(sinks[i], row, 1, 1), 0, bytes);
         sinks[i]->close(sinks[i], row);
     }
@@ -180,7 +187,8 @@ static void clear_reader(pinfeed_source *source, void *reader) {
 static pinfeed_status start_reader(pinfeed_source *source, void *reader, pinfeed_error *error) {
     image_reader *self = reader;
     self->base.sink.put_encoded = put_encoded;
-    self->images = (const image_stage *)source;
+    self->images = (image_stage *)source;
+    self->job.wide = self->images->type.dtype == PINFEED_UINT16;
     self->job.settings = self->images->codec_settings;
     return pf_stage_reader_init(&self->base, &self->images->stage, error);
 }
@@ -225,6 +233,14 @@ static pinfeed_status build(image_stage *self, const pf_decoding *decoding, pinf
     source->traits.decodes_images = true;
     source->traits.skips_samples |= decoding->skips_bad_images;
     source->traits.encoded_bytes = USUAL_FILE_BYTES;
+    self->type = decoding->dtype == PINFEED_UINT16 ? PF_WIDE_RGB_PIXELS : PF_RGB_PIXELS;
+    const char *routine = pf_chain_first_routine(&self->stage.chain);
+    if (routine && self->type.dtype != PINFEED_UINT8)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "%s takes uint8 pixels; with `image_dtype=uint16`, only crops, flips and "
+                       "resizes apply",
+                       routine);
+    pf_image_losses_init(&self->losses, decoding->dtype);
     self->ignores_exif = decoding->ignores_exif;
     self->skips_bad_images = decoding->skips_bad_images;
     if (!(self->sound = calloc((size_t)source->length, sizeof *self->sound)) ||
@@ -236,11 +252,11 @@ static pinfeed_status build(image_stage *self, const pf_decoding *decoding, pinf
         for (size_t row = 0; row < codec->option_count; row++)
             PF_TRY(pf_settings_copy_option(self->codec_settings, &codec->options[row],
                                            decoding->settings, error));
-    *self->stage.output = PINFEED_FIELD(.name = self->stage.output->name, .dtype = PINFEED_UINT8,
+    *self->stage.output = PINFEED_FIELD(.name = self->stage.output->name, .dtype = self->type.dtype,
                                         .ndim = 3, .shape = {[2] = PF_RGB});
     return pf_stage_knows_size(&self->stage)
                ? PINFEED_OK
-               : pf_scan_sizes(&self->stage, self->ignores_exif, error);
+               : pf_scan_sizes(&self->stage, self->ignores_exif, &self->losses, error);
 }
 
 pinfeed_status pf_image_stage_create(pinfeed_source *source, size_t field, pf_chain *chain,

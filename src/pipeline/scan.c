@@ -15,6 +15,9 @@ typedef struct scanner {
     pf_stage_reader reader;
     uint64_t hash;
     bool ignore_exif;
+    pf_image_losses *losses;
+    pf_warnings *warnings;
+    unsigned traits;       /* of the last image */
     pf_extent least, most; /* each axis has its own bounds */
     int64_t length;
     _Atomic int64_t *next; /* shared */
@@ -51,13 +54,18 @@ static pinfeed_status measure(pf_sink *sink, uint32_t row, const pf_encoded *fil
     PF_TRY(pf_chain_measure(&self->reader.stage->chain, PF_ALL_OPS, size, PF_RGB_PIXELS, &size,
                             error));
     widen(self, size, size);
+    self->traits = header.traits;
     return PINFEED_OK;
 }
 
 static pinfeed_status scan_one(scanner *self, int64_t index) {
     PF_TRY(pf_progress_step("measuring images", (uint64_t)index, (uint64_t)self->length,
                             &self->error));
-    return look_unless_bad(self, index);
+    pinfeed_status status = look_at(self, index);
+    if (status != PINFEED_OK)
+        return status == PINFEED_ERROR_DATA ? PINFEED_OK : status;
+    return pf_warn_of_losses(self->losses, self->traits, &self->reader, index, self->warnings,
+                             &self->error);
 }
 
 static void *scan(void *argument) {
@@ -99,13 +107,16 @@ static pinfeed_status conclude(pf_stage *stage, scanner *scanners, size_t count,
     return pf_error_copy(error, &first->error);
 }
 
-pinfeed_status pf_scan_sizes(pf_stage *stage, bool ignore_exif, pinfeed_error *error) {
+pinfeed_status pf_scan_sizes(pf_stage *stage, bool ignore_exif, pf_image_losses *losses,
+                             pinfeed_error *error) {
     _Atomic int64_t next = 0;
     scanner scanners[MAX_SCANNERS] = {0};
     size_t count = count_scanners(stage->inner->length), running = 1;
     for (scanner *self = scanners; self < scanners + count; self++) {
         *self = (scanner){.reader.sink.put_encoded = measure,
                           .ignore_exif = ignore_exif,
+                          .losses = losses,
+                          .warnings = &stage->combined.base.warnings,
                           .least = {INT64_MAX, INT64_MAX},
                           .length = stage->inner->length,
                           .next = &next};

@@ -3,10 +3,12 @@
 #ifndef PF_PIPELINE_SCAN_H
 #define PF_PIPELINE_SCAN_H
 
+#include "pipeline/image_losses.h"
 #include "pipeline/stage.h"
 
 /* Reads every header, and sets the size of the stage's output. It fails if every image is bad. */
-pinfeed_status pf_scan_sizes(pf_stage *stage, bool ignore_exif, pinfeed_error *error);
+pinfeed_status pf_scan_sizes(pf_stage *stage, bool ignore_exif, pf_image_losses *losses,
+                             pinfeed_error *error);
 /* Folds the starts of a few images into *hash. */
 pinfeed_status pf_scan_fingerprint(const pf_stage *stage, uint64_t *hash, pinfeed_error *error);
 

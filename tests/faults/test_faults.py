@@ -26,6 +26,7 @@ JOBS = [
     "--normalise pictures",
     "--crop --read pictures",
     "--skip --crop damaged.csv",
+    "--skip rarer",
     "--crop list.csv",
     "--crop shard-{0..1}.tar",
     "--read shard.tgz",
@@ -38,6 +39,7 @@ JOBS = [
 LIBRARY_JOBS = [
     ("libjpeg.", "--skip --crop codecs"),
     ("libwebp.", "--skip --crop codecs"),
+    ("libgif.", "--skip --crop rarer"),
     ("libdeflate.", "--skip codecs"),
     ("libdeflate.", "--skip --crop members.tgz"),
     ("libdeflate.", "deflated.npz"),
@@ -103,6 +105,15 @@ def write_codecs(folder, rng):
         ("profile.png", solid.resize((16, 16)), {"pnginfo": profile}),
     ):
         image.save(folder / "codecs" / name, **options)
+    (folder / "rarer").mkdir()
+    for name, image, options in (
+        ("gif.jpg", solid, {"format": "GIF"}),
+        ("a.bmp", solid, {}),
+        ("deep.pgm", solid.convert("I;16"), {}),
+        ("plain.tif", solid, {}),
+        ("lzw.tif", solid.convert("P"), {"compression": "tiff_lzw"}),
+    ):
+        image.save(folder / "rarer" / name, **options)
     png = (folder / "codecs" / "profile.png").read_bytes()
     (folder / "0.png.gz").write_bytes(gzip.compress(png))
     with tarfile.open(folder / "members.tgz", "w:gz") as tar:

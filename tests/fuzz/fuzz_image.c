@@ -1,4 +1,4 @@
-/* Image headers with their EXIF, and then a cropped decode. */
+/* Image headers with their EXIF, and then a cropped decode to 8 or 16 bits. */
 #include "harness.h"
 
 #include "../support/chains.h"
@@ -17,13 +17,14 @@ static void decode_crop(pf_decode_job *job) {
         frame.reduction = pf_chain_reduction(&chain, pf_frame_upright(&frame));
     job->reduction = frame.reduction;
     pf_run run;
-    if (pf_run_begin(&run, &chain, PF_ALL_OPS, &frame, PF_RGB_PIXELS, job->file.size, &job->wanted,
+    if (pf_run_begin(&run, &chain, PF_ALL_OPS, &frame,
+                     job->wide ? PF_WIDE_RGB_PIXELS : PF_RGB_PIXELS, job->file.size, &job->wanted,
                      &error))
         abort();
     pf_decoder *decoder = NULL;
     pf_run_scratch scratch = {0};
     pf_picture picture;
-    uint8_t out[PF_RGB * SIDE * SIDE];
+    uint8_t out[2 * PF_RGB * SIDE * SIDE];
     if (pf_image_decode(&decoder, job, &picture, &error) == PINFEED_OK &&
         pf_run_prepare(&run, &picture, &scratch, &error) == PINFEED_OK)
         pf_run_finish(&run, out);
@@ -35,7 +36,7 @@ static void decode_crop(pf_decode_job *job) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     pinfeed_error error;
     pf_image_header early;
-    pf_decode_job job = {.file = {data, size, true}};
+    pf_decode_job job = {.file = {data, size, true}, .wide = size % 2};
     pinfeed_status status = pf_image_read_header(&job.file, false, &job.header, &error);
     if (status > 0)
         abort();

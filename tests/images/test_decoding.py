@@ -97,9 +97,10 @@ def bad_files():
         "huge.png": (huge, "limit"),
         "empty.jpg": (b"", "empty"),
         "page.jpg": (b"<html>Not found</html>", "not a JPEG"),
-        "a.bmp": (encode(image, "BMP"), "BMP"),
-        "a.ppm": (encode(image, "PPM"), "PPM"),
-        "a.tiff": (encode(image, "TIFF"), "TIFF"),
+        "a.bmp": (encode(image, "BMP")[:-100], "truncated"),
+        "a.ppm": (encode(image, "PPM")[:-100], "truncated"),
+        "a.tiff": (encode(image, "TIFF")[:-100], "truncated"),
+        "heic.jpg": (b"\0\0\0\x18ftypheic" + bytes(99), "HEIC"),
     }
 
 

@@ -106,7 +106,7 @@ PNG = encode(photo(0, 9, 7))
         ([("a.png", PNG), ("a.png", PNG)], "twice in a row"),
         ([("cat.1.png", PNG), ("cat.2.png", PNG)], "first dot"),
         ([("a.png", PNG), ("b.png", PNG[:-20])], "b.png: the PNG is truncated"),
-        ([("a.png", PNG), ("b.bmp", encode(photo(0), "BMP"))], "b.bmp: BMP"),
+        ([("a.png", PNG), ("b.bmp", encode(photo(0), "BMP")[:-9])], "b.bmp: the BMP"),
         ([("a.png.gz", gzip.compress(PNG)[:-9])], "gzip data is damaged"),
         ([link("a.png", "b.png", tarfile.SYMTYPE)], "--dereference"),
         ([("a.npy", npy(np.zeros(2))), ("b.npy", npy(np.zeros(3)))], "b.npy: the array is"),

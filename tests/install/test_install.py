@@ -16,7 +16,7 @@ from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 FEATURES = ["opencl", "hwloc", "deflate", "json", "jpeg", "png", "webp", "lzf"]
-FEATURES += ["zstd", "lz4", "blosc"]
+FEATURES += ["gif", "tiff", "zstd", "lz4", "blosc"]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 # It is both C and C++.
@@ -196,6 +196,8 @@ def test_a_subproject_from_git_with_every_option_off(folder, repository, tmp_pat
         (picture("jpeg"), "libjpeg"),
         (picture("png"), "libpng"),
         (picture("webp"), "libwebp"),
+        (picture("gif"), "libgif"),
+        (picture("tiff"), "libtiff"),
     ):
         (tmp_path / "data").write_bytes(content)
         assert package in run(program, tmp_path / "data")
