@@ -49,6 +49,12 @@ PINFEED_API pinfeed_status pinfeed_batch_read(const pinfeed_batch *batch, const 
  * outside its memory budget. After a failure the batch is still held as before. */
 PINFEED_API pinfeed_status pinfeed_batch_detach(pinfeed_batch *batch, pinfeed_error *error);
 
+/* The same, but the batch keeps only the fields for which `keep`, with an entry for each, is true.
+ * The loader takes the rest back, so no command may still use them, and their handles become NULL.
+ * On a batch that is detached already, it frees them. No other thread may be using the batch. */
+PINFEED_API pinfeed_status pinfeed_batch_keep_fields(pinfeed_batch *batch, const bool *keep,
+                                                     pinfeed_error *error);
+
 /* Gives the buffers back. No command that uses them may still be queued or running. */
 PINFEED_API void pinfeed_batch_release(pinfeed_batch *batch);
 /* Gives them back once `event`, a handle of the backend's own, has completed; NULL means now. The

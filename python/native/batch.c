@@ -1,7 +1,12 @@
-/* A batch. Every view of it holds a reference, so its slot is released with the last of them. */
+/* A batch, and the holds on it. Every view of a field has a hold on that field alone, and the slot
+ * is released with the last hold. */
 #include "native.h"
 
-#include <structmember.h>
+typedef struct hold_object {
+    PyObject base;
+    pf_py_batch *batch;
+    PyObject *fields; /* a tuple of their numbers, or NULL for all */
+} hold_object;
 
 void pf_unlink(pf_link *link) {
     if (!link->next)
@@ -32,8 +37,13 @@ static void end_batch(void *batch) {
     pinfeed_batch_release(batch);
 }
 
+/* A framework's arrays have memory of their own, and no hold. */
+static bool is_for_framework(const pf_py_batch *self) {
+    return pf_is_framework(pinfeed_batch_get_info(self->handle)->device);
+}
+
 static void release(pf_py_batch *self) {
-    if (pf_is_framework(pinfeed_batch_get_info(self->handle)->device)) {
+    if (is_for_framework(self)) {
         pf_end_safely(end_batch, self->handle, NULL);
         return;
     }
@@ -50,6 +60,80 @@ static void batch_dealloc(pf_py_batch *self) {
     if (self->handle && !pf_inherited(&self->object))
         release(self);
     Py_XDECREF(self->fence);
+    PyMem_Free(self->holds);
+    Py_TYPE(self)->tp_free(self);
+}
+
+PyTypeObject pf_batch_type = {
+    PF_TYPE("Slot", pf_py_batch),
+    .tp_dealloc = (destructor)batch_dealloc,
+};
+
+static size_t count_fields(const pf_py_batch *self) {
+    return pinfeed_batch_get_info(self->handle)->field_count;
+}
+
+static const bool *held_fields(pf_py_batch *self) {
+    for (size_t i = 0; i < count_fields(self); i++)
+        self->keep[i] = self->holds[i];
+    return self->keep;
+}
+
+const bool *pf_fields_to_keep(pf_py_batch *batch) {
+    return batch->fence || is_for_framework(batch) ? NULL : held_fields(batch);
+}
+
+/* A fence is no obstacle, since OpenCL frees a buffer only once the commands on it are over. */
+static void free_unheld_fields(pf_py_batch *self) {
+    if (self->has_left_ring && !pf_inherited(&self->object) && !is_for_framework(self))
+        pinfeed_batch_keep_fields(self->handle, held_fields(self), NULL);
+}
+
+void pf_batch_left_ring(pf_py_batch *batch) {
+    pf_unlink(&batch->link);
+    batch->has_left_ring = true;
+    free_unheld_fields(batch);
+}
+
+static void count_holds(const hold_object *self, int change) {
+    size_t count =
+        self->fields ? (size_t)PyTuple_GET_SIZE(self->fields) : count_fields(self->batch);
+    for (size_t i = 0; i < count; i++) {
+        size_t field =
+            self->fields ? PyLong_AsSize_t(PyTuple_GET_ITEM(self->fields, (Py_ssize_t)i)) : i;
+        self->batch->holds[field] += (size_t)change;
+    }
+}
+
+static PyObject *new_hold(pf_py_batch *batch, PyObject *fields) {
+    hold_object *self = PyObject_New(hold_object, &pf_hold_type);
+    if (self) {
+        self->batch = (pf_py_batch *)Py_NewRef(batch);
+        self->fields = Py_XNewRef(fields);
+        count_holds(self, 1);
+    }
+    return (PyObject *)self;
+}
+
+PyObject *pf_hold_batch(pf_py_batch *batch) {
+    size_t count = count_fields(batch);
+    PyObject *hold = NULL;
+    if ((batch->holds = PyMem_Calloc(count, sizeof *batch->holds + sizeof *batch->keep))) {
+        batch->keep = (bool *)(batch->holds + count);
+        hold = new_hold(batch, NULL);
+    } else {
+        PyErr_NoMemory();
+    }
+    Py_DECREF(batch);
+    return hold;
+}
+
+static void hold_dealloc(hold_object *self) {
+    count_holds(self, -1);
+    if (Py_REFCNT(self->batch) > 1)
+        free_unheld_fields(self->batch);
+    Py_DECREF(self->batch);
+    Py_XDECREF(self->fields);
     Py_TYPE(self)->tp_free(self);
 }
 
@@ -59,52 +143,63 @@ PyObject *pf_tensor_tuple(const pinfeed_tensor *tensor) {
                          PyLong_FromVoidPtr(tensor->handle));
 }
 
-static const pinfeed_tensor *find_tensor(pf_py_batch *self, Py_ssize_t index) {
-    const pinfeed_tensor *tensor = pinfeed_batch_field(self->handle, (size_t)index);
-    if (!tensor && !PyErr_Occurred())
+static const pinfeed_tensor *find_tensor(hold_object *self, Py_ssize_t index) {
+    const pinfeed_tensor *tensor = pinfeed_batch_field(self->batch->handle, (size_t)index);
+    if (tensor && self->batch->holds[index])
+        return tensor;
+    if (!PyErr_Occurred())
         PyErr_SetString(PyExc_IndexError, "the batch has no such field");
-    return tensor;
+    return NULL;
 }
 
-static PyObject *batch_field(pf_py_batch *self, PyObject *index) {
+static PyObject *batch_field(hold_object *self, PyObject *index) {
     const pinfeed_tensor *tensor = find_tensor(self, PyLong_AsSsize_t(index));
     return tensor ? pf_tensor_tuple(tensor) : NULL;
 }
 
-static PyObject *batch_read(pf_py_batch *self, PyObject *arguments) {
+static PyObject *batch_only(hold_object *self, PyObject *fields) {
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(fields); i++)
+        if (!find_tensor(self, PyLong_AsSsize_t(PyTuple_GET_ITEM(fields, i))))
+            return NULL;
+    return new_hold(self->batch, fields);
+}
+
+static PyObject *batch_read(hold_object *self, PyObject *arguments) {
     Py_ssize_t index;
     Py_buffer out;
-    if (pf_refuse_inherited(&self->object) || !PyArg_ParseTuple(arguments, "nw*", &index, &out))
+    if (pf_refuse_inherited(&self->batch->object) ||
+        !PyArg_ParseTuple(arguments, "nw*", &index, &out))
         return NULL;
     const pinfeed_tensor *tensor = find_tensor(self, index);
     pinfeed_error error;
     pinfeed_status status = PINFEED_OK;
     if (tensor)
-        PF_WITHOUT_GIL(status = pinfeed_batch_read(self->handle, tensor->name, out.buf,
+        PF_WITHOUT_GIL(status = pinfeed_batch_read(self->batch->handle, tensor->name, out.buf,
                                                    (size_t)out.len, &error));
     PyBuffer_Release(&out);
     return tensor ? pf_none_or_raise(status, &error) : NULL;
 }
 
-static PyObject *batch_info(pf_py_batch *self, PyObject *Py_UNUSED(arguments)) {
-    const pinfeed_batch_info *info = pinfeed_batch_get_info(self->handle);
+static PyObject *batch_info(hold_object *self, PyObject *Py_UNUSED(arguments)) {
+    const pinfeed_batch_info *info = pinfeed_batch_get_info(self->batch->handle);
     return Py_BuildValue("KKII", (unsigned long long)info->epoch,
                          (unsigned long long)info->position, info->rows, info->samples);
 }
 
-static PyObject *batch_indices(pf_py_batch *self, PyObject *Py_UNUSED(arguments)) {
-    const pinfeed_batch_info *info = pinfeed_batch_get_info(self->handle);
+static PyObject *batch_indices(hold_object *self, PyObject *Py_UNUSED(arguments)) {
+    const pinfeed_batch_info *info = pinfeed_batch_get_info(self->batch->handle);
     return PyByteArray_FromStringAndSize((const char *)info->indices,
                                          (Py_ssize_t)(info->rows * sizeof *info->indices));
 }
 
-static PyObject *batch_padding(pf_py_batch *self, PyObject *Py_UNUSED(arguments)) {
-    const pinfeed_batch_info *info = pinfeed_batch_get_info(self->handle);
+static PyObject *batch_padding(hold_object *self, PyObject *Py_UNUSED(arguments)) {
+    const pinfeed_batch_info *info = pinfeed_batch_get_info(self->batch->handle);
     return PyByteArray_FromStringAndSize((const char *)info->padding, info->rows);
 }
 
 static PyMethodDef batch_methods[] = {
     {"field", (PyCFunction)batch_field, METH_O, NULL},
+    {"only", (PyCFunction)batch_only, METH_VARARGS, NULL},
     {"read", (PyCFunction)batch_read, METH_VARARGS, NULL},
     {"info", (PyCFunction)batch_info, METH_NOARGS, NULL},
     {"indices", (PyCFunction)batch_indices, METH_NOARGS, NULL},
@@ -112,14 +207,23 @@ static PyMethodDef batch_methods[] = {
     {0},
 };
 
-static PyMemberDef batch_members[] = {
-    {.name = "fence", .type = T_OBJECT, .offset = offsetof(pf_py_batch, fence)},
+static PyObject *get_fence(hold_object *self, void *Py_UNUSED(closure)) {
+    return Py_NewRef(self->batch->fence ? self->batch->fence : Py_None);
+}
+
+static int set_fence(hold_object *self, PyObject *fence, void *Py_UNUSED(closure)) {
+    Py_XSETREF(self->batch->fence, Py_XNewRef(fence));
+    return 0;
+}
+
+static PyGetSetDef batch_properties[] = {
+    {.name = "fence", .get = (getter)get_fence, .set = (setter)set_fence},
     {0},
 };
 
-PyTypeObject pf_batch_type = {
-    PF_TYPE("Batch", pf_py_batch),
-    .tp_dealloc = (destructor)batch_dealloc,
+PyTypeObject pf_hold_type = {
+    PF_TYPE("Batch", hold_object),
+    .tp_dealloc = (destructor)hold_dealloc,
     .tp_methods = batch_methods,
-    .tp_members = batch_members,
+    .tp_getset = batch_properties,
 };

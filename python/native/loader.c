@@ -107,20 +107,25 @@ static void end_loader(void *loader) {
     pinfeed_loader_destroy(loader);
 }
 
+static pf_py_batch *oldest_held(loader_object *self) {
+    return (pf_py_batch *)((char *)self->held.next - offsetof(pf_py_batch, link));
+}
+
 static void close_loader(loader_object *self) {
-    while (self->held.next != &self->held)
-        pf_unlink(self->held.next);
-    if (pf_inherited(&self->object))
-        return;
-    pinfeed_loader *loader = atomic_exchange(&self->handle, NULL);
-    if (!loader)
-        return;
+    pinfeed_loader *loader =
+        pf_inherited(&self->object) ? NULL : atomic_exchange(&self->handle, NULL);
     pinfeed_loader_cancel(loader);
-    if (pf_in_framework_call()) /* it is garbage, so no other call is under way */
-        pf_end_safely(end_loader, loader, self->source);
-    else
+    bool ends_now = loader && !pf_in_framework_call();
+    if (ends_now)
         PF_WITHOUT_GIL(pthread_mutex_lock(&self->lock), pinfeed_loader_destroy(loader),
                        pthread_mutex_unlock(&self->lock));
+    else if (loader) /* it is garbage, so no other call is under way */
+        pf_end_safely(end_loader, loader, self->source);
+    while (self->held.next != &self->held)
+        if (ends_now)
+            pf_batch_left_ring(oldest_held(self));
+        else
+            pf_unlink(self->held.next);
 }
 
 static void loader_dealloc(loader_object *self) {
@@ -133,10 +138,6 @@ static void loader_dealloc(loader_object *self) {
 static PyObject *loader_close(loader_object *self, PyObject *Py_UNUSED(arguments)) {
     close_loader(self);
     Py_RETURN_NONE;
-}
-
-static pf_py_batch *oldest_held(loader_object *self) {
-    return (pf_py_batch *)((char *)self->held.next - offsetof(pf_py_batch, link));
 }
 
 /* A batch leaves the ring if it would block the next one, or if the program evidently keeps it. */
@@ -154,9 +155,11 @@ static bool make_room(loader_object *self) {
         Py_INCREF(batch);
         pinfeed_error error;
         pinfeed_status status;
-        IN_TURN(pinfeed_batch_detach(batch->handle, &error));
+        const bool *keep = pf_fields_to_keep(batch);
+        IN_TURN(keep ? pinfeed_batch_keep_fields(batch->handle, keep, &error)
+                     : pinfeed_batch_detach(batch->handle, &error));
         if (status == PINFEED_OK)
-            pf_unlink(&batch->link);
+            pf_batch_left_ring(batch);
         Py_DECREF(batch);
         if (status != PINFEED_OK) {
             pf_raise(&error);
@@ -197,7 +200,7 @@ static PyObject *hold(loader_object *self, const step *taken) {
     batch->serial = self->batches_given++;
     batch->link = (pf_link){self->held.previous, &self->held};
     self->held.previous = self->held.previous->next = &batch->link;
-    return (PyObject *)batch;
+    return pf_hold_batch(batch);
 }
 
 /* Returns None at the end of an epoch. A timeout of 0 never expires. */

@@ -51,16 +51,20 @@ typedef struct pf_link {
     struct pf_link *previous, *next;
 } pf_link;
 
+/* Python sees it only through holds, each of which keeps some of its fields. */
 typedef struct pf_py_batch {
     pf_object object;
     pinfeed_batch *handle;
     pf_link link;
     uint64_t serial;
     PyObject *fence; /* called on release; returns an object whose `int_ptr` is an event */
+    bool has_left_ring;
+    size_t *holds; /* for each field */
+    bool *keep;    /* room for a flag for each */
 } pf_py_batch;
 
 extern PyTypeObject pf_device_type, pf_pinned_type, pf_buffer_type, pf_event_type, pf_view_type,
-    pf_settings_type, pf_source_type, pf_loader_type, pf_order_type, pf_batch_type;
+    pf_settings_type, pf_source_type, pf_loader_type, pf_order_type, pf_batch_type, pf_hold_type;
 extern PyMethodDef pf_device_functions[], pf_source_functions[], pf_state_functions[],
     pf_export_functions[], pf_error_functions[], pf_settings_functions[], pf_framework_functions[];
 
@@ -90,6 +94,14 @@ PyObject *pf_wrap_device(pinfeed_device *handle);
 const char *pf_transfer_name(pinfeed_transfer transfer);
 PyObject *pf_tensor_tuple(const pinfeed_tensor *tensor);
 void pf_unlink(pf_link *link);
+/* A hold on every field of a new batch. It takes over the reference. */
+PyObject *pf_hold_batch(pf_py_batch *batch);
+/* For pinfeed_batch_keep_fields(): the fields that have a hold. NULL if the others may still be in
+ * use, so that the loader must not write to them. */
+const bool *pf_fields_to_keep(pf_py_batch *batch);
+/* Notes that the batch is detached or has lost its loader. From now on a field is freed with its
+ * last hold. */
+void pf_batch_left_ring(pf_py_batch *batch);
 
 bool pf_is_framework(const pinfeed_device *device);
 /* Whether the library is calling a framework on this thread, where the garbage collector may run.

@@ -51,7 +51,8 @@ class _Members:
 
 class _Group(Mapping[str, Any]):
     def __init__(self, members: _Members, batch: Batch, name: str) -> None:
-        self._members, self._batch, self._name = members, batch, name
+        own = (field for (group, _), field in members.fields.items() if group == name)
+        self._members, self._batch, self._name = members, batch._only(own), name
         self._values: dict[str, Any] = {}
 
     def __getitem__(self, key: str) -> Any:

@@ -50,18 +50,28 @@ class Batch(MutableMapping[str, Any]):
         """A field that has not been handed to any framework."""
         field = self._fields[name]
         _, dtype_name, shape, handle = self._native.field(field)
-        return Tensor(self._native, field, handle, shape, dtype_name, self.device)
+        return Tensor(self._native.only(field), field, handle, shape, dtype_name, self.device)
 
-    # The table of fields is shared between batches, so a change makes a new one.
+    def _only(self, names: Iterable[str]) -> "Batch":
+        """The same rows, with no hold on the other fields."""
+        fields = {name: self._fields[name] for name in names}
+        return self._of(self._native.only(*fields.values()), fields, self.device, self._output)
+
+    def _change_fields(self, fields: dict[str, int]) -> None:
+        """The table is shared between batches, so a change makes a new one."""
+        self._fields = fields
+        if hasattr(self, "_native"):
+            self._native = self._native.only(*(each for each in fields.values() if each != _ADDED))
+
     def __setitem__(self, name: str, value: Any) -> None:
-        if name not in self._fields:
-            self._fields = {**self._fields, name: _ADDED}
+        if self._fields.get(name) != _ADDED:
+            self._change_fields({**self._fields, name: _ADDED})
         self._values[name] = value
 
     def __delitem__(self, name: str) -> None:
         fields = dict(self._fields)
         del fields[name]
-        self._fields = fields
+        self._change_fields(fields)
         self._values.pop(name, None)
 
     def __contains__(self, name: object) -> bool:

@@ -59,9 +59,13 @@ class Source:
     def subset(self, indices: _Memory, /) -> Source: ...
 
 @final
+class Slot: ...  # what the views of one Batch share
+
+@final
 class Batch:
     fence: Callable[[], object] | None
     def field(self, index: int, /) -> _Tensor: ...
+    def only(self, *indices: int) -> Batch: ...  # which does not keep the other fields
     def read(self, index: int, out: _Memory, /) -> None: ...
     def info(self) -> tuple[int, int, int, int]: ...  # epoch, position, rows, samples
     def indices(self) -> bytearray: ...

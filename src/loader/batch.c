@@ -35,6 +35,8 @@ pinfeed_status pinfeed_batch_read(const pinfeed_batch *batch, const char *field,
                        field ? field : "");
     if (!tensor->bytes)
         return PINFEED_OK;
+    if (!tensor->handle)
+        return PF_FAIL(error, PINFEED_ERROR_USAGE, "the batch has not kept \"%s\"", field);
     if (!data || capacity < tensor->bytes)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "\"%s\" has %zu bytes, but there is room for %zu", field, tensor->bytes,
@@ -45,7 +47,17 @@ pinfeed_status pinfeed_batch_read(const pinfeed_batch *batch, const char *field,
 
 pinfeed_status pinfeed_batch_detach(pinfeed_batch *batch, pinfeed_error *error) {
     PF_TRY(check_batch(batch, error));
-    return pf_ring_detach(batch->ring, batch, error);
+    return pf_ring_detach(batch->ring, batch, NULL, error);
+}
+
+pinfeed_status pinfeed_batch_keep_fields(pinfeed_batch *batch, const bool *keep,
+                                         pinfeed_error *error) {
+    PF_TRY(check_batch(batch, error));
+    if (!keep)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the list of fields to keep is NULL");
+    PF_TRY(pf_ring_detach(batch->ring, batch, keep, error));
+    pf_slot_trim(batch, keep);
+    return PINFEED_OK;
 }
 
 void pinfeed_batch_release(pinfeed_batch *batch) {

@@ -445,7 +445,8 @@ pinfeed_status pf_ring_give_back(pf_ring *ring, pf_slot *slot, void *fence, pinf
     return PINFEED_OK;
 }
 
-pinfeed_status pf_ring_detach(pf_ring *ring, pf_slot *slot, pinfeed_error *error) {
+pinfeed_status pf_ring_detach(pf_ring *ring, pf_slot *slot, const bool *keep,
+                              pinfeed_error *error) {
     pthread_mutex_lock(&ring->lock);
     bool needs_replacing = is_in_ring(ring, slot);
     pthread_mutex_unlock(&ring->lock);
@@ -466,6 +467,8 @@ pinfeed_status pf_ring_detach(pf_ring *ring, pf_slot *slot, pinfeed_error *error
     if (needs_replacing) {
         slot->state = PF_SLOT_DETACHED;
         ring->state.held--;
+        if (keep)
+            pf_slot_exchange(slot, replacement, keep);
         recycle(ring, replacement);
     }
     pthread_mutex_unlock(&ring->lock);

@@ -54,7 +54,8 @@ void pf_ring_cancel(pf_ring *ring);
 
 /* For a held slot, on any thread. `fence` is an imported event or NULL, and is taken over. */
 pinfeed_status pf_ring_give_back(pf_ring *ring, pf_slot *slot, void *fence, pinfeed_error *error);
-pinfeed_status pf_ring_detach(pf_ring *ring, pf_slot *slot, pinfeed_error *error);
+/* Unless `keep` is NULL, the ring may take over the memory of the other fields. */
+pinfeed_status pf_ring_detach(pf_ring *ring, pf_slot *slot, const bool *keep, pinfeed_error *error);
 
 /* The pin thread's life: it alone submits, in the consumer's order, and it frees drained slots. */
 void pf_ring_run_pin(pf_ring *ring);

@@ -32,19 +32,25 @@ static pinfeed_status allocate_part(const pf_layout *layout, const pf_part *plan
     return PINFEED_OK;
 }
 
-static void free_part(const pf_layout *layout, const pf_part *plan, const pf_slot_part *part) {
-    if (!part->buffer)
+static void free_staging(const pf_layout *layout, pf_slot_part *part) {
+    if (layout->zero_copy)
         return;
-    if (layout->zero_copy) {
-        layout->backend->free_shared(layout->handle, part->buffer, part->address);
-        return;
-    }
     if (part->pinned)
         layout->backend->free_pinned(layout->handle, part->pinned, part->address);
     else
         free(part->address);
-    if (!plan->outputs)
+    *part = (pf_slot_part){.buffer = part->buffer};
+}
+
+static void free_part(const pf_layout *layout, const pf_part *plan, pf_slot_part *part) {
+    if (!part->buffer)
+        return;
+    free_staging(layout, part);
+    if (layout->zero_copy)
+        layout->backend->free_shared(layout->handle, part->buffer, part->address);
+    else if (!plan->outputs)
         layout->backend->free_buffer(layout->handle, part->buffer);
+    *part = (pf_slot_part){0};
 }
 
 static pinfeed_status allocate_field(pf_slot *slot, size_t index, uint32_t number,
@@ -143,6 +149,61 @@ void pf_slot_destroy(pf_slot *slot) {
     free(slot->padding);
     free(slot->blank);
     free(slot);
+}
+
+static bool keeps_part(const pf_layout *layout, size_t part, const bool *keep) {
+    for (size_t i = 0; i < layout->field_count; i++)
+        if (keep[i] && layout->fields[i].part == part && !layout->fields[i].on_device)
+            return true;
+    return false;
+}
+
+#define SWAP(type, a, b)                                                                           \
+    do {                                                                                           \
+        type swapped = (a);                                                                        \
+        (a) = (b);                                                                                 \
+        (b) = swapped;                                                                             \
+    } while (0)
+
+void pf_slot_exchange(pf_slot *leaving, pf_slot *fresh, const bool *keep) {
+    const pf_layout *layout = leaving->layout;
+    if (layout->maps) /* a held slot is unmapped, and a free one must be mapped */
+        return;
+    for (size_t i = 0; i < layout->part_count; i++) {
+        bool kept = keeps_part(layout, i, keep);
+        if (!kept || !layout->zero_copy)
+            SWAP(pf_slot_part, leaving->parts[i], fresh->parts[i]);
+        if (kept && !layout->zero_copy) /* only its staging goes */
+            SWAP(void *, leaving->parts[i].buffer, fresh->parts[i].buffer);
+    }
+    for (size_t i = 0; i < layout->field_count; i++) {
+        pf_slot_field *field = &fresh->fields[i];
+        SWAP(uint8_t *, leaving->fields[i].heap, field->heap);
+        if (!keep[i])
+            SWAP(void *, leaving->fields[i].output, field->output);
+        field->tensor.handle = layout->fields[i].on_device
+                                   ? field->output
+                                   : fresh->parts[layout->fields[i].part].buffer;
+    }
+}
+
+void pf_slot_trim(pf_slot *slot, const bool *keep) {
+    const pf_layout *layout = slot->layout;
+    for (size_t i = 0; i < layout->part_count; i++)
+        if (keeps_part(layout, i, keep))
+            free_staging(layout, &slot->parts[i]);
+        else
+            free_part(layout, &layout->parts[i], &slot->parts[i]);
+    for (size_t i = 0; i < layout->field_count; i++) {
+        pf_slot_field *field = &slot->fields[i];
+        free(field->heap);
+        field->heap = NULL;
+        if (keep[i])
+            continue;
+        if (field->output)
+            layout->backend->free_buffer(layout->handle, field->output);
+        field->output = field->tensor.handle = NULL;
+    }
 }
 
 void pf_slot_begin(pf_slot *slot, const pf_step *step) {

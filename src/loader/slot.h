@@ -93,6 +93,12 @@ pinfeed_status pf_slot_create(struct pf_ring *ring, const pf_layout *layout, uin
 /* Its own commands have ended. */
 void pf_slot_destroy(pf_slot *slot);
 
+/* For a slot that leaves the ring with the fields in `keep`. It swaps the memory that those do not
+ * need for a new slot's, so that the ring goes on with pages that are already in place. */
+void pf_slot_exchange(pf_slot *leaving, pf_slot *fresh, const bool *keep);
+/* Frees that memory. */
+void pf_slot_trim(pf_slot *slot, const bool *keep);
+
 void pf_slot_begin(pf_slot *slot, const pf_step *step);
 /* Once every row is read: fixes the shapes and counts the samples. */
 void pf_slot_settle(pf_slot *slot);

@@ -139,6 +139,41 @@ TEST(holding_the_whole_ring_is_an_error_until_a_batch_is_detached) {
     }
 }
 
+static void check_only_labels(const pinfeed_batch *batch) {
+    int64_t *labels = read_field(batch, "y");
+    assert_memory_equal(labels, pinfeed_batch_get_info(batch)->indices, 4 * sizeof *labels);
+    assert_null(pinfeed_batch_find_field(batch, "x")->handle);
+    assert_fails(pinfeed_batch_read(batch, "x", labels, SIZE_MAX, &error), PINFEED_ERROR_USAGE,
+                 "not kept");
+    free(labels);
+}
+
+TEST(a_batch_keeps_some_fields_while_the_ring_reuses_the_rest) {
+    for (unsigned variant = 0; variant < 8; variant++) {
+        pinfeed_loader *loader = make_loader(
+            array_source(48),
+            PINFEED_LOADER_OPTIONS(.batch_size = 4, .prefetch = 1, .transforms = &normalising,
+                                   .transfer = variant & 1 ? PINFEED_TRANSFER_STAGED
+                                                           : PINFEED_TRANSFER_AUTO,
+                                   .device_transforms = variant & 2 ? PINFEED_ON : PINFEED_OFF,
+                                   .pack_fields = variant & 4));
+        pinfeed_batch *held[12];
+        for (size_t i = 0; i < 12; i++) {
+            check_batch(held[i] = next_batch(loader));
+            assert_ok(pinfeed_batch_keep_fields(held[i], (bool[]){i % 3 == 0, true}, &error));
+        }
+        pinfeed_loader_destroy(loader);
+        for (size_t i = 0; i < 12; i++) {
+            if (i % 3 == 0) {
+                check_batch(held[i]);
+                assert_ok(pinfeed_batch_keep_fields(held[i], (bool[]){false, true}, &error));
+            }
+            check_only_labels(held[i]);
+            pinfeed_batch_release(held[i]);
+        }
+    }
+}
+
 TEST(the_callers_buffers_receive_the_batches) {
     for (int transformed = 0; transformed <= 1; transformed++) {
         pinfeed_buffer *buffers[2];
@@ -355,6 +390,7 @@ int main(void) {
         cmocka_unit_test(an_error_arrives_at_its_batch_and_can_be_retried_or_passed),
         cmocka_unit_test(a_timeout_or_a_cancel_loses_nothing),
         cmocka_unit_test(holding_the_whole_ring_is_an_error_until_a_batch_is_detached),
+        cmocka_unit_test(a_batch_keeps_some_fields_while_the_ring_reuses_the_rest),
         cmocka_unit_test(the_callers_buffers_receive_the_batches),
         cmocka_unit_test(a_stream_ends_by_the_usual_rules),
         cmocka_unit_test(a_streams_error_stays_until_a_seek),

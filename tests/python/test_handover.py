@@ -141,3 +141,42 @@ def test_tinygrad_reads_batches_in_place_and_late(python, simdevice, first):
 def test_the_pyopencl_example_under_simdevice(python, simdevice, root):
     done = python([root / "examples" / "pyopencl_kernel.py"], env={**simdevice, **LATE_KERNELS})
     assert "4096 of 4096 sums are right, with staged" in done.stdout
+
+
+def test_a_kept_field_keeps_only_itself(python, device):
+    """Each way would keep 200 MB of images."""
+    python(f"""
+        import os
+        import numpy as np, pinfeed
+
+        images = np.broadcast_to(np.ones(1 << 18, np.uint8), (800, 1 << 18))
+        source = pinfeed.open(image=images, label=np.arange(800))
+
+        def resident():
+            return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+        def loader(subset=None):
+            return pinfeed.DataLoader(source, 8, subset=subset, prefetch=2, device="{device}")
+
+        def without_images(batch):
+            del batch["image"]
+            return batch
+
+        def fenced(batch):
+            batch["image"].to_pyopencl()
+            return batch["label"]
+
+        ways = [
+            lambda: [batch["label"] for batch in loader()],
+            lambda: [np.asarray(batch["label"])[::1] for batch in loader()],
+            lambda: [each["label"] for each in [without_images(batch) for batch in loader()]],
+            lambda: [next(iter(loader(range(i, i + 8))))["label"] for i in range(0, 800, 8)],
+        ]
+        if "{device}" == "opencl":
+            ways.append(lambda: [fenced(batch) for batch in loader()])
+            fenced(next(iter(loader())))
+        for way in ways:
+            before, kept = resident(), way()
+            assert resident() - before < 80 << 20, (ways.index(way), resident() - before)
+            assert np.concatenate(kept).tolist() == list(range(800))
+    """)
