@@ -73,7 +73,8 @@ typedef struct pinfeed_plan {
      * than three axes has ones in front, so a CSR row is 1 x 1 x columns; one of more has its
      * leading axes merged into height. A row of two axes that is padded or has channels_first is
      * instead height x width x 1. For a ragged field, height and width are bounds. A CSR plan
-     * never swaps, pads or has channels_first. */
+     * never swaps, pads or has channels_first. A sequence has a ragged plan of height 1, whose
+     * rows may have no width. */
     uint64_t height;
     uint64_t width;
     uint64_t channels;

@@ -100,7 +100,10 @@ typedef enum pinfeed_dtype PINFEED_OPEN {
 typedef enum pinfeed_field_kind PINFEED_OPEN {
     PINFEED_FIELD_DENSE = 0,  /* every row has the same shape */
     PINFEED_FIELD_RAGGED = 1, /* height x width x channels, with a size for each row */
-    PINFEED_FIELD_CSR = 2     /* a sparse vector */
+    PINFEED_FIELD_CSR = 2,    /* a sparse vector */
+    /* The first axis varies, and may be empty. F arrives padded to the batch's longest row, with
+     * the int32 field F_length beside it. */
+    PINFEED_FIELD_SEQUENCE = 3
 } pinfeed_field_kind;
 
 /* These are safe on any thread, and their strings are static. */

@@ -16,18 +16,29 @@ PINFEED_BEGIN_DECLS
 
 typedef struct pinfeed_source pinfeed_source;
 
+/* What the ops do to a field that lies beside an image. */
+typedef enum pinfeed_role PINFEED_OPEN {
+    PINFEED_ROLE_NONE = 0,
+    PINFEED_ROLE_MASK = 1, /* height x width class numbers, which follow the image's geometry */
+    PINFEED_ROLE_BOXES = 2 /* a sequence of x1, y1, x2, y2 in pixels, as float32; likewise */
+} pinfeed_role;
+
 /* One row of a field, as stored. */
 typedef struct pinfeed_field {
     uint32_t struct_size;
     pinfeed_field_kind kind;
-    const char *name;                    /* "index" is reserved */
-    pinfeed_dtype dtype;                 /* float32 for CSR, whatever the file holds */
-    uint32_t ndim;                       /* 0 for a scalar; 3 if ragged; 1 if CSR */
-    int64_t shape[PINFEED_MAX_DIMS - 1]; /* ragged: the largest height and width, and channels */
+    const char *name;    /* "index" is reserved */
+    pinfeed_dtype dtype; /* float32 for CSR, whatever the file holds */
+    uint32_t ndim;       /* 0 for a scalar; 3 if ragged, but 2 for a mask; 1 if CSR */
+    int64_t shape[PINFEED_MAX_DIMS - 1]; /* an axis that varies has its largest length */
     int64_t max_stored_values;           /* CSR: the most in any row */
     const char *const *class_names;      /* what a label's or a category's codes stand for */
     size_t class_count;
     const char *const *column_names; /* one for each entry of the last axis, or NULL */
+    float pad_value;                 /* for a batch of mixed sizes, if its transform's is zero */
+    /* The options `masks`, `boxes` and `views` set these two. A program's own are ignored. */
+    pinfeed_role role;
+    const char *view_of; /* "image" for image0, image1 and so on; else NULL */
 } pinfeed_field;
 
 /* A value, to put in an array. For a single one, pass &PINFEED_FIELD(...). */
@@ -77,7 +88,9 @@ typedef struct pinfeed_array {
     uint32_t reserved;
     int64_t shape[PINFEED_MAX_DIMS];
     const int64_t *strides; /* ndim of them, in bytes; NULL for C order */
-    /* A CSR matrix sets the rest. Columns may be unsorted, and repeats add up. */
+    /* A CSR matrix sets the rest. Columns may be unsorted, and repeats add up.
+     * A sequence sets all but `columns` and `column_dtype`. Its `data` is `stored_values` items end
+     * to end, each of the shape from shape[1] on, and the row pointers count in items. */
     const void *row_pointers; /* shape[0] + 1 of them */
     const void *columns;
     int64_t stored_values;
@@ -93,8 +106,9 @@ PINFEED_API pinfeed_status pinfeed_source_from_arrays(const pinfeed_array *array
 
 /* Where a callback writes one field of one sample. It comes in an array, so it never grows. */
 typedef struct pinfeed_row {
-    void *data;      /* room for the field's shape, in C order */
-    uint32_t height; /* ragged: set these, and write the pixels with no gaps */
+    void *data; /* room for the field's shape, in C order */
+    uint32_t
+        height; /* ragged: set these, and write the pixels with no gaps; a sequence: its length */
     uint32_t width;
 } pinfeed_row;
 
@@ -103,7 +117,7 @@ typedef struct pinfeed_row {
 typedef struct pinfeed_callbacks {
     uint32_t struct_size;
     uint32_t reserved;
-    const pinfeed_field *fields; /* dense or ragged */
+    const pinfeed_field *fields; /* dense, ragged or sequences */
     size_t field_count;
     int64_t length;
     uint64_t fingerprint; /* any number that names this data; saved state is checked against it */

@@ -26,7 +26,7 @@ typedef struct pinfeed_transform {
     const float *std;
     size_t std_count;
     pinfeed_layout layout;
-    uint32_t pad_divisor;  /* pad right and bottom, to a multiple of this */
+    uint32_t pad_divisor;  /* pad right and bottom, or a sequence's end, to a multiple of this */
     float pad_value;       /* written as it is, after normalising */
     float normalize_total; /* scale each row to this sum, as scanpy does */
     bool swap_rb;

@@ -37,7 +37,7 @@ static PyObject *text_tuple(const char *const *texts, size_t count) {
 }
 
 static PyObject *source_fields(pf_py_source *self, PyObject *Py_UNUSED(arguments)) {
-    static const char *const kinds[] = {"dense", "ragged", "csr"};
+    static const char *const kinds[] = {"dense", "ragged", "csr", "sequence"};
     size_t count = pinfeed_source_field_count(self->handle);
     PyObject *fields = PyTuple_New((Py_ssize_t)count);
     for (size_t i = 0; fields && i < count; i++) {
@@ -156,12 +156,12 @@ static PyObject *array_source(PyObject *Py_UNUSED(module), PyObject *arguments) 
     array.ndim = (uint32_t)ndim;
     array.dtype = pinfeed_dtype_from_name(dtype);
     array.data = values->buf;
-    if (columns) {
+    if (pointers) {
         array.row_pointers = PyMemoryView_GET_BUFFER(pointers)->buf;
         array.row_pointer_dtype = pinfeed_dtype_from_name(pointer_dtype);
-        array.columns = PyMemoryView_GET_BUFFER(columns)->buf;
+        array.columns = columns ? PyMemoryView_GET_BUFFER(columns)->buf : NULL;
         array.column_dtype = pinfeed_dtype_from_name(column_dtype);
-        array.stored_values = values->len / values->itemsize;
+        array.stored_values = values->ndim ? values->shape[0] : 0;
     } else {
         for (int axis = 0; axis < ndim && axis < values->ndim; axis++)
             strides[axis] = values->strides[axis];

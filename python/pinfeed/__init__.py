@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from ._pool import pinned_pool
     from ._prefetch import prefetch
     from ._preprocessor import DataPreprocessor
+    from ._sequences import Sequences
     from ._source import Field, Source, concat, join, open
     from ._tensor import Tensor
     from ._transform import Transform
@@ -57,6 +58,7 @@ __all__ = [
     "MissingFileError",
     "OutOfMemoryError",
     "PinfeedWarning",
+    "Sequences",
     "Source",
     "SystemRefusalError",
     "Tensor",
@@ -92,6 +94,7 @@ _HOMES = {
     "_pool": ("pinned_pool",),
     "_prefetch": ("prefetch",),
     "_preprocessor": ("DataPreprocessor",),
+    "_sequences": ("Sequences",),
     "_source": ("Field", "Source", "concat", "join", "open"),
     "_tensor": ("Tensor",),
     "_transform": ("Transform",),

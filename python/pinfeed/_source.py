@@ -19,6 +19,7 @@ from ._keywords import TransformOptions, takes_source_options
 from ._options import OPTIONS, in_scope
 from ._progress import open_source
 from ._schema import Option
+from ._sequences import Sequences
 from ._settings import Settings
 from .ops import Op
 
@@ -35,10 +36,10 @@ _ONLY_FOR_DECODING = ("max_size", "ignore_exif", "image_dtype", "cache", "on_err
 
 @dataclass(frozen=True, kw_only=True)
 class Field:
-    """One row of a field, as stored. A ragged field's shape is its largest."""
+    """One row of a field, as stored. The shape of a ragged field or a sequence is its largest."""
 
     name: str
-    kind: Literal["dense", "ragged", "csr"]
+    kind: Literal["dense", "ragged", "csr", "sequence"]
     dtype_name: str
     shape: tuple[int, ...]
     max_stored_values: int | None = dataclasses.field(repr=False)  # in any row, if it is CSR
@@ -119,12 +120,14 @@ class Source:
         return self._split_rows(self[indices])
 
     def _split_rows(self, batch: Mapping[str, Array], crop: bool = True) -> list[dict[str, Array]]:
-        """A batch's samples. `crop` cuts images of mixed size back to their own."""
+        """A batch's samples. `crop` cuts images and sequences back to their own."""
         rows = [dict(zip(batch, row, strict=True)) for row in zip(*batch.values(), strict=True)]
         for name, field in self.fields.items():
             for row in rows if crop and field.kind == "ragged" else ():
                 height, width = row[f"{name}_size"]
                 row[name] = row[name][:height, :width]
+            for row in rows if crop and field.kind == "sequence" else ():
+                row[name] = row[name][: row[f"{name}_length"]]
         return rows
 
     def subset(self, indices: Sequence[int] | Array) -> "Source":
@@ -297,6 +300,12 @@ def _wrap(name: str, value: Any, own: Mapping[str, Any], /, **options: Any) -> S
             column_dtype,
             columns.data,
         )
+    elif isinstance(value, Sequences):
+        data, dtype = on_host(value.items)
+        shape = (len(value), *data.shape[1:])
+        native = _native.array_source(
+            _checks.encoded(name), dtype, shape, data.data, "int64", value.offsets.data
+        )
     elif np.ndim(value) == 0:
         raise ArgumentError(
             f"{name}={value!r} is neither a path, nor an array with a row for each sample, nor one "
@@ -328,6 +337,8 @@ def _is_field(option: Option, value: Any) -> bool:
     """Whether a keyword that has an option's name brings data."""
     if option.name in _NEVER_FIELDS or option.takes_path:
         return False
+    if isinstance(value, Sequences):
+        return True
     first = next(iter(value), None) if isinstance(value, list | tuple) else value
     if is_path(first):
         return not isinstance(first, str) or _opens(first)
@@ -341,7 +352,7 @@ def open(*inputs: Any, **fields: Any) -> Source:
     """Opens files and wraps arrays, as one source.
 
     An input is "[FIELD=]PATH[:MEMBER]", a list of those, a NumPy array, a CPU torch tensor, a SciPy
-    sparse matrix, a Source, or a mapping from field names to paths and arrays. A keyword is a field
+    sparse matrix, Sequences, a Source, or a mapping from field names to paths and arrays. A keyword is a field
     too, unless it is one of the options in the signature.
 
     Inputs with the same fields are concatenated, and different fields are joined row by row.

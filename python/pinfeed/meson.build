@@ -30,6 +30,7 @@ package_files = [
   '_queues.py',
   '_sampling.py',
   '_schema.py',
+  '_sequences.py',
   '_settings.py',
   '_source.py',
   '_state.py',

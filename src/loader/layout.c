@@ -95,8 +95,8 @@ static pinfeed_status describe_fields(const pinfeed_source *source, bool index_f
         if (plan->description.kind != PINFEED_FIELD_RAGGED && plan->pad_divisor == 1)
             continue;
         layout->fields[i].size_field = layout->field_count;
-        PF_TRY(add_field(layout, source->fields[i].name, "_size", PINFEED_INT32, (int64_t[]){2}, 1,
-                         error));
+        PF_TRY(add_field(layout, source->fields[i].name, plan->item_width ? "_length" : "_size",
+                         PINFEED_INT32, (int64_t[]){2}, !plan->item_width, error));
     }
     if (!index_field)
         return PINFEED_OK;

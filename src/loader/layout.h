@@ -15,7 +15,7 @@
 typedef struct pf_field_layout {
     pinfeed_tensor largest; /* owns its name */
     pf_plan *plan;
-    size_t size_field;        /* where each row's own height and width go */
+    size_t size_field;        /* where each row's own height and width, or its length, go */
     pinfeed_buffer **outputs; /* the caller's, one for each slot; or NULL */
 
     /* Set once the device is known. */

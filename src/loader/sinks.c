@@ -137,7 +137,8 @@ static void transform_close(pf_sink *sink, uint32_t row) {
     transform_put(sink, row, self_of(sink)->row_scratch);
 }
 
-/* Ragged and CSR rows, packed behind their extent table in the order that they arrive. */
+/* Ragged rows, sequences and CSR rows, packed behind their extent table in the order that they
+ * arrive. */
 
 static uint8_t *reserve(pf_slot_sink *self, uint32_t row, uint32_t height, uint32_t width,
                         size_t bytes) {
@@ -152,13 +153,18 @@ static uint8_t *reserve(pf_slot_sink *self, uint32_t row, uint32_t height, uint3
 static void write_size(const pf_slot_sink *self, uint32_t row, uint64_t height, uint64_t width) {
     size_t field = self->slot->layout->fields[self->field].size_field;
     int32_t size[] = {(int32_t)height, (int32_t)width};
-    memcpy(pf_slot_staging(self->slot, field) + row * sizeof size, size, sizeof size);
+    size_t bytes = self->plan->item_width ? sizeof *size : sizeof size;
+    memcpy(pf_slot_staging(self->slot, field) + row * bytes, size, bytes);
 }
 
 static void *ragged_open(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
     pf_slot_sink *self = self_of(sink);
     const pinfeed_plan *description = &self->plan->description;
     write_size(self, row, height, width);
+    if (self->plan->item_width) {
+        width = height * (uint32_t)self->plan->item_width;
+        height = 1;
+    }
     return reserve(self, row, height, width,
                    description->channels * pinfeed_dtype_size(description->input_dtype) * height *
                        width);

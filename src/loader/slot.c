@@ -227,11 +227,10 @@ static void fit_largest_row(pf_slot *slot, size_t index) {
         height = PF_MAX(height, extents[row].height);
         width = PF_MAX(width, extents[row].width);
     }
-    field->height = pf_round_up(height, plan->pad_divisor);
-    field->width = pf_round_up(width, plan->pad_divisor);
-    size_t height_axis = plan->description.channels_first ? 2 : 1;
-    field->tensor.shape[height_axis] = (int64_t)field->height;
-    field->tensor.shape[height_axis + 1] = (int64_t)field->width;
+    field->height = height;
+    field->width = width;
+    pf_plan_pad(plan, &field->height, &field->width);
+    pf_plan_fit_shape(plan, field->height, field->width, field->tensor.shape + 1);
 }
 
 void pf_slot_settle(pf_slot *slot) {

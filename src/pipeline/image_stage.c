@@ -142,17 +142,9 @@ static pinfeed_status read_image(image_reader *self, pinfeed_error *error) {
 }
 
 static void fill_with_zeros(const pinfeed_source *source, pf_sink *const *sinks, uint32_t row) {
-    for (size_t i = 0; i < source->field_count; i++) {
-        const pinfeed_field *field = &source->fields[i];
-        if (!sinks[i])
-            continue;
-        /* A ragged row shrinks to one pixel. */
-        size_t bytes = field->kind == PINFEED_FIELD_DENSE
-                           ? pf_field_bytes(field)
-                           : (size_t)field->shape[2] * pinfeed_dtype_size(field->dtype);
-        memset(sinks[i]->open(sinks[i], row, 1, 1), 0, bytes);
-        sinks[i]->close(sinks[i], row);
-    }
+    for (size_t i = 0; i < source->field_count; i++)
+        if (sinks[i])
+            pf_put_zeros(sinks[i], &source->fields[i], row);
 }
 
 static pinfeed_status read_samples(pinfeed_source *source, void *reader, const pf_request *request,

@@ -5,6 +5,7 @@
 #include "base/util.h"
 #include "source/combine.h"
 #include "source/fields.h"
+#include "source/sequences.h"
 #include "source/stored.h"
 
 #include <stdio.h>
@@ -76,6 +77,8 @@ static pinfeed_status wrap(const void *sized, pinfeed_source **out, pinfeed_erro
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "%s has %u axes; it needs from 1 to %d, the first for the samples", label,
                        given.ndim, PINFEED_MAX_DIMS);
+    if (given.row_pointers && !given.columns && !given.column_dtype)
+        return pf_sequences_create(&given, label, out, error);
     if (given.row_pointers || given.columns || given.stored_values)
         return wrap_csr(&given, label, out, error);
 

@@ -57,20 +57,21 @@ static pinfeed_status lend_rows(const callback_source *self, callback_reader *re
     return PINFEED_OK;
 }
 
-static pinfeed_status put_ragged(const pinfeed_field *field, const pinfeed_row *written,
-                                 const void *pixels, pf_sink *sink, uint32_t row,
+static pinfeed_status check_size(const pinfeed_field *field, const pinfeed_row *written,
                                  pinfeed_error *error) {
-    if (!written->height || !written->width || written->height > field->shape[0] ||
-        written->width > field->shape[1])
+    if (field->kind == PINFEED_FIELD_SEQUENCE && written->height > field->shape[0])
+        return PF_FAIL(
+            error, PINFEED_ERROR_DATA,
+            "the callback gave field '%s' the length %u; set a height from 0 to %" PRId64,
+            field->name, written->height, field->shape[0]);
+    if (field->kind == PINFEED_FIELD_RAGGED &&
+        (!written->height || !written->width || written->height > field->shape[0] ||
+         written->width > field->shape[1]))
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the callback gave field '%s' the size %ux%u; set a height and width from "
                        "1x1 to %" PRId64 "x%" PRId64,
                        field->name, written->height, written->width, field->shape[0],
                        field->shape[1]);
-    size_t pixel_bytes = (size_t)field->shape[2] * pinfeed_dtype_size(field->dtype);
-    memcpy(sink->open(sink, row, written->height, written->width), pixels,
-           pixel_bytes * written->height * written->width);
-    sink->close(sink, row);
     return PINFEED_OK;
 }
 
@@ -91,13 +92,13 @@ static pinfeed_status read_sample(const callback_source *self, callback_reader *
         const field_scratch *scratch = &reader->fields[i];
         if (!sinks[i])
             continue;
+        const pinfeed_row *written = &reader->rows[i];
+        PF_TRY(check_size(&self->fields[i], written, error));
         if (scratch->in_sink)
             sinks[i]->close(sinks[i], sample->row);
-        else if (self->fields[i].kind == PINFEED_FIELD_DENSE)
-            sinks[i]->put(sinks[i], sample->row, scratch->room);
         else
-            PF_TRY(put_ragged(&self->fields[i], &reader->rows[i], scratch->room, sinks[i],
-                              sample->row, error));
+            pf_put_row(sinks[i], &self->fields[i], sample->row, written->height, written->width,
+                       scratch->room);
     }
     return PINFEED_OK;
 }
@@ -168,8 +169,8 @@ static const char *field_problem(const pinfeed_source *source, const pinfeed_fie
     size_t bytes;
     if (pf_field_position(source, field->name) < source->field_count)
         return "appears twice; give each field its own name";
-    if (field->kind != PINFEED_FIELD_DENSE && field->kind != PINFEED_FIELD_RAGGED)
-        return "must be dense or ragged";
+    if (field->kind != PINFEED_FIELD_DENSE && !pf_varying_axes(field))
+        return "must be dense or ragged, or a sequence";
     if (!pinfeed_dtype_size(field->dtype))
         return "has no valid dtype; set one";
     if (field->ndim >= PINFEED_MAX_DIMS)
@@ -179,6 +180,8 @@ static const char *field_problem(const pinfeed_source *source, const pinfeed_fie
     if (field->kind == PINFEED_FIELD_RAGGED &&
         (field->ndim != 3 || field->shape[0] > INT32_MAX || field->shape[1] > INT32_MAX))
         return "is ragged, so its shape must be the largest height and width, and the channels";
+    if (field->kind == PINFEED_FIELD_SEQUENCE && (!field->ndim || field->shape[0] > INT32_MAX))
+        return "is a sequence, so its shape must begin with the largest length";
     if (!all_named(field->class_names, field->class_count) ||
         !all_named(field->column_names, column_count(field)))
         return "has a NULL among its class or column names";
@@ -197,6 +200,8 @@ static pinfeed_status add_field(callback_source *self, const void *sized, pinfee
     pinfeed_field *field = &self->fields[self->base.field_count++];
     *field = given;
     field->max_stored_values = 0;
+    field->role = PINFEED_ROLE_NONE;
+    field->view_of = NULL;
     field->name = strdup(given.name);
     field->class_names =
         given.class_count ? pf_copy_names(given.class_names, given.class_count) : NULL;

@@ -372,7 +372,7 @@ static void append_label(pinfeed_error *error, const char *const *labels, size_t
 }
 
 static void append_field(pinfeed_error *error, const pinfeed_field *field) {
-    static const char *const kinds[] = {"", "mixed-size ", "sparse "};
+    static const char *const kinds[] = {"", "mixed-size ", "sparse ", "variable-length "};
     pf_error_append(error, " has %s%s rows of shape %s", kinds[field->kind],
                     pinfeed_dtype_name(field->dtype),
                     pf_shape_text(field->shape, field->ndim).text);
@@ -381,7 +381,7 @@ static void append_field(pinfeed_error *error, const pinfeed_field *field) {
 static bool same_layout(const pinfeed_field *a, const pinfeed_field *b) {
     if (a->kind != b->kind || a->dtype != b->dtype || a->ndim != b->ndim)
         return false;
-    for (uint32_t axis = a->kind == PINFEED_FIELD_RAGGED ? 2 : 0; axis < a->ndim; axis++)
+    for (uint32_t axis = pf_varying_axes(a); axis < a->ndim; axis++)
         if (a->shape[axis] != b->shape[axis])
             return false;
     return true;
@@ -412,10 +412,8 @@ static pinfeed_status merge_field(pinfeed_field *merged, const pinfeed_field *ow
                         columns_clash ? "column" : "class");
         return PINFEED_ERROR_DATA;
     }
-    if (own->kind == PINFEED_FIELD_RAGGED) {
-        merged->shape[0] = PF_MAX(merged->shape[0], own->shape[0]);
-        merged->shape[1] = PF_MAX(merged->shape[1], own->shape[1]);
-    }
+    for (uint32_t axis = 0; axis < pf_varying_axes(own); axis++)
+        merged->shape[axis] = PF_MAX(merged->shape[axis], own->shape[axis]);
     merged->max_stored_values = PF_MAX(merged->max_stored_values, own->max_stored_values);
     if (!merged->column_names)
         merged->column_names = own->column_names;

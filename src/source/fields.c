@@ -31,11 +31,32 @@ const char **pf_copy_names(const char *const *names, size_t count) {
     return copy;
 }
 
-size_t pf_field_bytes(const pinfeed_field *field) {
+size_t pf_row_bytes(const pinfeed_field *field, uint32_t height, uint32_t width) {
     size_t bytes = pinfeed_dtype_size(field->dtype);
+    uint32_t varying = pf_varying_axes(field);
     for (uint32_t axis = 0; axis < field->ndim; axis++)
-        bytes *= (size_t)field->shape[axis];
+        bytes *= axis >= varying ? (size_t)field->shape[axis] : axis ? width : height;
     return bytes;
+}
+
+size_t pf_field_bytes(const pinfeed_field *field) {
+    return pf_row_bytes(field, (uint32_t)field->shape[0], (uint32_t)field->shape[1]);
+}
+
+void pf_put_row(pf_sink *sink, const pinfeed_field *field, uint32_t row, uint32_t height,
+                uint32_t width, const void *bytes) {
+    if (field->kind == PINFEED_FIELD_DENSE) {
+        sink->put(sink, row, bytes);
+        return;
+    }
+    memcpy(sink->open(sink, row, height, width), bytes, pf_row_bytes(field, height, width));
+    sink->close(sink, row);
+}
+
+void pf_put_zeros(pf_sink *sink, const pinfeed_field *field, uint32_t row) {
+    uint32_t side = field->kind != PINFEED_FIELD_SEQUENCE;
+    memset(sink->open(sink, row, side, side), 0, pf_row_bytes(field, side, side));
+    sink->close(sink, row);
 }
 
 uint64_t pf_hash_field(uint64_t hash, const pinfeed_field *field) {

@@ -9,8 +9,20 @@ pinfeed_status pf_check_field_name(const char *name, pinfeed_error *error);
 /* A copy of `count` strings in one allocation, to end with free(). NULL when out of memory. */
 const char **pf_copy_names(const char *const *names, size_t count);
 
-/* The bytes of a dense row, or of the largest ragged one. */
+/* How many of the first axes differ from row to row. */
+static inline uint32_t pf_varying_axes(const pinfeed_field *field) {
+    return field->kind == PINFEED_FIELD_RAGGED ? 2 : field->kind == PINFEED_FIELD_SEQUENCE;
+}
+
+/* The bytes of a dense row, or of the largest of those that vary. */
 size_t pf_field_bytes(const pinfeed_field *field);
+/* The bytes of a row whose size is as a sink's open() takes it. */
+size_t pf_row_bytes(const pinfeed_field *field, uint32_t height, uint32_t width);
+/* Gives a sink such a row, of any kind but CSR. */
+void pf_put_row(pf_sink *sink, const pinfeed_field *field, uint32_t row, uint32_t height,
+                uint32_t width, const void *bytes);
+/* Gives it zeros: one pixel of a ragged field, and nothing of a sequence. */
+void pf_put_zeros(pf_sink *sink, const pinfeed_field *field, uint32_t row);
 
 /* Folds a field's type and shape into a hash. Its name is not part of the data. */
 uint64_t pf_hash_field(uint64_t hash, const pinfeed_field *field);

@@ -85,6 +85,8 @@ static pinfeed_status read_given(void *user, int64_t index, uint64_t random_key,
 
 pinfeed_status pinfeed_source_for_rows(const pinfeed_field *field, uint32_t most_rows,
                                        pinfeed_source **out, pinfeed_error *error) {
+    if (field && field->kind == PINFEED_FIELD_SEQUENCE)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "rows to transform must be dense or ragged");
     PF_TRY(pinfeed_source_from_callbacks(PINFEED_CALLBACKS(.fields = field, .field_count = 1,
                                                            .length = most_rows, .read = read_given),
                                          out, error));

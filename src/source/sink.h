@@ -29,8 +29,9 @@ struct pf_sink {
     /* Dense: takes each sample's row from base + index * stride. */
     void (*gather)(pf_sink *sink, const void *base, size_t stride, const pf_sample *samples,
                    size_t count);
-    /* Dense or ragged: lends room for exactly one row, which close() takes. A ragged row is opened
-     * once, with a size within the field's bounds; a dense one ignores the size. After a failure
+    /* All but CSR: lends room for exactly one row, which close() takes. A ragged row is opened
+     * once, with a size within the field's bounds, and so is a sequence, with its length for the
+     * height and any width. A dense one ignores the size. After a failure
      * there is no need to close. */
     void *(*open)(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width);
     void (*close)(pf_sink *sink, uint32_t row);

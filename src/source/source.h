@@ -73,8 +73,8 @@ struct pinfeed_source {
     atomic_size_t references;
     const char *format; /* static */
     int64_t length;
-    /* The implementation owns these. A ragged field NAME needs no companion: the loader adds
-     * NAME_size. */
+    /* The implementation owns these. A ragged field or a sequence needs no companion: the loader
+     * adds NAME_size or NAME_length. */
     const pinfeed_field *fields;
     size_t field_count;
     size_t reader_bytes;

@@ -150,6 +150,12 @@ def test_images_of_mixed_size_and_a_damaged_one_give_the_hosts_bits(tmp_path, la
     assert stats["device_transforms"] != YOUNG and stats["skipped"]
 
 
+def test_sequences_arrive_even_in_a_batch_of_empty_ones():
+    rows = [IMAGES[0, 0, :length] for length in (2, 7, 0, 1, 0, 0, 0, 0, 3)]
+    for options in {}, {"pad_value": 3, **NORMALISE}:
+        compare_with_host(pinfeed.open(x=pinfeed.Sequences(rows)), "x", **options)
+
+
 def test_sparse_rows_expand_on_the_device():
     counts = pinfeed.open(x=scipy.sparse.csr_matrix(COUNTS))
     stats = compare_with_host(counts, "x")

@@ -40,6 +40,11 @@ def compare_with_host(source, field, sharding=ROWS, tolerance=0, **options):
     return loader.stats()
 
 
+def test_sequences_arrive_even_in_a_batch_of_empty_ones():
+    rows = [IMAGES[0, 0, :length] for length in (2, 7, 0, 1) * 2 + (0,) * 8]
+    compare_with_host(pinfeed.open(x=pinfeed.Sequences(rows)), "x")
+
+
 @pytest.mark.parametrize("options", [{}, {"num_workers": 0}, {"non_blocking": False}])
 @pytest.mark.parametrize("place", [None, jax.devices()[2], ROWS, ROWS_AND_HEIGHT, REPLICATED])
 def test_batches_lie_where_they_were_asked_for_and_can_be_kept(place, options):

@@ -75,6 +75,29 @@ TEST(samples_are_read_by_index) {
     assert_int_equal(data.destroyed, 1);
 }
 
+static pinfeed_status read_sequence(void *user, int64_t index, uint64_t key, pinfeed_row *rows,
+                                    pinfeed_error *problem) {
+    (void)user, (void)key, (void)problem;
+    rows->height = (uint32_t)index;
+    memcpy(rows->data, "abc", 3);
+    return PINFEED_OK;
+}
+
+TEST(a_sequence_has_its_length_for_a_height) {
+    pinfeed_field text = PINFEED_FIELD(.name = "text", .kind = PINFEED_FIELD_SEQUENCE,
+                                       .dtype = PINFEED_UINT8, .ndim = 1, .shape = {3});
+    pinfeed_source *source;
+    assert_ok(pinfeed_source_from_callbacks(
+        PINFEED_CALLBACKS(.fields = &text, .field_count = 1, .length = 5, .read = read_sequence),
+        &source, &error));
+    char rows[9];
+    assert_ok(read_field(source, "text", (int64_t[]){2, 0, 3}, 3, rows));
+    assert_memory_equal(rows, "ab\0\0\0\0abc", sizeof rows);
+    assert_fails(read_field(source, "text", (int64_t[]){4}, 1, rows), PINFEED_ERROR_DATA,
+                 "the length 4");
+    pinfeed_source_release(source);
+}
+
 TEST(a_stream_ends_and_restarts) {
     dataset data = {0};
     pinfeed_source *source, *other;
@@ -111,6 +134,7 @@ TEST(a_refused_source_is_not_destroyed) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_are_read_by_index),
+        cmocka_unit_test(a_sequence_has_its_length_for_a_height),
         cmocka_unit_test(a_stream_ends_and_restarts),
         cmocka_unit_test(a_refused_source_is_not_destroyed),
     };

@@ -15,6 +15,7 @@ static const char *kind_name(pinfeed_field_kind kind) {
     switch (kind) {
     case PINFEED_FIELD_RAGGED: return "ragged";
     case PINFEED_FIELD_CSR: return "csr";
+    case PINFEED_FIELD_SEQUENCE: return "sequence";
     default: return "dense";
     }
 }
@@ -42,7 +43,9 @@ static void print_source(const pinfeed_source *source) {
         fputs("  ", stdout);
         text_print_padded(stdout, field->name, 12);
         printf(" %-10s %s%s", pinfeed_dtype_name(field->dtype),
-               field->kind == PINFEED_FIELD_RAGGED ? "mixed sizes up to " : "",
+               field->kind == PINFEED_FIELD_RAGGED     ? "mixed sizes up to "
+               : field->kind == PINFEED_FIELD_SEQUENCE ? "mixed lengths up to "
+                                                       : "",
                field->ndim ? shape_text(field->shape, field->ndim).text : "scalar");
         if (field->kind == PINFEED_FIELD_CSR)
             printf(", sparse with up to %" PRId64 " values in a row", field->max_stored_values);

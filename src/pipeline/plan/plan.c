@@ -80,7 +80,8 @@ static pinfeed_status find_axes(pf_plan *plan, const pinfeed_field *field, pinfe
     pinfeed_plan *description = &plan->description;
     pf_shape_string shape = pf_shape_text(field->shape, field->ndim);
     uint32_t axes = field->ndim;
-    bool pads = plan->pad_divisor > 1;
+    bool is_sequence = field->kind == PINFEED_FIELD_SEQUENCE;
+    bool pads = !is_sequence && (plan->pad_divisor > 1 || field->kind == PINFEED_FIELD_RAGGED);
     if (description->channels_first && axes < 2)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the CHW layout needs rows with a height and a width, but their shape is "
@@ -92,12 +93,21 @@ static pinfeed_status find_axes(pf_plan *plan, const pinfeed_field *field, pinfe
                        "their shape is %s; leave out the pad divisor",
                        shape.text);
 
-    bool grey = axes == 2 && (pads || description->channels_first);
+    bool grey = is_sequence ? axes == 1 : axes == 2 && (pads || description->channels_first);
     description->channels = axes > 0 && !grey ? (uint64_t)field->shape[--axes] : 1;
     description->width = axes > 0 ? (uint64_t)field->shape[--axes] : 1;
     description->height = 1;
     while (axes > 0)
         description->height *= (uint64_t)field->shape[--axes];
+    if (is_sequence) {
+        description->width *= description->height;
+        description->height = plan->item_width = 1;
+        for (uint32_t axis = 1; axis + 1 < field->ndim; axis++)
+            plan->item_width *= (uint64_t)field->shape[axis];
+        if (!plan->item_width || description->width > INT32_MAX)
+            return PF_FAIL(error, PINFEED_ERROR_DATA, "sequences of shape %s are empty or too long",
+                           shape.text);
+    }
 
     if (description->swap_rb && field->kind == PINFEED_FIELD_CSR)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
@@ -110,24 +120,35 @@ static pinfeed_status find_axes(pf_plan *plan, const pinfeed_field *field, pinfe
     return PINFEED_OK;
 }
 
+void pf_plan_pad(const pf_plan *plan, uint64_t *height, uint64_t *width) {
+    *height = plan->item_width ? 1 : pf_round_up(*height, plan->pad_divisor);
+    *width = pf_round_up(*width, plan->pad_divisor * PF_MAX(plan->item_width, 1));
+}
+
+void pf_plan_fit_shape(const pf_plan *plan, uint64_t height, uint64_t width, int64_t *shape) {
+    shape += plan->description.channels_first;
+    shape[0] = (int64_t)(plan->item_width ? width / plan->item_width : height);
+    if (!plan->item_width)
+        shape[1] = (int64_t)width;
+}
+
 static pinfeed_status shape_output(pf_plan *plan, const pinfeed_field *field,
                                    pinfeed_error *error) {
     const pinfeed_plan *description = &plan->description;
-    plan->output_height = pf_round_up(description->height, plan->pad_divisor);
-    plan->output_width = pf_round_up(description->width, plan->pad_divisor);
+    plan->output_height = description->height;
+    plan->output_width = description->width;
+    pf_plan_pad(plan, &plan->output_height, &plan->output_width);
 
     int64_t *stored_axes = plan->shape;
     uint32_t kept = field->ndim;
     if (description->channels_first) {
         *stored_axes++ = (int64_t)description->channels;
-        kept -= field->ndim > 2;
+        kept -= field->ndim > 2 || plan->item_width;
     }
     memcpy(stored_axes, field->shape, kept * sizeof *stored_axes);
     plan->ndim = kept + description->channels_first;
-    if (plan->pad_divisor > 1) {
-        stored_axes[0] = (int64_t)plan->output_height;
-        stored_axes[1] = (int64_t)plan->output_width;
-    }
+    if (plan->pad_divisor > 1)
+        pf_plan_fit_shape(plan, plan->output_height, plan->output_width, plan->shape);
     if (!pf_shape_bytes(description->output_dtype, plan->shape, plan->ndim,
                         &plan->output_row_bytes))
         return PF_FAIL(error, PINFEED_ERROR_DATA,
@@ -246,9 +267,10 @@ static pinfeed_status fill_plan(pf_plan *plan, const pinfeed_field *field,
                                 const pinfeed_transform *transform, pinfeed_error *error) {
     plan->description = (pinfeed_plan){
         .struct_size = sizeof(pinfeed_plan),
-        .kind = field->kind,
+        .kind = field->kind == PINFEED_FIELD_SEQUENCE ? PINFEED_FIELD_RAGGED : field->kind,
         .normalize_total = transform->normalize_total,
-        .pad_value = transform->pad_value,
+        .pad_value = transform->pad_value != 0 || field->pad_value == 0 ? transform->pad_value
+                                                                        : field->pad_value,
         .swap_rb = transform->swap_rb,
         .log1p = transform->log1p,
         .channels_first = transform->layout == PINFEED_LAYOUT_CHW,

@@ -12,7 +12,9 @@ typedef struct pf_plan {
     pinfeed_plan description; /* for a backend */
     bool identity;            /* dense, and the bytes arrive unchanged: there is nothing to run */
     uint32_t pad_divisor;     /* at least 1 */
-    uint32_t ndim;            /* of an output row; the shape is the largest, padding included */
+    /* A sequence is one line of a ragged plan, with this many pixels for each item; else 0. */
+    uint64_t item_width;
+    uint32_t ndim; /* of an output row; the shape is the largest, padding included */
     int64_t shape[PINFEED_MAX_DIMS - 1];
     uint64_t output_height; /* description.height and .width, padded */
     uint64_t output_width;
@@ -29,6 +31,11 @@ pinfeed_status pf_plan_create(const pinfeed_field *field, const pinfeed_transfor
 void pf_plan_destroy(pf_plan *plan);
 /* Whether the mean or the std seems meant for pixels from 0 to 1, on bytes. If so, it says why. */
 bool pf_plan_doubts_units(const pf_plan *plan, const pinfeed_field *field, pinfeed_error *doubt);
+
+/* Rounds a size, as the description counts it, up to what the pad divisor asks for. */
+void pf_plan_pad(const pf_plan *plan, uint64_t *height, uint64_t *width);
+/* Sets the axes of an output row's shape that such a size decides. */
+void pf_plan_fit_shape(const pf_plan *plan, uint64_t height, uint64_t width, int64_t *shape);
 
 /* Where a row goes. */
 typedef struct pf_row_output {
