@@ -45,8 +45,8 @@ typedef struct pinfeed_field {
 #define PINFEED_FIELD(...) ((pinfeed_field){.struct_size = sizeof(pinfeed_field), __VA_ARGS__})
 
 typedef enum pinfeed_io PINFEED_OPEN {
-    PINFEED_IO_AUTO = 0,
-    PINFEED_IO_MAP = 1, /* fastest; truncating a file while it is mapped raises SIGBUS */
+    PINFEED_IO_AUTO = 0, /* maps, but reads what is larger than the memory */
+    PINFEED_IO_MAP = 1,  /* fastest; truncating a file while it is mapped raises SIGBUS */
     PINFEED_IO_READ = 2
 } pinfeed_io;
 

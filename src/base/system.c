@@ -97,13 +97,21 @@ static uint64_t cgroup_limit(const char *root, const char *controller, limit_rea
     return least;
 }
 
-uint64_t pf_available_memory(const char *root) {
-    uint64_t kib = read_number(root, "proc/meminfo", "MemAvailable:");
+static uint64_t limited_memory(const char *root, const char *label) {
+    uint64_t kib = read_number(root, "proc/meminfo", label);
     uint64_t available = kib != UNLIMITED
                              ? kib * PF_KIB
                              : (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t limit = cgroup_limit(root, "memory", memory_limit);
     return PF_MIN(available, limit);
+}
+
+uint64_t pf_available_memory(const char *root) {
+    return limited_memory(root, "MemAvailable:");
+}
+
+uint64_t pf_total_memory(const char *root) {
+    return limited_memory(root, "MemTotal:");
 }
 
 uint32_t pf_cpu_quota(const char *root) {

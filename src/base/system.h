@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 uint64_t pf_available_memory(const char *root);
+uint64_t pf_total_memory(const char *root);
 
 /* The CPU quota, rounded up to whole CPUs; 0 if there is none. */
 uint32_t pf_cpu_quota(const char *root);

@@ -20,6 +20,7 @@ _Static_assert(sizeof(tar_header) == BLOCK, "a header fills one block");
 /* What extension headers say about the next member. A name is unset while it is empty. */
 typedef struct walk {
     pf_file *file;
+    pf_skim skim;
     pinfeed_error *error;
     uint64_t position;
     pf_bytes name;
@@ -139,6 +140,7 @@ static pinfeed_status read_extension(walk *w, char type, uint64_t size) {
     if (!pf_bytes_reserve(&w->extension, size + 1))
         return PF_NO_MEMORY(w->error);
     const char *text = w->extension.data;
+    pf_skim_to(&w->skim, w->position + BLOCK, size);
     PF_TRY(pf_file_read(w->file, w->position + BLOCK, w->extension.data, size, w->error));
     if (type == 'L' || type == 'K')
         return set_text(w, type == 'L' ? &w->name : &w->target, text, size);
@@ -197,6 +199,7 @@ static pinfeed_status walk_members(walk *w, pf_tar_visitor *visit, void *user) {
     while (w->position + BLOCK <= pf_file_size(w->file)) {
         tar_header header;
         PF_TRY(pf_progress_step("indexing", w->position, pf_file_size(w->file), w->error));
+        pf_skim_to(&w->skim, w->position, BLOCK);
         PF_TRY(pf_file_read(w->file, w->position, &header, BLOCK, w->error));
         /* Archives that were joined with cat carry on after their end marks. */
         ended = is_zero(&header);
@@ -222,7 +225,7 @@ static pinfeed_status walk_members(walk *w, pf_tar_visitor *visit, void *user) {
 }
 
 pinfeed_status pf_tar_walk(pf_file *file, pf_tar_visitor *visit, void *user, pinfeed_error *error) {
-    walk w = {.file = file, .error = error};
+    walk w = {.file = file, .skim.file = file, .error = error};
     pf_progress_path(pf_file_path(file));
     pinfeed_status status = walk_members(&w, visit, user);
     free(w.name.data);

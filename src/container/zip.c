@@ -194,6 +194,7 @@ pinfeed_status pf_zip_peek(const pf_zip *zip, const pf_zip_entry *entry, uint8_t
 static pinfeed_status check_crc(pf_file *member, uint32_t expected, pinfeed_error *error) {
     const uint8_t *data = pf_file_data(member);
     uint64_t size = pf_file_size(member);
+    pf_file_expect(member, 0, size);
     uint32_t crc = data ? pf_crc32(0, data, size) : 0;
     uint8_t piece[64 * PF_KIB];
     for (uint64_t at = 0; !data && at < size; at += sizeof piece) {

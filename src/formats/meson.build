@@ -1,5 +1,5 @@
 library_sources += files('archive.c', 'array.c', 'image_files.c', 'label_text.c', 'npz_archive.c',
-  'scipy.c', 'list/csv.c', 'list/layout.c', 'shards/index.c')
+  'scipy.c', 'list/csv.c', 'list/layout.c', 'shards/index.c', 'shards/scouts.c')
 
 # The table of formats: NAME.c defines pf_NAME_format. The first to recognise an input takes it, so
 # those with weak signatures come last.

@@ -27,9 +27,12 @@ struct pf_scheduler {
     uint32_t busy_workers;
     uint32_t slots_to_pad;
     bool stream_busy;
+    bool first_alone;   /* a local disk may be cold, so it serves only the first batch until that is
+                           read */
     uint32_t cold_runs; /* give hints for this many more */
 
-    pf_cursor hinted; /* how far the source has been told */
+    pf_cursor hinted;   /* how far the source has been told */
+    uint64_t hint_rows; /* how far ahead; for a local disk it grows after the first batch */
     pthread_cond_t workers_idle;
     pf_budget cache_budget;
 };
@@ -52,6 +55,11 @@ pinfeed_status pf_scheduler_create(const pf_scheduler_parts *parts, pf_cursor st
                                 .statistics = parts->statistics,
                                 .workers_idle = PTHREAD_COND_INITIALIZER,
                                 .cache_budget = {parts->cache_bytes}};
+    /* The disk may be cold, and a row that has no hint would load the megabyte around it. */
+    uint32_t runs = (uint32_t)pf_divide_up(parts->layout->rows, parts->tuning->run_rows);
+    scheduler->cold_runs = PF_MAX(runs, count_workers(scheduler));
+    scheduler->first_alone = parts->source->traits.hints == PF_HINTS_WHEN_COLD;
+    scheduler->hint_rows = scheduler->first_alone ? 0 : parts->tuning->hint_rows;
     pf_scheduler_resume(scheduler, start);
     scheduler->workers = calloc(count_workers(scheduler), sizeof(pf_worker *));
     if (!scheduler->workers)
@@ -117,6 +125,7 @@ static void open_runs(const pf_scheduler *scheduler, pf_slot *slot) {
 static pf_slot *begin_slot(pf_scheduler *scheduler, int cpu) {
     pf_step step;
     if (!scheduler->slots->free || scheduler->stream_busy ||
+        (scheduler->first_alone && scheduler->slots->queued) ||
         !pf_tuning_has_room(&scheduler->tuning, &scheduler->pace, scheduler->slots->queued) ||
         !find_step(scheduler, &step))
         return NULL;
@@ -151,8 +160,10 @@ static void claim_hints(pf_scheduler *scheduler, pf_job *job) {
     here.position += job->first_row * world_size;
     if (hinted->epoch != here.epoch || hinted->position < here.position)
         *hinted = here;
-    uint64_t limit =
-        PF_MIN(here.position + scheduler->tuning.hint_rows * world_size, scheduler->length);
+    scheduler->hint_rows = scheduler->first_alone ? job->count
+                                                  : PF_MIN(scheduler->hint_rows + job->count,
+                                                           scheduler->tuning.hint_rows);
+    uint64_t limit = PF_MIN(here.position + scheduler->hint_rows * world_size, scheduler->length);
     if (hinted->position >= limit)
         return;
     job->hint_row = (uint32_t)((hinted->position - job->slot->step.start.position) / world_size);
@@ -188,6 +199,7 @@ static bool claim(pf_scheduler *scheduler, pf_job *job) {
 
 /* Every run of the slot has ended. */
 static void end_pass(pf_scheduler *scheduler, pf_slot *slot) {
+    scheduler->first_alone = false;
     if (slot->state == PF_SLOT_PADDING) {
         scheduler->slots_to_pad--;
     } else if (slot->error.status == PINFEED_OK) {

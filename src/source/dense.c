@@ -246,6 +246,7 @@ static pinfeed_status reorder(dense_source *self, pinfeed_error *error) {
     uint8_t *rows = pf_alloc_aligned(bytes);
     if (!rows)
         return PF_NO_MEMORY(error);
+    pf_file_expect(self->array.file, self->array.offset, bytes);
     pf_sample samples[TILE_ROWS];
     for (int64_t first = 0; first < self->base.length; first += TILE_ROWS) {
         size_t count = (size_t)PF_MIN(self->base.length - first, TILE_ROWS);

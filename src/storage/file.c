@@ -10,7 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NEIGHBOUR_GAP = 4096 };
+enum { NEIGHBOUR_GAP = 4096, LONG_RANGE = 1 << 20 };
+/* A walk is crowded once its steps have fallen short of this many pages, by that many in all. */
+enum { SKIM_PAGE = 4096, SHORT_STEP = 5, CROWDED = 32 };
 /* Saved state depends on these. */
 enum { HASH_WHOLE_UP_TO = 1 << 20, HASH_PIECES = 32, HASH_PIECE = 4096 };
 
@@ -163,6 +165,7 @@ pinfeed_status pf_file_view(pf_file *file, uint64_t offset, size_t size, const u
     *copy = NULL;
     PF_TRY(pf_file_check_range(file, offset, size, error));
     if (file->data) {
+        pf_file_expect(file, offset, size);
         *bytes = file->data + offset;
         return PINFEED_OK;
     }
@@ -198,6 +201,28 @@ void pf_file_hint(pf_file *file, uint64_t offset, size_t size) {
         file->storage->calls->hint(&file->stored, offset, size);
 }
 
+void pf_file_expect(pf_file *file, uint64_t offset, uint64_t size) {
+    if (!file->data || pf_file_hint_use(file) != PF_HINTS_WHEN_COLD ||
+        pf_file_check_range(file, offset, size, NULL) != PINFEED_OK)
+        return;
+    /* Headers must not count as rows, or a walk over them would end by loading the whole file. */
+    if (size < LONG_RANGE)
+        pf_ask_for_pages(file->data + offset, size);
+    else
+        pf_file_hint(file, offset, size);
+}
+
+void pf_skim_to(pf_skim *skim, uint64_t offset, uint64_t size) {
+    uint64_t page = (offset + size - 1) / SKIM_PAGE, step = page - skim->page;
+    if (!step)
+        return;
+    skim->page = page;
+    skim->crowd += SHORT_STEP;
+    skim->crowd = PF_MIN(skim->crowd - PF_MIN(skim->crowd, step), (uint64_t)2 * CROWDED);
+    if (skim->crowd < CROWDED)
+        pf_file_expect(skim->file, offset, size);
+}
+
 void pf_hints_add(pf_hints *hints, uint64_t offset, uint64_t size) {
     if (hints->end > hints->start && offset <= hints->end + NEIGHBOUR_GAP &&
         offset + size + NEIGHBOUR_GAP >= hints->start) {
@@ -226,6 +251,8 @@ pinfeed_status pf_file_fingerprint(pf_file *file, uint64_t offset, uint64_t size
                             : (uint64_t)((__uint128_t)(size - HASH_PIECE) * i / (HASH_PIECES - 1));
         uint8_t piece[HASH_PIECE];
         size_t length = PF_MIN(size - at, sizeof piece);
+        if (!whole)
+            pf_file_expect(file, offset + at, length);
         PF_TRY(pf_file_read(file, offset + at, piece, length, error));
         *hash = pf_hash_bytes(*hash, piece, length);
     }

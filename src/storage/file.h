@@ -46,6 +46,20 @@ pf_hint_use pf_file_hint_use(const pf_file *file);
 /* The range will be read soon. */
 void pf_file_hint(pf_file *file, uint64_t offset, size_t size);
 
+/* The range is about to be read, though no hint announced it. A fault on a cold mapped file would
+ * load the megabyte around it, so this asks for just the range. It costs a system call. */
+void pf_file_expect(pf_file *file, uint64_t offset, uint64_t size);
+
+/* pf_file_expect() for a walk from header to header. Where those lie so close that they are much of
+ * the file, it leaves the kernel to read ahead. Start it with `{.file = file}`. */
+typedef struct pf_skim {
+    pf_file *file;
+    uint64_t page;  /* of the last header */
+    uint64_t crowd; /* rises with each short step, and falls with each long one */
+} pf_skim;
+
+void pf_skim_to(pf_skim *skim, uint64_t offset, uint64_t size);
+
 /* Merges neighbouring ranges into one hint. Start it with `{.file = file}`. */
 typedef struct pf_hints {
     pf_file *file;

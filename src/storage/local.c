@@ -156,8 +156,9 @@ static pinfeed_status open_to_keep(pinfeed_stored_file *file, local_file *own,
     file->size = (uint64_t)own->facts.st_size;
     own->descriptor = -1;
     pinfeed_status status = PINFEED_OK;
-    if (file->io != PINFEED_IO_READ && file->size &&
-        pf_mapping_open(&own->mapping, descriptor, file->size))
+    bool maps =
+        file->io == PINFEED_IO_AUTO ? pf_mapping_pays(file->size) : file->io != PINFEED_IO_READ;
+    if (maps && file->size && pf_mapping_open(&own->mapping, descriptor, file->size))
         file->data = own->mapping.data;
     else if (pf_take_one(&descriptors, descriptor_allowance()))
         own->descriptor = descriptor;

@@ -13,6 +13,7 @@ typedef struct spy {
     atomic_int surprises; /* reads of a sample that was never hinted */
     atomic_bool slow_hint;
     int read_ms;
+    atomic_int reads_with_the_first, hints_before_the_first;
 } spy;
 
 static void hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count) {
@@ -30,7 +31,11 @@ static pinfeed_status read_rows(pinfeed_source *source, void *reader, const pf_r
     (void)reader, (void)cause;
     spy *self = (spy *)source;
     if (self->read_ms)
-        sleep_ms(self->read_ms);
+        sleep_ms(request->samples->index ? self->read_ms : 30);
+    if (request->samples->index == 0) {
+        self->reads_with_the_first = self->reads;
+        self->hints_before_the_first = self->hints;
+    }
     for (const pf_sample *sample = request->samples; sample < request->samples + request->count;
          sample++) {
         self->reads++;
@@ -103,6 +108,16 @@ TEST(hints_run_a_bounded_stretch_ahead_from_the_first_run_on) {
     pinfeed_loader_destroy(loader);
 }
 
+TEST(a_local_disk_serves_the_first_batch_alone) {
+    spy *self = make_spy(PF_HINTS_WHEN_COLD);
+    self->read_ms = 1;
+    pinfeed_loader *loader = LOADER(self, .workers = 4);
+    take(loader, 8);
+    assert_int_equal(self->reads_with_the_first, 0);
+    assert_int_equal(self->hints_before_the_first, BATCH);
+    pinfeed_loader_destroy(loader);
+}
+
 TEST(a_source_that_wants_no_hints_gets_none) {
     spy *self = make_spy(PF_HINTS_NEVER);
     pinfeed_loader *loader = LOADER(self, .shuffle = true, .workers = 2);
@@ -133,6 +148,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_sample_is_hinted_before_it_is_read),
         cmocka_unit_test(hints_run_a_bounded_stretch_ahead_from_the_first_run_on),
+        cmocka_unit_test(a_local_disk_serves_the_first_batch_alone),
         cmocka_unit_test(a_source_that_wants_no_hints_gets_none),
         cmocka_unit_test(reading_a_source_that_is_always_hinted_counts_as_storage),
     };

@@ -131,17 +131,20 @@ static pf_file *map_zeros(const char *name, off_t mebibytes) {
     return file;
 }
 
-TEST(a_file_that_fits_loads_in_pieces_once) {
+TEST(a_file_that_fits_loads_in_pieces_once_its_rows_have_cost_enough) {
     if (!has_huge_pages() || !pf_mapping_has_pieces())
         skip();
     pf_file *files[] = {map_zeros("small", 15), map_zeros("large", 2049), map_zeros("fits", 16)};
-
-    assert_false(loads_in_pieces(files[0]) || loads_in_pieces(files[1]));
-    for (int ask = 0; ask < 64; ask++) {
-        assert_true(loads_in_pieces(files[2]));
+    for (int ask = 0; ask < 5000; ask++) {
+        pf_file_expect(files[2], 1000, 1000);
+        pf_file_hint(files[0], 1000, 1000);
+        pf_file_hint(files[1], 1000, 1000);
+        assert_false(ask % 50 == 0 && (loads_in_pieces(files[0]) || loads_in_pieces(files[1])));
+    }
+    for (int ask = 0; ask < 200; ask++) {
+        assert_int_equal(loads_in_pieces(files[2]), ask >= 32 && ask < 32 + 63);
         pf_file_hint(files[2], 1000, 1000);
     }
-    assert_false(loads_in_pieces(files[2]));
     for (size_t i = 0; i < 3; i++)
         pf_file_release(files[i]);
 }
@@ -150,7 +153,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         IN_FOLDER(slices_read_alike_in_both_modes),
         IN_FOLDER(only_regular_files_open),
-        IN_FOLDER(a_file_that_fits_loads_in_pieces_once),
+        IN_FOLDER(a_file_that_fits_loads_in_pieces_once_its_rows_have_cost_enough),
         IN_FOLDER(a_file_with_a_descriptor_survives_deletion_but_not_truncation),
         IN_FOLDER(files_past_the_descriptor_limit_are_reopened_and_checked),
         cmocka_unit_test(read_ahead_merges_only_neighbours),

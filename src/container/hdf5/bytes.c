@@ -98,6 +98,7 @@ pinfeed_status pf_h5_block(const pf_h5_file *file, uint64_t address, uint64_t si
     PF_TRY(pf_h5_locate(file, address, whole, &offset, error));
     const uint8_t *bytes = pf_file_data(file->bytes);
     if (bytes) {
+        pf_file_expect(file->bytes, offset, whole);
         bytes += offset;
     } else {
         if (!pf_bytes_reserve(buffer, whole))

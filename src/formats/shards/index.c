@@ -4,6 +4,7 @@
 #include "base/util.h"
 #include "codec/image.h"
 #include "container/tar.h"
+#include "formats/shards/scouts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -289,7 +290,9 @@ pinfeed_status pf_shard_index_build(pf_shard_index *index, const pf_input *input
                                     pinfeed_error *error) {
     const char *wanted = inputs[0].member;
     builder b = {index, wanted && *wanted == '.' ? wanted + 1 : wanted, .error = error};
+    pf_scouts *scouts = pf_scouts_start(inputs, count);
     pinfeed_status status = build(&b, inputs, count);
+    pf_scouts_stop(scouts);
     free(b.members.data);
     free(b.latest_member.data);
     free(b.latest_sample.data);

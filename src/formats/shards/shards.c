@@ -78,6 +78,8 @@ static pinfeed_status load_cell(const shards *self, size_t sample, size_t column
             return PF_NO_MEMORY(error);
         PF_TRY(pf_file_read(shard, cell->offset, reader->stored.data, size, error));
     }
+    if (enough < size)
+        pf_file_expect(shard, cell->offset, enough);
     pf_file_fault_in(shard, cell->offset, PF_MIN(size, enough));
     *content = (pf_encoded){mapped ? mapped + cell->offset : reader->stored.data, size,
                             size == cell->size};
