@@ -21,7 +21,7 @@
     X(RetainEvent) X(ReleaseEvent) X(GetEventInfo) X(GetEventProfilingInfo) \
     X(WaitForEvents) X(SetEventCallback) \
     X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo) X(ReleaseProgram) \
-    X(CreateKernel) X(SetKernelArg) X(ReleaseKernel)
+    X(CreateKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg) X(ReleaseKernel)
 #define PF_CL_OPTIONAL_FUNCTIONS(X) X(SVMAlloc) X(SVMFree)
 // clang-format on
 

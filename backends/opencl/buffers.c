@@ -111,7 +111,7 @@ pinfeed_status pf_cl_alloc_pinned(void *device, size_t bytes, void **pinned, voi
     const pf_cl_device *self = device;
     void *buffer;
     PF_CL_TRY(check_request(self, bytes, error));
-    PF_CL_TRY(create(self, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &buffer, error));
+    PF_CL_TRY(create(self, self->traits.pinned_flags, bytes, NULL, &buffer, error));
     cl_int code;
     cl_event mapped;
     void *data = PF_CL(EnqueueMapBuffer, self->service, buffer, CL_TRUE,

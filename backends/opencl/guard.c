@@ -1,16 +1,15 @@
 #include "guard.h"
 
+#include "signals.h"
+
 #include <dlfcn.h>
-#include <link.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { CLASSIC_SIGNALS = 32, EXIT_PATIENCE_SECONDS = 30 };
+enum { EXIT_PATIENCE_SECONDS = 30 };
 
 /* It checks errors, so that exit() on the thread that holds it does not wait. */
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
@@ -20,88 +19,6 @@ static atomic_bool forked;
 /* Under the lock. */
 static bool exiting;
 static pthread_t exiting_thread;
-static struct {
-    struct sigaction actions[CLASSIC_SIGNALS];
-    stack_t stack;
-    sigset_t mask;
-    size_t libraries;
-} before;
-
-typedef struct library_search {
-    uintptr_t address;
-    size_t position; /* in load order */
-    const char *path;
-} library_search;
-
-static int visit_library(struct dl_phdr_info *library, size_t size, void *argument) {
-    (void)size;
-    library_search *search = argument;
-    for (int i = 0; i < library->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD &&
-            search->address - (library->dlpi_addr + segment->p_vaddr) < segment->p_memsz) {
-            search->path = library->dlpi_name;
-            return 1;
-        }
-    }
-    search->position++;
-    return 0;
-}
-
-/* With no library at the address, the path is NULL and the position counts them all. */
-static library_search find_library(uintptr_t address) {
-    library_search search = {.address = address};
-    dl_iterate_phdr(visit_library, &search);
-    return search;
-}
-
-/* Another thread of the program's may set a handler while we are in the guard, and that one must
- * stay. A driver's lies in a library that has just been loaded, or in a known one. */
-static bool is_drivers(const struct sigaction *action) {
-    static const char *const names[] = {"llvm", "clang", "pocl", "opencl", "intelocl", "oclgrind"};
-    library_search found = find_library((uintptr_t)action->sa_handler);
-    if (!found.path)
-        return false;
-    if (found.position >= before.libraries)
-        return true;
-    const char *slash = strrchr(found.path, '/');
-    for (size_t i = 0; i < PF_CL_COUNT(names); i++)
-        if (strcasestr(slash ? slash : found.path, names[i]))
-            return true;
-    return false;
-}
-
-static bool is_fault(int number) {
-    return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
-           number == SIGTRAP || number == SIGSYS || number == SIGABRT || number == SIGPROF;
-}
-
-static void save_signals(void) {
-    /* Signals that the program handles wait until its handlers are back. */
-    sigset_t handled;
-    sigemptyset(&handled);
-    for (int number = 1; number < CLASSIC_SIGNALS; number++) {
-        sigaction(number, NULL, &before.actions[number]);
-        if (before.actions[number].sa_handler != SIG_DFL && !is_fault(number))
-            sigaddset(&handled, number);
-    }
-    pthread_sigmask(SIG_BLOCK, &handled, &before.mask);
-    sigaltstack(NULL, &before.stack);
-    before.libraries = find_library(0).position;
-}
-
-static void restore_signals(void) {
-    for (int number = 1; number < CLASSIC_SIGNALS; number++) {
-        struct sigaction now;
-        if (sigaction(number, NULL, &now) == 0 &&
-            now.sa_handler != before.actions[number].sa_handler && is_drivers(&now))
-            sigaction(number, &before.actions[number], NULL);
-    }
-    stack_t stack;
-    if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp != before.stack.ss_sp)
-        sigaltstack(&before.stack, NULL);
-    pthread_sigmask(SIG_SETMASK, &before.mask, NULL);
-}
 
 static void wait_before_exit(void) {
     struct timespec deadline;
@@ -141,7 +58,7 @@ pinfeed_status pf_cl_guard_enter(pinfeed_error *error) {
         pthread_mutex_unlock(&lock);
         return PF_CL_FAIL(error, PINFEED_ERROR_USAGE, "the process is exiting");
     }
-    save_signals();
+    pf_cl_save_signals();
     return PINFEED_OK;
 }
 
@@ -150,7 +67,7 @@ void pf_cl_guard_leave(void) {
     static int registrations_left = 8;
     if (registrations_left > 0 && driver_started && atexit(wait_before_exit) == 0)
         registrations_left--;
-    restore_signals();
+    pf_cl_restore_signals();
     pthread_mutex_unlock(&lock);
 }
 

@@ -8,7 +8,8 @@ endif
 
 library_args += '-DPF_HAVE_OPENCL'
 library_sources += files('api.c', 'buffers.c', 'commands.c', 'context.c', 'discovery.c', 'guard.c',
-  'interop.c', 'opencl_backend.c', 'plan.c', 'program.c', 'traits.c')
+  'interop.c', 'opencl_backend.c', 'pci.c', 'plan.c', 'program.c', 'signals.c',
+  'traits.c')
 library_sources += custom_target('kernel_source.h',
   input: ['kernels/elements.cl', 'kernels/rows.cl', 'kernels/coalesced.cl', 'kernels/vectors.cl',
           'kernels/dense_runs.cl', 'kernels/sparse_runs.cl'],

@@ -217,20 +217,41 @@ static pinfeed_status launch(const prepared_plan *self, cl_command_queue queue, 
                       after != NULL, after ? &after : NULL, done);
 }
 
+/* A kernel's own limit on a work-group can be below the device's, and shows only once it is built.
+ * The size is a constant of the source, so a smaller one needs another build. */
+static pinfeed_status create_kernel(pf_cl_device *device, const pinfeed_plan *plan,
+                                    prepared_plan *self, pinfeed_error *error) {
+    for (;;) {
+        char options[512];
+        write_options(plan, self, options, sizeof options);
+        PF_CL_TRY(pf_cl_create_kernel(&device->programs, device->context, &device->traits, options,
+                                      &self->kernel, error));
+        size_t limit;
+        PF_CL_TRY(PF_CL_CALL(error, GetKernelWorkGroupInfo, self->kernel, device->traits.id,
+                             CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit, NULL));
+        if (self->group_size <= limit || self->group_size == 1)
+            return PINFEED_OK;
+        while (self->group_size > limit && self->group_size > 1)
+            self->group_size /= 2;
+        PF_CL(ReleaseKernel, self->kernel);
+        self->kernel = NULL;
+    }
+}
+
 /* Drivers finish compiling at the first launch, on threads of their own. A launch with no rows
  * makes that happen here, inside the guard. */
 static pinfeed_status compile(pf_cl_device *device, const pinfeed_plan *plan, prepared_plan *self,
                               pinfeed_error *error) {
-    char options[512];
-    write_options(plan, self, options, sizeof options);
-    PF_CL_TRY(pf_cl_create_kernel(&device->programs, device->context, &device->traits, options,
-                                  &self->kernel, error));
+    PF_CL_TRY(create_kernel(device, plan, self, error));
     PF_CL_TRY(upload_coefficients(device, plan, self, error));
     PF_CL_TRY(PF_CL_CALL(error, SetKernelArg, self->kernel, ARGUMENT_COEFFICIENTS,
                          sizeof self->coefficients, &self->coefficients));
     cl_event done;
-    PF_CL_TRY(launch(self, device->service, self->coefficients, self->coefficients, &self->settings,
-                     NULL, &done, error));
+    pinfeed_error refusal;
+    if (launch(self, device->service, self->coefficients, self->coefficients, &self->settings, NULL,
+               &done, &refusal) != PINFEED_OK)
+        return PF_CL_FAIL(error, PINFEED_ERROR_UNSUPPORTED, "%s refuses the transform kernel: %s",
+                          device->traits.description.name, refusal.message);
     return pf_cl_complete(done, error);
 }
 

@@ -1,5 +1,7 @@
 #include "traits.h"
 
+#include "pci.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +13,12 @@ enum {
     TOPOLOGY_TYPE_PCIE_AMD = 1,
     PCI_BUS_ID_NV = 0x4008,
     PCI_SLOT_ID_NV = 0x4009,
-    PCI_DOMAIN_ID_NV = 0x400A
+    PCI_DOMAIN_ID_NV = 0x400A,
+    MEM_FORCE_HOST_MEMORY_INTEL = 1 << 20
 };
+
+enum { PCI_VENDOR_AMD = 0x1002, PCI_VENDOR_NVIDIA = 0x10de };
+#define PCI_DEVICES "/sys/bus/pci/devices"
 
 #define QUERY(id, what, value) PF_CL(GetDeviceInfo, id, what, sizeof(value), &(value), NULL)
 #define REQUIRE(id, what, value)                                                                   \
@@ -54,12 +60,8 @@ static bool has_word(const char *words, const char *word) {
     return false;
 }
 
-typedef struct pci_address {
-    cl_uint domain, bus, device, function;
-} pci_address;
-
 /* Drivers answer queries of extensions that they lack, with nonsense. */
-static bool query_pci_address(cl_device_id id, const char *extensions, pci_address *address) {
+static bool query_pci_address(cl_device_id id, const char *extensions, pf_cl_pci_address *address) {
     if (has_word(extensions, "cl_khr_pci_bus_info") &&
         QUERY(id, PCI_BUS_INFO_KHR, *address) == CL_SUCCESS)
         return true;
@@ -70,18 +72,17 @@ static bool query_pci_address(cl_device_id id, const char *extensions, pci_addre
     } amd;
     if (has_word(extensions, "cl_amd_device_attribute_query") &&
         QUERY(id, TOPOLOGY_AMD, amd) == CL_SUCCESS && amd.type == TOPOLOGY_TYPE_PCIE_AMD) {
-        *address = (pci_address){0, amd.bus, amd.device, amd.function};
-        return true;
+        *address = (pf_cl_pci_address){0, amd.bus, amd.device, amd.function};
+        return pf_cl_find_domain(PCI_DEVICES, PCI_VENDOR_AMD, address);
     }
 
-    cl_uint domain, bus, slot;
+    cl_uint bus, slot;
     if (has_word(extensions, "cl_nv_device_attribute_query") &&
         QUERY(id, PCI_BUS_ID_NV, bus) == CL_SUCCESS &&
         QUERY(id, PCI_SLOT_ID_NV, slot) == CL_SUCCESS) {
-        if (QUERY(id, PCI_DOMAIN_ID_NV, domain) != CL_SUCCESS)
-            domain = 0;
-        *address = (pci_address){domain, bus & 0xff, slot >> 3, slot & 7};
-        return true;
+        *address = (pf_cl_pci_address){0, bus & 0xff, slot >> 3, slot & 7};
+        return QUERY(id, PCI_DOMAIN_ID_NV, address->domain) == CL_SUCCESS ||
+               pf_cl_find_domain(PCI_DEVICES, PCI_VENDOR_NVIDIA, address);
     }
     return false;
 }
@@ -94,7 +95,13 @@ static pinfeed_status query_extensions(pf_cl_traits *traits, bool *has_longs,
     PF_CL_TRY(query_text(traits->id, CL_DEVICE_EXTENSIONS, &extensions, error));
     traits->doubles = has_word(extensions, "cl_khr_fp64");
     *has_longs = strcmp(profile, "FULL_PROFILE") == 0 || has_word(extensions, "cles_khr_int64");
-    pci_address pci;
+    /* Intel's discrete cards take no hint from the standard flag, and would use their own memory.
+     */
+    traits->pinned_flags = CL_MEM_ALLOC_HOST_PTR;
+    if (!(traits->description.flags & PINFEED_BACKEND_UNIFIED_MEMORY) &&
+        has_word(extensions, "cl_intel_mem_force_host_memory"))
+        traits->pinned_flags |= MEM_FORCE_HOST_MEMORY_INTEL;
+    pf_cl_pci_address pci;
     if (query_pci_address(traits->id, extensions, &pci))
         snprintf(traits->description.pci_address, sizeof traits->description.pci_address,
                  "%04x:%02x:%02x.%x", pci.domain, pci.bus, pci.device, pci.function);

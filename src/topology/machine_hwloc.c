@@ -71,8 +71,36 @@ static void count_peers(hwloc_topology_t topology, hwloc_obj_t device, pf_machin
     }
 }
 
+static bool is_accelerator(hwloc_obj_t device) {
+    enum { DISPLAY = 0x03, PROCESSOR = 0x0b, ACCELERATOR = 0x12 };
+    unsigned kind = device->attr->pcidev.class_id >> 8;
+    return kind == DISPLAY || kind == PROCESSOR || kind == ACCELERATOR;
+}
+
+/* Some drivers leave the domain out, and it then reads 0. So if that domain has no accelerator at
+ * the address, and exactly one other has, that one is meant. */
+static hwloc_obj_t find_by_address(hwloc_topology_t topology, const char *pci_address) {
+    static const char no_domain[] = "0000:";
+    hwloc_obj_t exact = hwloc_get_pcidev_by_busidstring(topology, pci_address);
+    if ((exact && is_accelerator(exact)) || strncmp(pci_address, no_domain, strlen(no_domain)) != 0)
+        return exact;
+    hwloc_obj_t match = NULL;
+    for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device));) {
+        const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
+        char address[32];
+        snprintf(address, sizeof address, "%s%02x:%02x.%x", no_domain, pci->bus, pci->dev,
+                 pci->func);
+        if (!is_accelerator(device) || strcmp(address, pci_address) != 0)
+            continue;
+        if (match)
+            return exact;
+        match = device;
+    }
+    return match ? match : exact;
+}
+
 static void find_device(hwloc_topology_t topology, const char *pci_address, pf_machine *machine) {
-    hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology, pci_address);
+    hwloc_obj_t device = find_by_address(topology, pci_address);
     if (!device)
         return;
     hwloc_const_cpuset_t cpus = hwloc_get_non_io_ancestor_obj(topology, device)->cpuset;

@@ -19,6 +19,11 @@ if is_variable('simdevice')
   test('opencl-faults', executable('test_faults', 'test_faults.c',
       dependencies: [test_dep, simdevice_dep]),
     env: simdevice_env, depends: simdevice, suite: ['opencl', 'simdevice'], timeout: 300)
+  test_vendors = executable('test_vendors', 'test_vendors.c', dependencies: [test_dep, simdevice_dep])
+  foreach name, arguments : {'vendors': [], 'vendors-covered': ['covered']}
+    test('opencl-' + name, test_vendors, args: arguments, env: simdevice_env, depends: simdevice,
+      suite: ['opencl', 'simdevice'], timeout: 120)
+  endforeach
 endif
 
 # These call OpenCL themselves.

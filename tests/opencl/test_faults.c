@@ -100,6 +100,22 @@ TEST(a_refused_build_declines_the_plan) {
     end_session(&self);
 }
 
+TEST(a_kernels_own_group_limit_is_kept) {
+    simdevice->configure("kernel_group=48");
+    session self = {0};
+    assert_true(convert_a_row(&self));
+    end_session(&self);
+}
+
+TEST(a_refused_launch_declines_the_plan) {
+    simdevice->configure("fail_call=clEnqueueNDRangeKernel");
+    session self = {0};
+    assert_false(convert_a_row(&self));
+    assert_int_equal(error.status, PINFEED_ERROR_UNSUPPORTED);
+    assert_non_null(strstr(error.message, "CL_OUT_OF_RESOURCES"));
+    end_session(&self);
+}
+
 TEST(a_discrete_device_is_described) {
     pinfeed_backend_device about = {.struct_size = sizeof about};
     assert_ok(backend->describe_device(0, &about, &error));
@@ -112,6 +128,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_discrete_device_is_described),
         cmocka_unit_test(a_refused_build_declines_the_plan),
+        cmocka_unit_test(a_kernels_own_group_limit_is_kept),
+        cmocka_unit_test(a_refused_launch_declines_the_plan),
         cmocka_unit_test(each_failure_is_explained_and_leaks_nothing),
     };
     fixture cl = fixture_open();

@@ -34,6 +34,11 @@ static bool inject(trigger when, uint64_t occurrence) {
     return hits(when, occurrence);
 }
 
+static size_t cut_to(uint64_t limit, size_t bytes) {
+    sim.history.faults += bytes > limit;
+    return bytes > limit ? limit : bytes;
+}
+
 static uint64_t delay_ns(uint64_t fixed_us) {
     sim.history.random = sim.history.random * 6364136223846793005u + 1442695040888963407u;
     return (fixed_us + (sim.history.random >> 32) % (sim.settings.jitter_us + 1)) * 1000;
@@ -157,6 +162,7 @@ static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
     lock();
     decide_write(&c, data, bytes);
     bool corrupt = bytes && inject(sim.settings.corrupt_write, sim.history.writes);
+    bytes = cut_to(sim.settings.write_limit, bytes);
     unlock();
     cl_int status;
     if (begin(&c, &status)) {
@@ -169,21 +175,62 @@ static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
     return end(&c, status, event);
 }
 
+static cl_int set_kernel_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+    lock();
+    object *record = object_find(kernel);
+    if (record && index < KERNEL_ARGUMENTS)
+        memcpy(&record->arguments[index], value && size == sizeof(cl_mem) ? value : &(cl_mem){NULL},
+               sizeof(cl_mem));
+    unlock();
+    return driver.clSetKernelArg(kernel, index, size, value);
+}
+
+/* Follows the kernel with zeros, past the limit in each of its buffers. */
+static cl_int erase_tails(command *c, cl_kernel kernel, uint64_t limit) {
+    cl_int status = CL_SUCCESS;
+    for (size_t i = 0; i < KERNEL_ARGUMENTS && status == CL_SUCCESS; i++) {
+        lock();
+        cl_mem buffer = object_get(kernel, KERNEL)->arguments[i];
+        const object *record = object_find(buffer);
+        size_t bytes = record ? record->device_bytes + record->pinned_bytes : 0;
+        size_t kept = cut_to(limit, bytes);
+        unlock();
+        if (kept == bytes)
+            continue;
+        cl_event before = c->event;
+        c->event = NULL;
+        status = driver.clEnqueueFillBuffer(c->queue, buffer, "", 1, kept, bytes - kept, 1, &before,
+                                            &c->event);
+        driver.clReleaseEvent(before);
+    }
+    return status;
+}
+
 static cl_int run_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
                          const size_t *offset, const size_t *global, const size_t *local,
                          cl_uint wait_count, const cl_event *waits, cl_event *event) {
     command c = {.queue = queue, .wait_count = wait_count, .waits = waits};
+    uint64_t group = 1;
+    for (cl_uint axis = 0; local && axis < axes; axis++)
+        group *= local[axis];
     lock();
-    uint64_t number = ++sim.history.kernel_runs;
+    if (group > sim.settings.kernel_group) {
+        unlock();
+        return CL_INVALID_WORK_GROUP_SIZE;
+    }
+    uint64_t limit = sim.settings.kernel_limit, number = ++sim.history.kernel_runs;
     decide_late_start(&c);
     c.skipped = inject(sim.settings.skip_kernel, number);
     decide_failure(&c, inject(sim.settings.fail_kernel, number),
                    inject(sim.settings.stall_kernel, number));
     unlock();
     cl_int status;
-    if (begin(&c, &status))
+    if (begin(&c, &status)) {
         status = driver.clEnqueueNDRangeKernel(queue, kernel, axes, offset, global, local,
                                                c.wait_count, c.waits, &c.event);
+        if (status == CL_SUCCESS && limit != UINT64_MAX)
+            status = erase_tails(&c, kernel, limit);
+    }
     return end(&c, status, event);
 }
 
@@ -206,11 +253,11 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blockin
                           cl_event *event) {
     command c = {.queue = queue, .wait_count = wait_count, .waits = waits, .blocking = blocking};
     /* A blocking read goes at once: a delay would hide a batch that was handed out too early. */
-    if (!blocking) {
-        lock();
+    lock();
+    if (!blocking)
         decide_late_start(&c);
-        unlock();
-    }
+    bytes = cut_to(sim.settings.read_limit, bytes);
+    unlock();
     cl_int status;
     if (begin(&c, &status))
         status = driver.clEnqueueReadBuffer(queue, buffer, CL_FALSE, offset, bytes, data,
@@ -220,6 +267,7 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blockin
 
 void install_commands(cl_icd_dispatch *table) {
     table->clEnqueueWriteBuffer = write_buffer;
+    table->clSetKernelArg = set_kernel_argument;
     table->clEnqueueNDRangeKernel = run_kernel;
     table->clEnqueueCopyBuffer = copy_buffer;
     table->clEnqueueReadBuffer = read_buffer;

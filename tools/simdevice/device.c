@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define PCI_EXTENSION "cl_khr_pci_bus_info"
-enum { DEVICE_PCI_BUS_INFO = 0x410F }; /* older headers lack it */
+enum { DEVICE_PCI_BUS_INFO = 0x410F, DEVICE_TOPOLOGY_AMD = 0x4037 }; /* older headers lack them */
 
 /* The caller's side of a clGet*Info call. */
 typedef struct query {
@@ -47,18 +47,30 @@ static cl_int answer_name(query asked, cl_device_id device) {
     return answer(asked, name, strlen(name) + 1);
 }
 
-static cl_int answer_extensions(query asked, cl_device_id device, bool has_address) {
-    char *list = driver_text(device, CL_DEVICE_EXTENSIONS, sizeof " " PCI_EXTENSION);
+static cl_int answer_extensions(query asked, cl_device_id device, bool has_address, vendor maker) {
+    static const char *const own[] = {[VENDOR_NONE] = "",
+                                      [VENDOR_INTEL] = " cl_intel_mem_force_host_memory",
+                                      [VENDOR_AMD] = " cl_amd_device_attribute_query"};
+    enum { ROOM = 128 };
+    char *list = driver_text(device, CL_DEVICE_EXTENSIONS, ROOM);
     if (!list)
         return CL_INVALID_DEVICE;
     char *found = strstr(list, PCI_EXTENSION);
-    if (has_address && !found)
-        memcpy(list + strlen(list), " " PCI_EXTENSION, sizeof " " PCI_EXTENSION);
-    if (!has_address && found)
+    if (found)
         memset(found, ' ', strlen(PCI_EXTENSION));
+    snprintf(list + strlen(list), ROOM, "%s%s", has_address ? " " PCI_EXTENSION : "", own[maker]);
     cl_int status = answer(asked, list, strlen(list) + 1);
     free(list);
     return status;
+}
+
+/* It has no room for the domain. */
+static cl_int answer_amd_topology(query asked, pci_address pci) {
+    struct {
+        cl_uint type;
+        cl_uchar unused[17], bus, device, function;
+    } topology = {pci.known, {0}, (cl_uchar)pci.bus, (cl_uchar)pci.device, (cl_uchar)pci.function};
+    return answer(asked, &topology, sizeof topology);
 }
 
 static cl_int answer_at_most(query asked, cl_device_id device, cl_device_info name,
@@ -72,22 +84,26 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t c
                               void *value, size_t *size) {
     lock();
     pci_address pci = sim.settings.pci;
+    vendor maker = sim.settings.vendor;
     bool unified = sim.settings.unified;
     uint64_t memory = sim.settings.memory, max_alloc = sim.settings.max_alloc;
     unlock();
 
     query asked = {capacity, value, size};
     cl_uint address[] = {pci.domain, pci.bus, pci.device, pci.function};
+    bool has_address = pci.known && maker != VENDOR_AMD;
     switch (name) {
     case CL_DEVICE_TYPE: return ANSWER(asked, cl_device_type, CL_DEVICE_TYPE_GPU);
     case CL_DEVICE_NAME: return answer_name(asked, device);
-    case CL_DEVICE_EXTENSIONS: return answer_extensions(asked, device, pci.known);
+    case CL_DEVICE_EXTENSIONS: return answer_extensions(asked, device, has_address, maker);
     case CL_DEVICE_HOST_UNIFIED_MEMORY: return ANSWER(asked, cl_bool, unified);
     case CL_DEVICE_GLOBAL_MEM_SIZE: return answer_at_most(asked, device, name, memory);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
         return answer_at_most(asked, device, name, max_alloc < memory ? max_alloc : memory);
     case DEVICE_PCI_BUS_INFO:
-        return pci.known ? answer(asked, address, sizeof address) : CL_INVALID_VALUE;
+        return has_address ? answer(asked, address, sizeof address) : CL_INVALID_VALUE;
+    case DEVICE_TOPOLOGY_AMD:
+        return maker == VENDOR_AMD ? answer_amd_topology(asked, pci) : CL_INVALID_VALUE;
     case CL_DEVICE_SVM_CAPABILITIES:
         if (!unified)
             return ANSWER(asked, cl_device_svm_capabilities, 0);
@@ -95,6 +111,17 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t c
     default: break;
     }
     return driver.clGetDeviceInfo(device, name, capacity, value, size);
+}
+
+static cl_int get_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
+                             size_t capacity, void *value, size_t *size) {
+    cl_int status = driver.clGetKernelWorkGroupInfo(kernel, device, name, capacity, value, size);
+    lock();
+    if (status == CL_SUCCESS && name == CL_KERNEL_WORK_GROUP_SIZE && value &&
+        *(size_t *)value > sim.settings.kernel_group)
+        *(size_t *)value = sim.settings.kernel_group;
+    unlock();
+    return status;
 }
 
 static bool includes_gpus(cl_device_type type) {
@@ -121,6 +148,7 @@ create_context_from_type(const cl_context_properties *properties, cl_device_type
 
 void install_device(cl_icd_dispatch *table) {
     table->clGetDeviceInfo = get_device_info;
+    table->clGetKernelWorkGroupInfo = get_group_info;
     table->clGetDeviceIDs = get_device_ids;
     table->clCreateContextFromType = create_context_from_type;
 }

@@ -2,6 +2,7 @@
  * of it: real failures differ between drivers, and hang some. */
 #include "events.h"
 #include "objects.h"
+#include "timer.h"
 
 #include <stdlib.h>
 
@@ -59,37 +60,53 @@ static cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t 
     return CL_SUCCESS;
 }
 
-typedef struct failure_notice {
+/* A callback that is to come late, or with another status. It holds a reference to its event. */
+typedef struct callback {
     void (*notify)(cl_event event, cl_int status, void *user);
     void *user;
-    cl_int failure;
-} failure_notice;
+    cl_event event;
+    cl_int status;
+    uint64_t delay_ns;
+} callback;
 
-static void notify_failure(cl_event event, cl_int status, void *argument) {
-    (void)status;
-    failure_notice *notice = argument;
-    notice->notify(event, notice->failure, notice->user);
-    free(notice);
+static void deliver(void *argument) {
+    callback *pending = argument;
+    pending->notify(pending->event, pending->status, pending->user);
+    driver.clReleaseEvent(pending->event);
+    free(pending);
+}
+
+static void intercept(cl_event event, cl_int status, void *argument) {
+    (void)event, (void)status;
+    const callback *pending = argument;
+    if (pending->delay_ns)
+        timer_run_at(deliver, argument, now_ns() + pending->delay_ns);
+    else
+        deliver(argument);
 }
 
 static cl_int set_event_callback(cl_event event, cl_int when,
                                  void (*notify)(cl_event, cl_int, void *), void *user) {
     lock();
     bool callbacks = sim.settings.callbacks;
+    uint64_t delay_ns = sim.settings.callback_delay_us * 1000;
     unlock();
     if (!callbacks)
         return CL_SUCCESS;
     cl_int failure = first_failure(1, &event);
-    if (failure == CL_SUCCESS || when != CL_COMPLETE || !notify)
+    if ((failure == CL_SUCCESS && !delay_ns) || when != CL_COMPLETE || !notify)
         return driver.clSetEventCallback(event, when, notify, user);
 
-    failure_notice *notice = malloc(sizeof *notice);
-    if (!notice)
+    callback *pending = malloc(sizeof *pending);
+    if (!pending)
         return CL_OUT_OF_HOST_MEMORY;
-    *notice = (failure_notice){notify, user, failure};
-    cl_int status = driver.clSetEventCallback(event, when, notify_failure, notice);
-    if (status != CL_SUCCESS)
-        free(notice);
+    *pending = (callback){notify, user, event, failure, delay_ns};
+    driver.clRetainEvent(event);
+    cl_int status = driver.clSetEventCallback(event, when, intercept, pending);
+    if (status != CL_SUCCESS) {
+        driver.clReleaseEvent(event);
+        free(pending);
+    }
     return status;
 }
 

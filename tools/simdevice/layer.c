@@ -1,6 +1,7 @@
 /* What the ICD loader and a test see of the layer. */
 #include "events.h"
 #include "install.h"
+#include "migration.h"
 #include "simdevice.h"
 #include "timer.h"
 
@@ -67,7 +68,7 @@ static bool configure(const char *text) {
     return true;
 }
 
-EXPORT const pinfeed_simdevice pinfeed_simdevice_controls = {configure, count};
+EXPORT const pinfeed_simdevice pinfeed_simdevice_controls = {configure, count, migration_page};
 
 __attribute__((destructor)) static void write_report(void) {
     if (loaded_in != getpid() || !sim.settings.report[0])
@@ -116,6 +117,8 @@ EXPORT cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uin
     if (!settings_parse(getenv("PINFEED_SIMDEVICE"), &sim.settings))
         _exit(EXIT_BAD_SETTINGS);
     sim.history.random = sim.settings.seed;
+    if (sim.settings.vendor == VENDOR_INTEL)
+        migration_start();
 
     *own_entries = entries < ENTRIES ? entries : ENTRIES;
     memcpy(&driver, target, *own_entries * sizeof(void *));

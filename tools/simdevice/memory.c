@@ -18,9 +18,18 @@ static cl_int reserve(size_t device_bytes, size_t pinned_bytes) {
     return status;
 }
 
+enum { FORCE_HOST_MEMORY_INTEL = 1 << 20 }; /* older headers lack it */
+
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void *host,
                             cl_int *status) {
-    size_t pinned_bytes = flags & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_USE_HOST_PTR) ? bytes : 0;
+    lock();
+    bool intel = sim.settings.vendor == VENDOR_INTEL, discrete = !sim.settings.unified;
+    unlock();
+    cl_mem_flags on_host =
+        intel && discrete ? FORCE_HOST_MEMORY_INTEL : CL_MEM_ALLOC_HOST_PTR | CL_MEM_USE_HOST_PTR;
+    size_t pinned_bytes = flags & on_host ? bytes : 0;
+    if (intel)
+        flags &= ~(cl_mem_flags)FORCE_HOST_MEMORY_INTEL;
     size_t device_bytes = bytes - pinned_bytes;
     cl_int refusal = reserve(device_bytes, pinned_bytes);
     if (refusal != CL_SUCCESS) {
@@ -42,13 +51,11 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes
     return buffer;
 }
 
-static void set_mapping(cl_mem buffer, const void *address, size_t bytes) {
+static void set_mapping(cl_mem buffer, void *address, size_t bytes) {
     lock();
     object *record = object_find(buffer);
-    if (record && record->pinned_bytes) {
-        record->mapped = address;
-        record->mapped_bytes = bytes;
-    }
+    if (record && record->pinned_bytes)
+        object_set_mapping(record, address, bytes);
     unlock();
 }
 

@@ -6,7 +6,7 @@ endif
 # layers export the same names. The soname lets simdevice.h find the loaded layer.
 simdevice = shared_module('pinfeed-simdevice',
   'call_names.c', 'calls.c', 'commands.c', 'device.c', 'events.c', 'layer.c', 'memory.c',
-  'objects.c', 'settings.c', 'simulation.c', 'timer.c',
+  'migration.c', 'objects.c', 'settings.c', 'simulation.c', 'timer.c',
   dependencies: threads_dep,
   link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic', '-Wl,-soname,libpinfeed-simdevice.so'],
   gnu_symbol_visibility: 'hidden',

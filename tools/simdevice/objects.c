@@ -1,6 +1,8 @@
 #include "objects.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { BUCKET_BITS = 12 };
 
@@ -51,6 +53,23 @@ bool is_pinned(const void *address, size_t bytes) {
     return false;
 }
 
+/* Only the pages that the mapping has to itself. */
+static void advise(const object *buffer, int advice) {
+    size_t page = (size_t)getpagesize(), skipped = -(uintptr_t)buffer->mapped % page;
+    if (buffer->mapped_bytes > skipped)
+        madvise(buffer->mapped + skipped, (buffer->mapped_bytes - skipped) / page * page, advice);
+}
+
+void object_set_mapping(object *buffer, void *address, size_t bytes) {
+    if (buffer->kept_from_children)
+        advise(buffer, MADV_DOFORK);
+    buffer->mapped = address;
+    buffer->mapped_bytes = bytes;
+    buffer->kept_from_children = address && sim.settings.vendor == VENDOR_AMD;
+    if (buffer->kept_from_children)
+        advise(buffer, MADV_DONTFORK);
+}
+
 void object_retained(const void *handle, object_kind kind) {
     lock();
     object_get(handle, kind)->references++;
@@ -61,6 +80,7 @@ void object_released(const void *handle) {
     lock();
     object **link = link_to(handle), *found = *link;
     if (found && --found->references == 0) {
+        object_set_mapping(found, NULL, 0);
         sim.live[found->kind]--;
         sim.device_bytes -= found->device_bytes;
         sim.pinned_bytes -= found->pinned_bytes;

@@ -78,6 +78,16 @@ static bool parse_pci(const char *text, void *out) {
                            !text[length] && pci->device < 32 && pci->function < 8);
 }
 
+static bool parse_vendor(const char *text, void *out) {
+    static const char *const names[] = {"none", "intel", "amd"};
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (strcmp(text, names[i]) == 0) {
+            *(vendor *)out = (vendor)i;
+            return true;
+        }
+    return false;
+}
+
 static bool parse_path(const char *text, void *path) {
     snprintf(path, REPORT_PATH_BYTES, "%s", text);
     return *text;
@@ -93,6 +103,7 @@ static bool parse_path(const char *text, void *path) {
 #define CALL parse_call, "an OpenCL function or `any`, then optionally :N or :N+"
 #define PCI parse_pci, "an address such as 0000:84:00.0, or none"
 #define CODE parse_error, "a negative OpenCL error code"
+#define VENDOR parse_vendor, "none, intel or amd"
 #define PATH parse_path, "a file's name"
 
 static const struct key {
@@ -101,20 +112,40 @@ static const struct key {
     bool (*parse)(const char *text, void *out);
     const char *expected;
 } keys[] = {
-    KEY(delay_us, TIME),     KEY(kernel_delay_us, TIME),
-    KEY(jitter_us, TIME),    KEY(seed, NUMBER),
-    KEY(bandwidth, SIZE),    KEY(pageable_bandwidth, SIZE),
-    KEY(max_alloc, SIZE),    KEY(memory, SIZE),
-    KEY(pinned, SIZE),       KEY(pci, PCI),
-    KEY(unified, FLAG),      KEY(callbacks, FLAG),
-    KEY(ignore_waits, FLAG), KEY(spin, FLAG),
-    KEY(error, CODE),        KEY(lose_after, NUMBER),
-    KEY(fail_call, CALL),    KEY(hang_call, CALL),
-    KEY(crash_call, CALL),   KEY(fail_write, WHEN),
-    KEY(stall_write, WHEN),  KEY(corrupt_write, WHEN),
-    KEY(early_write, WHEN),  KEY(block_write, WHEN),
-    KEY(fail_kernel, WHEN),  KEY(stall_kernel, WHEN),
-    KEY(skip_kernel, WHEN),  KEY(report, PATH),
+    KEY(delay_us, TIME),
+    KEY(kernel_delay_us, TIME),
+    KEY(jitter_us, TIME),
+    KEY(seed, NUMBER),
+    KEY(bandwidth, SIZE),
+    KEY(pageable_bandwidth, SIZE),
+    KEY(max_alloc, SIZE),
+    KEY(memory, SIZE),
+    KEY(pinned, SIZE),
+    KEY(pci, PCI),
+    KEY(unified, FLAG),
+    KEY(callbacks, FLAG),
+    KEY(ignore_waits, FLAG),
+    KEY(spin, FLAG),
+    KEY(error, CODE),
+    KEY(lose_after, NUMBER),
+    KEY(fail_call, CALL),
+    KEY(hang_call, CALL),
+    KEY(crash_call, CALL),
+    KEY(fail_write, WHEN),
+    KEY(stall_write, WHEN),
+    KEY(corrupt_write, WHEN),
+    KEY(early_write, WHEN),
+    KEY(block_write, WHEN),
+    KEY(fail_kernel, WHEN),
+    KEY(stall_kernel, WHEN),
+    KEY(skip_kernel, WHEN),
+    KEY(report, PATH),
+    KEY(callback_delay_us, TIME),
+    KEY(kernel_group, NUMBER),
+    KEY(vendor, VENDOR),
+    KEY(write_limit, SIZE),
+    KEY(read_limit, SIZE),
+    KEY(kernel_limit, SIZE),
 };
 
 static bool parse_item(char *item, settings *parsed) {
@@ -142,6 +173,10 @@ bool settings_parse(const char *text, settings *parsed) {
                          .max_alloc = UINT64_MAX,
                          .memory = UINT64_MAX,
                          .pinned = UINT64_MAX,
+                         .kernel_group = UINT64_MAX,
+                         .write_limit = UINT64_MAX,
+                         .read_limit = UINT64_MAX,
+                         .kernel_limit = UINT64_MAX,
                          .pci = {.known = true, .bus = 0x84},
                          .callbacks = true,
                          .error = CL_OUT_OF_RESOURCES,

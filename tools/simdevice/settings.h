@@ -33,12 +33,16 @@ typedef struct pci_address {
     unsigned domain, bus, device, function;
 } pci_address;
 
+typedef enum vendor { VENDOR_NONE, VENDOR_INTEL, VENDOR_AMD } vendor;
+
 enum { REPORT_PATH_BYTES = 4096 };
 
 typedef struct settings {
-    uint64_t delay_us, kernel_delay_us, jitter_us, seed;
+    uint64_t delay_us, kernel_delay_us, callback_delay_us, jitter_us, seed;
     uint64_t bandwidth, pageable_bandwidth;
-    uint64_t max_alloc, memory, pinned;
+    uint64_t max_alloc, memory, pinned, kernel_group;
+    uint64_t write_limit, read_limit, kernel_limit;
+    vendor vendor;
     pci_address pci;
     bool unified, callbacks, ignore_waits, spin;
     cl_int error;

@@ -20,6 +20,10 @@ typedef struct pinfeed_simdevice {
      * What the program holds now: "objects", which is the sum of "contexts", "queues", "buffers",
      * "programs", "kernels" and "events"; "device_bytes" and "pinned_bytes". */
     int64_t (*count)(const char *name);
+
+    /* Moves one byte of shared memory to the device, and returns it. Touching it faults, and the
+     * layer's SIGSEGV handler brings it back. NULL unless PINFEED_SIMDEVICE has vendor=intel. */
+    volatile char *(*shared_byte)(void);
 } pinfeed_simdevice;
 
 /* NULL unless the ICD loader has loaded the layer, which it does at the first OpenCL call. */

@@ -10,7 +10,8 @@ enum { SECOND = 1000000000 };
 
 typedef struct alarm_entry {
     struct alarm_entry *next;
-    cl_event gate;
+    void (*action)(void *argument);
+    void *argument;
     uint64_t due;
 } alarm_entry;
 
@@ -26,7 +27,7 @@ uint64_t now_ns(void) {
     return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
 }
 
-static void open_gate(cl_event gate) {
+static void open_gate(void *gate) {
     driver.clSetUserEventStatus(gate, CL_COMPLETE);
     driver.clReleaseEvent(gate);
 }
@@ -42,7 +43,7 @@ static void *open_gates(void *unused) {
         } else if (first->due <= now_ns()) {
             alarms = first->next;
             unlock();
-            open_gate(first->gate);
+            first->action(first->argument);
             free(first);
             lock();
         } else if (sim.settings.spin) {
@@ -86,21 +87,25 @@ void timer_stop(void) {
     pthread_join(thread, NULL);
 }
 
-void timer_open_at(cl_event gate, uint64_t due) {
+void timer_run_at(void (*action)(void *argument), void *argument, uint64_t due) {
     alarm_entry *entry = malloc(sizeof *entry);
     if (!entry) {
-        open_gate(gate);
+        action(argument);
         return;
     }
     lock();
     alarm_entry **link = &alarms;
     while (*link && (*link)->due <= due)
         link = &(*link)->next;
-    *entry = (alarm_entry){.next = *link, .gate = gate, .due = due};
+    *entry = (alarm_entry){.next = *link, .action = action, .argument = argument, .due = due};
     *link = entry;
     if (entry == alarms)
         pthread_cond_signal(&changed);
     unlock();
+}
+
+void timer_open_at(cl_event gate, uint64_t due) {
+    timer_run_at(open_gate, gate, due);
 }
 
 void timer_open_stalled(void) {
