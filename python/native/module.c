@@ -11,9 +11,19 @@ static struct PyModuleDef definition = {
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
-    PyTypeObject *types[] = {&pf_device_type, &pf_pinned_type,   &pf_buffer_type, &pf_event_type,
-                             &pf_view_type,   &pf_source_type,   &pf_loader_type, &pf_batch_type,
-                             &pf_hold_type,   &pf_settings_type, &pf_order_type,  NULL};
+    PyTypeObject *types[] = {&pf_device_type,
+                             &pf_pinned_type,
+                             &pf_inherited_type,
+                             &pf_buffer_type,
+                             &pf_event_type,
+                             &pf_view_type,
+                             &pf_source_type,
+                             &pf_loader_type,
+                             &pf_batch_type,
+                             &pf_hold_type,
+                             &pf_settings_type,
+                             &pf_order_type,
+                             NULL};
     PyMethodDef *functions[] = {
         pf_device_functions, pf_source_functions,   pf_state_functions,     pf_export_functions,
         pf_error_functions,  pf_settings_functions, pf_framework_functions, NULL};

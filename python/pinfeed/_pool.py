@@ -26,10 +26,12 @@ class _Block:
 class _Lease:
     """Lives as long as an array on its block. It may die on any thread, so it takes no lock."""
 
-    def __init__(self, block: _Block, returned: deque[_Block]) -> None:
+    def __init__(self, block: _Block, returned: deque[_Block], kept: bool) -> None:
         self._block, self._returned = block, returned
+        self._for_children = _native.Inherited(block.memory.address, block.size) if kept else None
 
     def __del__(self) -> None:
+        self._for_children = None
         self._returned.append(self._block)
 
 
@@ -112,25 +114,30 @@ class PinnedPool(Running):
             if not self._free_some():
                 return None
 
-    def _copy(self, array: Array, device: Device) -> tuple[Array, _native.View] | None:
-        """The array in pinned memory, and a view of that which does not keep the lease."""
+    def _copy(
+        self, array: Array, device: Device, *, kept: bool
+    ) -> tuple[Array, _native.View] | None:
+        """The array in pinned memory, and a view of that which does not keep the lease.
+
+        An array that the program has `kept` also works in a forked child.
+        """
         size = _block_size(array.nbytes)
         with self._lock:
             block = self._take(device, size) if size <= self._limit else None
         if not block:
             return None
         start = block.memory.address
-        pinned = array_at(_Lease(block, self._idle), start, array.shape, array.dtype)
+        pinned = array_at(_Lease(block, self._idle, kept), start, array.shape, array.dtype)
         np.copyto(pinned, array)
         return pinned, _native.View(block.memory, start, array.nbytes)
 
     def _pin(self, array: Array, device: Device) -> Array:
-        copy = self._copy(array, device)
+        copy = self._copy(array, device, kept=True)
         return copy[0] if copy else np.array(array, order="C")
 
     def _upload(self, array: Array, device: Device, buffer: _native.Buffer) -> _native.Event | None:
         """Starts an upload from a pinned copy, or returns None if there is no room for one."""
-        if not (copy := self._copy(array, device)):
+        if not (copy := self._copy(array, device, kept=False)):
             return None
         event = buffer.upload(copy[1])
         self._uploads.append((event, copy[0]))

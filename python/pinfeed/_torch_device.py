@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from . import _native
 from ._arrays import STORAGE, Array, as_torch, is_torch, on_host
 from ._errors import DeviceError
 from ._framework import Buffer, Driver, Event, Plan
@@ -90,6 +91,9 @@ class TorchDriver(Driver):
         with self._aside():
             pinned = torch.empty(values.shape, dtype=dtype, device="cpu", pin_memory=self.pins)
         on_host(pinned)[0][...] = values
+        if self.pins:
+            storage: Any = pinned.untyped_storage()
+            storage._for_children = _native.Inherited(storage.data_ptr(), storage.nbytes())
         return pinned
 
     def upload(self, buffer: Buffer, values: Array, blocking: bool) -> Any:
