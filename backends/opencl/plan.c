@@ -347,8 +347,7 @@ pinfeed_status pf_cl_run_plan(void *device, void *queue, void *prepared,
         self->kind == PINFEED_FIELD_CSR ? self->settings.channels : 3 * self->max_row_elements;
     if (!row_fits(sized.output_height, sized.output_width, self->settings.channels, limit))
         return PF_CL_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                          "rows padded to %llu x %llu are too large for the transform kernel; pad "
-                          "less, or turn device transforms off",
+                          "rows padded to %llu x %llu are too large for the transform kernel",
                           (unsigned long long)run->output_height,
                           (unsigned long long)run->output_width);
 

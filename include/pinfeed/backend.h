@@ -187,7 +187,8 @@ typedef struct pinfeed_backend {
                             pinfeed_error *error);
 
     /* Optional group. prepare_plan() copies what it needs. It may decline any plan with
-     * PINFEED_ERROR_UNSUPPORTED, and the host then runs that plan before the upload. */
+     * PINFEED_ERROR_UNSUPPORTED, and the host then runs that plan before the upload. If
+     * run_plan() fails, the host runs the plan for that batch, and writes the result on `queue`. */
     pinfeed_status (*prepare_plan)(void *device, const pinfeed_plan *plan, void **prepared,
                                    pinfeed_error *error);
     pinfeed_status (*run_plan)(void *device, void *queue, void *prepared,

@@ -41,7 +41,8 @@ PINFEED_API const pinfeed_tensor *pinfeed_batch_field(const pinfeed_batch *batch
 PINFEED_API const pinfeed_tensor *pinfeed_batch_find_field(const pinfeed_batch *batch,
                                                            const char *name);
 
-/* Copies a field back from the device. `capacity` must be at least the tensor's bytes. */
+/* Copies a field back from the device. `capacity` must be at least the tensor's bytes. It fails
+ * if the device gives nothing for the loader's device_timeout_ms, and then leaves `data` alone. */
 PINFEED_API pinfeed_status pinfeed_batch_read(const pinfeed_batch *batch, const char *field,
                                               void *data, size_t capacity, pinfeed_error *error);
 

@@ -108,7 +108,8 @@ PINFEED_API void *pinfeed_buffer_handle(const pinfeed_buffer *buffer);
 PINFEED_API pinfeed_status pinfeed_buffer_upload(pinfeed_buffer *buffer, size_t offset,
                                                  const void *data, size_t bytes,
                                                  pinfeed_event **done, pinfeed_error *error);
-/* Blocks until `data` holds the bytes. It sees every earlier pinfeed_buffer_upload(). */
+/* Blocks until `data` holds the bytes, and fails if the device gives none for a minute. It sees
+ * every earlier pinfeed_buffer_upload(). */
 PINFEED_API pinfeed_status pinfeed_buffer_read(pinfeed_buffer *buffer, size_t offset, void *data,
                                                size_t bytes, pinfeed_error *error);
 
@@ -120,6 +121,14 @@ PINFEED_API pinfeed_status pinfeed_event_wait(pinfeed_event *event, int64_t time
 PINFEED_API void *pinfeed_event_handle(const pinfeed_event *event);
 /* Does not wait for the command, nor cancel it. */
 PINFEED_API void pinfeed_event_destroy(pinfeed_event *event);
+
+/* For a watchdog, since a call that hangs inside a driver cannot be taken back. 0 if none of
+ * pinfeed's calls into a driver is under way; else a number that changes whenever one begins or
+ * ends. `starting`, unless NULL, says whether one starts a driver or compiles, which takes long. */
+PINFEED_API uint64_t pinfeed_driver_activity(bool *starting);
+/* For a crash handler: the backend that pinfeed is calling on this thread, or NULL. While a
+ * plug-in starts, this is its path. */
+PINFEED_API const char *pinfeed_driver_on_thread(void);
 
 PINFEED_END_DECLS
 

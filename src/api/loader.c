@@ -38,6 +38,7 @@ struct pinfeed_loader {
 
     pinfeed_loader_info info;
     uint8_t *named_skips; /* a bit for each sample */
+    bool named_refusal;
     bool has_fingerprint;
     uint64_t fingerprint;
 };
@@ -332,6 +333,9 @@ static void announce(const pinfeed_loader *loader) {
                     "every rank gets the same batches; use `rank=auto`",
                     launched.rank, launched.world_size);
 
+    for (size_t i = 0; pf_plugin_failure(i); i++)
+        give_notice(loader, PINFEED_NOTICE_WARNING, "%s", pf_plugin_failure(i));
+
     const pinfeed_device_info *device = pinfeed_device_get_info(loader->info.device);
     const char *note = loader->info.locality->note;
     bool may_be_far =
@@ -379,6 +383,14 @@ static void name_skips(pinfeed_loader *loader, const pf_skip *skips) {
     }
 }
 
+static void name_refusal(pinfeed_loader *loader, const pf_slot *slot) {
+    loader->named_refusal = true;
+    give_notice(loader, PINFEED_NOTICE_WARNING,
+                "%s refused to run a transform, so the host runs it for each such batch, on one "
+                "thread; `device_transforms=off` is faster. The cause: %s",
+                pinfeed_device_get_info(slot->info.device)->string, slot->error.message);
+}
+
 pinfeed_status pinfeed_loader_next_within(pinfeed_loader *loader, int64_t timeout_ms,
                                           pinfeed_batch **out, pinfeed_error *error) {
     if (!out)
@@ -393,6 +405,8 @@ pinfeed_status pinfeed_loader_next_within(pinfeed_loader *loader, int64_t timeou
     } else if (*out) {
         loader->info.position = (*out)->step.end;
         give_source_warnings(loader);
+        if ((*out)->fell_back && !loader->named_refusal)
+            name_refusal(loader, *out);
         if ((*out)->skips)
             name_skips(loader, (*out)->skips);
     }

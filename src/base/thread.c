@@ -54,7 +54,9 @@ static void note_fork(void) {
 }
 
 static void wake(pinfeed_waker *waker) {
-    pf_notify((pf_notifier *)waker);
+    pf_notifier *notifier = (pf_notifier *)waker;
+    notifier->callbacks++;
+    pf_notify(notifier);
 }
 
 static void set_up(void) {
@@ -70,7 +72,9 @@ uint32_t pf_process_generation(void) {
 
 pf_notifier *pf_notifier_borrow(void) {
     pthread_once(&once, set_up);
-    return &notifiers[notifiers_lent++ % PF_COUNT(notifiers)];
+    pf_notifier *notifier = &notifiers[notifiers_lent++ % PF_COUNT(notifiers)];
+    notifier->callbacks_asked = notifier->callbacks;
+    return notifier;
 }
 
 void pf_notify(pf_notifier *notifier) {

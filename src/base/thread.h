@@ -32,6 +32,8 @@ typedef struct pf_notifier {
     _Alignas(64) pinfeed_waker waker; /* notifies it */
     _Atomic uint32_t count;
     _Atomic uint32_t sleepers;
+    _Atomic uint32_t callbacks; /* calls of the waker, and how many a driver was asked for */
+    _Atomic uint32_t callbacks_asked;
 } pf_notifier;
 
 pf_notifier *pf_notifier_borrow(void);

@@ -2,13 +2,15 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/util.h"
+#include "device/call.h"
 #include "device/device.h"
 #include "device/handle.h"
+#include "device/wait.h"
 
 #include <stdlib.h>
 
-/* An upload that takes longer than this is taken to be stuck. */
-enum { UPLOAD_LIMIT_MS = 60000 };
+/* An upload or a read that takes longer than this is taken to be stuck. */
+enum { COPY_LIMIT_MS = 60000 };
 
 struct pinfeed_pinned {
     pinfeed_device *device;
@@ -130,13 +132,13 @@ pinfeed_buffer *pinfeed_buffer_retain(pinfeed_buffer *buffer) {
 }
 
 static pinfeed_status finish_upload(pinfeed_device *device, void *event, pinfeed_error *error) {
-    pinfeed_status status = pf_device_wait(device, event, pf_deadline(UPLOAD_LIMIT_MS), error);
+    pinfeed_status status = pf_device_wait(device, event, pf_deadline(COPY_LIMIT_MS), error);
     if (status != PINFEED_TIMEOUT)
         return status;
     device->stuck = true;
     return PF_FAIL(error, PINFEED_ERROR_DEVICE,
                    "an upload to %s has not completed in %d s; run `pinfeed doctor`",
-                   device->card.string, UPLOAD_LIMIT_MS / 1000);
+                   device->card.string, COPY_LIMIT_MS / 1000);
 }
 
 void pinfeed_buffer_release(pinfeed_buffer *buffer) {
@@ -145,7 +147,7 @@ void pinfeed_buffer_release(pinfeed_buffer *buffer) {
     pinfeed_device *device = buffer->device;
     if (buffer->last_upload && !device->stuck)
         finish_upload(device, buffer->last_upload->handle, NULL);
-    bool in_use = buffer->last_upload && device->stuck;
+    bool in_use = (buffer->last_upload && device->stuck) || pf_device_is_hung(device);
     pinfeed_event_destroy(buffer->last_upload);
     if (!pf_device_is_inherited(device) && !in_use)
         device->backend->free_buffer(device->handle, buffer->handle);
@@ -237,7 +239,7 @@ pinfeed_status pinfeed_buffer_read(pinfeed_buffer *buffer, size_t offset, void *
     pinfeed_status status = upload ? finish_upload(device, upload->handle, error) : PINFEED_OK;
     pinfeed_event_destroy(upload);
     PF_TRY(status);
-    return pf_device_read(device, buffer->handle, offset, data, bytes, error);
+    return pf_device_read(device, buffer->handle, offset, data, bytes, COPY_LIMIT_MS, error);
 }
 
 pinfeed_status pinfeed_event_wait(pinfeed_event *event, int64_t timeout_ms, pinfeed_error *error) {

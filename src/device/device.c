@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/util.h"
+#include "device/activity.h"
 #include "device/handle.h"
 
 #include <stdio.h>
@@ -133,6 +134,7 @@ pinfeed_status pf_device_open_entry(pf_backend_entry *entry, uint32_t index,
     if (*out)
         return PINFEED_OK;
 
+    PF_STARTING_DRIVER(pf_backend_title(entry));
     PF_CAUSE(cause);
     void *handle = NULL;
     pinfeed_status status = entry->table.open_device(index, &handle, &cause);
@@ -166,6 +168,7 @@ void pinfeed_device_release(pinfeed_device *device) {
     if (device->entry)
         stop_sharing(device);
     if (!pf_device_is_inherited(device) && !device->stuck) {
+        PF_IN_DRIVER(device->card.string);
         if (device->queue)
             device->backend->destroy_queue(device->handle, device->queue);
         device->backend->close_device(device->handle);
@@ -204,6 +207,12 @@ pinfeed_status pf_device_lock_queue(pinfeed_device *device, pinfeed_error *error
     if (device->generation == 0)
         return PINFEED_OK;
     PF_TRY(pf_device_check_process(device, error));
+    /* A read that hangs holds the lock. */
+    if (device->hung_calls)
+        return PF_FAIL(error, PINFEED_ERROR_DEVICE,
+                       "an earlier call still hangs in the driver of %s; check the device with "
+                       "`pinfeed doctor`",
+                       device->card.string);
     pthread_mutex_lock(&device->queue_lock);
     if (device->queue)
         return PINFEED_OK;
@@ -220,43 +229,4 @@ pinfeed_status pf_device_lock_queue(pinfeed_device *device, pinfeed_error *error
 void pf_device_unlock_queue(pinfeed_device *device) {
     if (device->generation != 0)
         pthread_mutex_unlock(&device->queue_lock);
-}
-
-pinfeed_status pf_device_read(pinfeed_device *device, void *handle, size_t offset, void *data,
-                              size_t bytes, pinfeed_error *error) {
-    if (bytes == 0)
-        return pf_device_check_process(device, error);
-    PF_TRY(pf_device_lock_queue(device, error));
-    PF_CAUSE(cause);
-    pinfeed_status status =
-        device->backend->read(device->handle, device->queue, handle, offset, data, bytes, &cause);
-    pf_device_unlock_queue(device);
-    return pf_backend_result(status, &cause, error);
-}
-
-pinfeed_status pf_device_wait(pinfeed_device *device, void *event, uint64_t deadline,
-                              pinfeed_error *error) {
-    PF_TRY(pf_device_check_process(device, error));
-    if (!event)
-        return PINFEED_OK;
-    const pinfeed_backend *backend = device->backend;
-    /* A failed event may never call back, so every nap is short. Without callbacks they start
-     * shorter, to notice a quick command soon. */
-    const uint64_t longest_nap = backend->watch_event ? 4 * PF_MILLISECOND : PF_MILLISECOND;
-    uint64_t nap = backend->watch_event ? longest_nap : PF_MILLISECOND / 32;
-    for (bool watched = false;; watched = true) {
-        uint32_t seen = pf_notifier_count(device->notifier);
-        PF_CAUSE(cause);
-        pinfeed_status status = backend->poll_event(device->handle, event, &cause);
-        if (status != PINFEED_TIMEOUT)
-            return pf_backend_result(status, &cause, error);
-        uint64_t now = pf_now();
-        if (now >= deadline)
-            return PF_FAIL(error, PINFEED_TIMEOUT, "the command on %s has not completed yet",
-                           device->card.string);
-        if (!watched && backend->watch_event)
-            backend->watch_event(device->handle, event, &device->notifier->waker);
-        pf_notifier_wait(device->notifier, seen, PF_MIN(deadline, now + nap));
-        nap = PF_MIN(2 * nap, longest_nap);
-    }
 }

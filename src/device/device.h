@@ -13,13 +13,8 @@ bool pf_device_shares_memory(const pinfeed_device *device);
 /* PINFEED_ERROR_USAGE, with the remedy, in a child after fork(). */
 pinfeed_status pf_device_check_process(const pinfeed_device *device, pinfeed_error *error);
 
-/* Reads back from a backend's buffer, on the device's own queue. */
-pinfeed_status pf_device_read(pinfeed_device *device, void *handle, size_t offset, void *data,
-                              size_t bytes, pinfeed_error *error);
-
-/* Sleeps until a backend's event has completed (OK) or failed, or until the deadline (TIMEOUT). */
-pinfeed_status pf_device_wait(pinfeed_device *device, void *event, uint64_t deadline,
-                              pinfeed_error *error);
+/* Why the Nth plug-in that crashed or hung as it was loaded is ignored; NULL past the last. */
+const char *pf_plugin_failure(size_t index);
 
 pinfeed_device *pf_buffer_device(const pinfeed_buffer *buffer);
 

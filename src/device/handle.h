@@ -24,6 +24,9 @@ struct pinfeed_device {
     uint32_t generation; /* 0 on "host", which has no driver for fork() to break */
     pf_notifier *notifier;
     atomic_bool stuck; /* a command never completed, so the driver must keep its objects */
+    _Atomic uint32_t hung_calls;       /* see call.h */
+    _Atomic uint32_t prompt_callbacks; /* in a row; see wait.h */
+    atomic_bool callback_was_late;     /* the last that was judged */
 
     pthread_mutex_t queue_lock;
     void *queue; /* for the stand-alone primitives and reading back; made on first use */

@@ -1,6 +1,9 @@
 /* Finding and loading plug-ins. None is ever unloaded: a driver's threads may outlive it. */
 #include "base/error.h"
+#include "device/activity.h"
+#include "device/device.h"
 #include "device/registry.h"
+#include "device/trial.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -58,7 +61,7 @@ static pinfeed_status check_file(const char *path, pinfeed_error *error) {
 }
 
 static pinfeed_status register_file(const char *path, pinfeed_error *error) {
-    PF_TRY(check_file(path, error));
+    PF_STARTING_DRIVER(path);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!library) {
         const char *reason = dlerror();
@@ -81,11 +84,57 @@ static pinfeed_status register_file(const char *path, pinfeed_error *error) {
     return pf_registry_add(table, path, error);
 }
 
-static pinfeed_status load_file(const plugin_search *search, const char *path) {
+static void load_on_trial(const char *path) {
+    register_file(path, NULL);
+}
+
+static bool is_loaded(const char *path) {
+    void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    if (library)
+        dlclose(library);
+    return library != NULL;
+}
+
+/* Plug-ins that failed their trial, which is not repeated. The newest is first. */
+typedef struct failure {
+    struct failure *next;
     pinfeed_error problem;
-    if (register_file(path, &problem) == PINFEED_OK)
+    char path[];
+} failure;
+
+static failure *_Atomic failures;
+
+static void remember(const char *path, const pinfeed_error *problem) {
+    size_t size = strlen(path) + 1;
+    failure *added = malloc(sizeof *added + size);
+    if (!added)
+        return;
+    *added = (failure){failures, *problem};
+    memcpy(added->path, path, size);
+    while (!atomic_compare_exchange_weak(&failures, &added->next, added)) {
+    }
+}
+
+const char *pf_plugin_failure(size_t index) {
+    const failure *known = failures;
+    for (; known && index > 0; index--)
+        known = known->next;
+    return known ? known->problem.message : NULL;
+}
+
+static pinfeed_status load_file(const plugin_search *search, const char *path) {
+    for (const failure *known = failures; known; known = known->next)
+        if (strcmp(known->path, path) == 0)
+            return note(search, &known->problem);
+    pinfeed_error problem;
+    bool whole = check_file(path, &problem) == PINFEED_OK;
+    bool fatal =
+        whole && !is_loaded(path) && pf_try_in_child(load_on_trial, path, &problem) != PINFEED_OK;
+    if (whole && !fatal && register_file(path, &problem) == PINFEED_OK)
         return PINFEED_OK;
     pf_error_prefix(&problem, "the plug-in %s is ignored", path);
+    if (fatal)
+        remember(path, &problem);
     return note(search, &problem);
 }
 

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/thread.h"
 #include "base/util.h"
+#include "device/activity.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -179,6 +180,10 @@ pinfeed_status pf_backend_refuse_fork(const char *name, pinfeed_error *error) {
                    name);
 }
 
+const char *pf_backend_title(const pf_backend_entry *entry) {
+    return entry->origin[0] == '/' ? entry->origin : entry->table.name;
+}
+
 pinfeed_status pf_backend_claim(pf_backend_entry *entry, pinfeed_error *error) {
     uint32_t now = pf_process_generation();
     uint32_t started = 0;
@@ -206,6 +211,7 @@ pinfeed_status pf_backend_survey(pf_backend_entry *entry, pinfeed_backend_device
     *devices = NULL;
     *count = 0;
     PF_TRY(pf_backend_claim(entry, error));
+    PF_STARTING_DRIVER(pf_backend_title(entry));
     PF_CAUSE(cause);
     uint32_t total = 0;
     PF_TRY(survey_result(entry, entry->table.count_devices(&total, &cause), &cause, error));

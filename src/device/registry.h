@@ -30,6 +30,9 @@ pinfeed_status pf_backend_import(const pinfeed_backend *given, pinfeed_backend *
 size_t pf_backend_name_span(const char *text);
 bool pf_backend_is_host(const pinfeed_backend *table);
 
+/* A plug-in's path, or another backend's name. */
+const char *pf_backend_title(const pf_backend_entry *entry);
+
 /* Notes that the driver is about to run, or refuses if it ran before a fork(). */
 pinfeed_status pf_backend_claim(pf_backend_entry *entry, pinfeed_error *error);
 pinfeed_status pf_backend_refuse_fork(const char *name, pinfeed_error *error);

@@ -1,6 +1,6 @@
 /* A batch in the consumer's hands. */
 #include "base/error.h"
-#include "device/device.h"
+#include "device/call.h"
 #include "loader/ring.h"
 
 #include <string.h>
@@ -42,7 +42,7 @@ pinfeed_status pinfeed_batch_read(const pinfeed_batch *batch, const char *field,
                        "\"%s\" has %zu bytes, but there is room for %zu", field, tensor->bytes,
                        data ? capacity : 0);
     return pf_device_read(batch->info.device, tensor->handle, tensor->offset, data, tensor->bytes,
-                          error);
+                          pf_ring_device_timeout_ms(batch->ring), error);
 }
 
 pinfeed_status pinfeed_batch_detach(pinfeed_batch *batch, pinfeed_error *error) {

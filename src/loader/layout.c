@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/util.h"
+#include "device/activity.h"
 #include "device/device.h"
 #include "source/fields.h"
 
@@ -256,6 +257,7 @@ static pinfeed_status offer_plans(pf_layout *layout, pinfeed_switch wish, pinfee
         pf_field_layout *field = &layout->fields[i];
         if (!field->plan || field->plan->identity || !field->largest.bytes)
             continue;
+        PF_STARTING_DRIVER(layout->backend->name);
         pinfeed_status status = layout->backend->prepare_plan(
             layout->handle, &field->plan->description, &field->prepared, error);
         if (status == PINFEED_OK)
@@ -380,6 +382,7 @@ void pf_layout_detach(pf_layout *layout) {
         return;
     for (size_t i = 0; i < layout->field_count; i++) {
         pf_field_layout *field = &layout->fields[i];
+        PF_IN_DRIVER(layout->backend->name);
         if (field->on_device)
             layout->backend->destroy_plan(layout->handle, field->prepared);
         field->on_device = false;

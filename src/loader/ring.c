@@ -2,14 +2,15 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "device/activity.h"
+#include "device/call.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
-/* A failed event may never call back, so no wait for the device is longer than this. */
-#define LONGEST_POLL_NS (20 * PF_MILLISECOND)
-#define SHORTEST_POLL_NS 50000
 /* After a failure, commands may wait for ever on the one that failed. */
 #define FAILED_DEVICE_PATIENCE PF_SECOND
+#define YIELDING_NS 250000
 
 struct pf_ring {
     /* These seldom change, so they keep off the lock's cache lines. */
@@ -199,9 +200,8 @@ static bool has_passed(pf_ring *ring, pinfeed_status status, const pinfeed_error
 }
 
 static void watch_once(const pf_ring *ring, pf_slot *slot, void *event) {
-    const pf_layout *layout = ring->layout;
-    if (slot->watched != event && layout->backend->watch_event)
-        layout->backend->watch_event(layout->handle, event, &pin_notifier(ring)->waker);
+    if (slot->watched != event)
+        pf_device_watch(ring->layout->device, event, pin_notifier(ring));
     slot->watched = event;
 }
 
@@ -225,6 +225,26 @@ static bool consumer_is_done(pf_ring *ring, pf_slot *slot, bool *pending) {
     return has_passed(ring, status, &error, pending);
 }
 
+typedef struct submission {
+    pf_slot *slot;
+    const pf_queues *queues;
+    pf_notifier *notifier;
+} submission;
+
+static pinfeed_status run_submission(pf_call *call, void *arguments, pinfeed_error *error) {
+    (void)call;
+    const submission *task = arguments;
+    return pf_slot_submit(task->slot, task->queues, task->notifier, error);
+}
+
+/* The consumer times the pin thread's writes, but cannot time a blocking one of its own. */
+static pinfeed_status submit(const pf_ring *ring, submission task, pinfeed_error *error) {
+    if (ring->tuning.workers || !ring->layout->blocking)
+        return run_submission(NULL, &task, error);
+    return pf_device_call(ring->layout->device, "a transfer", ring->device_timeout_ms,
+                          run_submission, &task, sizeof task, error);
+}
+
 static bool submit_next(pf_ring *ring, bool *pending) {
     pf_slot *slot = ring->unsubmitted;
     if (!slot || slot->state != PF_SLOT_FILLED || !consumer_is_done(ring, slot, pending))
@@ -237,7 +257,7 @@ static bool submit_next(pf_ring *ring, bool *pending) {
     pinfeed_error error;
     uint32_t seen = pf_notifier_count(ring->consumer);
     uint64_t started = pf_now();
-    pinfeed_status status = pf_slot_submit(slot, queues, &ring->consumer->waker, &error);
+    pinfeed_status status = submit(ring, (submission){slot, queues, ring->consumer}, &error);
     uint64_t ended = pf_now();
 
     pthread_mutex_lock(&ring->lock);
@@ -251,9 +271,10 @@ static bool submit_next(pf_ring *ring, bool *pending) {
         fail(ring, &error);
     if (slot->discarded) {
         recycle(ring, slot);
-    } else if (slot == ring->head && (!slot->command_count || !ring->layout->backend->watch_event ||
+    } else if (slot == ring->head && (status != PINFEED_OK || !slot->command_count ||
+                                      !pf_device_trusts_callbacks(ring->layout->device) ||
                                       pf_notifier_count(ring->consumer) != seen)) {
-        /* No callback will come, or it came before the consumer could see the slot. */
+        /* No callback may come, or it came before the consumer could see the slot. */
         notify_unlocked(ring, ring->consumer);
     }
     return true;
@@ -291,12 +312,6 @@ bool pf_ring_pin_inline(pf_ring *ring) {
     return pin_once(ring, &(bool){false});
 }
 
-uint64_t pf_ring_next_poll(const pf_ring *ring, pf_wait cause, uint64_t since, uint64_t now) {
-    if (cause == PF_WAIT_WORKERS || ring->layout->backend->watch_event)
-        return now + LONGEST_POLL_NS;
-    return now + pf_clamp((now - since) / 8, SHORTEST_POLL_NS, LONGEST_POLL_NS);
-}
-
 void pf_ring_run_pin(pf_ring *ring) {
     uint64_t idle_since = 0;
     pthread_mutex_lock(&ring->lock);
@@ -311,7 +326,7 @@ void pf_ring_run_pin(pf_ring *ring) {
         uint64_t now = pf_now();
         idle_since = pending && idle_since ? idle_since : now;
         pf_notifier_wait(ring->pin, seen,
-                         pending ? pf_ring_next_poll(ring, PF_WAIT_TRANSFER, idle_since, now)
+                         pending ? pf_device_next_poll(ring->layout->device, idle_since, now)
                                  : PF_NEVER);
         pthread_mutex_lock(&ring->lock);
     }
@@ -344,6 +359,8 @@ pinfeed_status pf_ring_take(pf_ring *ring, pf_slot **out, pinfeed_error *error) 
         /* The first fence: only a batch whose writes have completed is ever held, and so freed. */
         pinfeed_status status = pf_slot_poll(head, &head->error);
         if (status == PINFEED_OK) {
+            if (head->stalled_ns || pf_device_trusts_callbacks(ring->layout->device))
+                pf_device_judge_callback(ring->layout->device, head->watch);
             *out = pop(ring);
             head->state = PF_SLOT_HELD;
             ring->state.held++;
@@ -395,7 +412,7 @@ void pf_ring_note_stall(pf_ring *ring, pf_slot *stalled, uint64_t waited_ns) {
     if (!stalled || still_stalled != stalled)
         return;
     /* A far longer wait means that the process was suspended, and the device with it. */
-    stalled->stalled_ns += PF_MIN(waited_ns, 5 * LONGEST_POLL_NS);
+    stalled->stalled_ns += PF_MIN(waited_ns, 5 * PF_LONGEST_POLL_NS);
     if (stalled->stalled_ns < device_timeout(ring))
         return;
     pinfeed_error error;
@@ -406,9 +423,25 @@ void pf_ring_note_stall(pf_ring *ring, pf_slot *stalled, uint64_t waited_ns) {
     fail(ring, &error);
 }
 
+uint64_t pf_ring_next_poll(const pf_ring *ring, pf_wait cause, uint64_t since, uint64_t now) {
+    if (cause == PF_WAIT_WORKERS)
+        return now + PF_LONGEST_POLL_NS;
+    if (ring->head && ring->head->state == PF_SLOT_SUBMITTED) {
+        since = PF_MAX(since, ring->head->submitted_at);
+        /* Without threads nothing hides a nap, and the shortest outlasts a small transfer. */
+        if (!ring->tuning.workers && now < since + YIELDING_NS &&
+            !pf_device_trusts_callbacks(ring->layout->device))
+            return 0;
+    }
+    return pf_device_next_poll(ring->layout->device, since, now);
+}
+
 void pf_ring_sleep(pf_ring *ring, uint32_t seen, uint64_t until) {
     pthread_mutex_unlock(&ring->lock);
-    pf_notifier_wait(ring->consumer, seen, until);
+    if (until)
+        pf_notifier_wait(ring->consumer, seen, until);
+    else
+        sched_yield();
     pthread_mutex_lock(&ring->lock);
 }
 
@@ -502,6 +535,10 @@ const pf_ring_state *pf_ring_get_state(const pf_ring *ring) {
     return &ring->state;
 }
 
+uint32_t pf_ring_device_timeout_ms(const pf_ring *ring) {
+    return ring->device_timeout_ms;
+}
+
 pthread_mutex_t *pf_ring_mutex(pf_ring *ring) {
     return &ring->lock;
 }
@@ -520,6 +557,7 @@ pinfeed_status pf_ring_check_process(const pf_ring *ring, pinfeed_error *error) 
 
 /* A backend that fails may still have written its result. */
 static pinfeed_status create_queue(const pf_layout *layout, void **out, pinfeed_error *error) {
+    PF_STARTING_DRIVER(layout->backend->name);
     void *queue;
     bool timed = layout->backend->event_times != NULL;
     PF_TRY(layout->backend->create_queue(layout->handle, timed, &queue, error));
@@ -580,16 +618,21 @@ static void destroy_list(pf_slot **list) {
     }
 }
 
+static void destroy_queue(const pf_layout *layout, void *queue) {
+    if (!queue)
+        return;
+    PF_IN_DRIVER(layout->backend->name);
+    layout->backend->destroy_queue(layout->handle, queue);
+}
+
 void pf_ring_clear(pf_ring *ring) {
     const pf_layout *layout = ring->layout;
     destroy_list(&ring->head);
     destroy_list(&ring->draining);
     destroy_list(&ring->free);
     for (pf_queues *lane = ring->lanes; lane < ring->lanes + PF_MOST_LANES; lane++) {
-        if (lane->kernel)
-            layout->backend->destroy_queue(layout->handle, lane->kernel);
-        if (lane->copy)
-            layout->backend->destroy_queue(layout->handle, lane->copy);
+        destroy_queue(layout, lane->kernel);
+        destroy_queue(layout, lane->copy);
         *lane = (pf_queues){0};
     }
 }

@@ -49,6 +49,8 @@ void pf_ring_clear(pf_ring *ring);
 void pf_ring_tie_to_process(pf_ring *ring);
 pinfeed_status pf_ring_check_process(const pf_ring *ring, pinfeed_error *error);
 
+uint32_t pf_ring_device_timeout_ms(const pf_ring *ring);
+
 /* Safe in a signal handler. */
 void pf_ring_cancel(pf_ring *ring);
 
@@ -101,7 +103,7 @@ pf_wait pf_ring_find_cause(const pf_ring *ring, pf_slot **stalled);
 /* Counts a wait against that slot if it is still in the way, and fails the ring once the device has
  * had its time. */
 void pf_ring_note_stall(pf_ring *ring, pf_slot *stalled, uint64_t waited_ns);
-/* When to look again, after waiting since `since`. */
+/* When the consumer should look again, after waiting since `since`. A sleep until 0 yields. */
 uint64_t pf_ring_next_poll(const pf_ring *ring, pf_wait cause, uint64_t since, uint64_t now);
 void pf_ring_sleep(pf_ring *ring, uint32_t seen, uint64_t until);
 /* Does one piece of the pin thread's work, in a loader without one; false if there is none. */

@@ -2,8 +2,11 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "device/device.h"
+#include "device/activity.h"
+#include "device/call.h"
+#include "loader/fallback.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,6 +83,7 @@ static pinfeed_status allocate_field(pf_slot *slot, size_t index, uint32_t numbe
 
 static pinfeed_status allocate(pf_slot *slot, uint32_t number, pinfeed_error *error) {
     const pf_layout *layout = slot->layout;
+    PF_IN_DRIVER(layout->backend->name);
     slot->parts = calloc(layout->part_count, sizeof *slot->parts);
     slot->fields = calloc(layout->field_count, sizeof *slot->fields);
     size_t plan_commands = layout->field_count * (layout->zero_row ? (size_t)layout->rows + 1 : 1);
@@ -131,6 +135,7 @@ static void forget_skips(pf_slot *slot) {
 
 void pf_slot_destroy(pf_slot *slot) {
     const pf_layout *layout = slot->layout;
+    PF_IN_DRIVER(layout->backend->name);
     pf_slot_forget_commands(slot);
     forget_skips(slot);
     if (slot->fence)
@@ -138,6 +143,7 @@ void pf_slot_destroy(pf_slot *slot) {
     for (size_t i = 0; slot->fields && i < layout->field_count; i++) {
         if (slot->fields[i].output)
             layout->backend->free_buffer(layout->handle, slot->fields[i].output);
+        free(slot->fields[i].fallback);
         free(slot->fields[i].heap);
     }
     for (size_t i = 0; slot->parts && i < layout->part_count; i++)
@@ -209,7 +215,7 @@ void pf_slot_trim(pf_slot *slot, const bool *keep) {
 void pf_slot_begin(pf_slot *slot, const pf_step *step) {
     slot->state = PF_SLOT_READING;
     slot->step = *step;
-    slot->discarded = false;
+    slot->discarded = slot->fell_back = false;
     slot->error.status = PINFEED_OK;
     forget_skips(slot);
     for (size_t i = 0; i < slot->layout->field_count; i++)
@@ -337,9 +343,30 @@ static pinfeed_status zero_blank_rows(pf_slot *slot, const pinfeed_tensor *tenso
     return PINFEED_OK;
 }
 
-static pinfeed_status run_plans(pf_slot *slot, void *queue, void *uploaded, void **last,
+/* `error` has the refusal. If the device is lost, this write fails too. */
+static pinfeed_status write_hosts_result(pf_slot *slot, size_t index, const pf_queues *queues,
+                                         void **done, pinfeed_error *error) {
+    const pf_layout *layout = slot->layout;
+    const pf_slot_field *field = &slot->fields[index];
+    slot->fell_back = true;
+    snprintf(slot->error.message, sizeof slot->error.message, "%.*s",
+             (int)sizeof error->message - 1, error->message);
+    /* A launch is also refused after a failed upload, behind which a read could hang. */
+    pinfeed_status so_far = pf_slot_poll(slot, error);
+    if (so_far != PINFEED_TIMEOUT)
+        PF_TRY(so_far);
+    PF_TRY(pf_fall_back(slot, index, queues->copy, error));
+    slot->uploaded_bytes += field->tensor.bytes;
+    *done = NULL;
+    return layout->backend->write(layout->handle, queues->kernel, field->tensor.handle, 0,
+                                  field->fallback, field->tensor.bytes, layout->blocking, done,
+                                  error);
+}
+
+static pinfeed_status run_plans(pf_slot *slot, const pf_queues *queues, void *uploaded, void **last,
                                 pinfeed_error *error) {
     const pf_layout *layout = slot->layout;
+    void *queue = queues->kernel;
     for (size_t i = 0; i < layout->field_count; i++) {
         const pf_field_layout *field = &layout->fields[i];
         if (!field->on_device || !slot->fields[i].tensor.bytes)
@@ -353,9 +380,12 @@ static pinfeed_status run_plans(pf_slot *slot, void *queue, void *uploaded, void
                                 .output_width = slot->fields[i].width,
                                 .after = uploaded};
         void *done = NULL;
-        PF_TRY(
-            layout->backend->run_plan(layout->handle, queue, field->prepared, &run, &done, error));
-        if (record(slot, done, true))
+        bool launched = layout->backend->run_plan(layout->handle, queue, field->prepared, &run,
+                                                  &done, pf_cleared(error)) == PINFEED_OK;
+        if (!launched) {
+            PF_TRY(write_hosts_result(slot, i, queues, &done, error));
+        }
+        if (record(slot, done, launched))
             *last = done;
         PF_TRY(zero_blank_rows(slot, &slot->fields[i].tensor, queue, last, error));
     }
@@ -370,19 +400,19 @@ static pinfeed_status flush_after(pinfeed_status status, const pf_layout *layout
     return status == PINFEED_OK ? flushed : status;
 }
 
-pinfeed_status pf_slot_submit(pf_slot *slot, const pf_queues *queues, pinfeed_waker *waker,
+pinfeed_status pf_slot_submit(pf_slot *slot, const pf_queues *queues, pf_notifier *notifier,
                               pinfeed_error *error) {
     const pf_layout *layout = slot->layout;
     void *last = NULL;
+    PF_IN_DRIVER(layout->backend->name);
     slot->uploaded_bytes = 0;
     if (layout->backend->retype_buffer)
         PF_TRY(retype_buffers(slot, error));
     PF_TRY(flush_after(upload(slot, queues->copy, &last, error), layout, queues->copy, error));
     if (layout->has_device_plans)
-        PF_TRY(flush_after(run_plans(slot, queues->kernel, last, &last, error), layout,
-                           queues->kernel, error));
-    if (last && layout->backend->watch_event)
-        layout->backend->watch_event(layout->handle, last, waker);
+        PF_TRY(flush_after(run_plans(slot, queues, last, &last, error), layout, queues->kernel,
+                           error));
+    slot->watch = last ? pf_device_watch(layout->device, last, notifier) : (pf_watch){0};
     return PINFEED_OK;
 }
 
@@ -400,14 +430,17 @@ static pinfeed_status map_parts(pf_slot *slot, void *queue, pinfeed_error *error
 }
 
 pinfeed_status pf_slot_map(pf_slot *slot, const pf_queues *queues, pinfeed_error *error) {
+    PF_IN_DRIVER(slot->layout->backend->name);
     return flush_after(map_parts(slot, queues->copy, error), slot->layout, queues->copy, error);
 }
 
 pinfeed_status pf_slot_poll(pf_slot *slot, pinfeed_error *error) {
     const pf_layout *layout = slot->layout;
-    for (; slot->completed < slot->command_count; slot->completed++)
+    for (; slot->completed < slot->command_count; slot->completed++) {
+        PF_IN_DRIVER(layout->backend->name);
         PF_TRY(layout->backend->poll_event(layout->handle, slot->commands[slot->completed].event,
                                            error));
+    }
     return PINFEED_OK;
 }
 
@@ -415,6 +448,7 @@ pinfeed_status pf_slot_poll_fence(pf_slot *slot, pinfeed_error *error) {
     const pf_layout *layout = slot->layout;
     if (!slot->fence)
         return PINFEED_OK;
+    PF_IN_DRIVER(layout->backend->name);
     pinfeed_status status = layout->backend->poll_event(layout->handle, slot->fence, error);
     if (status == PINFEED_TIMEOUT)
         return status;
@@ -427,8 +461,10 @@ pinfeed_status pf_slot_poll_fence(pf_slot *slot, pinfeed_error *error) {
 }
 
 void pf_slot_forget_commands(pf_slot *slot) {
-    for (size_t i = 0; i < slot->command_count; i++)
+    for (size_t i = 0; i < slot->command_count; i++) {
+        PF_IN_DRIVER(slot->layout->backend->name);
         slot->layout->backend->release_event(slot->layout->handle, slot->commands[i].event);
+    }
     slot->command_count = 0;
     slot->completed = 0;
     slot->stalled_ns = 0;
@@ -438,6 +474,8 @@ void pf_slot_forget_commands(pf_slot *slot) {
 bool pf_slot_drain(pf_slot *slot, uint64_t deadline) {
     pinfeed_device *device = slot->layout->device;
     pinfeed_error ignored;
+    if (pf_device_is_hung(device))
+        return false;
     for (size_t i = slot->completed; i < slot->command_count; i++)
         if (pf_device_wait(device, slot->commands[i].event, deadline, &ignored) == PINFEED_TIMEOUT)
             return false;

@@ -4,6 +4,7 @@
 #ifndef PF_LOADER_SLOT_H
 #define PF_LOADER_SLOT_H
 
+#include "device/wait.h"
 #include "loader/layout.h"
 #include "loader/runs.h"
 #include "order/order.h"
@@ -29,7 +30,8 @@ typedef struct pf_slot_part {
 
 typedef struct pf_slot_field {
     pinfeed_tensor tensor;
-    void *output; /* of a plan on the device */
+    void *output;      /* of a plan on the device */
+    uint8_t *fallback; /* what the host made in its place, once the device has refused to run it */
     uint8_t *heap;
     atomic_size_t used; /* bytes of the extent table and the rows behind it */
     uint64_t height;    /* of the output, with padding */
@@ -68,6 +70,7 @@ typedef struct pinfeed_batch {
     size_t command_count;
     size_t completed; /* of those, as far as anyone has looked */
     void *watched;    /* the event that will wake the pin thread */
+    pf_watch watch;   /* on the last command, for the consumer */
     uint64_t submitted_at;
     uint64_t submit_ns;
     uint64_t taken_at;
@@ -84,6 +87,7 @@ typedef struct pinfeed_batch {
     uint32_t finished_rows;
     uint32_t failed_row; /* the first of the run that `error` is from */
     pf_skip *skips;
+    bool fell_back; /* the host ran a plan that the device refused; `error` has the reason */
     pinfeed_error error;
 } pf_slot;
 
@@ -113,9 +117,9 @@ static inline uint8_t *pf_slot_extents(const pf_slot *slot, size_t field) {
     return slot->fields[field].heap ? slot->fields[field].heap : pf_slot_staging(slot, field);
 }
 
-/* These enqueue and flush. The waker is called when the last command ends. After a
+/* These enqueue and flush. The notifier is woken when the last command ends. After a
  * failure, the commands that did start are still in the slot. */
-pinfeed_status pf_slot_submit(pf_slot *slot, const pf_queues *queues, pinfeed_waker *waker,
+pinfeed_status pf_slot_submit(pf_slot *slot, const pf_queues *queues, pf_notifier *notifier,
                               pinfeed_error *error);
 pinfeed_status pf_slot_map(pf_slot *slot, const pf_queues *queues, pinfeed_error *error);
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "device/activity.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -90,6 +91,7 @@ void pf_count_commands(pf_statistics *statistics, const pf_slot *slot) {
     for (size_t i = 0; layout->backend->event_times && i < slot->command_count; i++) {
         const pf_command *command = &slot->commands[i];
         pinfeed_event_times times;
+        PF_IN_DRIVER(layout->backend->name);
         if (!layout->backend->event_times(layout->handle, command->event, &times) ||
             times.ended < times.started)
             continue;

@@ -1,6 +1,8 @@
 /* Under simdevice: both fences, and a device that fails. */
 #include "fixture.h"
 
+#include "device/wait.h"
+
 #include <pinfeed/opencl.h>
 #include <simdevice.h>
 
@@ -172,6 +174,27 @@ TEST(busy_workers_are_blamed_though_the_consumer_only_meets_transfers) {
     assert_int_equal(stats.bottleneck, PINFEED_STAGE_READ);
 }
 
+/* The batches after which the loader would have relied on a callback. */
+static int count_trusting(const char *settings) {
+    pinfeed_loader *loader =
+        open_loader(settings, PINFEED_LOADER_OPTIONS(.workers = PINFEED_WORKERS_NONE));
+    int trusting = 0;
+    for (int i = 0; i < BATCHES; i++) {
+        pinfeed_batch_release(next_batch(loader));
+        trusting += pf_device_trusts_callbacks(pinfeed_loader_get_info(loader)->device);
+    }
+    pinfeed_loader_destroy(loader);
+    return trusting;
+}
+
+TEST(only_prompt_callbacks_are_relied_on) {
+    assert_true(count_trusting("delay_us=10000") > 0);
+    int64_t polls = sim->count("clGetEventInfo");
+    assert_int_equal(count_trusting("delay_us=10000,callbacks=0"), 0);
+    assert_true(sim->count("clGetEventInfo") > polls);
+    assert_int_equal(count_trusting("delay_us=2000,callback_delay_us=500000"), 0);
+}
+
 TEST(a_write_that_never_completes_times_out) {
     /* What the device may still read is never freed. */
     static pinfeed_loader *volatile abandoned;
@@ -200,6 +223,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_failed_command_is_an_error_at_its_batch),
         cmocka_unit_test(a_batch_that_the_device_cannot_hold_is_refused),
         cmocka_unit_test(busy_workers_are_blamed_though_the_consumer_only_meets_transfers),
+        cmocka_unit_test(only_prompt_callbacks_are_relied_on),
         cmocka_unit_test(a_write_that_never_completes_times_out),
     };
     const struct CMUnitTest unified_tests[] = {

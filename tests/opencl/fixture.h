@@ -6,7 +6,7 @@
 
 #include "base/thread.h"
 #include "base/util.h"
-#include "device/device.h"
+#include "device/wait.h"
 
 #include <pinfeed/backend.h>
 

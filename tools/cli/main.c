@@ -5,10 +5,14 @@
 #include "flags.h"
 #include "help.h"
 #include "signals.h"
+#include "watchdog.h"
 
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
+
+/* For the commands that have no such option. */
+#define DEFAULT_DEVICE_TIMEOUT 60.0
 
 static int dispatch(const cli_options *options) {
     if (options->help) {
@@ -18,6 +22,8 @@ static int dispatch(const cli_options *options) {
     if (options->command == COMMAND_DOCTOR)
         return doctor_run(pinfeed_settings_text(options->settings, "device"), options->json,
                           pinfeed_settings_text(options->settings, "junit"));
+    double timeout = pinfeed_settings_real(options->settings, "device_timeout");
+    watchdog_start(timeout > 0 ? timeout : DEFAULT_DEVICE_TIMEOUT);
     switch (options->command) {
     case COMMAND_DEVICES: return devices_command(options);
     case COMMAND_INSPECT: return inspect_command(options);

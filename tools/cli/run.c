@@ -6,6 +6,7 @@
 #include "report.h"
 #include "saver.h"
 #include "signals.h"
+#include "watchdog.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -137,6 +138,12 @@ static int consume(run *self, const pinfeed_batch *batch) {
     return 0;
 }
 
+static void tell_watchdog(const run *self) {
+    pinfeed_state state = {.struct_size = sizeof state};
+    if (self->save_state && pinfeed_loader_get_state(self->job.loader, &state, NULL) == PINFEED_OK)
+        watchdog_keep_state(&state, self->save_state, self->tally.batches > 0);
+}
+
 static int stream(run *self) {
     pinfeed_loader *loader = self->job.loader;
     const pinfeed_loader_info *info = pinfeed_loader_get_info(loader);
@@ -149,6 +156,7 @@ static int stream(run *self) {
     uint64_t epoch = info->epoch;
     pinfeed_error error;
     while (epoch < self->epochs && self->tally.batches < self->max_batches && !signals_status()) {
+        tell_watchdog(self);
         pinfeed_batch *batch;
         pinfeed_status status = pinfeed_loader_next(loader, &batch, &error);
         if (status == PINFEED_OK) {
@@ -218,6 +226,7 @@ static int perform(run *self) {
         status =
             checked(pinfeed_loader_get_stats(self->job.loader, &self->tally.stats, &error), &error);
     int written = write_files(self, status != 0);
+    watchdog_keep_state(NULL, NULL, false);
     TRY(status);
     TRY(written);
     return signals_thread_is_lost() ? EXIT_FAILURE : report(self);

@@ -27,7 +27,7 @@ static atomic_bool faulted;
 static const char *_Atomic rename_from;
 static const char *_Atomic rename_to;
 
-static void say(const char *text) {
+void signals_say(const char *text) {
     if (write(STDERR_FILENO, text, strlen(text)) < 0)
         return;
 }
@@ -53,7 +53,8 @@ static void on_stop(int number) {
         const char *from = rename_from;
         if (from)
             rename(from, rename_to);
-        say(number == SIGINT ? "pinfeed: stopped by SIGINT\n" : "pinfeed: stopped by SIGTERM\n");
+        signals_say(number == SIGINT ? "pinfeed: stopped by SIGINT\n"
+                                     : "pinfeed: stopped by SIGTERM\n");
         _exit(EXIT_SIGNALLED + number);
     }
     errno = saved;
@@ -135,9 +136,10 @@ static void on_bus_error(int number, siginfo_t *about, void *context) {
     bool on_main_thread = syscall(SYS_gettid) == getpid();
     if (!atomic_exchange(&faulted, true)) {
         const char *path = find_mapped_file((uintptr_t)about->si_addr);
-        say("pinfeed: ");
-        say(path ? path : "a mapped file");
-        say(" was truncated or became unreadable while in use (SIGBUS); restore it and run again, "
+        signals_say("pinfeed: ");
+        signals_say(path ? path : "a mapped file");
+        signals_say(
+            " was truncated or became unreadable while in use (SIGBUS); restore it and run again, "
             "with --io read if it may change\n");
         if (on_main_thread || !cancel_attached(EXIT_FAILURE))
             _exit(EXIT_FAILURE);

@@ -7,6 +7,9 @@
 
 #include <pinfeed/pinfeed.h>
 
+/* Writes to standard error, as a handler may. */
+void signals_say(const char *text);
+
 /* Makes a closed pipe or a file size limit an error of the write, and not a signal. */
 void signals_ignore_write_failures(void);
 void signals_install(void);
