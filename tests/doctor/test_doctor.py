@@ -16,6 +16,7 @@ TIMED = {"non-blocking-write", "copy-overlaps-kernel", "idle-wait", "pinned-spee
 TIMED |= {"zero-copy-speed", "placement"}
 KERNELS = {"kernel-dense", "kernel-ragged", "kernel-sparse"}
 ALWAYS = {"device", "round-trip", "event-order", "reuse-under-load", "teardown", "bandwidth"}
+ALWAYS |= {"large-batches"}
 
 
 def examine(cli, device, *options, status=0, **env):
@@ -53,6 +54,8 @@ def test_simdevice(defective):
     checks = defective("", "", status=0)
     assert_healthy(checks, KERNELS | {"cross-queue-wait", "non-blocking-write", "event-callback"})
     assert "simdevice" in checks["device"]["message"]
+    assert checks["large-batches"]["message"].startswith("Copies of up to 256")
+    assert checks["event-callback"]["latency_seconds"] >= 0
     timings = checks["bandwidth"]["timings"]
     assert timings[0]["bytes"] == 4096
     assert all(row["latency_seconds"] >= 0.001 for row in timings)
@@ -90,6 +93,11 @@ def test_finds_and_names(defective, defect, finder, words):
         ("ignore_waits=1,delay_us=20000", "cross-queue-wait", "does not wait"),
         ("skip_kernel=1+", "kernel-dense", "differs from the host"),
         ("skip_kernel=1+", "kernel-sparse", "differs from the host"),
+        ("write_limit=4M", "large-batches", "large write is corrupted"),
+        ("read_limit=4M", "large-batches", "large read is corrupted"),
+        ("kernel_limit=20M,max_alloc=32M", "large-batches", "large kernel is wrong"),
+        ("kernel_limit=4M", "kernel-ragged", "differs from the host"),
+        ("kernel_limit=4M", "kernel-sparse", "differs from the host"),
         ("corrupt_write=20", "reuse-under-load", "corrupted"),
         ("corrupt_write=1+", "teardown", "wrong"),
         ("corrupt_write=1+", "pinned-memory", "wrong"),
@@ -117,6 +125,7 @@ def test_finds_a_hang(defective, defect, where):
     [
         ("block_write=1+,delay_us=5000,bandwidth=0", "non-blocking-write", "blocks"),
         ("callbacks=0", "event-callback", "never came"),
+        ("fail_call=clEnqueueNDRangeKernel:2+", "kernel-ragged", "refused"),
         ("spin=1,delay_us=5000", "idle-wait", "spins"),
         ("delay_us=0,bandwidth=50M,pageable_bandwidth=8G", "pinned-speed", "slows"),
     ],
@@ -129,6 +138,18 @@ def test_warns_of(defective, defect, finder, words):
             break
     assert check["status"] == "warn", check
     assert words in check["message"]
+
+
+def test_reports_the_latency_of_callbacks(defective):
+    check = defective("callback_delay_us=40000", "event-callback", status=0)["event-callback"]
+    assert check["status"] == "warn"
+    assert "latency" in check["message"]
+    assert 0.01 < check["latency_seconds"] < 0.5
+
+
+def test_little_pinned_memory_only_makes_the_batches_smaller(defective):
+    check = defective("pinned=9M", "large-batches", status=0)["large-batches"]
+    assert re.search(r"up to 8(\.0)? MiB.*too small", check["message"])
 
 
 def test_junit(defective, tmp_path):
@@ -238,6 +259,12 @@ def test_a_plugin_that_cannot_start_does_not_stop_auto(cli, from_the_manual, sta
     message = examine(cli, "auto", **env)["device"]["message"]
     assert "takes host" in message
     assert "acme" in message
+
+
+def test_finds_offsets_that_wrap_around(cli, from_the_manual):
+    env = from_the_manual({"buffer + offset": "buffer + offset % (1 << 24)"})
+    env["PINFEED_DOCTOR_CHECKS"] = "round-trip,large-batches"
+    assert having(examine(cli, "acme", status=1, **env), "fail") == {"large-batches"}
 
 
 def test_finds_a_buffer_that_is_not_really_shared(cli, from_the_manual):

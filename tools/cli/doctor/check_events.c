@@ -1,6 +1,8 @@
 /* Checks that events mean what the loader's two fences take them to mean. */
 #include "check_functions.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { ROUNDS = 6 };
@@ -97,18 +99,42 @@ void check_event_order(probe *p) {
              "queue sees the data.");
 }
 
-static atomic_uint wakes;
+static _Atomic double woken_at;
 
-static void count_wake(pinfeed_waker *self) {
+static void note_wake(pinfeed_waker *self) {
     (void)self;
-    wakes++;
+    woken_at = now();
 }
 
+/* The seconds from the poll that sees the event complete to its callback; negative for none. */
+static double time_callback(probe *p, void *event, bool already_complete) {
+    static pinfeed_waker waker = {note_wake};
+    if (already_complete)
+        probe_wait(p, event);
+    woken_at = 0;
+    BACKEND_STEP(p, watch_event);
+    p->backend->watch_event(p->handle, event, &waker);
+    probe_wait(p, event);
+    double completed = now();
+    for (int waited_ms = 0; woken_at == 0 && waited_ms < 500; waited_ms++) {
+        probe_step(p, "while waiting for a callback");
+        sleep_for(0.001);
+    }
+    probe_release(p, event);
+    return woken_at == 0 ? -1 : fmax(woken_at - completed, 0);
+}
+
+static int by_size(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+#define POLLS "pinfeed polls instead, which costs a little CPU time."
+
 void check_event_callback(probe *p) {
-    static pinfeed_waker waker = {count_wake};
+    enum { TIMED = 7 };
+    double latencies[TIMED + 1];
     transfer t = make_transfer(p, MIB);
-    /* Every other round, the event is complete before it is watched. */
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round <= TIMED; round++) {
         void *event = probe_write(p, t.queue, t.buffer, t.source, t.bytes);
         if (!event) {
             conclude(p, SKIP, NULL, "Writes complete at once, so there is nothing to wait for.");
@@ -120,26 +146,22 @@ void check_event_callback(probe *p) {
                      "The backend has no callbacks, so pinfeed polls its events.");
             return;
         }
-        if (round % 2)
-            probe_wait(p, event);
-        unsigned before = wakes;
-        BACKEND_STEP(p, watch_event);
-        p->backend->watch_event(p->handle, event, &waker);
-        probe_wait(p, event);
-        for (int waited_ms = 0; wakes == before && waited_ms < 500; waited_ms++) {
-            probe_step(p, "while waiting for a callback");
-            sleep_for(0.001);
-        }
-        probe_release(p, event);
-        if (wakes == before) {
-            conclude(p, WARN, "Raise --prefetch to hide the delay.",
-                     "An event completed, but its callback never came. pinfeed then finds out by "
-                     "polling, so batches arrive later.");
+        latencies[round] = time_callback(p, event, round == TIMED);
+        if (latencies[round] < 0) {
+            conclude(
+                p, WARN, POLLS,
+                "An event completed, but its callback never came: the latency is over 500 ms.");
             return;
         }
     }
-    conclude(p, PASS, NULL,
-             "Completed events call back, so pinfeed sleeps until a batch is ready.");
+    qsort(latencies, TIMED, sizeof *latencies, by_size);
+    /* Other work on the machine only delays a callback, so the quickest decides. */
+    bool late = latencies[0] > 5e-4;
+    p->finding->has_latency = true;
+    p->finding->latency = latencies[TIMED / 2];
+    conclude(p, late ? WARN : PASS, late ? POLLS : NULL,
+             "Completed events call back%s, with a median latency of %.0f us and at most %.0f us.",
+             late ? " late" : "", p->finding->latency * 1e6, latencies[TIMED - 1] * 1e6);
 }
 
 void check_consumer_event(probe *p) {

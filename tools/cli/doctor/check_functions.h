@@ -10,6 +10,9 @@ void check_placement(probe *p);
 void check_round_trip(probe *p);
 void check_pinned_memory(probe *p);
 void check_mapping(probe *p);
+void rewrite_shared_buffer(probe *p, size_t bytes, int rounds); /* the core of that check */
+/* check_large.c */
+void check_large_batches(probe *p);
 /* check_events.c */
 void check_event_order(probe *p);
 void check_event_callback(probe *p);

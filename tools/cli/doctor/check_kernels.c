@@ -2,10 +2,14 @@
  * for seconds for each case, so a few cases cover every step of a plan between them. */
 #include "check_functions.h"
 
+#include "../flags.h"
+
 #include <math.h>
 #include <string.h>
 
 enum { SAMPLES = 13, BATCH_SIZE = 5, HEIGHT = 11, WIDTH = 37, COLUMNS = 331 };
+/* Of a batch that repeats the samples. large-batches takes one kernel further. */
+#define LARGE_BATCH (36 * MIB)
 
 static const float mean[] = {123.675f, 116.28f, 103.53f}, std[] = {58.395f, 57.12f, 57.375f};
 #define NORMALISED .mean = mean, .mean_count = 3, .std = std, .std_count = 3
@@ -14,11 +18,27 @@ typedef struct tally {
     int ran, declined;
 } tally;
 
+/* The loader would carry on with the host's result, which proves nothing about the kernel. */
+static void note_refusal(void *user, pinfeed_notice kind, const char *message) {
+    if (kind != PINFEED_NOTICE_WARNING || !strstr(message, "refused to run a transform"))
+        return;
+    conclude(user, WARN, "Set device_transforms to off.", "%s", respell(message).text);
+    probe_exit(user);
+}
+
 static pinfeed_loader *start_loader(probe *p, pinfeed_source *source,
-                                    const pinfeed_transform *transform, bool on_device) {
+                                    const pinfeed_transform *transform, uint32_t rows,
+                                    bool on_device) {
+    double weights[SAMPLES];
+    for (size_t i = 0; i < SAMPLES; i++)
+        weights[i] = 1;
+    const pinfeed_sampler *repeating =
+        PINFEED_SAMPLER(.weights = weights, .weight_count = SAMPLES, .draws = rows);
     pinfeed_loader *loader;
     LIBRARY(p, pinfeed_loader_create, source,
-            PINFEED_LOADER_OPTIONS(.batch_size = BATCH_SIZE, .transforms = transform,
+            PINFEED_LOADER_OPTIONS(.batch_size = rows, .transforms = transform, .prefetch = 1,
+                                   .sampler = rows > SAMPLES ? repeating : NULL,
+                                   .on_notice = note_refusal, .notice_user = p,
                                    .workers = PINFEED_WORKERS_NONE,
                                    .opened_device = on_device ? p->device : NULL,
                                    .device = on_device ? NULL : "host",
@@ -39,7 +59,7 @@ static size_t read_next(probe *p, pinfeed_loader *loader, void *data, size_t cap
 
 /* Both sides are within 1e-5 of the true value. */
 static difference compare_closely(const float *got, const float *expected, size_t count) {
-    difference found = {""};
+    difference found = {0};
     for (size_t i = 0; i < count && !found.text[0]; i++)
         if (!(fabsf(got[i] - expected[i]) <= 2e-5f * fabsf(expected[i])))
             snprintf(found.text, sizeof found.text, "value %zu (%.9g for %.9g)", i, got[i],
@@ -47,18 +67,23 @@ static difference compare_closely(const float *got, const float *expected, size_
     return found;
 }
 
-static void compare_with_host(probe *p, tally *total, const char *what, pinfeed_source *source,
-                              const pinfeed_transform *transform) {
-    pinfeed_loader *device = start_loader(p, source, transform, true);
-    pinfeed_loader *host = start_loader(p, source, transform, false);
-    bool runs = pinfeed_loader_get_info(device)->device_transforms;
-    total->ran += runs;
-    total->declined += !runs;
+typedef struct trial {
+    bool ran;
+    size_t row_bytes;
+    double seconds; /* for the device's last batch */
+} trial;
 
-    size_t capacity = pinfeed_loader_field(host, 0)->bytes;
+static trial compare_batches(probe *p, const char *what, pinfeed_source *source,
+                             const pinfeed_transform *transform, uint32_t rows) {
+    pinfeed_loader *device = start_loader(p, source, transform, rows, true);
+    pinfeed_loader *host = start_loader(p, source, transform, rows, false);
+    size_t held = p->resource_count, capacity = pinfeed_loader_field(host, 0)->bytes;
+    trial result = {pinfeed_loader_get_info(device)->device_transforms, capacity / rows, 0};
     void *got = probe_memory(p, capacity), *expected = probe_memory(p, capacity);
-    for (int done = 0; runs && done < SAMPLES; done += BATCH_SIZE) {
+    for (uint32_t done = 0; result.ran && done < SAMPLES; done += rows) {
+        double start = now();
         read_next(p, device, got, capacity);
+        result.seconds = now() - start;
         size_t bytes = read_next(p, host, expected, capacity);
         difference wrong = transform->log1p ? compare_closely(got, expected, bytes / sizeof(float))
                                             : compare_bytes(got, expected, bytes);
@@ -66,9 +91,25 @@ static void compare_with_host(probe *p, tally *total, const char *what, pinfeed_
             GIVE_UP(p, "Set device_transforms to off, so that the host runs the transforms.",
                     "The kernel for %s differs from the host's reference in %s.", what, wrong.text);
     }
+    probe_free_since(p, held);
     probe_step(p, "in pinfeed_loader_destroy()");
     pinfeed_loader_destroy(device);
     pinfeed_loader_destroy(host);
+    return result;
+}
+
+/* The first case that the device runs goes on to large batches. */
+static void compare_with_host(probe *p, tally *total, const char *what, pinfeed_source *source,
+                              const pinfeed_transform *transform) {
+    trial last = compare_batches(p, what, source, transform, BATCH_SIZE);
+    total->ran += last.ran;
+    total->declined += !last.ran;
+    if (!last.ran || total->ran > 1)
+        return;
+    size_t most = probe_fit(p, LARGE_BATCH) / last.row_bytes;
+    for (size_t rows = most / 64;
+         rows <= most && rows > BATCH_SIZE && last.seconds < LONGEST_STEP / 8; rows *= 8)
+        last = compare_batches(p, what, source, transform, (uint32_t)rows | 1);
 }
 
 static void conclude_kernels(probe *p, tally total, const char *kind) {

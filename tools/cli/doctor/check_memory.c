@@ -20,10 +20,27 @@ static void explain_fallback(probe *p) {
     pinfeed_device_list_destroy(list);
 }
 
+/* `auto` may have passed over the very device that was meant. */
+static void warn_of_plugins(probe *p) {
+    pinfeed_device_list *list;
+    LIBRARY(p, pinfeed_device_list_create, &list);
+    const char *problem;
+    for (size_t i = 0; (problem = pinfeed_device_list_problem(list, i)); i++) {
+        if (!strstr(problem, "the plug-in "))
+            continue;
+        size_t used = strlen(p->finding->message);
+        snprintf(p->finding->message + used, sizeof p->finding->message - used, " But %s.",
+                 problem);
+        p->finding->verdict = WARN;
+    }
+    pinfeed_device_list_destroy(list);
+}
+
 void check_device(probe *p) {
     const pinfeed_device_info *info = p->info;
     const char *asked = p->asked ? p->asked : getenv("PINFEED_DEVICE");
-    if (strcmp(info->backend, "host") == 0 && (!asked || !*asked || strcmp(asked, "auto") == 0)) {
+    bool automatic = !asked || !*asked || strcmp(asked, "auto") == 0;
+    if (automatic && strcmp(info->backend, "host") == 0) {
         explain_fallback(p);
         return;
     }
@@ -31,6 +48,8 @@ void check_device(probe *p) {
              info->name, info->driver[0] ? ", driver " : "", info->driver,
              info->unified_memory ? "unified" : "its own",
              info->auto_transfer == PINFEED_TRANSFER_ZERO_COPY ? "zero-copy" : "staged");
+    if (automatic)
+        warn_of_plugins(p);
 }
 
 void check_placement(probe *p) {
@@ -147,24 +166,14 @@ void check_pinned_memory(probe *p) {
              size_text(largest).text);
 }
 
-void check_mapping(probe *p) {
-    if (!p->backend->alloc_shared || !p->info->unified_memory) {
-        conclude(p, SKIP, NULL,
-                 "The device shares no buffers with the host; transfers are staged.");
-        return;
-    }
+void rewrite_shared_buffer(probe *p, size_t bytes, int rounds) {
     bool coherent = pinfeed_device_flags(p->device) & PINFEED_BACKEND_COHERENT;
-    if (!coherent && !p->backend->map)
-        GIVE_UP(p, "The backend must add map() and unmap(), or declare itself coherent.",
-                "The backend shares buffers, but has no way to hand one to the device.");
-    size_t bytes = probe_fit(p, 256 * KIB) - 3;
     void *queue = probe_queue(p, false), *consumer = probe_queue(p, false);
     void *expected = probe_memory(p, bytes), *got = probe_memory(p, bytes);
     void *buffer = NULL, *address = NULL;
     BACKEND(p, alloc_shared, bytes, &buffer, &address);
 
-    enum { ROUNDS = 8 };
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < rounds; round++) {
         void *event = NULL;
         if (round > 0 && !coherent) {
             BACKEND(p, map, queue, buffer, bytes, &address, &event);
@@ -190,6 +199,20 @@ void check_mapping(probe *p) {
     }
     BACKEND_STEP(p, free_shared);
     p->backend->free_shared(p->handle, buffer, coherent ? address : NULL);
+}
+
+void check_mapping(probe *p) {
+    if (!p->backend->alloc_shared || !p->info->unified_memory) {
+        conclude(p, SKIP, NULL,
+                 "The device shares no buffers with the host; transfers are staged.");
+        return;
+    }
+    bool coherent = pinfeed_device_flags(p->device) & PINFEED_BACKEND_COHERENT;
+    if (!coherent && !p->backend->map)
+        GIVE_UP(p, "The backend must add map() and unmap(), or declare itself coherent.",
+                "The backend shares buffers, but has no way to hand one to the device.");
+    enum { ROUNDS = 8 };
+    rewrite_shared_buffer(p, probe_fit(p, 256 * KIB) - 3, ROUNDS);
     conclude(p, PASS, NULL, "The device saw %d rewrites of a shared buffer, %s.", ROUNDS,
              coherent ? "which needs no mapping" : "each between a map and an unmap");
 }

@@ -10,6 +10,7 @@ const check checks[] = {
     {"pinned-memory", check_pinned_memory, "round-trip"},
     {"mapping", check_mapping, "round-trip"},
     {"event-order", check_event_order, "round-trip"},
+    {"large-batches", check_large_batches, "event-order"},
     {"event-callback", check_event_callback, "event-order"},
     {"consumer-event", check_consumer_event, "event-order"},
     {"kernel-dense", check_dense_kernels, "event-order"},

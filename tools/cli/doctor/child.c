@@ -2,6 +2,7 @@
 #include "doctor.h"
 
 #include "../failure.h"
+#include "../watchdog.h"
 #include "checks.h"
 #include "report.h"
 
@@ -49,6 +50,7 @@ int doctor_child(int argc, char **argv) {
     /* The default slack of 50 us would show in the latencies. */
     prctl(PR_SET_TIMERSLACK, 1000ul);
 
+    watchdog_name_crashes();
     probe_open(&p);
     running->run(&p);
     probe_close(&p);

@@ -27,6 +27,8 @@ typedef struct finding {
     verdict verdict;
     char message[3072]; /* what was seen, and what that means */
     char advice[512];   /* what to set or mend; may be empty */
+    bool has_latency;
+    double latency; /* of a callback, in seconds */
     uint32_t timing_count;
     timing timings[MAX_TIMINGS];
 

@@ -6,6 +6,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 double seconds_on(clockid_t clock) {
     struct timespec time;
@@ -80,9 +82,13 @@ static void free_resource(probe *p, const struct resource *resource) {
     }
 }
 
-void probe_close(probe *p) {
-    while (p->resource_count)
+void probe_free_since(probe *p, size_t count) {
+    while (p->resource_count > count)
         free_resource(p, &p->resources[--p->resource_count]);
+}
+
+void probe_close(probe *p) {
+    probe_free_since(p, 0);
     probe_step(p, "while closing the device");
     pinfeed_device_release(p->device);
 }
@@ -101,22 +107,49 @@ void *probe_memory(probe *p, size_t bytes) {
     void *memory = calloc(bytes, 1);
     if (!memory)
         GIVE_UP(p, "Free some memory and try again.", "The check is out of memory.");
+    /* Touching a large block page by page would take longer than its check. */
+    size_t skipped = -(uintptr_t)memory % (2 * MIB);
+    if (bytes >= skipped + 2 * MIB)
+        madvise((char *)memory + skipped, (bytes - skipped) / MIB * MIB, MADV_HUGEPAGE);
     return keep(p, MEMORY, memory, NULL);
 }
 
-void *probe_pinned(probe *p, size_t bytes) {
+static bool has_run_out(probe *p, pinfeed_status status) {
+    if (status != PINFEED_ERROR_MEMORY)
+        probe_expect(p, status);
+    return status == PINFEED_ERROR_MEMORY;
+}
+
+void *probe_try_pinned(probe *p, size_t bytes) {
     if (!p->backend->alloc_pinned)
         return probe_memory(p, bytes);
     void *pinned = NULL, *address = NULL;
-    BACKEND(p, alloc_pinned, bytes, &pinned, &address);
+    BACKEND_STEP(p, alloc_pinned);
+    if (has_run_out(p, p->backend->alloc_pinned(p->handle, bytes, &pinned, &address, &p->error)))
+        return NULL;
     keep(p, PINNED, address ? pinned : NULL, address);
     return address;
 }
 
-void *probe_buffer(probe *p, size_t bytes) {
+void *probe_try_buffer(probe *p, size_t bytes) {
     void *buffer = NULL;
-    BACKEND(p, alloc_buffer, bytes, &buffer);
+    BACKEND_STEP(p, alloc_buffer);
+    if (has_run_out(p, p->backend->alloc_buffer(p->handle, bytes, &buffer, &p->error)))
+        return NULL;
     return keep(p, BUFFER, buffer, NULL);
+}
+
+static void *needed(probe *p, void *allocated) {
+    probe_expect(p, allocated ? PINFEED_OK : PINFEED_ERROR_MEMORY);
+    return allocated;
+}
+
+void *probe_pinned(probe *p, size_t bytes) {
+    return needed(p, probe_try_pinned(p, bytes));
+}
+
+void *probe_buffer(probe *p, size_t bytes) {
+    return needed(p, probe_try_buffer(p, bytes));
 }
 
 void *probe_queue(probe *p, bool timed) {
@@ -210,6 +243,15 @@ size_t probe_fit(const probe *p, size_t bytes) {
     return bytes;
 }
 
+size_t probe_fit_few(const probe *p, size_t bytes) {
+    uint64_t host = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
+    const uint64_t limits[] = {p->info->max_buffer_bytes, p->info->memory_bytes / 3, host / 8};
+    for (size_t i = 0; i < COUNT(limits); i++)
+        if (limits[i] && limits[i] < bytes)
+            bytes = limits[i];
+    return bytes < 8 * KIB ? 8 * KIB : bytes;
+}
+
 size_t probe_large_size(probe *p, size_t limit) {
     limit = probe_fit(p, limit);
     size_t held = p->resource_count, bytes = limit < 64 * KIB ? limit : 64 * KIB;
@@ -224,8 +266,7 @@ size_t probe_large_size(probe *p, size_t limit) {
     /* Events are not yet known to be truthful, and the source is about to be freed. */
     uint8_t first;
     BACKEND(p, read, queue, buffer, 0, &first, 1);
-    while (p->resource_count > held)
-        free_resource(p, &p->resources[--p->resource_count]);
+    probe_free_since(p, held);
     return bytes;
 }
 
@@ -242,7 +283,7 @@ void fill_pattern(void *data, size_t bytes, uint64_t seed) {
 }
 
 difference compare_bytes(const void *got, const void *expected, size_t bytes) {
-    difference found = {""};
+    difference found = {0};
     if (memcmp(got, expected, bytes) == 0)
         return found;
     const uint8_t *a = got, *b = expected;
@@ -250,6 +291,7 @@ difference compare_bytes(const void *got, const void *expected, size_t bytes) {
     for (size_t at = 0; at < bytes; at++)
         if (a[at] != b[at] && wrong++ == 0)
             first = at;
+    found.first = first;
     snprintf(found.text, sizeof found.text, "%s of %s bytes, first at byte %s (0x%02x for 0x%02x)",
              count_text(wrong).text, count_text(bytes).text, count_text(first).text, a[first],
              b[first]);

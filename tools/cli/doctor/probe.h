@@ -17,6 +17,9 @@
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 
+/* A check grows no command past this many seconds, which is well short of a hang. */
+#define LONGEST_STEP 4.0
+
 typedef enum resource_kind { MEMORY, PINNED, BUFFER, QUEUE, PLAN } resource_kind;
 
 typedef struct probe {
@@ -63,6 +66,11 @@ void *probe_memory(probe *p, size_t bytes);
 /* Ordinary memory if the backend has no pinned memory. */
 void *probe_pinned(probe *p, size_t bytes);
 void *probe_buffer(probe *p, size_t bytes);
+/* These two give NULL if the memory has run out. */
+void *probe_try_pinned(probe *p, size_t bytes);
+void *probe_try_buffer(probe *p, size_t bytes);
+/* Frees what came after `resource_count` was `count`. */
+void probe_free_since(probe *p, size_t count);
 void *probe_queue(probe *p, bool timed);
 /* A plan from rows of `row_bytes` uint8 values to float32. NULL if the backend will not run it. */
 void *probe_plan(probe *p, size_t row_bytes);
@@ -83,6 +91,8 @@ void probe_finish(probe *p, void *event);
 
 /* `bytes`, or less if one buffer of the device may not hold that with room to spare. */
 size_t probe_fit(const probe *p, size_t bytes);
+/* The same with less to spare: the device, and the host, need hold only a few such buffers. */
+size_t probe_fit_few(const probe *p, size_t bytes);
 /* A size, of at most `limit`, whose write takes long enough to watch but not much longer. */
 size_t probe_large_size(probe *p, size_t limit);
 
@@ -92,6 +102,7 @@ void fill_pattern(void *data, size_t bytes, uint64_t seed);
 /* As in "1 of 4,096 bytes, first at byte 2,048 (0x5a for 0x13)"; empty if there is none. */
 typedef struct difference {
     char text[128];
+    size_t first;
 } difference;
 difference compare_bytes(const void *got, const void *expected, size_t bytes);
 

@@ -80,6 +80,8 @@ static void write_json_check(json *out, const check *done, const finding *found)
     json_string(out, "message", found->message);
     json_string(out, "advice", or_null(found->advice));
     json_number(out, "seconds", found->seconds);
+    if (found->has_latency)
+        json_number(out, "latency_seconds", found->latency);
     if (found->timing_count) {
         json_begin_array(out, "timings");
         for (size_t i = 0; i < found->timing_count; i++) {
