@@ -5,47 +5,34 @@
 
 #include <stdlib.h>
 
-static void run_rows(const pf_slot *slot, size_t index, const uint8_t *input, void *scratch) {
-    const pf_plan *plan = slot->layout->fields[index].plan;
+static void run_row(const pf_plan *plan, const uint8_t *input, uint32_t row,
+                    const pf_row_output *output) {
     const pinfeed_plan *about = &plan->description;
-    const pf_slot_field *field = &slot->fields[index];
-    size_t row_bytes = field->tensor.bytes / slot->step.rows;
-    pf_row_output output = {.height = field->height, .width = field->width, .scratch = scratch};
-    for (uint32_t row = 0; row < slot->step.rows; row++) {
-        output.bytes = field->fallback + row * row_bytes;
-        if (about->kind == PINFEED_FIELD_DENSE) {
-            pf_plan_run_row(plan, input + row * plan->input_row_bytes, about->height, about->width,
-                            &output);
-            continue;
-        }
-        pinfeed_row_extent extent = ((const pinfeed_row_extent *)input)[row];
-        const void *stored = input + extent.offset;
-        if (about->kind == PINFEED_FIELD_RAGGED)
-            pf_plan_run_row(plan, stored, extent.height, extent.width, &output);
-        else
-            pf_plan_run_sparse(plan, stored, (const uint32_t *)stored + extent.width, extent.width,
-                               &output);
+    if (about->kind == PINFEED_FIELD_DENSE) {
+        pf_plan_run_row(plan, input + row * plan->input_row_bytes, about->height, about->width,
+                        output);
+        return;
     }
+    pinfeed_row_extent extent = ((const pinfeed_row_extent *)input)[row];
+    const void *stored = input + extent.offset;
+    if (about->kind == PINFEED_FIELD_RAGGED)
+        pf_plan_run_row(plan, stored, extent.height, extent.width, output);
+    else
+        pf_plan_run_sparse(plan, stored, (const uint32_t *)stored + extent.width, extent.width,
+                           output);
 }
 
-pinfeed_status pf_fall_back(pf_slot *slot, size_t index, void *queue, pinfeed_error *error) {
-    const pf_layout *layout = slot->layout;
-    const pf_field_layout *place = &layout->fields[index];
-    const pf_slot_part *part = &slot->parts[place->part];
-    pf_slot_field *field = &slot->fields[index];
-    if (!field->fallback)
-        field->fallback = pf_alloc_aligned(place->largest.bytes);
-    void *scratch = pf_alloc_aligned(place->plan->scratch_bytes);
-    uint8_t *copy = part->address ? NULL : pf_alloc_aligned(place->staged_bytes);
-    pinfeed_status status = PINFEED_OK;
-    if (!field->fallback || !scratch || (!part->address && !copy))
-        status = PF_NO_MEMORY(error);
-    else if (copy)
-        status = layout->backend->read(layout->handle, queue, part->buffer, place->offset, copy,
-                                       place->staged_bytes, error);
-    if (status == PINFEED_OK)
-        run_rows(slot, index, copy ? copy : pf_slot_staging(slot, index), scratch);
-    free(copy);
-    free(scratch);
-    return status;
+pinfeed_status pf_fall_back(const pf_plan *plan, const pinfeed_plan_run *run, size_t row_bytes,
+                            pinfeed_error *error) {
+    pf_row_output output = {.height = run->output_height,
+                            .width = run->output_width,
+                            .scratch = pf_alloc_aligned(plan->scratch_bytes)};
+    if (!output.scratch)
+        return PF_NO_MEMORY(error);
+    for (uint32_t row = 0; row < run->rows; row++) {
+        output.bytes = (uint8_t *)run->output + row * row_bytes;
+        run_row(plan, run->input, row, &output);
+    }
+    free(output.scratch);
+    return PINFEED_OK;
 }

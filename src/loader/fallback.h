@@ -1,11 +1,11 @@
-/* Runs a field's plan on the host, for a batch whose launch the device has refused. */
+/* Runs a plan on the host as a backend would, for a batch whose launch the device has refused. */
 #ifndef PF_LOADER_FALLBACK_H
 #define PF_LOADER_FALLBACK_H
 
-#include "loader/slot.h"
+#include "pipeline/plan/plan.h"
 
-/* Turns the field's staged input into its tensor's bytes, in the field's `fallback`. If staging is
- * unmapped, the input is read back on `queue`, which must be the one that unmapped it. */
-pinfeed_status pf_fall_back(pf_slot *slot, size_t field, void *queue, pinfeed_error *error);
+/* The run's input and output are host memory, and its offset is 0. `row_bytes` is the output's. */
+pinfeed_status pf_fall_back(const pf_plan *plan, const pinfeed_plan_run *run, size_t row_bytes,
+                            pinfeed_error *error);
 
 #endif

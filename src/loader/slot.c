@@ -343,6 +343,32 @@ static pinfeed_status zero_blank_rows(pf_slot *slot, const pinfeed_tensor *tenso
     return PINFEED_OK;
 }
 
+/* Unmapped staging is read back, on the queue that unmapped it. */
+static pinfeed_status run_on_host(pf_slot *slot, size_t index, void *queue, pinfeed_error *error) {
+    const pf_layout *layout = slot->layout;
+    const pf_field_layout *place = &layout->fields[index];
+    const pf_slot_part *part = &slot->parts[place->part];
+    pf_slot_field *field = &slot->fields[index];
+    if (!field->fallback && !(field->fallback = pf_alloc_aligned(place->largest.bytes)))
+        return PF_NO_MEMORY(error);
+    void *copy = NULL;
+    if (!part->address && !(copy = pf_alloc_aligned(place->staged_bytes)))
+        return PF_NO_MEMORY(error);
+    pinfeed_plan_run run = {.rows = slot->step.rows,
+                            .input = copy ? copy : pf_slot_staging(slot, index),
+                            .output = field->fallback,
+                            .output_height = field->height,
+                            .output_width = field->width};
+    pinfeed_status status = PINFEED_OK;
+    if (copy)
+        status = layout->backend->read(layout->handle, queue, part->buffer, place->offset, copy,
+                                       place->staged_bytes, error);
+    if (status == PINFEED_OK)
+        status = pf_fall_back(place->plan, &run, field->tensor.bytes / run.rows, error);
+    free(copy);
+    return status;
+}
+
 /* `error` has the refusal. If the device is lost, this write fails too. */
 static pinfeed_status write_hosts_result(pf_slot *slot, size_t index, const pf_queues *queues,
                                          void **done, pinfeed_error *error) {
@@ -355,7 +381,7 @@ static pinfeed_status write_hosts_result(pf_slot *slot, size_t index, const pf_q
     pinfeed_status so_far = pf_slot_poll(slot, error);
     if (so_far != PINFEED_TIMEOUT)
         PF_TRY(so_far);
-    PF_TRY(pf_fall_back(slot, index, queues->copy, error));
+    PF_TRY(run_on_host(slot, index, queues->copy, error));
     slot->uploaded_bytes += field->tensor.bytes;
     *done = NULL;
     return layout->backend->write(layout->handle, queues->kernel, field->tensor.handle, 0,

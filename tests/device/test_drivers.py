@@ -115,7 +115,8 @@ def test_sigterm_ends_a_read_back_that_hangs(cli, simulating, array):
 def test_a_read_back_that_hangs_raises_in_python(python):
     code = f"""if True:
         import numpy as np, pinfeed
-        loader = pinfeed.DataLoader(pinfeed.open(np.ones((8, 4))), 4, device="{GPU}", device_timeout=0.5)
+        data = pinfeed.open(np.ones((8, 4)))
+        loader = pinfeed.DataLoader(data, 4, device="{GPU}", device_timeout=0.5)
         tensor = next(iter(loader))["x"]
         for words in "within 500 ms", "still hangs":
             try:

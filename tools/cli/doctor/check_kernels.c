@@ -22,8 +22,7 @@ typedef struct tally {
 static void note_refusal(void *user, pinfeed_notice kind, const char *message) {
     if (kind != PINFEED_NOTICE_WARNING || !strstr(message, "refused to run a transform"))
         return;
-    conclude(user, WARN, "Set device_transforms to off.", "%s", respell(message).text);
-    probe_exit(user);
+    END_WITH(user, WARN, "Set device_transforms to off.", "%s", respell(message).text);
 }
 
 static pinfeed_loader *start_loader(probe *p, pinfeed_source *source,

@@ -48,7 +48,8 @@ void conclude(probe *p, verdict result, const char *advice, const char *format, 
     CLI_PRINTF(4, 5);
 /* Ends the process without cleaning up, since the device can no longer be trusted. */
 _Noreturn void probe_exit(probe *p);
-#define GIVE_UP(p, ...) (conclude(p, FAIL, __VA_ARGS__), probe_exit(p))
+#define END_WITH(p, result, ...) (conclude(p, result, __VA_ARGS__), probe_exit(p))
+#define GIVE_UP(p, ...) END_WITH(p, FAIL, __VA_ARGS__)
 
 /* Gives up, with p->error, unless the status of the current step is OK. */
 void probe_expect(probe *p, pinfeed_status status);
