@@ -31,6 +31,7 @@ static inline bool pf_take_one(atomic_size_t *count, size_t limit) {
 /* Bytes that caches may still take. Safe on any thread. */
 typedef struct pf_budget {
     _Atomic uint64_t left;
+    uint32_t workers; /* that read under it; 0 outside a loader */
 } pf_budget;
 
 bool pf_budget_take(pf_budget *budget, uint64_t bytes);

@@ -45,13 +45,18 @@ bool pf_byte_chain_could_give(const pf_byte_chain *chain, uint32_t used, size_t 
     return in_size >= size;
 }
 
+size_t pf_byte_chain_writers(const pf_byte_chain *chain, uint32_t used) {
+    size_t writers = 0;
+    for (size_t i = 0; i < chain->count; i++)
+        writers += used >> i & 1 && chain->steps[i].codec && !chain->steps[i].codec->is_checksum;
+    return writers;
+}
+
 pinfeed_status pf_byte_chain_decode(pf_byte_decoder *decoder, const pf_byte_chain *chain,
                                     uint32_t used, const uint8_t *in, size_t in_size, uint8_t *out,
                                     size_t size, pinfeed_error *error) {
     /* The steps that write alternate between two buffers, so that the last one writes to `out`. */
-    size_t writers = 0, capacity = size + PF_BYTE_SLACK;
-    for (size_t i = 0; i < chain->count; i++)
-        writers += used >> i & 1 && !chain->steps[i].codec->is_checksum;
+    size_t writers = pf_byte_chain_writers(chain, used), capacity = size + PF_BYTE_SLACK;
     if (writers > 1 && !pf_bytes_reserve(&decoder->spare, capacity))
         return PF_NO_MEMORY(error);
     for (size_t i = chain->count; i-- > 0;) {

@@ -34,12 +34,14 @@ typedef struct pf_byte_decoder {
 
 void pf_byte_decoder_free(pf_byte_decoder *decoder);
 
-/* In both of these, `used` has a bit for each step of the chain that these bytes went through. */
+/* In these, `used` has a bit for each step of the chain that these bytes went through. */
 
 /* Whether so few bytes could decode to `size`. Ask before allocating for a size that a file claims.
  */
 bool pf_byte_chain_could_give(const pf_byte_chain *chain, uint32_t used, size_t in_size,
                               size_t size);
+/* The steps that write bytes. With more than one, decoding needs the decoder's `spare`. */
+size_t pf_byte_chain_writers(const pf_byte_chain *chain, uint32_t used);
 /* The result must be `size` bytes, and `out` has room for PF_BYTE_SLACK more. */
 pinfeed_status pf_byte_chain_decode(pf_byte_decoder *decoder, const pf_byte_chain *chain,
                                     uint32_t used, const uint8_t *in, size_t in_size, uint8_t *out,

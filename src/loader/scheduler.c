@@ -46,15 +46,16 @@ pinfeed_status pf_scheduler_create(const pf_scheduler_parts *parts, pf_cursor st
     pf_scheduler *scheduler = *out = pf_alloc_aligned(sizeof *scheduler);
     if (!scheduler)
         return PF_NO_MEMORY(error);
-    *scheduler = (pf_scheduler){.work = {parts->source, parts->order, parts->layout,
-                                         parts->tuning->run_rows, false, &scheduler->cache_budget},
-                                .tuning = *parts->tuning,
-                                .ring = parts->ring,
-                                .slots = pf_ring_get_state(parts->ring),
-                                .lock = pf_ring_mutex(parts->ring),
-                                .statistics = parts->statistics,
-                                .workers_idle = PTHREAD_COND_INITIALIZER,
-                                .cache_budget = {parts->cache_bytes}};
+    *scheduler =
+        (pf_scheduler){.work = {parts->source, parts->order, parts->layout, parts->tuning->run_rows,
+                                false, &scheduler->cache_budget},
+                       .tuning = *parts->tuning,
+                       .ring = parts->ring,
+                       .slots = pf_ring_get_state(parts->ring),
+                       .lock = pf_ring_mutex(parts->ring),
+                       .statistics = parts->statistics,
+                       .workers_idle = PTHREAD_COND_INITIALIZER,
+                       .cache_budget = {parts->cache_bytes, PF_MAX(parts->tuning->workers, 1)}};
     /* The disk may be cold, and a row that has no hint would load the megabyte around it. */
     uint32_t runs = (uint32_t)pf_divide_up(parts->layout->rows, parts->tuning->run_rows);
     scheduler->cold_runs = PF_MAX(runs, count_workers(scheduler));

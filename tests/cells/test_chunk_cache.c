@@ -38,7 +38,7 @@ static void set_up(fixture *f, uint64_t budget) {
     for (uint64_t i = 0; i < CHUNKS; i++)
         assert_ok(pf_chunked_add(&f->array, &i, f->file, i * chunk_bytes, chunk_bytes, 1, &error));
     assert_ok(pf_chunk_cache_create(&f->cache, &error));
-    pf_chunk_cache_expect(f->cache, &f->array);
+    assert_ok(pf_chunk_cache_expect(f->cache, &f->array, 0, &error));
 }
 
 static void tear_down(fixture *f) {

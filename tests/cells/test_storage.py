@@ -1,6 +1,7 @@
 """Each way in which HDF5 can store a matrix."""
 
 import gzip
+import resource
 import zlib
 from pathlib import Path
 
@@ -221,6 +222,26 @@ def test_a_budget_smaller_than_the_data(cli, write, same, dtype, order):
     options = ["--memory-budget", "900K", "--batch-size", 4, "--workers", 3, "--prefetch", 3]
     rows = cli.rows(path, *options, *order, "--epochs", 2, "--max-batches", 300)
     same(rows["X"], x[rows["index"]])
+
+
+def test_workers_share_the_scratch_that_the_budget_has_room_for(cli, write, same):
+    """Each of the 8 workers would want 44 MiB for these chunks of 16 MiB."""
+    x = np.broadcast_to(np.arange(2048, dtype=np.float32)[:, None] + 0.5, (2048, 16384))
+    path = write(x, chunks=(256, 16384), compression="lzf", shuffle=True)
+    job = [path, "--shuffle", "--batch-size", 1, "--max-batches", 12, "--workers", 8]
+
+    def within(mebibytes):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_STACK, (2**21, 2**21))
+            resource.setrlimit(resource.RLIMIT_DATA, (mebibytes << 20, mebibytes << 20))
+
+        return dict(preexec_fn=limit)
+
+    rows = cli.rows(*job, "--memory-budget", "100M", **within(100 + 40))
+    same(rows["X"], x[rows["index"]])
+    job = ["run", *job, "--device", "host", "--memory-budget"]
+    assert "smaller chunks" not in cli(*job, "50M", **within(50 + 40)).stderr
+    assert "smaller chunks" in cli(*job, "4M", **within(44 + 40)).stderr
 
 
 @pytest.mark.parametrize("libver", ["earliest", "latest"])

@@ -19,7 +19,8 @@ static void read_rows(const pf_chunked_array *array, pinfeed_error *error) {
     if (pf_chunk_cache_create(&cache, error) != PINFEED_OK ||
         pf_chunk_reader_create(1, &reader, error) != PINFEED_OK)
         abort();
-    pf_chunk_cache_expect(cache, array);
+    if (pf_chunk_cache_expect(cache, array, 0, error) != PINFEED_OK)
+        abort();
     pf_chunk_reader_attach(reader, cache, &context);
     uint64_t rows = array->shape[0], hash = 0;
     for (uint64_t i = 0; i < PF_MIN(rows, MOST_ROWS); i++) {

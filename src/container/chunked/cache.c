@@ -1,5 +1,5 @@
-/* Owns the segments, and the two members of each chunk that point into them. An entry is reused
- * only while nobody holds its segment. */
+/* Owns the segments, the idle scratch, and the two members of each chunk that point into them. An
+ * entry is reused only while nobody holds its segment. */
 #include "container/chunked/cache.h"
 
 #include "base/thread.h"
@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 #define HUGE_PAGE (2 * PF_MIB)
+/* Threads may share this much scratch even if other caches have spent the budget. */
+#define FREE_SCRATCH (8 * PF_MIB)
 
 struct pf_chunk_cache_segment {
     _Alignas(64) atomic_size_t holds;
@@ -19,12 +21,16 @@ struct pf_chunk_cache_segment {
 struct pf_chunk_cache {
     uint64_t wanted_bytes; /* for every chunk as it is */
     size_t largest_entry;
-    pf_notifier *notifier; /* notified when a claim ends */
+    pf_notifier *notifier; /* notified when a claim or a loan ends */
     _Atomic uint32_t process;
-    _Atomic uint64_t held_bytes;
+    pf_scratch_needs needs;
+    _Atomic uint64_t held_bytes; /* by segments and for scratch */
     atomic_bool tight;
-    pthread_mutex_t lock; /* guards the ring and each segment's `used` */
+    pthread_mutex_t lock; /* guards the rest, and each segment's `used` */
     pf_chunk_cache_segment *newest;
+    uint64_t scratch_bytes; /* taken from the budget */
+    uint64_t scratch_count, loans, most_loans;
+    pf_chunk_scratch *idle;
 };
 
 /* Stands in a chunk's `entry` while a thread decodes it. */
@@ -38,16 +44,28 @@ pinfeed_status pf_chunk_cache_create(pf_chunk_cache **out, pinfeed_error *error)
     return PINFEED_OK;
 }
 
-void pf_chunk_cache_destroy(pf_chunk_cache *cache) {
-    if (cache && cache->newest && pf_chunk_cache_is_usable(cache)) {
-        pf_chunk_cache_segment *segment = cache->newest->next;
-        cache->newest->next = NULL;
-        while (segment) {
-            pf_chunk_cache_segment *next = segment->next;
-            free(segment);
-            segment = next;
-        }
+static void free_contents(pf_chunk_cache *cache) {
+    for (pf_chunk_scratch *next; cache->idle; cache->idle = next) {
+        next = cache->idle->next;
+        pf_chunk_scratch_destroy(cache->idle);
     }
+    if (!cache->newest)
+        return;
+    pf_chunk_cache_segment *segment = cache->newest->next;
+    cache->newest->next = NULL;
+    while (segment) {
+        pf_chunk_cache_segment *next = segment->next;
+        free(segment);
+        segment = next;
+    }
+}
+
+void pf_chunk_cache_destroy(pf_chunk_cache *cache) {
+    if (!cache)
+        return;
+    if (pf_chunk_cache_is_usable(cache))
+        free_contents(cache);
+    free(cache->needs.lanes.data);
     free(cache);
 }
 
@@ -55,12 +73,14 @@ static size_t entry_size(size_t bytes) {
     return sizeof(pf_chunk_cache_entry) + pf_round_up(bytes, _Alignof(pf_chunk_cache_entry));
 }
 
-void pf_chunk_cache_expect(pf_chunk_cache *cache, const pf_chunked_array *array) {
+pinfeed_status pf_chunk_cache_expect(pf_chunk_cache *cache, const pf_chunked_array *array,
+                                     size_t lane, pinfeed_error *error) {
     if (!array->encoded_chunks)
-        return;
+        return PINFEED_OK;
     size_t size = entry_size(array->chunk_bytes + PF_BYTE_SLACK);
     cache->wanted_bytes += array->encoded_chunks * size;
     cache->largest_entry = PF_MAX(cache->largest_entry, size);
+    return pf_scratch_needs_add(&cache->needs, array, lane) ? PINFEED_OK : PF_NO_MEMORY(error);
 }
 
 uint64_t pf_chunk_cache_held_bytes(pf_chunk_cache *cache) {
@@ -88,6 +108,12 @@ static bool try_hold(pf_chunk *chunk, pf_chunk_cache_hold *hold) {
     return false;
 }
 
+static void wait_for_others(pf_chunk_cache *cache, uint32_t seen, pf_read_context *context) {
+    uint64_t start = pf_now();
+    pf_notifier_wait(cache->notifier, seen, start + 50 * PF_MILLISECOND);
+    context->blocked_ns += pf_now() - start;
+}
+
 pinfeed_status pf_chunk_cache_find(pf_chunk_cache *cache, pf_chunk *chunk, pf_read_context *context,
                                    pf_chunk_cache_hold *hold, pinfeed_error *error) {
     *hold = (pf_chunk_cache_hold){0};
@@ -99,21 +125,25 @@ pinfeed_status pf_chunk_cache_find(pf_chunk_cache *cache, pf_chunk *chunk, pf_re
                 return PINFEED_OK;
             continue;
         }
-        if (context->stop && atomic_load(context->stop))
-            return PF_FAIL(error, PINFEED_CANCELLED, "cancelled");
-        uint64_t start = pf_now();
+        PF_TRY(pf_check_stop(context, error));
         uint32_t seen = pf_notifier_count(cache->notifier);
         if (atomic_load(&chunk->entry) == &claimed)
-            pf_notifier_wait(cache->notifier, seen, start + 50 * PF_MILLISECOND);
-        context->blocked_ns += pf_now() - start;
+            wait_for_others(cache, seen, context);
     }
 }
 
+static uint64_t whole_room(pf_chunk_cache *cache, pf_budget *budget) {
+    return atomic_load(&budget->left) + atomic_load(&cache->held_bytes);
+}
+
+/* Segments are not filled to the last byte. */
+static uint64_t room_for_all(const pf_chunk_cache *cache) {
+    return cache->wanted_bytes + cache->wanted_bytes / 8;
+}
+
 bool pf_chunk_cache_is_tight(pf_chunk_cache *cache, pf_budget *budget) {
-    if (atomic_load(&cache->tight))
-        return true;
-    uint64_t room = atomic_load(&budget->left) + atomic_load(&cache->held_bytes);
-    return cache->wanted_bytes + cache->wanted_bytes / 8 > room;
+    return atomic_load(&cache->tight) ||
+           room_for_all(cache) + pf_scratch_bytes(&cache->needs, false) > whole_room(cache, budget);
 }
 
 /* A huge page where the budget is ample. Otherwise small enough that evicting one loses little. */
@@ -124,7 +154,7 @@ static size_t segment_size(const pf_chunk_cache *cache, uint64_t budget_left, si
         return HUGE_PAGE;
     share = PF_MIN(PF_MIN(share, budget_left), HUGE_PAGE);
     size_t unit = PF_MAX(cache->largest_entry, needed);
-    if (sizeof(pf_chunk_cache_segment) + unit > budget_left && !held)
+    if (sizeof(pf_chunk_cache_segment) + unit > budget_left && !cache->newest)
         unit = needed;
     return sizeof(pf_chunk_cache_segment) + PF_MAX(share / unit, 1) * unit;
 }
@@ -214,4 +244,77 @@ void pf_chunk_cache_drop(pf_chunk_cache_hold *hold) {
     if (hold->segment)
         atomic_fetch_sub(&hold->segment->holds, 1);
     *hold = (pf_chunk_cache_hold){0};
+}
+
+/* Sets scratch aside for every worker before segments can take the budget: from what they leave if
+ * all chunks fit, and else from half of it. Gives the size of one, if the budget lacks even that.
+ */
+static uint64_t provide_scratch(pf_chunk_cache *cache, pf_budget *budget) {
+    uint64_t room = whole_room(cache, budget), workers = PF_MAX(budget->workers, 1);
+    uint64_t each = pf_scratch_bytes(&cache->needs, true), share = room / 2;
+    /* Other caches may make this one tight later, so allow for that where it costs little. */
+    if (each > room / 16 / workers && !pf_chunk_cache_is_tight(cache, budget)) {
+        each = pf_scratch_bytes(&cache->needs, false);
+        share = room - PF_MIN(room, room_for_all(cache));
+    }
+    uint64_t wanted = each ? pf_clamp(share / each, 1, workers) * each : 0;
+    uint64_t more = PF_MIN(wanted - PF_MIN(wanted, cache->scratch_bytes), budget->left);
+    if (more && pf_budget_take(budget, more)) {
+        cache->scratch_bytes += more;
+        atomic_fetch_add(&cache->held_bytes, more);
+    }
+    uint64_t provided = PF_MAX(cache->scratch_bytes, FREE_SCRATCH);
+    cache->most_loans = each ? PF_MAX(provided / each, 1) : UINT64_MAX;
+    return each > provided ? each : 0;
+}
+
+/* TIMEOUT if every scratch that is allowed is on loan. It needs the lock. */
+static pinfeed_status try_borrow(pf_chunk_cache *cache, size_t lane_count, pf_read_context *context,
+                                 pf_chunk_scratch **out, pinfeed_error *error) {
+    uint64_t lacking = provide_scratch(cache, context->budget);
+    if (lacking && context->budget->workers)
+        PF_TRY(pf_warn(context->warnings, error,
+                       "inflating chunks of %s takes up to %s, which the memory budget has no room "
+                       "for, so it is exceeded; raise `memory_budget`, or write smaller chunks",
+                       pf_size_text(cache->largest_entry).text, pf_size_text(lacking).text));
+    if (cache->loans >= cache->most_loans)
+        return PINFEED_TIMEOUT;
+    *out = cache->idle ? cache->idle : pf_chunk_scratch_create(lane_count);
+    if (!*out)
+        return PF_NO_MEMORY(error);
+    cache->scratch_count += !cache->idle;
+    cache->idle = (*out)->next;
+    cache->loans++;
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_chunk_cache_borrow(pf_chunk_cache *cache, size_t lane_count,
+                                     pf_read_context *context, pf_chunk_scratch **out,
+                                     pinfeed_error *error) {
+    for (;;) {
+        uint32_t seen = pf_notifier_count(cache->notifier);
+        pthread_mutex_lock(&cache->lock);
+        pinfeed_status status = try_borrow(cache, lane_count, context, out, error);
+        pthread_mutex_unlock(&cache->lock);
+        if (status != PINFEED_TIMEOUT)
+            return status;
+        PF_TRY(pf_check_stop(context, error));
+        wait_for_others(cache, seen, context);
+    }
+}
+
+void pf_chunk_cache_give_back(pf_chunk_cache *cache, pf_chunk_scratch *scratch) {
+    pthread_mutex_lock(&cache->lock);
+    /* Fewer are allowed once the cache has turned tight. */
+    bool is_surplus = cache->scratch_count > cache->most_loans;
+    cache->scratch_count -= is_surplus;
+    cache->loans--;
+    if (!is_surplus) {
+        scratch->next = cache->idle;
+        cache->idle = scratch;
+    }
+    pthread_mutex_unlock(&cache->lock);
+    if (is_surplus)
+        pf_chunk_scratch_destroy(scratch);
+    pf_notify(cache->notifier);
 }

@@ -1,1 +1,1 @@
-library_sources += files('array.c', 'cache.c', 'pack.c', 'reader.c')
+library_sources += files('array.c', 'cache.c', 'pack.c', 'reader.c', 'scratch.c')

@@ -1,5 +1,5 @@
-/* Owns a thread's scratch and its holds on the cache. A claim on a chunk is always ended, so that
- * no other thread waits for ever. */
+/* Owns a thread's holds on the cache, and the scratch that it borrows there. A claim on a chunk is
+ * always ended, so that no other thread waits for ever. */
 #include "container/chunked/reader.h"
 
 #include "base/dtype.h"
@@ -12,16 +12,14 @@
 
 typedef struct lane_state {
     pf_chunk_cache_hold hold;
-    const pf_chunk *decoded_chunk; /* what `decoded` holds */
-    pf_bytes decoded;
     pf_bytes joined; /* a view that does not lie in one piece */
 } lane_state;
 
 struct pf_chunk_reader {
-    pf_chunk_cache *cache;    /* or NULL */
-    pf_read_context *context; /* or NULL, if there is no cache */
-    pf_byte_decoder decoder;
-    pf_bytes stored, packed;
+    pf_chunk_cache *cache;     /* or NULL */
+    pf_read_context *context;  /* or NULL, if there is no cache */
+    pf_chunk_scratch *scratch; /* NULL until it decodes: then the cache's, or `own` */
+    pf_chunk_scratch *own;
     uint64_t read_ns; /* spent in fetching chunks from their files, so far */
     size_t lane_count;
     lane_state lanes[];
@@ -47,14 +45,10 @@ pinfeed_status pf_chunk_reader_create(size_t lane_count, pf_chunk_reader **out,
 void pf_chunk_reader_destroy(pf_chunk_reader *reader) {
     if (!reader)
         return;
-    for (size_t i = 0; i < reader->lane_count; i++) {
-        pf_chunk_reader_rest(reader, i);
-        free(reader->lanes[i].decoded.data);
+    pf_chunk_reader_detach(reader);
+    for (size_t i = 0; i < reader->lane_count; i++)
         free(reader->lanes[i].joined.data);
-    }
-    pf_byte_decoder_free(&reader->decoder);
-    free(reader->stored.data);
-    free(reader->packed.data);
+    pf_chunk_scratch_destroy(reader->own);
     free(reader);
 }
 
@@ -68,15 +62,33 @@ void pf_chunk_reader_rest(pf_chunk_reader *reader, size_t lane) {
     pf_chunk_cache_drop(&reader->lanes[lane].hold);
 }
 
-/* Reading cannot do without scratch, so it gets its bytes even where the budget has none. */
-static pinfeed_status reserve_scratch(const pf_chunk_reader *reader, pf_bytes *scratch, size_t size,
-                                      pinfeed_error *error) {
-    size_t before = scratch->capacity;
-    if (!pf_bytes_reserve(scratch, size))
-        return PF_NO_MEMORY(error);
-    if (reader->cache && scratch->capacity > before)
-        pf_budget_take(reader->context->budget, scratch->capacity - before);
-    return PINFEED_OK;
+void pf_chunk_reader_detach(pf_chunk_reader *reader) {
+    for (size_t i = 0; i < reader->lane_count; i++)
+        pf_chunk_reader_rest(reader, i);
+    if (reader->scratch != reader->own && reader->scratch)
+        pf_chunk_cache_give_back(reader->cache, reader->scratch);
+    reader->scratch = NULL;
+    reader->cache = NULL;
+    reader->context = NULL;
+}
+
+static pinfeed_status get_scratch(pf_chunk_reader *reader, pinfeed_error *error) {
+    if (reader->cache)
+        return pf_chunk_cache_borrow(reader->cache, reader->lane_count, reader->context,
+                                     &reader->scratch, error);
+    if (!reader->own)
+        reader->own = pf_chunk_scratch_create(reader->lane_count);
+    return (reader->scratch = reader->own) ? PINFEED_OK : PF_NO_MEMORY(error);
+}
+
+/* The reader must have a scratch. */
+static pf_decoded_chunk *decoded_in(const pf_chunk_reader *reader, const lane_state *lane) {
+    return &reader->scratch->lanes[lane - reader->lanes];
+}
+
+static bool has_decoded(const pf_chunk_reader *reader, const lane_state *lane,
+                        const pf_chunk *chunk) {
+    return reader->scratch && decoded_in(reader, lane)->chunk == chunk;
 }
 
 static pinfeed_status decode(pf_chunk_reader *reader, const pf_chunked_array *array,
@@ -87,24 +99,28 @@ static pinfeed_status decode(pf_chunk_reader *reader, const pf_chunked_array *ar
         pf_file_fault_in(chunk->file, chunk->offset, chunk->size);
         in += chunk->offset;
     } else {
-        if (!pf_bytes_reserve(&reader->stored, chunk->size))
+        if (!pf_bytes_reserve(&reader->scratch->stored, chunk->size))
             return PF_NO_MEMORY(error);
-        PF_TRY(pf_file_read(chunk->file, chunk->offset, reader->stored.data, chunk->size, error));
-        in = reader->stored.data;
+        PF_TRY(pf_file_read(chunk->file, chunk->offset, reader->scratch->stored.data, chunk->size,
+                            error));
+        in = reader->scratch->stored.data;
     }
     reader->read_ns += pf_now() - start;
-    pinfeed_status status = pf_byte_chain_decode(&reader->decoder, &array->chain, chunk->steps, in,
-                                                 chunk->size, out, array->chunk_bytes, error);
+    pinfeed_status status =
+        pf_byte_chain_decode(&reader->scratch->decoder, &array->chain, chunk->steps, in,
+                             chunk->size, out, array->chunk_bytes, error);
     return status == PINFEED_ERROR_DATA ? pf_chunk_is_damaged(chunk->offset, error) : status;
 }
 
 static pinfeed_status decode_into_lane(pf_chunk_reader *reader, lane_state *lane,
                                        const pf_chunked_array *array, const pf_chunk *chunk,
                                        pinfeed_error *error) {
-    lane->decoded_chunk = NULL;
-    PF_TRY(reserve_scratch(reader, &lane->decoded, array->chunk_bytes + PF_BYTE_SLACK, error));
-    PF_TRY(decode(reader, array, chunk, lane->decoded.data, error));
-    lane->decoded_chunk = chunk;
+    pf_decoded_chunk *decoded = decoded_in(reader, lane);
+    decoded->chunk = NULL;
+    if (!pf_bytes_reserve(&decoded->bytes, array->chunk_bytes + PF_BYTE_SLACK))
+        return PF_NO_MEMORY(error);
+    PF_TRY(decode(reader, array, chunk, decoded->bytes.data, error));
+    decoded->chunk = chunk;
     return PINFEED_OK;
 }
 
@@ -121,17 +137,20 @@ static pinfeed_status decode_claimed(pf_chunk_reader *reader, lane_state *lane,
                                 : decode_into_lane(reader, lane, array, chunk, error);
     }
     PF_TRY(decode_into_lane(reader, lane, array, chunk, error));
-    size_t packed = 0, worthwhile = size - size / 4;
+    const void *values = decoded_in(reader, lane)->bytes.data;
+    pf_bytes *room = &reader->scratch->packed;
+    size_t packed = 0, worthwhile = pf_worthwhile_packing(size);
     if (!array->big_endian) {
-        PF_TRY(reserve_scratch(reader, &reader->packed, worthwhile, error));
-        packed = pf_pack_values(lane->decoded.data, size / array->element_size, array->dtype,
-                                array->rises, reader->packed.data, worthwhile);
+        if (!pf_bytes_reserve(room, worthwhile))
+            return PF_NO_MEMORY(error);
+        packed = pf_pack_values(values, size / array->element_size, array->dtype, array->rises,
+                                room->data, worthwhile);
     }
     size = packed ? packed : size;
     PF_TRY(pf_chunk_cache_allocate(reader->cache, chunk, size, budget, &lane->hold, error));
     if (lane->hold.entry) {
         lane->hold.entry->packed = packed != 0;
-        memcpy(lane->hold.entry->bytes, packed ? reader->packed.data : lane->decoded.data, size);
+        memcpy(lane->hold.entry->bytes, packed ? room->data : values, size);
     }
     return PINFEED_OK;
 }
@@ -142,9 +161,18 @@ static pinfeed_status fetch_encoded(pf_chunk_reader *reader, lane_state *lane,
     pf_chunk_cache *cache = reader->cache;
     pf_read_context *context = reader->context;
     pf_chunk_cache_drop(&lane->hold);
-    if (cache) {
-        PF_TRY(pf_chunk_cache_find(cache, chunk, context, &lane->hold, error));
+    for (;;) {
+        if (cache)
+            PF_TRY(pf_chunk_cache_find(cache, chunk, context, &lane->hold, error));
         if (lane->hold.entry)
+            return PINFEED_OK;
+        if (reader->scratch)
+            break;
+        /* Whoever has the scratch may be waiting for this chunk, so the claim ends first. */
+        if (cache)
+            pf_chunk_cache_publish(cache, chunk, lane->hold);
+        PF_TRY(get_scratch(reader, error));
+        if (has_decoded(reader, lane, chunk))
             return PINFEED_OK;
     }
     uint64_t start = pf_now(), read_before = reader->read_ns;
@@ -183,11 +211,12 @@ static pinfeed_status open_chunk(pf_chunk_reader *reader, lane_state *lane,
         *out = piece_of_file(chunk->file, chunk->offset);
         return PINFEED_OK;
     }
-    if (lane->decoded_chunk != chunk && !(lane->hold.entry && lane->hold.entry->owner == chunk))
+    if (!has_decoded(reader, lane, chunk) &&
+        !(lane->hold.entry && lane->hold.entry->owner == chunk))
         PF_TRY(fetch_encoded(reader, lane, array, chunk, error));
     const pf_chunk_cache_entry *entry = lane->hold.entry;
-    *out = lane->decoded_chunk == chunk || !entry
-               ? (piece){.bytes = lane->decoded.data}
+    *out = has_decoded(reader, lane, chunk) || !entry
+               ? (piece){.bytes = decoded_in(reader, lane)->bytes.data}
                : (piece){.bytes = entry->bytes, .packed = entry->packed};
     return PINFEED_OK;
 }

@@ -15,9 +15,12 @@ pinfeed_status pf_chunk_reader_create(size_t lane_count, pf_chunk_reader **out,
                                       pinfeed_error *error);
 void pf_chunk_reader_destroy(pf_chunk_reader *reader);
 
-/* Makes the views that follow heed the context, and use the cache if the context has a budget. */
+/* Makes the views that follow heed the context, and use the cache if the context has a budget. All
+ * readers of a cache have the same number of lanes. */
 void pf_chunk_reader_attach(pf_chunk_reader *reader, pf_chunk_cache *cache,
                             pf_read_context *context);
+/* Ends every view, and the attachment. Until then, other threads may wait for its scratch. */
+void pf_chunk_reader_detach(pf_chunk_reader *reader);
 /* Ends the lane's last view, and lets the cache evict its chunk. */
 void pf_chunk_reader_rest(pf_chunk_reader *reader, size_t lane);
 

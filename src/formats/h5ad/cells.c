@@ -43,6 +43,13 @@ static void destroy(pinfeed_source *source) {
     free(cells);
 }
 
+pinfeed_status pf_cells_expect(pf_cells *cells, const pf_cell_field *field, const pf_matrix *part,
+                               pinfeed_error *error) {
+    size_t lanes = (size_t)(field - cells->details) * LANES_PER_FIELD;
+    PF_TRY(pf_chunk_cache_expect(cells->cache, &part->values, lanes + VALUE_LANE, error));
+    return pf_chunk_cache_expect(cells->cache, &part->columns, lanes + COLUMN_LANE, error);
+}
+
 static pinfeed_status start_reader(pinfeed_source *source, void *reader, pinfeed_error *error) {
     return pf_chunk_reader_create(source->field_count * LANES_PER_FIELD,
                                   &((cell_reader *)reader)->chunks, error);
@@ -215,6 +222,7 @@ static pinfeed_status read_rows(pinfeed_source *source, void *opaque, const pf_r
         pf_chunk_reader_rest(reader->chunks, i * LANES_PER_FIELD + VALUE_LANE);
         pf_chunk_reader_rest(reader->chunks, i * LANES_PER_FIELD + COLUMN_LANE);
     }
+    pf_chunk_reader_detach(reader->chunks);
     return status;
 }
 

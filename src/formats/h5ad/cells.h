@@ -36,5 +36,8 @@ pf_cells *pf_cells_create(void);
 
 /* Fills the public field once every file is open and the genes are aligned. */
 pinfeed_status pf_cells_describe(pf_cells *cells, size_t field, pinfeed_error *error);
+/* Tells the cache of one file's part of a field. */
+pinfeed_status pf_cells_expect(pf_cells *cells, const pf_cell_field *field, const pf_matrix *part,
+                               pinfeed_error *error);
 
 #endif

@@ -167,9 +167,7 @@ static pinfeed_status open_part(pf_cells *cells, pf_cell_field *field, size_t nu
     if (part->rows != first->parts[number].rows)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "it has %" PRIu64 " rows, but %s has %" PRIu64,
                        part->rows, first->member, first->parts[number].rows);
-    pf_chunk_cache_expect(cells->cache, &part->values);
-    pf_chunk_cache_expect(cells->cache, &part->columns);
-    return PINFEED_OK;
+    return pf_cells_expect(cells, field, part, error);
 }
 
 /* A file that is no AnnData may call any array X. */
