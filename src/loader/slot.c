@@ -195,6 +195,8 @@ void pf_slot_exchange(pf_slot *leaving, pf_slot *fresh, const bool *keep) {
 
 void pf_slot_trim(pf_slot *slot, const bool *keep) {
     const pf_layout *layout = slot->layout;
+    if (pf_device_is_hung(layout->device))
+        return;
     for (size_t i = 0; i < layout->part_count; i++)
         if (keeps_part(layout, i, keep))
             free_staging(layout, &slot->parts[i]);
@@ -203,7 +205,8 @@ void pf_slot_trim(pf_slot *slot, const bool *keep) {
     for (size_t i = 0; i < layout->field_count; i++) {
         pf_slot_field *field = &slot->fields[i];
         free(field->heap);
-        field->heap = NULL;
+        free(field->fallback);
+        field->heap = field->fallback = NULL;
         if (keep[i])
             continue;
         if (field->output)

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import mmap
 import os
 import subprocess
 import sys
@@ -220,6 +221,19 @@ def test_pin_memory_gives_torchs_own_pinned_tensors():
     pinned = pinfeed.pin_memory({"x": IMAGES[::2], "name": "a"}, DEVICE)
     assert pinned["x"].is_pinned() != YOUNG and pinned["name"] == "a"
     assert_array_equal(pinned["x"], IMAGES[::2])
+
+
+@pytest.mark.skipif(YOUNG, reason="it has no pinned memory")
+def test_a_pinned_tensor_works_in_a_forked_child():
+    values = np.arange(100_000)
+    pinned = pinfeed.pin_memory(values, DEVICE)[1:]
+    gc.collect()
+    page = ctypes.c_void_p((pinned.data_ptr() // mmap.PAGESIZE + 1) * mmap.PAGESIZE)
+    assert ctypes.CDLL(None).madvise(page, mmap.PAGESIZE, mmap.MADV_DONTFORK) == 0  # as ROCm does
+    if (child := os.fork()) == 0:
+        os._exit(0 if (pinned.numpy() == values[1:]).all() else 1)
+    ctypes.CDLL(None).madvise(page, mmap.PAGESIZE, mmap.MADV_DOFORK)
+    assert os.waitpid(child, 0)[1] == 0
 
 
 def test_another_output_is_a_copy():
