@@ -70,7 +70,8 @@ class Source:
         self._has_shard_member: bool = any(part._has_shard_member for part in parts)
         # The arrays that take ops.
         self._images: tuple[str, ...] = (*{name: 0 for part in parts for name in part._images},)
-        self._warnings: list[bytes] = []  # of opening its files
+        # Of opening its files.
+        self._warnings: list[bytes] = list(dict.fromkeys(w for p in parts for w in p._warnings))
         self._gather = Gatherer(native, "host")
 
     @cached_property
@@ -451,6 +452,15 @@ def _open_paths(listed: Sequence[bytes | Source], options: Mapping[str, Any]) ->
     return opened(in_runs)
 
 
+def _announced(source: Source, earlier: Iterable[Source]) -> Source:
+    """Gives the source's warnings, but for those that the earlier sources have given."""
+    given = {message for each in earlier for message in each._warnings}
+    for message in source._warnings:
+        if message not in given:
+            warn(message)
+    return source
+
+
 def _open_again(inputs: Sequence[Any], own: Mapping[str, Any], /, **options: Any) -> Source:
     return open_with(inputs, _merged(own, options), warns=False)
 
@@ -472,10 +482,8 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
     # Only the whole source has every array that may take ops, so the files come first with none.
     parts = _open_paths(listed, {**options, "image_field": ()} if others else options)
     files = dict.fromkeys(part for part in parts if part not in others)
-    for message in (message for part in files for message in part._warnings if warns):
-        warn(message)
     if not others:
-        return parts[0]
+        return _announced(parts[0], ()) if warns else parts[0]
     given = Settings(options).given
     unused = [name for name in given if OPTIONS[name].topic not in ("images", "resources")]
     if unused and not any(part._has_files for part in parts):
@@ -489,4 +497,4 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
     source = join(*(concat(*group) for group in groups.values()))
     if len(parts) > 1:
         source._make, source._parts = partial(_open_again, [*inputs], options), ()
-    return source
+    return _announced(source, others) if warns else source

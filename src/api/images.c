@@ -257,6 +257,36 @@ pinfeed_status pf_add_array_stages(pinfeed_source **source, const pinfeed_settin
     return PINFEED_OK;
 }
 
+/* Whole numbers in rows and columns, as opposed to a few boxes or an embedding; or so named. */
+static bool looks_like_a_map(const pinfeed_field *field) {
+    enum { LEAST_SIDE = 16 };
+    bool named =
+        strstr(field->name, "mask") || strstr(field->name, "seg") || strstr(field->name, "depth");
+    return field->kind == PINFEED_FIELD_DENSE && (field->ndim == 2 || field->ndim == 3) &&
+           (named || (field->dtype <= PINFEED_UINT64 && field->shape[0] >= LEAST_SIDE &&
+                      field->shape[1] >= LEAST_SIDE));
+}
+
+pinfeed_status pf_warn_of_spared_arrays(const pinfeed_source *source,
+                                        const pinfeed_settings *settings, pf_warnings *warnings,
+                                        pinfeed_error *error) {
+    size_t count;
+    pinfeed_settings_texts(settings, "op", &count);
+    bool has_ops = count;
+    for (size_t i = 0; i < PF_COUNT(shorthands); i++)
+        has_ops |= is_on(settings, shorthands[i].option);
+    const char *const *names = pinfeed_settings_texts(settings, "image_field", &count);
+    for (size_t i = 0; has_ops && i < source->field_count; i++) {
+        const char *name = source->fields[i].name;
+        if (looks_like_a_map(&source->fields[i]) && !is_among(names, count, name))
+            return pf_warn(warnings, error,
+                           "the ops pass over the array '%s', so it no longer lines up with its "
+                           "image; if it should, add `image_field=%s`",
+                           name, name);
+    }
+    return PINFEED_OK;
+}
+
 pinfeed_status pinfeed_source_augment(pinfeed_source *source, const pinfeed_settings *settings,
                                       pinfeed_source **out, pinfeed_error *error) {
     PF_TRY(pf_clear_source_output(out, error));

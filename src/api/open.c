@@ -2,6 +2,7 @@
 
 #include "api/foreign.h"
 #include "api/images.h"
+#include "api/pairing.h"
 #include "api/paths.h"
 #include "api/registry.h"
 #include "base/progress.h"
@@ -21,12 +22,14 @@ typedef struct entry {
     pf_identity identity;
     bool opened;
     pinfeed_source *source; /* of several that open together, the first has it */
+    pinfeed_source *named;  /* the part of that which can name its samples, or NULL */
 } entry;
 
 typedef struct opening {
     pf_open_context context;
     pf_storages storages;
-    bool has_images; /* to decode */
+    bool has_images;       /* to decode */
+    pf_warnings if_images; /* those that hold only then */
     pf_paths *resolved;
     size_t resolved_count;
     entry *entries;
@@ -105,6 +108,8 @@ static pinfeed_status open_inputs(opening *self, entry *first, const pf_input *i
     pf_progress_path(first->input.path);
     PF_TRY(first->input.format->open(inputs, count, &self->context, &source, error));
     first->source = source;
+    PF_TRY(pf_warn_of_spared_arrays(source, self->context.settings, &self->if_images, error));
+    first->named = source->ops->name_sample && !source->traits.has_own_order ? source : NULL;
     return pf_add_image_stages(&first->source, self->context.settings, &self->has_images, error);
 }
 
@@ -136,6 +141,38 @@ static const pf_input *find_opened(const opening *self, const char *path) {
     return NULL;
 }
 
+/* Whether another input's field "label" will be joined with this one's samples. */
+static bool is_labelled_elsewhere(const opening *self, const entry *one) {
+    for (const entry *other = self->entries; other < self->entries + self->count; other++) {
+        const pinfeed_source *source = other->source;
+        if (same_text(other->input.field, "label") && !same_text(one->input.field, "label"))
+            return true;
+        if (source && pf_field_position(source, "label") < source->field_count &&
+            !keeps_its_place(one, other) &&
+            (one->input.field || other->input.field || !other->input.format->holds_images))
+            return true;
+    }
+    return false;
+}
+
+static pinfeed_status tell_of_others(const opening *self, const entry *first, pf_input *group,
+                                     size_t count, pinfeed_error *error) {
+    pf_names with_member = {0};
+    pinfeed_status status = PINFEED_OK;
+    for (size_t i = 0; i < self->count && status == PINFEED_OK; i++)
+        if (self->entries[i].input.member)
+            status = pf_names_add(&with_member, self->entries[i].input.path, SIZE_MAX, error);
+    bool is_labelled = is_labelled_elsewhere(self, first);
+    for (size_t i = 0; i < count && status == PINFEED_OK; i++) {
+        int64_t at = -1;
+        status = pf_names_find(&with_member, group[i].path, &at, error);
+        group[i].has_member_read = at >= 0;
+        group[i].is_labelled = is_labelled;
+    }
+    pf_names_free(&with_member);
+    return status;
+}
+
 /* `group` has room for every input. */
 static pinfeed_status open_group(opening *self, size_t at, pf_input *group, pinfeed_error *error) {
     entry *first = &self->entries[at];
@@ -149,6 +186,7 @@ static pinfeed_status open_group(opening *self, size_t at, pf_input *group, pinf
     }
     for (size_t i = 0; at && i < count && (!i || group[i - 1].earlier); i++)
         group[i].earlier = find_opened(self, group[i].path);
+    PF_TRY(tell_of_others(self, first, group, count, error));
     PF_TRY(open_inputs(self, first, group, count, error));
     for (size_t i = at; i < end; i++)
         if (open_together(first, &self->entries[i])) {
@@ -213,7 +251,7 @@ static bool has_ops(const opening *self) {
 /* 1.0 lets its options for geometry pass over a shard's array that is chosen as a MEMBER. */
 static bool spares_arrays(const opening *self) {
     for (size_t at = 0; at < self->count && !has_ops(self); at++)
-        if (self->entries[at].input.format->holds_images && self->entries[at].input.member)
+        if (!strcmp(self->entries[at].input.format->name, "tar") && self->entries[at].input.member)
             return true;
     return self->has_images;
 }
@@ -265,12 +303,28 @@ static pinfeed_status absorb_alike(opening *self, size_t at, pinfeed_source **so
             other->source = NULL;
         }
     }
+    if (count > 1)
+        self->entries[at].named = NULL;
     pinfeed_status status = check_ops_reach_all(self, sources, labels, count, error);
     if (status == PINFEED_OK)
         status = pf_source_concat(sources, labels, count, &self->entries[at].source, error);
     for (size_t i = 0; i < count; i++)
         pinfeed_source_release(sources[i]);
     return status;
+}
+
+static pinfeed_status pair_by_name(opening *self, pinfeed_error *error) {
+    const entry *first = NULL;
+    for (entry *one = self->entries; one < self->entries + self->count; one++) {
+        if (!one->source || !one->named)
+            continue;
+        if (first)
+            PF_TRY(pf_pair_by_name((pf_named){first->named, first->input.path},
+                                   (pf_named){one->named, one->input.path}, &one->source,
+                                   &self->context.warnings, error));
+        first = first ? first : one;
+    }
+    return PINFEED_OK;
 }
 
 static pinfeed_status combine(opening *self, pinfeed_source **out, pinfeed_error *error) {
@@ -280,6 +334,8 @@ static pinfeed_status combine(opening *self, pinfeed_source **out, pinfeed_error
     for (size_t i = 0; i < self->count && status == PINFEED_OK; i++)
         if (self->entries[i].source)
             status = absorb_alike(self, i, sources, labels, error);
+    if (status == PINFEED_OK)
+        status = pair_by_name(self, error);
     size_t count = 0;
     for (size_t i = 0; i < self->count && status == PINFEED_OK; i++)
         if (self->entries[i].source) {
@@ -332,8 +388,11 @@ static pinfeed_status open_all(opening *self, const char *const *inputs, size_t 
     for (size_t i = 0; i < self->count; i++)
         if (!pf_bytes_append(&(*source)->origins, &self->entries[i].identity, sizeof(pf_identity)))
             return PF_NO_MEMORY(error);
-    return pf_warnings_inherit(&(*source)->warnings, &self->context.warnings) ? PINFEED_OK
-                                                                              : PF_NO_MEMORY(error);
+    pf_warnings *warnings = &(*source)->warnings;
+    if (self->has_images && !pf_warnings_inherit(warnings, &self->if_images))
+        return PF_NO_MEMORY(error);
+    return pf_warnings_inherit(warnings, &self->context.warnings) ? PINFEED_OK
+                                                                  : PF_NO_MEMORY(error);
 }
 
 pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
@@ -358,6 +417,7 @@ pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
     for (size_t i = 0; i < self.resolved_count; i++)
         pf_paths_end(&self.resolved[i]);
     pf_warnings_clear(&self.context.warnings);
+    pf_warnings_clear(&self.if_images);
     pf_storages_end(&self.storages);
     free(self.entries);
     free(self.resolved);

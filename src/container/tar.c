@@ -181,11 +181,15 @@ static pinfeed_status read_member(walk *w, const tar_header *header, pf_tar_visi
     } else if (type != 'g') {
         PF_TRY(complete_names(w, header));
         bool plain = (type == '0' || type == '7' || !type) && !w->sparse;
-        pf_tar_member member = {plain         ? PF_TAR_FILE
+        /* V7 marks a folder only by a slash at the end of its name. */
+        bool folder = type == '5' || type == 'D' ||
+                      (w->name.size > 1 && ((char *)w->name.data)[w->name.size - 2] == '/');
+        pf_tar_member member = {folder        ? PF_TAR_FOLDER
+                                : plain       ? PF_TAR_FILE
                                 : type == '1' ? PF_TAR_HARD_LINK
                                               : PF_TAR_NO_CONTENT,
                                 w->name.data, w->target.data, w->position + BLOCK, size};
-        if (type != '5' && type != 'D' && type != 'V')
+        if (type != 'V')
             PF_TRY(visit(user, &member));
         w->name.size = w->target.size = 0;
         w->has_size = w->sparse = false;
@@ -194,7 +198,7 @@ static pinfeed_status read_member(walk *w, const tar_header *header, pf_tar_visi
     return PINFEED_OK;
 }
 
-static pinfeed_status walk_members(walk *w, pf_tar_visitor *visit, void *user) {
+static pinfeed_status walk_members(walk *w, pf_tar_visitor *visit, void *user, bool *has_end_mark) {
     bool ended = false;
     while (w->position + BLOCK <= pf_file_size(w->file)) {
         tar_header header;
@@ -214,20 +218,17 @@ static pinfeed_status walk_members(walk *w, pf_tar_visitor *visit, void *user) {
         else
             return damaged(w, "a header fails its checksum");
     }
-    if (ended)
-        return PINFEED_OK;
-    if (w->position != pf_file_size(w->file))
-        return truncated(w);
-    return PF_FAIL(w->error, PINFEED_ERROR_DATA,
-                   "%s: the tar has no end mark, so it is truncated or its writer was never "
-                   "closed; fetch it again or, if no member is missing, append 1024 zero bytes",
-                   pf_file_path(w->file));
+    *has_end_mark = ended;
+    bool awaits_member = w->name.size || w->target.size || w->has_size;
+    return ended || (w->position == pf_file_size(w->file) && !awaits_member) ? PINFEED_OK
+                                                                             : truncated(w);
 }
 
-pinfeed_status pf_tar_walk(pf_file *file, pf_tar_visitor *visit, void *user, pinfeed_error *error) {
+pinfeed_status pf_tar_walk(pf_file *file, pf_tar_visitor *visit, void *user, bool *has_end_mark,
+                           pinfeed_error *error) {
     walk w = {.file = file, .skim.file = file, .error = error};
     pf_progress_path(pf_file_path(file));
-    pinfeed_status status = walk_members(&w, visit, user);
+    pinfeed_status status = walk_members(&w, visit, user, has_end_mark);
     free(w.name.data);
     free(w.target.data);
     free(w.extension.data);

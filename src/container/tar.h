@@ -6,6 +6,7 @@
 
 typedef enum pf_tar_kind {
     PF_TAR_FILE,
+    PF_TAR_FOLDER,
     PF_TAR_HARD_LINK,
     PF_TAR_NO_CONTENT /* a symbolic link, a device, or a sparse file: its bytes are not here */
 } pf_tar_kind;
@@ -22,8 +23,10 @@ bool pf_is_tar(const uint8_t *head, size_t size);
 /* A tar without members is only its end mark, so it is told by its name as well. */
 bool pf_is_empty_tar(const char *path, const uint8_t *head, size_t size);
 
-/* Visits every member but folders. The member lasts for the call. */
+/* Visits every member, which lasts for the call. A tar that stops after a whole member is no
+ * error, but has no end mark. */
 typedef pinfeed_status pf_tar_visitor(void *user, const pf_tar_member *member);
-pinfeed_status pf_tar_walk(pf_file *file, pf_tar_visitor *visit, void *user, pinfeed_error *error);
+pinfeed_status pf_tar_walk(pf_file *file, pf_tar_visitor *visit, void *user, bool *has_end_mark,
+                           pinfeed_error *error);
 
 #endif

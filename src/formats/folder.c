@@ -1,8 +1,9 @@
-/* A folder of class folders, in the order of torchvision's ImageFolder; or a flat folder. */
+/* A folder of class folders, in the order of torchvision's ImageFolder; or a flat folder. Its
+ * samples are its images, or its .npy files if it has no images. */
 #include "base/error.h"
 #include "base/names.h"
 #include "base/util.h"
-#include "codec/image.h"
+#include "formats/file_role.h"
 #include "formats/image_files.h"
 
 #include <limits.h>
@@ -16,8 +17,8 @@ typedef struct folder {
     char *path; /* with no slash at its end, so empty for the very top */
     size_t parent;
     pinfeed_path_info info;
-    pf_bytes images; /* names, each with its NUL */
-    size_t image_count;
+    pf_bytes samples; /* names, each with its NUL */
+    size_t sample_count;
 } folder;
 
 /* The root's own ancestors, the root, its class folders, and then one class's subfolders. */
@@ -27,6 +28,12 @@ typedef struct walk {
     pf_bytes folders;
     size_t count;
     size_t listed; /* the folder whose entries are arriving */
+    size_t root;
+    const pf_input *input;
+    pf_file_role wanted;
+    pf_tally others[PF_FILE_ROLES]; /* the files that are not wanted */
+    pf_tally metadata;              /* the tables that Hugging Face's imagefolder reads */
+    bool is_zarr;
     pf_warnings *warnings;
     pinfeed_error *error;
 } walk;
@@ -38,7 +45,7 @@ static folder *folder_at(const walk *w, size_t index) {
 static void forget_from(walk *w, size_t first) {
     for (; w->count > first; w->count--) {
         free(folder_at(w, w->count - 1)->path);
-        free(folder_at(w, w->count - 1)->images.data);
+        free(folder_at(w, w->count - 1)->samples.data);
     }
     w->folders.size = w->count * sizeof(folder);
 }
@@ -63,14 +70,15 @@ static pinfeed_status add_folder(walk *w, const char *path, size_t parent,
     return PINFEED_OK;
 }
 
-/* Left by editors, archivers and file servers. They hold copies and thumbnails, not data. */
-static bool is_clutter_folder(const char *name) {
-    static const char *const names[] = {"__MACOSX",   "__pycache__",  "@eaDir",
-                                        "lost+found", "$RECYCLE.BIN", "System Volume Information"};
-    for (size_t i = 0; i < PF_COUNT(names); i++)
-        if (!strcmp(name, names[i]))
-            return true;
-    return name[0] == '.';
+static void note_other(walk *w, const char *name, pf_file_role role) {
+    const char *path = folder_at(w, w->listed)->path + strlen(folder_at(w, w->root)->path);
+    path += *path == '/';
+    if (!*path &&
+        (!strcmp(name, "zarr.json") || !strcmp(name, ".zgroup") || !strcmp(name, ".zarray")))
+        w->is_zarr = true;
+    if (role == PF_FILE_TEXT && !strncmp(name, "metadata.", 9))
+        pf_tally_add(&w->metadata, path, name);
+    pf_tally_add(&w->others[role], path, name);
 }
 
 static pinfeed_status visit(void *listing, const char *name, const pinfeed_path_info *info,
@@ -78,18 +86,21 @@ static pinfeed_status visit(void *listing, const char *name, const pinfeed_path_
     walk *w = listing;
     folder *parent = folder_at(w, w->listed);
     if (info->kind == PINFEED_PATH_FOLDER) {
-        if (is_clutter_folder(name) || is_ancestor(w, w->listed, info))
+        if (pf_is_clutter_folder(name, strlen(name)) || is_ancestor(w, w->listed, info))
             return PINFEED_OK;
         char path[PATH_MAX];
         if (snprintf(path, sizeof path, "%s/%s", parent->path, name) >= PATH_MAX)
             return PF_FAIL(error, PINFEED_ERROR_IO, "a path in it is too long");
         return add_folder(w, path, w->listed, info);
     }
-    size_t length = strlen(name);
-    if (!pf_has_image_extension(name, length) || !strncmp(name, "._", 2))
+    pf_file_role role = pf_role_of_file(name);
+    if (role != w->wanted) {
+        note_other(w, name, role);
         return PINFEED_OK;
-    parent->image_count++;
-    return pf_bytes_append_text(&parent->images, name, length) ? PINFEED_OK : PF_NO_MEMORY(error);
+    }
+    parent->sample_count++;
+    return pf_bytes_append_text(&parent->samples, name, strlen(name)) ? PINFEED_OK
+                                                                      : PF_NO_MEMORY(error);
 }
 
 /* Notes its images, and adds its subfolders to the walk. */
@@ -103,21 +114,21 @@ static pinfeed_status read_folder(walk *w, size_t index) {
     return pf_as_io_error(w->error);
 }
 
-static pinfeed_status add_images(walk *w, const folder *from, pf_label label) {
-    if (!from->image_count)
+static pinfeed_status add_samples(walk *w, const folder *from, pf_label label) {
+    if (!from->sample_count)
         return PINFEED_OK;
-    const char **names = calloc(from->image_count, sizeof *names);
+    const char **names = calloc(from->sample_count, sizeof *names);
     if (!names)
         return PF_NO_MEMORY(w->error);
-    const char *name = from->images.data;
-    for (size_t i = 0; i < from->image_count; i++, name += strlen(name) + 1)
+    const char *name = from->samples.data;
+    for (size_t i = 0; i < from->sample_count; i++, name += strlen(name) + 1)
         names[i] = name;
-    qsort((void *)names, from->image_count, sizeof *names, pf_compare_strings);
+    qsort((void *)names, from->sample_count, sizeof *names, pf_compare_strings);
 
     char prefix[PATH_MAX + 1];
     snprintf(prefix, sizeof prefix, "%s/", from->path);
     pinfeed_status status = PINFEED_OK;
-    for (size_t i = 0; i < from->image_count && status == PINFEED_OK; i++)
+    for (size_t i = 0; i < from->sample_count && status == PINFEED_OK; i++)
         status = pf_image_files_add(w->files, prefix, names[i], label, w->error);
     free((void *)names);
     return status;
@@ -131,19 +142,20 @@ static void sort_from(walk *w, size_t first) {
 
 static pinfeed_status add_class(walk *w, size_t index) {
     size_t first = w->count;
-    pf_label label;
-    PF_TRY(pf_image_files_class(w->files, strrchr(folder_at(w, index)->path, '/') + 1, &label,
-                                w->error));
+    pf_label label = {0};
+    if (!w->input->member && !w->input->is_labelled)
+        PF_TRY(pf_image_files_class(w->files, strrchr(folder_at(w, index)->path, '/') + 1, &label,
+                                    w->error));
     PF_TRY(read_folder(w, index));
     for (size_t below = first; below < w->count; below++)
         PF_TRY(read_folder(w, below));
     sort_from(w, first);
-    PF_TRY(add_images(w, folder_at(w, index), label));
+    PF_TRY(add_samples(w, folder_at(w, index), label));
     for (size_t below = first; below < w->count; below++)
-        PF_TRY(add_images(w, folder_at(w, below), label));
+        PF_TRY(add_samples(w, folder_at(w, below), label));
     forget_from(w, first);
-    free(folder_at(w, index)->images.data);
-    folder_at(w, index)->images = (pf_bytes){0};
+    free(folder_at(w, index)->samples.data);
+    folder_at(w, index)->samples = (pf_bytes){0};
     return PINFEED_OK;
 }
 
@@ -170,39 +182,130 @@ static pinfeed_status add_root(walk *w, const char *given) {
     return add_folder(w, path, parent, &root);
 }
 
-static pinfeed_status walk_root(walk *w, const char *path) {
+static pinfeed_status warn_of_samples_beside(walk *w, const folder *root) {
+    pf_tally beside = {0};
+    const char *name = root->samples.data, *path = w->input->path;
+    for (size_t i = 0; i < root->sample_count; i++, name += strlen(name) + 1)
+        pf_tally_add(&beside, "", name);
+    bool images = w->wanted == PF_FILE_IMAGE;
+    return pf_warn(
+        w->warnings, w->error,
+        "%s: %s beside the class folders are left out: %zu, such as %s; move them into a "
+        "class, or read all without labels with %s:%s",
+        path, images ? "images" : "arrays", beside.count, beside.example, path,
+        images ? "image" : "npy");
+}
+
+/* Adds the wanted files, and says whether subfolders held any. */
+static pinfeed_status walk_root(walk *w, bool *has_classes) {
     int64_t before = pf_image_files_length(w->files);
-    PF_TRY(add_root(w, path));
-    size_t root = w->count - 1;
-    PF_TRY(read_folder(w, root));
-    sort_from(w, root + 1);
-    for (size_t index = root + 1, end = w->count; index < end; index++)
+    PF_TRY(add_root(w, w->input->path));
+    w->root = w->count - 1;
+    PF_TRY(read_folder(w, w->root));
+    if (w->is_zarr)
+        return PF_FAIL(
+            w->error, PINFEED_ERROR_DATA,
+            "%s is a Zarr store, which pinfeed does not read; save its data as .h5ad or .npy",
+            w->input->path);
+    sort_from(w, w->root + 1);
+    if (w->input->member)
+        PF_TRY(add_samples(w, folder_at(w, w->root), (pf_label){0}));
+    for (size_t index = w->root + 1, end = w->count; index < end; index++)
         PF_TRY(add_class(w, index));
-    /* As in torchvision, images beside the class folders belong to no class and do not count. */
-    const folder *top = folder_at(w, root);
-    if (pf_image_files_length(w->files) == before)
-        PF_TRY(add_images(w, top, (pf_label){0}));
-    else if (top->image_count)
-        PF_TRY(pf_warn(w->warnings, w->error,
-                       "%s: images beside the class folders are left out: %zu, such as %s; move "
-                       "them into a class",
-                       path, top->image_count, (const char *)top->images.data));
-    if (pf_image_files_length(w->files) == before)
+    const folder *root = folder_at(w, w->root);
+    *has_classes = !w->input->member && pf_image_files_length(w->files) > before;
+    pf_image_files_set_origin(w->files,
+                              root->sample_count ? PF_LABELS_UNDOUBTED : PF_LABELS_FROM_FOLDERS);
+    if (w->input->member || !root->sample_count)
+        return PINFEED_OK;
+    /* As in torchvision, samples beside the class folders belong to no class and do not count. */
+    return *has_classes ? warn_of_samples_beside(w, root) : add_samples(w, root, (pf_label){0});
+}
+
+static pinfeed_status refuse(const walk *w) {
+    const char *path = w->input->path, *member = w->input->member;
+    const pf_tally *other = &w->others[PF_FILE_OTHER];
+    other = other->count ? other : &w->others[PF_FILE_TEXT];
+    if (member)
         return PF_FAIL(w->error, PINFEED_ERROR_DATA,
-                       "%s: the folder holds no images (.jpg, .jpeg, .png or .webp); for other "
-                       "files, name them or use a pattern such as '%s/*.tar'",
-                       path, folder_at(w, root)->path);
+                       "%s: the folder holds no %s; leave out \":%s\"", path,
+                       w->wanted == PF_FILE_IMAGE ? "images" : ".npy files", member);
+    if (!other->count)
+        return PF_FAIL(w->error, PINFEED_ERROR_DATA,
+                       "%s: the folder is empty of data: it has no images, and no other files but "
+                       "hidden ones or notes",
+                       path);
+    const char *name = pf_own_name(other->example), *extension = strrchr(name, '.');
+    pf_error_set(w->error, PINFEED_ERROR_DATA,
+                 "%s: a folder's samples are images or .npy files, but this one holds other files: "
+                 "%zu, such as %s; ",
+                 path, other->count, other->example);
+    if (pf_has_extension(name, ".tar.tgz.gz.npz.safetensors.h5ad.h5.h5mu") || strstr(name, "-idx"))
+        pf_error_append(w->error, "name them as inputs, or use a pattern such as '%s/%.*s*%s'",
+                        folder_at(w, w->root)->path, (int)(name - other->example), other->example,
+                        extension ? extension : "");
+    else if (other == &w->others[PF_FILE_TEXT])
+        pf_error_append(w->error, "if one is a list of images, name it as the input");
+    else if (!extension)
+        pf_error_append(w->error,
+                        "if they are images, give them an extension or name them in a list");
+    else
+        pf_error_append(w->error, "pinfeed does not read %s files, so convert them", extension);
+    return PINFEED_ERROR_DATA;
+}
+
+static pinfeed_status warn_of_others(const walk *w, bool has_classes) {
+    const char *path = w->input->path;
+    const pf_tally *arrays = &w->others[PF_FILE_ARRAY], *other = &w->others[PF_FILE_OTHER];
+    const pf_tally *text =
+        has_classes || w->metadata.count ? &w->metadata : &w->others[PF_FILE_TEXT];
+    if (arrays->count && !w->input->has_member_read && !w->input->is_labelled)
+        PF_TRY(pf_warn(w->warnings, w->error,
+                       "%s: the .npy files beside the images are left out: %zu, such as %s; add "
+                       "them with x=%s:npy",
+                       path, arrays->count, arrays->example, path));
+    if (other->count)
+        PF_TRY(pf_warn(w->warnings, w->error,
+                       "%s: files that are neither images of a known kind nor .npy are left out: "
+                       "%zu, such as %s; convert any that are samples",
+                       path, other->count, other->example));
+    if (text->count && !w->input->member && !w->input->is_labelled)
+        PF_TRY(pf_warn(w->warnings, w->error,
+                       "%s: text files that may hold labels are not read: %zu, such as %s; if one "
+                       "is a list of the samples, name it as the input",
+                       path, text->count, text->example));
     return PINFEED_OK;
+}
+
+static pinfeed_status walk_folder(walk *w) {
+    int64_t before = pf_image_files_length(w->files);
+    bool has_classes;
+    PF_TRY(walk_root(w, &has_classes));
+    if (pf_image_files_length(w->files) == before && w->others[PF_FILE_ARRAY].count &&
+        !w->input->member) {
+        forget_from(w, 0);
+        memset(w->others, 0, sizeof w->others);
+        w->metadata.count = 0;
+        w->wanted = PF_FILE_ARRAY;
+        PF_TRY(walk_root(w, &has_classes));
+    }
+    return pf_image_files_length(w->files) == before ? refuse(w) : warn_of_others(w, has_classes);
 }
 
 static pinfeed_status list_folder(pf_image_files *files, const pf_input *input,
                                   pf_open_context *context, pinfeed_error *error) {
-    if (input->member)
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "%s: a folder has no members; leave out \":%s\"",
+    bool arrays = input->member && !strcmp(input->member, "npy");
+    if (input->member && !arrays && strcmp(input->member, "image") != 0)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "%s: a folder has no members but \"image\" and \"npy\"; leave out \":%s\"",
                        input->path, input->member);
-    walk w = {
-        .files = files, .storage = input->storage, .warnings = &context->warnings, .error = error};
-    pinfeed_status status = walk_root(&w, input->path);
+    walk w = {.files = files,
+              .storage = input->storage,
+              .input = input,
+              .wanted = arrays ? PF_FILE_ARRAY : PF_FILE_IMAGE,
+              .warnings = &context->warnings,
+              .error = error};
+    pinfeed_status status = walk_folder(&w);
     forget_from(&w, 0);
     free(w.folders.data);
     return status;
@@ -214,7 +317,7 @@ static bool recognises(const pf_input *input) {
 
 static pinfeed_status open_folders(const pf_input *inputs, size_t count, pf_open_context *context,
                                    pinfeed_source **out, pinfeed_error *error) {
-    return pf_image_files_open(list_folder, inputs, count, context, out, error);
+    return pf_image_files_open(list_folder, false, inputs, count, context, out, error);
 }
 
 const pf_format pf_folder_format = {.name = "folder",

@@ -19,6 +19,9 @@ typedef struct pf_input {
     /* With opens_many: an input of the same path that is open already. It is NULL from the first
      * of a group that has none. */
     const struct pf_input *earlier;
+    /* What the other inputs say of this one, so that it neither repeats nor warns of their part. */
+    bool has_member_read; /* it or another has this path, with a MEMBER */
+    bool is_labelled;     /* one of them gives these samples the field "label" */
 } pf_input;
 
 typedef struct pf_open_context {

@@ -24,7 +24,10 @@ static pinfeed_status list_file(pf_image_files *files, const pf_input *input,
 
 static pinfeed_status open_files(const pf_input *inputs, size_t count, pf_open_context *context,
                                  pinfeed_source **out, pinfeed_error *error) {
-    return pf_image_files_open(list_file, inputs, count, context, out, error);
+    bool sorted = true; /* as a pattern gives them */
+    for (size_t i = 1; i < count; i++)
+        sorted &= strcmp(inputs[i - 1].path, inputs[i].path) < 0;
+    return pf_image_files_open(list_file, !sorted, inputs, count, context, out, error);
 }
 
 const pf_format pf_image_format = {.name = "image",

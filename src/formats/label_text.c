@@ -1,7 +1,11 @@
 #include "formats/label_text.h"
 
 #include "base/util.h"
+#include "formats/file_role.h"
 
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_blank(char c) {
@@ -65,6 +69,54 @@ bool pf_looks_like_number(const char *text) {
     if ((*rest | 0x20) == 'e' && (rest[1] == '-' || rest[1] == '+'))
         rest = skip_digits(rest + 2, end);
     return rest == end;
+}
+
+static const char between_numbers[] = " \t,;|[]()";
+
+pinfeed_status pf_parse_numbers(const char *text, pf_bytes *numbers, pinfeed_error *error) {
+    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
+    pinfeed_status status = plain ? PINFEED_OK : PF_NO_MEMORY(error);
+    size_t before = numbers->size;
+    /* "1,5" may be a fraction, and "(1)" is how accounts write -1. */
+    if (status == PINFEED_OK && (strchr(text, ',') ? pf_looks_like_number(text) : *text == '('))
+        status = PINFEED_END;
+    for (char *end; status == PINFEED_OK && *(text += strspn(text, between_numbers)); text = end) {
+        double number = strtod_l(text, &end, plain);
+        if (end == text || !strchr(between_numbers, *end) || !isfinite(number))
+            status = PINFEED_END;
+        else if (!pf_bytes_append(numbers, &number, sizeof number))
+            status = PF_NO_MEMORY(error);
+    }
+    if (plain)
+        freelocale(plain);
+    return status == PINFEED_OK && numbers->size == before ? PINFEED_END : status;
+}
+
+bool pf_looks_like_file(const char *text) {
+    return pf_names_a_sample(text, strlen(text)) ||
+           pf_has_extension(text, ".txt.xml.json.mat.npz.nii.gz.dcm.exr.pfm.flo.h5.pt.wav");
+}
+
+/* "1 0 1", "[3]", or a class and its box. "Audi 100 Sedan 1994" is a name. */
+static bool is_mostly_numbers(const char *text) {
+    size_t numbers = 0, words = 0;
+    for (size_t length; *(text += strspn(text, between_numbers)); text += length) {
+        length = strcspn(text, between_numbers);
+        bool number = strspn(text, "0123456789.-+") >= length;
+        numbers += number;
+        words += !number;
+    }
+    return words ? numbers >= 4 && numbers > words : numbers > 1;
+}
+
+const char *pf_why_no_class(const char *text) {
+    if (pf_looks_like_number(text))
+        return "is not a plain integer";
+    bool nested = *text == '{' || (*text == '[' && strpbrk(text, "]") &&
+                                   (strpbrk(text, ",'\"") || strchr("-0123456789]", text[1])));
+    if (nested || is_mostly_numbers(text) || strpbrk(text, "\r\n"))
+        return "holds several values";
+    return pf_looks_like_file(text) ? "names a file" : NULL;
 }
 
 bool pf_marks_missing_value(const char *text) {

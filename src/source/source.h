@@ -47,6 +47,10 @@ typedef struct pf_source_ops {
      * result, so it can never change. */
     pinfeed_status (*fingerprint)(pinfeed_source *source, uint64_t *hash, pinfeed_error *error);
 
+    /* Optional. Sets `name` to a sample's path without its extension or a NUL, by which
+     * joined files are paired. False when out of memory. */
+    bool (*name_sample)(pinfeed_source *source, int64_t index, pf_bytes *name);
+
     /* Optional. The memory that counts against the budget, apart from the kept files' own. */
     uint64_t (*held_bytes)(pinfeed_source *source);
     /* Optional. See pinfeed_source_list_contents(), and set the trait `lists_contents`. */
@@ -62,6 +66,7 @@ typedef struct pf_source_traits {
     bool decodes_images; /* a part of it has an image stage */
     bool side_effects;   /* reading runs the program's code, so never read past an epoch's end */
     bool skips_samples;  /* a read may call the context's skip() */
+    bool has_own_order;  /* the user chose it, so its files are not paired by name */
     /* A guess at a sample's size in storage, where its fields' sizes do not tell; else 0. */
     uint32_t encoded_bytes;
     pf_hint_use hints;

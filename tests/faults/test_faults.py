@@ -1,6 +1,7 @@
 """Fails each allocation, read, thread and OpenCL call in turn, for every kind of source."""
 
 import gzip
+import json
 import os
 import struct
 import tarfile
@@ -29,6 +30,10 @@ JOBS = [
     "--skip rarer",
     "--crop list.csv",
     "--crop shard-{0..1}.tar",
+    "--crop ids.jsonl",
+    "--crop table.txt:2-",
+    "--crop classes.tar other=pictures",
+    "rows",
     "--read shard.tgz",
     "--obs csr.h5ad",
     "--read --inner --obs csr.h5ad dense.h5ad",
@@ -81,6 +86,15 @@ def write_images(folder, rng):
     (folder / "cut.jpg").write_bytes((folder / "pictures" / names[0]).read_bytes()[:-99])
     (folder / "damaged.csv").write_text((folder / "list.csv").read_text() + "cut.jpg,cat\n")
     (folder / "label").write_text("1")
+    ids = (json.dumps({"id": f"pictures/{name[:5]}", "label": name[:3]}) for name in names)
+    (folder / "ids.jsonl").write_text("\n".join(ids))
+    (folder / "table.txt").write_text("A B\n" + "".join(f"pictures/{n} 1 0.5\n" for n in names))
+    with tarfile.open(folder / "classes.tar", "w") as tar:
+        for name in reversed(names):
+            tar.add(folder / "pictures" / name, name)
+    (folder / "rows" / "a").mkdir(parents=True)
+    for number in range(2):
+        np.save(folder / "rows" / "a" / f"{number}.npy", np.full(3, number))
     for shard, mode in (("shard-0.tar", "w"), ("shard-1.tar", "w"), ("shard.tgz", "w:gz")):
         with tarfile.open(folder / shard, mode) as tar:
             for name in names:

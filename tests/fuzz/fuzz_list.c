@@ -1,11 +1,48 @@
 #include "harness.h"
 
+#include "base/util.h"
+#include "formats/file_role.h"
+
 #include <stdlib.h>
 
 extern const pf_format pf_list_format;
-extern const pinfeed_storage pf_local_storage;
 
-/* It opens the list and reads no image, since the paths could name any file. */
+/* Every folder holds these, so that no path in a list reaches a real file. */
+static const char *const names[] = {"a.png", "b.png", "b.jpg", "1.png", "c.npy", "sub"};
+
+static pinfeed_path_info info_of(const char *name) {
+    return (pinfeed_path_info){.kind = strchr(name, '.') ? PINFEED_PATH_FILE : PINFEED_PATH_FOLDER};
+}
+
+static pinfeed_status stat_path(void *session, const char *path, pinfeed_path_info *info,
+                                pinfeed_error *error) {
+    (void)session;
+    for (size_t i = 0; i < PF_COUNT(names); i++)
+        if (!strcmp(pf_own_name(path), names[i])) {
+            *info = info_of(names[i]);
+            return PINFEED_OK;
+        }
+    return PF_FAIL(error, PINFEED_ERROR_DATA, "no such file");
+}
+
+static pinfeed_status list_folder(void *session, const char *folder, pinfeed_visit_entry *visit,
+                                  void *listing, pinfeed_error *error) {
+    (void)session, (void)folder;
+    for (size_t i = 0; i < PF_COUNT(names); i++) {
+        pinfeed_path_info info = info_of(names[i]);
+        PF_TRY(visit(listing, names[i], &info, error));
+    }
+    return PINFEED_OK;
+}
+
+static pinfeed_status open_file(pinfeed_stored_file *file, pinfeed_error *error) {
+    (void)file;
+    return PF_FAIL(error, PINFEED_ERROR_DATA, "it has no content");
+}
+
+static const pinfeed_storage storage = {
+    .struct_size = sizeof storage, .stat = stat_path, .list = list_folder, .open = open_file};
+
 static void open_list(const char *member, const uint8_t *data, size_t size) {
     pf_open_context context = {0};
     pf_input input = {.path = "absent/list.csv",
@@ -15,7 +52,7 @@ static void open_list(const char *member, const uint8_t *data, size_t size) {
                       .format = &pf_list_format};
     pinfeed_error error = {0};
     if (pf_file_borrow(input.path, data, size, &input.file, NULL) != PINFEED_OK ||
-        pf_storage_connect(&pf_local_storage, NULL, &input.storage, &error) != PINFEED_OK)
+        pf_storage_connect(&storage, NULL, &input.storage, &error) != PINFEED_OK)
         abort();
     if (pf_list_format.recognises(&input)) {
         pinfeed_source *source = NULL;
@@ -32,5 +69,7 @@ static void open_list(const char *member, const uint8_t *data, size_t size) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     open_list(NULL, data, size);
     open_list("2", data, size);
+    open_list("2-", data, size);
+    open_list("folder", data, size);
     return 0;
 }

@@ -74,3 +74,45 @@ def write_tar(path, members, mode="w", format=tarfile.GNU_FORMAT):
             info.size = len(member[1])
             tar.addfile(info, io.BytesIO(member[1]))
     return path
+
+
+def warnings_of(cli, *arguments, **options):
+    lines = cli("inspect", *arguments, **options).stderr.splitlines()
+    assert all("warning" in line for line in lines)
+    return lines
+
+
+def the_warning(cli, *arguments, **options):
+    (line,) = warnings_of(cli, *arguments, **options)
+    return line
+
+
+def npy(array):
+    out = io.BytesIO()
+    np.save(out, array)
+    return out.getvalue()
+
+
+def numbered(number):
+    """A PNG whose every value is the number."""
+    return encode(Image.new("RGB", (4, 3), (number,) * 3))
+
+
+def numbers_of(images):
+    return images[:, 0, 0, 0].tolist()
+
+
+def write_files(folder, files):
+    """`files` maps names to text or bytes. A name that ends in a slash is a folder."""
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if name.endswith("/"):
+            (folder / name).mkdir()
+        else:
+            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder
+
+
+def classes_of(cli, *arguments, **options):
+    fields = cli.json("inspect", *arguments, **options)["fields"]
+    return next(field.get("class_names") for field in fields if field["name"] == "label")

@@ -1,13 +1,12 @@
 """WebDataset shards."""
 
 import gzip
-import io
 import tarfile
 
 import numpy as np
 import pytest
 
-from .pictures import assert_same, encode, photo, upright, write_tar
+from .pictures import assert_same, encode, npy, photo, the_warning, upright, write_tar
 
 
 def samples(numbers, folder=""):
@@ -20,12 +19,6 @@ def samples(numbers, folder=""):
 def assert_samples(rows, numbers):
     assert rows["label"].tolist() == [n % 7 for n in numbers]
     assert_same(rows["image"], [photo(n, 9, 7) for n in numbers])
-
-
-def npy(array):
-    out = io.BytesIO()
-    np.save(out, array)
-    return out.getvalue()
 
 
 def link(name, target, kind):
@@ -104,7 +97,7 @@ PNG = encode(photo(0, 9, 7))
         ([("a.png", PNG), ("a.cls", b"1"), ("b.cls", b"1")], "b.png: this member is missing"),
         ([("a.png", PNG), ("a.jpg", PNG)], "also has .jpg"),
         ([("a.png", PNG), ("a.png", PNG)], "twice in a row"),
-        ([("cat.1.png", PNG), ("cat.2.png", PNG)], "first dot"),
+        ([("a.left.png", PNG), ("a.right.png", PNG)], "--tar-keys last-dot"),
         ([("a.png", PNG), ("b.png", PNG[:-20])], "b.png: the PNG is truncated"),
         ([("a.png", PNG), ("b.bmp", encode(photo(0), "BMP")[:-9])], "b.bmp: the BMP"),
         ([("a.png.gz", gzip.compress(PNG)[:-9])], "gzip data is damaged"),
@@ -122,21 +115,20 @@ def test_refusals(cli, tmp_path, members, message):
 def test_a_cut_or_damaged_shard(cli, tmp_path):
     path = write_tar(tmp_path / "a.tar", samples([1, 2]))
     whole = path.read_bytes()
-    for size in (300, 700, 1024, 3072, 3100):
+    for size in (300, 700, 3100, 4096):
         path.write_bytes(whole[:size])
         assert "truncated" in cli("inspect", path, status=1).stderr
     path.write_bytes(whole[:1030] + b"?" + whole[1031:])
     assert "byte 1024" in cli("inspect", path, status=1).stderr
 
 
-def test_a_missing_end_mark_is_named_and_its_remedy_works(cli, tmp_path):
+def test_a_missing_end_mark_gives_a_warning(cli, tmp_path):
     path = write_tar(tmp_path / "a.tar", samples([1]))
     with tarfile.open(path) as tar:
         last = tar.getmembers()[-1]
     members = path.read_bytes()[: last.offset_data + -(-last.size // 512) * 512]
     path.write_bytes(members)
-    assert "no end mark" in cli("inspect", path, status=1).stderr
-    path.write_bytes(members + bytes(1024))
+    assert "no end mark: 1, such as" in the_warning(cli, path)
     assert_samples(cli.rows(path), [1])
 
 

@@ -2,10 +2,10 @@
 
 import json
 
+import numpy as np
+import pinfeed
 import pytest
 from PIL import Image
-
-import pinfeed
 
 
 @pytest.fixture
@@ -28,3 +28,13 @@ def test_python(folder):
         source = pinfeed.open(folder)
         list(pinfeed.DataLoader(source.subset([0, 1]), 2, resize=4))
     assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_one_that_later_options_cause(tmp_path):
+    np.save(tmp_path / "mask.npy", np.zeros((1, 20, 30), "u1"))
+    Image.new("RGB", (30, 20)).save(tmp_path / "0.png")
+    inputs = tmp_path / "0.png", {"mask": tmp_path / "mask.npy"}
+    with pytest.warns(pinfeed.PinfeedWarning, match="image_field='mask'") as caught:
+        pinfeed.open(pinfeed.open(*inputs), flip=True)
+        pinfeed.open(*inputs, y=np.zeros(1), flip=True, image_field="mask")
+    assert len(caught) == 1

@@ -1,9 +1,11 @@
 #include "formats/list/csv.h"
 
 #include "base/error.h"
-#include "codec/image.h"
+#include "formats/file_role.h"
+#include "formats/json_text.h"
 
 #include <iconv.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Half of a character is left out, as where a cell was cut short. */
@@ -32,7 +34,21 @@ pinfeed_status pf_csv_begin(const uint8_t *bytes, size_t size, pf_bytes *convert
     }
     while (size && bytes[size - 1] == 0x1a) /* DOS's end of file */
         size--;
-    *csv = (pf_csv){(const char *)bytes, (const char *)bytes + size, 1, '\0'};
+    *csv = (pf_csv){.at = (const char *)bytes, .end = (const char *)bytes + size, .line = 1};
+    if (PF_STARTS_WITH(bytes, size, "<?xml") || PF_STARTS_WITH(bytes, size, "<annotation"))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "it is XML, which pinfeed does not read; write the paths and labels as CSV");
+    if (!pf_looks_like_json(csv->at, csv->end))
+        return PINFEED_OK;
+    pf_bytes table = {0};
+    pinfeed_status status = pf_json_to_csv(csv->at, csv->end, &table, error);
+    free(converted->data);
+    *converted = table;
+    PF_TRY(status);
+    *csv = (pf_csv){.at = table.data,
+                    .end = (char *)table.data + table.size,
+                    .delimiter = ',',
+                    .is_json = true};
     return PINFEED_OK;
 }
 
@@ -71,13 +87,13 @@ static void trim_end(pf_bytes *text, size_t start) {
 static const char *find_space(const char *start, const char *end) {
     const char *first = end;
     for (const char *at = start; at < end; at++) {
-        if (*at != ' ')
+        if (*at != ' ' && *at != '\t')
             continue;
-        if (pf_has_image_extension(start, (size_t)(at - start)))
+        if (pf_names_a_sample(start, (size_t)(at - start)))
             return at;
         first = first == end ? at : first;
     }
-    return pf_has_image_extension(start, (size_t)(end - start)) ? end : first;
+    return pf_names_a_sample(start, (size_t)(end - start)) ? end : first;
 }
 
 static pinfeed_status append(pf_csv_row *row, const char *start, const char *end,
@@ -110,13 +126,17 @@ static pinfeed_status read_quoted(pf_csv *csv, pf_csv_row *row, pinfeed_error *e
     return PINFEED_OK;
 }
 
-static pinfeed_status read_plain(pf_csv *csv, pf_csv_row *row, bool first, pinfeed_error *error) {
+static pinfeed_status read_plain(pf_csv *csv, pf_csv_row *row, size_t column,
+                                 pinfeed_error *error) {
     const char *start = csv->at, *end = start;
-    char stop = csv->delimiter == ' ' || !csv->delimiter ? '\n' : csv->delimiter;
-    while (end < csv->end && !is_line_end(*end) && *end != stop &&
+    bool spaces = csv->delimiter == ' ', is_path = spaces && column == csv->path_word;
+    bool is_long = is_path || (spaces && column >= csv->last_cell);
+    char stop = is_long || !csv->delimiter ? '\n' : csv->delimiter,
+         other_stop = stop == ' ' ? '\t' : stop;
+    while (end < csv->end && !is_line_end(*end) && *end != stop && *end != other_stop &&
            end - start <= PF_CSV_MAX_ROW_BYTES)
         end++;
-    csv->at = csv->delimiter == ' ' && first ? find_space(start, end) : end;
+    csv->at = is_path ? find_space(start, end) : end;
     return append(row, start, csv->at, error);
 }
 
@@ -124,6 +144,7 @@ pinfeed_status pf_csv_next(pf_csv *csv, pf_csv_row *row, pinfeed_error *error) {
     if (csv->at == csv->end)
         return PINFEED_END;
     row->line = csv->line;
+    row->is_json = csv->is_json;
     row->count = row->text.size = 0;
     for (size_t column = 0;; column++) {
         if (column == PF_CSV_MAX_CELLS)
@@ -135,7 +156,7 @@ pinfeed_status pf_csv_next(pf_csv *csv, pf_csv_row *row, pinfeed_error *error) {
         if (csv->at < csv->end && *csv->at == '"')
             PF_TRY(read_quoted(csv, row, error));
         else
-            PF_TRY(read_plain(csv, row, column == 0, error));
+            PF_TRY(read_plain(csv, row, column, error));
         trim_end(&row->text, start);
         if (row->text.size > start)
             row->count = column + 1;

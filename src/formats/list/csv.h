@@ -17,19 +17,25 @@ typedef struct pf_csv {
     const char *at;
     const char *end;
     size_t line;
-    /* '\0' for one cell a line. ' ' gives two at most, since paths and labels may hold spaces. */
-    char delimiter;
+    char delimiter; /* '\0' for one cell a line */
+    /* Where that is a space, two cells may still hold spaces: the path, which ends at its
+     * extension, and the last, which takes the rest of the line. */
+    size_t path_word;
+    size_t last_cell;
+    bool is_json; /* once: it has a header on line 0, commas and no comments */
 } pf_csv;
 
 /* It starts zeroed; end it with free(row.text.data). */
 typedef struct pf_csv_row {
     size_t line;
     size_t count; /* without empty cells at its end, so 0 for a blank row */
+    bool is_json;
     pf_bytes text;
     uint32_t starts[PF_CSV_MAX_CELLS];
 } pf_csv_row;
 
-/* Passes over a byte order mark. UTF-16 is converted into `converted`, which the caller frees. */
+/* Passes over a byte order mark. UTF-16 and JSON are converted into `converted`, which the caller
+ * frees. */
 pinfeed_status pf_csv_begin(const uint8_t *bytes, size_t size, pf_bytes *converted, pf_csv *csv,
                             pinfeed_error *error);
 
@@ -40,6 +46,10 @@ pinfeed_status pf_csv_next(pf_csv *csv, pf_csv_row *row, pinfeed_error *error);
 /* Empty past the row's end. */
 static inline char *pf_csv_cell(const pf_csv_row *row, size_t column) {
     return column < row->count ? (char *)row->text.data + row->starts[column] : "";
+}
+
+static inline bool pf_csv_is_comment(const pf_csv_row *row) {
+    return !row->is_json && pf_csv_cell(row, 0)[0] == '#';
 }
 
 #endif

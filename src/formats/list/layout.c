@@ -1,106 +1,49 @@
 #include "formats/list/layout.h"
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/util.h"
-#include "codec/image.h"
+#include "formats/file_role.h"
 #include "formats/label_text.h"
+#include "formats/list/probe.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_LINES_BEFORE_DATA = 100 };
+typedef struct study {
+    const pf_input *list;
+    const char *member;
+    pf_open_context *context;
+    pf_list_layout *layout;
+    pf_csv_row *row;  /* in the end, the first that names an image */
+    bool counts_rows; /* its first column does */
+    bool has_spaced_columns;
+    char own_member[24];
+    pinfeed_error *error;
+} study;
 
-typedef enum likeness { NOT_A_PATH, LOOKS_LIKE_A_PATH, NAMES_A_FILE } likeness;
+/* What follows the path on the rows of a list with spaces. */
+typedef struct word_counts {
+    size_t least, most;
+    bool all_numbers;
+    bool number_on_each_row;
+    bool names_files;
+} word_counts;
 
-static bool is_file(const pf_list_layout *layout, const char *folder, const char *name) {
-    char path[PATH_MAX];
-    pinfeed_path_info info;
-    pinfeed_error ignored;
-    bool absolute = pf_storage_is_absolute(layout->storage, name);
-    return snprintf(path, sizeof path, "%s%s", absolute ? "" : folder, name) < PATH_MAX &&
-           pf_storage_stat(layout->storage, path, &info, &ignored) == PINFEED_OK &&
-           info.kind == PINFEED_PATH_FILE;
-}
+static const char *const path_names[] = {"path", "filepath", "imagepath", "imgpath", "image",
+                                         "img",  "file",     "filename",  NULL};
+static const char *const id_names[] = {"id",      "imageid", "imgid", "imagename",
+                                       "imgname", "idcode",  "name",  NULL};
+static const char *const sure_labels[] = {"label", "labels", NULL};
+static const char *const likely_labels[] = {"class",   "target",  "category",  "cls",       "y",
+                                            "classid", "labelid", "classname", "labelname", NULL};
+static const char *const no_labels[] = {
+    "id",          "index",    "idx", "imageid", "text", "caption", "captions", "prompt",
+    "description", "sentence", "url", "split",   "fold", "width",   "height",   NULL};
 
-static bool is_listed_file(const pf_list_layout *layout, const char *name) {
-    return is_file(layout, layout->folder, name);
-}
-
-/* Relative paths may also start at the working folder, which only local files have. */
-static bool is_file_from_here(const pf_list_layout *layout, const char *name) {
-    return !layout->storage->calls->scheme && is_file(layout, "", name);
-}
-
-void pf_list_mend_path(const pf_list_layout *layout, char *path) {
-    char *backslash = strchr(path, '\\');
-    if (!backslash || is_listed_file(layout, path))
-        return;
-    for (; backslash; backslash = strchr(backslash, '\\'))
-        *backslash = '/';
-}
-
-static likeness judge(const pf_list_layout *layout, char *cell) {
-    pf_list_mend_path(layout, cell);
-    bool extension = pf_has_image_extension(cell, strlen(cell));
-    if (is_listed_file(layout, cell) || (extension && is_file_from_here(layout, cell)))
-        return NAMES_A_FILE;
-    return extension ? LOOKS_LIKE_A_PATH : NOT_A_PATH;
-}
-
-static likeness judge_row(const pf_list_layout *layout, const pf_csv_row *row) {
-    likeness best = NOT_A_PATH;
-    for (size_t column = 0; column < row->count; column++) {
-        likeness found = judge(layout, pf_csv_cell(row, column));
-        best = PF_MAX(best, found);
-    }
-    return best == NAMES_A_FILE || !pf_list_is_comment(row) ? best : NOT_A_PATH;
-}
-
-/* Sets the delimiter that best reveals a path in the next row, if any does. */
-static pinfeed_status try_delimiters(const pf_list_layout *layout, pf_csv *csv, pf_csv_row *row,
-                                     bool *found, pinfeed_error *error) {
-    static const char delimiters[] = {'\t', ',', ';', '|', ' '};
-    unsigned best = 0;
-    for (size_t i = 0; i < PF_COUNT(delimiters); i++) {
-        pf_csv trial = *csv;
-        trial.delimiter = delimiters[i];
-        pinfeed_status status = pf_csv_next(&trial, row, error);
-        if (status == PINFEED_ERROR_MEMORY)
-            return status;
-        likeness like = status == PINFEED_OK ? judge_row(layout, row) : NOT_A_PATH;
-        /* Among equals, prefer a delimiter that the row holds. */
-        unsigned score = 2 * like + !!memchr(csv->at, delimiters[i], (size_t)(trial.at - csv->at));
-        if (like != NOT_A_PATH && score > best) {
-            best = score;
-            csv->delimiter = delimiters[i];
-        }
-    }
-    *found = best;
-    return PINFEED_OK;
-}
-
-static void skip_line(pf_csv *csv) {
-    while (csv->at < csv->end && *csv->at != '\n' && *csv->at != '\r')
-        csv->at++;
-    csv->at += csv->at < csv->end && *csv->at == '\r';
-    csv->at += csv->at < csv->end && *csv->at == '\n';
-    csv->line++;
-}
-
-static pinfeed_status find_first_image(const pf_list_layout *layout, pf_csv *csv, pf_csv_row *row,
-                                       pinfeed_error *error) {
-    for (; csv->at < csv->end && csv->line <= MAX_LINES_BEFORE_DATA; skip_line(csv)) {
-        bool found;
-        PF_TRY(try_delimiters(layout, csv, row, &found, error));
-        if (found)
-            return PINFEED_OK;
-    }
-    return PF_FAIL(error, PINFEED_ERROR_DATA,
-                   "no image is named in its first %d lines; a list has a path with its extension "
-                   "on each row, as in \"cats/1.jpg,cat\"",
-                   MAX_LINES_BEFORE_DATA);
-}
+/* The header. */
 
 /* A number gives it away, unless a data frame has numbered its columns from 0. */
 static bool holds_a_number(const pf_csv_row *row) {
@@ -124,13 +67,14 @@ pinfeed_status pf_list_fail_header(size_t line, pinfeed_error *error) {
 static pinfeed_status read_header(pf_csv before, pf_csv_row *row, pf_csv_row *header,
                                   pinfeed_error *error) {
     pf_csv last = {0};
+    header->count = 0;
     for (pf_csv here = before; before.at < before.end; here = before) {
         pinfeed_status status = pf_csv_next(&before, row, error);
         if (status != PINFEED_OK) {
             pf_error_prefix(error, "line %zu", row->line);
             return status;
         }
-        bool comment = pf_list_is_comment(row);
+        bool comment = pf_csv_is_comment(row);
         if (!comment && holds_a_number(row))
             return pf_list_fail_header(row->line, error);
         if (comment ? !last.at && row->count > 1 && !holds_a_number(row) : row->count > 0)
@@ -152,97 +96,392 @@ static bool is_named(const pf_list_layout *layout, size_t column, const char *co
     return false;
 }
 
-static const char *const path_names[] = {"path", "filepath", "imagepath", "imgpath", "image",
-                                         "img",  "file",     "filename",  NULL};
-
-bool pf_list_header_names_path(const pf_list_layout *layout) {
-    return is_named(layout, layout->path_column, path_names);
+static bool is_named_as_path(const pf_list_layout *layout, size_t column) {
+    return is_named(layout, column, path_names) ||
+           (layout->lookup.by_id && is_named(layout, column, id_names));
 }
 
-static pinfeed_status choose_path(pf_list_layout *layout, const pf_csv_row *row,
-                                  pinfeed_error *error) {
-    unsigned best = 0, ties = 0;
-    for (size_t column = 0; column < row->count; column++) {
-        likeness like = judge(layout, pf_csv_cell(row, column));
-        unsigned score = like == NOT_A_PATH ? 0 : 2 * like + is_named(layout, column, path_names);
-        ties = score > best ? 0 : ties + (score == best);
+bool pf_list_header_names_path(const pf_list_layout *layout) {
+    return is_named_as_path(layout, layout->path_column);
+}
+
+/* CelebA's tables and R's give their first column no name. Between spaces, a header that still does
+ * not fit has a space in a name, so nothing says which column is which. */
+static void align_header(pf_list_layout *layout, size_t count) {
+    pf_csv_row *header = &layout->header;
+    if (layout->words_in_row && !strcmp(pf_csv_cell(header, 0), "#"))
+        memmove(header->starts, header->starts + 1, --header->count * sizeof header->starts[0]);
+    bool lacks_first = layout->path_column
+                           ? is_named(layout, layout->path_column - 1, path_names)
+                           : layout->words_in_row && !pf_csv_is_comment(header) &&
+                                 !is_named(layout, 0, path_names) && !is_named(layout, 0, id_names);
+    if (header->count > 1 && header->count + 1 == count && lacks_first) {
+        memmove(header->starts + 1, header->starts, header->count++ * sizeof header->starts[0]);
+        header->starts[0] = (uint32_t)header->text.size - 1;
+    }
+    if (layout->words_in_row && header->count != count)
+        header->count = 0;
+}
+
+/* Spaces, which part columns but also lie within names. */
+
+static bool is_number(const char *text) {
+    return pf_parse_integer(text, strlen(text), &(int64_t){0}) || pf_looks_like_number(text);
+}
+
+static void count_row(const pf_csv_row *row, size_t first, word_counts *counts) {
+    size_t count = row->count > first ? row->count - first : 0, numbers = 0;
+    for (size_t column = first; column < row->count; column++) {
+        bool number = is_number(pf_csv_cell(row, column));
+        numbers += number;
+        counts->names_files |= !number && pf_looks_like_file(pf_csv_cell(row, column));
+    }
+    counts->least = PF_MIN(counts->least, count);
+    counts->most = PF_MAX(counts->most, count);
+    counts->all_numbers &= numbers == count;
+    counts->number_on_each_row &= numbers > 0;
+}
+
+/* It stops at a row that it cannot read, which reading the list will name. */
+static pinfeed_status count_words(study *s, pf_csv csv, word_counts *counts) {
+    *counts = (word_counts){.least = SIZE_MAX, .all_numbers = true, .number_on_each_row = true};
+    csv.last_cell = SIZE_MAX;
+    pinfeed_error cause;
+    pinfeed_status status;
+    int64_t first = 0, number, rows = 0;
+    s->counts_rows = csv.path_word == 1;
+    while ((status = pf_csv_next(&csv, s->row, &cause)) == PINFEED_OK) {
+        const char *start = pf_csv_cell(s->row, 0);
+        if (!s->row->count || pf_csv_is_comment(s->row))
+            continue;
+        if (rows % 1024 == 0)
+            PF_TRY(pf_progress_check(s->error));
+        count_row(s->row, csv.path_word + 1, counts);
+        s->counts_rows = s->counts_rows &&
+                         pf_parse_integer(start, strlen(start), rows ? &number : &first) &&
+                         (!rows || (number >= rows && number - rows == first));
+        rows++;
+    }
+    s->counts_rows &= rows > 1 && !counts->most;
+    return status == PINFEED_ERROR_MEMORY ? pf_error_copy(s->error, &cause) : PINFEED_OK;
+}
+
+/* Several words after the path are columns, unless the user says that they are one name, or rows
+ * have different numbers of them and nothing speaks for columns. */
+static pinfeed_status study_spaces(study *s, pf_csv before, pf_csv *csv) {
+    word_counts counts;
+    PF_TRY(count_words(s, *csv, &counts));
+    if (counts.most < 2)
+        return PINFEED_OK;
+    char rest[24];
+    const pf_csv_row *header = &s->layout->header;
+    snprintf(s->own_member, sizeof s->own_member, "%zu", csv->last_cell + 1);
+    snprintf(rest, sizeof rest, "%zu-", csv->last_cell + 1);
+    if (s->member && !strcmp(s->member, rest) && !counts.all_numbers) {
+        s->member = s->own_member;
+        return PINFEED_OK;
+    }
+    const char *title = pf_csv_cell(header, csv->last_cell);
+    bool asks_for_rest =
+        !s->member || !strcmp(s->member, s->own_member) || !strcasecmp(s->member, title);
+    bool has_more_titles = !pf_csv_is_comment(header) && strchr(title, ' ');
+    if (asks_for_rest && !has_more_titles && counts.least < counts.most &&
+        !counts.number_on_each_row && !counts.names_files)
+        return pf_warn(
+            &s->context->warnings, s->error,
+            "%s: up to %zu words follow a path, and are taken as one class name; if that is right, "
+            "say so with %s:%s, and if not, put commas between the columns",
+            s->list->path, counts.most, s->list->path, rest);
+    s->layout->column_count = csv->last_cell + counts.most;
+    s->has_spaced_columns = true;
+    before.last_cell = csv->last_cell = SIZE_MAX;
+    return read_header(before, s->row, &s->layout->header, s->error);
+}
+
+/* The columns. */
+
+/* By its name or its number; else PF_NO_COLUMN. */
+static size_t find_column(const pf_list_layout *layout, const char *name, size_t length) {
+    int64_t number;
+    for (size_t column = 0; column < layout->header.count && length; column++)
+        if (!strncasecmp(pf_csv_cell(&layout->header, column), name, length) &&
+            !pf_csv_cell(&layout->header, column)[length])
+            return column;
+    bool fits = pf_parse_integer(name, length, &number) && number >= 1 &&
+                (size_t)number <= layout->column_count;
+    return fits ? (size_t)number - 1 : PF_NO_COLUMN;
+}
+
+static pinfeed_status append_columns(const study *s) {
+    const pf_csv_row *header = &s->layout->header;
+    for (size_t column = 0; column < header->count; column++)
+        pf_error_append(s->error, "%s%s", column ? ", " : "; the columns are ",
+                        *pf_csv_cell(header, column) ? pf_csv_cell(header, column) : "(no name)");
+    return PINFEED_ERROR_DATA;
+}
+
+static pinfeed_status fail_choice(const study *s, const char *problem) {
+    const char *path = s->list->path;
+    size_t next =
+        s->layout->path_column + 2 > s->layout->column_count ? 1 : s->layout->path_column + 2;
+    pf_error_set(s->error, PINFEED_ERROR_DATA,
+                 "%s; give the label's column by name or number, as in %s:%zu, or take %s with "
+                 "%s:%zu-, or none with %s:image",
+                 problem, path, next,
+                 s->layout->words_in_row ? "the rest of each row, as numbers or as one name,"
+                                         : "several columns of numbers",
+                 path, next, path);
+    return append_columns(s);
+}
+
+/* Sets the likeliest column, and *rival to another that is as likely. */
+static pinfeed_status guess_path(study *s, size_t *rival) {
+    pf_list_layout *layout = s->layout;
+    unsigned best = 0;
+    for (size_t column = 0; column < s->row->count; column++) {
+        pf_likeness like;
+        PF_TRY(pf_lookup_judge(&layout->lookup, pf_csv_cell(s->row, column), &like, s->error));
+        /* The label 3 is no id, even if there is a 3.jpg. */
+        if (like == PF_NOT_A_PATH ||
+            (layout->lookup.by_id &&
+             (is_named(layout, column, sure_labels) || is_named(layout, column, likely_labels))))
+            continue;
+        /* An image wins over an array. */
+        unsigned score = 4 * like + 2 * is_named_as_path(layout, column) +
+                         !pf_has_extension(pf_csv_cell(s->row, column), ".npy");
+        if (score >= best)
+            *rival = score == best ? column : PF_NO_COLUMN;
         if (score > best) {
             best = score;
             layout->path_column = column;
         }
     }
-    if (ties)
-        return PF_FAIL(error, PINFEED_ERROR_DATA,
-                       "line %zu: several columns name images; call one \"path\" in a header",
-                       row->line);
-    const char *path = pf_csv_cell(row, layout->path_column);
-    if (!is_listed_file(layout, path) && is_file_from_here(layout, path))
-        layout->folder[0] = '\0';
     return PINFEED_OK;
 }
 
-static pinfeed_status fail_choice(const pf_list_layout *layout, const char *problem,
-                                  pinfeed_error *error) {
-    pf_error_set(error, PINFEED_ERROR_DATA,
-                 "%s; name the label's column or give its number, as in LIST:2", problem);
-    for (size_t column = 0; column < layout->header.count; column++)
-        pf_error_append(error, "%s%s", column ? ", " : "; the columns are ",
-                        pf_csv_cell(&layout->header, column));
-    return PINFEED_ERROR_DATA;
+static bool names_sample(const study *s, size_t column) {
+    return pf_names_a_sample(pf_csv_cell(s->row, column), strlen(pf_csv_cell(s->row, column)));
 }
 
-static pinfeed_status take_named_label(pf_list_layout *layout, const char *label,
-                                       pinfeed_error *error) {
-    int64_t number;
-    for (size_t column = layout->header.count; column--;)
-        if (!strcasecmp(pf_csv_cell(&layout->header, column), label))
-            layout->label_column = column;
-    if (layout->label_column == PF_NO_COLUMN && pf_parse_integer(label, strlen(label), &number) &&
-        number >= 1 && (size_t)number <= layout->column_count)
-        layout->label_column = (size_t)number - 1;
-    if (layout->label_column == PF_NO_COLUMN || layout->label_column == layout->path_column)
-        return fail_choice(layout, "there is no such column of labels", error);
+static pinfeed_status choose_path(study *s) {
+    pf_list_layout *layout = s->layout;
+    size_t rival = PF_NO_COLUMN;
+    PF_TRY(guess_path(s, &rival));
+    align_header(layout, s->row->count);
+    layout->column_count = PF_MAX(layout->column_count, layout->header.count);
+    const char *given = pinfeed_settings_text(s->context->settings, "path_column");
+    size_t member = s->member ? find_column(layout, s->member, strlen(s->member)) : PF_NO_COLUMN;
+    if (member != PF_NO_COLUMN && names_sample(s, member))
+        layout->path_column = member;
+    else if (given)
+        layout->path_column = find_column(layout, given, strlen(given));
+    else if (rival != PF_NO_COLUMN)
+        return PF_FAIL(s->error, PINFEED_ERROR_DATA,
+                       "line %zu: several columns name images; choose one with `path_column=%zu`, "
+                       "and add another as a field, as in second=%s:%zu",
+                       s->row->line, layout->path_column + 1, s->list->path, rival + 1);
+    if (layout->path_column == PF_NO_COLUMN) {
+        pf_error_set(s->error, PINFEED_ERROR_DATA, "it has no column \"%s\" for `path_column`",
+                     given);
+        return append_columns(s);
+    }
+    char *path = pf_csv_cell(s->row, layout->path_column);
+    pf_lookup *lookup = &layout->lookup;
+    lookup->by_id =
+        lookup->suffix || (!names_sample(s, layout->path_column) &&
+                           (lookup->by_id || !pf_lookup_is_file(lookup, lookup->folder, path)));
+    pf_likeness like;
+    PF_TRY(pf_lookup_judge(lookup, path, &like, s->error));
+    layout->found_first_image = like == PF_NAMES_A_FILE;
+    if (!lookup->by_id)
+        pf_lookup_choose_folder(lookup, path);
+    /* An id whose file is missing looks like any other word, so it may have passed for a header. */
+    if (lookup->by_id && !s->row->is_json && !pf_csv_is_comment(&layout->header) &&
+        layout->header.count == s->row->count &&
+        strpbrk(pf_csv_cell(&layout->header, layout->path_column), "0123456789"))
+        return pf_list_fail_header(layout->header.line, s->error);
     return PINFEED_OK;
 }
 
-static pinfeed_status choose_label(pf_list_layout *layout, const pf_csv_row *row,
-                                   pinfeed_error *error) {
-    static const char *const sure[] = {"label", "labels", NULL};
-    static const char *const likely[] = {"class",   "target",  "category",  "cls",       "y",
-                                         "classid", "labelid", "classname", "labelname", NULL};
-    static const char *const row_numbers[] = {"id", "index", "idx", "imageid", NULL};
+/* One of "Smiling", "3", "3-5" and "3-". */
+static pinfeed_status add_vector_columns(study *s, const char *item, size_t length) {
+    pf_list_layout *layout = s->layout;
+    size_t first = find_column(layout, item, length), last = first;
+    const char *dash = memchr(item, '-', length), *end = item + length;
+    if (first == PF_NO_COLUMN && dash) {
+        first = find_column(layout, item, (size_t)(dash - item));
+        last = dash + 1 == end ? layout->column_count - 1
+                               : find_column(layout, dash + 1, (size_t)(end - dash - 1));
+    }
+    if (last == PF_NO_COLUMN || first > last || (first == last && first == layout->path_column))
+        return fail_choice(s, "there is no such column of labels");
+    for (size_t column = first; column <= last; column++)
+        if (column != layout->path_column &&
+            !pf_bytes_append(&layout->vector_columns, &column, sizeof column))
+            return PF_NO_MEMORY(s->error);
+    return PINFEED_OK;
+}
+
+static pinfeed_status take_member(study *s) {
+    pf_list_layout *layout = s->layout;
+    size_t column = find_column(layout, s->member, strlen(s->member));
+    if (column != PF_NO_COLUMN) {
+        layout->label_column = column == layout->path_column ? PF_NO_COLUMN : column;
+        return PINFEED_OK;
+    }
+    layout->label_is_folder = !strcmp(s->member, "folder");
+    if (layout->label_is_folder || !strcmp(s->member, "image"))
+        return PINFEED_OK;
+    for (const char *item = s->member; *item; item += *item == ',') {
+        PF_TRY(add_vector_columns(s, item, strcspn(item, ",")));
+        item += strcspn(item, ",");
+    }
+    return PINFEED_OK;
+}
+
+static bool names_files(const study *s, size_t column) {
+    const char *cell = pf_csv_cell(s->row, column),
+               *title = pf_csv_cell(&s->layout->header, column);
+    const pf_lookup *lookup = &s->layout->lookup;
+    return pf_looks_like_file(cell) ||
+           (strchr(cell, '/') && (strcasestr(title, "mask") || strcasestr(title, "path") ||
+                                  pf_lookup_is_file(lookup, lookup->folder, cell)));
+}
+
+/* Tells of the columns that were passed over: one that names files, and one that is no label. */
+static pinfeed_status tell_of_rest(const study *s, size_t files, size_t other) {
+    const char *path = s->list->path, *example = pf_csv_cell(s->row, files);
+    bool has_label = s->layout->label_column != PF_NO_COLUMN || s->list->is_labelled;
+    if (s->list->has_member_read)
+        return PINFEED_OK;
+    if (files != PF_NO_COLUMN && names_sample(s, files) && !has_label)
+        return PF_FAIL(s->error, PINFEED_ERROR_DATA,
+                       "column %zu names files, such as %s, and not labels; add them as a field, "
+                       "as in %s mask=%s:%zu, or read the images alone with %s:image",
+                       files + 1, example, path, path, files + 1, path);
+    if (files != PF_NO_COLUMN && names_sample(s, files))
+        return pf_warn(&s->context->warnings, s->error,
+                       "%s: the files of column %zu are left out, such as %s; add them as a field, "
+                       "as in mask=%s:%zu",
+                       path, files + 1, example, path, files + 1);
+    if (files != PF_NO_COLUMN)
+        return pf_warn(&s->context->warnings, s->error,
+                       "%s: the files of column %zu are left out, such as %s, since only images "
+                       "and .npy files can be read",
+                       path, files + 1, example);
+    if (has_label || other == PF_NO_COLUMN)
+        return PINFEED_OK;
+    return pf_warn(&s->context->warnings, s->error,
+                   "%s: there are no labels, since column %zu, with \"%.60s\", does not look like "
+                   "them; take it with %s:%zu, or each image's folder with %s:folder",
+                   path, other + 1, pf_csv_cell(s->row, other), path, other + 1, path);
+}
+
+static pinfeed_status guess_label(study *s) {
+    pf_list_layout *layout = s->layout;
     unsigned best = 0, ties = 0;
+    size_t files = PF_NO_COLUMN, other = PF_NO_COLUMN;
     for (size_t column = 0; column < layout->column_count; column++) {
         bool has_name = *pf_csv_cell(&layout->header, column);
-        if (column == layout->path_column || is_named(layout, column, row_numbers) ||
-            (!has_name && (layout->header.count > 1 || !*pf_csv_cell(row, column))))
+        if (column == layout->path_column ||
+            (!has_name && !layout->words_in_row &&
+             (layout->header.count > 1 || !*pf_csv_cell(s->row, column))))
             continue;
-        unsigned score = 1 + is_named(layout, column, likely) + 2 * is_named(layout, column, sure);
-        ties = score > best ? 0 : ties + (score == best);
-        if (score > best) {
+        unsigned score =
+            1 + is_named(layout, column, likely_labels) + 2 * is_named(layout, column, sure_labels);
+        if (names_files(s, column)) {
+            files = column;
+        } else if (is_named(layout, column, no_labels) || (s->counts_rows && score == 1)) {
+            other = column;
+        } else if (score >= best) {
+            ties = score > best ? 0 : ties + 1;
             best = score;
             layout->label_column = column;
         }
     }
-    return ties ? fail_choice(layout, "several columns could be the label", error) : PINFEED_OK;
+    return ties ? fail_choice(s, "several columns could be the label")
+                : tell_of_rest(s, files, other);
 }
 
-pinfeed_status pf_list_find_layout(const pf_input *list, pf_csv *csv, pf_csv_row *row,
-                                   pf_list_layout *layout, pinfeed_error *error) {
-    const char *slash = strrchr(list->path, '/'), *label = list->member;
-    layout->storage = list->storage;
-    snprintf(layout->folder, sizeof layout->folder, "%.*s",
-             slash ? (int)(slash + 1 - list->path) : 0, list->path);
-    pf_csv before = *csv;
-    PF_TRY(find_first_image(layout, csv, row, error));
-    before.end = csv->at;
-    before.delimiter = csv->delimiter;
-    PF_TRY(read_header(before, row, &layout->header, error));
+/* `image_root` starts at the working folder, or else at the list's own. */
+static pinfeed_status choose_folder(study *s) {
+    pf_lookup *lookup = &s->layout->lookup;
+    const char *path = s->list->path,
+               *root = pinfeed_settings_text(s->context->settings, "image_root");
+    int own = (int)(pf_own_name(path) - path);
+    lookup->storage = s->list->storage;
+    lookup->suffix = pinfeed_settings_text(s->context->settings, "image_suffix");
+    lookup->by_id = lookup->suffix;
+    lookup->is_fixed = root && *root;
+    snprintf(lookup->folder, sizeof lookup->folder, "%.*s", own, path);
+    if (!root || !*root)
+        return PINFEED_OK;
+    bool absolute = pf_storage_is_absolute(lookup->storage, root);
+    for (int from_list = !absolute && lookup->storage->calls->scheme; from_list <= !absolute;
+         from_list++) {
+        pinfeed_path_info info;
+        snprintf(lookup->folder, sizeof lookup->folder, "%.*s%s%s", from_list * own, path, root,
+                 root[strlen(root) - 1] == '/' ? "" : "/");
+        /* Other storages need not know of folders. */
+        if (lookup->storage->calls->scheme ||
+            (pf_storage_stat(lookup->storage, lookup->folder, &info, s->error) == PINFEED_OK &&
+             info.kind == PINFEED_PATH_FOLDER))
+            return PINFEED_OK;
+    }
+    return PF_FAIL(s->error, PINFEED_ERROR_IO, "`image_root` is %s, but there is no such folder%s",
+                   root, absolute ? "" : " here or beside the list");
+}
 
-    pf_csv first = *csv;
-    PF_TRY(pf_csv_next(&first, row, error));
-    layout->column_count = PF_MAX(row->count, layout->header.count);
+/* Its pieces would pass for cells. */
+static bool is_json_line(const pf_csv *csv) {
+    const char *start = csv->at, *end = start;
+    while (end < csv->end && *end != '\n' && *end != '\r')
+        end++;
+    while (start < end && (*start == ' ' || *start == '\t'))
+        start++;
+    while (start < end && (end[-1] == ' ' || end[-1] == ','))
+        end--;
+    return start < end && (*start == '{' || *start == '[') && (end[-1] == '}' || end[-1] == ']') &&
+           memchr(start, '"', (size_t)(end - start));
+}
+
+pinfeed_status pf_list_find_layout(const pf_input *list, pf_open_context *context, pf_csv *csv,
+                                   pf_csv_row *row, pf_list_layout *layout, pinfeed_error *error) {
+    study s = {list, list->member, context, layout, row, .error = error};
     layout->label_column = PF_NO_COLUMN;
-    PF_TRY(choose_path(layout, row, error));
-    return label ? take_named_label(layout, label, error) : choose_label(layout, row, error);
+    PF_TRY(choose_folder(&s));
+    if (csv->is_json)
+        PF_TRY(pf_csv_next(csv, &layout->header, error));
+    pf_csv first = *csv;
+    PF_TRY(pf_list_find_first_image(&layout->lookup, &first, row, error));
+    if (!csv->is_json && is_json_line(&first))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "line %zu looks like JSON, but the file does not begin as JSON Lines do; "
+                       "remove any other lines, and start each row with {",
+                       first.line);
+    if (!csv->is_json) {
+        pf_csv before = first;
+        before.at = csv->at;
+        before.line = csv->line;
+        before.end = first.at;
+        pinfeed_status status = read_header(before, row, &layout->header, error);
+        /* Then what was found may be a label that happens to be some file's id. */
+        if (status == PINFEED_ERROR_DATA && layout->lookup.by_id && holds_a_number(row))
+            return pf_list_suggest_root(&layout->lookup, *csv, row, error);
+        PF_TRY(status);
+        if (first.delimiter == ' ')
+            PF_TRY(study_spaces(&s, before, &first));
+        *csv = first;
+    }
+    PF_TRY(pf_csv_next(&first, row, error));
+    layout->column_count = PF_MAX(layout->column_count, row->count);
+    layout->words_in_row = s.has_spaced_columns ? row->count : 0;
+    PF_TRY(choose_path(&s));
+    return s.member ? take_member(&s) : guess_label(&s);
+}
+
+void pf_list_layout_clear(pf_list_layout *layout) {
+    pf_lookup_clear(&layout->lookup);
+    free(layout->header.text.data);
+    free(layout->vector_columns.data);
 }

@@ -1,10 +1,10 @@
 #include "formats/shards/index.h"
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/util.h"
 #include "codec/image.h"
-#include "container/tar.h"
-#include "formats/shards/scouts.h"
+#include "formats/npy.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,75 +15,140 @@
 enum { MAX_COLUMNS = 64, SUFFIXES_SHOWN = 8 };
 
 /* "left.jpg.gz" is an image with the stem "left". */
-typedef struct suffix_parts {
+typedef struct suffix_info {
     pf_shard_column_kind kind;
-    const char *text;
+    bool is_guessed;
+    bool is_wanted;
     size_t stem_length;
     size_t plain_length; /* without ".gz" */
-} suffix_parts;
+    size_t count;        /* of its members */
+    size_t column;       /* or NONE */
+} suffix_info;
 
-typedef struct member {
+/* Where a member went. Each may be NONE. */
+typedef struct place {
+    size_t suffix;
     size_t sample;
-    pf_cell cell;
-} member;
+} place;
 
 typedef struct builder {
     pf_shard_index *index;
-    const char *wanted; /* a suffix or a stem; NULL for all */
+    const pf_shard_members *members;
+    pf_shard_choice choice;
+    const char *wanted; /* the suffix or the stem in the choice's member */
+    size_t wanted_length;
     pinfeed_error *error;
-    pf_bytes members; /* of all shards */
+    pf_bytes suffixes; /* suffix_info */
+    place *places;
+    size_t filled_cells;
 
     /* Within the current shard. */
-    pf_names paths;
-    pf_bytes latest_member; /* for each path */
+    size_t shard;
     pf_names keys;
     pf_bytes latest_sample; /* size_t for each key */
     int64_t previous_key;
 } builder;
 
+/* What one way of ending keys makes of the members. */
+typedef struct outcome {
+    bool is_whole;      /* there is an index, with no gaps, that has every image, label and array */
+    bool has_all_cells; /* the same, though it may leave some out */
+    bool drops_labels;
+    bool has_stems;
+    bool stems_name_fields; /* as "mask" does, and the "7" in cat.7.jpg does not */
+    bool chose_a_stem;
+    size_t samples;
+    size_t columns;
+} outcome;
+
 static bool equals(const char *text, size_t length, const char *word) {
     return length == strlen(word) && !strncasecmp(text, word, length);
 }
 
-static suffix_parts split_suffix(const char *suffix) {
-    size_t length = strlen(suffix);
-    if (length > 3 && !strcasecmp(suffix + length - 3, ".gz"))
-        length -= 3;
-    const char *dot = memrchr(suffix, '.', length), *last = dot ? dot + 1 : suffix;
-    size_t last_length = (size_t)(suffix + length - last);
-    suffix_parts parts = {PF_COLUMN_NONE, suffix, dot ? (size_t)(dot - suffix) : 0, length};
-    char extension[8] = ".";
-    memcpy(extension + 1, last, PF_MIN(last_length, sizeof extension - 2));
-    if (equals(last, last_length, "cls"))
-        parts.kind = PF_COLUMN_LABEL;
-    else if (equals(last, last_length, "npy"))
-        parts.kind = PF_COLUMN_ARRAY;
-    else if (pf_has_image_extension(extension, strlen(extension)))
-        parts.kind = PF_COLUMN_IMAGE;
-    return parts;
+static suffix_info *info_of(const builder *b, size_t suffix) {
+    return (suffix_info *)b->suffixes.data + suffix;
 }
 
-static suffix_parts parts_of(const pf_shard_index *index, size_t suffix) {
-    return split_suffix(pf_names_at(&index->suffixes, suffix));
-}
-
-static bool is_wanted(const builder *b, suffix_parts parts) {
-    if (parts.kind == PF_COLUMN_NONE || !b->wanted)
-        return parts.kind != PF_COLUMN_NONE;
-    static const char *const plain_names[] = {"", "image", "label", "npy"};
-    return !strcasecmp(parts.text, b->wanted) ||
-           equals(parts.text, parts.plain_length, b->wanted) ||
-           (parts.stem_length ? equals(parts.text, parts.stem_length, b->wanted)
-                              : !strcmp(plain_names[parts.kind], b->wanted));
+static const char *suffix_text(const builder *b, size_t suffix) {
+    return pf_names_at(&b->index->suffixes, suffix);
 }
 
 static const char *current_path(const builder *b) {
-    return pf_file_path(b->index->shards[b->index->shard_count - 1]);
+    return pf_file_path(b->index->shards[b->shard]);
+}
+
+static size_t without_gzip(const char *name) {
+    size_t length = strlen(name);
+    return length > 3 && !strcasecmp(name + length - 3, ".gz") ? length - 3 : length;
+}
+
+const char *pf_shard_json_key(const char *member) {
+    const char *found = member ? strstr(member, "json/") : NULL;
+    return found ? found + 5 : NULL;
+}
+
+static bool is_asked_for(const builder *b, const char *text, size_t length) {
+    return length == b->wanted_length && !strncasecmp(text, b->wanted, length);
+}
+
+static bool is_wanted(const builder *b, const char *text, const suffix_info *info) {
+    static const char *const plain_names[] = {"", "image", "label", "npy"};
+    if (info->kind == PF_COLUMN_NONE || !b->wanted)
+        return info->kind != PF_COLUMN_NONE;
+    return is_asked_for(b, text, strlen(text)) || is_asked_for(b, text, info->plain_length) ||
+           (info->stem_length ? is_asked_for(b, text, info->stem_length)
+                              : !strcmp(plain_names[info->kind], b->wanted));
+}
+
+/* By the content of its first member. Whatever is no image or array can only be a label. */
+static pinfeed_status guess_kind(builder *b, const char *text, const pf_shard_member *first,
+                                 suffix_info *info) {
+    size_t length = info->plain_length;
+    bool asked =
+        b->wanted && (is_asked_for(b, text, length) || is_asked_for(b, text, strlen(text)));
+    bool label =
+        (equals(text, length, "label") || equals(text, length, "class")) && b->choice.lacks_labels;
+    bool image = equals(text, length, "img") || equals(text, length, "image") ||
+                 equals(text, length, "jfif") || equals(text, length, "jpe");
+    if (!asked && !label && !image)
+        return PINFEED_OK;
+    uint8_t head[32];
+    size_t size = first->offset ? PF_MIN(first->size, sizeof head) : 0;
+    PF_TRY(pf_file_read(b->index->shards[b->shard], first->offset, head, size, b->error));
+    /* A label may begin like an image, as "BMW" does, but it is text. */
+    bool is_image =
+        pf_image_type_name(head, size) && (image || first->size > 256 || memchr(head, '\0', size));
+    info->kind = is_image                         ? PF_COLUMN_IMAGE
+                 : asked && pf_is_npy(head, size) ? PF_COLUMN_ARRAY
+                 : asked || label                 ? PF_COLUMN_LABEL
+                                                  : PF_COLUMN_NONE;
+    b->index->has_guessed |= info->is_guessed = info->kind != PF_COLUMN_NONE;
+    return PINFEED_OK;
+}
+
+static pinfeed_status add_suffix(builder *b, const char *text, const pf_shard_member *first) {
+    size_t length = without_gzip(text);
+    const char *dot = memrchr(text, '.', length), *last = dot ? dot + 1 : text;
+    size_t last_length = (size_t)(text + length - last);
+    suffix_info info = {
+        .stem_length = dot ? (size_t)(dot - text) : 0, .plain_length = length, .column = NONE};
+    char extension[8] = ".";
+    memcpy(extension + 1, last, PF_MIN(last_length, sizeof extension - 2));
+    if (equals(last, last_length, "cls"))
+        info.kind = PF_COLUMN_LABEL;
+    else if (equals(last, last_length, "npy"))
+        info.kind = PF_COLUMN_ARRAY;
+    else if (pf_has_image_extension(extension, strlen(extension)))
+        info.kind = PF_COLUMN_IMAGE;
+    else if (b->choice.guesses)
+        PF_TRY(guess_kind(b, text, first, &info));
+    info.is_wanted = is_wanted(b, text, &info);
+    return pf_bytes_append(&b->suffixes, &info, sizeof info) ? PINFEED_OK : PF_NO_MEMORY(b->error);
 }
 
 static bool begin_sample(builder *b, const char *key, size_t length, size_t *sample) {
     pf_shard_index *index = b->index;
-    pf_shard_sample added = {index->shard_count - 1, index->keys.size};
+    pf_shard_sample added = {b->shard, index->keys.size};
     *sample = index->sample_count++;
     return pf_bytes_append_text(&index->keys, key, length) &&
            pf_bytes_append(&index->samples, &added, sizeof added);
@@ -91,14 +156,17 @@ static bool begin_sample(builder *b, const char *key, size_t length, size_t *sam
 
 /* Members of a key need not be neighbours, since tar adds files in the disk's order. A name that
  * comes again begins a new sample, as when shards were joined. */
-static pinfeed_status find_sample(builder *b, const char *name, size_t key_length,
-                                  const member *earlier, size_t *sample) {
+static pinfeed_status find_sample(builder *b, const char *name, size_t key_length, size_t earlier,
+                                  size_t *sample) {
     int64_t key, known = (int64_t)b->keys.count;
-    PF_TRY(pf_names_intern_part(&b->keys, name, key_length, &key, b->error));
+    PF_TRY(pf_names_intern_part(&b->keys, name,
+                                b->choice.keys == PF_KEYS_WHOLE ? strlen(name) : key_length, &key,
+                                b->error));
     if (key == known && !pf_bytes_append(&b->latest_sample, &(size_t){NONE}, sizeof(size_t)))
         return PF_NO_MEMORY(b->error);
     size_t *latest = (size_t *)b->latest_sample.data + key;
-    bool repeated = *latest != NONE && earlier->sample == *latest;
+    bool repeated =
+        *latest != NONE && earlier != PF_NO_MEMBER && b->places[earlier].sample == *latest;
     if (repeated && key == b->previous_key)
         return PF_FAIL(b->error, PINFEED_ERROR_DATA,
                        "%s: %s is in the shard twice in a row; give each sample a key of its own",
@@ -110,106 +178,101 @@ static pinfeed_status find_sample(builder *b, const char *name, size_t key_lengt
     return PINFEED_OK;
 }
 
-/* Where a member's bytes are; the offset is 0 if the shard does not hold them. */
-static pinfeed_status locate(builder *b, const pf_tar_member *entry, pf_cell *cell) {
-    int64_t target = -1;
-    if (entry->kind == PF_TAR_FILE)
-        *cell = (pf_cell){.offset = entry->offset, .size = entry->size};
-    if (entry->kind == PF_TAR_HARD_LINK)
-        PF_TRY(pf_names_find(&b->paths, entry->target, &target, b->error));
-    if (target >= 0)
-        *cell = ((const member *)b->latest_member.data)[target].cell;
-    return PINFEED_OK;
+/* NULL if the name has no dot. */
+static const char *find_key_end(const builder *b, const char *name) {
+    const char *own = pf_own_name(name), *first = strchr(own, '.');
+    const char *last =
+        b->choice.keys > PF_KEYS_FIRST_DOT ? memrchr(own, '.', without_gzip(own)) : NULL;
+    return last ? last : first;
 }
 
-static pinfeed_status visit(void *user, const pf_tar_member *entry) {
-    builder *b = user;
-    member added = {.sample = NONE};
-    int64_t path, suffix, known = (int64_t)b->paths.count;
-    PF_TRY(locate(b, entry, &added.cell));
-    PF_TRY(pf_names_intern(&b->paths, entry->name, &path, b->error));
-    if (path == known && !pf_bytes_append(&b->latest_member, &added, sizeof added))
-        return PF_NO_MEMORY(b->error);
-    member *latest = (member *)b->latest_member.data + path;
-
-    const char *slash = strrchr(entry->name, '/'), *own_name = slash ? slash + 1 : entry->name;
-    const char *dot = strchr(own_name, '.');
-    if (dot && dot != own_name) {
-        PF_TRY(pf_names_intern(&b->index->suffixes, dot + 1, &suffix, b->error));
-        added.cell.suffix = (size_t)suffix;
-        if (is_wanted(b, split_suffix(dot + 1))) {
-            if (!added.cell.offset)
-                return PF_FAIL(b->error, PINFEED_ERROR_DATA,
-                               "%s: %s is a link or a sparse file, so its content is missing; pack "
-                               "the shard with tar --dereference, and without --sparse",
-                               current_path(b), entry->name);
-            PF_TRY(find_sample(b, entry->name, (size_t)(dot - entry->name), latest, &added.sample));
-            if (!pf_bytes_append(&b->members, &added, sizeof added))
-                return PF_NO_MEMORY(b->error);
-        }
-    }
-    *latest = added;
-    return PINFEED_OK;
+static pinfeed_status place_member(builder *b, size_t at) {
+    const pf_shard_member *member = pf_shard_member_at(b->members, at);
+    const char *name = pf_names_at(&b->members->names, at), *dot = find_key_end(b, name);
+    b->places[at] = (place){NONE, NONE};
+    if (!dot || member->is_clutter)
+        return PINFEED_OK;
+    int64_t suffix, known = (int64_t)b->index->suffixes.count;
+    PF_TRY(pf_names_intern(&b->index->suffixes, dot + 1, &suffix, b->error));
+    if (suffix == known)
+        PF_TRY(add_suffix(b, dot + 1, member));
+    suffix_info *info = info_of(b, b->places[at].suffix = (size_t)suffix);
+    info->count++;
+    if (!info->is_wanted)
+        return PINFEED_OK;
+    if (!member->offset)
+        return PF_FAIL(b->error, PINFEED_ERROR_DATA,
+                       "%s: %s is a link or a sparse file, so its content is missing; pack the "
+                       "shard with tar --dereference, and without --sparse",
+                       current_path(b), name);
+    return find_sample(b, name, (size_t)(dot - name), member->earlier, &b->places[at].sample);
 }
 
-static void append_suffixes(const builder *b) {
-    const pf_names *suffixes = &b->index->suffixes;
-    for (size_t i = 0; i < PF_MIN(suffixes->count, SUFFIXES_SHOWN); i++)
-        pf_error_append(b->error, "%s.%s", i ? ", " : " (it has ", pf_names_at(suffixes, i));
-    if (suffixes->count)
-        pf_error_append(b->error, "%s)", suffixes->count > SUFFIXES_SHOWN ? ", ..." : "");
-}
-
-static pinfeed_status add_shard(builder *b, pf_file *file) {
-    pf_shard_index *index = b->index;
-    size_t before = index->sample_count;
-    index->shards[index->shard_count++] = file;
-    b->latest_member.size = b->latest_sample.size = 0;
-    b->previous_key = -1;
-    pinfeed_status status = pf_tar_walk(file, visit, b, b->error);
-    bool empty = !b->paths.count; /* writers leave such a shard when all its samples fail */
-    pf_names_free(&b->paths);
-    pf_names_free(&b->keys);
-    if (status != PINFEED_OK || empty || index->sample_count > before)
-        return status;
+static pinfeed_status refuse_shard(const builder *b) {
     if (b->wanted)
-        pf_error_set(b->error, PINFEED_ERROR_DATA,
-                     "%s: the shard has no image, .cls or .npy member \"%s\"", current_path(b),
-                     b->wanted);
+        pf_error_set(b->error, PINFEED_ERROR_DATA, "%s: the shard has no member \"%s\"",
+                     current_path(b), b->choice.member);
     else
         pf_error_set(b->error, PINFEED_ERROR_DATA,
                      "%s: the shard holds no images, .cls labels or .npy arrays, and text is not "
                      "loaded",
                      current_path(b));
-    append_suffixes(b);
+    const pf_names *suffixes = &b->index->suffixes;
+    for (size_t i = 0; i < PF_MIN(suffixes->count, SUFFIXES_SHOWN); i++)
+        pf_error_append(b->error, "%s.%s", i ? ", " : " (it has ", pf_names_at(suffixes, i));
+    if (suffixes->count)
+        pf_error_append(b->error, "%s)", suffixes->count > SUFFIXES_SHOWN ? ", ..." : "");
+    if (suffixes->count && !b->wanted)
+        pf_error_append(b->error,
+                        "; if a member is one of those by another name, choose it, as in PATH:%s",
+                        pf_names_at(suffixes, 0));
     return PINFEED_ERROR_DATA;
 }
 
-static bool same_column(suffix_parts a, suffix_parts b) {
-    return a.kind == b.kind && a.stem_length == b.stem_length &&
-           !memcmp(a.text, b.text, a.stem_length);
+static pinfeed_status add_shard(builder *b) {
+    size_t before = b->index->sample_count;
+    size_t first = b->shard ? b->members->ends[b->shard - 1] : 0, end = b->members->ends[b->shard];
+    b->index->shards[b->index->shard_count++] = b->members->shards[b->shard].file;
+    b->latest_sample.size = 0;
+    b->previous_key = -1;
+    pf_names_free(&b->keys);
+    for (size_t at = first; at < end; at++) {
+        if (at % 1024 == 0)
+            PF_TRY(pf_progress_step("grouping members", at, b->members->names.count, b->error));
+        PF_TRY(place_member(b, at));
+    }
+    /* Writers leave an empty shard when all its samples fail. */
+    return first == end || b->index->sample_count > before ? PINFEED_OK : refuse_shard(b);
 }
 
-static size_t find_column(const builder *b, suffix_parts parts) {
+static bool same_column(const builder *b, size_t one, size_t other) {
+    const suffix_info *info = info_of(b, one);
+    return info->kind == info_of(b, other)->kind &&
+           info->stem_length == info_of(b, other)->stem_length &&
+           !memcmp(suffix_text(b, one), suffix_text(b, other), info->stem_length);
+}
+
+static size_t find_column(const builder *b, size_t suffix) {
     for (size_t column = 0; column < b->index->column_count; column++)
-        if (same_column(parts, parts_of(b->index, b->index->columns[column].suffix)))
+        if (same_column(b, suffix, b->index->columns[column].suffix))
             return column;
     return NONE;
 }
 
 static pinfeed_status add_column(builder *b, size_t suffix) {
     pf_shard_index *index = b->index;
-    suffix_parts parts = parts_of(index, suffix);
+    const suffix_info *info = info_of(b, suffix);
     if (index->column_count == MAX_COLUMNS)
         return PF_FAIL(b->error, PINFEED_ERROR_DATA,
                        "%s: the arrays have more names than the limit of %d; a member's name is "
-                       "what follows its first dot, so keep dots out of keys",
+                       "what follows its first dot, so if keys have dots, use `tar_keys=last-dot`",
                        pf_file_path(index->shards[0]), MAX_COLUMNS);
-    char *name = parts.kind == PF_COLUMN_IMAGE   ? strdup("image")
-                 : parts.kind == PF_COLUMN_LABEL ? strdup("label")
-                 : parts.stem_length             ? strndup(parts.text, parts.stem_length)
-                                                 : strdup("npy");
-    index->columns[index->column_count++] = (pf_shard_column){parts.kind, name, suffix};
+    char *name = info->kind == PF_COLUMN_IMAGE   ? strdup("image")
+                 : info->kind == PF_COLUMN_LABEL ? strdup("label")
+                 : info->stem_length ? strndup(suffix_text(b, suffix), info->stem_length)
+                                     : strdup("npy");
+    index->columns[index->column_count++] =
+        (pf_shard_column){info->kind, name, suffix, info->is_guessed};
     return name ? PINFEED_OK : PF_NO_MEMORY(b->error);
 }
 
@@ -217,23 +280,23 @@ static pinfeed_status add_column(builder *b, size_t suffix) {
 static pinfeed_status choose_single(builder *b, pf_shard_column_kind kind) {
     size_t chosen = NONE, rival = NONE;
     for (size_t suffix = 0; suffix < b->index->suffixes.count; suffix++) {
-        suffix_parts parts = parts_of(b->index, suffix);
-        if (parts.kind != kind || !is_wanted(b, parts))
+        const suffix_info *info = info_of(b, suffix);
+        if (info->kind != kind || !info->is_wanted)
             continue;
-        if (!parts.stem_length)
+        if (!info->stem_length)
             return add_column(b, suffix);
         if (chosen == NONE)
             chosen = suffix;
-        else if (!same_column(parts, parts_of(b->index, chosen)))
+        else if (!same_column(b, suffix, chosen))
             rival = suffix;
     }
     if (rival == NONE)
         return chosen == NONE ? PINFEED_OK : add_column(b, chosen);
-    const char *path = pf_file_path(b->index->shards[0]), *first = parts_of(b->index, chosen).text;
+    const char *path = pf_file_path(b->index->shards[0]), *first = suffix_text(b, chosen);
     return PF_FAIL(b->error, PINFEED_ERROR_DATA,
                    "%s: samples have both .%s and .%s, since a key ends at its first dot; choose "
-                   "one, as in %s:%s, or keep dots out of keys",
-                   path, first, parts_of(b->index, rival).text, path, first);
+                   "one, as in %s:%s, or if keys have dots, use `tar_keys=last-dot`",
+                   path, first, suffix_text(b, rival), path, first);
 }
 
 static pinfeed_status choose_columns(builder *b) {
@@ -243,11 +306,37 @@ static pinfeed_status choose_columns(builder *b) {
     PF_TRY(choose_single(b, PF_COLUMN_IMAGE));
     PF_TRY(choose_single(b, PF_COLUMN_LABEL));
     for (size_t suffix = 0; suffix < b->index->suffixes.count; suffix++) {
-        suffix_parts parts = parts_of(b->index, suffix);
-        if (parts.kind == PF_COLUMN_ARRAY && is_wanted(b, parts) && find_column(b, parts) == NONE)
+        suffix_info *info = info_of(b, suffix);
+        if (info->kind == PF_COLUMN_ARRAY && info->is_wanted && find_column(b, suffix) == NONE)
             PF_TRY(add_column(b, suffix));
+        info->column = info->is_wanted ? find_column(b, suffix) : NONE;
     }
     return PINFEED_OK;
+}
+
+static void note_rest(builder *b, size_t at) {
+    const char *name = pf_names_at(&b->members->names, at);
+    size_t suffix = b->places[at].suffix;
+    pf_file_role role = pf_role_of_file(name);
+    if (role == PF_FILE_ARRAY || (suffix != NONE && info_of(b, suffix)->kind != PF_COLUMN_NONE))
+        role = PF_FILE_IMAGE; /* all of these could be read */
+    pf_tally *rest = &b->index->rest[role];
+    if (!rest->count) {
+        pf_tally_add(rest, "", name);
+        b->index->rest_suffixes[role] = suffix;
+    } else {
+        rest->count++;
+    }
+    if (role != PF_FILE_TEXT || suffix == NONE)
+        return;
+    /* A writer of shards puts a sample's members together. */
+    size_t length = (size_t)(find_key_end(b, name) - name) + 1;
+    for (size_t other = at ? at - 1 : 1; other <= at + 1 && other < b->members->names.count;
+         other += 2)
+        if (!strncmp(name, pf_names_at(&b->members->names, other), length)) {
+            b->index->text_companions++;
+            break;
+        }
 }
 
 static pinfeed_status fill_cells(builder *b) {
@@ -255,48 +344,152 @@ static pinfeed_status fill_cells(builder *b) {
     index->cells = calloc(index->sample_count, index->column_count * sizeof *index->cells);
     if (!index->cells)
         return PF_NO_MEMORY(b->error);
-    const member *members = b->members.data;
-    for (size_t i = 0; i < b->members.size / sizeof *members; i++) {
-        size_t column = find_column(b, parts_of(index, members[i].cell.suffix));
-        if (column == NONE)
+    for (size_t at = 0; at < b->members->names.count; at++) {
+        const pf_shard_member *member = pf_shard_member_at(b->members, at);
+        place found = b->places[at];
+        size_t column = found.suffix == NONE ? NONE : info_of(b, found.suffix)->column;
+        if (column == NONE) {
+            if (!member->is_clutter)
+                note_rest(b, at);
             continue;
-        pf_cell *cell = &index->cells[members[i].sample * index->column_count + column];
+        }
+        pf_cell *cell = &index->cells[found.sample * index->column_count + column];
         if (cell->offset) {
-            const char *other = pf_names_at(&index->suffixes, members[i].cell.suffix);
+            const char *other = suffix_text(b, found.suffix);
             pf_error_set(b->error, PINFEED_ERROR_DATA,
-                         "the sample also has .%s; choose one, as in PATH:%s", other, other);
-            pf_shard_blame(index, members[i].sample, column, b->error);
+                         "the sample also has .%s; choose one, as in PATH:%s, or make each file a "
+                         "sample with `tar_keys=whole`",
+                         other, other);
+            pf_shard_blame(index, found.sample, column, b->error);
             return PINFEED_ERROR_DATA;
         }
-        *cell = members[i].cell;
+        *cell = (pf_cell){member->offset, member->size, found.suffix};
+        b->filled_cells++;
     }
     return PINFEED_OK;
 }
 
-static pinfeed_status build(builder *b, const pf_input *inputs, size_t count) {
-    b->index->shards = calloc(count, sizeof *b->index->shards);
-    if (!b->index->shards)
+static pinfeed_status group(builder *b) {
+    b->index->shards = calloc(b->members->shard_count, sizeof *b->index->shards);
+    b->places = calloc(b->members->names.count + 1, sizeof *b->places);
+    if (!b->index->shards || !b->places)
         return PF_NO_MEMORY(b->error);
-    for (size_t i = 0; i < count; i++)
-        PF_TRY(add_shard(b, inputs[i].file));
+    for (b->shard = 0; b->shard < b->members->shard_count; b->shard++)
+        PF_TRY(add_shard(b));
     if (!b->index->sample_count)
         return PF_FAIL(b->error, PINFEED_ERROR_DATA,
-                       "%s: the shard is empty; give one that has samples", current_path(b));
+                       "%s: the shard is empty; give one that has samples",
+                       pf_file_path(b->index->shards[0]));
     PF_TRY(choose_columns(b));
     return fill_cells(b);
 }
 
-pinfeed_status pf_shard_index_build(pf_shard_index *index, const pf_input *inputs, size_t count,
-                                    pinfeed_error *error) {
-    const char *wanted = inputs[0].member;
-    builder b = {index, wanted && *wanted == '.' ? wanted + 1 : wanted, .error = error};
-    pf_scouts *scouts = pf_scouts_start(inputs, count);
-    pinfeed_status status = build(&b, inputs, count);
-    pf_scouts_stop(scouts);
-    free(b.members.data);
-    free(b.latest_member.data);
+/* A stem is a field's name if it is a word, or if samples share it. In cat.7.jpg and dog.7.jpg, two
+ * share a number, but there are more such numbers than samples. */
+static bool names_a_field(const builder *b, size_t suffix) {
+    const suffix_info *info = info_of(b, suffix);
+    const char *text = suffix_text(b, suffix);
+    size_t samples = b->index->sample_count;
+    if (*text < '0' || *text > '9')
+        return strcspn(text, "0123456789") >= info->stem_length || 2 * info->count > samples;
+    return 2 * info->count > samples && info->count > b->index->suffixes.count;
+}
+
+static outcome judge(const builder *b, bool built) {
+    const pf_shard_index *index = b->index;
+    outcome result = {.samples = index->sample_count, .columns = index->column_count};
+    result.is_whole = result.has_all_cells =
+        built && b->filled_cells == index->sample_count * index->column_count;
+    for (size_t suffix = 0; suffix < b->suffixes.size / sizeof(suffix_info); suffix++) {
+        const suffix_info *info = info_of(b, suffix);
+        if (info->kind == PF_COLUMN_NONE || !info->stem_length)
+            continue;
+        result.has_stems = true;
+        result.stems_name_fields |= names_a_field(b, suffix);
+        result.chose_a_stem |= info->column != NONE;
+        result.is_whole &= info->column != NONE;
+        result.drops_labels |= info->column == NONE && info->kind == PF_COLUMN_LABEL;
+    }
+    result.is_whole &=
+        !result.has_stems || result.stems_name_fields || result.columns <= result.samples;
+    return result;
+}
+
+/* `index` may hold an earlier attempt. */
+static pinfeed_status build(pf_shard_index *index, const pf_shard_members *members,
+                            pf_shard_choice choice, outcome *result, pinfeed_error *error) {
+    pf_shard_index_free(index);
+    builder b = {index, members, choice, choice.member, .error = error};
+    if (b.wanted) {
+        const char *key = pf_shard_json_key(b.wanted += *b.wanted == '.');
+        b.wanted_length = key ? (size_t)(key - 1 - b.wanted) : strlen(b.wanted);
+    }
+    pinfeed_status status = group(&b);
+    *result = judge(&b, status == PINFEED_OK);
+    free(b.suffixes.data);
+    free(b.places);
     free(b.latest_sample.data);
+    pf_names_free(&b.keys);
     return status;
+}
+
+static bool is_settled(outcome first) {
+    return !first.has_stems || first.is_whole ||
+           (first.has_all_cells && first.stems_name_fields && !first.drops_labels);
+}
+
+/* Only bad data is a reason to try another way. */
+static pinfeed_status unless_bad_data(pinfeed_status status) {
+    return status == PINFEED_ERROR_DATA ? PINFEED_OK : status;
+}
+
+pinfeed_status pf_shard_index_build(pf_shard_index *index, const pf_shard_members *members,
+                                    pf_shard_choice choice, pinfeed_error *error) {
+    outcome first, last = {0};
+    pinfeed_status status = build(index, members, choice, &first, error);
+    PF_TRY(unless_bad_data(status));
+    if (choice.keys != PF_KEYS_AUTO || !first.has_stems ||
+        (choice.member ? first.chose_a_stem : is_settled(first)))
+        return status;
+
+    /* Keys are judged by all members, whichever is wanted. They end at the last dot if that loses
+     * nothing, and does not make a sample of what looks like a field. */
+    pf_shard_choice all = choice;
+    all.member = NULL;
+    if (choice.member)
+        PF_TRY(unless_bad_data(build(index, members, all, &first, error)));
+    all.keys = PF_KEYS_LAST_DOT;
+    if (!is_settled(first))
+        PF_TRY(unless_bad_data(build(index, members, all, &last, error)));
+    if (last.is_whole &&
+        (last.samples == first.samples || last.columns > 1 || !first.stems_name_fields))
+        choice.keys = PF_KEYS_LAST_DOT;
+    return choice.keys == PF_KEYS_LAST_DOT && !choice.member
+               ? PINFEED_OK
+               : build(index, members, choice, &last, error);
+}
+
+pinfeed_status pf_shard_warn_of_rest(const pf_shard_index *index, const char *path, bool has_labels,
+                                     pf_warnings *warnings, pinfeed_error *error) {
+    const pf_tally *usable = &index->rest[PF_FILE_IMAGE], *other = &index->rest[PF_FILE_OTHER];
+    const pf_tally *text = &index->rest[PF_FILE_TEXT];
+    if (usable->count)
+        PF_TRY(pf_warn(warnings, error,
+                       "%s: further images or labels are left out: %zu, such as %s; add them as a "
+                       "field with NAME=%s:%s, or as samples with `tar_keys=last-dot`",
+                       path, usable->count, usable->example, path,
+                       pf_names_at(&index->suffixes, index->rest_suffixes[PF_FILE_IMAGE])));
+    if (other->count)
+        PF_TRY(pf_warn(warnings, error,
+                       "%s: members of an unknown kind are left out: %zu, such as %s; if they are "
+                       "images or labels, add them with NAME=%s:SUFFIX",
+                       path, other->count, other->example, path));
+    if (!text->count || has_labels)
+        return PINFEED_OK;
+    return pf_warn(warnings, error,
+                   "%s: there are no labels, and text members are left out: %zu, such as %s; if "
+                   "each sample has its label in one, add label=%s:txt or label=%s:json/KEY",
+                   path, text->count, text->example, path, path);
 }
 
 void pf_shard_index_free(pf_shard_index *index) {
@@ -308,10 +501,15 @@ void pf_shard_index_free(pf_shard_index *index) {
     pf_names_free(&index->suffixes);
     free(index->columns);
     free(index->cells);
+    *index = (pf_shard_index){.has_guessed = index->has_guessed};
 }
 
 static const pf_shard_sample *sample_at(const pf_shard_index *index, size_t sample) {
     return (const pf_shard_sample *)index->samples.data + sample;
+}
+
+const char *pf_shard_key(const pf_shard_index *index, size_t sample) {
+    return (const char *)index->keys.data + sample_at(index, sample)->key;
 }
 
 pf_file *pf_shard_of(const pf_shard_index *index, size_t sample) {
@@ -328,6 +526,5 @@ void pf_shard_blame(const pf_shard_index *index, size_t sample, size_t column,
     const pf_cell *cell = pf_shard_cell(index, sample, column);
     size_t suffix = cell->offset ? cell->suffix : index->columns[column].suffix;
     pf_error_prefix(error, "%s: %s.%s", pf_file_path(pf_shard_of(index, sample)),
-                    (const char *)index->keys.data + sample_at(index, sample)->key,
-                    pf_names_at(&index->suffixes, suffix));
+                    pf_shard_key(index, sample), pf_names_at(&index->suffixes, suffix));
 }

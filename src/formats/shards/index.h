@@ -1,10 +1,25 @@
-/* The samples of WebDataset shards. A member is named KEY.SUFFIX, where the key ends at the first
- * dot of the file's own name, and the members of one key are one sample. */
+/* The samples of some tar files. A member is named KEY.SUFFIX, and the members of one key are one
+ * sample. In WebDataset, the key ends at the first dot of the file's own name. */
 #ifndef PF_FORMATS_SHARDS_INDEX_H
 #define PF_FORMATS_SHARDS_INDEX_H
 
-#include "base/names.h"
-#include "formats/format.h"
+#include "formats/shards/members.h"
+
+/* In the order of the option's choices. */
+typedef enum pf_shard_keys {
+    PF_KEYS_AUTO, /* the first dot, unless only the last makes sense */
+    PF_KEYS_FIRST_DOT,
+    PF_KEYS_LAST_DOT,
+    PF_KEYS_WHOLE /* each member is a sample */
+} pf_shard_keys;
+
+/* Which members to take, and how to group them. */
+typedef struct pf_shard_choice {
+    const char *member; /* a suffix, a stem or "json/KEY"; NULL for every usable one */
+    pf_shard_keys keys;
+    bool guesses;      /* at what members with unusual suffixes hold */
+    bool lacks_labels; /* no other input has them, so that they are worth a guess */
+} pf_shard_choice;
 
 typedef enum pf_shard_column_kind {
     PF_COLUMN_NONE,
@@ -18,6 +33,7 @@ typedef struct pf_shard_column {
     pf_shard_column_kind kind;
     char *name;
     size_t suffix; /* the first that it was seen with */
+    bool is_guessed;
 } pf_shard_column;
 
 typedef struct pf_cell {
@@ -42,12 +58,17 @@ typedef struct pf_shard_index {
         *columns; /* the image first, if there is one, then the label, then the arrays */
     size_t column_count;
     pf_cell *cells; /* column_count for each sample */
+    bool has_guessed;
+    /* The members that give no field, and of the text among them, how much has a sample's key. */
+    pf_tally rest[PF_FILE_ROLES];
+    size_t rest_suffixes[PF_FILE_ROLES]; /* of the examples */
+    size_t text_companions;
 } pf_shard_index;
 
-/* Takes every usable member, or those that the inputs' MEMBER names. `index` starts zeroed, and
+/* `index` starts zeroed, and
  * needs freeing after a failure too. After success it has a sample and a column at least. */
-pinfeed_status pf_shard_index_build(pf_shard_index *index, const pf_input *inputs, size_t count,
-                                    pinfeed_error *error);
+pinfeed_status pf_shard_index_build(pf_shard_index *index, const pf_shard_members *members,
+                                    pf_shard_choice choice, pinfeed_error *error);
 void pf_shard_index_free(pf_shard_index *index);
 
 static inline const pf_cell *pf_shard_cell(const pf_shard_index *index, size_t sample,
@@ -55,6 +76,13 @@ static inline const pf_cell *pf_shard_cell(const pf_shard_index *index, size_t s
     return &index->cells[sample * index->column_count + column];
 }
 
+/* What follows "json/" in a MEMBER, or NULL. */
+const char *pf_shard_json_key(const char *member);
+/* Of the members that give no field. Text matters only where it may be the missing labels. */
+pinfeed_status pf_shard_warn_of_rest(const pf_shard_index *index, const char *path, bool has_labels,
+                                     pf_warnings *warnings, pinfeed_error *error);
+
+const char *pf_shard_key(const pf_shard_index *index, size_t sample);
 pf_file *pf_shard_of(const pf_shard_index *index, size_t sample);
 bool pf_shard_cell_is_gzipped(const pf_shard_index *index, const pf_cell *cell);
 /* Prefixes an error with the shard and the member. */

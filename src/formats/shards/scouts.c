@@ -38,7 +38,7 @@ static void *scout(void *argument) {
     for (size_t at; !self->stop && (at = self->next++) < self->count;)
         if (is_worth_a_visit(self->shards[at].file))
             pf_tar_walk(self->shards[at].file, pass_member, &(visit){self, 0, pf_disk_reads()},
-                        &ignored);
+                        &(bool){false}, &ignored);
     return NULL;
 }
 
