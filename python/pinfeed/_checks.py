@@ -75,11 +75,12 @@ def gene_names(value: Any, list_all: Callable[[], Sequence[str]]) -> tuple[str, 
 
 
 def flag(name: str, value: Any) -> bool:
-    """Python would take "false", or a probability, for true."""
-    if isinstance(value, str):
-        if value.lower() in _WORDS:
-            return _WORDS[value.lower()]
-    elif value is None or (np.ndim(value) == 0 and value in (0, 1)):
+    """Python would take "false", a probability or a size for true."""
+    if isinstance(value, str) and value.lower() in _WORDS:
+        return _WORDS[value.lower()]
+    # torch goes by truth, and programs rely on that, as in pin_memory=gpu_count.
+    by_truth = name in ("shuffle", "drop_last", "pin_memory") and not isinstance(value, float)
+    if by_truth or value is None or (np.ndim(value) == 0 and value in (0, 1)):
         return bool(value)
     raise ArgumentError(f"{name} must be True or False, not {value!r}")
 

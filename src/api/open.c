@@ -86,7 +86,7 @@ static pinfeed_status recognise(entry *self, pf_open_context *context, pinfeed_e
     input->head = (const uint8_t *)"";
     if (pf_storage_stat(input->storage, input->path, &info, error) != PINFEED_OK)
         return pf_cannot_open(input->path, error);
-    if (!input->storage->calls->scheme)
+    if (pf_storage_is_local(input->storage))
         self->identity = (pf_identity){info.identity[0], info.identity[1]};
     if (info.kind != PINFEED_PATH_FOLDER) {
         pinfeed_io io = (pinfeed_io)pinfeed_settings_whole(context->settings, "io");

@@ -1,7 +1,6 @@
 #include "formats/image_files.h"
 
 #include "base/names.h"
-#include "base/progress.h"
 #include "base/random.h"
 #include "base/util.h"
 #include "formats/file_role.h"
@@ -266,7 +265,6 @@ pinfeed_status pf_image_files_add(pf_image_files *self, const char *path, const 
     static const char *const kinds[] = {"no label", "a number for a label", "a class name",
                                         "several numbers for a label"};
     int64_t length = self->source.length;
-    PF_TRY(pf_progress_check(error));
     if (length && label.kind != self->label_kind)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "%s%s has %s, but the images before it have %s; label them all alike", path,

@@ -197,6 +197,7 @@ void pf_slot_trim(pf_slot *slot, const bool *keep) {
     const pf_layout *layout = slot->layout;
     if (pf_device_is_hung(layout->device))
         return;
+    PF_IN_DRIVER(layout->backend->name);
     for (size_t i = 0; i < layout->part_count; i++)
         if (keeps_part(layout, i, keep))
             free_staging(layout, &slot->parts[i]);

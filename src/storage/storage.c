@@ -44,6 +44,10 @@ static bool is_local(const pinfeed_storage *calls) {
     return !calls->scheme;
 }
 
+bool pf_storage_is_local(const pf_storage *storage) {
+    return is_local(storage->calls);
+}
+
 size_t pf_scheme_length(const pinfeed_storage *calls, const char *path) {
     size_t length = is_local(calls) ? 0 : strlen(calls->scheme);
     return length && !strncmp(path, calls->scheme, length) && !strncmp(path + length, "://", 3)

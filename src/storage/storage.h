@@ -25,6 +25,7 @@ void pf_storage_release(pf_storage *storage);
 
 /* The length of the "SCHEME://" that begins the path, if it is this storage's; else 0. */
 size_t pf_scheme_length(const pinfeed_storage *calls, const char *path);
+bool pf_storage_is_local(const pf_storage *storage);
 bool pf_storage_is_absolute(const pf_storage *storage, const char *path);
 
 /* Only a sample is bad data by being absent. For anything else, that is an I/O error. */

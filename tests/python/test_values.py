@@ -26,11 +26,10 @@ def test_a_chance_of_flipping_names_the_op(chance):
         ("flip", "vertical"),
         ("flip", [0.1]),
         ("cache", "2G"),
-        ("shuffle", 1000),
-        ("drop_last", "never"),
+        ("shuffle", 0.1),
+        ("drop_last", 0.5),
         ("log1p", 2),
         ("swap_rb", (2, 1, 0)),
-        ("pin_memory", "cuda"),
         ("normalize_total", True),
         ("mean", True),
     ],
@@ -45,6 +44,7 @@ def test_every_plain_way_to_say_yes_or_no_works():
     assert (flipped != IMAGES).any()
     for yes in 1, np.True_, "True", "on", 0.5:
         assert_array_equal(load(flip=yes), flipped)
+    assert_array_equal(load(shuffle=2, pin_memory=2), load(shuffle=True))
     for no in 0, 0.0, np.False_, "False", "off", None:
         assert_array_equal(load(flip=no, shuffle=no, swap_rb=no), IMAGES)
 
