@@ -8,7 +8,11 @@ from typing import Any, NamedTuple
 _KEYWORDS = {"workers": "num_workers", "op": "augment"}
 
 # These options also take objects of Python's own: NumPy's and torch's types, and ops.
-_OWN_ANNOTATIONS = {"dtype": "Any", "op": "Op | str | Iterable[Op | str] | None"}
+_OWN_ANNOTATIONS = {
+    "dtype": "Any",
+    "op": "Op | str | Iterable[Op | str] | None",
+    "transforms": "Iterable[Op | str]",
+}
 
 _ANNOTATIONS = {
     "bool": "bool",

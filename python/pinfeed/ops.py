@@ -7,6 +7,7 @@ Each class is made from the library's schema of its op. The build writes this mo
 """
 
 import dataclasses
+from collections.abc import Iterable
 from typing import ClassVar
 
 from . import _native
@@ -28,6 +29,9 @@ class Op:
             value = getattr(self, argument.name)
             if value is None and not argument.required:
                 continue
+            if argument.type == "texts":
+                words.append(f"{argument.name}=[{';'.join(map(str, _listed(value)))}]")
+                continue
             value = plain(argument, value)
             store(settings, argument.name, value)
             text = value.decode() if isinstance(value, bytes) else ",".join(map(_digits, value))
@@ -36,6 +40,10 @@ class Op:
 
     def __str__(self) -> str:
         return self._text
+
+
+def _listed(ops: Op | str | Iterable[Op | str]) -> Iterable[Op | str]:
+    return [ops] if isinstance(ops, Op | str) else ops
 
 
 def _digits(number: float) -> str:

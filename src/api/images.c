@@ -1,6 +1,6 @@
 #include "api/images.h"
 
-#include "api/registry.h"
+#include "api/ops.h"
 #include "pipeline/array_stage.h"
 #include "pipeline/image_stage.h"
 #include "source/combine.h"
@@ -42,53 +42,6 @@ static const pinfeed_option schema[] = {
 
 const pinfeed_option *pf_image_option(size_t index) {
     return index < PF_COUNT(schema) ? &schema[index] : NULL;
-}
-
-const pinfeed_op_info *pinfeed_op_get(size_t index) {
-    return pf_op_at(index) ? &pf_op_at(index)->info : NULL;
-}
-
-static pinfeed_status find_op(const char *name, const pf_op **op, pinfeed_settings **arguments,
-                              pinfeed_error *error) {
-    for (size_t i = 0; (*op = pf_op_at(i)); i++)
-        if (!strcmp((*op)->info.name, name))
-            return pinfeed_settings_create_for((*op)->info.options, (*op)->info.option_count,
-                                               arguments, error);
-    pf_error_set(error, PINFEED_ERROR_ARGUMENT, "there is no such op; there are");
-    for (size_t i = 0; pf_op_at(i); i++)
-        pf_error_append(error, "%s %s", i ? "," : "", pf_op_at(i)->info.name);
-    return PINFEED_ERROR_ARGUMENT;
-}
-
-/* `text` is "KEY=VALUE:KEY=VALUE", which is cut up; or NULL. */
-static pinfeed_status set_arguments(pinfeed_settings *arguments, char *text, pinfeed_error *error) {
-    for (char *value; (value = strsep(&text, ":"));) {
-        const char *key = strsep(&value, "=");
-        if (!value)
-            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
-                           "'%s' is not KEY=VALUE; write it as in resize:size=256", key);
-        if (pinfeed_settings_given(arguments, key))
-            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "%s is given twice", key);
-        PF_TRY(pinfeed_settings_set(arguments, key, value, error));
-    }
-    return PINFEED_OK;
-}
-
-static pinfeed_status add_written_op(pf_chain *chain, const char *written, pinfeed_error *error) {
-    char *copy = strdup(written), *rest = copy;
-    const pf_op *op;
-    pinfeed_settings *arguments = NULL;
-    pinfeed_status status =
-        copy ? find_op(strsep(&rest, ":"), &op, &arguments, error) : PF_NO_MEMORY(error);
-    if (status == PINFEED_OK)
-        status = set_arguments(arguments, rest, error);
-    if (status == PINFEED_OK)
-        status = pf_chain_add(chain, op, arguments, error);
-    if (status != PINFEED_OK)
-        pf_error_prefix(error, "the op '%s'", written);
-    pinfeed_settings_destroy(arguments);
-    free(copy);
-    return status;
 }
 
 /* 1.0's options for geometry, each of which stands for an op. They run in this order. */
@@ -134,7 +87,7 @@ static pinfeed_status add_shorthand(pf_chain *chain, const pinfeed_settings *set
                                     struct shorthand shorthand, pinfeed_error *error) {
     const pf_op *op;
     pinfeed_settings *arguments;
-    PF_TRY(find_op(shorthand.op, &op, &arguments, error));
+    PF_TRY(pf_find_op(shorthand.op, &op, &arguments, error));
     pinfeed_status status = translate(settings, shorthand.option, arguments, error);
     if (status == PINFEED_OK)
         status = pf_chain_add(chain, op, arguments, error);
@@ -156,7 +109,7 @@ static pinfeed_status build_chain(pf_chain *chain, const pinfeed_settings *setti
     size_t count;
     const char *const *written = pinfeed_settings_texts(settings, "op", &count);
     for (size_t i = 0; i < count; i++)
-        PF_TRY(add_written_op(chain, written[i], error));
+        PF_TRY(pf_add_written_op(chain, written[i], error));
     return PINFEED_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "base/dtype.h"
 
+#include "base/float16.h"
 #include "base/util.h"
 
 #include <inttypes.h>
@@ -93,6 +94,25 @@ pf_shape_string pf_shape_text(const int64_t *shape, size_t ndim) {
         number = __builtin_bswap##bits(number);                                                    \
         memcpy((char *)to + at, &number, sizeof number);                                           \
     }
+
+double pf_load_real(const void *array, pinfeed_dtype dtype, size_t at) {
+    float single;
+    double wide;
+    switch (dtype) {
+    case PINFEED_FLOAT16:
+        return pf_from_float16((uint16_t)pf_load_integer(array, PINFEED_UINT16, at));
+    case PINFEED_BFLOAT16:
+        return pf_from_bfloat16((uint16_t)pf_load_integer(array, PINFEED_UINT16, at));
+    case PINFEED_FLOAT32:
+        memcpy(&single, (const char *)array + at * sizeof single, sizeof single);
+        return single;
+    case PINFEED_FLOAT64:
+        memcpy(&wide, (const char *)array + at * sizeof wide, sizeof wide);
+        return wide;
+    case PINFEED_UINT64: return (double)(uint64_t)pf_load_integer(array, dtype, at);
+    default: return (double)pf_load_integer(array, dtype, at);
+    }
+}
 
 void pf_swap_bytes(void *to, const void *from, pinfeed_dtype dtype, size_t bytes) {
     switch (pinfeed_dtype_size(dtype) / (pf_dtype_is_complex(dtype) ? 2 : 1)) {

@@ -14,6 +14,8 @@ static inline bool pf_dtype_is_complex(pinfeed_dtype dtype) {
 
 /* Element `at` of an integer or bool array at any alignment. A uint64 past INT64_MAX wraps. */
 int64_t pf_load_integer(const void *array, pinfeed_dtype dtype, size_t at);
+/* Element `at` of an array of any type but complex, at any alignment. */
+double pf_load_real(const void *array, pinfeed_dtype dtype, size_t at);
 
 /* Reverses each number's bytes; the halves of a complex number keep their places. `to` may be
  * `from`. */

@@ -8,28 +8,48 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/util.h"
-#include "ops/resample/view.h"
+#include "ops/action.h"
+#include "ops/fill.h"
 
 #include <pinfeed/ops.h>
+
+typedef enum pf_op_input {
+    PF_ANY_PIXELS,
+    PF_REAL_PIXELS,  /* integers, float32 or float64 */
+    PF_BYTE_PIXELS,  /* uint8 */
+    PF_COLOUR_PIXELS /* uint8, grey or RGB */
+} pf_op_input;
+
+/* Some of a group's members, in their order. */
+typedef struct pf_choice {
+    size_t first;
+    size_t count;
+} pf_choice;
 
 typedef struct pf_op {
     pinfeed_op_info info;
     /* Copies the arguments, which the schema has checked, into `config_bytes` zeroed bytes. */
     size_t config_bytes;
     void (*configure)(void *config, const pinfeed_settings *arguments);
+    /* Optional. What is wrong with the arguments, beyond what the schema can say; or NULL. */
+    const char *(*problem)(const pinfeed_settings *arguments);
+    pf_op_input input;
     /* 0 if it draws nothing. Else it names the op's random stream, so no two ops share one. */
     uint64_t stream;
     /* NULL if it keeps the size. For an input of 0x0, which stands for any, it gives 0x0 unless the
-     * size is always the same. */
+     * size is always the same. It also gives 0x0 if the size depends on chance. */
     pf_extent (*output_size)(const void *config, pf_extent input);
+    size_t (*output_channels)(const void *config); /* NULL if it keeps them */
 
-    /* An op has one of the next two. This one only says where pixels go, by changing `geometry`
-     * from pf_unchanged(). The pipeline fuses such ops, and decodes only the part that they keep.
-     */
+    /* An op has one of the next three. This one only says where pixels go, by changing `geometry`
+     * from pf_unchanged(). The pipeline decodes only the part that such ops keep. */
     pinfeed_status (*place)(const void *config, pf_extent input, uint64_t key,
                             pf_geometry *geometry, pinfeed_error *error);
-    /* This one computes uint8 pixels. `out` has no gaps, and is not the input. */
-    void (*run)(const void *config, const pf_picture *input, uint64_t key, uint8_t *out);
+    /* This one adds any number of actions, for an input of actions->form. */
+    void (*draw)(const void *config, uint64_t key, pf_actions *actions);
+    /* This one makes it a group of the ops in its argument "transforms". */
+    pf_choice (*choose)(const void *config, uint64_t key, size_t members);
+    bool chooses_one; /* else all or none */
 
     /* If place() draws the size of its box: no box is narrower or lower than this. */
     pf_extent (*smallest_box)(const void *config, pf_extent input);
@@ -65,6 +85,28 @@ static inline pf_extent pf_fixed_size(const void *config, pf_extent input) {
 /* For an op whose config is that probability, as a double. */
 static inline void pf_configure_chance(void *config, const pinfeed_settings *arguments) {
     *(double *)config = pinfeed_settings_real(arguments, "p");
+}
+
+#define PF_MEMBERS_ARGUMENT                                                                        \
+    PINFEED_OPTION(TEXTS, "transforms", .required = true, .placeholder = "[OP;OP...]",             \
+                   .help = "the ops")
+
+typedef struct pf_range {
+    double low, high;
+} pf_range;
+
+/* A pair as it is; a single number stands for that far on either side of `centre`. */
+static inline pf_range pf_range_argument(const pinfeed_settings *arguments, const char *name,
+                                         double centre) {
+    size_t count;
+    const double *given = pinfeed_settings_numbers(arguments, name, &count);
+    if (count > 1)
+        return (pf_range){given[0], given[1]};
+    return (pf_range){centre - (count ? *given : 0), centre + (count ? *given : 0)};
+}
+
+static inline double pf_uniform(pf_random *random, pf_range range) {
+    return range.low + (range.high - range.low) * pf_random_unit(random);
 }
 
 static inline bool pf_by_chance(const void *config, uint64_t key) {

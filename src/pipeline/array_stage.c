@@ -136,10 +136,16 @@ static pinfeed_status describe_output(pf_stage *stage, pinfeed_error *error) {
     bool is_mixed = field->kind == PINFEED_FIELD_RAGGED;
     pf_extent size;
     PF_TRY(check_is_image(field, error));
+    pf_pixel_type type = pixel_type_of(field);
+    PF_TRY(pf_chain_check_type(&stage->chain, &type, error));
     PF_TRY(pf_chain_measure(&stage->chain, PF_ALL_OPS, size_of(field), pixel_type_of(field), &size,
                             error));
-    if (field->ndim == 2)
+    if (field->ndim == 2 || type.channels != pixel_type_of(field).channels)
         field->column_names = NULL;
+    if (field->ndim == 3 || type.channels > 1) {
+        field->ndim = 3;
+        field->shape[2] = (int64_t)type.channels;
+    }
     if (!is_mixed)
         pf_stage_set_size(stage, size, false);
     else if (!pf_stage_knows_size(stage) && !pf_chain_keeps_size(&stage->chain))

@@ -8,14 +8,32 @@ typedef struct pf_link {
     const pf_op *op;
     void *config;
     uint64_t repeats; /* how often the op came earlier in the chain */
+    pf_chain members; /* of a group */
 } pf_link;
 
 static const pf_link *link_at(const pf_chain *chain, size_t index) {
     return chain->count ? (const pf_link *)chain->links.data + index : NULL;
 }
 
+static pf_extent output_of(const pf_link *link, pf_extent input);
+
+static pf_extent output_of_all(const pf_chain *chain, size_t first, size_t end, pf_extent size) {
+    for (size_t i = first; i < end; i++)
+        size = output_of(link_at(chain, i), size);
+    return size;
+}
+
+/* 0x0 if it depends on chance. */
 static pf_extent output_of(const pf_link *link, pf_extent input) {
-    return link->op->output_size ? link->op->output_size(link->config, input) : input;
+    const pf_chain *members = &link->members;
+    if (!link->op->choose)
+        return link->op->output_size ? link->op->output_size(link->config, input) : input;
+    size_t step = link->op->chooses_one ? 1 : members->count;
+    pf_extent size = link->op->chooses_one ? output_of(link_at(members, 0), input) : input;
+    for (size_t i = 0; i < members->count; i += step)
+        if (!pf_same_extent(output_of_all(members, i, i + step, input), size))
+            return (pf_extent){0};
+    return size;
 }
 
 /* By the op and not by its place, so that adding one op leaves the others' choices as they were. */
@@ -27,48 +45,85 @@ static uint64_t key_of(const pf_link *link, uint64_t sample_key) {
 pinfeed_status pf_chain_add(pf_chain *chain, const pf_op *op, const pinfeed_settings *arguments,
                             pinfeed_error *error) {
     PF_TRY(pinfeed_settings_check(arguments, error));
-    pf_link link = {op, calloc(1, op->config_bytes + 1), 0};
+    const char *problem = op->problem ? op->problem(arguments) : NULL;
+    if (problem)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "%s", problem);
+    pf_link link = {.op = op, .config = calloc(1, op->config_bytes + 1)};
     for (size_t i = 0; i < chain->count; i++)
         link.repeats += link_at(chain, i)->op == op;
     if (!link.config || !pf_bytes_append(&chain->links, &link, sizeof link)) {
         free(link.config);
         return PF_NO_MEMORY(error);
     }
-    chain->fixed_count += chain->fixed_count == chain->count && !op->stream;
+    chain->fixed_count += chain->fixed_count == chain->count && !op->stream && !op->output_channels;
     chain->count++;
     if (op->configure)
         op->configure(link.config, arguments);
-    if (pf_check_image_size(output_of(&link, (pf_extent){1, 1}), "its output", error) != PINFEED_OK)
+    pf_extent least = op->output_size ? output_of(&link, (pf_extent){1, 1}) : (pf_extent){0};
+    if ((least.width || least.height) &&
+        pf_check_image_size(least, "its output", error) != PINFEED_OK)
         return error->status = PINFEED_ERROR_ARGUMENT;
     return PINFEED_OK;
 }
 
+pf_chain *pf_chain_last_members(pf_chain *chain) {
+    return &((pf_link *)chain->links.data)[chain->count - 1].members;
+}
+
 void pf_chain_clear(pf_chain *chain) {
-    for (size_t i = 0; i < chain->count; i++)
-        free(link_at(chain, i)->config);
+    for (size_t i = 0; i < chain->count; i++) {
+        pf_link *link = (pf_link *)chain->links.data + i;
+        free(link->config);
+        pf_chain_clear(&link->members);
+    }
     free(chain->links.data);
     *chain = (pf_chain){0};
 }
 
 pf_extent pf_chain_fixed_size(const pf_chain *chain) {
-    pf_extent size = {0};
-    for (size_t i = 0; i < chain->count; i++)
-        size = output_of(link_at(chain, i), size);
-    return size;
+    return output_of_all(chain, 0, chain->count, (pf_extent){0});
 }
 
 bool pf_chain_keeps_size(const pf_chain *chain) {
-    for (size_t i = 0; i < chain->count; i++)
-        if (link_at(chain, i)->op->output_size)
+    const pf_extent probes[] = {{97, 61}, {2003, 3001}};
+    for (size_t i = 0; i < PF_COUNT(probes); i++)
+        if (!pf_same_extent(output_of_all(chain, 0, chain->count, probes[i]), probes[i]))
             return false;
     return true;
 }
 
-const char *pf_chain_first_routine(const pf_chain *chain) {
+static pf_pixel_type with_channels(pf_pixel_type type, size_t channels) {
+    return (pf_pixel_type){type.dtype, channels, type.bytes / type.channels * channels};
+}
+
+static pinfeed_status check_type(const pf_link *link, pf_pixel_type *type, pinfeed_error *error) {
+    const pf_op *op = link->op;
+    if (op->input == PF_REAL_PIXELS && !pf_is_real(type->dtype))
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "%s takes integers, float32 or float64, not %s",
+                       op->info.name, pinfeed_dtype_name(type->dtype));
+    if (op->input >= PF_BYTE_PIXELS && type->dtype != PINFEED_UINT8)
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "%s takes uint8 pixels, not %s", op->info.name,
+                       pinfeed_dtype_name(type->dtype));
+    if (op->input == PF_COLOUR_PIXELS && type->channels != 1 && type->channels != PF_RGB)
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "%s takes pixels of 1 or 3 channels, not %zu",
+                       op->info.name, type->channels);
+    if (op->output_channels)
+        *type = with_channels(*type, op->output_channels(link->config));
+    for (size_t i = 0; i < link->members.count; i++) {
+        size_t channels = type->channels;
+        PF_TRY(check_type(link_at(&link->members, i), type, error));
+        if (type->channels != channels)
+            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                           "%s would change the number of channels by chance", op->info.name);
+    }
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_chain_check_type(const pf_chain *chain, pf_pixel_type *type,
+                                   pinfeed_error *error) {
     for (size_t i = 0; i < chain->count; i++)
-        if (!link_at(chain, i)->op->place)
-            return link_at(chain, i)->op->info.name;
-    return NULL;
+        PF_TRY(check_type(link_at(chain, i), type, error));
+    return PINFEED_OK;
 }
 
 uint8_t pf_chain_reduction(const pf_chain *chain, pf_extent upright) {
@@ -87,123 +142,68 @@ uint8_t pf_chain_reduction(const pf_chain *chain, pf_extent upright) {
     return (uint8_t)reduction;
 }
 
-static bool contains(pf_rect outer, pf_rect inner) {
-    return inner.x >= outer.x && inner.x + inner.width <= outer.x + outer.width &&
-           inner.y >= outer.y && inner.y + inner.height <= outer.y + outer.height;
-}
-
-/* Makes `sweep` do `next` as well. It cannot if that resamples again, or pads where the sweep has
- * cut pixels away. */
-static bool fuse(pf_geometry *sweep, const pf_geometry *next) {
-    pf_extent size = pf_extent_of(sweep->window);
-    pf_rect window = next->window;
-    if (!pf_same_extent(pf_extent_of(next->box), size) || !pf_same_extent(next->resized, size) ||
-        (!contains(pf_whole(size), window) && !contains(sweep->window, pf_whole(sweep->resized))))
-        return false;
-    window.x = sweep->window.x + (sweep->flip_x ? size.width - window.x - window.width : window.x);
-    window.y =
-        sweep->window.y + (sweep->flip_y ? size.height - window.y - window.height : window.y);
-    sweep->window = window;
-    sweep->flip_x ^= next->flip_x;
-    sweep->flip_y ^= next->flip_y;
-    return true;
-}
-
-static pinfeed_status plan_sweep(pf_run *run, const pf_frame *frame, pinfeed_error *error) {
-    pf_geometry sweep = pf_unchanged(pf_frame_upright(frame));
-    for (const pf_link *first = run->next; run->next != run->end && run->next->op->place;
-         run->next++) {
-        const pf_link *link = run->next;
-        pf_extent size = pf_extent_of(sweep.window);
-        pf_geometry own = pf_unchanged(size);
-        pinfeed_status status =
-            link->op->place(link->config, size, key_of(link, run->key), &own, error);
-        if (status != PINFEED_OK) {
-            pf_error_prefix(error, "%s", link->op->info.name);
-            return status;
+static pinfeed_status draw_links(const pf_chain *chain, pf_choice which, uint64_t sample_key,
+                                 pf_actions *actions, pinfeed_error *error) {
+    for (size_t i = which.first; i < which.first + which.count; i++) {
+        const pf_link *link = link_at(chain, i);
+        const pf_op *op = link->op;
+        uint64_t key = key_of(link, sample_key);
+        if (op->choose) {
+            pf_choice chosen = op->choose(link->config, key, link->members.count);
+            PF_TRY(draw_links(&link->members, chosen, key, actions, error));
+        } else if (op->draw) {
+            if (op->output_channels) /* its routine still finds the old ones in its input */
+                actions->form.type =
+                    with_channels(actions->form.type, op->output_channels(link->config));
+            op->draw(link->config, key, actions);
+        } else {
+            pf_geometry geometry = pf_unchanged(actions->form.size);
+            pinfeed_status status =
+                op->place(link->config, actions->form.size, key, &geometry, error);
+            if (status != PINFEED_OK) {
+                pf_error_prefix(error, "%s", op->info.name);
+                return status;
+            }
+            pf_add_sweep(actions, &geometry);
         }
-        if (link == first)
-            sweep = own;
-        else if (!fuse(&sweep, &own))
-            break;
+        if (op->output_size)
+            PF_TRY(pf_check_image_size(actions->form.size, "the resized image", error));
     }
-    run->view = pf_view_make(frame, &sweep);
-    run->output = run->view.output;
-    if (pf_view_resamples(&run->view) && !pf_resize_passes_for(run->input.type))
-        return PF_FAIL(error, PINFEED_ERROR_DATA,
-                       "%s pixels cannot be resized; store them as uint8, uint16 or float32",
-                       pinfeed_dtype_name(run->input.type.dtype));
     return PINFEED_OK;
 }
 
-/* A routine needs upright pixels, so a sweep may have to come first. */
-static pinfeed_status plan_step(pf_run *run, const pf_frame *frame, pinfeed_error *error) {
-    bool sweeps = run->next == run->end || run->next->op->place || frame->orientation != 1;
-    run->routine = sweeps ? NULL : run->next++;
-    if (sweeps)
-        PF_TRY(plan_sweep(run, frame, error));
-    else if (run->input.type.dtype == PINFEED_UINT8)
-        run->output = output_of(run->routine, frame->stored);
-    else
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "%s takes uint8 pixels, not %s",
-                       run->routine->op->info.name, pinfeed_dtype_name(run->input.type.dtype));
-    return pf_check_image_size(run->output, "the resized image", error);
+static pf_choice links_of(const pf_chain *chain, pf_chain_part part) {
+    size_t first = part == PF_REMAINING_OPS ? chain->fixed_count : 0;
+    return (pf_choice){first, (part == PF_FIXED_OPS ? chain->fixed_count : chain->count) - first};
 }
 
-pinfeed_status pf_run_begin(pf_run *run, const pf_chain *chain, pf_chain_part part,
-                            const pf_frame *frame, pf_pixel_type type, uint64_t key,
-                            pf_rect *wanted, pinfeed_error *error) {
-    run->next = link_at(chain, part == PF_REMAINING_OPS ? chain->fixed_count : 0);
-    run->end = link_at(chain, part == PF_FIXED_OPS ? chain->fixed_count : chain->count);
-    run->key = key;
-    run->input.type = type;
-    PF_TRY(plan_step(run, frame, error));
-    if (wanted)
-        *wanted = run->routine ? pf_whole(frame->stored) : pf_view_input(&run->view);
+pinfeed_status pf_chain_draw(const pf_chain *chain, pf_chain_part part, pf_form input, uint64_t key,
+                             pf_actions *actions, pinfeed_error *error) {
+    actions->form = input;
+    actions->count = 0;
+    PF_TRY(draw_links(chain, links_of(chain, part), key, actions, error));
+    /* One is kept for turning the image upright. */
+    if (actions->count >= PF_MAX_ACTIONS)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "the ops make more than %d passes over an image; use fewer",
+                       PF_MAX_ACTIONS - 1);
     return PINFEED_OK;
 }
 
 pinfeed_status pf_chain_measure(const pf_chain *chain, pf_chain_part part, pf_extent upright,
                                 pf_pixel_type type, pf_extent *output, pinfeed_error *error) {
-    pf_run run;
-    PF_TRY(pf_run_begin(&run, chain, part, &PF_UPRIGHT(upright), type, 0, NULL, error));
-    while (run.next != run.end)
-        PF_TRY(plan_step(&run, &PF_UPRIGHT(run.output), error));
-    *output = run.output;
+    pf_actions actions;
+    PF_TRY(pf_chain_draw(chain, part, (pf_form){upright, type}, 0, &actions, error));
+    pf_form form = {upright, type};
+    for (size_t i = 0; i < actions.count; form = actions.list[i++].output)
+        if (!actions.list[i].routine) {
+            pf_view view = pf_view_make(&PF_UPRIGHT(form.size), &actions.list[i].geometry);
+            PF_TRY(pf_check_resampling(&view, form.type, error));
+        }
+    pf_choice links = links_of(chain, part);
+    *output = output_of_all(chain, links.first, links.first + links.count, upright);
+    if (!output->width)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "the size that the ops give depends on chance; end with a crop or a resize");
     return PINFEED_OK;
-}
-
-pinfeed_status pf_run_prepare(pf_run *run, const pf_picture *picture, pf_run_scratch *scratch,
-                              pinfeed_error *error) {
-    pf_pixel_type type = picture->type;
-    run->input = *picture;
-    run->scratch = scratch;
-    for (size_t step = 0;; step++) {
-        if (!run->routine &&
-            !pf_bytes_reserve(&scratch->view, pf_view_scratch_bytes(&run->view, type)))
-            return PF_NO_MEMORY(error);
-        if (run->next == run->end)
-            return PINFEED_OK;
-        pf_bytes *room = &scratch->between[step % 2];
-        if (!pf_bytes_reserve(room, pf_picture_bytes(run->output, type)))
-            return PF_NO_MEMORY(error);
-        pf_run_finish(run, room->data);
-        run->input = pf_packed_picture(room->data, run->output, type);
-        PF_TRY(plan_step(run, &PF_UPRIGHT(run->output), error));
-    }
-}
-
-void pf_run_finish(const pf_run *run, uint8_t *out) {
-    const pf_link *link = run->routine;
-    if (link)
-        link->op->run(link->config, &run->input, key_of(link, run->key), out);
-    else
-        pf_view_render(&run->view, &run->input, pf_resize_passes_for(run->input.type),
-                       run->scratch->view.data, out);
-}
-
-void pf_run_scratch_free(pf_run_scratch *scratch) {
-    free(scratch->between[0].data);
-    free(scratch->between[1].data);
-    free(scratch->view.data);
 }

@@ -226,12 +226,9 @@ static pinfeed_status build(image_stage *self, const pf_decoding *decoding, pinf
     source->traits.skips_samples |= decoding->skips_bad_images;
     source->traits.encoded_bytes = USUAL_FILE_BYTES;
     self->type = decoding->dtype == PINFEED_UINT16 ? PF_WIDE_RGB_PIXELS : PF_RGB_PIXELS;
-    const char *routine = pf_chain_first_routine(&self->stage.chain);
-    if (routine && self->type.dtype != PINFEED_UINT8)
-        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
-                       "%s takes uint8 pixels; with `image_dtype=uint16`, only crops, flips and "
-                       "resizes apply",
-                       routine);
+    pf_pixel_type output = self->type;
+    if (pf_chain_check_type(&self->stage.chain, &output, error) != PINFEED_OK)
+        return error->status = PINFEED_ERROR_ARGUMENT;
     pf_image_losses_init(&self->losses, decoding->dtype);
     self->ignores_exif = decoding->ignores_exif;
     self->skips_bad_images = decoding->skips_bad_images;
@@ -245,7 +242,7 @@ static pinfeed_status build(image_stage *self, const pf_decoding *decoding, pinf
             PF_TRY(pf_settings_copy_option(self->codec_settings, &codec->options[row],
                                            decoding->settings, error));
     *self->stage.output = PINFEED_FIELD(.name = self->stage.output->name, .dtype = self->type.dtype,
-                                        .ndim = 3, .shape = {[2] = PF_RGB});
+                                        .ndim = 3, .shape = {[2] = (int64_t)output.channels});
     return pf_stage_knows_size(&self->stage)
                ? PINFEED_OK
                : pf_scan_sizes(&self->stage, self->ignores_exif, &self->losses, error);

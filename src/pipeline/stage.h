@@ -4,7 +4,7 @@
 #ifndef PF_PIPELINE_STAGE_H
 #define PF_PIPELINE_STAGE_H
 
-#include "pipeline/chain.h"
+#include "pipeline/run.h"
 #include "source/combine.h"
 
 typedef struct pf_stage {

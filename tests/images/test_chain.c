@@ -1,4 +1,6 @@
 /* Fused ops give the bits of the same ops run one by one, for any type of pixel. */
+#include "api/ops.h"
+
 #include "support/chains.h"
 #include "support/check.h"
 
@@ -6,20 +8,23 @@
 
 typedef struct image {
     pf_extent size;
+    pf_pixel_type type;
     uint8_t *pixels; /* NULL if the ops refused it */
 } image;
 
 /* It frees the input's pixels. */
-static image run_chain(const pf_chain *chain, image input, pf_pixel_type type, uint64_t key) {
+static image run_chain(const pf_chain *chain, image input, uint64_t key) {
+    pf_pixel_type type = input.type;
     pf_run run;
     pf_run_scratch scratch = {0};
     pf_picture picture = pf_packed_picture(input.pixels, input.size, type);
-    image output = {0};
-    if (input.pixels &&
+    image output = {.type = type};
+    pf_pixel_type checked = type;
+    if (input.pixels && pf_chain_check_type(chain, &checked, NULL) == PINFEED_OK &&
         pf_run_begin(&run, chain, PF_ALL_OPS, &PF_UPRIGHT(input.size), type, key, NULL, NULL) ==
             PINFEED_OK &&
         pf_run_prepare(&run, &picture, &scratch, NULL) == PINFEED_OK) {
-        output = (image){run.output, malloc(pf_picture_bytes(run.output, type))};
+        output = (image){run.output, checked, malloc(pf_picture_bytes(run.output, checked))};
         require(output.pixels);
         pf_run_finish(&run, output.pixels);
     }
@@ -29,7 +34,7 @@ static image run_chain(const pf_chain *chain, image input, pf_pixel_type type, u
 }
 
 static image noise(pf_extent size, pf_pixel_type type, uint64_t seed) {
-    image made = {size, malloc(pf_picture_bytes(size, type))};
+    image made = {size, type, malloc(pf_picture_bytes(size, type))};
     require(made.pixels);
     for (size_t i = 0; i < pf_picture_bytes(size, type); i++)
         made.pixels[i] = 1 + pf_derive(seed, i) % 63; /* never zero, and finite as a float */
@@ -41,18 +46,27 @@ static void add_drawn_op(pf_chain *chain, const pf_op *op, uint64_t seed) {
     snprintf(size, sizeof size, seed % 3 ? "%dx%d" : "%d", 1 + (int)(seed % 13),
              1 + (int)(seed % 11));
     snprintf(padding, sizeof padding, "%d", (int)(seed % 7));
-    written_op written = {.name = op->info.name};
-    for (size_t i = 0, given = 0; i < op->info.option_count; i++) {
-        const char *name = op->info.options[i].name;
-        const char *value = !strcmp(name, "size")      ? size
-                            : !strcmp(name, "padding") ? padding
-                                                       : NULL;
-        if (value) {
-            written.arguments[given][0] = name;
-            written.arguments[given++][1] = value;
-        }
-    }
-    add_op(chain, written);
+    const char *values[][2] = {
+        {"size", size},
+        {"padding", padding},
+        {"degrees", "40"},
+        {"bits", "7"},
+        {"threshold", "30"},
+        {"sharpness_factor", "2"},
+        {"kernel_size", "5"},
+        {"hue", "0.5"},
+        {"brightness", "0.5"},
+        {"contrast", "0.5"},
+        {"saturation", "0.5"},
+        {"transforms", "[random-vertical-flip;random-crop:size=3:padding=2]"}};
+    char written[256];
+    int length = snprintf(written, sizeof written, "%s", op->info.name);
+    for (size_t i = 0; i < op->info.option_count; i++)
+        for (size_t j = 0; j < PF_COUNT(values); j++)
+            if (!strcmp(op->info.options[i].name, values[j][0]))
+                length += snprintf(written + length, sizeof written - (size_t)length, ":%s=%s",
+                                   values[j][0], values[j][1]);
+    assert_ok(pf_add_written_op(chain, written, &error));
 }
 
 TEST(fusing_changes_no_bit) {
@@ -62,7 +76,7 @@ TEST(fusing_changes_no_bit) {
     size_t op_count = 0, compared = 0;
     while (pf_op_at(op_count))
         op_count++;
-    for (uint64_t seed = 0; seed < 6000; seed++) {
+    for (uint64_t seed = 0; seed < 30000; seed++) {
         pf_pixel_type type = types[seed % PF_COUNT(types)];
         pf_extent size = {1 + (int64_t)seed % 17, 1 + (int64_t)seed % 19};
         pf_permutation order;
@@ -73,20 +87,64 @@ TEST(fusing_changes_no_bit) {
             pf_chain one = {0};
             add_drawn_op(&one, pf_op_at(pf_permute(&order, i)), pf_derive(seed, i));
             add_drawn_op(&all, pf_op_at(pf_permute(&order, i)), pf_derive(seed, i));
-            apart = run_chain(&one, apart, type, seed);
+            apart = run_chain(&one, apart, seed);
             pf_chain_clear(&one);
         }
-        image fused = run_chain(&all, noise(size, type, seed), type, seed);
+        image fused = run_chain(&all, noise(size, type, seed), seed);
         require(!fused.pixels == !apart.pixels && pf_same_extent(fused.size, apart.size));
         if (fused.pixels && apart.pixels) {
-            assert_memory_equal(fused.pixels, apart.pixels, pf_picture_bytes(fused.size, type));
+            assert_memory_equal(fused.pixels, apart.pixels,
+                                pf_picture_bytes(fused.size, fused.type));
             compared++;
         }
         free(fused.pixels);
         free(apart.pixels);
         pf_chain_clear(&all);
     }
-    require(compared > 3000);
+    require(compared > 8000);
+}
+
+static bool compare_variants(const pf_action *action, pf_form form, uint64_t seed) {
+    const pf_routine *routine = action->routine;
+    if (!routine || !routine->avx2)
+        return false;
+    image input = noise(form.size, form.type, seed);
+    for (size_t i = 0; i < pf_picture_bytes(form.size, form.type); i++)
+        input.pixels[i] = (uint8_t)pf_derive(seed, i);
+    pf_picture picture = pf_packed_picture(input.pixels, form.size, form.type);
+    size_t bytes = pf_picture_bytes(action->output.size, action->output.type);
+    uint8_t *plain = malloc(bytes), *fast = malloc(bytes);
+    void *scratch = malloc(routine->scratch_bytes ? routine->scratch_bytes(action) : 1);
+    require(plain && fast && scratch);
+    routine->plain(action, &picture, scratch, plain);
+    routine->avx2(action, &picture, scratch, fast);
+    assert_memory_equal(plain, fast, bytes);
+    free(scratch);
+    free(fast);
+    free(plain);
+    free(input.pixels);
+    return true;
+}
+
+TEST(every_variant_gives_the_bits_of_plain_c) {
+    size_t compared = 0;
+    for (size_t i = 0; pf_op_at(i) && pf_cpu_has_avx2(); i++) {
+        pf_chain chain = {0};
+        add_drawn_op(&chain, pf_op_at(i), 1);
+        for (uint64_t seed = 0; seed < 150; seed++) {
+            pf_form form = {{1 + (int64_t)seed % 71, 1 + (int64_t)seed % 13},
+                            seed % 3 ? PF_RGB_PIXELS : (pf_pixel_type){PINFEED_UINT8, 1, 1}};
+            pf_actions actions;
+            if (pf_chain_draw(&chain, PF_ALL_OPS, form, seed, &actions, NULL) != PINFEED_OK)
+                continue;
+            for (size_t at = 0; at < actions.count; form = actions.list[at++].output)
+                compared += compare_variants(&actions.list[at], form, seed);
+        }
+        pf_chain_clear(&chain);
+    }
+    if (!pf_cpu_has_avx2())
+        skip();
+    require(compared > 1000);
 }
 
 TEST(no_two_ops_share_a_random_stream) {
@@ -97,6 +155,7 @@ TEST(no_two_ops_share_a_random_stream) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(fusing_changes_no_bit),
+                                       cmocka_unit_test(every_variant_gives_the_bits_of_plain_c),
                                        cmocka_unit_test(no_two_ops_share_a_random_stream)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -120,7 +120,7 @@ def test_a_shards_arrays_take_ops(cli, folder, tmp_path):
 @pytest.mark.parametrize(
     ("x", "op", "status", "message"),
     [
-        (X, "blur", 2, "no such op; there are center-crop"),
+        (X, "blur", 2, "no such op; there are auto-augment"),
         (X, "resize", 2, "size"),
         (X, "resize:256", 2, "KEY=VALUE"),
         (X, "resize:side=3", 2, "size, interpolation"),

@@ -3,7 +3,7 @@
 #define TESTS_SUPPORT_CHAINS_H
 
 #include "api/registry.h"
-#include "pipeline/chain.h"
+#include "pipeline/run.h"
 
 #include <stdlib.h>
 

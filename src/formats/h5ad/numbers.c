@@ -1,7 +1,6 @@
 #include "formats/h5ad/numbers.h"
 
 #include "base/dtype.h"
-#include "base/float16.h"
 #include "base/util.h"
 
 #include <string.h>
@@ -26,25 +25,6 @@ pinfeed_dtype pf_common_dtype(pinfeed_dtype a, pinfeed_dtype b) {
     if (low == PINFEED_BOOL || is_signed(high) || !is_signed(low))
         return high;
     return high == PINFEED_UINT64 ? PINFEED_FLOAT64 : (pinfeed_dtype)(high + 1);
-}
-
-double pf_load_real(const void *array, pinfeed_dtype dtype, size_t at) {
-    float single;
-    double wide;
-    switch (dtype) {
-    case PINFEED_FLOAT16:
-        return pf_from_float16((uint16_t)pf_load_integer(array, PINFEED_UINT16, at));
-    case PINFEED_BFLOAT16:
-        return pf_from_bfloat16((uint16_t)pf_load_integer(array, PINFEED_UINT16, at));
-    case PINFEED_FLOAT32:
-        memcpy(&single, (const char *)array + at * sizeof single, sizeof single);
-        return single;
-    case PINFEED_FLOAT64:
-        memcpy(&wide, (const char *)array + at * sizeof wide, sizeof wide);
-        return wide;
-    case PINFEED_UINT64: return (double)(uint64_t)pf_load_integer(array, dtype, at);
-    default: return (double)pf_load_integer(array, dtype, at);
-    }
 }
 
 void pf_widen_numbers(const void *from, pinfeed_dtype from_dtype, size_t count, void *to,

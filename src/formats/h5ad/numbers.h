@@ -7,9 +7,6 @@
 /* The type that holds both, as in NumPy but never a 16-bit float. AUTO if either is complex. */
 pinfeed_dtype pf_common_dtype(pinfeed_dtype a, pinfeed_dtype b);
 
-/* Element `at` of an array of any type but complex, at any alignment. */
-double pf_load_real(const void *array, pinfeed_dtype dtype, size_t at);
-
 /* Converts to a common type of `from_dtype`. */
 void pf_widen_numbers(const void *from, pinfeed_dtype from_dtype, size_t count, void *to,
                       pinfeed_dtype to_dtype);

@@ -1,6 +1,7 @@
 #include "ops/resample/view.h"
 
 #include "base/cpu.h"
+#include "base/error.h"
 #include "base/util.h"
 
 #include <string.h>
@@ -121,6 +122,14 @@ static size_t resize_scratch_bytes(const pf_view *view, pf_pixel_type type) {
         return 0;
     return CACHE_LINE + pf_filter_bytes(&view->x) + pf_filter_bytes(&view->y) +
            2 * between_bytes(view, type);
+}
+
+pinfeed_status pf_check_resampling(const pf_view *view, pf_pixel_type type, pinfeed_error *error) {
+    if (!pf_view_resamples(view) || pf_resize_passes_for(type))
+        return PINFEED_OK;
+    return PF_FAIL(error, PINFEED_ERROR_DATA,
+                   "%s pixels cannot be resized; store them as uint8, uint16 or float32",
+                   pinfeed_dtype_name(type.dtype));
 }
 
 size_t pf_view_scratch_bytes(const pf_view *view, pf_pixel_type type) {

@@ -50,6 +50,9 @@ bool pf_view_resamples(const pf_view *view);
 /* The fastest that this CPU runs for such pixels; NULL if they cannot be resized. */
 const pf_resize_passes *pf_resize_passes_for(pf_pixel_type type);
 
+/* Fails if the view resamples pixels that cannot be. */
+pinfeed_status pf_check_resampling(const pf_view *view, pf_pixel_type type, pinfeed_error *error);
+
 size_t pf_view_scratch_bytes(const pf_view *view, pf_pixel_type type);
 /* `picture` covers pf_view_input(), `scratch` came from malloc(), and `out` has no gaps. */
 void pf_view_render(const pf_view *view, const pf_picture *picture, const pf_resize_passes *passes,

@@ -1,0 +1,31 @@
+/* The colour of pixels that lie outside an image. */
+#ifndef PF_OPS_FILL_H
+#define PF_OPS_FILL_H
+
+#include "base/picture.h"
+
+#include <pinfeed/options.h>
+
+/* Further channels take the last value. */
+typedef struct pf_fill {
+    float values[4];
+} pf_fill;
+
+#define PF_FILL_ARGUMENT(value)                                                                    \
+    PINFEED_OPTION(REALS, "fill", .default_value = (value), .max_count = 4,                        \
+                   .help = "the value outside the image, or one for each channel")
+
+pf_fill pf_fill_argument(const pinfeed_settings *arguments);
+/* Writes one pixel. */
+void pf_fill_pixel(const pf_fill *fill, pf_pixel_type type, void *pixel);
+
+/* Sets element `at` of an array of integers, float32 or float64, at any alignment. It rounds and
+ * saturates. Other types get zero. */
+void pf_store_real(void *array, pinfeed_dtype dtype, size_t at, double value);
+
+static inline bool pf_is_real(pinfeed_dtype dtype) {
+    return (dtype >= PINFEED_INT8 && dtype <= PINFEED_UINT64) || dtype == PINFEED_FLOAT32 ||
+           dtype == PINFEED_FLOAT64;
+}
+
+#endif

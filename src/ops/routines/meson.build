@@ -1,0 +1,1 @@
+library_sources += files('blend.c', 'hue.c', 'levels.c', 'policy.c', 'tones.c', 'warp.c')
