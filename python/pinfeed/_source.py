@@ -31,7 +31,7 @@ _NEVER_FIELDS = frozenset({
     "crop_ratio", "flip", "max_size", "ignore_exif", "cache", "on_error", "obs", "obsm", "layer",
     "extra_layers", "genes", "join_vars", "file_field",
 })  # fmt: skip
-_ONLY_FOR_DECODING = ("max_size", "ignore_exif", "image_dtype", "cache", "on_error")
+_ONLY_FOR_DECODING = ("max_size", "all_images", "ignore_exif", "image_dtype", "cache", "on_error")
 
 
 @dataclass(frozen=True, kw_only=True)

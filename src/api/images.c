@@ -30,6 +30,9 @@ static const pinfeed_option schema[] = {
     IMAGE_OPTION(BOOL, "flip", .common = true, .help = "mirror half of the images"),
     IMAGE_OPTION(EXTENT, "max_size", .min_count = 2,
                  .help = "the bound on images of mixed size (default: a scan of the headers)"),
+    IMAGE_OPTION(BOOL, "all_images",
+                 .help = "read the .gif, .pbm and .pnm files among other images too, which "
+                         "torchvision leaves out"),
     IMAGE_OPTION(BOOL, "ignore_exif", .help = "do not apply EXIF orientation"),
     IMAGE_OPTION(
         CHOICE, "image_dtype", .choices = "uint8|uint16",
@@ -137,8 +140,8 @@ pinfeed_status pf_check_image_options(const pinfeed_settings *settings, pinfeed_
 }
 
 const char *pf_given_decoding_option(const pinfeed_settings *settings) {
-    static const char *const names[] = {"max_size", "ignore_exif", "image_dtype", "cache",
-                                        "on_error"};
+    static const char *const names[] = {"max_size",    "all_images", "ignore_exif",
+                                        "image_dtype", "cache",      "on_error"};
     for (size_t i = 0; i < PF_COUNT(names); i++)
         if (is_on(settings, names[i]))
             return names[i];

@@ -23,7 +23,7 @@ bool pf_has_extension(const char *name, const char *extensions) {
 }
 
 bool pf_names_a_sample(const char *name, size_t length) {
-    return pf_has_image_extension(name, length) ||
+    return pf_has_image_extension(name, length) || pf_has_rare_image_extension(name, length) ||
            (length >= 4 && !strncasecmp(name + length - 4, ".npy", 4));
 }
 
@@ -43,6 +43,8 @@ pf_file_role pf_role_of_file(const char *path) {
         return PF_FILE_CLUTTER;
     if (pf_has_image_extension(name, strlen(name)))
         return PF_FILE_IMAGE;
+    if (pf_has_rare_image_extension(name, strlen(name)))
+        return PF_FILE_RARE_IMAGE;
     if (pf_has_extension(name, ".npy"))
         return PF_FILE_ARRAY;
     if (name[0] == '.' || is_note(name))

@@ -8,6 +8,7 @@
 typedef enum pf_file_role {
     PF_FILE_CLUTTER, /* hidden files, notes and the like, which nobody would miss */
     PF_FILE_IMAGE,
+    PF_FILE_RARE_IMAGE, /* a sample with `all_images`, or where there are no others */
     PF_FILE_ARRAY,
     PF_FILE_TEXT, /* may hold labels */
     PF_FILE_OTHER,
@@ -31,6 +32,11 @@ typedef struct pf_tally {
     size_t count;
     char example[512]; /* the first by sorted order, whatever order they came in */
 } pf_tally;
+
+/* The warning for a folder or a tar, with its path, and a tally's count and example. */
+#define PF_RARE_IMAGES_LEFT_OUT                                                                    \
+    "%s: .gif, .pbm and .pnm images are left out, as in torchvision: %zu, such as %s; "            \
+    "`all_images` reads them too"
 
 /* `folder` is empty, or has no slash at its end. */
 void pf_tally_add(pf_tally *tally, const char *folder, const char *name);

@@ -31,6 +31,7 @@ typedef struct walk {
     size_t root;
     const pf_input *input;
     pf_file_role wanted;
+    bool takes_rare_images;
     pf_tally others[PF_FILE_ROLES]; /* the files that are not wanted */
     pf_tally metadata;              /* the tables that Hugging Face's imagefolder reads */
     bool is_zarr;
@@ -94,6 +95,8 @@ static pinfeed_status visit(void *listing, const char *name, const pinfeed_path_
         return add_folder(w, path, w->listed, info);
     }
     pf_file_role role = pf_role_of_file(name);
+    if (role == PF_FILE_RARE_IMAGE && w->takes_rare_images)
+        role = PF_FILE_IMAGE;
     if (role != w->wanted) {
         note_other(w, name, role);
         return PINFEED_OK;
@@ -264,6 +267,10 @@ static pinfeed_status warn_of_others(const walk *w, bool has_classes) {
                        "%s: the .npy files beside the images are left out: %zu, such as %s; add "
                        "them with x=%s:npy",
                        path, arrays->count, arrays->example, path));
+    const pf_tally *rare = &w->others[PF_FILE_RARE_IMAGE];
+    if (rare->count && !(w->input->member && w->wanted == PF_FILE_ARRAY))
+        PF_TRY(pf_warn(w->warnings, w->error, PF_RARE_IMAGES_LEFT_OUT, path, rare->count,
+                       rare->example));
     if (other->count)
         PF_TRY(pf_warn(w->warnings, w->error,
                        "%s: files that are neither images of a known kind nor .npy are left out: "
@@ -281,12 +288,14 @@ static pinfeed_status walk_folder(walk *w) {
     int64_t before = pf_image_files_length(w->files);
     bool has_classes;
     PF_TRY(walk_root(w, &has_classes));
-    if (pf_image_files_length(w->files) == before && w->others[PF_FILE_ARRAY].count &&
-        !w->input->member) {
+    size_t arrays = w->input->member ? 0 : w->others[PF_FILE_ARRAY].count;
+    size_t rare = w->wanted == PF_FILE_IMAGE ? w->others[PF_FILE_RARE_IMAGE].count : 0;
+    if (pf_image_files_length(w->files) == before && (arrays || rare)) {
         forget_from(w, 0);
         memset(w->others, 0, sizeof w->others);
         w->metadata.count = 0;
-        w->wanted = PF_FILE_ARRAY;
+        w->takes_rare_images = rare >= arrays;
+        w->wanted = rare >= arrays ? PF_FILE_IMAGE : PF_FILE_ARRAY;
         PF_TRY(walk_root(w, &has_classes));
     }
     return pf_image_files_length(w->files) == before ? refuse(w) : warn_of_others(w, has_classes);
@@ -303,6 +312,7 @@ static pinfeed_status list_folder(pf_image_files *files, const pf_input *input,
               .storage = input->storage,
               .input = input,
               .wanted = arrays ? PF_FILE_ARRAY : PF_FILE_IMAGE,
+              .takes_rare_images = pinfeed_settings_whole(context->settings, "all_images"),
               .warnings = &context->warnings,
               .error = error};
     pinfeed_status status = walk_folder(&w);

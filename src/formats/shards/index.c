@@ -138,7 +138,9 @@ static pinfeed_status add_suffix(builder *b, const char *text, const pf_shard_me
         info.kind = PF_COLUMN_LABEL;
     else if (equals(last, last_length, "npy"))
         info.kind = PF_COLUMN_ARRAY;
-    else if (pf_has_image_extension(extension, strlen(extension)))
+    else if (pf_has_image_extension(extension, strlen(extension)) ||
+             (b->choice.takes_rare_images &&
+              pf_has_rare_image_extension(extension, strlen(extension))))
         info.kind = PF_COLUMN_IMAGE;
     else if (b->choice.guesses)
         PF_TRY(guess_kind(b, text, first, &info));
@@ -479,6 +481,9 @@ pinfeed_status pf_shard_warn_of_rest(const pf_shard_index *index, const char *pa
                        "field with NAME=%s:%s, or as samples with `tar_keys=last-dot`",
                        path, usable->count, usable->example, path,
                        pf_names_at(&index->suffixes, index->rest_suffixes[PF_FILE_IMAGE])));
+    const pf_tally *rare = &index->rest[PF_FILE_RARE_IMAGE];
+    if (rare->count)
+        PF_TRY(pf_warn(warnings, error, PF_RARE_IMAGES_LEFT_OUT, path, rare->count, rare->example));
     if (other->count)
         PF_TRY(pf_warn(warnings, error,
                        "%s: members of an unknown kind are left out: %zu, such as %s; if they are "

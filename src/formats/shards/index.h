@@ -19,6 +19,7 @@ typedef struct pf_shard_choice {
     pf_shard_keys keys;
     bool guesses;      /* at what members with unusual suffixes hold */
     bool lacks_labels; /* no other input has them, so that they are worth a guess */
+    bool takes_rare_images;
 } pf_shard_choice;
 
 typedef enum pf_shard_column_kind {

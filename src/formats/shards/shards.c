@@ -10,6 +10,8 @@
 #include "formats/shards/labels.h"
 #include "source/fields.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -204,13 +206,28 @@ static pinfeed_status add_labels(shards *self, const pf_shard_members *members,
                                  &context->warnings, error);
 }
 
+static bool takes_rare_images(const pf_shard_members *members, const pinfeed_settings *settings) {
+    if (pinfeed_settings_whole(settings, "all_images"))
+        return true;
+    for (size_t at = 0; at < members->names.count; at++) {
+        char name[NAME_MAX + 1];
+        snprintf(name, sizeof name, "%s", pf_own_name(pf_names_at(&members->names, at)));
+        if (pf_has_extension(name, ".gz"))
+            *strrchr(name, '.') = '\0';
+        pf_file_role role = pf_role_of_file(name);
+        if (role == PF_FILE_IMAGE || role == PF_FILE_ARRAY)
+            return false;
+    }
+    return true;
+}
+
 static pinfeed_status fill(shards *self, const pf_shard_members *members, const pf_input *input,
                            bool guesses, pf_open_context *context, pinfeed_error *error) {
     pinfeed_source *source = &self->source;
     const pf_shard_index *index = &self->index;
-    pf_shard_choice choice = {input->member,
-                              (pf_shard_keys)pinfeed_settings_whole(context->settings, "tar_keys"),
-                              guesses, !input->is_labelled};
+    pf_shard_choice choice = {
+        input->member, (pf_shard_keys)pinfeed_settings_whole(context->settings, "tar_keys"),
+        guesses, !input->is_labelled, takes_rare_images(members, context->settings)};
     PF_TRY(pf_shard_index_build(&self->index, members, choice, error));
     source->fields = self->fields = calloc(index->column_count + 1, sizeof *self->fields);
     self->labels.values = calloc(index->sample_count, sizeof(int64_t));
@@ -225,7 +242,11 @@ static pinfeed_status fill(shards *self, const pf_shard_members *members, const 
     source->field_count = index->column_count;
     PF_TRY(name_fields(self, input, error));
     bool skips = pinfeed_settings_whole(context->settings, "on_error") == PINFEED_ON_ERROR_SKIP;
-    PF_TRY(check_cells(self, skips, error));
+    pinfeed_status status = check_cells(self, skips, error);
+    if (status == PINFEED_ERROR_DATA && index->rest[PF_FILE_RARE_IMAGE].count)
+        pf_error_append(error, "; `all_images` reads members such as %s too",
+                        index->rest[PF_FILE_RARE_IMAGE].example);
+    PF_TRY(status);
     return add_labels(self, members, input, context, error);
 }
 
