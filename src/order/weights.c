@@ -35,7 +35,7 @@ static uint64_t count_sums(const pf_weights *self) {
 
 /* A code is read as a whole word, so one more follows the last. */
 static size_t code_bytes(uint64_t members, unsigned bits) {
-    return bits ? pf_divide_up(members, 8) * bits + sizeof(uint64_t) : 0;
+    return pf_divide_up(members, 8) * bits + sizeof(uint64_t);
 }
 
 uint64_t pf_weights_held_bytes(const pf_weights *self) {
@@ -79,7 +79,8 @@ static inline double class_weight(const pf_weights *self, uint64_t member) {
 static pinfeed_status widen_codes(pf_weights *self, pinfeed_error *error) {
     unsigned bits = self->code_bits;
     PF_TRY(check_budget(self, bits + 1, self->class_capacity, error));
-    size_t before = code_bytes(self->members, bits), after = code_bytes(self->members, bits + 1);
+    size_t before = self->codes ? code_bytes(self->members, bits) : 0;
+    size_t after = code_bytes(self->members, bits + 1);
     uint8_t *codes = realloc(self->codes, after);
     if (!codes)
         return PF_NO_MEMORY(error);
