@@ -77,6 +77,13 @@ PINFEED_API pinfeed_status pinfeed_source_open_with(const char *const *inputs, s
                                                     const pinfeed_settings *settings,
                                                     pinfeed_source **out, pinfeed_error *error);
 
+/* The field "image", from local files whose paths are taken literally, and are copied. It reads the
+ * image options of `settings`. Where those fix the size, no file is touched until it is read. */
+PINFEED_API pinfeed_status pinfeed_source_from_image_files(const char *const *paths, size_t count,
+                                                           const pinfeed_settings *settings,
+                                                           pinfeed_source **out,
+                                                           pinfeed_error *error);
+
 /* An array in memory, in native byte order, whose first axis is the samples. The data is
  * borrowed: it must stay valid and unchanged while the source lives. */
 typedef struct pinfeed_array {

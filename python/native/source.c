@@ -121,7 +121,11 @@ PyTypeObject pf_source_type = {
     .tp_methods = source_methods,
 };
 
-static PyObject *open_source(PyObject *Py_UNUSED(module), PyObject *arguments) {
+typedef pinfeed_status opener(const char *const *inputs, size_t count,
+                              const pinfeed_settings *settings, pinfeed_source **out,
+                              pinfeed_error *error);
+
+static PyObject *open_by(opener *open, PyObject *arguments) {
     PyObject *tuple;
     pf_py_settings *settings;
     if (!PyArg_ParseTuple(arguments, "O!O!", &PyTuple_Type, &tuple, &pf_settings_type, &settings))
@@ -133,10 +137,17 @@ static PyObject *open_source(PyObject *Py_UNUSED(module), PyObject *arguments) {
     pinfeed_source *handle;
     pinfeed_error error;
     pinfeed_status status;
-    PF_WITHOUT_GIL(status =
-                       pinfeed_source_open_with(inputs, count, settings->handle, &handle, &error));
+    PF_WITHOUT_GIL(status = open(inputs, count, settings->handle, &handle, &error));
     PyMem_Free(inputs);
     return wrap_source(status, handle, NULL, &error);
+}
+
+static PyObject *open_source(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    return open_by(pinfeed_source_open_with, arguments);
+}
+
+static PyObject *open_image_files(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    return open_by(pinfeed_source_from_image_files, arguments);
 }
 
 /* The arrays arrive as memoryviews, which stop their owners from moving the data. */
@@ -221,6 +232,7 @@ static PyObject *combine_sources(PyObject *Py_UNUSED(module), PyObject *argument
 
 PyMethodDef pf_source_functions[] = {
     {"open_source", open_source, METH_VARARGS, NULL},
+    {"open_image_files", open_image_files, METH_VARARGS, NULL},
     {"array_source", array_source, METH_VARARGS, NULL},
     {"source_for_rows", source_for_rows, METH_VARARGS, NULL},
     {"combine_sources", combine_sources, METH_VARARGS, NULL},

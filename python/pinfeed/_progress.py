@@ -5,6 +5,7 @@ import shutil
 import sys
 import threading
 import time
+from collections.abc import Callable
 
 from . import _native
 from ._errors import printable
@@ -60,12 +61,16 @@ def _is_terminal() -> bool:
         return False
 
 
-def open_source(inputs: tuple[bytes, ...], settings: _native.Settings) -> _native.Source:
+def open_source(
+    inputs: tuple[bytes, ...],
+    settings: _native.Settings,
+    opener: Callable[..., _native.Source] | None = None,
+) -> _native.Source:
     """On a thread of its own, since one read or one inflation can take seconds.
 
     After Ctrl-C that thread ends alone, at the library's next step.
     """
-    job = Job(lambda: _native.open_source(inputs, settings), 0)
+    job = Job(lambda: (opener or _native.open_source)(inputs, settings), 0)
     thread = threading.Thread(target=job.run, name="pinfeed-open", daemon=True)
     settings.watch(progress := _Progress())
     try:

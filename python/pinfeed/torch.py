@@ -10,13 +10,14 @@ from typing import Any
 
 from torch.utils import data
 
-from . import _source
+from . import _checks, _source
 from ._device import DeviceLike, device_string
 from ._errors import ArgumentError
 from ._lifetime import SharedIterator
 from ._prefetch import prefetch
 from ._torch_dataset import EpochSampler, NativeDataset, whole_batch
 from ._torch_lookahead import TicketSampler
+from ._torch_stand_in import StandIn, to_channels_last
 
 __all__ = ["DataLoader"]
 
@@ -27,8 +28,9 @@ _NATIVE_METHODS = ("set_epoch", "state_dict", "load_state_dict", "stats", "close
 class DataLoader(data.DataLoader):  # type: ignore[misc]
     """Batches of torch tensors on `device`; docs/pytorch.md describes it.
 
-    On a Python dataset this is torch's loader. On a path or a pinfeed.Source it runs in C, takes
-    the options of pinfeed.DataLoader, and gives dictionaries. `native` says which.
+    On a path or a pinfeed.Source it runs in C, takes the options of pinfeed.DataLoader, and gives
+    dictionaries. On a Python dataset it gives torch's batches: from C if it knows the dataset and
+    its transform, else from torch's workers. `native=True` insists on C, and False on torch.
     """
 
     def __init__(
@@ -50,6 +52,8 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         prefetch_factor: int | None = None,
         persistent_workers: bool = False,
         device: DeviceLike = None,
+        native: bool | None = None,
+        channels_last: bool = False,
         **options: Any,
     ) -> None:
         # These two depend on torch's version.
@@ -61,10 +65,14 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
             "prefetch_factor": prefetch_factor,
             "persistent_workers": persistent_workers,
         }
-        self.device = device
+        self.device, self.channels_last = device, _checks.flag("channels_last", channels_last)
+        # Lightning takes the argument from here, and everyone else gets the property.
+        self.__dict__["native"] = wish = None if native is None else _checks.flag("native", native)
+        self._stand_in: StandIn | None = None
         is_source = isinstance(dataset, _source.Source | NativeDataset) or _source.is_path(dataset)
-        self.native = is_source and (batch_size is not None or batch_sampler is not None)
-        if not self.native:
+        is_batched = batch_size is not None or batch_sampler is not None
+        self._reads_source = is_source and is_batched and wish is not False
+        if not self._reads_source:
             if options or _source.is_path(dataset):
                 raise ArgumentError(
                     f"{min(options, default='a path')} is for native data, which needs a path or a "
@@ -80,7 +88,15 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
                 **threads,
                 **for_torch,
             )
+            if wish is not False:
+                self._stand_in = StandIn(required=bool(wish))
+                self._stand_in.follow(self)
             return
+        if channels_last:
+            raise ArgumentError(
+                "a source's images are channels_last already; leave out layout, and take "
+                "images.permute(0, 3, 1, 2), which copies nothing"
+            )
 
         if isinstance(batch_sampler, TicketSampler):
             sampler, batch_size = batch_sampler.sampler, batch_sampler.batch_size
@@ -89,32 +105,40 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         options |= {"batch_size": batch_size, "shuffle": shuffle, "drop_last": drop_last}
         options |= {"sampler": sampler, "batch_sampler": batch_sampler}
         collate_fn = collate_fn or whole_batch
-        native = NativeDataset(dataset, options, generator, device, collate_fn)
-        sampler = native.sampler
+        served = NativeDataset(dataset, options, generator, device, collate_fn)
+        sampler = served.sampler
         if batch_sampler is None:
-            sampler = EpochSampler(native) if sampler is None else sampler
-            drop_last = native.loader.drop_last
+            sampler = EpochSampler(served) if sampler is None else sampler
+            drop_last = served.loader.drop_last
             super().__init__(
-                native, batch_size, sampler=sampler, collate_fn=collate_fn, drop_last=drop_last
+                served, batch_size, sampler=sampler, collate_fn=collate_fn, drop_last=drop_last
             )
             # Lightning replays the arguments that it saw, and for a batch sampler of another class
             # would add a batch_size beside a positional one.
             if not hasattr(self, "__pl_saved_args"):
-                tickets = TicketSampler(sampler, batch_size, drop_last, native)
+                tickets = TicketSampler(sampler, batch_size, drop_last, served)
                 object.__setattr__(self, "batch_sampler", tickets)
         else:
-            super().__init__(native, batch_sampler=batch_sampler, collate_fn=collate_fn)
+            super().__init__(served, batch_sampler=batch_sampler, collate_fn=collate_fn)
         for name in _NATIVE_METHODS:
-            setattr(self, name, getattr(native, name))
+            setattr(self, name, getattr(served, name))
+
+    @property
+    def native(self) -> bool:
+        """Whether C makes the batches."""
+        return self._reads_source or bool(self._stand_in and self._stand_in.serves)
 
     def __len__(self) -> int:
-        return len(self.dataset.loader) if self.native else int(super().__len__())
+        return len(self.dataset.loader) if self._reads_source else int(super().__len__())
 
     def __iter__(self) -> Iterator[Any]:
-        if self.native:
+        if self._reads_source:
             return _Epoch(self, self.dataset.batches)
+        if self._stand_in and self._stand_in.follow(self):
+            return _Epoch(self, self._stand_in.prepare_epoch(self))
         if self.device is None or device_string(self.device) in ("cpu", "host"):
-            return super().__iter__()  # type: ignore[no-any-return]
+            batches: Iterator[Any] = super().__iter__()
+            return _Epoch(self, batches.__iter__) if self.channels_last else batches
         # Persistent workers have one iterator, so an earlier epoch's thread must stop drawing.
         for earlier in _uploading.get(self, ()) if self.persistent_workers else ():
             earlier.close()
@@ -137,7 +161,8 @@ class _Epoch(SharedIterator):
     def _next(self) -> Any:
         if self._batches is None:
             self._batches = self._begin()
-        return next(self._batches)
+        batch = next(self._batches)
+        return to_channels_last(batch) if self._loader.channels_last else batch
 
     def close(self) -> None:
         batches, self._batches = self._batches, iter(())

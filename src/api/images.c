@@ -38,6 +38,9 @@ static const pinfeed_option schema[] = {
         CHOICE, "image_dtype", .choices = "uint8|uint16",
         .help =
             "uint16 keeps the values of 16-bit images (default: their high byte, with a warning)"),
+    IMAGE_OPTION(BOOL, "as_pillow", .needs = "ignore_exif",
+                 .help = "take an image for bad if Pillow would give other pixels: one of over 8 "
+                         "bits, or a turned TIFF"),
     IMAGE_OPTION(BOOL, "cache", .help = "keep decoded images, within the memory budget"),
     IMAGE_OPTION(CHOICE, "on_error", .choices = "fail|skip", .default_value = "fail",
                  .help = "stop at a bad image, or make it a row of zeros marked as padding"),
@@ -156,6 +159,7 @@ static pinfeed_status add_stage(pinfeed_source **source, size_t field,
         .dtype = is_on(settings, "image_dtype")                    ? PINFEED_UINT16
                  : pinfeed_settings_given(settings, "image_dtype") ? PINFEED_UINT8
                                                                    : PINFEED_DTYPE_AUTO,
+        .as_pillow = is_on(settings, "as_pillow"),
         .caches = is_on(settings, "cache"),
         .skips_bad_images = pinfeed_settings_whole(settings, "on_error") == PINFEED_ON_ERROR_SKIP,
         .settings = settings};

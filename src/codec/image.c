@@ -85,6 +85,16 @@ pinfeed_status pf_image_read_header(const pf_encoded *file, bool ignore_exif,
     return PINFEED_OK;
 }
 
+pinfeed_status pf_check_as_pillow(const pf_image_header *header, pinfeed_error *error) {
+    if (pf_has_wide_samples(header))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "its samples have more than 8 bits, which Pillow narrows in its own way");
+    if (header->exif > 1 && codecs[header->codec] == &pf_tiff_codec)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "it is a TIFF with an orientation, which Pillow always applies");
+    return PINFEED_OK;
+}
+
 static pinfeed_status widen(pf_bytes *room, pf_rect wanted, pf_picture *picture,
                             pinfeed_error *error) {
     pf_picture narrow = *picture;

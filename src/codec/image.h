@@ -19,6 +19,8 @@ bool pf_has_rare_image_extension(const char *name, size_t length);
  * file the upright size is right, but the orientation of a square image may not be. */
 pinfeed_status pf_image_read_header(const pf_encoded *file, bool ignore_exif,
                                     pf_image_header *header, pinfeed_error *error);
+/* Fails where Pillow's convert("RGB") may differ from a decode that ignores the orientation. */
+pinfeed_status pf_check_as_pillow(const pf_image_header *header, pinfeed_error *error);
 
 /* One thread's memory. It starts as NULL. */
 typedef struct pf_decoder pf_decoder;

@@ -18,6 +18,7 @@ typedef struct image_stage {
     pf_pixel_type type;
     pf_image_losses losses;
     bool ignores_exif;
+    bool as_pillow;
     bool skips_bad_images;
     pinfeed_settings *codec_settings;
     pf_image_cache *cache; /* or NULL */
@@ -109,6 +110,8 @@ static pinfeed_status put_encoded(pf_sink *sink, uint32_t row, const pf_encoded 
     PF_TRY(pf_image_read_header(file, images->ignores_exif, header, error));
     if (!file->whole)
         return PINFEED_END;
+    if (images->as_pillow)
+        PF_TRY(pf_check_as_pillow(header, error));
     pf_frame frame = {header->stored, header->orientation, 1};
     if (header->reducible)
         frame.reduction = pf_chain_reduction(&images->stage.chain, pf_frame_upright(&frame));
@@ -231,6 +234,7 @@ static pinfeed_status build(image_stage *self, const pf_decoding *decoding, pinf
         return error->status = PINFEED_ERROR_ARGUMENT;
     pf_image_losses_init(&self->losses, decoding->dtype);
     self->ignores_exif = decoding->ignores_exif;
+    self->as_pillow = decoding->as_pillow;
     self->skips_bad_images = decoding->skips_bad_images;
     if (!(self->sound = calloc((size_t)source->length, sizeof *self->sound)) ||
         (decoding->caches && !(self->cache = pf_image_cache_create((size_t)source->length))))

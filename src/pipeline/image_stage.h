@@ -9,6 +9,7 @@ typedef struct pf_decoding {
     pf_extent max_size; /* or 0x0: unless the ops fix the size, every header is then read */
     bool ignores_exif;
     pinfeed_dtype dtype; /* UINT16; or UINT8, as is AUTO, which warns if bits are lost */
+    bool as_pillow;      /* refuses the images that Pillow decodes differently */
     bool caches;
     bool skips_bad_images;
     const pinfeed_settings *settings; /* from which the codecs' own options are copied */

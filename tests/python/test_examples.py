@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,9 @@ def test_two_ranks_resumed_by_one_match_a_single_process(python, root):
     assert np.abs(resumed - halfway).max() > 0.01
 
 
-def test_the_manuals_code_runs(python, root):
+def test_the_manuals_code_runs(python, root, tmp_path):
+    (tmp_path / "train" / "cat").mkdir(parents=True)
+    Image.new("RGB", (30, 20)).save(tmp_path / "train" / "cat" / "0.jpg")
     pages = "docs/python.md", "docs/jax.md", "README.md"
     text = "".join((root / page).read_text() for page in pages)
     blocks = re.findall(r"```python\n(.*?)```", text, re.S)

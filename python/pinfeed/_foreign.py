@@ -1,0 +1,286 @@
+"""torchvision's and timm's transforms as ops. Whatever might give other pixels is refused.
+
+It imports neither library: a transform is known by its class's module and name, and its attributes
+are matched with the schema of the op of that name.
+"""
+
+import enum
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from . import ops
+from ._errors import Error, UnsupportedError
+
+_PACKAGES = {"torchvision.transforms": "", "timm.data": "timm."}
+_FLOATS = ("float32", "float16", "bfloat16")
+_AFTER_NORMALISING = ("RandomErasing", "timm.RandomErasing", "MixUp", "CutMix")
+_MOVES = ("RandomHorizontalFlip", "RandomVerticalFlip", "CenterCrop", "RandomCrop", "Pad")
+_RESIZES = ("Resize", "RandomResizedCrop")
+_PILLOW_FILTERS = {0: "nearest", 2: "bilinear", 3: "bicubic", (2, 3): "random"}
+
+Arguments = dict[str, Any]
+
+
+class Untranslatable(UnsupportedError):
+    """Its text names the part that cannot run in C, as a clause."""
+
+
+def foreign_name(transform: object) -> str | None:
+    """As "Resize" or "timm.RandAugment". A program's own subclass has none."""
+    kind = type(transform)
+    for package, prefix in _PACKAGES.items():
+        if f"{kind.__module__}.".startswith(f"{package}."):
+            return prefix + kind.__name__
+    return None
+
+
+def title(value: object) -> str:
+    return str(getattr(value, "__qualname__", type(value).__name__))
+
+
+def _is_v2(transform: object) -> bool:
+    return ".v2" in type(transform).__module__
+
+
+def _checked_name(transform: object) -> str:
+    if not (name := foreign_name(transform)):
+        raise Untranslatable(f"the transform {title(transform)} is unknown")
+    members = vars(transform)
+    if any(members.get(each) for each in ("forward", "_forward_hooks", "_forward_pre_hooks")):
+        raise Untranslatable(f"the transform {name} has a hook")
+    return name
+
+
+def _flattened(transform: Any) -> Iterator[Any]:
+    name = foreign_name(transform) and _checked_name(transform)
+    if name == "Compose":
+        for each in transform.transforms:
+            yield from _flattened(each)
+    elif name != "Identity" and transform is not None:
+        yield transform
+
+
+def _plain(value: Any) -> Any:
+    """An enum's text, and a tuple for any sequence."""
+    if hasattr(value, "tolist") or isinstance(value, enum.Enum):
+        value = value.value if isinstance(value, enum.Enum) else value.tolist()
+    return tuple(map(_plain, value)) if isinstance(value, list | tuple) else value
+
+
+def _arguments(transform: Any, on_tensors: bool) -> Arguments:
+    members = vars(transform)
+    arguments = {name: _plain(value) for name, value in members.items() if name[0] != "_"}
+    for idle in ("training", "inplace"):
+        arguments.pop(idle, None)
+    if "_fill" in members:  # v2 reads this one
+        arguments["fill"] = _plain(members["_fill"].get("others"))
+    if len(members.get("_fill", ())) > 1 or isinstance(members.get("fill"), dict):
+        raise Untranslatable(f"{title(transform)} has a fill for each type")
+    if "antialias" in arguments:  # Pillow ignores it, and nearest has no use for it
+        is_smooth = arguments.pop("antialias") or not on_tensors
+        if not is_smooth or (on_tensors and arguments["interpolation"] == "nearest"):
+            raise Untranslatable(f"{title(transform)} resizes a tensor without antialiasing")
+    return arguments
+
+
+def _make(name: str, arguments: Arguments, transform: Any) -> ops.Op:
+    """An argument that the op lacks must have the transform's default."""
+    if (kind := getattr(ops, name, None)) is None:
+        raise Untranslatable(f"there is no op for the transform {foreign_name(transform)}")
+    known, declared = inspect.signature(kind).parameters, inspect.signature(type(transform))
+    for key, value in arguments.items():
+        default = declared.parameters.get(key)
+        if key not in known and (default is None or _plain(default.default) != value):
+            raise Untranslatable(f"{title(transform)} has {key}={value!r}")
+    try:
+        return kind(**{k: v for k, v in arguments.items() if k in known and v is not None})  # type: ignore[no-any-return]
+    except (Error, TypeError, ValueError) as error:
+        raise Untranslatable(
+            f"{title(transform)} has arguments that the op lacks ({error})"
+        ) from None
+
+
+def _auto_augment(transform: Any, arguments: Arguments) -> tuple[str, Arguments]:
+    arguments.pop("policies", None)
+    policies = transform._policies if _is_v2(transform) else transform.policies
+    if policies != transform._get_policies(transform.policy):
+        raise Untranslatable("AutoAugment has policies of its own")
+    return "AutoAugment", arguments
+
+
+def _mixing(transform: Any, arguments: Arguments) -> tuple[str, Arguments]:
+    if title(transform._labels_getter) != "_find_labels_default_heuristic":
+        raise Untranslatable(f"{title(transform)} has a labels_getter")
+    return title(transform), arguments
+
+
+def _timm_crop(transform: Any, arguments: Arguments) -> tuple[str, Arguments]:
+    return "RandomResizedCrop", arguments
+
+
+def _timm_rand_augment(transform: Any, arguments: Arguments) -> tuple[str, Arguments]:
+    timm = sys.modules[type(transform).__module__]
+    names = [each.name for each in transform.ops if foreign_name(each) == "timm.AugmentOp"]
+    increasing = names == timm._RAND_INCREASING_TRANSFORMS
+    is_usual = increasing or names == timm._RAND_TRANSFORMS
+    if (
+        not is_usual
+        or not len(names) == len(transform.ops) == 15
+        or transform.choice_weights is not None
+    ):
+        raise Untranslatable("timm's RandAugment has other changes than its usual ones, or weights")
+    first, *others = (
+        {
+            "magnitude": each.magnitude,
+            "prob": each.prob,
+            "magnitude_std": min(each.magnitude_std, 1000),
+            "magnitude_max": each.magnitude_max or None,
+            "interpolation": _PILLOW_FILTERS.get(_plain(each.kwargs["resample"]), "unknown"),
+            "fill": _plain(each.kwargs["fillcolor"]),
+            "translate_pct": each.hparams.get("translate_pct"),
+        }
+        for each in transform.ops
+    )
+    if any(each != first for each in others):
+        raise Untranslatable("the changes of timm's RandAugment differ in their arguments")
+    return "TimmRandAugment", first | {"num_layers": transform.num_layers, "increasing": increasing}
+
+
+def _timm_erasing(transform: Any, arguments: Arguments) -> tuple[str, Arguments]:
+    return "RandomErasing", arguments
+
+
+# Those whose attributes are not simply the arguments of the op of their name.
+_ADAPTERS: dict[str, Callable[[Any, Arguments], tuple[str, Arguments]]] = {
+    "AutoAugment": _auto_augment,
+    "MixUp": _mixing,
+    "CutMix": _mixing,
+    "timm.RandomResizedCropAndInterpolation": _timm_crop,
+    "timm.RandAugment": _timm_rand_augment,
+    "timm.RandomErasing": _timm_erasing,
+}
+
+
+def _as_op(transform: Any, on_tensors: bool) -> ops.Op:
+    name = _checked_name(transform)
+    arguments = _arguments(transform, on_tensors)
+    if name in ("RandomApply", "RandomChoice"):
+        arguments["transforms"] = [_as_member(each, on_tensors) for each in transform.transforms]
+    elif name in _ADAPTERS:
+        name, arguments = _ADAPTERS[name](transform, arguments)
+    filters = arguments.get("interpolation")
+    if isinstance(filters, tuple):  # timm draws one for each image
+        choices = [_make(name, arguments | {"interpolation": f}, transform) for f in filters]
+        return _make("RandomChoice", {"transforms": choices}, transform)
+    return _make(name, arguments, transform)
+
+
+def _as_member(transform: Any, on_tensors: bool) -> ops.Op:
+    members = [_as_op(each, on_tensors) for each in _flattened(transform)]
+    if len(members) == 1:
+        return members[0]
+    arguments = {"transforms": members or [ops.RandomHorizontalFlip(0)], "p": 1}
+    return _make("RandomApply", arguments, transform)
+
+
+@dataclass
+class Recipe:
+    """Ops on bytes; then (x - mean) / std as `dtype`; then the ops that follow normalising."""
+
+    steps: list[Any] = field(default_factory=list)
+    last_steps: list[Any] = field(default_factory=list)
+    holder: str = "pillow"  # or "tensor", or "image" for a tv_tensors.Image
+    dtype: str | None = None
+    mean: tuple[float, ...] = (0.0,)
+    std: tuple[float, ...] = (1.0,)
+
+    @property
+    def transform_options(self) -> Arguments:
+        options: Arguments = {} if self.holder == "pillow" else {"layout": "chw"}
+        if self.dtype:
+            options["dtype"] = self.dtype
+        if any(self.mean) or self.std != (1.0,):
+            options["mean"], options["std"] = np.broadcast_arrays(self.mean, self.std)
+        return options
+
+    def add(self, transform: Any) -> None:
+        for each in _flattened(transform):
+            name = _checked_name(each)
+            if name in _AFTER_NORMALISING:
+                self._add_last(each)
+            elif self.last_steps and name != "ToPureTensor":
+                raise Untranslatable(f"{name} follows erasing or mixing")
+            elif not self._convert(name, each):
+                self._add_pixel_op(name, each)
+
+    def _convert(self, name: str, transform: Any) -> bool:
+        """Follows a change of the image's type or range, if this is one."""
+        from_pillow = self.holder == "pillow"
+        match name:
+            case "ToTensor" | "PILToTensor" | "timm.MaybeToTensor" | "timm.MaybePILToTensor":
+                self._require(from_pillow or "Maybe" in name or _is_v2(transform), name)
+                if from_pillow:
+                    self.holder = "tensor"
+                if from_pillow and "PIL" not in name:
+                    self._to_float("float32", scale=True)
+            case "ToImage":
+                self.holder = "image"
+            case "ToPureTensor":
+                self.holder = "pillow" if from_pillow else "tensor"
+            case "ToDtype" | "ConvertImageDtype":
+                self._require(not from_pillow, name)
+                dtype = str(transform.dtype).removeprefix("torch.")
+                if dtype != "uint8" or self.dtype:
+                    self._to_float(dtype, getattr(transform, "scale", True))
+            case "Normalize":
+                self._require(self.dtype is not None, name)
+                mean, std = (np.ravel(_plain(each)) for each in (transform.mean, transform.std))
+                if len({len(mean), len(std), len(self.mean), len(self.std)} - {1}) > 1:
+                    raise Untranslatable("Normalize has lists of different lengths")
+                self.mean, self.std = _plain(self.mean + mean * self.std), _plain(self.std * std)
+            case _:
+                return False
+        return True
+
+    def _require(self, fits: bool, name: str) -> None:
+        if not fits:
+            given = (
+                "a Pillow image" if self.holder == "pillow" else f"{self.dtype or 'uint8'} values"
+            )
+            raise Untranslatable(f"{name} is applied to {given}")
+
+    def _to_float(self, dtype: str, scale: bool) -> None:
+        if dtype not in _FLOATS or self.dtype not in (None, "float32", dtype):
+            raise Untranslatable(f"the transform converts {self.dtype or 'uint8'} to {dtype}")
+        if scale and not self.dtype:
+            self.std = (255.0,)
+        self.dtype = dtype
+
+    def _add_pixel_op(self, name: str, transform: Any) -> None:
+        op = _as_op(transform, self.holder != "pillow")
+        self._require(not self.dtype or self._commutes(name, transform), name)
+        self.steps.append(op)
+
+    def _commutes(self, name: str, transform: Any) -> bool:
+        """Whether it does the same before the conversion to floats, to within rounding."""
+        arguments = _arguments(transform, on_tensors=True)
+        if name in _RESIZES:  # bicubic floats overshoot, where bytes are clipped
+            return bool(arguments["interpolation"] in ("bilinear", "nearest-exact"))
+        pads = name == "CenterCrop" or arguments.get("padding") or arguments.get("pad_if_needed")
+        fills = pads and arguments.get("padding_mode", "constant") == "constant"
+        return name in _MOVES and not (fills and (any(self.mean) or np.any(arguments.get("fill"))))
+
+    def _add_last(self, transform: Any) -> None:
+        self.last_steps.append(_as_op(transform, on_tensors=True))
+
+
+def translate(transform: Any) -> Recipe:
+    """What a dataset's transform does to a Pillow image."""
+    recipe = Recipe()
+    recipe.add(transform)
+    return recipe
