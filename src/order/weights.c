@@ -129,7 +129,11 @@ static void drop_classes(pf_weights *self) {
     free(self->codes);
     free(self->classes);
     free(self->slots);
-    *self = (pf_weights){self->members, self->added, self->budget, .sums = self->sums};
+    self->codes = NULL;
+    self->classes = NULL;
+    self->slots = NULL;
+    self->code_bits = 0;
+    self->class_count = self->class_capacity = 0;
 }
 
 void pf_weights_destroy(pf_weights *self) {
@@ -196,7 +200,7 @@ pinfeed_status pf_weights_add(pf_weights *self, double weight, pinfeed_error *er
 }
 
 pinfeed_status pf_weights_sum(pf_weights *self, uint64_t *hash, pinfeed_error *error) {
-    if (!self->sums && !(self->sums = malloc(PF_MAX(count_sums(self), 1) * sizeof *self->sums)))
+    if (!self->sums && !(self->sums = calloc(PF_MAX(count_sums(self), 1), sizeof *self->sums)))
         return PF_NO_MEMORY(error);
     double total = 0;
     uint64_t folded = pf_derive(*hash, self->members * sizeof total), bits;
