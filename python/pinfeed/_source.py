@@ -452,6 +452,12 @@ def _open_paths(listed: Sequence[bytes | Source], options: Mapping[str, Any]) ->
     return opened(in_runs)
 
 
+def _without_folder_labels(files: Source) -> Source:
+    """As in the library, labels that are given take the place of a tar's folders."""
+    has_them = files.format == "tar" and "label" in files.fields
+    return files._make(ignore_tar_folders=True) if has_them else files
+
+
 def _announced(source: Source, earlier: Iterable[Source]) -> Source:
     """Gives the source's warnings, but for those that the earlier sources have given."""
     given = {message for each in earlier for message in each._warnings}
@@ -481,6 +487,8 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
     others = {each for each in listed if isinstance(each, Source)}
     # Only the whole source has every array that may take ops, so the files come first with none.
     parts = _open_paths(listed, {**options, "image_field": ()} if others else options)
+    if any("label" in each.fields and not {"image", "npy"} & each.fields.keys() for each in others):
+        parts = [part if part in others else _without_folder_labels(part) for part in parts]
     files = dict.fromkeys(part for part in parts if part not in others)
     if not others:
         return _announced(parts[0], ()) if warns else parts[0]

@@ -58,6 +58,7 @@ static pinfeed_status read_header(const pf_encoded *file, bool ignore_exif, pf_i
 const pf_image_codec pf_jpeg_codec = {
     .name = "JPEG",
     .extensions = ".jpg.jpeg",
+    .rare_extensions = ".jfif.jpe",
     .package = "libjpeg-turbo (libjpeg-dev)",
     .recognises = recognises,
     .read_header = read_header,

@@ -47,6 +47,16 @@ def test_ordinary_folders_get_none(cli, tmp_path, names):
     assert not warnings_of(cli, folder_of(tmp_path, names))
 
 
+def test_images_with_rare_extensions(cli, tmp_path):
+    folder_of(tmp_path, "a/0.png a/1.gif b/2.JFIF b/3.png")
+    assert "2, such as a/1.gif; --all-images" in the_warning(cli, "data")
+    assert numbers_of(cli.rows("data")["image"]) == [0, 3]
+    assert numbers_of(cli.rows("data", "--all-images")["image"]) == [0, 1, 2, 3]
+    assert cli.rows(folder_of(tmp_path, "a/0.gif b/1.gif", "only"))["label"].tolist() == [0, 1]
+    write_files(tmp_path, {"only/list": "a/0.gif 5\n", "only/ids.csv": "b/1,6\n"})
+    assert cli.rows("only/list", "only/ids.csv")["label"].tolist() == [5, 6]
+
+
 def test_all_images_without_labels(cli, tmp_path):
     found = cli.rows(folder_of(tmp_path, "0.png 1.png more/2.png") + ":image")
     assert set(found) == {"image", "index"} and numbers_of(found["image"]) == [0, 1, 2]

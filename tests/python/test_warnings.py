@@ -1,6 +1,7 @@
-"""A source's warnings reach each front end once."""
+"""A source's warnings reach each front end once, and files take their options in Python."""
 
 import json
+import tarfile
 
 import numpy as np
 import pinfeed
@@ -38,3 +39,19 @@ def test_one_that_later_options_cause(tmp_path):
         pinfeed.open(pinfeed.open(*inputs), flip=True)
         pinfeed.open(*inputs, y=np.zeros(1), flip=True, image_field="mask")
     assert len(caught) == 1
+
+
+def test_given_labels_take_the_place_of_a_tar_s_folders(folder):
+    with tarfile.open(folder / "a.tar", "w") as tar:
+        for name in "bee", "ant":
+            tar.add(folder / name, name)
+    assert pinfeed.open(folder / "a.tar")[:]["label"].tolist() == [1, 0]
+    assert pinfeed.open(folder / "a.tar", label=np.array([7, 8]))[:]["label"].tolist() == [7, 8]
+
+
+def test_a_list_s_options(folder):
+    (folder / "list.csv").write_text("0,5\n")
+    source = pinfeed.open(folder / "list.csv", image_root=folder / "ant", path_column="1")
+    assert source[0]["label"] == 5
+    with pytest.raises(pinfeed.DataError, match="image_root='"):
+        pinfeed.open(folder / "list.csv")

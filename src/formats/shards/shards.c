@@ -185,7 +185,8 @@ static pinfeed_status add_labels(shards *self, const pf_shard_members *members,
     bool is_lone = source->field_count == 1 && kind_of(self, 0) != PF_COLUMN_LABEL &&
                    strcmp(self->fields[0].name, "label") != 0;
     pf_label_origin origin = input->member ? PF_LABELS_UNDOUBTED : PF_LABELS_FROM_TEXT;
-    if (is_lone && !input->member && !input->is_labelled) {
+    if (is_lone && !input->member && !input->is_labelled &&
+        !pinfeed_settings_whole(context->settings, "ignore_tar_folders")) {
         PF_TRY(pf_shard_labels_from_folders(&self->labels, &self->index, members,
                                             &context->warnings, error));
         origin = PF_LABELS_FROM_FOLDERS;
@@ -297,6 +298,8 @@ static pinfeed_status open_shards(const pf_input *inputs, size_t count, pf_open_
 }
 
 static const pinfeed_option schema[] = {
+    PINFEED_OPTION(BOOL, "ignore_tar_folders", .topic = "files",
+                   .help = "take no labels from the folders in a tar"),
     PINFEED_OPTION(CHOICE, "tar_keys", .topic = "files", .choices = "auto|first-dot|last-dot|whole",
                    .default_value = "auto",
                    .help =
