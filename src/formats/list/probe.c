@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum { MAX_LINES_BEFORE_DATA = 100, MAX_WORDS_BEFORE_PATH = 8 };
-enum { FOLDERS_TRIED = 96, LINES_TRIED = 12, FOLDERS_SHOWN = 4 };
+enum { FOLDERS_TRIED = 96, LINES_TRIED = 12, BYTES_TRIED = 16 << 10, FOLDERS_SHOWN = 4 };
 
 typedef struct probe {
     pf_lookup *lookup;
@@ -35,21 +35,37 @@ static pinfeed_status judge_row(const probe *p, pf_csv *trial, pf_likeness *best
     return PINFEED_OK;
 }
 
+static void skip_line(pf_csv *csv) {
+    while (csv->at < csv->end && *csv->at != '\n' && *csv->at != '\r')
+        csv->at++;
+    csv->at += csv->at < csv->end && *csv->at == '\r';
+    csv->at += csv->at < csv->end && *csv->at == '\n';
+    csv->line++;
+}
+
 /* Sets the delimiter that best reveals a path in the next row, if any does. */
 static pinfeed_status try_delimiters(const probe *p, pf_csv *csv, pf_likeness *likeness) {
     static const char delimiters[] = "\t,;|";
     size_t others = sizeof delimiters - 1;
+    pf_csv next = *csv;
+    skip_line(&next);
+    size_t length = (size_t)(next.at - csv->at);
+    bool has_quote = memchr(csv->at, '"', length);
     unsigned best = 0;
     for (size_t i = 0; i <= others + MAX_WORDS_BEFORE_PATH; i++) {
         pf_csv start = *csv;
         start.delimiter = (char)(i < others ? delimiters[i] : ' ');
         start.path_word = i < others ? 0 : i - others;
         start.last_cell = start.path_word + 1;
-        if (csv->is_json && start.delimiter != ',')
+        /* The first stands for all that the row lacks. */
+        bool is_absent = i && !has_quote && !memchr(start.at, start.delimiter, length);
+        if (csv->is_json ? start.delimiter != ',' : is_absent)
             continue;
         pf_csv trial = start;
         pf_likeness like;
         PF_TRY(judge_row(p, &trial, &like));
+        if (start.delimiter == ' ' && p->row->count <= start.path_word)
+            break;
         /* Among equals, prefer a delimiter that the row holds. */
         unsigned score =
             2 * like + !!memchr(start.at, start.delimiter, (size_t)(trial.at - start.at));
@@ -60,14 +76,6 @@ static pinfeed_status try_delimiters(const probe *p, pf_csv *csv, pf_likeness *l
     }
     *likeness = (pf_likeness)(best / 2);
     return PINFEED_OK;
-}
-
-static void skip_line(pf_csv *csv) {
-    while (csv->at < csv->end && *csv->at != '\n' && *csv->at != '\r')
-        csv->at++;
-    csv->at += csv->at < csv->end && *csv->at == '\r';
-    csv->at += csv->at < csv->end && *csv->at == '\n';
-    csv->line++;
 }
 
 /* Moves to the first row within so many lines that is at least as like as `wanted`, if any is. */
@@ -158,6 +166,7 @@ pinfeed_status pf_list_suggest_root(const pf_lookup *lookup, pf_csv csv, pf_csv_
                       .by_id = lookup->by_id,
                       .suffix = lookup->suffix};
     memcpy(near.folder, lookup->folder, sizeof near.folder);
+    csv.end = csv.at + PF_MIN(csv.end - csv.at, BYTES_TRIED);
     /* Elsewhere, each look is a request. */
     bool is_local = !lookup->storage->calls->scheme;
     if (!is_local || search(&(probe){&near, row, error}, &csv, &folders, &found) == PINFEED_OK) {
