@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, is_numeric, is_torch
+from ._arrays import Array, is_instance, is_numeric, is_torch
 from ._tree import is_sequence, like_mapping, like_sequence, map_children
 
 
@@ -37,7 +37,7 @@ def default_collate(samples: Sequence[Any]) -> Any:
     first = samples[0]
     if isinstance(first, str | bytes):
         return samples
-    if isinstance(first, np.ndarray) or is_torch(first):
+    if isinstance(first, np.ndarray) or is_torch(first) or is_instance(first, "jax", "Array"):
         return _stack(samples)
     if isinstance(first, np.generic | int | float):
         if any(sample is None or isinstance(sample, str | bytes) for sample in samples):

@@ -6,10 +6,11 @@ from typing import Any
 import jax
 import numpy as np
 
-from ._arrays import STORAGE, Array, address, as_jax_values, is_instance, on_host
+from ._arrays import STORAGE, Array, address, as_jax_values, is_numeric, on_host
 from ._framework import Buffer, Driver, Event, Plan
 from ._jax_plan import run_on_device
 from ._jax_sharding import RowSharding, row_sharding
+from ._tree import is_container
 
 _ALIGNMENT = 256  # from which JAX takes host memory as it is
 
@@ -94,14 +95,23 @@ class JaxDriver(Driver):
         buffer.array = self._put(values, buffer.dtype_name)
 
     def moves_itself(self, data: Any) -> bool:
-        return is_instance(data, "jax", "Array")
+        """So does a class that only JAX knows as a pytree."""
+        if isinstance(data, jax.Array):
+            return True
+        return data is not None and not is_container(data) and not jax.tree_util.all_leaves([data])
 
     def move(self, buffer: Buffer, data: Any) -> None:
-        self.retype(buffer, data.dtype.name, data.shape)
-        if self.rows.spans_processes and data.is_fully_addressable:
-            buffer.array = self._put(*on_host(data))  # this process's part, like any other array
-        else:
-            buffer.array = jax.device_put(data, self.rows.for_axes(data.ndim))
+        if isinstance(data, jax.Array):
+            self.retype(buffer, data.dtype.name, data.shape)
+        buffer.array = jax.block_until_ready(jax.tree.map(self._move_leaf, data))
+
+    def _move_leaf(self, leaf: Any) -> Any:
+        if isinstance(leaf, jax.Array):
+            if not (self.rows.spans_processes and leaf.is_fully_addressable):
+                return jax.device_put(leaf, self.rows.for_axes(leaf.ndim))
+        elif not is_numeric(leaf):
+            return leaf
+        return self._put(*on_host(leaf))  # this process's part, like any other array
 
     def compile(self, plan: Plan) -> Any:
         # With images of mixed size, nearly every batch would be compiled anew.

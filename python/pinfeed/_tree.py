@@ -49,6 +49,10 @@ def is_sequence(data: object) -> bool:
     return isinstance(data, Sequence) and not isinstance(data, _ATOMS)
 
 
+def is_container(data: object) -> bool:
+    return isinstance(data, Mapping) or is_sequence(data) or dataclasses.is_dataclass(data)
+
+
 def map_children(data: Any, function: Callable[[Any], Any]) -> Any:
     """A container with `function` applied to each of its items. Anything else comes back as is."""
     if isinstance(data, Mapping):
@@ -82,7 +86,7 @@ def closed_objects(data: Any, is_leaf: Callable[[Any], bool]) -> set[str]:
     def visit(node: Any, owner: str | None) -> Any:
         if owner and is_leaf(node):
             names.add(owner)
-        elif isinstance(node, Mapping) or is_sequence(node) or dataclasses.is_dataclass(node):
+        elif is_container(node):
             map_children(node, lambda child: visit(child, owner))
         elif not owner and not hasattr(node, "shape"):
             slots = [getattr(node, name, None) for name in getattr(node, "__slots__", ())]

@@ -26,6 +26,8 @@ class DataLoader(_loader.DataLoader):
         if sharding is not None and device is not None:
             raise ArgumentError("give either sharding or device")
         place = device if sharding is None else sharding
+        if place is None:
+            place = jax.config.jax_default_device
         if place is None or isinstance(place, str):  # a platform, as in jax.devices()
             place = jax.local_devices(backend=place)[0]
         if not is_for_jax(place) or options.pop("output", None) not in (None, "jax"):

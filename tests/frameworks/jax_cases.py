@@ -197,3 +197,25 @@ def test_other_outputs_are_copies():
     assert_array_equal(pinfeed.to_device(IMAGES, ROWS_AND_HEIGHT, output="numpy"), IMAGES)
     got = pinfeed.to_device(LABELS, "host", output="jax")
     assert isinstance(got, jax.Array) and got.tolist() == LABELS.tolist()
+
+
+def test_the_default_device_is_jaxs():
+    with jax.default_device(jax.devices()[2]):
+        assert next(iter(DataLoader(source(), 4)))["x"].devices() == {jax.devices()[2]}
+
+
+def test_samples_may_be_jax_arrays():
+    (batch,) = DataLoader([jnp.full(2, n, jnp.bfloat16) for n in range(4)], 4, sharding=ROWS)
+    assert (batch.dtype, batch[:, 0].tolist()) == (jnp.bfloat16, [0, 1, 2, 3])
+
+
+def test_a_registered_pytree_reaches_the_devices():
+    class Graph:
+        def __init__(self, nodes, name):
+            self.nodes, self.name = nodes, name
+
+    jax.tree_util.register_pytree_node(
+        Graph, lambda graph: ([graph.nodes], graph.name), lambda name, leaves: Graph(*leaves, name)
+    )
+    (graph,) = DataLoader(range(4), 4, collate_fn=lambda n: Graph(np.array(n), "a"), sharding=ROWS)
+    assert (graph.name, graph.nodes.sharding, graph.nodes.tolist()) == ("a", ROWS, [0, 1, 2, 3])
