@@ -1,5 +1,6 @@
 """Pins and uploads nested data."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,11 @@ import numpy as np
 from . import _native
 from ._arrays import Array, as_torch, is_numeric, is_torch, on_host
 from ._device import Device, DeviceLike, Output, by_framework, device_for_output, open_device
+from ._errors import PinfeedWarning
 from ._framework import Driver
 from ._pool import pinned_pool
 from ._tensor import Tensor
-from ._tree import map_children, map_leaves
+from ._tree import closed_objects, map_children, map_leaves
 
 _ANY_SIZE = 1 << 47  # a framework's buffer takes no memory until it is given an array
 
@@ -60,8 +62,9 @@ class Upload:
     def __init__(
         self, device: Device, *, staged: bool, own_methods: bool = True, owned: bool = False
     ) -> None:
-        self._device, self._staged = device, staged
-        self._own_methods, self._owned = own_methods, owned
+        self._device, self._staged, self._owned = device, staged, owned
+        # An object's own pin_memory() asks torch, which raises where it cannot pin.
+        self._own_methods = own_methods and (not device._driver or device._driver.pins)
         self._tensors: list[Tensor] = []
 
     def __call__(self, data: Any) -> Any:
@@ -97,6 +100,20 @@ class Upload:
     def wait(self) -> None:
         for tensor in self._tensors:
             tensor.wait()
+
+
+def _is_host_array(value: Any) -> bool:
+    return is_numeric(value) and getattr(value, "is_cpu", True)
+
+
+def warn_of_arrays_left(batch: Any, device: Device) -> None:
+    for name in () if device.is_host else sorted(closed_objects(batch, _is_host_array)):
+        warnings.warn(
+            f"the arrays inside a {name} stay on the host, and do not reach {device}; "
+            "make it a dataclass, a named tuple or a mapping",
+            PinfeedWarning,
+            stacklevel=1,
+        )
 
 
 def pinning_pays(device: Device) -> bool:

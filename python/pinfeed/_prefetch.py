@@ -13,18 +13,20 @@ from . import _checks
 from ._device import Device, DeviceLike, Output, device_for_output, open_device
 from ._errors import UsageError
 from ._lifetime import SharedIterator
-from ._memory import Upload, convert, pinning_pays
+from ._memory import Upload, convert, pinning_pays, warn_of_arrays_left
 from ._workers import Job, Pipeline, Workers
 
 _END = object()
 
 
-def _upload_next(items: Iterator[Any], device: Device) -> Any:
+def _upload_next(items: Iterator[Any], device: Device, first: bool = False) -> Any:
     if (item := next(items, _END)) is _END:
         return _END
     upload = Upload(device, staged=pinning_pays(device))
     item = upload(item)
     upload.wait()
+    if first:
+        warn_of_arrays_left(item, device)
     return (item,)  # a cancelled job gives None, which an item may be too
 
 
@@ -39,7 +41,8 @@ class _PrefetchIterator(SharedIterator):
         # Held until the thread has ended, so that it is dropped on the consumer's thread.
         self._items: Iterator[Any] | None = items
         self._workers = Workers(1)
-        work = itertools.repeat((None, partial(_upload_next, items, device)))
+        upload = partial(_upload_next, items, device)
+        work = itertools.chain([(None, partial(upload, True))], itertools.repeat((None, upload)))
         self._pipeline = Pipeline(work, self._workers, depth)
 
     def _next(self) -> Any:

@@ -3,7 +3,6 @@
 import copy
 import itertools
 import time
-import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,16 +11,13 @@ from threading import Event
 from typing import Any, Protocol
 
 from . import _native
-from ._arrays import is_numeric
 from ._collate import default_collate, default_convert
 from ._device import Device, Output
 from ._epoch import Epoch
-from ._errors import PinfeedWarning
-from ._memory import Upload, convert, pinning_pays
+from ._memory import Upload, convert, pinning_pays, warn_of_arrays_left
 from ._preprocessor import Transformer
 from ._sampling import Sampling
 from ._state import Place
-from ._tree import closed_objects
 from ._workers import Pipeline, Workers
 
 _END = object()
@@ -168,10 +164,6 @@ class Timings:
         }
 
 
-def _is_host_array(value: Any) -> bool:
-    return is_numeric(value) and getattr(value, "is_cpu", True)
-
-
 class Assembly:
     """Turns samples into a batch on the device. It refers to no iterator, which can thus die."""
 
@@ -220,13 +212,7 @@ class Assembly:
         upload.wait()
         if not self._checked:
             self._checked = True
-            for name in sorted(closed_objects(batch, _is_host_array)):
-                warnings.warn(
-                    f"the arrays inside a {name} stay on the host, and do not reach {self.device}; "
-                    "make it a dataclass, a named tuple or a mapping",
-                    PinfeedWarning,
-                    stacklevel=1,
-                )
+            warn_of_arrays_left(batch, self.device)
         busy = self.timings.busy
         busy["read"] += fetched - start
         busy["transform"] += collated - fetched

@@ -1,16 +1,20 @@
 """Any torch device as a Driver, through calls that every accelerator shares."""
 
 import contextlib
+import gc
 from collections.abc import Iterator
+from types import FunctionType, ModuleType
 from typing import Any
 
 import torch
+from torch.nn.utils.rnn import PackedSequence
 
 from . import _native
 from ._arrays import STORAGE, Array, as_torch, is_torch, on_host
 from ._errors import DeviceError
 from ._framework import Buffer, Driver, Event, Plan
 from ._torch_plan import TorchPlan
+from ._tree import is_container
 
 _STAGED_DTYPES = {getattr(torch, name, None) for name in STORAGE}
 # Leaving a stream's block alone would start the thread's default device too. Older torch must.
@@ -46,6 +50,17 @@ def _side_stream(device: Any) -> Any:
     except Exception:
         return None
     return stream
+
+
+def _tensors_in(data: Any) -> Iterator[Any]:
+    """What the collector can reach through containers and attributes, for any class of batch."""
+    left, seen = [data], set()
+    while left:
+        if is_torch(node := left.pop()):
+            yield from () if node.is_nested else [node]
+        elif id(node) not in seen and not isinstance(node, type | ModuleType | FunctionType):
+            seen.add(id(node))
+            left += gc.get_referents(node)
 
 
 class TorchDriver(Driver):
@@ -108,7 +123,11 @@ class TorchDriver(Driver):
             target.copy_(torch.from_numpy(data), non_blocking=not blocking)
 
     def moves_itself(self, data: Any) -> bool:
-        return is_torch(data) and not (
+        if not is_torch(data):
+            # A PackedSequence keeps some of its tensors on the host.
+            closed = isinstance(data, PackedSequence) or not is_container(data)
+            return closed and callable(getattr(type(data), "to", None))
+        return not (
             type(data) is torch.Tensor
             and data.is_cpu
             and data.layout == torch.strided
@@ -117,9 +136,11 @@ class TorchDriver(Driver):
         )
 
     def move(self, buffer: Buffer, data: Any) -> None:
-        shape = () if data.is_nested else tuple(data.shape)
-        self.retype(buffer, str(data.dtype).removeprefix("torch."), shape)
-        buffer.array = data.to(self._device)
+        if is_torch(data):
+            shape = () if data.is_nested else tuple(data.shape)
+            self.retype(buffer, str(data.dtype).removeprefix("torch."), shape)
+        moved = data.to(self._device)
+        buffer.array = data if moved is None else moved
         if self._stream is not None:
             buffer.event = torch.accelerator.current_stream(self._device).record_event()
 
@@ -151,8 +172,9 @@ class TorchDriver(Driver):
             consumer = torch.accelerator.current_stream(self._device)
             if buffer.event and not buffer.event.query():
                 consumer.wait_event(buffer.event)
-            if array.layout == torch.strided and not array.is_nested:
-                array.record_stream(consumer)
+            for tensor in _tensors_in(array):
+                if tensor.device == self._device and tensor.layout == torch.strided:
+                    tensor.record_stream(consumer)
         return array
 
     def download(self, buffer: Buffer) -> Array:

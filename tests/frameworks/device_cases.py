@@ -11,6 +11,7 @@ import threading
 import device_setup
 import numpy as np
 import pinfeed
+import pinfeed.torch
 import pytest
 import scipy.sparse
 import torch
@@ -313,3 +314,48 @@ kept = batch["x"], pinfeed.to_device(numpy.zeros(9), "late", True)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+class Pair:
+    def __init__(self, samples):
+        self.parts = {"x": torch.stack(samples)}
+
+    def pin_memory(self):
+        self.parts = {"x": self.parts["x"].pin_memory()}
+        return self
+
+
+class MovingPair(Pair):
+    def to(self, device):
+        return MovingPair.holding(self.parts["x"].to(device))
+
+    @classmethod
+    def holding(cls, x):
+        pair = cls.__new__(cls)
+        pair.parts = {"x": x}
+        return pair
+
+
+@pytest.mark.parametrize("pin_memory", [False, True])
+def test_a_batch_of_a_plain_class_moves_itself_or_warns(pin_memory):
+    def first(collate_fn):
+        options = {"collate_fn": collate_fn, "pin_memory": pin_memory, "device": DEVICE}
+        return next(iter(pinfeed.torch.DataLoader([torch.ones(2, 1)] * 3, 3, **options)))
+
+    assert fetched([first(MovingPair).parts["x"]])[0].sum() == 6
+    packed = first(torch.nn.utils.rnn.pack_sequence)
+    assert fetched([packed.data])[0].sum() == 6 and packed.batch_sizes.is_cpu
+    with pytest.warns(pinfeed.PinfeedWarning, match="inside a Pair stay on the host"):
+        first(Pair)
+
+
+@full_only
+def test_a_plain_class_outlives_the_consumers_late_work():
+    pairs = (MovingPair([torch.tensor(label)]) for label in LABELS)
+    with torch.Stream(DEVICE) as consumer:
+        late.late_pause(consumer.stream_id, True)
+        try:
+            copies = [pair.parts["x"].clone() for pair in pinfeed.prefetch(pairs, DEVICE)]
+        finally:
+            late.late_pause(consumer.stream_id, False)
+        assert_array_equal(torch.cat(fetched(copies)), LABELS)
