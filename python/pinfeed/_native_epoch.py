@@ -139,7 +139,8 @@ class NativeEpoch(Epoch):
             self._engine = None
         self._engine = self._engine or self._loader._take_engine(rows)
         # Each run is an epoch of its own to the library, or augmentation would repeat.
-        self._epoch = (self.place.epoch + (run.number << 32)) % (1 << 64)
+        stream = run.number + (self._loader._sampling.share << 16)
+        self._epoch = (self.place.epoch + (stream << 32)) % (1 << 64)
         self._engine.native.set_order(run.indices, run.batch_sizes)
         self._engine.native.seek(self._epoch, position)
         self._engine.native.start()

@@ -16,6 +16,8 @@ from ._settings import Settings
 class Sampling:
     """`settings` has the options for the order, and receives the ranks. The seed is apart."""
 
+    share = 0  # ranks with samplers of their own differ in this, and so in their augmentation
+
     def __init__(
         self,
         dataset: Any,

@@ -1,12 +1,13 @@
 """A loader's place in its job, and that place as a dictionary."""
 
+import warnings
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from . import _native
-from ._errors import DataError
+from ._errors import DataError, PinfeedWarning
 
 # The members of the library's state, in its order.
 NATIVE_KEYS = (
@@ -30,6 +31,7 @@ class Place:
     order_checksum: Callable[[int], int] | None = None
     generator: str | None = None  # a torch.Generator's state at the start of the epoch
     worker_seed: int = 0
+    may_differ: bool = False  # another order is then a warning, and no error
 
     def finish_epoch(self) -> None:
         self.epoch, self.position = self.epoch + 1, 0
@@ -37,6 +39,13 @@ class Place:
 
     def verify_order(self, checksum: int) -> None:
         if self.position and self.order_checksum and self.order_checksum(self.position) != checksum:
+            if self.may_differ:
+                message = (
+                    "the sampler's order is not the checkpoint's, so the rest of this epoch may "
+                    "lose and repeat samples; shuffle=True and weights= resume exactly"
+                )
+                warnings.warn(message, PinfeedWarning, stacklevel=1)
+                return
             raise DataError(
                 f"the first {self.position} samples are not those of the saved run, so resuming "
                 "would lose and repeat samples; restore the dataset, and the sampler's seed and "

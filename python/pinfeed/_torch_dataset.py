@@ -9,7 +9,7 @@ from typing import Any
 
 from torch.utils import data
 
-from . import _native, _order
+from . import _native, _order, _torch_callers
 from ._device import DeviceLike
 from ._errors import ArgumentError, UnsupportedError
 from ._loader import DataLoader
@@ -40,6 +40,10 @@ def _wrapped_by_lightning(sampler: Any) -> Any:
     """The sampler that Lightning's DistributedSampler deals to the ranks, if this is one."""
     is_distributed = isinstance(sampler, data.DistributedSampler)
     return getattr(sampler.dataset, "_sampler", None) if is_distributed else None
+
+
+def _is_plain_distributed(sampler: Any) -> bool:
+    return getattr(type(sampler), "__iter__", None) is data.DistributedSampler.__iter__
 
 
 def _steps(order: _native.Order, epoch: int) -> Iterator[Sequence[int]]:
@@ -118,6 +122,7 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
         self._options = _without(self._options, _FOR_OPENING)
         self._sampler_epoch = self._gathers = self._gather_epoch = 0
         self._run: Run | None = None
+        self._in_wrapper = self._epoch_begun = False
 
     @property
     def _keeps_batches(self) -> bool:
@@ -135,7 +140,7 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
             if own is inner:
                 own.dataset._refuse_second_dealing()
             return _without(options, _SAMPLING | _RANKS | {"last_batch"})  # all applied by `own`
-        elif type(sampler) is data.DistributedSampler or (inner is not None and outer is sampler):
+        elif _is_plain_distributed(sampler) or (inner is not None and outer is sampler):
             drops = options["drop_last"] or options.get("last_batch") == "drop"
             options["sampler"] = _AllRanks(sampler, padded=drops)
         else:
@@ -144,7 +149,10 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
 
     @cached_property
     def loader(self) -> DataLoader:
-        return DataLoader(self.source, **self._options)
+        loader = DataLoader(self.source, **self._options)
+        if self._options.get("world_size") is None:
+            loader._sampling.share = getattr(self._outer_sampler, "rank", None) or 0
+        return loader
 
     @cached_property
     def _lookahead(self) -> Lookahead:
@@ -185,7 +193,7 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
         """Programs tell the sampler its epoch, and not the loader."""
         epoch = getattr(self._outer_sampler, "epoch", self._sampler_epoch)
         if isinstance(epoch, int) and epoch != self._sampler_epoch:
-            self.set_epoch(epoch)
+            self._move_to(epoch)
         return self.loader.epoch
 
     @property
@@ -193,7 +201,26 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
         return getattr(self._options["batch_sampler"], "sampler", self.sampler)
 
     def set_epoch(self, epoch: int) -> None:
+        if _torch_callers.counts_its_own_loops():
+            # Its count misses earlier runs, loops left early, and those of skip_first_batches().
+            epoch, self._in_wrapper = max(epoch, self.loader.epoch + self._epoch_begun), True
+        self._move_to(epoch)
+
+    def begin_order(self) -> int:
+        """The epoch whose order is about to be read from a sampler."""
+        if _torch_callers.deals_batches():
+            self._refuse_second_dealing()
+        epoch = self.current_epoch()
+        self._epoch_begun = self._in_wrapper
+        return epoch
+
+    def end_order(self, epoch: int) -> None:
+        if self._epoch_begun and self._options["sampler"] is None:
+            self._move_to(epoch + 1)
+
+    def _move_to(self, epoch: int) -> None:
         self.loader.set_epoch(epoch)
+        self._epoch_begun = False
         self._gather_epoch, self._gathers = epoch, 0
         if isinstance(self._options["sampler"], _AllRanks):
             self.sampler.set_epoch(epoch)
@@ -205,6 +232,8 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self.loader.load_state_dict(state)
+        self.loader._place.may_differ = _torch_callers.resumes_unasked()
+        self._epoch_begun = False
         if "_lookahead" in vars(self):
             del self._lookahead  # the seed may be another now
 
@@ -221,7 +250,7 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
         if self._is_dealt:
             self._refuse_generator()
         self.current_epoch()
-        self._run = None
+        self._run, self._in_wrapper, self._epoch_begun = None, False, False
         keeps_last = not self.loader.drop_last and self._options.get("last_batch") != "pad"
         if self._is_dealt and self.sampler is None and keeps_last:
             rows, samples = self._options["batch_size"], self.total_dataset_length
@@ -258,7 +287,7 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
             seed=self.loader.seed, batch_size=1 << 12, last_batch=None, device="host"
         )
         order = _native.Order(len(self), settings.native())
-        return chain.from_iterable(_steps(order, self.loader.epoch))
+        return chain.from_iterable(_steps(order, self.begin_order()))
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         return self.__getitems__([range(len(self))[operator.index(index)]])[0]  # type: ignore[no-any-return]
@@ -277,7 +306,8 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
 
     def _redeem(self, ticket: Ticket) -> Mapping[str, Any]:
         if ticket.run is not self._run:
-            self.set_epoch(ticket.run.epoch + 1)  # for a loop that never sets it
+            if not self._in_wrapper:
+                self._move_to(ticket.run.epoch + 1)  # for a loop that never sets it
             self._run, self._gather_epoch = ticket.run, ticket.run.epoch
         batch = self._lookahead.take(ticket)
         if self._lookahead.processes > 1 or ticket.rows < ticket.run.batch_size:

@@ -56,7 +56,8 @@ class Ticket(list[int]):
 
 class Epochs(Protocol):
     def set_epoch(self, epoch: int) -> None: ...
-    def current_epoch(self) -> int: ...
+    def begin_order(self) -> int: ...
+    def end_order(self, epoch: int) -> None: ...
 
 
 class TicketSampler(data.BatchSampler):  # type: ignore[misc]
@@ -73,16 +74,18 @@ class TicketSampler(data.BatchSampler):  # type: ignore[misc]
             self._epochs.set_epoch(epoch)
 
     def __iter__(self) -> Iterator[Ticket]:
-        epoch = 0 if self._epochs is None else self._epochs.current_epoch()
+        epoch = 0 if self._epochs is None else self._epochs.begin_order()
         rows, order = self.batch_size, iter(self.sampler)
         for number in itertools.count():
             samples = np.fromiter(itertools.islice(order, -(-RUN_SAMPLES // rows) * rows), np.int64)
             if self.drop_last:
                 samples = samples[: len(samples) // rows * rows]
             if not samples.size:
-                return
+                break
             run = Run(epoch, number, samples, rows)
             yield from (Ticket(run, start, rows) for start in range(0, len(samples), rows))
+        if self._epochs is not None:
+            self._epochs.end_order(epoch)
 
 
 class Lookahead:

@@ -1,11 +1,12 @@
 """An epoch without its padding row, which a trainer would count in its metrics."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
 from . import _state
-from ._errors import DataError, FileError
+from ._errors import DataError, FileError, PinfeedWarning
 from ._loader import DataLoader
 from ._order import Ranks
 
@@ -42,6 +43,13 @@ class UnpaddedEpoch(Iterator[Mapping[str, Any]]):
         batch = next(self._batches)
         if self._rank < self._left < self._step or self._is_empty_step(self._left - self._step):
             return {name: value[:-1] for name, value in batch.items()}
+        if self._left <= self._rank and "index" not in batch:
+            warnings.warn(
+                "this rank has no sample left for the last step, so it repeats one, which metrics "
+                "will count; pass a batch_size above 1, or index_field=True, which marks it as -1",
+                PinfeedWarning,
+                stacklevel=1,
+            )
         return batch
 
     def _is_empty_step(self, left: int) -> bool:

@@ -36,6 +36,7 @@ package_files = [
   '_source.py',
   '_state.py',
   '_tensor.py',
+  '_torch_callers.py',
   '_torch_dataset.py',
   '_torch_device.py',
   '_torch_lookahead.py',

@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import torch
 from torch.utils import data
 
 from . import _checks, _source
@@ -65,6 +66,7 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
             "prefetch_factor": prefetch_factor,
             "persistent_workers": persistent_workers,
         }
+        device = torch.device(device) if isinstance(device, int) else device
         self.device, self.channels_last = device, _checks.flag("channels_last", channels_last)
         # Lightning takes the argument from here, and everyone else gets the property.
         self.__dict__["native"] = wish = None if native is None else _checks.flag("native", native)
@@ -121,7 +123,8 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         else:
             super().__init__(served, batch_sampler=batch_sampler, collate_fn=collate_fn)
         for name in _NATIVE_METHODS:
-            setattr(self, name, getattr(served, name))
+            if not hasattr(type(self), name):  # a subclass's own comes first
+                setattr(self, name, getattr(served, name))
 
     @property
     def native(self) -> bool:
@@ -142,7 +145,13 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         # Persistent workers have one iterator, so an earlier epoch's thread must stop drawing.
         for earlier in _uploading.get(self, ()) if self.persistent_workers else ():
             earlier.close()
-        epoch = _Epoch(self, prefetch(super().__iter__(), self.device, output="torch").__iter__)
+        # The upload pins for itself, and torch's pinning raises on a device that has none.
+        pin_memory, self.pin_memory = self.pin_memory, False  # type: ignore[has-type]
+        try:
+            batches = super().__iter__()
+        finally:
+            self.pin_memory = pin_memory
+        epoch = _Epoch(self, prefetch(batches, self.device, output="torch").__iter__)
         _uploading[self] = weakref.WeakSet([epoch])
         return epoch
 

@@ -247,3 +247,37 @@ def test_a_share_of_a_share_is_refused():
     loader = DataLoader(source(50), 4, rank=0, world_size=2)
     with pytest.raises(pinfeed.ArgumentError, match="leave out rank"):
         list(rebuilt(loader, list(loader.batch_sampler)[::2]))
+
+
+def test_a_step_that_is_only_padding_warns_unless_it_is_marked():
+    with pytest.warns(pinfeed.PinfeedWarning, match="no sample left"):
+        assert flat(DataLoader(source(3), rank=1, world_size=2)) == [1, 0]
+    marked = DataLoader(source(3), rank=1, world_size=2, index_field=True)
+    assert [batch["index"].item() for batch in marked] == [1, -1]
+
+
+def test_ranks_with_samplers_of_their_own_draw_different_crops():
+    class Share(list):
+        world_size = 2
+
+    def crops(rank):
+        sampler = Share([0] * 8)
+        sampler.rank = rank
+        return contents(DataLoader(source(8), 4, sampler=sampler, **CROP))
+
+    assert crops(0) != crops(1) == crops(1)
+
+
+def test_a_subclass_keeps_its_own_methods():
+    class Mine(DataLoader):
+        def state_dict(self):
+            return {"inner": self.dataset.state_dict()}
+
+    assert Mine(source(4)).state_dict()["inner"]["epoch"] == 0
+
+
+def test_a_number_is_a_device_of_torchs(monkeypatch):
+    monkeypatch.setattr(torch, "device", lambda number: f"meta:{number}")
+    loader = DataLoader(range(4), device=0)
+    monkeypatch.undo()
+    assert next(iter(loader)).is_meta

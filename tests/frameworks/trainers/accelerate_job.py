@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pytest
 import torch
 from accelerate import Accelerator, skip_first_batches
 from accelerate.data_loader import prepare_data_loader
@@ -22,6 +23,20 @@ for done in (4, 6, 7):
         prepared.set_epoch(epoch)
         rest += map(record, skip_first_batches(prepared, done - 4) if epoch == 1 else prepared)
     assert rest == unbroken[done:], done
+
+# Accelerate's own count of loops misses those that skip, and those that are left early.
+prepared = accelerator.prepare(loader(shuffle=True))
+assert [*map(record, skip_first_batches(prepared, 1)), *map(record, prepared)] == unbroken[1:8]
+prepared = accelerator.prepare(loader(shuffle=True))
+assert [record(next(iter(prepared))) for _ in range(3)] == unbroken[::4]
+
+saved, resumed = loader(shuffle=True), loader(shuffle=True)
+list(accelerator.prepare(saved))
+resumed.load_state_dict(saved.state_dict())
+assert list(map(record, accelerator.prepare(resumed))) == unbroken[4:8]
+
+with pytest.raises(ValueError, match="leave out rank"):  # each process would get one batch
+    list(accelerator.prepare(loader(10, rank="auto")))
 
 for chosen in (range(SAMPLES), range(3, 22), range(16)):
     for options in ({}, {"split_batches": True}, {"dispatch_batches": True}):

@@ -1,4 +1,5 @@
 import lightning as pl
+import pytest
 import torch
 from common import SAMPLES, STEPS, check_epochs, loader, numbers, of_both, record
 from lightning.pytorch.callbacks import ModelCheckpoint
@@ -86,12 +87,31 @@ def check_torchs_own_parts():
     check_epochs(unbroken, 3, repeats=1)
     assert fit(sampled(), "sampled/step=5.ckpt") == unbroken[5:]
     assert fit(sampled(), "sampled/epoch=0.ckpt") == unbroken[4:]
+    drawn = loader(sampler=torch.utils.data.SubsetRandomSampler(range(SAMPLES)))
+    fit(drawn, callbacks=savers("drawn"), max_epochs=1)
+    with pytest.warns(UserWarning, match="not the checkpoint's"):
+        assert len(fit(drawn, "drawn/step=2.ckpt", max_epochs=1)) == STEPS - 2
     samples = [{"x": torch.zeros(2, 2, 1), "y": number} for number in range(SAMPLES)]
     check_epochs(fit(DataLoader(samples, 4, shuffle=True, device="cpu")), 3, repeats=1)
+
+
+def check_fabric():
+    fabric = pl.Fabric(accelerator="cpu", devices=2, strategy="ddp")
+    fabric.launch()
+    first, resumed = (fabric.setup_dataloaders(loader(shuffle=True)) for _ in range(2))
+    steps = []
+    for batch in (batch for _ in range(3) for batch in first):
+        steps.append(record(batch))
+        if len(steps) == 6:
+            fabric.save("fabric.ckpt", {"loader": first})
+    check_epochs(steps, 3)
+    fabric.load("fabric.ckpt", {"loader": resumed})
+    assert [record(batch) for _ in range(2) for batch in resumed] == steps[6:]
 
 
 check_sharing_and_resuming()
 check_metrics()
 if torch.distributed.is_torchelastic_launched():  # these do not depend on the launcher
     check_torchs_own_parts()
+    check_fabric()
 print("checked")
