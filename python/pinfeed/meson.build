@@ -41,6 +41,7 @@ package_files = [
   '_torch_device.py',
   '_torch_lookahead.py',
   '_torch_plan.py',
+  '_torch_python.py',
   '_torch_sources.py',
   '_torch_stand_in.py',
   '_torch_unpadded.py',

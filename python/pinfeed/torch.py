@@ -18,6 +18,7 @@ from ._lifetime import SharedIterator
 from ._prefetch import prefetch
 from ._torch_dataset import EpochSampler, NativeDataset, whole_batch
 from ._torch_lookahead import TicketSampler
+from ._torch_python import with_options
 from ._torch_stand_in import StandIn, to_channels_last
 
 __all__ = ["DataLoader"]
@@ -75,18 +76,15 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         is_batched = batch_size is not None or batch_sampler is not None
         self._reads_source = is_source and is_batched and wish is not False
         if not self._reads_source:
-            if options or _source.is_path(dataset):
-                raise ArgumentError(
-                    f"{min(options, default='a path')} is for native data, which needs a path or a "
-                    "source from pinfeed.open, and a batch_size"
-                )
+            if _source.is_path(dataset):
+                raise ArgumentError("a path needs a batch_size, and cannot have native=False")
+            given = {"dataset": dataset, "batch_size": batch_size, "shuffle": shuffle}
+            given |= {"sampler": sampler, "batch_sampler": batch_sampler, "drop_last": drop_last}
+            given |= {"collate_fn": collate_fn, "generator": generator}
             super().__init__(
-                *(dataset, batch_size, shuffle, sampler, batch_sampler),
-                collate_fn=collate_fn,
-                drop_last=drop_last,
+                **with_options(given, options),
                 worker_init_fn=worker_init_fn,
                 multiprocessing_context=multiprocessing_context,
-                generator=generator,
                 **threads,
                 **for_torch,
             )

@@ -90,8 +90,8 @@ def test_uploading_a_python_dataset_keeps_each_epoch_whole(options, monkeypatch)
 
 
 def test_native_options_on_a_python_dataset_are_refused():
-    with pytest.raises(pinfeed.ArgumentError, match="mean is for native data"):
-        DataLoader(Draws(), 4, mean=1)
+    with pytest.raises(pinfeed.ArgumentError, match="augment needs a path"):
+        DataLoader(Draws(), 4, **CROP)
     with pytest.raises(pinfeed.ArgumentError, match="leave out output"):
         DataLoader(source(4), 4, output="numpy")
 
@@ -281,3 +281,31 @@ def test_a_number_is_a_device_of_torchs(monkeypatch):
     loader = DataLoader(range(4), device=0)
     monkeypatch.undo()
     assert next(iter(loader)).is_meta
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"shuffle": True, "seed": 3, "mean": 9, "layout": "chw", "dtype": "bfloat16"},
+        {"shuffle": True, "rank": 1, "world_size": 2, "num_workers": 1, "std": 2},
+        {"split": "train", "last_batch": "pad"},
+        {"weights": range(25), "drop_last": True},
+        {"sampler": range(3, 14), "rank": 0, "world_size": 2},
+    ],
+)
+def test_a_python_dataset_takes_the_librarys_options(options):
+    samples = source(25).__getitems__(range(25))
+    ours = DataLoader(samples, 4, **options)
+    plain = pinfeed.DataLoader(samples, 4, output="torch", **options)
+    assert not ours.native and len(ours) == len(plain)
+    for loader in (ours, rebuilt(ours)):
+        assert contents(loader) == contents(plain)
+    assert len(ours.sampler) == len(flat(ours))
+
+
+@pytest.mark.parametrize("num_workers", [0, 2])
+def test_a_plain_iterable_gives_each_sample_once(num_workers):
+    samples = ({"y": number} for number in range(11))
+    assert sorted(flat(DataLoader(samples, 2, num_workers=num_workers))) == list(range(11))
+    with pytest.raises(pinfeed.ArgumentError, match="iterable dataset"):
+        DataLoader(iter(()), rank="auto")

@@ -93,6 +93,8 @@ def check_torchs_own_parts():
         assert len(fit(drawn, "drawn/step=2.ckpt", max_epochs=1)) == STEPS - 2
     samples = [{"x": torch.zeros(2, 2, 1), "y": number} for number in range(SAMPLES)]
     check_epochs(fit(DataLoader(samples, 4, shuffle=True, device="cpu")), 3, repeats=1)
+    for options in ({"seed": 1}, {"rank": "auto"}):
+        check_epochs(fit(DataLoader(samples, 4, shuffle=True, std=2, **options)), 3, repeats=1)
 
 
 def check_fabric():
