@@ -1,5 +1,6 @@
 """A started loader of the C library."""
 
+import contextlib
 import itertools
 import sys
 import threading
@@ -11,8 +12,9 @@ from . import _native
 from ._arrays import Array
 from ._batch import Batch
 from ._device import Device, DeviceLike, device_string, from_native, open_device
-from ._errors import printable, warn
+from ._errors import ArgumentError, printable, warn
 from ._lifetime import Running
+from ._order import job_ranks
 from ._settings import Settings
 
 _NOTICE_INFO = 0
@@ -78,6 +80,8 @@ def _first_draw() -> int:
     processes = sys.modules.get("multiprocessing")
     if processes and processes.parent_process():
         return zlib.crc32(processes.current_process().name.encode()) << 30
+    with contextlib.suppress(ArgumentError):
+        return job_ranks().rank << 40
     return 0
 
 

@@ -309,3 +309,12 @@ def test_a_plain_iterable_gives_each_sample_once(num_workers):
     assert sorted(flat(DataLoader(samples, 2, num_workers=num_workers))) == list(range(11))
     with pytest.raises(pinfeed.ArgumentError, match="iterable dataset"):
         DataLoader(iter(()), rank="auto")
+
+
+def test_a_source_under_torchs_own_loader_draws_other_crops_on_each_rank(monkeypatch):
+    def crops(rank):
+        monkeypatch.setenv("WORLD_SIZE", "2")
+        monkeypatch.setenv("RANK", str(rank))
+        return contents(data.DataLoader(pinfeed.open(source(8), **CROP), 4))
+
+    assert crops(0) != crops(1)
