@@ -126,7 +126,8 @@ class TorchDriver(Driver):
         if not is_torch(data):
             # A PackedSequence keeps some of its tensors on the host.
             closed = isinstance(data, PackedSequence) or not is_container(data)
-            return closed and callable(getattr(type(data), "to", None))
+            has_to = closed and callable(getattr(type(data), "to", None))
+            return has_to and next(_tensors_in(data), None) is not None  # it may convert units
         return not (
             type(data) is torch.Tensor
             and data.is_cpu

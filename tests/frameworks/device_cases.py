@@ -349,6 +349,14 @@ def test_a_batch_of_a_plain_class_moves_itself_or_warns(pin_memory):
         first(Pair)
 
 
+def test_an_array_whose_to_converts_units_is_uploaded_as_any_other():
+    class Quantity(np.ndarray):
+        def to(self, unit):
+            raise TypeError(f"{unit} is no unit")
+
+    assert_array_equal(fetched([pinfeed.to_device(LABELS.view(Quantity), DEVICE)])[0], LABELS)
+
+
 @full_only
 def test_a_plain_class_outlives_the_consumers_late_work():
     pairs = (MovingPair([torch.tensor(label)]) for label in LABELS)
