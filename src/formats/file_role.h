@@ -35,7 +35,7 @@ typedef struct pf_tally {
 
 /* The warning for a folder or a tar, with its path, and a tally's count and example. */
 #define PF_RARE_IMAGES_LEFT_OUT                                                                    \
-    "%s: images with rare extensions are left out, as in torchvision: %zu, such as %s; "            \
+    "%s: images with rare extensions are left out, as in torchvision: %zu, such as %s; "           \
     "`all_images` reads them too"
 
 /* `folder` is empty, or has no slash at its end. */

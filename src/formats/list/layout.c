@@ -28,7 +28,7 @@ typedef struct study {
 typedef struct word_counts {
     size_t least, most;
     bool all_numbers;
-    bool number_on_each_row;
+    bool has_numbers;
     bool names_files;
 } word_counts;
 
@@ -139,12 +139,12 @@ static void count_row(const pf_csv_row *row, size_t first, word_counts *counts) 
     counts->least = PF_MIN(counts->least, count);
     counts->most = PF_MAX(counts->most, count);
     counts->all_numbers &= numbers == count;
-    counts->number_on_each_row &= numbers > 0;
+    counts->has_numbers |= numbers > 0;
 }
 
 /* It stops at a row that it cannot read, which reading the list will name. */
 static pinfeed_status count_words(study *s, pf_csv csv, word_counts *counts) {
-    *counts = (word_counts){.least = SIZE_MAX, .all_numbers = true, .number_on_each_row = true};
+    *counts = (word_counts){.least = SIZE_MAX, .all_numbers = true};
     csv.last_cell = SIZE_MAX;
     pinfeed_error cause;
     pinfeed_status status;
@@ -185,8 +185,8 @@ static pinfeed_status study_spaces(study *s, pf_csv before, pf_csv *csv) {
     bool asks_for_rest =
         !s->member || !strcmp(s->member, s->own_member) || !strcasecmp(s->member, title);
     bool has_more_titles = !pf_csv_is_comment(header) && strchr(title, ' ');
-    if (asks_for_rest && !has_more_titles && counts.least < counts.most &&
-        !counts.number_on_each_row && !counts.names_files)
+    if (asks_for_rest && !has_more_titles && counts.least < counts.most && !counts.has_numbers &&
+        !counts.names_files)
         return pf_warn(
             &s->context->warnings, s->error,
             "%s: up to %zu words follow a path, and are taken as one class name; if that is right, "
@@ -343,9 +343,11 @@ static bool names_files(const study *s, size_t column) {
     const char *cell = pf_csv_cell(s->row, column),
                *title = pf_csv_cell(&s->layout->header, column);
     const pf_lookup *lookup = &s->layout->lookup;
+    bool is_so_named =
+        strcasestr(title, "mask") || strcasestr(title, "path") || strcasestr(title, "file");
     return pf_looks_like_file(cell) ||
-           (strchr(cell, '/') && (strcasestr(title, "mask") || strcasestr(title, "path") ||
-                                  pf_lookup_is_file(lookup, lookup->folder, cell)));
+           (is_so_named && !is_number(cell) && strpbrk(cell, "/0123456789")) ||
+           (strchr(cell, '/') && pf_lookup_is_file(lookup, lookup->folder, cell));
 }
 
 /* Tells of the columns that were passed over: one that names files, and one that is no label. */
