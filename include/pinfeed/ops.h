@@ -33,6 +33,39 @@ PINFEED_API pinfeed_status pinfeed_source_augment(pinfeed_source *source,
 /* Whether any field's rows are images that the source decodes as it reads them. */
 PINFEED_API bool pinfeed_source_decodes_images(const pinfeed_source *source);
 
+/* An image in C order, with no gaps. The library makes it, so members may be appended. */
+typedef struct pinfeed_pixels {
+    void *data;
+    pinfeed_dtype dtype;
+    uint32_t height;
+    uint32_t width;
+    uint32_t channels;
+} pinfeed_pixels;
+
+/* An op that a program provides. It runs on the host, and keeps the image's size and type. Masks
+ * and boxes do not follow it, so it should not move pixels where there are any. */
+typedef struct pinfeed_op {
+    uint32_t struct_size;
+    uint32_t config_bytes;
+    const char *name; /* of small letters, digits and hyphens; it also names the random stream */
+    const char *help;
+    const pinfeed_option *options; /* its arguments */
+    size_t option_count;
+    void *user;
+    /* Optional. Copies one use's checked arguments into `config_bytes` zeroed bytes. */
+    void (*configure)(void *config, const pinfeed_settings *arguments);
+    /* Changes the pixels in place, on several workers at once. `random_key` depends only on the
+     * seed, the epoch, the sample's position and this use of the op: draw from nothing else, and a
+     * resumed run repeats exactly. To fail, write a message and return a negative status. */
+    pinfeed_status (*run)(void *user, const void *config, uint64_t random_key,
+                          const pinfeed_pixels *image, pinfeed_error *error);
+} pinfeed_op;
+
+#define PINFEED_OP(...) PINFEED_SIZED(pinfeed_op, __VA_ARGS__)
+
+/* Safe on any thread. The struct is copied; what it points to must last as long as the process. */
+PINFEED_API pinfeed_status pinfeed_op_register(const pinfeed_op *op, pinfeed_error *error);
+
 PINFEED_END_DECLS
 
 #endif

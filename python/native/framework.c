@@ -81,18 +81,14 @@ static void as_truth(PyObject *result, void *out) {
     Py_DECREF(result);
 }
 
-/* Calls a method, on any thread. `format` is Py_BuildValue()'s, for a tuple. */
-static pinfeed_status call(void *object, const char *name, result_reader *read, void *out,
-                           pinfeed_error *error, const char *format, ...) {
+static pinfeed_status call_with(void *object, const char *name, result_reader *read, void *out,
+                                pinfeed_error *error, const char *format, va_list values) {
     entry saved;
     if (!enter(&saved)) {
         *error = (pinfeed_error){PINFEED_ERROR_USAGE, "Python is exiting"};
         return error->status;
     }
-    va_list values;
-    va_start(values, format);
     PyObject *arguments = Py_VaBuildValue(format, values);
-    va_end(values);
     PyObject *method = arguments ? PyObject_GetAttrString(object, name) : NULL;
     PyObject *result = method ? call_through_interrupts(method, arguments) : NULL;
     if (result)
@@ -101,6 +97,24 @@ static pinfeed_status call(void *object, const char *name, result_reader *read, 
     Py_XDECREF(method);
     Py_XDECREF(arguments);
     leave(&saved);
+    return status;
+}
+
+/* Calls a method, on any thread. `format` is Py_BuildValue()'s, for a tuple. */
+static pinfeed_status call(void *object, const char *name, result_reader *read, void *out,
+                           pinfeed_error *error, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    pinfeed_status status = call_with(object, name, read, out, error, format, values);
+    va_end(values);
+    return status;
+}
+
+pinfeed_status pf_call_python(PyObject *function, pinfeed_error *error, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    pinfeed_status status = call_with(function, "__call__", as_truth, NULL, error, format, values);
+    va_end(values);
     return status;
 }
 

@@ -67,7 +67,8 @@ extern PyTypeObject pf_device_type, pf_pinned_type, pf_inherited_type, pf_buffer
     pf_event_type, pf_view_type, pf_settings_type, pf_source_type, pf_loader_type, pf_order_type,
     pf_batch_type, pf_hold_type;
 extern PyMethodDef pf_device_functions[], pf_source_functions[], pf_state_functions[],
-    pf_export_functions[], pf_error_functions[], pf_settings_functions[], pf_framework_functions[];
+    pf_export_functions[], pf_error_functions[], pf_settings_functions[], pf_framework_functions[],
+    pf_step_functions[];
 
 /* Call it once, before the first object is made. False when out of memory. */
 bool pf_count_forks(void);
@@ -108,6 +109,9 @@ bool pf_is_framework(const pinfeed_device *device);
 /* Whether the library is calling a framework on this thread, where the garbage collector may run.
  */
 bool pf_in_framework_call(void);
+/* For the library's threads; it counts as such a call. `format` is Py_BuildValue()'s, for a tuple.
+ */
+pinfeed_status pf_call_python(PyObject *function, pinfeed_error *error, const char *format, ...);
 /* Ends a handle without the GIL. Inside a call to a framework, that could wait for the very thread
  * or lock that made the call, so the main thread does it later; `kept` lives until then. */
 void pf_end_safely(void (*end)(void *handle), void *handle, PyObject *kept);

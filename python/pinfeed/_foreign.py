@@ -15,6 +15,7 @@ import numpy as np
 
 from . import ops
 from ._errors import Error, UnsupportedError
+from ._step import title
 
 _PACKAGES = {"torchvision.transforms": "", "timm.data": "timm."}
 _FLOATS = ("float32", "float16", "bfloat16")
@@ -39,10 +40,6 @@ def foreign_name(transform: object) -> str | None:
     return None
 
 
-def title(value: object) -> str:
-    return str(getattr(value, "__qualname__", type(value).__name__))
-
-
 def _is_v2(transform: object) -> bool:
     return ".v2" in type(transform).__module__
 
@@ -56,11 +53,11 @@ def _checked_name(transform: object) -> str:
     return name
 
 
-def _flattened(transform: Any) -> Iterator[Any]:
+def flattened(transform: Any) -> Iterator[Any]:
     name = foreign_name(transform) and _checked_name(transform)
     if name == "Compose":
         for each in transform.transforms:
-            yield from _flattened(each)
+            yield from flattened(each)
     elif name != "Identity" and transform is not None:
         yield transform
 
@@ -181,7 +178,7 @@ def _as_op(transform: Any, on_tensors: bool) -> ops.Op:
 
 
 def _as_member(transform: Any, on_tensors: bool) -> ops.Op:
-    members = [_as_op(each, on_tensors) for each in _flattened(transform)]
+    members = [_as_op(each, on_tensors) for each in flattened(transform)]
     if len(members) == 1:
         return members[0]
     arguments = {"transforms": members or [ops.RandomHorizontalFlip(0)], "p": 1}
@@ -198,6 +195,7 @@ class Recipe:
     dtype: str | None = None
     mean: tuple[float, ...] = (0.0,)
     std: tuple[float, ...] = (1.0,)
+    for_dataset: bool = True  # else the image is an array, which passes for a tensor too
 
     @property
     def transform_options(self) -> Arguments:
@@ -209,7 +207,7 @@ class Recipe:
         return options
 
     def add(self, transform: Any) -> None:
-        for each in _flattened(transform):
+        for each in flattened(transform):
             name = _checked_name(each)
             if name in _AFTER_NORMALISING:
                 self._add_last(each)
@@ -233,7 +231,8 @@ class Recipe:
             case "ToPureTensor":
                 self.holder = "pillow" if from_pillow else "tensor"
             case "ToDtype" | "ConvertImageDtype":
-                self._require(not from_pillow, name)
+                self._require(not (from_pillow and self.for_dataset), name)
+                self.holder = "tensor" if from_pillow else self.holder
                 dtype = str(transform.dtype).removeprefix("torch.")
                 if dtype != "uint8" or self.dtype:
                     self._to_float(dtype, getattr(transform, "scale", True))

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _checks, _native, _source, _state
+from ._augment import split_augment
 from ._batch import Batch
 from ._device import (
     Device,
@@ -103,9 +104,12 @@ class DataLoader:
         trace: Path | None = None,
         **options: "Unpack[LoaderOptions]",
     ) -> None:
-        for_source, for_transform, for_loader = _sort_by_scope(options)
+        keywords, self._implied_options = split_augment(options)
+        for_source, for_transform, for_loader = _sort_by_scope(keywords)
         for_loader["memory_budget"] = budget = for_source.pop("memory_budget", None)
         self.dataset = _open(dataset, budget, for_source)
+        if "dtype" in self._implied_options:
+            _refuse_scaling(self.dataset, keywords.get("transform_field"))
         self.num_workers, self.prefetch_factor = num_workers, prefetch_factor
         self.collate_fn, self.worker_init_fn = collate_fn, worker_init_fn
         self.pin_memory, self.persistent_workers = pin_memory, persistent_workers
@@ -492,6 +496,15 @@ def _sort_by_scope(options: Mapping[str, Any]) -> list[dict[str, Any]]:
     if unknown := set(options).difference(*_SCOPES):
         raise TypeError(f"DataLoader got an unexpected keyword argument {min(unknown)!r}")
     return [{scope[key].name: options[key] for key in options if key in scope} for scope in _SCOPES]
+
+
+def _refuse_scaling(source: _source.Source, name: str | None) -> None:
+    field = source.fields.get(name or _source._main_field([source]))
+    if field and field.dtype_name != "uint8":
+        raise ArgumentError(
+            f"ToTensor and ToDtype are for uint8, but {field.name!r} is {field.dtype_name}; give "
+            "mean, std and dtype in their place"
+        )
 
 
 def _open(dataset: Any, memory_budget: int | str | None, options: dict[str, Any]) -> Any:

@@ -10,8 +10,8 @@ _KEYWORDS = {"workers": "num_workers", "op": "augment"}
 # These options also take objects of Python's own: NumPy's and torch's types, and ops.
 _OWN_ANNOTATIONS = {
     "dtype": "Any",
-    "op": "Op | str | Iterable[Op | str] | None",
-    "transforms": "Iterable[Op | str]",
+    "op": "Op | str | Callable[..., Any] | Iterable[Op | str | Callable[..., Any]] | None",
+    "transforms": "Iterable[Op | str | Callable[..., Any]]",
 }
 
 _ANNOTATIONS = {

@@ -13,6 +13,7 @@ import numpy as np
 
 from . import _checks, _native
 from ._arrays import STORAGE, Array, on_host
+from ._augment import written
 from ._engine import Gatherer
 from ._errors import ArgumentError, DataError, Error, FileError, warn
 from ._keywords import TransformOptions, takes_source_options
@@ -21,7 +22,6 @@ from ._progress import open_source
 from ._schema import Option
 from ._sequences import Sequences
 from ._settings import Settings
-from .ops import Op
 
 SOURCE_OPTIONS = in_scope("source")
 
@@ -373,14 +373,6 @@ def open(*inputs: Any, **fields: Any) -> Source:
     return open_with([*inputs, fields], options)
 
 
-def _written(ops: Any) -> tuple[str, ...]:
-    listed = list(ops) if isinstance(ops, Iterable) and not isinstance(ops, str) else [ops]
-    for op in listed:
-        if not isinstance(op, Op | str):
-            raise ArgumentError(f"augment takes the ops of pinfeed.ops, not {op!r}")
-    return tuple(map(str, listed))
-
-
 def _list_parts(inputs: Sequence[Any]) -> list[bytes | Source]:
     """Each path with its field's name, and each other input as a source."""
     entries: list[tuple[str | None, Any]] = []
@@ -478,7 +470,7 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
         for name, value in options.items()
         if value is not None and (value is not False or OPTIONS[name].type == "bool")
     }
-    for name, as_list in ("op", _written), ("image_field", _checks.names):
+    for name, as_list in ("op", written), ("image_field", _checks.names):
         if name in options:
             options[name] = as_list(options[name])
     if not options.get("op"):

@@ -119,7 +119,8 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
         self._options |= {"output": "torch", "device": device if self._keeps_batches else None}
         self.source: Source = dataset
         self.source = self.loader.dataset
-        self._options = _without(self._options, _FOR_OPENING)
+        self._lasting_options |= self.loader._implied_options
+        self._options = _without(self._options, _FOR_OPENING) | self.loader._implied_options
         self._sampler_epoch = self._gathers = self._gather_epoch = 0
         self._run: Run | None = None
         self._in_wrapper = self._epoch_begun = False

@@ -20,7 +20,8 @@ from torch.utils._pytree import tree_map
 from . import _order
 from ._device import device_string
 from ._errors import ArgumentError, DataError, Error, FileError, UnsupportedError, warn
-from ._foreign import Untranslatable, title
+from ._foreign import Untranslatable
+from ._step import title
 from ._loader import DataLoader
 from ._memory import to_device
 from ._torch_sources import Form, Reading, origin, read

@@ -8,11 +8,12 @@ Each class is made from the library's schema of its op. The build writes this mo
 
 import dataclasses
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from . import _native
 from ._schema import Option, class_name
 from ._settings import plain, store
+from ._step import OWN_OPS, Step
 
 
 class Op:
@@ -30,7 +31,8 @@ class Op:
             if value is None and not argument.required:
                 continue
             if argument.type == "texts":
-                words.append(f"{argument.name}=[{';'.join(map(str, _listed(value)))}]")
+                object.__setattr__(self, argument.name, members := _members(value))
+                words.append(f"{argument.name}=[{';'.join(map(str, members))}]")
                 continue
             value = plain(argument, value)
             store(settings, argument.name, value)
@@ -41,9 +43,14 @@ class Op:
     def __str__(self) -> str:
         return self._text
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The text holds the numbers of functions, which another process gives anew."""
+        return type(self), tuple(getattr(self, argument.name) for argument in self._schema)
 
-def _listed(ops: Op | str | Iterable[Op | str]) -> Iterable[Op | str]:
-    return [ops] if isinstance(ops, Op | str) else ops
+
+def _members(given: Any) -> tuple[Op | Step | str, ...]:
+    listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return tuple(each if isinstance(each, Op | Step | str) else Step(each) for each in listed)
 
 
 def _digits(number: float) -> str:
@@ -65,7 +72,7 @@ def _make_class(number: int, name: str, about: str) -> type:
     return made
 
 
-_CLASSES = [_make_class(number, *op) for number, op in enumerate(_native.list_ops())]
+_CLASSES = [_make_class(number, *op) for number, op in enumerate(OWN_OPS)]
 globals().update({each.__name__: each for each in _CLASSES})
 __all__ = ["Op"]
 __all__ += [each.__name__ for each in _CLASSES]

@@ -25,7 +25,7 @@ typedef struct added {
     struct added *next;
 } added;
 
-static added *_Atomic added_storages, *_Atomic added_formats;
+static added *_Atomic added_storages, *_Atomic added_formats, *_Atomic added_ops;
 
 static const void *entry_at(const added *node, const void *const *own, size_t own_count,
                             size_t index) {
@@ -54,7 +54,11 @@ const pf_format *pf_format_at(size_t index) {
 }
 
 const pf_op *pf_op_at(size_t index) {
-    return index < PF_COUNT(ops) ? ops[index] : NULL;
+    return index < PF_COUNT(ops) ? ops[index] : entry_at(added_ops, NULL, 0, index - PF_COUNT(ops));
+}
+
+pinfeed_status pf_add_op(const pf_op *op, pinfeed_error *error) {
+    return add(&added_ops, op, error);
 }
 
 pinfeed_status pf_add_storage(const pinfeed_storage *storage, pinfeed_error *error) {

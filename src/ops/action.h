@@ -27,6 +27,9 @@ typedef struct pf_routine {
     pf_routine_function *plain;
     pf_routine_function *avx2;                        /* or NULL */
     size_t (*scratch_bytes)(const pf_action *action); /* or NULL */
+    /* In place of all those, for a program's own. It may fail, so it is never the last action. */
+    pinfeed_status (*attempt)(const pf_action *action, const pf_picture *input, uint8_t *out,
+                              pinfeed_error *error);
 } pf_routine;
 
 struct pf_action {

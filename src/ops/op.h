@@ -41,12 +41,15 @@ typedef struct pf_op {
     pf_extent (*output_size)(const void *config, pf_extent input);
     size_t (*output_channels)(const void *config); /* NULL if it keeps them */
 
-    /* An op has one of the next three. This one only says where pixels go, by changing `geometry`
+    /* An op has one of the next four. This one only says where pixels go, by changing `geometry`
      * from pf_unchanged(). The pipeline decodes only the part that such ops keep. */
     pinfeed_status (*place)(const void *config, pf_extent input, uint64_t key,
                             pf_geometry *geometry, pinfeed_error *error);
     /* This one adds any number of actions, for an input of actions->form. */
     void (*draw)(const void *config, uint64_t key, pf_actions *actions);
+    /* The same, for an op that a program has registered. */
+    void (*draw_added)(const struct pf_op *op, const void *config, uint64_t key,
+                       pf_actions *actions);
     /* This one makes it a group of the ops in its argument "transforms". */
     pf_choice (*choose)(const void *config, uint64_t key, size_t members);
     bool chooses_one; /* else all or none */

@@ -151,6 +151,8 @@ static pinfeed_status draw_links(const pf_chain *chain, pf_choice which, uint64_
         if (op->choose) {
             pf_choice chosen = op->choose(link->config, key, link->members.count);
             PF_TRY(draw_links(&link->members, chosen, key, actions, error));
+        } else if (op->draw_added) {
+            op->draw_added(op, link->config, key, actions);
         } else if (op->draw) {
             if (op->output_channels) /* its routine still finds the old ones in its input */
                 actions->form.type =

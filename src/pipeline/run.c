@@ -53,7 +53,11 @@ pinfeed_status pf_run_prepare(pf_run *run, const pf_picture *picture, pf_run_scr
         pf_bytes *room = &scratch->between[run->step % 2];
         if (!pf_bytes_reserve(room, pf_picture_bytes(form.size, form.type)))
             return PF_NO_MEMORY(error);
-        pf_run_finish(run, room->data);
+        const pf_action *action = &run->actions.list[run->step];
+        if (action->routine && action->routine->attempt)
+            PF_TRY(action->routine->attempt(action, &run->input, room->data, error));
+        else
+            pf_run_finish(run, room->data);
         run->input = pf_packed_picture(room->data, form.size, form.type);
         run->step++;
         PF_TRY(plan_step(run, &PF_UPRIGHT(form.size), form.type, error));

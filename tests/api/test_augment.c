@@ -57,8 +57,47 @@ TEST(a_size_that_the_ops_leave_open_needs_a_bound) {
     pinfeed_source_release(source);
 }
 
+static void configure_shift(void *config, const pinfeed_settings *arguments) {
+    *(uint8_t *)config = (uint8_t)pinfeed_settings_whole(arguments, "by");
+}
+
+static pinfeed_status shift(void *most_rows, const void *config, uint64_t key,
+                            const pinfeed_pixels *image, pinfeed_error *problem) {
+    (void)key;
+    if (image->height > *(const uint32_t *)most_rows) {
+        strcpy(problem->message, "too high");
+        return PINFEED_ERROR_DATA;
+    }
+    for (size_t i = 0; i < (size_t)image->height * image->width * image->channels; i++)
+        ((uint8_t *)image->data)[i] += *(const uint8_t *)config;
+    return PINFEED_OK;
+}
+
+TEST(a_program_adds_an_op) {
+    static const pinfeed_option by = PINFEED_OPTION(WHOLE, "by", .max = 99, .help = "levels");
+    static uint32_t most_rows = 3;
+    pinfeed_op op =
+        *PINFEED_OP(.name = "shift", .options = &by, .option_count = 1, .config_bytes = 1,
+                    .configure = configure_shift, .run = shift, .user = &most_rows);
+    assert_ok(pinfeed_op_register(&op, &error));
+    assert_fails(pinfeed_op_register(&op, &error), PINFEED_ERROR_ARGUMENT, "already");
+    op.name = "a:b";
+    assert_fails(pinfeed_op_register(&op, &error), PINFEED_ERROR_ARGUMENT, "small letters");
+
+    pinfeed_source *source;
+    uint8_t row[MOST * 2];
+    assert_fails(augment("shift:by=100", NULL, &source), PINFEED_ERROR_ARGUMENT, "by");
+    assert_ok(augment("shift:by=10", NULL, &source));
+    assert_ok(read_field(source, "x", &(int64_t){1}, 1, row));
+    assert_memory_equal(row, ((uint8_t[]){11, 12, 13, 14}), 4);
+    assert_int_equal(first_bad_sample(source, &error), 3);
+    assert_non_null(strstr(error.message, "sample 3: shift: too high"));
+    pinfeed_source_release(source);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_program_adds_an_op),
         cmocka_unit_test(a_flip_keeps_each_size_and_a_crop_makes_one),
         cmocka_unit_test(a_size_that_the_ops_leave_open_needs_a_bound)};
     return cmocka_run_group_tests(tests, NULL, NULL);

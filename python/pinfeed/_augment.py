@@ -1,0 +1,68 @@
+"""What `augment=` takes: ops, their text, functions, and torchvision's and timm's transforms."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ._errors import ArgumentError
+from ._foreign import Recipe, Untranslatable, flattened, foreign_name
+from ._step import Step
+from .ops import Op
+
+
+class Written(str):
+    """An op's text. It keeps the op's functions alive, and is written anew in another process."""
+
+    op: Op | Step
+
+    def __new__(cls, op: Op | Step) -> "Written":
+        self = super().__new__(cls, op)
+        self.op = op
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Written, (self.op,)
+
+
+def read_recipe(augment: Any) -> Recipe:
+    is_list = isinstance(augment, Iterable) and not isinstance(augment, str)
+    recipe = Recipe(for_dataset=False)
+    try:
+        for each in (
+            step for part in (augment if is_list else [augment]) for step in flattened(part)
+        ):
+            if foreign_name(each):
+                recipe.add(each)
+            elif isinstance(each, Op | Step | str):
+                (recipe.last_steps or recipe.steps).append(each)
+            else:
+                recipe.steps.append(Step(each))
+                if recipe.dtype or recipe.last_steps:
+                    raise Untranslatable(
+                        "a function gets pixels as they are stored; put it earlier"
+                    )
+    except Untranslatable as reason:
+        raise ArgumentError(f"augment cannot run this in C: {reason}") from None
+    return recipe
+
+
+def written(augment: Any) -> tuple[str, ...]:
+    recipe = read_recipe(augment)
+    if recipe.transform_options:
+        raise ArgumentError(
+            "a source keeps its pixels as they are stored; give ToTensor, Normalize and the like "
+            "to the augment of a DataLoader"
+        )
+    steps = recipe.steps + recipe.last_steps
+    return tuple(each if isinstance(each, str) else Written(each) for each in steps)
+
+
+def split_augment(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A loader's keywords, with ToTensor and the like turned into some; and those alone."""
+    if options.get("augment") is None:
+        return dict(options), {}
+    recipe = read_recipe(options["augment"])
+    implied = recipe.transform_options
+    taken = {*implied, "mean", "std"} if "std" in implied else set(implied)
+    if twice := [name for name in taken if options.get(name) is not None]:
+        raise ArgumentError(f"augment converts the images already; leave out {min(twice)}")
+    return {**options, **implied, "augment": recipe.steps + recipe.last_steps}, implied
