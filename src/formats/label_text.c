@@ -94,7 +94,8 @@ pinfeed_status pf_parse_numbers(const char *text, pf_bytes *numbers, pinfeed_err
 
 bool pf_looks_like_file(const char *text) {
     return pf_names_a_sample(text, strlen(text)) ||
-           pf_has_extension(text, ".txt.xml.json.mat.npz.nii.gz.dcm.exr.pfm.flo.h5.pt.wav");
+           pf_has_extension(text, ".txt.xml.json.mat.npz.nii.gz.dcm.exr.pfm.flo.h5.pt.wav"
+                                  ".heic.avif.jp2.hdr.tga.raw.bin.pkl");
 }
 
 /* "1 0 1", "[3]", or a class and its box. "Audi 100 Sedan 1994" is a name. */
@@ -109,12 +110,22 @@ static bool is_mostly_numbers(const char *text) {
     return words ? numbers >= 4 && numbers > words : numbers > 1;
 }
 
+/* As "cat,1" has, in a list that mixes two separators. */
+static bool has_number_cell(const char *text) {
+    for (size_t length; *text; text += length + !!text[length]) {
+        length = strcspn(text, ",;|\t");
+        if (pf_parse_integer(text, length, &(int64_t){0}))
+            return true;
+    }
+    return false;
+}
+
 const char *pf_why_no_class(const char *text) {
     if (pf_looks_like_number(text))
         return "is not a plain integer";
     bool nested = *text == '{' || (*text == '[' && strpbrk(text, "]") &&
                                    (strpbrk(text, ",'\"") || strchr("-0123456789]", text[1])));
-    if (nested || is_mostly_numbers(text) || strpbrk(text, "\r\n"))
+    if (nested || is_mostly_numbers(text) || has_number_cell(text) || strpbrk(text, "\r\n"))
         return "holds several values";
     return pf_looks_like_file(text) ? "names a file" : NULL;
 }

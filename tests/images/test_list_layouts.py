@@ -72,6 +72,9 @@ def test_the_label_is_found(cli, here, text, arguments):
         (rows("{n}.png {label} {n}"), "as in list.txt:2"),
         (rows("{n}.png dog train"), "as one name, with list.txt:2-"),
         (rows("{n}.png {name} {label}"), "several columns could be the label"),
+        ("0.png cat\n1.png cat 3\n", "several columns could be the label"),
+        (rows("{n}.png {label},train"), "holds several values"),
+        (lines([{"image": {"path": "0.png"}, "label": 1}]), "no column names an image"),
         ("0.png 1\n1.png 1 2\n", "several columns could be the label"),
         (rows("{n}.png {name} a", "path label split\n"), "line 3: the row has 4 words"),
         (rows("{n}.png,1 0 {n}"), "holds several values; use integers or class names, or take"),
@@ -185,6 +188,7 @@ def test_a_list_of_arrays(cli, here):
     ("text", "message"),
     [
         (rows("{n}.png,a {name}", "file_name,text\n"), 'column 2, with "a dog"'),
+        (rows("{n}.png,{n}_m", "image,mask\n"), "such as 0_m"),
         (rows("{n}.png,{n}.xml"), "such as 0.xml"),
         ("0.png,cat|dog\n1.png,cat\n", '1, such as "cat|dog"'),
         ("0.png,cat dog\n1.png,cat\n2.png,dog\n", '1, such as "cat dog"'),

@@ -266,6 +266,7 @@ static bool names_sample(const study *s, size_t column) {
 static pinfeed_status choose_path(study *s) {
     pf_list_layout *layout = s->layout;
     size_t rival = PF_NO_COLUMN;
+    layout->path_column = PF_NO_COLUMN;
     PF_TRY(guess_path(s, &rival));
     align_header(layout, s->row->count);
     layout->column_count = PF_MAX(layout->column_count, layout->header.count);
@@ -280,6 +281,11 @@ static pinfeed_status choose_path(study *s) {
                        "line %zu: several columns name images; choose one with `path_column=%zu`, "
                        "and add another as a field, as in second=%s:%zu",
                        s->row->line, layout->path_column + 1, s->list->path, rival + 1);
+    if (layout->path_column == PF_NO_COLUMN && !given)
+        return PF_FAIL(s->error, PINFEED_ERROR_DATA,
+                       "line %zu: no column names an image; name their folder with `image_root`, "
+                       "or their column with `path_column`",
+                       s->row->line);
     if (layout->path_column == PF_NO_COLUMN) {
         pf_error_set(s->error, PINFEED_ERROR_DATA, "it has no column \"%s\" for `path_column`",
                      given);
