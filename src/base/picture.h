@@ -50,6 +50,11 @@ static inline bool pf_same_extent(pf_extent a, pf_extent b) {
     return a.width == b.width && a.height == b.height;
 }
 
+static inline bool pf_contains(pf_rect outer, pf_rect inner) {
+    return inner.x >= outer.x && inner.x + inner.width <= outer.x + outer.width &&
+           inner.y >= outer.y && inner.y + inner.height <= outer.y + outer.height;
+}
+
 static inline size_t pf_picture_bytes(pf_extent extent, pf_pixel_type type) {
     return (size_t)extent.width * (size_t)extent.height * type.bytes;
 }

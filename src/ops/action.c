@@ -2,19 +2,25 @@
 
 #include <string.h>
 
-static bool contains(pf_rect outer, pf_rect inner) {
-    return inner.x >= outer.x && inner.x + inner.width <= outer.x + outer.width &&
-           inner.y >= outer.y && inner.y + inner.height <= outer.y + outer.height;
+/* Whether padding with `first` and then with `second` is the same as padding once. */
+static bool continues(const pf_padding *first, const pf_padding *second) {
+    return first->mode == second->mode && first->mode <= PF_PAD_EDGE &&
+           pf_same_fill(&first->fill, &second->fill);
 }
 
 /* Makes `sweep` do `next` as well. It cannot if that resamples again, or pads where the sweep has
- * cut pixels away. */
+ * cut pixels away or has padded in another way. */
 static bool fuse(pf_geometry *sweep, const pf_geometry *next) {
     pf_extent size = pf_extent_of(sweep->window);
     pf_rect window = next->window;
-    if (!pf_same_extent(pf_extent_of(next->box), size) || !pf_same_extent(next->resized, size) ||
-        (!contains(pf_whole(size), window) && !contains(sweep->window, pf_whole(sweep->resized))))
+    if (!pf_same_extent(pf_extent_of(next->box), size) || !pf_same_extent(next->resized, size))
         return false;
+    if (!pf_contains(pf_whole(size), window)) {
+        if (!pf_contains(sweep->window, pf_whole(sweep->resized)) ||
+            (!pf_same_extent(size, sweep->resized) && !continues(&sweep->padding, &next->padding)))
+            return false;
+        sweep->padding = next->padding;
+    }
     window.x = sweep->window.x + (sweep->flip_x ? size.width - window.x - window.width : window.x);
     window.y =
         sweep->window.y + (sweep->flip_y ? size.height - window.y - window.height : window.y);

@@ -5,6 +5,7 @@ tables += {'op': [
   'color_jitter',
   'gaussian_blur',
   'grayscale',
+  'pad',
   'rand_augment',
   'random_adjust_sharpness',
   'random_affine',
@@ -26,6 +27,6 @@ tables += {'op': [
   'trivial_augment_wide',
 ]}
 
-library_sources += files('action.c', 'fill.c')
+library_sources += files('action.c', 'fill.c', 'margins.c')
 subdir('resample')
 subdir('routines')

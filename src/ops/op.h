@@ -36,6 +36,7 @@ typedef struct pf_op {
     pf_op_input input;
     /* 0 if it draws nothing. Else it names the op's random stream, so no two ops share one. */
     uint64_t stream;
+    bool (*draws_nothing)(const void *config); /* optional: though it has a stream */
     /* NULL if it keeps the size. For an input of 0x0, which stands for any, it gives 0x0 unless the
      * size is always the same. It also gives 0x0 if the size depends on chance. */
     pf_extent (*output_size)(const void *config, pf_extent input);
@@ -79,8 +80,34 @@ static inline pf_extent pf_fixed_size(const void *config, pf_extent input) {
 }
 
 #define PF_INTERPOLATION_ARGUMENT                                                                  \
-    PINFEED_OPTION(CHOICE, "interpolation", .choices = "bilinear", .default_value = "bilinear",    \
-                   .help = "the filter, with antialiasing")
+    PINFEED_OPTION(CHOICE, "interpolation",                                                        \
+                   .choices = "bilinear|bicubic|nearest|nearest-exact|nearest-pillow|random",      \
+                   .default_value = "bilinear",                                                    \
+                   .help = "the filter; random is bilinear or bicubic")
+#define PF_ANTIALIAS_ARGUMENT                                                                      \
+    PINFEED_OPTION(BOOL, "antialias", .default_value = "on",                                       \
+                   .help = "widen the filter when reducing, as Pillow always does")
+
+typedef struct pf_resampling {
+    pf_interpolation filter;
+    bool aliased;
+} pf_resampling;
+
+static inline pf_resampling pf_resampling_argument(const pinfeed_settings *arguments) {
+    return (pf_resampling){(pf_interpolation)pinfeed_settings_whole(arguments, "interpolation"),
+                           !pinfeed_settings_whole(arguments, "antialias")};
+}
+
+/* Resizes the box to `size`. The filter's draw leaves the op's other draws as they are. */
+static inline void pf_place_resized(pf_geometry *geometry, pf_extent size, pf_resampling how,
+                                    uint64_t key) {
+    geometry->resized = size;
+    geometry->window = pf_whole(size);
+    geometry->aliased = how.aliased;
+    geometry->filter = how.filter;
+    if (how.filter == PF_EITHER_BLEND)
+        geometry->filter = pf_derive(key, PF_EITHER_BLEND) >> 63 ? PF_BICUBIC : PF_BILINEAR;
+}
 
 #define PF_CHANCE_ARGUMENT                                                                         \
     PINFEED_OPTION(REAL, "p", .default_value = "0.5", .max = 1, .help = "the probability")

@@ -13,19 +13,23 @@ static const pinfeed_option schema[] = {
                    .max_count = 2, .ascending = true, .min = 0.001, .max = 1000,
                    .help = "the least and the most of its width over its height"),
     PF_INTERPOLATION_ARGUMENT,
+    PF_ANTIALIAS_ARGUMENT,
 };
 
 typedef struct crop {
     pf_extent size;
     double min_scale, max_scale;
     double min_ratio, max_ratio;
+    pf_resampling resampling;
 } crop;
 
 static void configure(void *config, const pinfeed_settings *arguments) {
     size_t count;
     const double *scale = pinfeed_settings_numbers(arguments, "scale", &count);
     const double *ratio = pinfeed_settings_numbers(arguments, "ratio", &count);
-    *(crop *)config = (crop){pf_size_argument(arguments), scale[0], scale[1], ratio[0], ratio[1]};
+    *(crop *)config =
+        (crop){pf_size_argument(arguments),      scale[0], scale[1], ratio[0], ratio[1],
+               pf_resampling_argument(arguments)};
 }
 
 static int64_t nearest(double value) {
@@ -86,8 +90,7 @@ static pinfeed_status place(const void *config, pf_extent input, uint64_t key,
     (void)error;
     const crop *self = config;
     geometry->box = draw_box(input, self, key);
-    geometry->resized = self->size;
-    geometry->window = pf_whole(self->size);
+    pf_place_resized(geometry, self->size, self->resampling, key);
     return PINFEED_OK;
 }
 

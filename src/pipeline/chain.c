@@ -55,10 +55,11 @@ pinfeed_status pf_chain_add(pf_chain *chain, const pf_op *op, const pinfeed_sett
         free(link.config);
         return PF_NO_MEMORY(error);
     }
-    chain->fixed_count += chain->fixed_count == chain->count && !op->stream && !op->output_channels;
-    chain->count++;
     if (op->configure)
         op->configure(link.config, arguments);
+    bool is_fixed = !op->stream || (op->draws_nothing && op->draws_nothing(link.config));
+    chain->fixed_count += chain->fixed_count == chain->count && is_fixed && !op->output_channels;
+    chain->count++;
     pf_extent least = op->output_size ? output_of(&link, (pf_extent){1, 1}) : (pf_extent){0};
     if ((least.width || least.height) &&
         pf_check_image_size(least, "its output", error) != PINFEED_OK)
@@ -131,6 +132,8 @@ uint8_t pf_chain_reduction(const pf_chain *chain, pf_extent upright) {
     pf_geometry geometry = pf_unchanged(upright);
     if (!first || !first->op->place ||
         first->op->place(first->config, upright, 0, &geometry, NULL) != PINFEED_OK)
+        return 1;
+    if (geometry.aliased || !pf_blends(geometry.filter)) /* a reduction would smooth the result */
         return 1;
     pf_extent from = first->op->smallest_box ? first->op->smallest_box(first->config, upright)
                                              : pf_extent_of(geometry.box);

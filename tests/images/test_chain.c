@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+enum { MOST_OPS = 64 };
+
 typedef struct image {
     pf_extent size;
     pf_pixel_type type;
@@ -42,13 +44,22 @@ static image noise(pf_extent size, pf_pixel_type type, uint64_t seed) {
 }
 
 static void add_drawn_op(pf_chain *chain, const pf_op *op, uint64_t seed) {
-    char size[32], padding[8];
+    char size[32], padding[32];
     snprintf(size, sizeof size, seed % 3 ? "%dx%d" : "%d", 1 + (int)(seed % 13),
              1 + (int)(seed % 11));
-    snprintf(padding, sizeof padding, "%d", (int)(seed % 7));
+    snprintf(padding, sizeof padding, seed % 5 ? "%d" : "%d,%d,%d,1", (int)(seed % 7),
+             (int)(seed % 23) - 2, (int)(seed % 17) - 2);
+    const char *modes[] = {"constant", "edge", "reflect", "symmetric"};
+    const char *filters[] = {"bilinear",      "bicubic",        "nearest",
+                             "nearest-exact", "nearest-pillow", "random"};
     const char *values[][2] = {
         {"size", size},
         {"padding", padding},
+        {"padding_mode", modes[seed / 8 % PF_COUNT(modes)]},
+        {"pad_if_needed", seed / 32 % 2 ? "on" : "off"},
+        {"fill", seed / 64 % 2 ? "0" : "70,80"},
+        {"interpolation", filters[seed / 128 % (op->place ? PF_COUNT(filters) : 3)]},
+        {"antialias", seed / 1024 % 2 ? "on" : "off"},
         {"degrees", "40"},
         {"bits", "7"},
         {"threshold", "30"},
@@ -69,13 +80,12 @@ static void add_drawn_op(pf_chain *chain, const pf_op *op, uint64_t seed) {
     assert_ok(pf_add_written_op(chain, written, &error));
 }
 
-TEST(fusing_changes_no_bit) {
+/* Returns how many chains ran. `ops` has at least five, and no chain repeats one. */
+static size_t compare_fused(const pf_op *const *ops, size_t op_count) {
     const pf_pixel_type types[] = {
         PF_RGB_PIXELS,          {PINFEED_UINT8, 1, 1},    {PINFEED_UINT8, 5, 5},
         {PINFEED_UINT16, 2, 4}, {PINFEED_FLOAT32, 3, 12}, {PINFEED_INT64, 1, 8}};
-    size_t op_count = 0, compared = 0;
-    while (pf_op_at(op_count))
-        op_count++;
+    size_t compared = 0;
     for (uint64_t seed = 0; seed < 30000; seed++) {
         pf_pixel_type type = types[seed % PF_COUNT(types)];
         pf_extent size = {1 + (int64_t)seed % 17, 1 + (int64_t)seed % 19};
@@ -85,8 +95,8 @@ TEST(fusing_changes_no_bit) {
         image apart = noise(size, type, seed);
         for (size_t i = 0; i < 2 + seed / 6 % 4; i++) {
             pf_chain one = {0};
-            add_drawn_op(&one, pf_op_at(pf_permute(&order, i)), pf_derive(seed, i));
-            add_drawn_op(&all, pf_op_at(pf_permute(&order, i)), pf_derive(seed, i));
+            add_drawn_op(&one, ops[pf_permute(&order, i)], pf_derive(seed, i));
+            add_drawn_op(&all, ops[pf_permute(&order, i)], pf_derive(seed, i));
             apart = run_chain(&one, apart, seed);
             pf_chain_clear(&one);
         }
@@ -101,7 +111,21 @@ TEST(fusing_changes_no_bit) {
         free(apart.pixels);
         pf_chain_clear(&all);
     }
-    require(compared > 8000);
+    return compared;
+}
+
+static size_t list_ops(const pf_op *ops[MOST_OPS], bool only_sweeps) {
+    size_t count = 0;
+    for (size_t i = 0; pf_op_at(i) && count < MOST_OPS; i++)
+        if (!only_sweeps || pf_op_at(i)->place)
+            ops[count++] = pf_op_at(i);
+    return count;
+}
+
+TEST(fusing_changes_no_bit) {
+    const pf_op *ops[MOST_OPS];
+    require(compare_fused(ops, list_ops(ops, false)) > 8000);
+    require(compare_fused(ops, list_ops(ops, true)) > 20000);
 }
 
 static bool compare_variants(const pf_action *action, pf_form form, uint64_t seed) {

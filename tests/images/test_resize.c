@@ -13,6 +13,9 @@ typedef struct trial {
     pf_extent resized;
     pf_rect window;
     bool flip;
+    pf_interpolation filter;
+    bool aliased;
+    pf_padding_mode mode;
     uint8_t *pixels;
 } trial;
 
@@ -48,8 +51,13 @@ static trial make_trial(uint64_t seed) {
 
 /* Every buffer has its exact size, so a sanitizer sees any stray access. */
 static uint8_t *render(const trial *t, const pf_resize_passes *passes) {
-    pf_view view =
-        pf_view_make(&t->frame, &(pf_geometry){t->box, t->resized, t->window, t->flip, false});
+    pf_view view = pf_view_make(&t->frame, &(pf_geometry){.box = t->box,
+                                                          .resized = t->resized,
+                                                          .window = t->window,
+                                                          .flip_x = t->flip,
+                                                          .filter = t->filter,
+                                                          .aliased = t->aliased,
+                                                          .padding.mode = t->mode});
     pf_rect input = pf_view_input(&view);
     require(input.x >= 0 && input.x + input.width <= t->frame.stored.width);
     require(input.y >= 0 && input.y + input.height <= t->frame.stored.height);
@@ -117,8 +125,11 @@ TEST(plain_c_matches_the_model) {
 TEST(the_best_variant_gives_the_same_bits) {
     if (pf_resize_passes_for(PF_RGB_PIXELS) == &pf_resize_passes_c)
         skip();
-    for (uint64_t seed = 0; seed < 4000; seed++) {
+    for (uint64_t seed = 0; seed < 8000; seed++) {
         trial t = make_trial(seed);
+        t.filter = pf_derive(seed, 1) % 5 % 3;
+        t.aliased = pf_derive(seed, 2) % 3 == 0;
+        t.mode = pf_derive(seed, 3) % 4;
         uint8_t *plain = render(&t, &pf_resize_passes_c),
                 *best = render(&t, pf_resize_passes_for(PF_RGB_PIXELS));
         assert_memory_equal(

@@ -61,9 +61,9 @@ def test_bad_ops_are_refused_at_once():
     with pytest.raises(pinfeed.ArgumentError, match="`p` takes a number from 0 up to 1"):
         ops.RandomHorizontalFlip(2)
     with pytest.raises(pinfeed.ArgumentError, match="size"):
-        ops.Resize(None)
+        ops.CenterCrop(None)
     with pytest.raises(TypeError, match="size"):
-        ops.Resize()
+        ops.CenterCrop()
     with pytest.raises(pinfeed.ArgumentError, match="pinfeed.ops"):
         DataLoader("x.npy", augment=[ops.Resize])
     with pytest.raises(pinfeed.ArgumentError, match="augment needs a path"):

@@ -26,19 +26,39 @@ void pf_blend_rows_c(uint8_t *out, const uint8_t *rows, size_t stride, size_t by
     }
 }
 
+static inline uint8_t level_of(int32_t sum) {
+    int32_t level = (sum + (1 << (PF_SIGNED_WEIGHT_BITS - 1))) >> PF_SIGNED_WEIGHT_BITS;
+    return (uint8_t)PF_MIN(PF_MAX(level, 0), UINT8_MAX);
+}
+
+void pf_blend_signed_rows_c(uint8_t *out, const uint8_t *rows, size_t stride, size_t bytes,
+                            const int16_t *weights, size_t taps) {
+    for (size_t at = 0; at < bytes; at += STRIP_BYTES) {
+        size_t length = PF_MIN(bytes - at, STRIP_BYTES);
+        int32_t sums[STRIP_BYTES];
+        memset(sums, 0, length * sizeof *sums);
+        for (size_t tap = 0; tap < taps; tap++) {
+            const uint8_t *row = rows + tap * stride + at;
+            for (size_t i = 0; i < length; i++)
+                sums[i] += row[i] * weights[tap];
+        }
+        for (size_t i = 0; i < length; i++)
+            out[at + i] = level_of(sums[i]);
+    }
+}
+
 /* Up to three channels at a time, whose sums then stay in registers. */
 static inline void blend_channels(uint8_t *out, const uint8_t *in, const pf_filter *filter,
                                   size_t channels, size_t at_once) {
     for (size_t x = 0; x < filter->count; x++, out += channels) {
         const uint8_t *pixel = in + filter->starts[x] * channels;
-        const uint16_t *weights = filter->weights + x * filter->stride;
-        uint32_t sums[PF_RGB] = {0};
+        const int16_t *weights = (const int16_t *)filter->weights + x * filter->stride;
+        int32_t sums[PF_RGB] = {0};
         for (size_t tap = 0; tap < filter->taps[x]; tap++, pixel += channels)
             for (size_t i = 0; i < at_once; i++)
-                sums[i] += (uint32_t)pixel[i] * weights[tap];
+                sums[i] += pixel[i] * weights[tap];
         for (size_t i = 0; i < at_once; i++)
-            out[i] =
-                (uint8_t)((sums[i] + (1u << (PF_COLUMN_WEIGHT_BITS - 1))) >> PF_COLUMN_WEIGHT_BITS);
+            out[i] = level_of(sums[i]);
     }
 }
 
@@ -53,9 +73,9 @@ void pf_blend_columns_c(uint8_t *const out[2], const uint8_t *const in[2],
 }
 
 /* A tap with no weight is passed over, so that a NaN does not spread through it. */
-#define WIDE_PASSES(type, rounding)                                                                \
-    static void blend_##type##_rows(uint8_t *out, const uint8_t *rows, size_t stride,              \
-                                    size_t count, const uint16_t *weights, size_t taps) {          \
+#define WIDE_ROWS(name, type, weight)                                                              \
+    static void name(uint8_t *out, const uint8_t *rows, size_t stride, size_t count,               \
+                     const weight *weights, size_t taps) {                                         \
         for (size_t i = 0; i < count; i++) {                                                       \
             double sum = 0, total = 0;                                                             \
             for (size_t tap = 0; tap < taps; total += weights[tap++]) {                            \
@@ -65,29 +85,43 @@ void pf_blend_columns_c(uint8_t *const out[2], const uint8_t *const in[2],
             }                                                                                      \
             ((float *)out)[i] = (float)(sum / total);                                              \
         }                                                                                          \
-    }                                                                                              \
+    }
+
+#define WIDE_PASSES(type)                                                                          \
+    WIDE_ROWS(blend_##type##_rows, type, uint16_t)                                                 \
+    WIDE_ROWS(blend_##type##_signed_rows, type, int16_t)                                           \
     static void blend_##type##_columns(uint8_t *const out[2], const uint8_t *const in[2],          \
                                        const pf_filter *filter) {                                  \
         for (size_t row = 0; row < 2; row++)                                                       \
             for (size_t i = 0; i < filter->count * filter->channels; i++) {                        \
-                type value = (type)(blend_floats((const float *)in[row], filter, i) + (rounding)); \
+                type value = to_##type(blend_floats((const float *)in[row], filter, i));           \
                 memcpy(out[row] + i * sizeof value, &value, sizeof value);                         \
             }                                                                                      \
     }                                                                                              \
-    const pf_resize_passes pf_resize_passes_##type = {blend_##type##_rows, blend_##type##_columns}
+    const pf_resize_passes pf_resize_passes_##type = {                                             \
+        blend_##type##_rows, blend_##type##_signed_rows, blend_##type##_columns}
 
 /* The `at`th value of a resized row. */
 static double blend_floats(const float *in, const pf_filter *filter, size_t at) {
     size_t x = at / filter->channels;
-    const uint16_t *weights = filter->weights + x * filter->stride;
+    const int16_t *weights = (const int16_t *)filter->weights + x * filter->stride;
     double sum = 0;
     in += filter->starts[x] * filter->channels + at % filter->channels;
     for (size_t tap = 0; tap < filter->taps[x]; tap++)
         sum += weights[tap] ? (double)in[tap * filter->channels] * weights[tap] : 0;
-    return sum / (1 << PF_COLUMN_WEIGHT_BITS);
+    return sum / (1 << PF_SIGNED_WEIGHT_BITS);
 }
 
-WIDE_PASSES(uint16_t, 0.5);
-WIDE_PASSES(float, 0);
+static uint16_t to_uint16_t(double value) {
+    return (uint16_t)PF_MIN(PF_MAX(value + 0.5, 0.0), (double)UINT16_MAX);
+}
 
-const pf_resize_passes pf_resize_passes_c = {pf_blend_rows_c, pf_blend_columns_c};
+static float to_float(double value) {
+    return (float)value;
+}
+
+WIDE_PASSES(uint16_t);
+WIDE_PASSES(float);
+
+const pf_resize_passes pf_resize_passes_c = {pf_blend_rows_c, pf_blend_signed_rows_c,
+                                             pf_blend_columns_c};

@@ -6,8 +6,8 @@
 #include "ops/resample/filter.h"
 
 enum {
-    PF_ROW_WEIGHT_BITS = 16,
-    PF_COLUMN_WEIGHT_BITS = 14,
+    PF_ROW_WEIGHT_BITS = 16,    /* of a bilinear filter */
+    PF_SIGNED_WEIGHT_BITS = 14, /* of a bicubic one, and of any across a row */
     /* Up to this many rows are summed in 16 bits, which loses at most an eighth of a level. */
     PF_MAX_NARROW_TAPS = 32
 };
@@ -17,6 +17,9 @@ typedef struct pf_resize_passes {
      * become floats, until the second pass. */
     void (*blend_rows)(uint8_t *out, const uint8_t *rows, size_t stride, size_t count,
                        const uint16_t *weights, size_t taps);
+    /* The same with signed weights. It saturates. */
+    void (*blend_signed_rows)(uint8_t *out, const uint8_t *rows, size_t stride, size_t count,
+                              const int16_t *weights, size_t taps);
     /* Resizes two rows of pixels, which may be the same one. Each input is followed by
      * pf_column_slack() bytes that can be read. */
     void (*blend_columns)(uint8_t *const out[2], const uint8_t *const in[2],
@@ -29,10 +32,12 @@ static inline size_t pf_column_slack(size_t max_taps) {
 
 void pf_blend_rows_c(uint8_t *out, const uint8_t *rows, size_t stride, size_t bytes,
                      const uint16_t *weights, size_t taps);
+void pf_blend_signed_rows_c(uint8_t *out, const uint8_t *rows, size_t stride, size_t bytes,
+                            const int16_t *weights, size_t taps);
 void pf_blend_columns_c(uint8_t *const out[2], const uint8_t *const in[2], const pf_filter *filter);
 
 extern const pf_resize_passes pf_resize_passes_c; /* for uint8 */
 extern const pf_resize_passes pf_resize_passes_uint16_t, pf_resize_passes_float;
-extern const pf_resize_passes pf_resize_passes_avx2; /* for RGB, and only on x86-64 */
+extern const pf_resize_passes pf_resize_passes_avx2; /* for uint8, and only on x86-64 */
 
 #endif

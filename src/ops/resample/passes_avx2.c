@@ -45,13 +45,66 @@ static void blend_rows(uint8_t *out, const uint8_t *rows, size_t stride, size_t 
     }
 }
 
+/* From sums of signed weights to 16-bit levels. It saturates above 256. */
+SPECIALISED __m256i levels_of(__m256i first, __m256i second) {
+    __m256i with_7_bits = _mm256_packs_epi32(_mm256_srai_epi32(first, PF_SIGNED_WEIGHT_BITS - 7),
+                                             _mm256_srai_epi32(second, PF_SIGNED_WEIGHT_BITS - 7));
+    return _mm256_mulhrs_epi16(with_7_bits, _mm256_set1_epi16(1 << 8));
+}
+
+/* Two rows at a time, side by side. An odd last one is paired with itself, at no weight. */
+SPECIALISED void blend_32_signed(uint8_t *out, const uint8_t *rows, size_t stride,
+                                 const int16_t *weights, size_t taps) {
+    const __m256i zero = _mm256_setzero_si256();
+    __m256i sums[4] = {zero, zero, zero, zero};
+    for (size_t tap = 0; tap < taps; tap += 2, rows += 2 * stride) {
+        int32_t pair;
+        memcpy(&pair, weights + tap, sizeof pair);
+        __m256i both = _mm256_set1_epi32(pair);
+        __m256i upper = _mm256_loadu_si256((const __m256i *)rows);
+        __m256i lower =
+            _mm256_loadu_si256((const __m256i *)(tap + 1 < taps ? rows + stride : rows));
+        __m256i halves[2] = {_mm256_unpacklo_epi8(upper, lower),
+                             _mm256_unpackhi_epi8(upper, lower)};
+        for (size_t i = 0; i < 2; i++) {
+            sums[2 * i] = _mm256_add_epi32(
+                sums[2 * i], _mm256_madd_epi16(_mm256_unpacklo_epi8(halves[i], zero), both));
+            sums[2 * i + 1] = _mm256_add_epi32(
+                sums[2 * i + 1], _mm256_madd_epi16(_mm256_unpackhi_epi8(halves[i], zero), both));
+        }
+    }
+    _mm256_storeu_si256((__m256i *)out, _mm256_packus_epi16(levels_of(sums[0], sums[1]),
+                                                            levels_of(sums[2], sums[3])));
+}
+
+SPECIALISED void blend_signed_rows_with(uint8_t *restrict out, const uint8_t *rows, size_t stride,
+                                        size_t bytes, const int16_t *weights, size_t taps) {
+    for (size_t at = 0; at + 32 < bytes; at += 32)
+        blend_32_signed(out + at, rows + at, stride, weights, taps);
+    blend_32_signed(out + bytes - 32, rows + bytes - 32, stride, weights, taps);
+}
+
+static void blend_signed_rows(uint8_t *out, const uint8_t *rows, size_t stride, size_t bytes,
+                              const int16_t *weights, size_t taps) {
+    if (bytes < 32) {
+        pf_blend_signed_rows_c(out, rows, stride, bytes, weights, taps);
+        return;
+    }
+    switch (taps) {
+    case 4: blend_signed_rows_with(out, rows, stride, bytes, weights, 4); break;
+    case 5: blend_signed_rows_with(out, rows, stride, bytes, weights, 5); break;
+    case 6: blend_signed_rows_with(out, rows, stride, bytes, weights, 6); break;
+    default: blend_signed_rows_with(out, rows, stride, bytes, weights, taps); break;
+    }
+}
+
 SPECIALISED __m256i weigh_pair(__m256i pixels, __m256i pick, const uint16_t *weights) {
     int32_t pair;
     memcpy(&pair, weights, sizeof pair);
     return _mm256_madd_epi16(_mm256_shuffle_epi8(pixels, pick), _mm256_set1_epi32(pair));
 }
 
-/* One output pixel of both rows, a row in each half: R, G, B and 0, with 7 bits of fraction. */
+/* One output pixel of both rows, a row in each half: the sums for R, G and B, and 0. */
 SPECIALISED __m256i blend_pixel(const uint8_t *upper, const uint8_t *lower, size_t start,
                                 const uint16_t *weights, size_t pairs) {
     const __m256i first_pair = _mm256_broadcastsi128_si256(
@@ -67,25 +120,20 @@ SPECIALISED __m256i blend_pixel(const uint8_t *upper, const uint8_t *lower, size
         if (pair + 1 < pairs)
             sum = _mm256_add_epi32(sum, weigh_pair(pixels, second_pair, weights + 2 * pair + 2));
     }
-    return _mm256_srli_epi32(sum, PF_COLUMN_WEIGHT_BITS - 7);
+    return sum;
 }
 
 /* Four output pixels of both rows, in the first 12 bytes of each half. */
 SPECIALISED __m256i blend_4_pixels(const uint8_t *upper, const uint8_t *lower,
                                    const uint32_t *starts, const uint16_t *weights, size_t stride,
                                    size_t pairs) {
-    const __m256i round_off_7_bits = _mm256_set1_epi16(1 << 8);
     const __m256i close_gaps = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1));
-    __m256i left =
-        _mm256_packs_epi32(blend_pixel(upper, lower, starts[0], weights, pairs),
-                           blend_pixel(upper, lower, starts[1], weights + stride, pairs));
-    __m256i right =
-        _mm256_packs_epi32(blend_pixel(upper, lower, starts[2], weights + 2 * stride, pairs),
-                           blend_pixel(upper, lower, starts[3], weights + 3 * stride, pairs));
-    return _mm256_shuffle_epi8(_mm256_packus_epi16(_mm256_mulhrs_epi16(left, round_off_7_bits),
-                                                   _mm256_mulhrs_epi16(right, round_off_7_bits)),
-                               close_gaps);
+    __m256i left = levels_of(blend_pixel(upper, lower, starts[0], weights, pairs),
+                             blend_pixel(upper, lower, starts[1], weights + stride, pairs));
+    __m256i right = levels_of(blend_pixel(upper, lower, starts[2], weights + 2 * stride, pairs),
+                              blend_pixel(upper, lower, starts[3], weights + 3 * stride, pairs));
+    return _mm256_shuffle_epi8(_mm256_packus_epi16(left, right), close_gaps);
 }
 
 SPECIALISED void blend_columns_with(uint8_t *const out[2], const uint8_t *const in[2],
@@ -113,7 +161,7 @@ SPECIALISED void blend_columns_with(uint8_t *const out[2], const uint8_t *const 
 
 static void blend_columns(uint8_t *const out[2], const uint8_t *const in[2],
                           const pf_filter *filter) {
-    if (filter->count < 4) {
+    if (filter->count < 4 || filter->channels != PF_RGB) {
         pf_blend_columns_c(out, in, filter);
         return;
     }
@@ -122,8 +170,9 @@ static void blend_columns(uint8_t *const out[2], const uint8_t *const in[2],
     case 1: blend_columns_with(out, in, filter, 1); break;
     case 2: blend_columns_with(out, in, filter, 2); break;
     case 3: blend_columns_with(out, in, filter, 3); break;
+    case 4: blend_columns_with(out, in, filter, 4); break;
     default: blend_columns_with(out, in, filter, pairs); break;
     }
 }
 
-const pf_resize_passes pf_resize_passes_avx2 = {blend_rows, blend_columns};
+const pf_resize_passes pf_resize_passes_avx2 = {blend_rows, blend_signed_rows, blend_columns};

@@ -3,10 +3,11 @@
 #include "base/cpu.h"
 #include "base/error.h"
 #include "base/util.h"
+#include "ops/resample/scale.h"
 
 #include <string.h>
 
-enum { CACHE_LINE = 64, PREFETCH_ROWS = 4, TRANSPOSE_TILE = 32 };
+enum { TRANSPOSE_TILE = 32 };
 
 /* For each EXIF orientation: mirror these stored axes, then perhaps exchange them. */
 static const struct {
@@ -33,9 +34,28 @@ typedef struct span {
     int64_t length;
 } span;
 
-static span clip(int64_t start, int64_t length, int64_t limit) {
-    int64_t begin = PF_MAX(start, 0);
-    return (span){begin, PF_MIN(start + length, limit) - begin};
+/* The pixels, of `length`, that a window shows, padding included. */
+static span shown(span window, int64_t length, pf_padding_mode mode) {
+    int64_t stop = window.start + window.length;
+    int64_t begin = PF_MAX(window.start, 0), end = PF_MIN(stop, length);
+    if (mode == PF_PAD_CONSTANT)
+        return (span){begin, end - begin};
+    if (begin >= end)
+        begin = length, end = 0;
+    for (int64_t at = window.start; at < stop; at++) {
+        if (at >= 0 && at < length) {
+            at = length - 1;
+            continue;
+        }
+        int64_t source = pf_padding_source(mode, at, length);
+        begin = PF_MIN(begin, source);
+        end = PF_MAX(end, source + 1);
+    }
+    return (span){begin, end - begin};
+}
+
+static bool only_copies(const pf_axis *axis) {
+    return axis->step == 1 && axis->origin == (double)axis->low;
 }
 
 static pf_axis make_axis(int64_t length, span box, int64_t resized, span window, bool mirrored,
@@ -50,6 +70,8 @@ static pf_axis make_axis(int64_t length, span box, int64_t resized, span window,
                      .count = window.length,
                      .low = box.start / reduction,
                      .high = (int64_t)pf_divide_up(box.start + box.length, reduction),
+                     .resized = resized,
+                     .mirrored = mirrored,
                      .reversed = mirrored};
 }
 
@@ -60,9 +82,10 @@ pf_view pf_view_make(const pf_frame *frame, const pf_geometry *geometry) {
     bool mirror_x = turns[frame->orientation].mirror_x;
     bool mirror_y = turns[frame->orientation].mirror_y;
     pf_extent upright = pf_frame_upright(frame);
-    span columns = clip(window.x, window.width, resized.width);
-    span rows = clip(window.y, window.height, resized.height);
+    span columns = shown((span){window.x, window.width}, resized.width, geometry->padding.mode);
+    span rows = shown((span){window.y, window.height}, resized.height, geometry->padding.mode);
     pf_rect filled = {columns.start - window.x, rows.start - window.y, columns.length, rows.length};
+    pf_rect whole = {-window.x, -window.y, resized.width, resized.height};
     if (columns.length <= 0 || rows.length <= 0) {
         filled = (pf_rect){0};
         columns = rows = (span){0, 1};
@@ -72,17 +95,27 @@ pf_view pf_view_make(const pf_frame *frame, const pf_geometry *geometry) {
                                transposed ? mirror_y : mirror_x, frame->reduction);
     pf_axis down = make_axis(upright.height, (span){box.y, box.height}, resized.height, rows,
                              transposed ? mirror_x : mirror_y, frame->reduction);
+    if (!only_copies(&across) || !only_copies(&down)) {
+        across.filter = down.filter = geometry->filter;
+        across.aliased = down.aliased = geometry->aliased;
+    }
     across.reversed ^= geometry->flip_x;
     down.reversed ^= geometry->flip_y;
-    if (geometry->flip_x)
+    if (geometry->flip_x) {
         filled.x = window.width - filled.x - filled.width;
-    if (geometry->flip_y)
+        whole.x = window.width - whole.x - whole.width;
+    }
+    if (geometry->flip_y) {
         filled.y = window.height - filled.y - filled.height;
+        whole.y = window.height - whole.y - whole.height;
+    }
     return (pf_view){.x = transposed ? down : across,
                      .y = transposed ? across : down,
                      .transposed = transposed,
                      .output = {window.width, window.height},
-                     .filled = filled};
+                     .filled = filled,
+                     .whole = whole,
+                     .padding = geometry->padding};
 }
 
 pf_rect pf_view_input(const pf_view *view) {
@@ -90,13 +123,9 @@ pf_rect pf_view_input(const pf_view *view) {
     return (pf_rect){x, y, pf_axis_end(&view->x) - x, pf_axis_end(&view->y) - y};
 }
 
-static bool only_copies(const pf_axis *axis) {
-    return axis->step == 1 && axis->origin == (double)axis->low;
-}
-
 const pf_resize_passes *pf_resize_passes_for(pf_pixel_type type) {
 #ifdef __x86_64__
-    if (type.dtype == PINFEED_UINT8 && type.channels == PF_RGB && pf_cpu_has_avx2())
+    if (type.dtype == PINFEED_UINT8 && pf_cpu_has_avx2())
         return &pf_resize_passes_avx2;
 #endif
     return type.dtype == PINFEED_UINT8     ? &pf_resize_passes_c
@@ -109,33 +138,35 @@ bool pf_view_resamples(const pf_view *view) {
     return !only_copies(&view->x) || !only_copies(&view->y);
 }
 
-/* Room for one row between the passes. No output uses more taps than the row has pixels. */
-static size_t between_bytes(const pf_view *view, pf_pixel_type type) {
-    size_t width = (size_t)pf_view_input(view).width;
-    size_t taps = PF_MIN(width, 2 * (size_t)view->x.step + 4);
-    size_t pixel = type.channels * (type.dtype == PINFEED_UINT8 ? 1 : sizeof(float));
-    return pf_round_up(width * pixel + pf_column_slack(taps), CACHE_LINE);
+static size_t turned_bytes(const pf_view *view, pf_pixel_type type) {
+    return view->transposed ? pf_picture_bytes(pf_extent_of(view->filled), type) : 0;
+}
+
+static bool fills_in_place(const pf_view *view) {
+    return pf_contains(pf_whole(view->output), view->filled);
 }
 
 static size_t resize_scratch_bytes(const pf_view *view, pf_pixel_type type) {
-    if (!pf_view_resamples(view))
-        return 0;
-    return CACHE_LINE + pf_filter_bytes(&view->x) + pf_filter_bytes(&view->y) +
-           2 * between_bytes(view, type);
+    return pf_view_resamples(view)
+               ? pf_scale_scratch_bytes(&view->x, &view->y, view->transposed, type)
+               : 0;
 }
 
 pinfeed_status pf_check_resampling(const pf_view *view, pf_pixel_type type, pinfeed_error *error) {
-    if (!pf_view_resamples(view) || pf_resize_passes_for(type))
-        return PINFEED_OK;
-    return PF_FAIL(error, PINFEED_ERROR_DATA,
-                   "%s pixels cannot be resized; store them as uint8, uint16 or float32",
-                   pinfeed_dtype_name(type.dtype));
+    if (pf_view_resamples(view) && pf_blends(view->x.filter) && !pf_resize_passes_for(type))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "%s pixels cannot be resized; store them as uint8, uint16 or float32, or "
+                       "give the op interpolation=nearest",
+                       pinfeed_dtype_name(type.dtype));
+    if (!pf_is_real(type.dtype) && !pf_fill_is_zero(&view->padding.fill))
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "%s pixels can only be padded with a fill of 0",
+                       pinfeed_dtype_name(type.dtype));
+    return PINFEED_OK;
 }
 
 size_t pf_view_scratch_bytes(const pf_view *view, pf_pixel_type type) {
-    pf_extent turned = {view->x.count, view->y.count};
-    return resize_scratch_bytes(view, type) +
-           (view->transposed ? pf_picture_bytes(turned, type) : 0);
+    return resize_scratch_bytes(view, type) + turned_bytes(view, type) +
+           (fills_in_place(view) ? 0 : pf_picture_bytes(pf_extent_of(view->filled), type));
 }
 
 static inline void pick_pixels(uint8_t *out, const uint8_t *in, ptrdiff_t step, size_t count,
@@ -177,40 +208,6 @@ static void copy_rows(const pf_view *view, const pf_picture *picture, uint8_t *o
     }
 }
 
-/* Rows go first: that pass is the cheaper one for each pixel, and leaves the other less to do. */
-static void resize(const pf_view *view, const pf_picture *picture, const pf_resize_passes *passes,
-                   uint8_t *scratch, uint8_t *out, size_t out_stride) {
-    pf_rect input = pf_view_input(view);
-    const uint8_t *in = pf_picture_at(picture, input.x, input.y);
-    scratch += -(uintptr_t)scratch % CACHE_LINE;
-    uint8_t *between[2] = {scratch, scratch + between_bytes(view, picture->type)};
-    scratch += 2 * between_bytes(view, picture->type);
-    pf_filter columns = pf_filter_build(&view->x, PF_COLUMN_WEIGHT_BITS, scratch);
-    pf_filter rows =
-        pf_filter_build(&view->y, PF_ROW_WEIGHT_BITS, scratch + pf_filter_bytes(&view->x));
-
-    columns.channels = picture->type.channels;
-
-    size_t bytes = (size_t)input.width * picture->type.bytes, fetched = 0;
-    for (size_t done = 0; done < rows.count; done += 2) {
-        uint8_t *targets[2];
-        for (size_t half = 0; half < 2; half++) {
-            size_t step = PF_MIN(done + half, rows.count - 1);
-            size_t y = view->y.reversed ? rows.count - 1 - step : step;
-            /* A cached image comes from main memory, in rows too short for the CPU to foresee. */
-            size_t wanted = rows.starts[y] + rows.taps[y] + PREFETCH_ROWS;
-            for (; fetched < PF_MIN(wanted, (size_t)input.height); fetched++)
-                for (size_t at = 0; at < bytes; at += CACHE_LINE)
-                    __builtin_prefetch(in + fetched * picture->stride + at);
-            passes->blend_rows(between[half], in + rows.starts[y] * picture->stride,
-                               picture->stride, (size_t)input.width * columns.channels,
-                               rows.weights + y * rows.stride, rows.taps[y]);
-            targets[half] = out + y * out_stride;
-        }
-        passes->blend_columns(targets, (const uint8_t *const *)between, &columns);
-    }
-}
-
 static void transpose(const pf_picture *in, uint8_t *out, size_t out_stride) {
     size_t height = (size_t)in->area.height, pixel = in->type.bytes;
     for (size_t top = 0; top < height; top += TRANSPOSE_TILE)
@@ -220,22 +217,38 @@ static void transpose(const pf_picture *in, uint8_t *out, size_t out_stride) {
                           PF_MIN(height - top, TRANSPOSE_TILE), pixel);
 }
 
-void pf_view_render(const pf_view *view, const pf_picture *picture, const pf_resize_passes *passes,
-                    void *scratch, uint8_t *out) {
+/* Writes view->filled, with its corner at `out`. */
+static void render_filled(const pf_view *view, const pf_picture *picture,
+                          const pf_resize_passes *passes, uint8_t *scratch, uint8_t *out,
+                          size_t stride) {
     pf_pixel_type type = picture->type;
-    size_t stride = (size_t)view->output.width * type.bytes;
-    if (!pf_same_extent(pf_extent_of(view->filled), view->output))
-        memset(out, 0, pf_picture_bytes(view->output, type));
-    if (!view->filled.width)
-        return;
-    out += (size_t)view->filled.y * stride + (size_t)view->filled.x * type.bytes;
-    uint8_t *to = view->transposed ? (uint8_t *)scratch + resize_scratch_bytes(view, type) : out;
+    uint8_t *to = view->transposed ? scratch + resize_scratch_bytes(view, type) : out;
     pf_picture turned = pf_packed_picture(to, (pf_extent){view->x.count, view->y.count}, type);
     size_t to_stride = view->transposed ? turned.stride : stride;
     if (pf_view_resamples(view))
-        resize(view, picture, passes, scratch, to, to_stride);
+        pf_scale(&view->x, &view->y, view->transposed, picture, passes, scratch, to, to_stride);
     else
         copy_rows(view, picture, to, to_stride);
     if (view->transposed)
         transpose(&turned, out, stride);
+}
+
+void pf_view_render(const pf_view *view, const pf_picture *picture, const pf_resize_passes *passes,
+                    void *scratch, uint8_t *out) {
+    pf_pixel_type type = picture->type;
+    pf_rect filled = view->filled;
+    bool pads = !pf_contains(view->whole, pf_whole(view->output));
+    if (pads && view->padding.mode == PF_PAD_CONSTANT)
+        pf_pad_with_fill(&view->padding.fill, view->output, type, out);
+    if (!filled.width)
+        return;
+    size_t stride = (size_t)(fills_in_place(view) ? view->output.width : filled.width) * type.bytes;
+    uint8_t *to =
+        fills_in_place(view)
+            ? out + (size_t)filled.y * stride + (size_t)filled.x * type.bytes
+            : (uint8_t *)scratch + resize_scratch_bytes(view, type) + turned_bytes(view, type);
+    render_filled(view, picture, passes, scratch, to, stride);
+    if (pads && view->padding.mode != PF_PAD_CONSTANT)
+        pf_pad_with_pixels(view->padding.mode, &(pf_picture){to, stride, filled, type}, view->whole,
+                           view->output, out);
 }
