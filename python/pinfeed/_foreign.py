@@ -6,9 +6,10 @@ are matched with the schema of the op of that name.
 
 import enum
 import inspect
+import math
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -149,12 +150,35 @@ def _timm_rand_augment(transform: Any, arguments: Arguments) -> tuple[str, Argum
 
 
 def _timm_erasing(transform: Any, arguments: Arguments) -> tuple[str, Arguments]:
-    return "RandomErasing", arguments
+    if transform.num_splits > 1:
+        raise Untranslatable("timm's RandomErasing has num_splits")
+    noise = "random" if transform.per_pixel else "random-colour" if transform.rand_color else 0
+    return "RandomErasing", {
+        "p": transform.probability,
+        "scale": (transform.min_area, transform.max_area),
+        "ratio": tuple(map(math.exp, transform.log_aspect_ratio)),
+        "value": noise,
+        "count": (transform.min_count, transform.max_count),
+    }
+
+
+def _erasing(transform: Any, arguments: Arguments) -> tuple[str, Arguments]:
+    """v2 keeps "random" as None."""
+    return "RandomErasing", arguments | ({"value": "random"} if transform.value is None else {})
+
+
+def _random_crop(transform: Any, arguments: Arguments) -> tuple[str, Arguments]:
+    if _is_v2(transform) and transform.padding:  # it keeps them in another order than it takes
+        left, right, top, bottom = transform.padding
+        arguments["padding"] = left, top, right, bottom
+    return "RandomCrop", arguments
 
 
 # Those whose attributes are not simply the arguments of the op of their name.
 _ADAPTERS: dict[str, Callable[[Any, Arguments], tuple[str, Arguments]]] = {
     "AutoAugment": _auto_augment,
+    "RandomCrop": _random_crop,
+    "RandomErasing": _erasing,
     "MixUp": _mixing,
     "CutMix": _mixing,
     "timm.RandomResizedCropAndInterpolation": _timm_crop,
@@ -170,6 +194,8 @@ def _as_op(transform: Any, on_tensors: bool) -> ops.Op:
         arguments["transforms"] = [_as_member(each, on_tensors) for each in transform.transforms]
     elif name in _ADAPTERS:
         name, arguments = _ADAPTERS[name](transform, arguments)
+    if hasattr(getattr(ops, name, None), "pillow_edges"):
+        arguments["pillow_edges"] = not on_tensors
     filters = arguments.get("interpolation")
     if isinstance(filters, tuple):  # timm draws one for each image
         choices = [_make(name, arguments | {"interpolation": f}, transform) for f in filters]
@@ -183,6 +209,12 @@ def _as_member(transform: Any, on_tensors: bool) -> ops.Op:
         return members[0]
     arguments = {"transforms": members or [ops.RandomHorizontalFlip(0)], "p": 1}
     return _make("RandomApply", arguments, transform)
+
+
+def _follows_normalising(transform: Any) -> bool:
+    if (name := foreign_name(transform)) in ("RandomApply", "RandomChoice", "Compose"):
+        return any(map(_follows_normalising, transform.transforms))
+    return name in _AFTER_NORMALISING
 
 
 @dataclass
@@ -209,9 +241,9 @@ class Recipe:
     def add(self, transform: Any) -> None:
         for each in flattened(transform):
             name = _checked_name(each)
-            if name in _AFTER_NORMALISING:
+            if _follows_normalising(each):
                 self._add_last(each)
-            elif self.last_steps and name != "ToPureTensor":
+            elif self.last_steps and name not in ("ToPureTensor", "Normalize"):
                 raise Untranslatable(f"{name} follows erasing or mixing")
             elif not self._convert(name, each):
                 self._add_pixel_op(name, each)
@@ -242,6 +274,7 @@ class Recipe:
                 if len({len(mean), len(std), len(self.mean), len(self.std)} - {1}) > 1:
                     raise Untranslatable("Normalize has lists of different lengths")
                 self.mean, self.std = _plain(self.mean + mean * self.std), _plain(self.std * std)
+                self.last_steps = [_normalised(each, mean, std) for each in self.last_steps]
             case _:
                 return False
         return True
@@ -275,7 +308,20 @@ class Recipe:
         return name in _MOVES and not (fills and (any(self.mean) or np.any(arguments.get("fill"))))
 
     def _add_last(self, transform: Any) -> None:
-        self.last_steps.append(_as_op(transform, on_tensors=True))
+        op, name = _as_op(transform, on_tensors=True), title(transform)
+        if self.for_dataset and name != "RandomErasing":
+            raise Untranslatable(f"{name} mixes images, or holds erasing")
+        has_noise = isinstance(getattr(op, "value", None), str)
+        self._require(bool(self.dtype) or not (self.for_dataset and has_noise), name)
+        self.last_steps.append(op)
+
+
+def _normalised(op: Any, mean: Any, std: Any) -> Any:
+    """Erasing that comes before Normalize, as it is after it."""
+    value = getattr(op, "value", "")
+    if isinstance(value, str) or len({np.size(value), len(mean), len(std)} - {1}) > 1:
+        raise Untranslatable("Normalize follows noise or mixing")
+    return replace(op, value=_plain((np.ravel(value) - mean) / std))
 
 
 def translate(transform: Any) -> Recipe:

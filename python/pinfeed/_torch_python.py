@@ -56,6 +56,11 @@ class OrderSampler(data.Sampler):  # type: ignore[misc]
         for batch in self._numbers:
             yield from batch.tolist()
 
+    @property
+    def upcoming(self) -> tuple[int, int]:
+        """The seed and the epoch of the next loop."""
+        return self._numbers.seed, self._numbers._upcoming.epoch
+
     def set_epoch(self, epoch: int) -> None:
         self._numbers.set_epoch(epoch)
 

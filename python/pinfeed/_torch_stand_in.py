@@ -24,6 +24,7 @@ from ._foreign import Untranslatable
 from ._step import title
 from ._loader import DataLoader
 from ._memory import to_device
+from ._torch_python import OrderSampler
 from ._torch_sources import Form, Reading, origin, read
 
 # A function that names nothing else cannot reach the dataset.
@@ -189,8 +190,10 @@ class StandIn:
         rank = 0
         with contextlib.suppress(Error):
             rank = _order.job_ranks().rank  # ranks are often seeded alike
-        count = self._epochs if loader.persistent_workers else 0
-        return hash((self._base_seed, count, rank)) % (1 << 62)
+        key = self._base_seed, self._epochs if loader.persistent_workers else 0
+        if isinstance(loader.sampler, OrderSampler):  # the loader was given a seed, or the like
+            key = loader.sampler.upcoming
+        return hash((*key, rank)) % (1 << 62)
 
     def prepare_epoch(self, loader: Any) -> Callable[[], Iterator[Any]]:
         """As in torch, the sampler is read at once with workers, and else for the first batch."""

@@ -187,6 +187,15 @@ def test_augmentation_follows_torchs_seed():
     assert not torch.equal(next(iter(loader))[0], first[0][0])
 
 
+def test_a_seed_decides_the_augmentation_too():
+    dataset = cifar(v1_recipe(transforms.RandomCrop(8)))
+    first, second = (DataLoader(dataset, 10, seed=1, native=True) for _ in range(2))
+    earlier, later = list(first), list(first)
+    assert not torch.equal(earlier[0][0], later[0][0])
+    second.sampler.set_epoch(1)
+    assert_same(list(second), later, 0)
+
+
 def test_each_epoch_sees_the_dataset_as_it_is_then():
     dataset = cifar(v1_recipe(transforms.CenterCrop(8)))
     subset = data.Subset(dataset, [0, 1, 2])
