@@ -70,7 +70,7 @@ def _plain(value: Any) -> Any:
     return tuple(map(_plain, value)) if isinstance(value, list | tuple) else value
 
 
-def _arguments(transform: Any, on_tensors: bool) -> Arguments:
+def _arguments(transform: Any) -> Arguments:
     members = vars(transform)
     arguments = {name: _plain(value) for name, value in members.items() if name[0] != "_"}
     for idle in ("training", "inplace"):
@@ -79,10 +79,6 @@ def _arguments(transform: Any, on_tensors: bool) -> Arguments:
         arguments["fill"] = _plain(members["_fill"].get("others"))
     if len(members.get("_fill", ())) > 1 or isinstance(members.get("fill"), dict):
         raise Untranslatable(f"{title(transform)} has a fill for each type")
-    if "antialias" in arguments:  # Pillow ignores it, and nearest has no use for it
-        is_smooth = arguments.pop("antialias") or not on_tensors
-        if not is_smooth or (on_tensors and arguments["interpolation"] == "nearest"):
-            raise Untranslatable(f"{title(transform)} resizes a tensor without antialiasing")
     return arguments
 
 
@@ -118,6 +114,8 @@ def _mixing(transform: Any, arguments: Arguments) -> tuple[str, Arguments]:
 
 
 def _timm_crop(transform: Any, arguments: Arguments) -> tuple[str, Arguments]:
+    if arguments["interpolation"] == ("bilinear", "bicubic"):
+        arguments["interpolation"] = "random"
     return "RandomResizedCrop", arguments
 
 
@@ -189,17 +187,17 @@ _ADAPTERS: dict[str, Callable[[Any, Arguments], tuple[str, Arguments]]] = {
 
 def _as_op(transform: Any, on_tensors: bool) -> ops.Op:
     name = _checked_name(transform)
-    arguments = _arguments(transform, on_tensors)
+    arguments = _arguments(transform)
     if name in ("RandomApply", "RandomChoice"):
         arguments["transforms"] = [_as_member(each, on_tensors) for each in transform.transforms]
     elif name in _ADAPTERS:
         name, arguments = _ADAPTERS[name](transform, arguments)
     if hasattr(getattr(ops, name, None), "pillow_edges"):
         arguments["pillow_edges"] = not on_tensors
-    filters = arguments.get("interpolation")
-    if isinstance(filters, tuple):  # timm draws one for each image
-        choices = [_make(name, arguments | {"interpolation": f}, transform) for f in filters]
-        return _make("RandomChoice", {"transforms": choices}, transform)
+    if name in _RESIZES:
+        arguments["antialias"] = bool(arguments.get("antialias", True)) or not on_tensors
+        if not on_tensors and arguments["interpolation"] in ("nearest", "nearest-exact"):
+            arguments["interpolation"] = "nearest-pillow"
     return _make(name, arguments, transform)
 
 
@@ -300,9 +298,9 @@ class Recipe:
 
     def _commutes(self, name: str, transform: Any) -> bool:
         """Whether it does the same before the conversion to floats, to within rounding."""
-        arguments = _arguments(transform, on_tensors=True)
+        arguments = _arguments(transform)
         if name in _RESIZES:  # bicubic floats overshoot, where bytes are clipped
-            return bool(arguments["interpolation"] in ("bilinear", "nearest-exact"))
+            return bool(arguments["interpolation"] in ("bilinear", "nearest", "nearest-exact"))
         pads = name == "CenterCrop" or arguments.get("padding") or arguments.get("pad_if_needed")
         fills = pads and arguments.get("padding_mode", "constant") == "constant"
         return name in _MOVES and not (fills and (any(self.mean) or np.any(arguments.get("fill"))))

@@ -263,7 +263,6 @@ CANNOT = {
     "target_transform": lambda root: datasets.ImageFolder(root, CROP, lambda label: label + 1),
     "loader of its own": lambda root: datasets.ImageFolder(root, CROP, loader=Image.open),
     "mixed sizes": lambda root: datasets.ImageFolder(root, transforms.ToTensor()),
-    "antialiasing": lambda root: cifar(v2_recipe(v2.Resize(9, antialias=False))),
     "lanczos": lambda root: cifar(v1_recipe(transforms.Resize(9, Image.Resampling.LANCZOS))),
     "float64": lambda root: cifar(v2.Compose([v2.ToImage(), v2.ToDtype(torch.float64)])),
     "RandomInvert is applied to float": lambda root: cifar(v2.Compose([CROP, v2.RandomInvert(1)])),
