@@ -26,7 +26,8 @@ PINFEED_API const pinfeed_op_info *pinfeed_op_get(size_t index);
 /* Runs the ops and the geometry options of `settings` on the fields that `image_field` names, or
  * else on the main one: image, X or x, else the first. Without any, or with an empty list
  * of fields, the result is `source`. Give
- * them when opening instead where there are images to decode, so that only the crop is decoded. */
+ * them when opening instead where there are images to decode, so that only the crop is decoded.
+ * The source's masks and boxes follow, as do the fields that `masks` and `boxes` name. */
 PINFEED_API pinfeed_status pinfeed_source_augment(pinfeed_source *source,
                                                   const pinfeed_settings *settings,
                                                   pinfeed_source **out, pinfeed_error *error);

@@ -16,11 +16,12 @@ PINFEED_BEGIN_DECLS
 
 typedef struct pinfeed_source pinfeed_source;
 
-/* What the ops do to a field that lies beside an image. */
+/* What the ops do to a field. */
 typedef enum pinfeed_role PINFEED_OPEN {
     PINFEED_ROLE_NONE = 0,
-    PINFEED_ROLE_MASK = 1, /* height x width class numbers, which follow the image's geometry */
-    PINFEED_ROLE_BOXES = 2 /* a sequence of x1, y1, x2, y2 in pixels, as float32; likewise */
+    PINFEED_ROLE_IMAGE = 1, /* it is decoded, or has taken ops */
+    PINFEED_ROLE_MASK = 2,  /* height x width class numbers, which follow the image's geometry */
+    PINFEED_ROLE_BOXES = 3  /* a sequence of x1, y1, x2, y2 in pixels, as float32; likewise */
 } pinfeed_role;
 
 /* One row of a field, as stored. */
@@ -36,7 +37,7 @@ typedef struct pinfeed_field {
     size_t class_count;
     const char *const *column_names; /* one for each entry of the last axis, or NULL */
     float pad_value;                 /* for a batch of mixed sizes, if its transform's is zero */
-    /* The options `masks`, `boxes` and `views` set these two. A program's own are ignored. */
+    /* The library sets these two, and ignores a program's. */
     pinfeed_role role;
     const char *view_of; /* "image" for image0, image1 and so on; else NULL */
 } pinfeed_field;

@@ -18,7 +18,8 @@ typedef struct pinfeed_transform {
     /* float32, float16 or bfloat16. Default: float32 for CSR or with any arithmetic, else the
      * stored type. */
     pinfeed_dtype dtype;
-    const char *field; /* default: "image", "X" or "x", else the first field */
+    const char
+        *field; /* default: "image", "X" or "x", else the first field; a name covers its views */
     /* One value, or one for each channel of the last axis, in the input's units and in the
      * channel order after swap_rb. */
     const float *mean;

@@ -13,14 +13,15 @@ class Written(str):
     """An op's text. It keeps the op's functions alive, and is written anew in another process."""
 
     op: Op | Step
+    prefix: str
 
-    def __new__(cls, op: Op | Step) -> "Written":
-        self = super().__new__(cls, op)
-        self.op = op
+    def __new__(cls, op: Op | Step, prefix: str = "") -> "Written":
+        self = super().__new__(cls, f"{prefix}{op}")
+        self.op, self.prefix = op, prefix
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Written, (self.op,)
+        return Written, (self.op, self.prefix)
 
 
 def read_recipe(augment: Any) -> Recipe:
@@ -45,7 +46,13 @@ def read_recipe(augment: Any) -> Recipe:
     return recipe
 
 
-def written(augment: Any) -> tuple[str, ...]:
+def _with_prefix(step: Op | Step | str, prefix: str) -> str:
+    if isinstance(step, Written):
+        return Written(step.op, prefix)
+    return prefix + step if isinstance(step, str) else Written(step, prefix)
+
+
+def written(augment: Any, prefix: str = "") -> tuple[str, ...]:
     recipe = read_recipe(augment)
     if recipe.transform_options:
         raise ArgumentError(
@@ -53,7 +60,7 @@ def written(augment: Any) -> tuple[str, ...]:
             "to the augment of a DataLoader"
         )
     steps = recipe.steps + recipe.last_steps
-    return tuple(each if isinstance(each, str) else Written(each) for each in steps)
+    return tuple(_with_prefix(each, prefix) for each in steps)
 
 
 def split_augment(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

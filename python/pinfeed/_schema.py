@@ -12,6 +12,7 @@ _OWN_ANNOTATIONS = {
     "dtype": "Any",
     "op": "Op | str | Callable[..., Any] | Iterable[Op | str | Callable[..., Any]] | None",
     "transforms": "Iterable[Op | str | Callable[..., Any]]",
+    "views": "int | Sequence[Any] | None",
 }
 
 _ANNOTATIONS = {

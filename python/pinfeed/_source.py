@@ -6,7 +6,7 @@ import operator
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, ValuesView
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -32,6 +32,7 @@ _NEVER_FIELDS = frozenset({
     "extra_layers", "genes", "join_vars", "file_field",
 })  # fmt: skip
 _ONLY_FOR_DECODING = ("max_size", "all_images", "ignore_exif", "image_dtype", "cache", "on_error")
+_FOR_TARGETS = ("masks", "boxes", "mask_fill", "follow")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +46,8 @@ class Field:
     max_stored_values: int | None = dataclasses.field(repr=False)  # in any row, if it is CSR
     class_names: tuple[str, ...] | None = dataclasses.field(repr=False)
     column_names: tuple[str, ...] | None = dataclasses.field(repr=False)
+    role: Literal["image", "mask", "boxes"] | None = dataclasses.field(default=None, repr=False)
+    view_of: str | None = dataclasses.field(default=None, repr=False)  # "image", of image0
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -70,6 +73,8 @@ class Source:
         self._has_shard_member: bool = any(part._has_shard_member for part in parts)
         # The arrays that take ops.
         self._images: tuple[str, ...] = (*{name: 0 for part in parts for name in part._images},)
+        # The options that make its masks and boxes follow.
+        self._roles: dict[str, Any] = reduce(_merged, (part._roles for part in parts), {})
         # Of opening its files.
         self._warnings: list[bytes] = list(dict.fromkeys(w for p in parts for w in p._warnings))
         self._gather = Gatherer(native, "host")
@@ -77,6 +82,11 @@ class Source:
     @cached_property
     def fields(self) -> dict[str, Field]:
         return {field["name"]: Field(**field) for field in self._native.fields()}
+
+    @cached_property
+    def _names(self) -> dict[str, Field]:
+        """The fields by their names from before there were views."""
+        return {field.view_of or name: field for name, field in self.fields.items()}
 
     @property
     def format(self) -> str:
@@ -151,30 +161,43 @@ def _for_images(options: Mapping[str, Any], wanted: bool = True) -> dict[str, An
 
 
 def _merged(options: Mapping[str, Any], further: Mapping[str, Any]) -> dict[str, Any]:
-    """Further ops and image fields add to the earlier ones. Any other option replaces its value."""
+    """Further ops and lists of fields add to the earlier ones. Any other option replaces its value."""
     merged = {**options, **further}
-    for name in {"op", "image_field"} & options.keys() & further.keys():
+    for name in {"op", "view_op", "image_field"} & options.keys() & further.keys():
         merged[name] = (*options[name], *further[name])
+    for name in {"masks", "boxes"} & options.keys() & further.keys():
+        merged[name] = (*dict.fromkeys((*options[name], *further[name])),)
     return merged
 
 
-def _main_field(parts: Sequence[Source]) -> str:
-    names = [name for part in parts for name in part.fields]
-    return next((name for name in ("image", "X", "x") if name in names), names[0])
+def _non_targets(part: Source, options: Mapping[str, Any]) -> list[str]:
+    named = (*options.get("masks", ()), *options.get("boxes", ()))
+    return [k for k, f in part._names.items() if f.role in (None, "image") and k not in named]
+
+
+def _decodes_photographs(part: Source, options: Mapping[str, Any]) -> bool:
+    fields = (part._names[name] for name in _non_targets(part, options))
+    return part._native.decodes_images() and any(field.role for field in fields)
+
+
+def _main_field(parts: Sequence[Source], options: Mapping[str, Any]) -> list[str]:
+    names = [name for part in parts for name in _non_targets(part, options)]
+    return ([name for name in ("image", "X", "x") if name in names] + names)[:1]
 
 
 def _arrays_for_ops(parts: Sequence[Source], options: Mapping[str, Any]) -> list[str]:
     """The library's rule, for fields that it sees only part by part."""
     names = [*options.get("image_field", ()), *(name for part in parts for name in part._images)]
     for name in names:
-        if not any(name in part.fields for part in parts):
+        if not any(name in part._names for part in parts):
             raise DataError(f"image_field names {name!r}, but the data has no such field")
-    decodes = any(part._native.decodes_images() for part in parts)
-    spared = "op" not in options and any(part._has_shard_member for part in parts)
+    decodes = any(_decodes_photographs(part, options) for part in parts)
+    has_ops = options.keys() & {"op", "views", "masks", "boxes"}
+    spared = not has_ops and any(part._has_shard_member for part in parts)
     if names or decodes or spared or "image_field" in options:
         return names
     asks_for_any = Settings(_for_images(options)).given
-    return [_main_field(parts)] if asks_for_any else []
+    return _main_field(parts, options) if asks_for_any else []
 
 
 def _share_out(
@@ -186,13 +209,13 @@ def _share_out(
     shares = []
     for part in parts:
         decodes = part._native.decodes_images()
-        own = tuple(name for name in arrays if name in part.fields)
+        own = tuple(name for name in arrays if name in part._names)
         if "op" in options and not decodes and part.fields.keys() in decoded:
             raise DataError(
                 "images from files are concatenated with arrays; give ops to each before that"
             )
         given = _for_images(options, False) if part._has_files else {}
-        if own or decodes or part._has_shard_member:
+        if own or decodes or part._has_shard_member or part._roles:
             unused = _ONLY_FOR_DECODING if decoded and not decodes else ()
             given |= {k: v for k, v in _for_images(options).items() if k not in unused}
         given = {} if part in files else given
@@ -272,6 +295,7 @@ def _open_files(inputs: Sequence[bytes], own: Mapping[str, Any], /, **options: A
     native = open_source(tuple(inputs), Settings(own).native())
     source = Source(native, partial(_open_files, inputs, own))
     source._has_files = True
+    source._roles = {name: own[name] for name in _FOR_TARGETS if name in own}
     source._warnings = list(iter(native.take_warning, None))
     # 1.0.0 lets its image options pass over a shard's array that is chosen as a MEMBER.
     source._has_shard_member = source.format == "tar" and any(b":" in path for path in inputs)
@@ -341,6 +365,10 @@ def _is_field(option: Option, value: Any) -> bool:
     if isinstance(value, Sequences):
         return True
     first = next(iter(value), None) if isinstance(value, list | tuple) else value
+    if option.name == "views" and first is not value and not is_path(first):
+        with contextlib.suppress(TypeError, ValueError):  # as lists of ops give
+            return bool(np.asarray(value, float).size)
+        return False
     if is_path(first):
         return not isinstance(first, str) or _opens(first)
     if first is None or (option.type in ("reals", "extent") and first is not value):
@@ -459,6 +487,18 @@ def _announced(source: Source, earlier: Iterable[Source]) -> Source:
     return source
 
 
+def _followed(source: Source, roles: Mapping[str, Any], options: Mapping[str, Any]) -> Source:
+    """The library's last step of opening, which needs an image and its targets in one source."""
+    on_error = options.get("on_error") if source._native.decodes_images() else None
+    settings = Settings({**roles, "image_field": (), "on_error": on_error})
+    whole = Source(source._native.augment(settings.native()), source._make, [source])
+    whole._warnings += [
+        w for w in iter(whole._native.take_warning, None) if w not in whole._warnings
+    ]
+    whole._parts, whole._roles = source._parts, {**roles} or source._roles
+    return whole
+
+
 def _open_again(inputs: Sequence[Any], own: Mapping[str, Any], /, **options: Any) -> Source:
     return open_with(inputs, _merged(own, options), warns=False)
 
@@ -470,15 +510,23 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
         for name, value in options.items()
         if value is not None and (value is not False or OPTIONS[name].type == "bool")
     }
-    for name, as_list in ("op", written), ("image_field", _checks.names):
-        if name in options:
-            options[name] = as_list(options[name])
+    if isinstance(views := options.get("views"), list | tuple):
+        own = (op for view, ops in enumerate(views) for op in written(ops, f"{view}:"))
+        options |= {
+            "views": len(views),
+            "view_op": (*_checks.names(options.get("view_op", ())), *own),
+        }
+    for name in options.keys() & {"op", "view_op", "image_field", "masks", "boxes"}:
+        options[name] = (written if name == "op" else _checks.names)(options[name])
     if not options.get("op"):
         options.pop("op", None)
     listed = _list_parts(inputs)
     others = {each for each in listed if isinstance(each, Source)}
     # Only the whole source has every array that may take ops, so the files come first with none.
-    parts = _open_paths(listed, {**options, "image_field": ()} if others else options)
+    # Likewise, masks and boxes follow only once they are joined with their image.
+    roles = {name: options[name] for name in _FOR_TARGETS if name in options}
+    for_parts = {**options, "follow": "none"} if roles else options
+    parts = _open_paths(listed, {**for_parts, "image_field": ()} if others else options)
     if any("label" in each.fields and not {"image", "npy"} & each.fields.keys() for each in others):
         parts = [part if part in others else _without_folder_labels(part) for part in parts]
     files = dict.fromkeys(part for part in parts if part not in others)
@@ -492,9 +540,14 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
             "name, pass a mapping"
         )
     groups: dict[frozenset[str], list[Source]] = {}
-    for part in _with_options(parts, options, files):
+    for part in _with_options(parts, for_parts, files):
         groups.setdefault(frozenset(part.fields), []).append(part)
     source = join(*(concat(*group) for group in groups.values()))
-    if len(parts) > 1:
+    if roles:
+        earlier = (part._roles for part in others if part._roles.get("follow") != "none")
+        roles = reduce(_merged, [*earlier, roles])
+    if _for_images(options) or (len(parts) > 1 and any(f.role for f in source.fields.values())):
+        source = _followed(source, roles, options)
+    if len(parts) > 1 or roles:
         source._make, source._parts = partial(_open_again, [*inputs], options), ()
     return _announced(source, others) if warns else source

@@ -1,8 +1,12 @@
 #include "api/images.h"
 
 #include "api/ops.h"
+#include "api/targets.h"
+#include "codec/image_codec.h"
 #include "pipeline/array_stage.h"
+#include "pipeline/follow.h"
 #include "pipeline/image_stage.h"
+#include "pipeline/scan.h"
 #include "source/combine.h"
 #include "source/fields.h"
 
@@ -17,6 +21,10 @@ static const pinfeed_option schema[] = {
     IMAGE_OPTION(TEXTS, "image_field", .placeholder = "FIELD",
                  .help = "run the ops on this array too (default: with no images to decode, on "
                          "image, X or x, else the first field)"),
+    IMAGE_OPTION(WHOLE, "views", .positive = true, .max = PF_MAX_VIEWS,
+                 .help = "draw the ops N times for each image, as image0, image1 and so on"),
+    IMAGE_OPTION(TEXTS, "view_op", .placeholder = "VIEW[-LAST]:OP", .needs = "views",
+                 .help = "run this op on only these views, after those that all share"),
     IMAGE_OPTION(EXTENT, "resize", .help = "resize the short side to N, or to exactly HxW"),
     IMAGE_OPTION(WHOLE, "center_crop", .positive = true, .help = "keep the central NxN"),
     IMAGE_OPTION(WHOLE, "random_resized_crop", .positive = true, .common = true,
@@ -119,6 +127,37 @@ static pinfeed_status build_chain(pf_chain *chain, const pinfeed_settings *setti
     return PINFEED_OK;
 }
 
+/* `written` is "FIRST[-LAST]:OP". */
+static pinfeed_status add_view_op(pf_views *views, const char *written, pinfeed_error *error) {
+    char *rest;
+    size_t first = strtoul(written, &rest, 10), last = first;
+    bool has_number = rest != written;
+    if (*rest == '-')
+        last = strtoul(rest + 1, &rest, 10);
+    if (!has_number || *rest != ':' || first > last || last >= views->count)
+        return PF_FAIL(
+            error, PINFEED_ERROR_ARGUMENT,
+            "`view_op` takes a view from 0 to %zu or a range of them, and then an op, as "
+            "in 0-%zu:random-invert; '%s' is not that",
+            views->count - 1, views->count - 1, written);
+    for (size_t view = first; view <= last; view++)
+        PF_TRY(pf_add_written_op(&views->chains[view], rest + 1, error));
+    return PINFEED_OK;
+}
+
+/* Clear them after a failure too. */
+static pinfeed_status build_views(pf_views *views, const pinfeed_settings *settings,
+                                  pinfeed_error *error) {
+    size_t count = pinfeed_settings_whole(settings, "views");
+    *views = (pf_views){.count = pf_clamp(count, 1, PF_MAX_VIEWS), .are_numbered = count > 0};
+    for (size_t view = 0; view < views->count; view++)
+        PF_TRY(build_chain(&views->chains[view], settings, error));
+    const char *const *written = pinfeed_settings_texts(settings, "view_op", &count);
+    for (size_t i = 0; i < count; i++)
+        PF_TRY(add_view_op(views, written[i], error));
+    return PINFEED_OK;
+}
+
 static pf_extent max_size_of(const pinfeed_settings *settings) {
     size_t count;
     const double *sides = pinfeed_settings_numbers(settings, "max_size", &count);
@@ -126,10 +165,13 @@ static pf_extent max_size_of(const pinfeed_settings *settings) {
 }
 
 pinfeed_status pf_check_image_options(const pinfeed_settings *settings, pinfeed_error *error) {
-    pf_chain chain = {0};
-    pinfeed_status status = build_chain(&chain, settings, error);
-    pf_extent fixed = pf_chain_fixed_size(&chain), most = max_size_of(settings);
-    pf_chain_clear(&chain);
+    pf_views views;
+    pinfeed_status status = build_views(&views, settings, error);
+    pf_extent fixed = {0}, most = max_size_of(settings);
+    for (size_t i = 0; i < views.count && fixed.width <= most.width && fixed.height <= most.height;
+         i++)
+        fixed = pf_chain_fixed_size(&views.chains[i]);
+    pf_views_clear(&views);
     if (status != PINFEED_OK || !most.width)
         return status;
     if (pf_check_image_size(most, "`max_size`", error) != PINFEED_OK)
@@ -151,7 +193,28 @@ const char *pf_given_decoding_option(const pinfeed_settings *settings) {
     return NULL;
 }
 
-static pinfeed_status add_stage(pinfeed_source **source, size_t field,
+/* Notes in the stage's traits what the warnings about forgotten masks need. A palette or grey PNG
+ * beside other images is taken for a mask, whatever its name. */
+static pinfeed_status note_effects(pf_stage *stage, bool has_company, pinfeed_error *error) {
+    pf_source_traits *traits = &stage->combined.base.traits;
+    const pinfeed_field *field = &stage->inner->fields[stage->field];
+    bool changes_values = false, looks_like_mask = pf_sounds_like_mask(field->name);
+    for (size_t view = 0; view < stage->views.count; view++) {
+        pf_effects effects = pf_effects_of(&stage->views.chains[view]);
+        traits->moves_pixels |= effects.moves;
+        changes_values |= effects.changes_values;
+    }
+    unsigned first = 0;
+    if (field->kind == PF_FIELD_ENCODED &&
+        (looks_like_mask || (has_company && strcmp(field->name, "image") != 0)))
+        PF_TRY(pf_scan_first_traits(stage, &first, error));
+    looks_like_mask |= first & PF_IMAGE_IS_GREY;
+    if (first & PF_IMAGE_HAS_PALETTE || (looks_like_mask && changes_values))
+        traits->altered_mask = field->name;
+    return PINFEED_OK;
+}
+
+static pinfeed_status add_stage(pinfeed_source **source, size_t field, bool has_company,
                                 const pinfeed_settings *settings, pinfeed_error *error) {
     pf_decoding decoding = {
         .max_size = max_size_of(settings),
@@ -163,19 +226,26 @@ static pinfeed_status add_stage(pinfeed_source **source, size_t field,
         .caches = is_on(settings, "cache"),
         .skips_bad_images = pinfeed_settings_whole(settings, "on_error") == PINFEED_ON_ERROR_SKIP,
         .settings = settings};
-    pf_chain chain = {0};
+    const pinfeed_field *described = &(*source)->fields[field];
+    pf_views views = {.count = 1};
     pinfeed_source *stage = NULL;
-    pinfeed_status status = build_chain(&chain, settings, error);
-    if (status == PINFEED_OK && (*source)->fields[field].kind == PF_FIELD_ENCODED)
-        status = pf_image_stage_create(*source, field, &chain, &decoding, &stage, error);
-    else if (status == PINFEED_OK && chain.count)
-        status = pf_array_stage_create(*source, field, &chain, decoding.max_size, &stage, error);
-    pf_chain_clear(&chain);
-    if (stage) {
-        pinfeed_source_release(*source);
-        *source = stage;
-    }
-    return status;
+    pinfeed_status status = PINFEED_OK;
+    bool is_encoded = described->kind == PF_FIELD_ENCODED;
+    if ((decoding.as_classes =
+             is_encoded && pf_role_of(settings, described->name) == PINFEED_ROLE_MASK))
+        decoding.max_size = (pf_extent){0};
+    else
+        status = build_views(&views, settings, error);
+    if (status == PINFEED_OK && is_encoded)
+        status = pf_image_stage_create(*source, field, &views, &decoding, &stage, error);
+    else if (status == PINFEED_OK && (views.chains->count || views.are_numbered))
+        status = pf_array_stage_create(*source, field, &views, decoding.max_size, &stage, error);
+    pf_views_clear(&views);
+    if (!stage)
+        return status;
+    pinfeed_source_release(*source);
+    *source = stage;
+    return decoding.as_classes ? status : note_effects((pf_stage *)stage, has_company, error);
 }
 
 /* Whether the first `count` of the texts hold the name. */
@@ -197,8 +267,8 @@ pinfeed_status pf_add_image_stages(pinfeed_source **source, const pinfeed_settin
             return PF_FAIL(error, PINFEED_ERROR_DATA,
                            "the images of '%s' take the ops already; `image_field` is for arrays",
                            described->name);
-        *found = true;
-        PF_TRY(add_stage(source, field, settings, error));
+        PF_TRY(add_stage(source, field, *found, settings, error));
+        *found |= (*source)->fields[field].role == PINFEED_ROLE_IMAGE;
     }
     return PINFEED_OK;
 }
@@ -207,42 +277,13 @@ pinfeed_status pf_add_array_stages(pinfeed_source **source, const pinfeed_settin
                                    bool has_images, pinfeed_error *error) {
     size_t count, field;
     const char *const *names = pinfeed_settings_texts(settings, "image_field", &count);
-    if (!pinfeed_settings_given(settings, "image_field") && !has_images)
-        return add_stage(source, pf_main_field(*source), settings, error);
+    if (!pinfeed_settings_given(settings, "image_field") && !has_images &&
+        (field = pf_main_image(*source, settings)) < (*source)->field_count)
+        return add_stage(source, field, false, settings, error);
     for (size_t i = 0; i < count; i++) {
-        PF_TRY(pf_find_field(*source, names[i], &field, error));
+        PF_TRY(pf_find_stored_field(*source, names[i], &field, error));
         if (!is_among(names, i, names[i]))
-            PF_TRY(add_stage(source, field, settings, error));
-    }
-    return PINFEED_OK;
-}
-
-/* Whole numbers in rows and columns, as opposed to a few boxes or an embedding; or so named. */
-static bool looks_like_a_map(const pinfeed_field *field) {
-    enum { LEAST_SIDE = 16 };
-    bool named =
-        strstr(field->name, "mask") || strstr(field->name, "seg") || strstr(field->name, "depth");
-    return field->kind == PINFEED_FIELD_DENSE && (field->ndim == 2 || field->ndim == 3) &&
-           (named || (field->dtype <= PINFEED_UINT64 && field->shape[0] >= LEAST_SIDE &&
-                      field->shape[1] >= LEAST_SIDE));
-}
-
-pinfeed_status pf_warn_of_spared_arrays(const pinfeed_source *source,
-                                        const pinfeed_settings *settings, pf_warnings *warnings,
-                                        pinfeed_error *error) {
-    size_t count;
-    pinfeed_settings_texts(settings, "op", &count);
-    bool has_ops = count;
-    for (size_t i = 0; i < PF_COUNT(shorthands); i++)
-        has_ops |= is_on(settings, shorthands[i].option);
-    const char *const *names = pinfeed_settings_texts(settings, "image_field", &count);
-    for (size_t i = 0; has_ops && i < source->field_count; i++) {
-        const char *name = source->fields[i].name;
-        if (looks_like_a_map(&source->fields[i]) && !is_among(names, count, name))
-            return pf_warn(warnings, error,
-                           "the ops pass over the array '%s', so it no longer lines up with its "
-                           "image; if it should, add `image_field=%s`",
-                           name, name);
+            PF_TRY(add_stage(source, field, false, settings, error));
     }
     return PINFEED_OK;
 }
@@ -263,9 +304,10 @@ pinfeed_status pinfeed_source_augment(pinfeed_source *source, const pinfeed_sett
                        "`%s` is an option for images in files, and these are arrays; leave it out",
                        unused);
     pinfeed_error cause;
-    source = pinfeed_source_retain(source);
+    const pinfeed_source *given = source = pinfeed_source_retain(source);
     if (pf_check_image_options(settings, &cause) == PINFEED_OK &&
-        pf_add_array_stages(&source, settings, false, &cause) == PINFEED_OK) {
+        pf_add_array_stages(&source, settings, false, &cause) == PINFEED_OK &&
+        pf_add_target_stage(&source, settings, source != given, &cause) == PINFEED_OK) {
         *out = source;
         return PINFEED_OK;
     }

@@ -25,9 +25,4 @@ pinfeed_status pf_add_image_stages(pinfeed_source **source, const pinfeed_settin
 pinfeed_status pf_add_array_stages(pinfeed_source **source, const pinfeed_settings *settings,
                                    bool has_images, pinfeed_error *error);
 
-/* For a source that has no stages yet, and assuming that there are images to decode. */
-pinfeed_status pf_warn_of_spared_arrays(const pinfeed_source *source,
-                                        const pinfeed_settings *settings, pf_warnings *warnings,
-                                        pinfeed_error *error);
-
 #endif

@@ -5,6 +5,7 @@
 #include "api/pairing.h"
 #include "api/paths.h"
 #include "api/registry.h"
+#include "api/targets.h"
 #include "base/progress.h"
 #include "base/sized.h"
 #include "container/compressed.h"
@@ -28,8 +29,7 @@ typedef struct entry {
 typedef struct opening {
     pf_open_context context;
     pf_storages storages;
-    bool has_images;       /* to decode */
-    pf_warnings if_images; /* those that hold only then */
+    bool has_images; /* to decode */
     pf_paths *resolved;
     size_t resolved_count;
     entry *entries;
@@ -108,7 +108,6 @@ static pinfeed_status open_inputs(opening *self, entry *first, const pf_input *i
     pf_progress_path(first->input.path);
     PF_TRY(first->input.format->open(inputs, count, &self->context, &source, error));
     first->source = source;
-    PF_TRY(pf_warn_of_spared_arrays(source, self->context.settings, &self->if_images, error));
     first->named = source->ops->name_sample && !source->traits.has_own_order ? source : NULL;
     return pf_add_image_stages(&first->source, self->context.settings, &self->has_images, error);
 }
@@ -245,7 +244,9 @@ static pinfeed_status check_options_are_taken(const opening *self, pinfeed_error
 }
 
 static bool has_ops(const opening *self) {
-    return pinfeed_settings_text(self->context.settings, "op");
+    const pinfeed_settings *settings = self->context.settings;
+    return pinfeed_settings_text(settings, "op") || pinfeed_settings_whole(settings, "views") ||
+           pinfeed_settings_text(settings, "masks") || pinfeed_settings_text(settings, "boxes");
 }
 
 /* 1.0 lets its options for geometry pass over a shard's array that is chosen as a MEMBER. */
@@ -385,12 +386,11 @@ static pinfeed_status open_all(opening *self, const char *const *inputs, size_t 
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "%s is empty: it has no samples; give data with at least one", inputs[0]);
     PF_TRY(pf_add_array_stages(source, self->context.settings, spares_arrays(self), error));
+    PF_TRY(pf_add_target_stage(source, self->context.settings, true, error));
     for (size_t i = 0; i < self->count; i++)
         if (!pf_bytes_append(&(*source)->origins, &self->entries[i].identity, sizeof(pf_identity)))
             return PF_NO_MEMORY(error);
     pf_warnings *warnings = &(*source)->warnings;
-    if (self->has_images && !pf_warnings_inherit(warnings, &self->if_images))
-        return PF_NO_MEMORY(error);
     return pf_warnings_inherit(warnings, &self->context.warnings) ? PINFEED_OK
                                                                   : PF_NO_MEMORY(error);
 }
@@ -417,7 +417,6 @@ pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
     for (size_t i = 0; i < self.resolved_count; i++)
         pf_paths_end(&self.resolved[i]);
     pf_warnings_clear(&self.context.warnings);
-    pf_warnings_clear(&self.if_images);
     pf_storages_end(&self.storages);
     free(self.entries);
     free(self.resolved);

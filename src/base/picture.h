@@ -30,6 +30,10 @@ typedef struct pf_pixel_type {
 #define PF_RGB_PIXELS ((pf_pixel_type){PINFEED_UINT8, PF_RGB, PF_RGB})
 #define PF_WIDE_RGB_PIXELS ((pf_pixel_type){PINFEED_UINT16, PF_RGB, 2 * PF_RGB})
 
+static inline pf_pixel_type pf_single_channel(pinfeed_dtype dtype) {
+    return (pf_pixel_type){dtype, 1, pinfeed_dtype_size(dtype)};
+}
+
 /* The part `area` of an image. `pixels` is that part's top left corner, at any alignment. */
 typedef struct pf_picture {
     const uint8_t *pixels;

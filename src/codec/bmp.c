@@ -171,6 +171,8 @@ static pinfeed_status decode(pf_codec_scratch *scratch, const pf_decode_job *job
         const uint8_t *entry = file->bytes + self.palette_at + i * self.entry_bytes;
         memcpy(palette.colours[i], (uint8_t[]){entry[2], entry[1], entry[0]}, PF_RGB);
     }
+    if (job->as_classes)
+        pf_show_indices(&palette);
     pf_rect area = job->wanted;
     uint8_t *out = pf_make_picture(&scratch->pixels, area, PF_RGB_PIXELS, picture);
     if (!out)

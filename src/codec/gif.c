@@ -159,8 +159,8 @@ static pinfeed_status decode(pf_codec_scratch *scratch, const pf_decode_job *job
 
     pf_palette palette = {0};
     memcpy(&palette, job->file.bytes + frame.palette_at, PF_RGB * frame.colours);
-    for (int i = 0; !frame.colours && i < 256; i++)
-        memset(palette.colours[i], i, PF_RGB);
+    if (!frame.colours || job->as_classes)
+        pf_show_indices(&palette);
     for (int64_t y = wanted.y; y < wanted.y + wanted.height; y++, out += picture->stride) {
         memset(row, frame.backdrop, (size_t)frame.screen.width);
         if (y >= area.y && y < area.y + area.height)

@@ -109,6 +109,33 @@ static pinfeed_status widen(pf_bytes *room, pf_rect wanted, pf_picture *picture,
     return PINFEED_OK;
 }
 
+/* Makes one channel of the job's depth. */
+static pinfeed_status take_classes(pf_bytes *room, const pf_decode_job *job, pf_picture *picture,
+                                   pinfeed_error *error) {
+    pf_picture from = *picture;
+    pf_rect wanted = job->wanted;
+    pf_pixel_type type = pf_single_channel(job->wide ? PINFEED_UINT16 : PINFEED_UINT8);
+    if (from.type.bytes == type.bytes)
+        return PINFEED_OK;
+    uint8_t *out = pf_make_picture(room, wanted, type, picture);
+    if (!out)
+        return PF_NO_MEMORY(error);
+    size_t size = pinfeed_dtype_size(from.type.dtype);
+    for (int64_t y = wanted.y; y < wanted.y + wanted.height; y++) {
+        const uint8_t *pixel = pf_picture_at(&from, wanted.x, y);
+        for (int64_t x = 0; x < wanted.width; x++, pixel += from.type.bytes, out += type.bytes) {
+            for (size_t i = size; i < from.type.bytes; i++)
+                if (pixel[i] != pixel[i - size])
+                    return PF_FAIL(error, PINFEED_ERROR_DATA,
+                                   "the mask has colours, and not class numbers; save it as a grey "
+                                   "or palette PNG whose values are the classes");
+            out[type.bytes - 1] = size > 1 ? pixel[1] : 0;
+            out[0] = pixel[0];
+        }
+    }
+    return PINFEED_OK;
+}
+
 pinfeed_status pf_image_decode(pf_decoder **decoder, const pf_decode_job *job, pf_picture *picture,
                                pinfeed_error *error) {
     const pf_image_codec *codec = codecs[job->header.codec];
@@ -124,6 +151,8 @@ pinfeed_status pf_image_decode(pf_decoder **decoder, const pf_decode_job *job, p
     scratch->state = *state;
     pinfeed_status status = codec->decode(scratch, job, picture, error);
     *state = scratch->state;
+    if (status == PINFEED_OK && job->as_classes)
+        return take_classes(&(*decoder)->widened, job, picture, error);
     if (status == PINFEED_OK && job->wide && picture->type.dtype == PINFEED_UINT8)
         return widen(&(*decoder)->widened, job->wanted, picture, error);
     return status;

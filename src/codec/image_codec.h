@@ -10,9 +10,12 @@
 
 /* What an image may hold that its decoded pixels do not. */
 enum {
-    PF_IMAGE_IS_DEEP = 1,    /* unsigned samples of 9 to 16 bits */
-    PF_IMAGE_IS_CLIPPED = 2, /* signed, real or 32-bit samples */
-    PF_IMAGE_HAS_FRAMES = 4  /* after the first; part of a file may not show this */
+    PF_IMAGE_IS_DEEP = 1,     /* unsigned samples of 9 to 16 bits */
+    PF_IMAGE_IS_CLIPPED = 2,  /* signed, real or 32-bit samples */
+    PF_IMAGE_HAS_FRAMES = 4,  /* after the first; part of a file may not show this */
+    PF_IMAGE_HAS_PALETTE = 8, /* only a PNG's header tells these two */
+    PF_IMAGE_IS_GREY = 16,
+    PF_IMAGE_IS_LOSSY = 32 /* a JPEG */
 };
 
 typedef struct pf_image_header {
@@ -32,6 +35,9 @@ typedef struct pf_decode_job {
     bool known_sound;  /* this file has decoded before, so stop after the last wanted row */
     bool
         wide; /* give uint16 pixels, with the stored values of samples that have more than 8 bits */
+    /* Give a palette's indices, and greys of few bits unscaled. A codec may then give one channel,
+     * and pf_image_decode() always does. */
+    bool as_classes;
     const pinfeed_settings *settings; /* of the codecs' own options */
 } pf_decode_job;
 

@@ -16,6 +16,7 @@ static pinfeed_status read_frame(uint8_t marker, const uint8_t *body, size_t siz
                        "a JPEG with %d-bit samples cannot be decoded; convert it to 8 bits",
                        body[0]);
     header->stored = (pf_extent){pf_load_big(body + 3, 2), pf_load_big(body + 1, 2)};
+    header->traits |= PF_IMAGE_IS_LOSSY;
     header->reducible = (marker & 3) != 3;
     if (!header->stored.height)
         return PF_FAIL(error, PINFEED_ERROR_DATA,

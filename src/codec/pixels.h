@@ -19,6 +19,12 @@ typedef struct pf_palette {
     uint8_t colours[256][PF_RGB];
 } pf_palette;
 
+/* Makes each index its own grey, for a job that wants classes. */
+static inline void pf_show_indices(pf_palette *palette) {
+    for (int i = 0; i < 256; i++)
+        memset(palette->colours[i], i, PF_RGB);
+}
+
 /* Writes as RGB `count` of a row's packed indices, of up to 8 bits each, from the `first`. */
 void pf_paint_row(const pf_palette *palette, const uint8_t *row, unsigned bits, size_t first,
                   size_t count, uint8_t *out);

@@ -80,6 +80,7 @@ static pinfeed_status read_header(const pf_encoded *file, bool ignore_exif, pf_i
     header->stored = (pf_extent){pf_load_big(bytes + 16, 4), pf_load_big(bytes + 20, 4)};
     PF_TRY(pf_check_image_size(header->stored, "the image", error));
     header->traits = bytes[24] == 16 ? PF_IMAGE_IS_DEEP : 0;
+    header->traits |= bytes[25] == 3 ? PF_IMAGE_HAS_PALETTE : bytes[25] & 2 ? 0 : PF_IMAGE_IS_GREY;
     if (ignore_exif)
         return PINFEED_OK;
     const uint8_t *profile = NULL;

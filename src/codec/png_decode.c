@@ -54,20 +54,31 @@ static void read_input(png_structp png, png_bytep bytes, size_t size) {
     state->position += size;
 }
 
+static pf_pixel_type type_of(const pf_decode_job *job) {
+    pf_pixel_type type = pf_decoded_type(job);
+    bool is_single =
+        job->as_classes && job->header.traits & (PF_IMAGE_HAS_PALETTE | PF_IMAGE_IS_GREY);
+    return is_single ? pf_single_channel(type.dtype) : type;
+}
+
 /* Returns the number of passes. Gamma and colour profiles are left alone, as Pillow leaves them. */
 static int start(png_structp png, png_infop info, reading *state) {
     png_set_read_fn(png, state, read_input);
     png_set_user_limits(png, PF_MAX_IMAGE_SIDE, PF_MAX_IMAGE_SIDE);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_read_info(png, info);
-    png_set_expand(png);
-    pf_pixel_type type = pf_decoded_type(state->job);
+    pf_pixel_type type = type_of(state->job);
+    if (type.channels == 1) {
+        png_set_packing(png);
+    } else {
+        png_set_expand(png);
+        png_set_gray_to_rgb(png);
+    }
     if (type.dtype == PINFEED_UINT16)
         png_set_swap(png);
     else
         png_set_strip_16(png);
     png_set_strip_alpha(png);
-    png_set_gray_to_rgb(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     pf_extent stored = state->job->header.stored;
@@ -84,7 +95,7 @@ static void decode(png_structp png, png_infop info, reading *state, pf_picture *
     const pf_decode_job *job = state->job;
     int passes = start(png, info, state);
     pf_rect area = {0, job->wanted.y, job->header.stored.width, job->wanted.height};
-    size_t stride = (size_t)area.width * pf_decoded_type(job).bytes;
+    size_t stride = (size_t)area.width * type_of(job).bytes;
     if (!pf_bytes_reserve(&state->scratch->pixels, (size_t)area.height * stride)) {
         state->out_of_memory = true;
         png_longjmp(png, 1);
@@ -98,7 +109,7 @@ static void decode(png_structp png, png_infop info, reading *state, pf_picture *
             png_read_row(png, wanted ? pixels + (size_t)(y - area.y) * stride : NULL, NULL);
         }
     }
-    *picture = (pf_picture){pixels, stride, area, pf_decoded_type(job)};
+    *picture = (pf_picture){pixels, stride, area, type_of(job)};
 }
 
 static bool decode_guarded(png_structp png, png_infop info, reading *state, pf_picture *picture) {

@@ -151,8 +151,11 @@ static pinfeed_status decode(pf_codec_scratch *scratch, const pf_decode_job *job
         return PF_NO_MEMORY(error);
     pf_palette greys;
     bool is_painted = self.channels == 1 && bits <= 8;
+    unsigned shift = job->as_classes ? 7 : 0; /* a bitmap's white is then 1 */
     for (unsigned i = 0; is_painted && i < PF_COUNT(greys.colours); i++)
-        memset(greys.colours[i], to_byte(&self, i), PF_RGB);
+        memset(greys.colours[i], to_byte(&self, i) >> shift, PF_RGB);
+    if (job->as_classes && bits > 1)
+        pf_show_indices(&greys);
     for (int64_t y = area.y; y < area.y + area.height; y++, out += picture->stride) {
         const uint8_t *row = rows + (size_t)y * stride;
         if (is_painted)

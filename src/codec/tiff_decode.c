@@ -212,8 +212,9 @@ static pinfeed_status fill_palette(reading *self, pinfeed_error *error) {
     for (unsigned i = 0; most && i <= most; i++)
         for (size_t channel = 0; channel < PF_RGB; channel++) {
             unsigned light = self->photometric == PHOTOMETRIC_MINISWHITE ? most - i : i;
-            self->palette.colours[i][channel] =
-                (uint8_t)(is_grey(self) ? light * 255 / most : maps[channel][i] >> 8u);
+            self->palette.colours[i][channel] = (uint8_t)(self->job->as_classes ? light
+                                                          : is_grey(self)       ? light * 255 / most
+                                                                          : maps[channel][i] >> 8u);
         }
     return PINFEED_OK;
 }

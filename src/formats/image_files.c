@@ -290,20 +290,25 @@ pinfeed_status pf_image_files_add(pf_image_files *self, const char *path, const 
 }
 
 static pinfeed_status look_at_array(pf_image_files *self, file_reader *reader, int64_t index,
-                                    pinfeed_error *error) {
+                                    const pinfeed_settings *settings, pinfeed_error *error) {
     pf_encoded content;
     PF_TRY(load(self, reader, index, SIZE_MAX, &content, error));
+    if (pf_sample_arrays_may_vary(settings))
+        return pf_sample_array_survey(&content, !index, settings, &self->fields[IMAGE_FIELD],
+                                      error);
     return index ? pf_sample_array_put(&content, &self->fields[IMAGE_FIELD], NULL, 0, error)
                  : pf_sample_array_describe(&content, &self->fields[IMAGE_FIELD], error);
 }
 
-static pinfeed_status describe_arrays(pf_image_files *self, pinfeed_error *error) {
+static pinfeed_status describe_arrays(pf_image_files *self, const pinfeed_settings *settings,
+                                      pinfeed_error *error) {
     file_reader reader = {0};
     pinfeed_status status = PINFEED_OK;
     self->fields[IMAGE_FIELD].kind = PINFEED_FIELD_DENSE;
     self->source.traits.costly_samples = true; /* each takes system calls */
-    for (int64_t i = 0; i < self->source.length && status == PINFEED_OK; i += array_spacing(self)) {
-        status = blame(self, i, look_at_array(self, &reader, i, error), error);
+    int64_t step = pf_sample_arrays_may_vary(settings) ? 1 : array_spacing(self);
+    for (int64_t i = 0; i < self->source.length && status == PINFEED_OK; i += step) {
+        status = blame(self, i, look_at_array(self, &reader, i, settings, error), error);
         if (status == PINFEED_ERROR_DATA && i && self->label_kind == PF_LABEL_NONE)
             pf_error_append(error, ". Each file here is one sample; name a file that holds many as "
                                    "an input of its own");
@@ -368,7 +373,7 @@ static pinfeed_status fill(pf_image_files *self, pf_file_lister *list, const pf_
     self->source.fields = self->fields;
     self->source.field_count = 1;
     if (self->has_arrays)
-        PF_TRY(describe_arrays(self, error));
+        PF_TRY(describe_arrays(self, context->settings, error));
     return self->label_kind == PF_LABEL_NONE ? PINFEED_OK
                                              : describe_labels(self, inputs->path, context, error);
 }

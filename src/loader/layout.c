@@ -33,27 +33,48 @@ static pf_field_layout *find_field(const pf_layout *layout, const char *name) {
     return NULL;
 }
 
+/* A transform that names a field with views covers those that have none of their own. */
+static pinfeed_status apply_transform(const pinfeed_source *source,
+                                      const pinfeed_transform *transform, bool to_views,
+                                      pf_layout *layout, pinfeed_error *error) {
+    size_t first = pf_main_field(source);
+    if (transform->field)
+        PF_TRY(pf_find_stored_field(source, transform->field, &first, error));
+    const pinfeed_field *field = &source->fields[first];
+    if (to_views !=
+        (field->view_of && !(transform->field && !strcmp(transform->field, field->name))))
+        return PINFEED_OK;
+    bool is_used = false;
+    for (size_t i = first; i < first + (to_views ? pf_count_views(source, first) : 1); i++)
+        if (!layout->fields[i].plan) {
+            is_used = true;
+            PF_TRY(pf_plan_create(&source->fields[i], transform, &layout->fields[i].plan, error));
+        }
+    return is_used
+               ? PINFEED_OK
+               : PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                         "the field \"%s\" has two transforms; put its steps in one", field->name);
+}
+
 static pinfeed_status create_plans(const pinfeed_source *source,
                                    const pinfeed_loader_options *options, pf_layout *layout,
                                    pinfeed_error *error) {
     pinfeed_transform transform;
-    for (size_t i = 0; i < options->transform_count; i++) {
-        PF_TRY(pf_sized_import(&transform, sizeof transform, pf_sized_at(options->transforms, i),
-                               "pinfeed_transform", error));
-        size_t field = pf_main_field(source);
-        if (transform.field)
-            PF_TRY(pf_find_field(source, transform.field, &field, error));
-        if (layout->fields[field].plan)
-            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
-                           "the field \"%s\" has two transforms; put its steps in one",
-                           source->fields[field].name);
-        PF_TRY(
-            pf_plan_create(&source->fields[field], &transform, &layout->fields[field].plan, error));
-    }
-    transform = (pinfeed_transform){.struct_size = sizeof transform};
-    for (size_t i = 0; i < source->field_count; i++)
+    for (int to_views = 0; to_views <= 1; to_views++)
+        for (size_t i = 0; i < options->transform_count; i++) {
+            PF_TRY(pf_sized_import(&transform, sizeof transform,
+                                   pf_sized_at(options->transforms, i), "pinfeed_transform",
+                                   error));
+            PF_TRY(apply_transform(source, &transform, to_views, layout, error));
+        }
+    /* A mask stays as large as its image. */
+    const pf_plan *image = layout->fields[pf_main_field(source)].plan;
+    for (size_t i = 0; i < source->field_count; i++) {
+        bool is_mask = source->fields[i].role == PINFEED_ROLE_MASK;
+        transform = *PINFEED_TRANSFORM(.pad_divisor = image && is_mask ? image->pad_divisor : 0);
         if (!layout->fields[i].plan)
             PF_TRY(pf_plan_create(&source->fields[i], &transform, &layout->fields[i].plan, error));
+    }
     return PINFEED_OK;
 }
 

@@ -12,7 +12,7 @@ enum { MOST_USUAL_CHANNELS = 4 };
 
 typedef struct array_reader {
     pf_stage_reader base;
-    pf_pixel_type type;
+    pf_delivery delivery;
     pf_extent size; /* of every row; or of the open one, if they are mixed */
     bool is_mixed;
     void *open_row;
@@ -24,11 +24,6 @@ typedef struct array_reader {
 
 static pf_extent size_of(const pinfeed_field *field) {
     return (pf_extent){field->shape[1], field->shape[0]};
-}
-
-static pf_pixel_type pixel_type_of(const pinfeed_field *field) {
-    size_t channels = field->ndim == 3 ? (size_t)field->shape[2] : 1;
-    return (pf_pixel_type){field->dtype, channels, channels * pinfeed_dtype_size(field->dtype)};
 }
 
 /* A source may number its samples in its own way, but the rows are the request's. */
@@ -45,20 +40,21 @@ static pinfeed_status run_ops(array_reader *self, const pf_sample *sample, const
     pf_read_context *context = self->request->context;
     PF_TRY(pf_check_stop(context, &self->error));
     uint64_t began = pf_now();
-    pf_picture picture = pf_packed_picture(pixels, self->size, self->type);
-    pf_run run;
-    PF_TRY(pf_run_begin(&run, &stage->chain, PF_ALL_OPS, &PF_UPRIGHT(self->size), self->type,
-                        sample->random_key, NULL, &self->error));
-    return pf_stage_deliver(&self->base, &run, &picture, self->request->sinks[stage->field],
-                            sample->row, began, &context->ops_ns, &self->error);
+    pf_picture picture = pf_packed_picture(pixels, self->size, self->delivery.type);
+    pf_delivery *delivery = &self->delivery;
+    delivery->request = self->request;
+    delivery->sample = sample;
+    delivery->original = delivery->frame = PF_UPRIGHT(self->size);
+    PF_TRY(pf_stage_plan(stage, delivery, NULL, &self->error));
+    return pf_stage_deliver(&self->base, delivery, &picture, began, &context->ops_ns, &self->error);
 }
 
 static void put(pf_sink *sink, uint32_t row, const void *pixels) {
     array_reader *self = (array_reader *)sink;
     const pf_sample *sample = sample_in(self->request, row);
     if (self->status == PINFEED_OK && (self->status = run_ops(self, sample, pixels)) < 0)
-        pf_error_prefix(&self->error, "field '%s', sample %" PRId64, self->base.stage->output->name,
-                        sample->index);
+        pf_error_prefix(&self->error, "field '%s', sample %" PRId64,
+                        pf_stored_name(self->base.stage->output), sample->index);
 }
 
 static void *open_row(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
@@ -85,7 +81,7 @@ static pinfeed_status start_reader(pinfeed_source *source, void *reader, pinfeed
     array_reader *self = reader;
     self->base.sink =
         (pf_sink){.put = put, .gather = pf_gather_by_putting, .open = open_row, .close = close_row};
-    self->type = pixel_type_of(input);
+    self->delivery.type = pf_pixel_type_of(input);
     self->size = size_of(input);
     self->is_mixed = input->kind == PINFEED_FIELD_RAGGED;
     PF_TRY(pf_stage_reader_init(&self->base, stage, error));
@@ -98,7 +94,8 @@ static pinfeed_status read_samples(pinfeed_source *source, void *reader, const p
     array_reader *self = reader;
     self->request = request;
     self->status = PINFEED_OK;
-    bool wanted = request->sinks[((const pf_stage *)source)->field];
+    const pf_stage *stage = (const pf_stage *)source;
+    bool wanted = pf_wants_any(request->sinks + stage->field, stage->views.count);
     PF_TRY(pf_stage_read(&self->base, request, wanted ? &self->base.sink : NULL, error));
     return self->status == PINFEED_OK ? PINFEED_OK : pf_error_copy(error, &self->error);
 }
@@ -117,7 +114,10 @@ static const pf_source_ops array_stage_ops = {.destroy = pf_stage_destroy,
 
 static pinfeed_status check_is_image(const pinfeed_field *field, pinfeed_error *error) {
     pf_shape_string shape = pf_shape_text(field->shape, field->ndim);
-    if (field->ndim != 2 && field->ndim != 3)
+    if (field->view_of)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "it is a view already; give the ops together with `views`");
+    if ((field->ndim != 2 && field->ndim != 3) || field->kind == PINFEED_FIELD_SEQUENCE)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "its rows have the shape %s, but ops and image options need a height, a "
                        "width and perhaps channels; leave them out, or name another `image_field`",
@@ -131,36 +131,41 @@ static pinfeed_status check_is_image(const pinfeed_field *field, pinfeed_error *
     return pf_check_image_size(size_of(field), "each row", error);
 }
 
-static pinfeed_status describe_output(pf_stage *stage, pinfeed_error *error) {
-    pinfeed_field *field = stage->output;
-    bool is_mixed = field->kind == PINFEED_FIELD_RAGGED;
+static pinfeed_status describe_view(pf_stage *stage, size_t view, pinfeed_error *error) {
+    const pf_chain *chain = &stage->views.chains[view];
+    pinfeed_field *field = &stage->output[view];
+    pf_pixel_type input = pf_pixel_type_of(field), type = input;
     pf_extent size;
-    PF_TRY(check_is_image(field, error));
-    pf_pixel_type type = pixel_type_of(field);
-    PF_TRY(pf_chain_check_type(&stage->chain, &type, error));
-    PF_TRY(pf_chain_measure(&stage->chain, PF_ALL_OPS, size_of(field), pixel_type_of(field), &size,
-                            error));
-    if (field->ndim == 2 || type.channels != pixel_type_of(field).channels)
+    PF_TRY(pf_chain_check_type(chain, &type, error));
+    PF_TRY(pf_chain_measure(chain, PF_ALL_OPS, size_of(field), input, &size, error));
+    if (field->ndim == 2 || type.channels != input.channels)
         field->column_names = NULL;
     if (field->ndim == 3 || type.channels > 1) {
         field->ndim = 3;
         field->shape[2] = (int64_t)type.channels;
     }
-    if (!is_mixed)
-        pf_stage_set_size(stage, size, false);
-    else if (!pf_stage_knows_size(stage) && !pf_chain_keeps_size(&stage->chain))
+    if (field->kind != PINFEED_FIELD_RAGGED)
+        pf_stage_set_size(stage, view, size, false);
+    else if (!pf_stage_knows_size(stage, view) && !pf_chain_keeps_size(chain))
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "its images have mixed sizes, and so does what the ops make of them; end "
                        "with a crop, or give `max_size`");
     return PINFEED_OK;
 }
 
-pinfeed_status pf_array_stage_create(pinfeed_source *source, size_t field, pf_chain *chain,
+static pinfeed_status describe_output(pf_stage *stage, pinfeed_error *error) {
+    PF_TRY(check_is_image(stage->output, error));
+    for (size_t view = 0; view < stage->views.count; view++)
+        PF_TRY(describe_view(stage, view, error));
+    return pf_stage_name_views(stage, PINFEED_ROLE_IMAGE, error);
+}
+
+pinfeed_status pf_array_stage_create(pinfeed_source *source, size_t field, pf_views *views,
                                      pf_extent max_size, pinfeed_source **out,
                                      pinfeed_error *error) {
     PF_TRY(pf_combined_check(&source, 1, "given ops", error));
     pf_stage *stage =
-        pf_stage_create(sizeof *stage, &array_stage_ops, source, field, chain, max_size);
+        pf_stage_create(sizeof *stage, &array_stage_ops, source, field, views, max_size);
     if (!stage)
         return PF_NO_MEMORY(error);
     stage->combined.base.reader_bytes = sizeof(array_reader);

@@ -8,6 +8,7 @@
 #include "ops/resample/view.h"
 
 typedef struct pf_cached_image {
+    pf_frame original; /* of its file; the caller sets it */
     pf_frame frame;
     uint8_t pixels[]; /* pf_frame_decoded() of them, with no gaps */
 } pf_cached_image;

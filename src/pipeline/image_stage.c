@@ -32,8 +32,7 @@ typedef struct image_reader {
     image_stage *images;
     pf_decoder *decoder;
     /* Of the image that is on its way. */
-    const pf_request *request;
-    const pf_sample *sample;
+    pf_delivery delivery;
     pf_decode_job job;
     uint64_t began;
 } image_reader;
@@ -44,12 +43,9 @@ static uint16_t tag_of(const pf_encoded *file) {
     return (uint16_t)(pf_hash_bytes(file->size, file->bytes + file->size - tail, tail) % 65535 + 1);
 }
 
-/* Begins a run, and decodes the pixels that it wants. */
-static pinfeed_status decode_for(image_reader *self, pf_run *run, pf_chain_part part,
-                                 const pf_frame *frame, pf_picture *picture, pinfeed_error *error) {
-    PF_TRY(pf_run_begin(run, &self->images->stage.chain, part, frame, self->images->type,
-                        self->sample->random_key, &self->job.wanted, error));
-    _Atomic uint16_t *sound = &self->images->sound[self->sample->index];
+/* Decodes the pixels that the job wants. */
+static pinfeed_status decode(image_reader *self, pf_picture *picture, pinfeed_error *error) {
+    _Atomic uint16_t *sound = &self->images->sound[self->delivery.sample->index];
     uint16_t tag = tag_of(&self->job.file);
     self->job.known_sound = atomic_load_explicit(sound, memory_order_relaxed) == tag;
     PF_TRY(pf_image_decode(&self->decoder, &self->job, picture, error));
@@ -58,46 +54,58 @@ static pinfeed_status decode_for(image_reader *self, pf_run *run, pf_chain_part 
     return PINFEED_OK;
 }
 
-static pinfeed_status deliver(image_reader *self, pf_run *run, const pf_picture *picture,
-                              pinfeed_error *error) {
-    const pf_request *request = self->request;
-    return pf_stage_deliver(&self->base, run, picture, request->sinks[self->images->stage.field],
-                            self->sample->row, self->began, &request->context->decode_ns, error);
+static pinfeed_status deliver(image_reader *self, const pf_picture *picture, pinfeed_error *error) {
+    return pf_stage_deliver(&self->base, &self->delivery, picture, self->began,
+                            &self->delivery.request->context->decode_ns, error);
 }
 
 static pinfeed_status deliver_cached(image_reader *self, const pf_cached_image *image,
                                      pinfeed_error *error) {
     pf_picture picture =
         pf_packed_picture(image->pixels, pf_frame_decoded(&image->frame), self->images->type);
-    pf_run run;
-    PF_TRY(pf_run_begin(&run, &self->images->stage.chain, PF_REMAINING_OPS, &image->frame,
-                        self->images->type, self->sample->random_key, NULL, error));
-    return deliver(self, &run, &picture, error);
+    self->delivery.original = image->original;
+    self->delivery.frame = image->frame;
+    self->delivery.part = PF_REMAINING_OPS;
+    PF_TRY(pf_stage_plan(&self->images->stage, &self->delivery, NULL, error));
+    return deliver(self, &picture, error);
 }
 
 /* Keeps the result of the fixed ops. With none, it keeps the pixels as they were decoded: turning
  * them upright in a sweep of its own would change the rounding of a later resize. */
-static pinfeed_status add_to_cache(image_reader *self, pf_frame frame, pf_cached_image **out,
+static pinfeed_status add_to_cache(image_reader *self, pf_frame original, pf_cached_image **out,
                                    pinfeed_error *error) {
-    const pf_chain *chain = &self->images->stage.chain;
-    pf_frame kept = chain->fixed_count ? PF_UPRIGHT(frame.stored) : frame;
+    const pf_chain *chain = self->images->stage.views.chains;
+    pf_pixel_type type = self->images->type;
+    pf_frame frame = original, kept = chain->fixed_count ? PF_UPRIGHT(frame.stored) : frame;
     *out = NULL;
     if (!chain->fixed_count)
         frame = PF_UPRIGHT(pf_frame_decoded(&kept));
-    else if (pf_chain_measure(chain, PF_FIXED_OPS, pf_frame_upright(&frame), self->images->type,
-                              &kept.stored, NULL) != PINFEED_OK)
+    else if (pf_chain_measure(chain, PF_FIXED_OPS, pf_frame_upright(&frame), type, &kept.stored,
+                              NULL) != PINFEED_OK)
         return PINFEED_OK;
     pf_image_cache *cache = self->images->cache;
-    if (!(*out = pf_image_cache_claim(cache, self->sample->index, &kept, self->images->type,
-                                      self->request->context)))
+    int64_t index = self->delivery.sample->index;
+    if (!(*out = pf_image_cache_claim(cache, index, &kept, type, self->delivery.request->context)))
         return PINFEED_OK;
-    pf_run run;
+    pf_run *run = &self->delivery.run;
     pf_picture picture;
-    PF_TRY(decode_for(self, &run, PF_FIXED_OPS, &frame, &picture, error));
-    PF_TRY(pf_run_prepare(&run, &picture, &self->base.scratch, error));
-    pf_run_finish(&run, (*out)->pixels);
-    pf_image_cache_publish(cache, self->sample->index, *out);
+    PF_TRY(pf_run_begin(run, chain, PF_FIXED_OPS, &frame, type, 0, &self->job.wanted, error));
+    PF_TRY(decode(self, &picture, error));
+    PF_TRY(pf_run_prepare(run, &picture, &self->base.scratch, error));
+    pf_run_finish(run, (*out)->pixels);
+    (*out)->original = original;
+    pf_image_cache_publish(cache, index, *out);
     return PINFEED_OK;
+}
+
+/* One decode serves every view, so the one that needs the most pixels decides. */
+static uint8_t reduction_for(const pf_views *views, pf_extent upright) {
+    uint8_t least = UINT8_MAX;
+    for (size_t view = 0; view < views->count; view++) {
+        uint8_t own = pf_chain_reduction(&views->chains[view], upright);
+        least = PF_MIN(least, own);
+    }
+    return least;
 }
 
 static pinfeed_status put_encoded(pf_sink *sink, uint32_t row, const pf_encoded *file,
@@ -114,34 +122,38 @@ static pinfeed_status put_encoded(pf_sink *sink, uint32_t row, const pf_encoded 
         PF_TRY(pf_check_as_pillow(header, error));
     pf_frame frame = {header->stored, header->orientation, 1};
     if (header->reducible)
-        frame.reduction = pf_chain_reduction(&images->stage.chain, pf_frame_upright(&frame));
+        frame.reduction = reduction_for(&images->stage.views, pf_frame_upright(&frame));
     self->job.file = *file;
     self->job.reduction = frame.reduction;
 
     pf_cached_image *cached = NULL;
-    if (images->cache && self->request->context->budget)
+    if (images->cache && self->delivery.request->context->budget)
         PF_TRY(add_to_cache(self, frame, &cached, error));
     if (cached)
         return deliver_cached(self, cached, error);
-    pf_run run;
     pf_picture picture;
-    PF_TRY(decode_for(self, &run, PF_ALL_OPS, &frame, &picture, error));
-    return deliver(self, &run, &picture, error);
+    self->delivery.original = self->delivery.frame = frame;
+    self->delivery.part = PF_ALL_OPS;
+    PF_TRY(pf_stage_plan(&images->stage, &self->delivery, &self->job.wanted, error));
+    PF_TRY(decode(self, &picture, error));
+    return deliver(self, &picture, error);
 }
 
 static pinfeed_status read_image(image_reader *self, pinfeed_error *error) {
     pf_image_cache *cache = self->images->cache;
-    pf_read_context *context = self->request->context;
-    const pf_cached_image *hit = cache ? pf_image_cache_find(cache, self->sample->index) : NULL;
+    pf_read_context *context = self->delivery.request->context;
+    const pf_cached_image *hit =
+        cache ? pf_image_cache_find(cache, self->delivery.sample->index) : NULL;
     if (cache)
         context->image_cache = PF_MAX(context->image_cache, PF_CACHE_ON);
     self->began = hit ? pf_now() : 0;
     /* Only the source can name a file, so a hit that fails is left to fail again from there. */
     if (hit && deliver_cached(self, hit, error) == PINFEED_OK)
         return PINFEED_OK;
-    PF_TRY(pf_stage_read_encoded(&self->base, self->sample, LARGE_FILE_BYTES, context, error));
+    PF_TRY(pf_stage_read_encoded(&self->base, self->delivery.sample, LARGE_FILE_BYTES, context,
+                                 error));
     return pf_warn_of_losses(&self->images->losses, self->job.header.traits, &self->base,
-                             self->sample->index, context->warnings, error);
+                             self->delivery.sample->index, context->warnings, error);
 }
 
 static void fill_with_zeros(const pinfeed_source *source, pf_sink *const *sinks, uint32_t row) {
@@ -154,21 +166,22 @@ static pinfeed_status read_samples(pinfeed_source *source, void *reader, const p
                                    pinfeed_error *error) {
     image_reader *self = reader;
     pf_read_context *context = request->context;
-    if (!request->sinks[self->images->stage.field])
+    if (!pf_wants_any(request->sinks + self->images->stage.field, self->images->stage.views.count))
         return pf_stage_read(&self->base, request, NULL, error);
-    self->request = request;
+    self->delivery.request = request;
     for (size_t i = 0; i < request->count; i++) {
         PF_TRY(pf_check_stop(context, error));
-        self->sample = &request->samples[i];
+        self->delivery.sample = &request->samples[i];
         pinfeed_status status = read_image(self, error);
         if (status == PINFEED_ERROR_DATA && self->images->skips_bad_images && context->skip) {
-            context->skip(context, self->sample->row, error);
-            fill_with_zeros(source, request->sinks, self->sample->row);
+            context->skip(context, self->delivery.sample->row, error);
+            fill_with_zeros(source, request->sinks, self->delivery.sample->row);
             continue;
         }
         PF_TRY(status);
-        PF_TRY(pf_stage_read(&self->base, &(pf_request){self->sample, 1, request->sinks, context},
-                             NULL, error));
+        PF_TRY(pf_stage_read(&self->base,
+                             &(pf_request){self->delivery.sample, 1, request->sinks, context}, NULL,
+                             error));
     }
     return PINFEED_OK;
 }
@@ -184,6 +197,8 @@ static pinfeed_status start_reader(pinfeed_source *source, void *reader, pinfeed
     self->base.sink.put_encoded = put_encoded;
     self->images = (image_stage *)source;
     self->job.wide = self->images->type.dtype == PINFEED_UINT16;
+    self->job.as_classes = self->images->type.channels == 1;
+    self->delivery.type = self->images->type;
     self->job.settings = self->images->codec_settings;
     return pf_stage_reader_init(&self->base, &self->images->stage, error);
 }
@@ -221,6 +236,43 @@ static const pf_source_ops image_stage_ops = {.destroy = destroy,
                                               .fingerprint = fingerprint,
                                               .held_bytes = held_bytes};
 
+static pinfeed_status describe_images(image_stage *self, pinfeed_dtype dtype,
+                                      pinfeed_error *error) {
+    pf_stage *stage = &self->stage;
+    bool knows_sizes = true;
+    self->type = dtype == PINFEED_UINT16 ? PF_WIDE_RGB_PIXELS : PF_RGB_PIXELS;
+    pf_image_losses_init(&self->losses, dtype);
+    for (size_t view = 0; view < stage->views.count; view++) {
+        pf_pixel_type output = self->type;
+        if (pf_chain_check_type(&stage->views.chains[view], &output, error) != PINFEED_OK)
+            return error->status = PINFEED_ERROR_ARGUMENT;
+        stage->output[view] = PINFEED_FIELD(.name = stage->output->name, .dtype = output.dtype,
+                                            .ndim = 3, .shape = {[2] = (int64_t)output.channels});
+        knows_sizes &= pf_stage_knows_size(stage, view);
+    }
+    if (!knows_sizes)
+        PF_TRY(pf_scan_sizes(stage, self->ignores_exif, &self->losses, &(unsigned){0}, error));
+    return pf_stage_name_views(stage, PINFEED_ROLE_IMAGE, error);
+}
+
+/* Only every header can tell whether class numbers need 16 bits. */
+static pinfeed_status describe_masks(image_stage *self, pinfeed_error *error) {
+    pf_stage *stage = &self->stage;
+    unsigned traits = 0;
+    pf_image_losses_init(&self->losses, PINFEED_UINT8);
+    *stage->output = PINFEED_FIELD(.name = stage->output->name, .ndim = 2);
+    PF_TRY(pf_scan_sizes(stage, self->ignores_exif, &self->losses, &traits, error));
+    bool is_wide = traits & (PF_IMAGE_IS_DEEP | PF_IMAGE_IS_CLIPPED);
+    self->type = pf_single_channel(is_wide ? PINFEED_UINT16 : PINFEED_UINT8);
+    stage->output->dtype = self->type.dtype;
+    if (traits & PF_IMAGE_IS_LOSSY)
+        PF_TRY(pf_warn(&stage->combined.base.warnings, error,
+                       "some masks of '%s' are JPEG files, whose compression changes class numbers "
+                       "near edges; save them as PNG",
+                       stage->output->name));
+    return pf_stage_name_views(stage, PINFEED_ROLE_MASK, error);
+}
+
 static pinfeed_status build(image_stage *self, const pf_decoding *decoding, pinfeed_error *error) {
     pinfeed_source *source = &self->stage.combined.base;
     source->reader_bytes = sizeof(image_reader);
@@ -228,11 +280,6 @@ static pinfeed_status build(image_stage *self, const pf_decoding *decoding, pinf
     source->traits.decodes_images = true;
     source->traits.skips_samples |= decoding->skips_bad_images;
     source->traits.encoded_bytes = USUAL_FILE_BYTES;
-    self->type = decoding->dtype == PINFEED_UINT16 ? PF_WIDE_RGB_PIXELS : PF_RGB_PIXELS;
-    pf_pixel_type output = self->type;
-    if (pf_chain_check_type(&self->stage.chain, &output, error) != PINFEED_OK)
-        return error->status = PINFEED_ERROR_ARGUMENT;
-    pf_image_losses_init(&self->losses, decoding->dtype);
     self->ignores_exif = decoding->ignores_exif;
     self->as_pillow = decoding->as_pillow;
     self->skips_bad_images = decoding->skips_bad_images;
@@ -245,18 +292,15 @@ static pinfeed_status build(image_stage *self, const pf_decoding *decoding, pinf
         for (size_t row = 0; row < codec->option_count; row++)
             PF_TRY(pf_settings_copy_option(self->codec_settings, &codec->options[row],
                                            decoding->settings, error));
-    *self->stage.output = PINFEED_FIELD(.name = self->stage.output->name, .dtype = self->type.dtype,
-                                        .ndim = 3, .shape = {[2] = (int64_t)output.channels});
-    return pf_stage_knows_size(&self->stage)
-               ? PINFEED_OK
-               : pf_scan_sizes(&self->stage, self->ignores_exif, &self->losses, error);
+    return decoding->as_classes ? describe_masks(self, error)
+                                : describe_images(self, decoding->dtype, error);
 }
 
-pinfeed_status pf_image_stage_create(pinfeed_source *source, size_t field, pf_chain *chain,
+pinfeed_status pf_image_stage_create(pinfeed_source *source, size_t field, pf_views *views,
                                      const pf_decoding *decoding, pinfeed_source **out,
                                      pinfeed_error *error) {
     image_stage *self =
-        pf_stage_create(sizeof *self, &image_stage_ops, source, field, chain, decoding->max_size);
+        pf_stage_create(sizeof *self, &image_stage_ops, source, field, views, decoding->max_size);
     if (!self)
         return PF_NO_MEMORY(error);
     return pf_source_finish(&self->stage.combined.base, build(self, decoding, error), out);

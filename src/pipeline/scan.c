@@ -11,14 +11,20 @@ enum { MAX_SCANNERS = 16, IMAGES_PER_TURN = 256, IMAGES_PER_SCANNER = 4096 };
 /* Saved state depends on these. */
 enum { FINGERPRINT_IMAGES = 16, START_BYTES = 4096 };
 
+/* Each axis has its own bounds. It starts zeroed. */
+typedef struct size_range {
+    pf_extent least, most;
+} size_range;
+
 typedef struct scanner {
     pf_stage_reader reader;
     uint64_t hash;
     bool ignore_exif;
     pf_image_losses *losses;
     pf_warnings *warnings;
-    unsigned traits;       /* of the last image */
-    pf_extent least, most; /* each axis has its own bounds */
+    unsigned traits; /* of the last image */
+    unsigned all_traits;
+    size_range sizes[PF_MAX_VIEWS];
     int64_t length;
     _Atomic int64_t *next; /* shared */
     pthread_t thread;
@@ -37,11 +43,14 @@ static pinfeed_status look_unless_bad(scanner *self, int64_t index) {
     return status == PINFEED_ERROR_DATA ? PINFEED_OK : status;
 }
 
-static void widen(scanner *self, pf_extent least, pf_extent most) {
-    self->least = (pf_extent){PF_MIN(self->least.width, least.width),
-                              PF_MIN(self->least.height, least.height)};
-    self->most =
-        (pf_extent){PF_MAX(self->most.width, most.width), PF_MAX(self->most.height, most.height)};
+static void widen(size_range *range, size_range more) {
+    if (!more.most.width)
+        return;
+    pf_extent least = range->most.width ? range->least : more.least;
+    range->least =
+        (pf_extent){PF_MIN(least.width, more.least.width), PF_MIN(least.height, more.least.height)};
+    range->most = (pf_extent){PF_MAX(range->most.width, more.most.width),
+                              PF_MAX(range->most.height, more.most.height)};
 }
 
 static pinfeed_status measure(pf_sink *sink, uint32_t row, const pf_encoded *file,
@@ -50,11 +59,15 @@ static pinfeed_status measure(pf_sink *sink, uint32_t row, const pf_encoded *fil
     scanner *self = (scanner *)sink;
     pf_image_header header;
     PF_TRY(pf_image_read_header(file, self->ignore_exif, &header, error));
-    pf_extent size = pf_frame_upright(&(pf_frame){header.stored, header.orientation, 1});
-    PF_TRY(pf_chain_measure(&self->reader.stage->chain, PF_ALL_OPS, size, PF_RGB_PIXELS, &size,
-                            error));
-    widen(self, size, size);
-    self->traits = header.traits;
+    const pf_views *views = &self->reader.stage->views;
+    pf_extent upright = pf_frame_upright(&(pf_frame){header.stored, header.orientation, 1});
+    pf_extent sizes[PF_MAX_VIEWS];
+    for (size_t view = 0; view < views->count; view++)
+        PF_TRY(pf_chain_measure(&views->chains[view], PF_ALL_OPS, upright, PF_RGB_PIXELS,
+                                &sizes[view], error));
+    for (size_t view = 0; view < views->count; view++)
+        widen(&self->sizes[view], (size_range){sizes[view], sizes[view]});
+    self->all_traits |= self->traits = header.traits;
     return PINFEED_OK;
 }
 
@@ -93,12 +106,16 @@ static pinfeed_status conclude(pf_stage *stage, scanner *scanners, size_t count,
     for (size_t i = 0; i < count; i++) {
         if (scanners[i].status != PINFEED_OK)
             return pf_error_copy(error, &scanners[i].error);
-        widen(first, scanners[i].least, scanners[i].most);
+        for (size_t view = 0; view < stage->views.count; view++)
+            widen(&first->sizes[view], scanners[i].sizes[view]);
+        first->all_traits |= scanners[i].all_traits;
     }
-    if (first->most.width) {
-        pf_stage_set_size(stage, first->most, !pf_same_extent(first->least, first->most));
+    for (size_t view = 0; view < stage->views.count; view++) {
+        size_range range = first->sizes[view];
+        pf_stage_set_size(stage, view, range.most, !pf_same_extent(range.least, range.most));
+    }
+    if (first->sizes->most.width)
         return PINFEED_OK;
-    }
     if (look_at(first, 0) == PINFEED_OK)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "the images are changing; try again");
     if (stage->inner->length > 1)
@@ -108,7 +125,7 @@ static pinfeed_status conclude(pf_stage *stage, scanner *scanners, size_t count,
 }
 
 pinfeed_status pf_scan_sizes(pf_stage *stage, bool ignore_exif, pf_image_losses *losses,
-                             pinfeed_error *error) {
+                             unsigned *traits, pinfeed_error *error) {
     _Atomic int64_t next = 0;
     scanner scanners[MAX_SCANNERS] = {0};
     size_t count = count_scanners(stage->inner->length), running = 1;
@@ -117,7 +134,6 @@ pinfeed_status pf_scan_sizes(pf_stage *stage, bool ignore_exif, pf_image_losses 
                           .ignore_exif = ignore_exif,
                           .losses = losses,
                           .warnings = &stage->combined.base.warnings,
-                          .least = {INT64_MAX, INT64_MAX},
                           .length = stage->inner->length,
                           .next = &next};
         self->status = pf_stage_reader_init(&self->reader, stage, &self->error);
@@ -130,9 +146,20 @@ pinfeed_status pf_scan_sizes(pf_stage *stage, bool ignore_exif, pf_image_losses 
     for (size_t i = 1; i < running; i++)
         pthread_join(scanners[i].thread, NULL);
     pinfeed_status status = conclude(stage, scanners, count, error);
+    *traits |= scanners->all_traits;
     for (size_t i = 0; i < count; i++)
         pf_stage_reader_clear(&scanners[i].reader);
     return status;
+}
+
+pinfeed_status pf_scan_first_traits(const pf_stage *stage, unsigned *traits, pinfeed_error *error) {
+    scanner self = {.reader.sink.put_encoded = measure, .ignore_exif = true};
+    pinfeed_status status = pf_stage_reader_init(&self.reader, stage, &self.error);
+    if (status == PINFEED_OK)
+        status = look_unless_bad(&self, 0);
+    pf_stage_reader_clear(&self.reader);
+    *traits = self.traits;
+    return status == PINFEED_OK ? status : pf_error_copy(error, &self.error);
 }
 
 static pinfeed_status hash_start(pf_sink *sink, uint32_t row, const pf_encoded *file,

@@ -6,9 +6,12 @@
 #include "pipeline/image_losses.h"
 #include "pipeline/stage.h"
 
-/* Reads every header, and sets the size of the stage's output. It fails if every image is bad. */
+/* Reads every header, sets the size of each view, and adds the images' traits to *traits. It fails
+ * if every image is bad. */
 pinfeed_status pf_scan_sizes(pf_stage *stage, bool ignore_exif, pf_image_losses *losses,
-                             pinfeed_error *error);
+                             unsigned *traits, pinfeed_error *error);
+/* Those of the first image, or none if it is bad. */
+pinfeed_status pf_scan_first_traits(const pf_stage *stage, unsigned *traits, pinfeed_error *error);
 /* Folds the starts of a few images into *hash. */
 pinfeed_status pf_scan_fingerprint(const pf_stage *stage, uint64_t *hash, pinfeed_error *error);
 

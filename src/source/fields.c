@@ -57,6 +57,8 @@ void pf_put_zeros(pf_sink *sink, const pinfeed_field *field, uint32_t row) {
     uint32_t side = field->kind != PINFEED_FIELD_SEQUENCE;
     memset(sink->open(sink, row, side, side), 0, pf_row_bytes(field, side, side));
     sink->close(sink, row);
+    if (sink->trail)
+        sink->trail->is_skipped = true;
 }
 
 uint64_t pf_hash_field(uint64_t hash, const pinfeed_field *field) {
@@ -86,13 +88,41 @@ pinfeed_status pf_find_field(const pinfeed_source *source, const char *name, siz
     return PINFEED_ERROR_DATA;
 }
 
-size_t pf_main_field(const pinfeed_source *source) {
-    static const char *const usual[] = {"image", "X", "x"};
-    for (size_t i = 0; i < PF_COUNT(usual); i++) {
-        size_t position = pf_field_position(source, usual[i]);
-        if (position < source->field_count)
-            return position;
+pinfeed_status pf_find_stored_field(const pinfeed_source *source, const char *name, size_t *index,
+                                    pinfeed_error *error) {
+    for (*index = 0; *index < source->field_count; ++*index)
+        if (!strcmp(pf_stored_name(&source->fields[*index]), name))
+            return PINFEED_OK;
+    return pf_find_field(source, name, index, error);
+}
+
+size_t pf_count_views(const pinfeed_source *source, size_t field) {
+    const char *name = source->fields[field].view_of;
+    size_t end = field + 1;
+    while (name && end < source->field_count && !strcmp(name, pf_stored_name(&source->fields[end])))
+        end++;
+    return end - field;
+}
+
+pinfeed_role pf_role_of(const pinfeed_settings *settings, const char *name) {
+    for (pinfeed_role role = PINFEED_ROLE_MASK; role <= PINFEED_ROLE_BOXES; role++) {
+        size_t count;
+        const char *const *names =
+            pinfeed_settings_texts(settings, role == PINFEED_ROLE_MASK ? "masks" : "boxes", &count);
+        for (size_t i = 0; i < count; i++)
+            if (!strcmp(names[i], name))
+                return role;
     }
+    return PINFEED_ROLE_NONE;
+}
+
+size_t pf_main_field(const pinfeed_source *source) {
+    static const char *const usual[] = {"image", "X", "x", NULL};
+    for (size_t i = 0; i < PF_COUNT(usual); i++)
+        for (size_t at = 0; at < source->field_count; at++)
+            if (source->fields[at].role <= PINFEED_ROLE_IMAGE &&
+                (!usual[i] || !strcmp(pf_stored_name(&source->fields[at]), usual[i])))
+                return at;
     return 0;
 }
 

@@ -32,7 +32,21 @@ size_t pf_field_position(const pinfeed_source *source, const char *name);
 /* The same, but an unknown name is an error that lists the fields. */
 pinfeed_status pf_find_field(const pinfeed_source *source, const char *name, size_t *index,
                              pinfeed_error *error);
-/* The field that an option means when it names none: image, X or x, or else the first. */
+/* The name from before there were views. */
+static inline const char *pf_stored_name(const pinfeed_field *field) {
+    return field->view_of ? field->view_of : field->name;
+}
+
+/* As pf_find_field(), but a stored name finds its first view too. */
+pinfeed_status pf_find_stored_field(const pinfeed_source *source, const char *name, size_t *index,
+                                    pinfeed_error *error);
+/* How many fields from this one on are views of the same; 1 if it is no view. */
+size_t pf_count_views(const pinfeed_source *source, size_t field);
+/* The role that the options `masks` and `boxes` give a field. `settings` may be NULL. */
+pinfeed_role pf_role_of(const pinfeed_settings *settings, const char *name);
+
+/* The field that an option means when it names none: image, X or x, or else the first that is no
+ * mask or boxes. */
 size_t pf_main_field(const pinfeed_source *source);
 
 bool pf_same_field_names(const pinfeed_source *a, const pinfeed_source *b);

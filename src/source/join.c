@@ -7,20 +7,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static bool wants_any(pf_sink *const *sinks, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (sinks[i])
-            return true;
-    return false;
-}
-
 static pinfeed_status join_read(pinfeed_source *source, void *reader, const pf_request *request,
                                 pinfeed_error *error) {
     const pf_combined *self = (const pf_combined *)source;
     pf_request own = *request;
     for (size_t i = 0; i < self->part_count; i++) {
         size_t fields = self->parts[i]->field_count;
-        if (wants_any(own.sinks, fields))
+        if (pf_wants_any(own.sinks, fields))
             PF_TRY(pf_combined_read(self, reader, i, &own, error));
         own.sinks += fields;
     }

@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/fetch.h"
+#include "base/picture.h"
 #include "base/read.h"
 
 #include <pinfeed/core.h>
@@ -20,6 +21,21 @@ typedef struct pf_sparse_row {
     pinfeed_dtype column_dtype; /* any integer */
     pf_upcoming next[2];        /* the next row's values and columns, if they are at hand */
 } pf_sparse_row;
+
+/* Boxes whose coordinates are shares of the image's width and height. */
+#define PF_RELATIVE_SIZE ((pf_extent){-1, -1})
+
+/* Where the last row of a sink came from, for the stage that makes masks and boxes follow. */
+typedef struct pf_trail {
+    /* Of an image, as stored. Of boxes: that of the image that they were drawn on, if known. */
+    pf_extent size;
+    /* The rest of what an image's actions are drawn from. */
+    uint8_t orientation;
+    pf_pixel_type type;
+    const struct pf_chain *chain;
+    uint64_t key;
+    bool is_skipped; /* the row is zeros */
+} pf_trail;
 
 typedef struct pf_sink pf_sink;
 
@@ -44,7 +60,15 @@ struct pf_sink {
     pinfeed_status (*put_encoded)(pf_sink *sink, uint32_t row, const pf_encoded *content,
                                   pinfeed_error *error);
     size_t wanted_bytes;
+    pf_trail *trail; /* or NULL; a source fills in what it knows */
 };
+
+static inline bool pf_wants_any(pf_sink *const *sinks, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (sinks[i])
+            return true;
+    return false;
+}
 
 /* The gather() of a sink that has no faster way. */
 static inline void pf_gather_by_putting(pf_sink *sink, const void *base, size_t stride,

@@ -33,6 +33,9 @@ void pf_source_inherit_traits(pinfeed_source *source, const pinfeed_source *part
     traits->decodes_images |= part->traits.decodes_images;
     traits->side_effects |= part->traits.side_effects;
     traits->skips_samples |= part->traits.skips_samples;
+    traits->moves_pixels |= part->traits.moves_pixels;
+    traits->follows_images |= part->traits.follows_images;
+    traits->altered_mask = traits->altered_mask ? traits->altered_mask : part->traits.altered_mask;
     traits->encoded_bytes = PF_MAX(traits->encoded_bytes, part->traits.encoded_bytes);
     traits->hints = PF_MAX(traits->hints, part->traits.hints);
     if (!traits->lists_contents)

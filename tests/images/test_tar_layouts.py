@@ -132,7 +132,7 @@ def test_members_in_the_disk_s_order_stay_with_their_samples(cli):
 
 
 def test_an_array_that_does_not_follow_its_image(cli):
-    arrays = [("0.mask.npy", npy(np.zeros((20, 30), "u1"))), ("0.box.npy", npy(np.zeros((20, 4))))]
+    arrays = [("0.mask.npy", npy(np.zeros((20, 30), "u1"))), ("0.pose.npy", npy(np.zeros((20, 4))))]
     write_tar("a.tar", [("0.png", numbered(0)), *arrays])
     assert "--image-field mask" in the_warning(cli, "a.tar", "--flip")
     assert not warnings_of(cli, "a.tar") + warnings_of(

@@ -49,6 +49,8 @@ static void print_source(const pinfeed_source *source) {
                field->ndim ? shape_text(field->shape, field->ndim).text : "scalar");
         if (field->kind == PINFEED_FIELD_CSR)
             printf(", sparse with up to %" PRId64 " values in a row", field->max_stored_values);
+        if (field->role > PINFEED_ROLE_IMAGE)
+            printf(", as %s", field->role == PINFEED_ROLE_MASK ? "a mask" : "boxes");
         putchar('\n');
         print_names("classes", field->class_names, field->class_count);
         print_names("columns", field->column_names, count_columns(field));
@@ -73,6 +75,8 @@ static void write_source(json *out, const pinfeed_source *source) {
         json_begin_object(out, NULL);
         write_array(out, field->name, field->dtype, field->shape, field->ndim);
         json_string(out, "kind", kind_name(field->kind));
+        if (field->role > PINFEED_ROLE_IMAGE)
+            json_string(out, "role", field->role == PINFEED_ROLE_MASK ? "mask" : "boxes");
         if (field->kind == PINFEED_FIELD_CSR)
             json_int(out, "max_stored_values", field->max_stored_values);
         write_names(out, "class_names", field->class_names, field->class_count);

@@ -121,28 +121,36 @@ static const pf_source_ops shards_ops = {.destroy = destroy,
                                          .fingerprint = fingerprint,
                                          .name_sample = name_sample};
 
-static pinfeed_status check_cell(shards *self, size_t sample, size_t column, bool skips_images,
-                                 pf_cell_reader *reader, pinfeed_error *error) {
+static pinfeed_status check_cell(shards *self, size_t sample, size_t column,
+                                 const pinfeed_settings *settings, pf_cell_reader *reader,
+                                 pinfeed_error *error) {
     PF_TRY(pf_progress_step("checking samples", sample, self->index.sample_count, error));
     pf_shard_column_kind kind = kind_of(self, column);
     if (!pf_shard_cell(&self->index, sample, column)->offset)
-        return kind == PF_COLUMN_IMAGE && skips_images ? PINFEED_OK : pf_cell_missing(error);
+        return kind == PF_COLUMN_IMAGE &&
+                       pinfeed_settings_whole(settings, "on_error") == PINFEED_ON_ERROR_SKIP
+                   ? PINFEED_OK
+                   : pf_cell_missing(error);
     if (kind == PF_COLUMN_LABEL)
         return pf_shard_labels_read(&self->labels, &self->index, sample, column, reader, error);
-    if (kind != PF_COLUMN_ARRAY || sample)
+    bool surveys = kind == PF_COLUMN_ARRAY && pf_sample_arrays_may_vary(settings);
+    if (kind != PF_COLUMN_ARRAY || (sample && !surveys))
         return PINFEED_OK;
     pf_encoded content;
-    PF_TRY(pf_cell_load(&self->index, 0, column, SIZE_MAX, reader, &content, error));
-    return pf_sample_array_describe(&content, &self->fields[column], error);
+    PF_TRY(pf_cell_load(&self->index, sample, column, SIZE_MAX, reader, &content, error));
+    return surveys
+               ? pf_sample_array_survey(&content, !sample, settings, &self->fields[column], error)
+               : pf_sample_array_describe(&content, &self->fields[column], error);
 }
 
-static pinfeed_status check_cells(shards *self, bool skips_images, pinfeed_error *error) {
+static pinfeed_status check_cells(shards *self, const pinfeed_settings *settings,
+                                  pinfeed_error *error) {
     pf_cell_reader reader = {0};
     pinfeed_status status = PINFEED_OK;
     for (size_t sample = 0; sample < self->index.sample_count && status == PINFEED_OK; sample++)
         for (size_t column = 0; column < self->index.column_count && status == PINFEED_OK;
              column++) {
-            status = check_cell(self, sample, column, skips_images, &reader, error);
+            status = check_cell(self, sample, column, settings, &reader, error);
             if (status != PINFEED_OK)
                 pf_shard_blame(&self->index, sample, column, error);
         }
@@ -242,8 +250,7 @@ static pinfeed_status fill(shards *self, const pf_shard_members *members, const 
     source->length = (int64_t)index->sample_count;
     source->field_count = index->column_count;
     PF_TRY(name_fields(self, input, error));
-    bool skips = pinfeed_settings_whole(context->settings, "on_error") == PINFEED_ON_ERROR_SKIP;
-    pinfeed_status status = check_cells(self, skips, error);
+    pinfeed_status status = check_cells(self, context->settings, error);
     if (status == PINFEED_ERROR_DATA && index->rest[PF_FILE_RARE_IMAGE].count)
         pf_error_append(error, "; `all_images` reads members such as %s too",
                         index->rest[PF_FILE_RARE_IMAGE].example);
