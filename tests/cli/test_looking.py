@@ -94,7 +94,7 @@ def test_verify_lists_every_bad_file_and_skip_counts_them(cli, folder):
 @pytest.fixture
 def preview(cli, tmp_path):
     def draw(*arguments):
-        cli("preview", *arguments, "-o", tmp_path / "grid.png")
+        cli("preview", *arguments, "--plain", "-o", tmp_path / "grid.png")
         return np.asarray(Image.open(tmp_path / "grid.png")).astype(int)
 
     return draw

@@ -34,6 +34,7 @@ const own_option own_options[] = {
     {OWN(PREVIEW, "output", TEXT, "output", "where to write the picture", .placeholder = "GRID.png",
          .common = true),
      .letter = "-o"},
+    {OWN(PREVIEW, "output", BOOL, "plain", "draw only the images, edge to edge")},
     {OWN(DOCTOR, "output", TEXT, "junit", "also write the results as JUnit XML",
          .placeholder = "FILE")},
     {OWN(RUN, "output", TEXT, "save",

@@ -1,5 +1,5 @@
-cli_sources = files('clock.c', 'command_table.c', 'describe.c', 'devices.c', 'elements.c',
-  'failure.c', 'flags.c', 'help.c', 'inspect.c', 'json.c', 'main.c', 'notices.c', 'ops.c',
+cli_sources = files('clock.c', 'command_table.c', 'describe.c', 'devices.c', 'drawing.c',
+  'elements.c', 'overlays.c', 'failure.c', 'flags.c', 'help.c', 'inspect.c', 'json.c', 'main.c', 'notices.c', 'ops.c',
   'options.c', 'outputs.c', 'picture.c', 'preview.c', 'progress.c', 'report.c', 'run.c',
   'sampler_files.c', 'saver.c', 'setup.c', 'signals.c', 'text.c', 'watchdog.c')
 cli_png_dep = dependency('libpng', required: get_option('png'))

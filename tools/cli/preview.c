@@ -2,13 +2,14 @@
 #include "commands.h"
 #include "elements.h"
 #include "failure.h"
-#include "picture.h"
+#include "overlays.h"
 #include "setup.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { MAX_GRID_PIXELS = 1 << 28 };
+enum { GUTTER = 3, WIDTH_FOR_LARGER_TEXT = 160, LETTERS_ALWAYS_SHOWN = 12 };
 
 typedef struct channel_values {
     const double *values;
@@ -37,13 +38,41 @@ typedef struct batch_view {
     double gain;
 } batch_view;
 
-static const pinfeed_field *choose_field(const cli_options *options, const pinfeed_source *source) {
+/* The fields to draw: one, or the views of one. */
+typedef struct field_range {
+    size_t first, count;
+} field_range;
+
+/* A tile for each view of each row, and below it a caption. */
+typedef struct grid_layout {
+    size_t columns;
+    size_t width, height; /* of the largest tile */
+    size_t gutter;
+    size_t scale; /* of text and lines; 0 for none */
+} grid_layout;
+
+static field_range choose_fields(const cli_options *options, const pinfeed_source *source) {
     const char *const names[] = {pinfeed_settings_text(options->settings, "transform_field"),
-                                 "image", "X", "x"};
-    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++)
-        if (names[i] && pinfeed_source_find_field(source, names[i]))
-            return pinfeed_source_find_field(source, names[i]);
-    return pinfeed_source_field(source, 0);
+                                 "image", "X", "x", NULL};
+    const pinfeed_field *field;
+    for (size_t i = !names[0]; i < sizeof names / sizeof names[0]; i++)
+        for (size_t at = 0; (field = pinfeed_source_field(source, at)); at++) {
+            if (names[i] && !strcmp(field->name, names[i]))
+                return (field_range){at, 1};
+            if (names[i] ? !field->view_of || strcmp(field->view_of, names[i]) != 0
+                         : field->role > PINFEED_ROLE_IMAGE)
+                continue;
+            field_range views = {at, 1};
+            while (at + views.count < pinfeed_source_field_count(source) &&
+                   view_number(source, at + views.count))
+                views.count++;
+            return views;
+        }
+    return (field_range){0, 1};
+}
+
+static size_t larger(size_t a, size_t b) {
+    return a > b ? a : b;
 }
 
 static bool holds_colours(int64_t length) {
@@ -55,7 +84,7 @@ static int check_drawable(const pinfeed_field *field) {
     bool shaped = field->ndim == 2 ||
                   (field->ndim == 3 && (holds_colours(shape[2]) || holds_colours(shape[0])));
     if (shaped && shape[0] > 0 && shape[1] > 0 && shape[field->ndim - 1] > 0 &&
-        dtype_is_real(field->dtype))
+        dtype_is_real(field->dtype) && field->kind != PINFEED_FIELD_SEQUENCE)
         return 0;
     return fail_run("cannot draw the field '%s', whose rows are %s %s; preview needs rows of HxW, "
                     "or of HxWxC or CxHxW with up to 4 channels; --transform-field chooses another",
@@ -124,35 +153,99 @@ static void find_levels(batch_view *view, const pinfeed_field *field,
     }
 }
 
-static int draw_grid(const batch_view *view, const pinfeed_tensor *tensor, picture *grid) {
-    size_t height = view->axes[view->y_axis];
-    size_t width = view->axes[view->x_axis];
-    size_t columns = (size_t)ceil(sqrt((double)view->rows));
-    grid->height = (view->rows + columns - 1) / columns * height;
-    grid->width = columns * width;
+static batch_view view_of(const cli_options *options, const fetched_batch *fetched, size_t field) {
+    const pinfeed_settings *settings = options->settings;
+    const pinfeed_tensor *tensor = pinfeed_batch_field(fetched->batch, field);
+    batch_view view = {fetched->data[field], tensor->dtype, .rows = (size_t)tensor->shape[0],
+                       .channels_first =
+                           pinfeed_settings_whole(settings, "layout") == PINFEED_LAYOUT_CHW,
+                       .swap_rb = pinfeed_settings_whole(settings, "swap_rb")};
+    view.mean.values = pinfeed_settings_numbers(settings, "mean", &view.mean.count);
+    view.std.values = pinfeed_settings_numbers(settings, "std", &view.std.count);
+    find_axes(&view, pinfeed_source_field(fetched->source, field), tensor);
+    return view;
+}
+
+static grid_layout lay_out(const cli_options *options, const fetched_batch *fetched,
+                           field_range fields) {
+    size_t rows = pinfeed_batch_get_info(fetched->batch)->rows;
+    grid_layout layout = {.columns = fields.count *
+                                     (size_t)ceil(sqrt((double)rows / (double)fields.count))};
+    for (size_t i = 0; i < fields.count; i++) {
+        batch_view view = view_of(options, fetched, fields.first + i);
+        layout.height = larger(layout.height, view.axes[view.y_axis]);
+        layout.width = larger(layout.width, view.axes[view.x_axis]);
+    }
+    if (pinfeed_settings_whole(options->settings, "plain"))
+        return layout;
+    layout.scale = 1 + (size_t)sqrt((double)layout.width / WIDTH_FOR_LARGER_TEXT);
+    layout.gutter = GUTTER * layout.scale;
+    for (size_t row = 0; row < rows; row++) {
+        size_t letters = strnlen(caption_of(fetched, row).text, LETTERS_ALWAYS_SHOWN);
+        layout.width = larger(layout.width, letters * LETTER_WIDTH * layout.scale);
+    }
+    return layout;
+}
+
+static size_t cell_height(const grid_layout *layout) {
+    return layout->height + LETTER_HEIGHT * layout->scale + layout->gutter;
+}
+
+static void draw_tile(const batch_view *view, const pinfeed_tensor *tensor, size_t row,
+                      const canvas *tile) {
+    for (size_t y = 0; y < tile->height; y++) {
+        uint8_t *line = canvas_pixel(tile, 0, (int64_t)y);
+        for (size_t i = 0; i < tile->width * 3; i++) {
+            double value = stored_value(view, tensor, row, y, i / 3, i % 3);
+            line[i] = (uint8_t)lrint(fmin(fmax((value - view->black) * view->gain, 0), 255));
+        }
+    }
+}
+
+static void draw_field(const cli_options *options, const fetched_batch *fetched, field_range fields,
+                       size_t field, const grid_layout *layout, const picture *grid) {
+    const pinfeed_tensor *tensor = pinfeed_batch_field(fetched->batch, field);
+    batch_view view = view_of(options, fetched, field);
+    find_levels(&view, pinfeed_source_field(fetched->source, field), tensor);
+    for (size_t row = 0; row < view.rows; row++) {
+        size_t cell = row * fields.count + field - fields.first;
+        canvas tile = {grid,
+                       layout->gutter + cell % layout->columns * (layout->width + layout->gutter),
+                       layout->gutter + cell / layout->columns * cell_height(layout),
+                       view.axes[view.x_axis], view.axes[view.y_axis]};
+        draw_tile(&view, tensor, row, &tile);
+        if (!layout->scale)
+            continue;
+        draw_targets(fetched, row, view_number(fetched->source, field), &tile,
+                     (int64_t)layout->scale);
+        canvas below = {grid, tile.x, tile.y + tile.height, layout->width,
+                        LETTER_HEIGHT * layout->scale};
+        canvas_write(&below, 0, 0, caption_of(fetched, row).text, (int64_t)layout->scale,
+                     (rgb_colour){0});
+    }
+}
+
+static int draw_grid(const cli_options *options, const fetched_batch *fetched, field_range fields,
+                     picture *grid) {
+    grid_layout layout = lay_out(options, fetched, fields);
+    size_t cells = pinfeed_batch_get_info(fetched->batch)->rows * fields.count;
+    grid->height =
+        layout.gutter + (cells + layout.columns - 1) / layout.columns * cell_height(&layout);
+    grid->width = layout.gutter + layout.columns * (layout.width + layout.gutter);
     if ((double)grid->height * (double)grid->width > MAX_GRID_PIXELS)
         return fail_run(
             "the grid would have %zux%zu pixels; use a smaller --batch-size or --resize",
             grid->height, grid->width);
-    grid->pixels = calloc(grid->height * grid->width + 1, 3);
-    if (!grid->pixels)
+    if (!(grid->pixels = malloc(grid->height * grid->width * 3 + 1)))
         return fail_memory();
-    for (size_t row = 0; row < view->rows; row++) {
-        for (size_t y = 0; y < height; y++) {
-            uint8_t *line =
-                grid->pixels +
-                ((row / columns * height + y) * grid->width + row % columns * width) * 3;
-            for (size_t i = 0; i < width * 3; i++) {
-                double value = stored_value(view, tensor, row, y, i / 3, i % 3);
-                line[i] = (uint8_t)lrint(fmin(fmax((value - view->black) * view->gain, 0), 255));
-            }
-        }
-    }
+    memset(grid->pixels, layout.scale ? 255 : 0, grid->height * grid->width * 3);
+    for (size_t i = 0; i < fields.count; i++)
+        draw_field(options, fetched, fields, fields.first + i, &layout, grid);
     return 0;
 }
 
-static void report(const cli_options *options, const pinfeed_batch *batch, const picture *grid) {
-    const pinfeed_batch_info *info = pinfeed_batch_get_info(batch);
+static void report(const cli_options *options, const fetched_batch *fetched, const picture *grid) {
+    const pinfeed_batch_info *info = pinfeed_batch_get_info(fetched->batch);
     const pinfeed_device_info *device = pinfeed_device_get_info(info->device);
     const char *path = pinfeed_settings_text(options->settings, "output");
     if (!options->json) {
@@ -172,43 +265,32 @@ static void report(const cli_options *options, const pinfeed_batch *batch, const
     for (size_t row = 0; row < info->rows; row++)
         json_int(&out, NULL, info->padding[row] ? -1 : info->indices[row]);
     json_end_array(&out);
+    json_begin_array(&out, "captions");
+    for (size_t row = 0; row < info->rows; row++)
+        json_string(&out, NULL, caption_of(fetched, row).text);
+    json_end_array(&out);
     json_end_object(&out);
 }
 
-static int draw_batch(const cli_options *options, const pinfeed_field *field,
+static int draw_batch(const cli_options *options, const pinfeed_source *source, field_range fields,
                       const pinfeed_batch *batch) {
-    const pinfeed_tensor *tensor = pinfeed_batch_find_field(batch, field->name);
-    void *data = malloc(tensor->bytes + 1);
-    if (!data)
-        return fail_memory();
-    const pinfeed_settings *settings = options->settings;
-    batch_view view = {data, tensor->dtype, .rows = (size_t)tensor->shape[0],
-                       .channels_first =
-                           pinfeed_settings_whole(settings, "layout") == PINFEED_LAYOUT_CHW,
-                       .swap_rb = pinfeed_settings_whole(settings, "swap_rb")};
-    view.mean.values = pinfeed_settings_numbers(settings, "mean", &view.mean.count);
-    view.std.values = pinfeed_settings_numbers(settings, "std", &view.std.count);
+    fetched_batch fetched = {.source = source, .batch = batch};
     picture grid = {0};
-    pinfeed_error error;
-    int status =
-        checked(pinfeed_batch_read(batch, field->name, data, tensor->bytes, &error), &error);
-    if (status == 0) {
-        find_axes(&view, field, tensor);
-        find_levels(&view, field, tensor);
-        status = draw_grid(&view, tensor, &grid);
-    }
+    int status = fetched_batch_read(&fetched);
     if (status == 0)
-        status = picture_write_png(&grid, pinfeed_settings_text(settings, "output"));
+        status = draw_grid(options, &fetched, fields, &grid);
     if (status == 0)
-        report(options, batch, &grid);
+        status = picture_write_png(&grid, pinfeed_settings_text(options->settings, "output"));
+    if (status == 0)
+        report(options, &fetched, &grid);
     free(grid.pixels);
-    free(data);
+    fetched_batch_end(&fetched);
     return status;
 }
 
 static int preview(const cli_options *options, const pipeline *job) {
-    const pinfeed_field *field = choose_field(options, job->source);
-    TRY(check_drawable(field));
+    field_range fields = choose_fields(options, job->source);
+    TRY(check_drawable(pinfeed_source_field(job->source, fields.first)));
     if (pinfeed_loader_get_info(job->loader)->epoch_batches == 0)
         return fail_run("%s", pipeline_explain_empty(job));
     pinfeed_error error;
@@ -217,7 +299,7 @@ static int preview(const cli_options *options, const pipeline *job) {
     if (next == PINFEED_END) /* the loaded state stood at the end of an epoch */
         next = pinfeed_loader_next(job->loader, &batch, &error);
     TRY(checked(next, &error));
-    int status = draw_batch(options, field, batch);
+    int status = draw_batch(options, job->source, fields, batch);
     pinfeed_batch_release(batch);
     return status;
 }
