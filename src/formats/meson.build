@@ -8,12 +8,14 @@ library_sources += files('archive.c', 'array.c', 'class_names.c', 'file_role.c',
 tables += {'format': [
   'npy',
   'npz',
+  'annotations/yolo',
   'folder',
   'shards/shards',
   'h5ad/h5ad',
   'image',
   'safetensors',
   'idx',
+  'annotations/coco',
   'list/list',
 ]}
 
@@ -23,4 +25,5 @@ if json_dep.found()
   library_args += '-DPF_HAVE_JSON'
 endif
 
+subdir('annotations')
 subdir('h5ad')
