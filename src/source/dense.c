@@ -1,6 +1,7 @@
 /* One dense field, from an array in any byte order and with any strides. */
 #include "source/stored.h"
 
+#include "base/cpu.h"
 #include "base/dtype.h"
 #include "base/error.h"
 #include "base/progress.h"
@@ -76,12 +77,49 @@ static inline void copy_column(uint8_t *to, size_t to_step, const uint8_t *from,
     }
 }
 
+/* Whether a row is H x W x 3 bytes that lie as three whole planes, as torchvision keeps CIFAR. */
+static bool has_planes(const dense_source *self) {
+    const pf_stored *array = &self->array;
+    return self->item_bytes == 1 && array->ndim == 4 && array->shape[3] == 3 &&
+           array->strides[2] == 1 && array->strides[1] == array->shape[2];
+}
+
+static inline __attribute__((always_inline)) void
+interleave(uint8_t *restrict to, const uint8_t *restrict from, int64_t plane, size_t pixels) {
+    for (size_t i = 0; i < pixels; i++)
+        for (int64_t channel = 0; channel < 3; channel++)
+            to[3 * i + (size_t)channel] = from[channel * plane + (int64_t)i];
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2")))
+#endif
+static void interleave_widely(uint8_t *restrict to, const uint8_t *restrict from, int64_t plane,
+                              size_t pixels) {
+    interleave(to, from, plane, pixels);
+}
+
+static void collect_planes(const dense_source *self, const pf_sample *samples, size_t count,
+                           uint8_t *to) {
+    for (size_t i = 0; i < count; i++, to += self->row_bytes) {
+        const uint8_t *from = pf_file_data(self->array.file) + row_offset(self, samples[i].index);
+        if (pf_cpu_has_avx2())
+            interleave_widely(to, from, self->array.strides[3], self->row_bytes / 3);
+        else
+            interleave(to, from, self->array.strides[3], self->row_bytes / 3);
+    }
+}
+
 /* Copies up to TILE_ROWS scattered rows, one column at a time: in Fortran order a column's
  * elements are neighbours. From a file that is read, the rows are consecutive. */
 static pinfeed_status collect_rows(const dense_source *self, const pf_sample *samples, size_t count,
                                    uint8_t *to, pinfeed_error *error) {
     const pf_stored *array = &self->array;
     const uint8_t *data = pf_file_data(array->file);
+    if (data && has_planes(self)) {
+        collect_planes(self, samples, count, to);
+        return PINFEED_OK;
+    }
     int64_t offsets[TILE_ROWS];
     for (size_t i = 0; i < count; i++)
         offsets[i] = (samples[i].index - samples[0].index) * array->strides[0];

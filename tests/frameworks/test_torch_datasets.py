@@ -119,6 +119,7 @@ DIGITS = torch.arange(80).view(10, 8)
     [
         cifar,
         lambda: cifar(kind=datasets.CIFAR100),
+        lambda: in_memory(datasets.SVHN, CROP, data=PLANES[::-1, ::-1, 1:], labels=[0] * 10),
         lambda: mnist(GREY),
         lambda: mnist(GREY, datasets.EMNIST, targets=np.arange(10, dtype=np.uint8)),
         lambda: mnist(GREY, datasets.QMNIST, targets=DIGITS, compat=True),
