@@ -21,9 +21,9 @@ from . import _order
 from ._device import device_string
 from ._errors import ArgumentError, DataError, Error, FileError, UnsupportedError, warn
 from ._foreign import Untranslatable
-from ._step import title
 from ._loader import DataLoader
 from ._memory import to_device
+from ._step import title
 from ._torch_python import OrderSampler
 from ._torch_sources import Form, Reading, origin, read
 

@@ -94,8 +94,9 @@ interleave(uint8_t *restrict to, const uint8_t *restrict from, int64_t plane, si
 #ifdef __x86_64__
 __attribute__((target("avx2")))
 #endif
-static void interleave_widely(uint8_t *restrict to, const uint8_t *restrict from, int64_t plane,
-                              size_t pixels) {
+static void
+interleave_widely(uint8_t *restrict to, const uint8_t *restrict from, int64_t plane,
+                  size_t pixels) {
     interleave(to, from, plane, pixels);
 }
 

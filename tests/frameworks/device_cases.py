@@ -74,6 +74,24 @@ def test_batches_are_torchs_tensors_and_can_be_kept(device, options):
     assert_array_equal(torch.cat(fetched([batch["y"] for batch in batches])), LABELS)
 
 
+@pytest.mark.parametrize("collate_fn", [None, lambda rows: torch.utils.data.default_collate(rows)])
+def test_a_known_dataset_arrives_from_c(collate_fn):
+    dataset = torch.utils.data.TensorDataset(torch.from_numpy(IMAGES), torch.from_numpy(LABELS))
+    options = {"device": DEVICE, "pin_memory": True, "native": True}
+    batches = list(pinfeed.torch.DataLoader(dataset, 4, collate_fn=collate_fn, **options))
+    for member, expected in enumerate((IMAGES, LABELS)):
+        assert_array_equal(torch.cat(fetched([batch[member] for batch in batches])), expected)
+
+
+def test_a_known_dataset_is_pinned_on_request():
+    dataset = torch.utils.data.TensorDataset(torch.from_numpy(LABELS))
+    ours, theirs = (
+        next(iter(kind(dataset, 4, pin_memory=not YOUNG)))[0].is_pinned()
+        for kind in (pinfeed.torch.DataLoader, torch.utils.data.DataLoader)
+    )
+    assert ours == theirs == (not YOUNG)
+
+
 def test_staging_is_not_refilled_before_its_copy():
     labels = [batch["y"] for batch in DataLoader(source(), 2, device=DEVICE, prefetch=2)]
     assert_array_equal(torch.cat(fetched(labels)), LABELS)
