@@ -499,7 +499,7 @@ def _sort_by_scope(options: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 def _refuse_scaling(source: _source.Source, name: str | None) -> None:
-    field = source.fields.get(name or _source._main_field([source]))
+    field = (source._names | source.fields).get(name or "".join(_source._main_field([source], {})))
     if field and field.dtype_name != "uint8":
         raise ArgumentError(
             f"ToTensor and ToDtype are for uint8, but {field.name!r} is {field.dtype_name}; give "
