@@ -137,3 +137,13 @@ bool pf_cl_event_times(void *device, void *event, pinfeed_event_times *times) {
            query_time(event, CL_PROFILING_COMMAND_END, &times->ended) && times->ended != 0 &&
            times->queued <= times->started && times->started <= times->ended;
 }
+
+/* PoCL hangs on work that depends on a failed event, and rusticl on one that was not flushed. */
+pinfeed_status pf_cl_prepare_wait(void *device, cl_command_queue queue, cl_event *after,
+                                  pinfeed_error *error) {
+    pinfeed_status status = *after ? pf_cl_poll_event(device, *after, error) : PINFEED_OK;
+    if (status == PINFEED_TIMEOUT)
+        return pf_cl_flush_event(*after, queue, error);
+    *after = NULL;
+    return status;
+}

@@ -8,6 +8,9 @@
 pinfeed_status pf_cl_complete(cl_event event, pinfeed_error *error);
 /* Flushes the event's queue, unless that is `except`. A user event has none. */
 pinfeed_status pf_cl_flush_event(cl_event event, cl_command_queue except, pinfeed_error *error);
+/* Before a command on `queue` waits for *after, which becomes NULL if there is no need. */
+pinfeed_status pf_cl_prepare_wait(void *device, cl_command_queue queue, cl_event *after,
+                                  pinfeed_error *error);
 
 pinfeed_status pf_cl_create_queue(void *device, bool timed, void **queue, pinfeed_error *error);
 void pf_cl_destroy_queue(void *device, void *queue);

@@ -8,7 +8,7 @@ endif
 
 library_args += '-DPF_HAVE_OPENCL'
 library_sources += files('api.c', 'buffers.c', 'commands.c', 'context.c', 'discovery.c', 'guard.c',
-  'interop.c', 'opencl_backend.c', 'pci.c', 'plan.c', 'program.c', 'signals.c',
+  'interop.c', 'kernel.c', 'opencl_backend.c', 'pci.c', 'plan.c', 'program.c', 'signals.c',
   'traits.c')
 library_sources += custom_target('kernel_source.h',
   input: ['kernels/elements.cl', 'kernels/rows.cl', 'kernels/coalesced.cl', 'kernels/vectors.cl',

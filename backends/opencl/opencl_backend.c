@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "context.h"
 #include "discovery.h"
+#include "kernel.h"
 #include "plan.h"
 
 static pinfeed_status count_devices(uint32_t *count, pinfeed_error *error) {
@@ -76,6 +77,9 @@ const pinfeed_backend *pf_opencl_backend(void) {
         .run_plan = pf_cl_run_plan,
         .destroy_plan = pf_cl_destroy_plan,
         .problem = pf_cl_problem,
+        .prepare_kernel = pf_cl_prepare_kernel,
+        .run_kernel = pf_cl_run_kernel,
+        .destroy_kernel = pf_cl_destroy_kernel,
     };
     return &backend;
 }

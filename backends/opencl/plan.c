@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "context.h"
 #include "guard.h"
+#include "kernel_source.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -221,11 +222,13 @@ static pinfeed_status launch(const prepared_plan *self, cl_command_queue queue, 
  * The size is a constant of the source, so a smaller one needs another build. */
 static pinfeed_status create_kernel(pf_cl_device *device, const pinfeed_plan *plan,
                                     prepared_plan *self, pinfeed_error *error) {
+    const pinfeed_kernel source = {.source = (const char *)pf_cl_kernel_source,
+                                   .name = "pinfeed_transform"};
     for (;;) {
         char options[512];
         write_options(plan, self, options, sizeof options);
-        PF_CL_TRY(pf_cl_create_kernel(&device->programs, device->context, &device->traits, options,
-                                      &self->kernel, error));
+        PF_CL_TRY(pf_cl_create_kernel(&device->programs, device->context, &device->traits, &source,
+                                      options, &self->kernel, error));
         size_t limit;
         PF_CL_TRY(PF_CL_CALL(error, GetKernelWorkGroupInfo, self->kernel, device->traits.id,
                              CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit, NULL));
@@ -318,23 +321,13 @@ static kernel_settings settings_for(const prepared_plan *self, const pinfeed_pla
     return settings;
 }
 
-/* PoCL hangs on work that depends on a failed event, and rusticl on one that was not flushed. */
-static pinfeed_status prepare_wait(void *device, cl_command_queue queue, cl_event *after,
-                                   pinfeed_error *error) {
-    pinfeed_status status = *after ? pf_cl_poll_event(device, *after, error) : PINFEED_OK;
-    if (status == PINFEED_TIMEOUT)
-        return pf_cl_flush_event(*after, queue, error);
-    *after = NULL;
-    return status;
-}
-
 pinfeed_status pf_cl_run_plan(void *device, void *queue, void *prepared,
                               const pinfeed_plan_run *run, void **done, pinfeed_error *error) {
     const prepared_plan *self = prepared;
     PF_CL_TRY(pf_cl_check_process(error));
     *done = NULL;
     cl_event after = run->after;
-    PF_CL_TRY(prepare_wait(device, queue, &after, error));
+    PF_CL_TRY(pf_cl_prepare_wait(device, queue, &after, error));
 
     /* A batch of empty images has nothing to write, but still follows `after`. */
     pinfeed_plan_run sized = *run;

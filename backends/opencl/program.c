@@ -1,7 +1,5 @@
 #include "program.h"
 
-#include "kernel_source.h"
-
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +9,7 @@
 struct pf_cl_program {
     pf_cl_program *next;
     cl_program built;
+    const char *source; /* static, so its address tells it from others */
     char options[];
 };
 
@@ -50,8 +49,7 @@ static pinfeed_status build(cl_context context, const pf_cl_traits *traits, pf_c
         return PF_CL_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                           "PoCL needs `ld` on the PATH to run kernels; install binutils");
     cl_int code;
-    const char *source = (const char *)pf_cl_kernel_source;
-    program->built = PF_CL(CreateProgramWithSource, context, 1, &source, NULL, &code);
+    program->built = PF_CL(CreateProgramWithSource, context, 1, &program->source, NULL, &code);
     PF_CL_TRY(pf_cl_check(code, "clCreateProgramWithSource", error));
     code = PF_CL(BuildProgram, program->built, 1, &traits->id, program->options, NULL, NULL);
     if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_COMPILER_NOT_AVAILABLE)
@@ -60,16 +58,17 @@ static pinfeed_status build(cl_context context, const pf_cl_traits *traits, pf_c
 }
 
 static pinfeed_status find_or_build(pf_cl_program **programs, cl_context context,
-                                    const pf_cl_traits *traits, const char *options,
-                                    cl_program *built, pinfeed_error *error) {
+                                    const pf_cl_traits *traits, const char *source,
+                                    const char *options, cl_program *built, pinfeed_error *error) {
     pf_cl_program *program = *programs;
-    while (program && strcmp(program->options, options) != 0)
+    while (program && (program->source != source || strcmp(program->options, options) != 0))
         program = program->next;
     if (!program) {
         size_t size = strlen(options) + 1;
         program = calloc(1, sizeof *program + size);
         if (!program)
             return PF_CL_NO_MEMORY(error);
+        program->source = source;
         memcpy(program->options, options, size);
         pinfeed_status status = build(context, traits, program, error);
         if (status != PINFEED_OK) {
@@ -84,12 +83,12 @@ static pinfeed_status find_or_build(pf_cl_program **programs, cl_context context
 }
 
 pinfeed_status pf_cl_create_kernel(pf_cl_program **programs, cl_context context,
-                                   const pf_cl_traits *traits, const char *options,
-                                   cl_kernel *kernel, pinfeed_error *error) {
+                                   const pf_cl_traits *traits, const pinfeed_kernel *source,
+                                   const char *options, cl_kernel *kernel, pinfeed_error *error) {
     cl_program program;
-    PF_CL_TRY(find_or_build(programs, context, traits, options, &program, error));
+    PF_CL_TRY(find_or_build(programs, context, traits, source->source, options, &program, error));
     cl_int code;
-    *kernel = PF_CL(CreateKernel, program, "pinfeed_transform", &code);
+    *kernel = PF_CL(CreateKernel, program, source->name, &code);
     return pf_cl_check(code, "clCreateKernel", error);
 }
 

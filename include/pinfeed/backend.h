@@ -108,6 +108,32 @@ typedef struct pinfeed_plan_run {
     void *after; /* an event, from any of the device's queues, to wait for; or NULL */
 } pinfeed_plan_run;
 
+/* One of pinfeed's own kernels, such as those of the ops. The source is OpenCL C 1.2, with 64-bit
+ * integers and no floats, and lives as long as the process. Define GROUP_SIZE as the work-items in
+ * a group. The entry point takes
+ *
+ *     (global const uchar *input, global uchar *output, uint rows, struct { ulong[8]; } settings)
+ *
+ * Its grid has two dimensions, with groups of GROUP_SIZE x 1. Give it up to `items` work-items in
+ * the first, rounded up to whole groups, and up to `rows` in the second: it loops over the rest.
+ * With no rows it touches no buffer. */
+typedef struct pinfeed_kernel {
+    uint32_t struct_size;
+    uint32_t reserved;
+    const char *source;
+    const char *name; /* of the entry point */
+} pinfeed_kernel;
+
+typedef struct pinfeed_kernel_run {
+    uint32_t struct_size;
+    uint32_t rows;
+    uint64_t items; /* the most that can share a row's work */
+    void *input;
+    void *output; /* which it also reads */
+    uint64_t settings[8];
+    void *after; /* as for a plan */
+} pinfeed_kernel_run;
+
 /* A dense array in C order. */
 typedef struct pinfeed_array_type {
     pinfeed_dtype dtype;
@@ -204,6 +230,15 @@ typedef struct pinfeed_backend {
      * plan's input and packed fields are uint8, of one axis. */
     pinfeed_status (*retype_buffer)(void *device, void *buffer, const pinfeed_array_type *type,
                                     pinfeed_error *error);
+
+    /* Optional group, for a backend that has plans too. prepare_kernel() may decline with
+     * PINFEED_ERROR_UNSUPPORTED, and the host then runs the ops. If run_kernel() fails, the host
+     * runs the ops and the plan for that batch. One thread at a time runs a given kernel. */
+    pinfeed_status (*prepare_kernel)(void *device, const pinfeed_kernel *kernel, void **prepared,
+                                     pinfeed_error *error);
+    pinfeed_status (*run_kernel)(void *device, void *queue, void *prepared,
+                                 const pinfeed_kernel_run *run, void **done, pinfeed_error *error);
+    void (*destroy_kernel)(void *device, void *prepared);
 } pinfeed_backend;
 
 /* A plug-in's one export. Returns a constant table of the newest version up to `max_version`, or

@@ -136,6 +136,11 @@ typedef struct pinfeed_loader_options {
      * not call the loader. */
     void (*on_notice)(void *user, pinfeed_notice kind, const char *message);
     void *notice_user;
+
+    /* Where ops run; the bits are the same. AUTO: on a GPU, if they cost the host more than a copy.
+     * ON: wherever the backend accepts. A field's transform follows its ops to the device. */
+    pinfeed_switch device_ops;
+    uint32_t reserved_after_ops;
 } pinfeed_loader_options;
 
 #define PINFEED_LOADER_OPTIONS(...) PINFEED_SIZED(pinfeed_loader_options, __VA_ARGS__)
@@ -228,7 +233,8 @@ typedef struct pinfeed_loader_info {
     uint32_t workers;
     bool bound;             /* the threads are bound to locality->cpus */
     bool device_transforms; /* at least one transform runs on the device */
-    uint8_t reserved[6];
+    bool device_ops;        /* so do some of a field's ops */
+    uint8_t reserved[5];
 } pinfeed_loader_info;
 
 PINFEED_API const pinfeed_loader_info *pinfeed_loader_get_info(const pinfeed_loader *loader);

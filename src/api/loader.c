@@ -222,11 +222,12 @@ static pinfeed_status attach_device(pinfeed_loader *loader, pinfeed_error *error
     pinfeed_device *device = loader->options.opened_device;
     if (device) {
         PF_TRY(pf_device_check_process(device, error));
-        return pf_layout_attach(loader->layout, device, &loader->options, error);
+        return pf_layout_attach(loader->layout, loader->source, device, &loader->options, error);
     }
     PF_TRY(pinfeed_device_open_for_rank(loader->options.device, loader->ranks.local_rank, &device,
                                         error));
-    pinfeed_status status = pf_layout_attach(loader->layout, device, &loader->options, error);
+    pinfeed_status status =
+        pf_layout_attach(loader->layout, loader->source, device, &loader->options, error);
     pinfeed_device_release(device);
     return status;
 }
@@ -309,6 +310,11 @@ static pinfeed_status start(pinfeed_loader *loader, pinfeed_error *error) {
     info->device = layout->device;
     info->transfer = layout->zero_copy ? PINFEED_TRANSFER_ZERO_COPY : PINFEED_TRANSFER_STAGED;
     info->device_transforms = layout->has_device_plans;
+    info->device_ops = layout->has_device_ops;
+    if (loader->options.device_ops == PINFEED_ON && layout->ops_refusal.status)
+        give_notice(loader, PINFEED_NOTICE_WARNING,
+                    "the host runs the ops in spite of `device_ops=on`, since %s declines them: %s",
+                    pinfeed_device_get_info(layout->device)->string, layout->ops_refusal.message);
     info->memory_budget = task.sizes.budget;
     info->ring_batches = slots;
     info->ring_bytes = slots * layout->slot_bytes;

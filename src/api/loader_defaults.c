@@ -19,8 +19,12 @@ static const char *find_conflict(const pinfeed_loader_options *options) {
         return "the transfer mode is not auto, staged or zero-copy";
     if ((unsigned)options->pin_memory > PINFEED_OFF ||
         (unsigned)options->non_blocking > PINFEED_OFF ||
-        (unsigned)options->device_transforms > PINFEED_OFF || (unsigned)options->bind > PINFEED_OFF)
+        (unsigned)options->device_transforms > PINFEED_OFF ||
+        (unsigned)options->bind > PINFEED_OFF || (unsigned)options->device_ops > PINFEED_OFF)
         return "a switch is not PINFEED_AUTO, PINFEED_ON or PINFEED_OFF";
+    if (options->device_ops == PINFEED_ON && options->device_transforms == PINFEED_OFF)
+        return "the transform follows the ops, so `device_ops=on` cannot go with "
+               "`device_transforms=off`";
     if (options->batch_size > INT32_MAX)
         return "`batch_size` must be below 2^31";
     if (options->workers < PINFEED_WORKERS_NONE || options->workers > MOST_WORKERS)

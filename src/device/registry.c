@@ -55,6 +55,7 @@ static const char *first_missing_slot(const pinfeed_backend *table) {
     bool pins = table->alloc_pinned || table->free_pinned;
     bool maps = table->map || table->unmap;
     bool shares = maps || table->alloc_shared || table->free_shared;
+    bool kernels = table->prepare_kernel || table->run_kernel || table->destroy_kernel;
     bool plans = table->prepare_plan || table->run_plan || table->destroy_plan;
 #define SLOT(slot, needed)                                                                         \
     { #slot, (needed) && !table->slot }
@@ -83,6 +84,9 @@ static const char *first_missing_slot(const pinfeed_backend *table) {
         SLOT(prepare_plan, plans),
         SLOT(run_plan, plans),
         SLOT(destroy_plan, plans),
+        SLOT(prepare_kernel, kernels),
+        SLOT(run_kernel, kernels),
+        SLOT(destroy_kernel, kernels),
     };
 #undef SLOT
     for (size_t i = 0; i < PF_COUNT(slots); i++)

@@ -268,6 +268,43 @@ static pinfeed_status choose_transfer(pf_layout *layout, const pinfeed_loader_op
     return PINFEED_OK;
 }
 
+static pinfeed_status offer_plan(pf_layout *layout, pf_field_layout *field, pinfeed_error *error) {
+    PF_STARTING_DRIVER(layout->backend->name);
+    PF_TRY(layout->backend->prepare_plan(layout->handle, &field->plan->description,
+                                         &field->prepared, error));
+    field->on_device = layout->has_device_plans = true;
+    return PINFEED_OK;
+}
+
+/* A CPU device would run ops on the host's own cores, and more slowly. */
+static pinfeed_status offer_ops(pf_layout *layout, const pinfeed_source *source,
+                                const pinfeed_loader_options *options, pinfeed_error *error) {
+    bool forced = options->device_ops == PINFEED_ON;
+    if (options->device_ops == PINFEED_OFF || options->device_transforms == PINFEED_OFF ||
+        (!forced && layout->device_type <= PINFEED_DEVICE_CPU))
+        return PINFEED_OK;
+    for (size_t i = 0; i < source->field_count; i++) {
+        pf_field_layout *field = &layout->fields[i];
+        pf_deferral deferral;
+        if (!pf_deferral_measure(source, i, forced, &deferral))
+            continue;
+        pinfeed_status status = pf_device_ops_create(layout->device, &field->plan->description,
+                                                     layout->rows, &deferral, &field->ops, error);
+        if (status == PINFEED_OK)
+            status = offer_plan(layout, field, error);
+        layout->has_device_ops |= status == PINFEED_OK;
+        if (status == PINFEED_OK)
+            continue;
+        if (status != PINFEED_ERROR_UNSUPPORTED)
+            return status;
+        pf_device_ops_destroy(field->ops);
+        field->ops = NULL;
+        layout->ops_refusal = *error;
+        layout->ops_refusal.status = status;
+    }
+    return PINFEED_OK;
+}
+
 static pinfeed_status offer_plans(pf_layout *layout, pinfeed_switch wish, pinfeed_error *error) {
     /* A CPU device would run the plan on the same cores, in a second pass over memory. */
     bool host_is_faster = layout->zero_copy && layout->device_type <= PINFEED_DEVICE_CPU;
@@ -276,25 +313,22 @@ static pinfeed_status offer_plans(pf_layout *layout, pinfeed_switch wish, pinfee
         return PINFEED_OK;
     for (size_t i = 0; i < layout->field_count; i++) {
         pf_field_layout *field = &layout->fields[i];
-        if (!field->plan || field->plan->identity || !field->largest.bytes)
+        if (!field->plan || field->plan->identity || !field->largest.bytes || field->on_device)
             continue;
-        PF_STARTING_DRIVER(layout->backend->name);
-        pinfeed_status status = layout->backend->prepare_plan(
-            layout->handle, &field->plan->description, &field->prepared, error);
-        if (status == PINFEED_OK)
-            field->on_device = layout->has_device_plans = true;
-        else if (status != PINFEED_ERROR_UNSUPPORTED)
+        pinfeed_status status = offer_plan(layout, field, error);
+        if (status != PINFEED_OK && status != PINFEED_ERROR_UNSUPPORTED)
             return status;
     }
     return PINFEED_OK;
 }
 
 static bool has_extents(const pf_field_layout *field) {
-    return field->plan && field->plan->description.kind != PINFEED_FIELD_DENSE;
+    return field->ops || (field->plan && field->plan->description.kind != PINFEED_FIELD_DENSE);
 }
 
 static size_t input_bytes(const pf_field_layout *field, uint32_t rows) {
-    size_t row_bytes = field->plan->input_row_bytes;
+    size_t row_bytes =
+        field->ops ? pf_device_ops_deferral(field->ops)->record_room : field->plan->input_row_bytes;
     return has_extents(field)
                ? pf_extent_table_bytes(rows) + rows * pf_round_up(row_bytes, PF_ROW_ALIGNMENT)
                : rows * row_bytes;
@@ -362,8 +396,9 @@ static pinfeed_status measure(pf_layout *layout, pinfeed_error *error) {
     return PINFEED_OK;
 }
 
-pinfeed_status pf_layout_attach(pf_layout *layout, pinfeed_device *device,
-                                const pinfeed_loader_options *options, pinfeed_error *error) {
+pinfeed_status pf_layout_attach(pf_layout *layout, const pinfeed_source *source,
+                                pinfeed_device *device, const pinfeed_loader_options *options,
+                                pinfeed_error *error) {
     layout->device = pinfeed_device_retain(device);
     layout->backend = pinfeed_device_backend(device);
     layout->handle = pinfeed_device_handle(device);
@@ -372,6 +407,7 @@ pinfeed_status pf_layout_attach(pf_layout *layout, pinfeed_device *device,
     if (!layout->parts)
         return PF_NO_MEMORY(error);
     PF_TRY(choose_transfer(layout, options, error));
+    PF_TRY(offer_ops(layout, source, options, error));
     PF_TRY(offer_plans(layout, options->device_transforms, error));
 
     uint64_t packed_bytes = 0;
@@ -406,6 +442,8 @@ void pf_layout_detach(pf_layout *layout) {
         PF_IN_DRIVER(layout->backend->name);
         if (field->on_device)
             layout->backend->destroy_plan(layout->handle, field->prepared);
+        pf_device_ops_destroy(field->ops);
+        field->ops = NULL;
         field->on_device = false;
         field->heap_bytes = 0;
     }

@@ -4,6 +4,7 @@
 #ifndef PF_LOADER_LAYOUT_H
 #define PF_LOADER_LAYOUT_H
 
+#include "loader/device_ops.h"
 #include "pipeline/plan/plan.h"
 #include "source/source.h"
 
@@ -21,6 +22,7 @@ typedef struct pf_field_layout {
     /* Set once the device is known. */
     bool on_device; /* the backend runs the plan, into a buffer of the field's own */
     void *prepared;
+    pf_device_ops *ops; /* the backend runs ops before that, so staging holds records; or NULL */
     size_t part;
     size_t offset;
     size_t staged_bytes;
@@ -54,6 +56,8 @@ typedef struct pf_layout {
     bool pinned;
     bool blocking;
     bool has_device_plans;
+    bool has_device_ops;
+    pinfeed_error ops_refusal; /* why the device declined a field's ops, if it did */
     bool has_heaps;
     void *zero_row;         /* written over what a plan on the device made of a blank row */
     uint64_t staging_bytes; /* these are for one slot */
@@ -66,9 +70,10 @@ pinfeed_status pf_layout_create(const pinfeed_source *source, const pinfeed_load
                                 uint32_t needed_rows, pf_layout **out, pinfeed_error *error);
 void pf_layout_destroy(pf_layout *layout);
 
-/* Chooses the transfer mode and where each plan runs, and retains the device. */
-pinfeed_status pf_layout_attach(pf_layout *layout, pinfeed_device *device,
-                                const pinfeed_loader_options *options, pinfeed_error *error);
+/* Chooses the transfer mode and where ops and plans run, and retains the device. */
+pinfeed_status pf_layout_attach(pf_layout *layout, const pinfeed_source *source,
+                                pinfeed_device *device, const pinfeed_loader_options *options,
+                                pinfeed_error *error);
 /* Undoes that, as far as it got. */
 void pf_layout_detach(pf_layout *layout);
 

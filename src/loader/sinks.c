@@ -170,6 +170,29 @@ static void *ragged_open(pf_sink *sink, uint32_t row, uint32_t height, uint32_t 
                        width);
 }
 
+/* Images whose last actions run on the device, as records that are packed in the same way. A source
+ * that runs no ops still gives finished rows. */
+
+static void *open_record(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width,
+                         const pf_record *record, size_t bytes) {
+    pf_slot_sink *self = self_of(sink);
+    if (self->plan->description.kind == PINFEED_FIELD_RAGGED)
+        write_size(self, row, height, width);
+    pf_batch_passes_add(&self->slot->fields[self->field].passes, record);
+    return reserve(self, row, height, width, bytes);
+}
+
+static void *finished_open(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
+    pf_form form = sink->deferral->output;
+    if (self_of(sink)->plan->description.kind == PINFEED_FIELD_RAGGED)
+        form.size = (pf_extent){width, height};
+    return pf_defer_nothing(sink, row, form.size, form.type.channels);
+}
+
+static void finished_put(pf_sink *sink, uint32_t row, const void *bytes) {
+    memcpy(finished_open(sink, row, 0, 0), bytes, self_of(sink)->plan->input_row_bytes);
+}
+
 void pf_sink_pad_rows(pf_slot_sink *sink, uint32_t first_row, uint32_t count) {
     const pf_slot_field *field = &sink->slot->fields[sink->field];
     const pinfeed_row_extent *extents = (const pinfeed_row_extent *)field->heap;
@@ -224,7 +247,14 @@ pinfeed_status pf_sink_init(pf_slot_sink *sink, const pf_layout *layout, size_t 
                            .field = field,
                            .row_bytes = on_host ? plan->output_row_bytes : plan->input_row_bytes,
                            .output = {.height = plan->output_height, .width = plan->output_width}};
-    if (plan->description.kind == PINFEED_FIELD_CSR) {
+    if (layout->fields[field].ops) {
+        sink->sink = (pf_sink){finished_put,
+                               pf_gather_by_putting,
+                               finished_open,
+                               close_nothing,
+                               .deferral = pf_device_ops_deferral(layout->fields[field].ops),
+                               .open_record = open_record};
+    } else if (plan->description.kind == PINFEED_FIELD_CSR) {
         sink->sink = (pf_sink){.put_sparse = put_sparse};
         row_scratch_bytes = pf_sparse_scratch_bytes(plan->input_row_bytes / SPARSE_ENTRY_BYTES);
     } else if (plan->description.kind == PINFEED_FIELD_RAGGED) {

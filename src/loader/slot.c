@@ -87,6 +87,8 @@ static pinfeed_status allocate(pf_slot *slot, uint32_t number, pinfeed_error *er
     slot->parts = calloc(layout->part_count, sizeof *slot->parts);
     slot->fields = calloc(layout->field_count, sizeof *slot->fields);
     size_t plan_commands = layout->field_count * (layout->zero_row ? (size_t)layout->rows + 1 : 1);
+    for (size_t i = 0; i < layout->field_count; i++)
+        plan_commands += layout->fields[i].ops ? PF_MAX_OP_COMMANDS : 0;
     slot->commands = calloc(layout->part_count + plan_commands, sizeof *slot->commands);
     slot->blank = calloc(layout->rows, sizeof *slot->blank);
     slot->indices = calloc(layout->rows, sizeof *slot->indices);
@@ -222,9 +224,11 @@ void pf_slot_begin(pf_slot *slot, const pf_step *step) {
     slot->discarded = slot->fell_back = false;
     slot->error.status = PINFEED_OK;
     forget_skips(slot);
-    for (size_t i = 0; i < slot->layout->field_count; i++)
+    for (size_t i = 0; i < slot->layout->field_count; i++) {
         atomic_store_explicit(&slot->fields[i].used, pf_extent_table_bytes(step->rows),
                               memory_order_relaxed);
+        slot->fields[i].passes = (pf_batch_passes){0};
+    }
 }
 
 static void fit_largest_row(pf_slot *slot, size_t index) {
@@ -284,7 +288,7 @@ static size_t filled_bytes(const pf_slot *slot, size_t part) {
     const pf_field_layout *field = &slot->layout->fields[last];
     if (!field->on_device)
         return field->offset + slot->fields[last].tensor.bytes;
-    if (field->plan->description.kind == PINFEED_FIELD_DENSE)
+    if (field->plan->description.kind == PINFEED_FIELD_DENSE && !field->ops)
         return field->offset + slot->step.rows * field->plan->input_row_bytes;
     return field->offset + slot->fields[last].used;
 }
@@ -367,8 +371,14 @@ static pinfeed_status run_on_host(pf_slot *slot, size_t index, void *queue, pinf
     if (copy)
         status = layout->backend->read(layout->handle, queue, part->buffer, place->offset, copy,
                                        place->staged_bytes, error);
+    uint8_t *finished = NULL;
+    if (status == PINFEED_OK && place->ops) {
+        status = pf_device_ops_run_on_host(place->ops, run.input, run.rows, &finished, error);
+        run.input = finished;
+    }
     if (status == PINFEED_OK)
         status = pf_fall_back(place->plan, &run, field->tensor.bytes / run.rows, error);
+    free(finished);
     free(copy);
     return status;
 }
@@ -393,6 +403,18 @@ static pinfeed_status write_hosts_result(pf_slot *slot, size_t index, const pf_q
                                   error);
 }
 
+static bool launch_ops(pf_slot *slot, size_t index, void *queue, pinfeed_plan_run *run,
+                       pinfeed_error *error) {
+    void *events[PF_MAX_OP_COMMANDS];
+    size_t count;
+    pinfeed_status status =
+        pf_device_ops_run(slot->layout->fields[index].ops, queue, &slot->fields[index].passes, run,
+                          events, &count, error);
+    for (size_t i = 0; i < count; i++)
+        record(slot, events[i], true);
+    return status == PINFEED_OK;
+}
+
 static pinfeed_status run_plans(pf_slot *slot, const pf_queues *queues, void *uploaded, void **last,
                                 pinfeed_error *error) {
     const pf_layout *layout = slot->layout;
@@ -410,7 +432,8 @@ static pinfeed_status run_plans(pf_slot *slot, const pf_queues *queues, void *up
                                 .output_width = slot->fields[i].width,
                                 .after = uploaded};
         void *done = NULL;
-        bool launched = layout->backend->run_plan(layout->handle, queue, field->prepared, &run,
+        bool launched = (!field->ops || launch_ops(slot, i, queue, &run, error)) &&
+                        layout->backend->run_plan(layout->handle, queue, field->prepared, &run,
                                                   &done, pf_cleared(error)) == PINFEED_OK;
         if (!launched) {
             PF_TRY(write_hosts_result(slot, i, queues, &done, error));

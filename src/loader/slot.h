@@ -36,6 +36,7 @@ typedef struct pf_slot_field {
     atomic_size_t used; /* bytes of the extent table and the rows behind it */
     uint64_t height;    /* of the output, with padding */
     uint64_t width;
+    pf_batch_passes passes;
 } pf_slot_field;
 
 typedef struct pf_command {

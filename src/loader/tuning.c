@@ -101,8 +101,11 @@ pf_tuning pf_tuning_choose(const pf_layout *layout, const pinfeed_source *source
     pf_tuning tuning = {.workers = workers, .run_rows = choose_run_rows(layout, source, workers)};
     tuning.hint_rows = choose_hint_rows(&tuning, layout, source);
     tuning.wanted_slots = choose_slots(&tuning, layout, prefetch);
-    /* A CPU device copies a queue's writes on one core, so a second lane lets it use another. */
-    tuning.lanes = copies_on_cpu(layout) && workers && !layout->blocking ? PF_MOST_LANES : 1;
+    /* A CPU device copies a queue's writes on one core, so a second lane lets it use another. Ops
+     * on the device share one buffer, so their batches keep to one queue. */
+    tuning.lanes = copies_on_cpu(layout) && workers && !layout->blocking && !layout->has_device_ops
+                       ? PF_MOST_LANES
+                       : 1;
     tuning.starved_depth = stays_cached(layout) && !prefetch && !source->traits.costly_samples
                                ? choose_starved_depth(&tuning, layout)
                                : UINT32_MAX;

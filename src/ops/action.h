@@ -8,7 +8,7 @@
 #include "base/cpu.h"
 #include "ops/resample/view.h"
 
-enum { PF_MAX_ACTIONS = 48, PF_PARAMETER_BYTES = 144 };
+enum { PF_MAX_ACTIONS = 48, PF_PARAMETER_BYTES = 144, PF_MAX_PASSES = 64 /* on a device */ };
 
 /* An image's size and the type of its pixels. */
 typedef struct pf_form {
@@ -17,6 +17,7 @@ typedef struct pf_form {
 } pf_form;
 
 typedef struct pf_action pf_action;
+struct pf_passes;
 
 /* `input` is a whole, upright image. `out` has no gaps, and is not the input. */
 typedef void pf_routine_function(const pf_action *action, const pf_picture *input, void *scratch,
@@ -30,6 +31,9 @@ typedef struct pf_routine {
     /* In place of all those, for a program's own. It may fail, so it is never the last action. */
     pinfeed_status (*attempt)(const pf_action *action, const pf_picture *input, uint8_t *out,
                               pinfeed_error *error);
+    /* The same work for a device, on uint8 pixels; see pass.h. NULL keeps the action on the host,
+     * with all before it. */
+    void (*add_passes)(const pf_action *action, struct pf_passes *passes);
 } pf_routine;
 
 struct pf_action {

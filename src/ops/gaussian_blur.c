@@ -1,4 +1,5 @@
 #include "ops/op.h"
+#include "ops/pass.h"
 
 #include <math.h>
 #include <string.h>
@@ -119,8 +120,18 @@ static size_t scratch_bytes(const pf_action *action) {
     return width * action->output.type.channels * (sizeof(uint32_t) + sizeof(uint16_t));
 }
 
+static void add_passes(const pf_action *action, pf_passes *passes) {
+    const bell *bells = (const bell *)action->parameters;
+    pf_pass down = {.kernel = PF_KERNEL_gaussian_blur, .output = passes->image}, across = down;
+    down.output.value_bytes = sizeof(uint16_t);
+    across.phase = 1;
+    pf_add_pass(passes, down, &bells[1], sizeof *bells);
+    pf_add_pass(passes, across, &bells[0], sizeof *bells);
+}
+
 static void draw(const void *config, uint64_t key, pf_actions *actions) {
-    static const pf_routine routine = {PF_VARIANTS(blur), .scratch_bytes = scratch_bytes};
+    static const pf_routine routine = {PF_VARIANTS(blur), .scratch_bytes = scratch_bytes,
+                                       .add_passes = add_passes};
     const blur_config *self = config;
     double sigma = pf_uniform(&(pf_random){key}, self->sigma);
     bell bells[] = {make_bell(self->radii[0], sigma), make_bell(self->radii[1], sigma)};

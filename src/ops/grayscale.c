@@ -1,4 +1,5 @@
 #include "ops/op.h"
+#include "ops/pass.h"
 #include "ops/routines/colour.h"
 
 static const pinfeed_option schema[] = {PINFEED_OPTION(
@@ -43,9 +44,14 @@ PF_INLINE void make_grey(const pf_action *action, const pf_picture *input, void 
 
 PF_DEFINE_VARIANTS(make_grey)
 
+static void add_passes(const pf_action *action, pf_passes *passes) {
+    pf_pass_image grey = pf_byte_image(action->output.size, action->output.type.channels);
+    pf_add_pass(passes, (pf_pass){.kernel = PF_KERNEL_grayscale, .output = grey}, NULL, 0);
+}
+
 static void draw(const void *config, uint64_t key, pf_actions *actions) {
     (void)config, (void)key;
-    static const pf_routine routine = {PF_VARIANTS(make_grey)};
+    static const pf_routine routine = {PF_VARIANTS(make_grey), .add_passes = add_passes};
     pf_add_routine(actions, &routine, NULL, 0);
 }
 

@@ -27,6 +27,24 @@ tables += {'op': [
   'trivial_augment_wide',
 ]}
 
-library_sources += files('action.c', 'fill.c', 'margins.c')
+library_sources += files('action.c', 'fill.c', 'margins.c', 'pass.c')
+kernels = [] # NAME.cl defines the kernel NAME; see pass.h
 subdir('resample')
 subdir('routines')
+foreach name : tables['op']
+  kernels += import('fs').exists(name + '.cl') ? [name] : []
+endforeach
+
+kernel_files = []
+kernel_entries = []
+foreach name : kernels
+  kernel_files += name + '.cl'
+  kernel_entries += 'X(@0@)'.format(name.split('/')[-1])
+endforeach
+kernel_macros = {'PF_EACH_KERNEL(X)': ' '.join(kernel_entries)}
+configure_file(output: 'kernel_table.h', configuration: kernel_macros)
+library_sources += custom_target('pass_source.h',
+  input: [configure_file(output: 'kernel_table.cl', configuration: kernel_macros), 'pass.cl',
+          kernel_files, 'launch.cl'],
+  output: 'pass_source.h',
+  command: [python3, files('../../backends/opencl/embed.py'), 'pass_source', '@OUTPUT@', '@INPUT@'])

@@ -1,6 +1,7 @@
 #include "pipeline/stage.h"
 
 #include "base/thread.h"
+#include "pipeline/deferred.h"
 #include "source/fields.h"
 
 #include <inttypes.h>
@@ -31,6 +32,7 @@ void *pf_stage_create(size_t size, const pf_source_ops *ops, pinfeed_source *inn
                                   : i < field + views->count ? field
                                                              : i + 1 - views->count];
     pinfeed_source *source = &stage->combined.base;
+    source->is_stage = true;
     source->length = inner->length;
     source->fields = fields;
     source->field_count = count;
@@ -196,9 +198,14 @@ pinfeed_status pf_stage_deliver(pf_stage_reader *reader, pf_delivery *delivery,
             began = pf_now();
             PF_TRY(begin_view(stage, delivery, view, NULL, error));
         }
-        PF_TRY(pf_run_prepare(run, picture, &reader->scratch, error));
-        pf_run_finish(
-            run, sink->open(sink, row, (uint32_t)run->output.height, (uint32_t)run->output.width));
+        if (sink->deferral) {
+            bool is_decoded = stage->inner->fields[stage->field].kind == PF_FIELD_ENCODED;
+            PF_TRY(pf_defer(run, picture, is_decoded, &reader->scratch, sink, row, error));
+        } else {
+            PF_TRY(pf_run_prepare(run, picture, &reader->scratch, error));
+            pf_run_finish(run, sink->open(sink, row, (uint32_t)run->output.height,
+                                          (uint32_t)run->output.width));
+        }
         *spent_ns += pf_now() - began;
         sink->close(sink, row);
         if (sink->trail)

@@ -38,6 +38,8 @@ typedef struct pf_trail {
 } pf_trail;
 
 typedef struct pf_sink pf_sink;
+struct pf_deferral;
+struct pf_record;
 
 struct pf_sink {
     /* Dense: takes a finished row, at any alignment. */
@@ -61,6 +63,11 @@ struct pf_sink {
                                   pinfeed_error *error);
     size_t wanted_bytes;
     pf_trail *trail; /* or NULL; a source fills in what it knows */
+    /* Set if a device can run an image's last actions (pipeline/deferred.h). In place of open(),
+     * this lends `bytes` for a record that begins with *record. The size is the finished row's. */
+    const struct pf_deferral *deferral;
+    void *(*open_record)(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width,
+                         const struct pf_record *record, size_t bytes);
 };
 
 static inline bool pf_wants_any(pf_sink *const *sinks, size_t count) {

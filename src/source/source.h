@@ -95,6 +95,7 @@ struct pinfeed_source {
     pf_bytes files;       /* see pf_source_keep_file() */
     pf_bytes origins;     /* a pf_identity for each input that it was opened from */
     pf_warnings warnings; /* of opening it, and of reads that were asked of it */
+    bool is_stage;        /* it runs ops, and starts with a pf_stage */
     atomic_bool in_use;   /* a stream serves one loader at a time */
 };
 

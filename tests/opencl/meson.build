@@ -12,6 +12,10 @@ foreach variant : ['cpu', 'gpu']
     suite: 'opencl', timeout: 300)
 endforeach
 
+test('opencl-ops', executable('test_ops', 'test_ops.c', dependencies: test_dep,
+    c_args: '-Wno-missing-field-initializers'),
+  env: plain_env + {'OCLGRIND_DATA_RACES': '1'}, suite: 'opencl', timeout: 300)
+
 test('opencl-process', executable('test_process', 'test_process.c', dependencies: test_dep),
   env: plain_env, suite: 'opencl', timeout: 300)
 

@@ -25,7 +25,9 @@ static void print_setting(const pipeline *job) {
     printf("device    %s (", device->string);
     text_print(stdout, device->name);
     printf("), %s transfer%s\n", transfer_name(info->transfer),
-           info->device_transforms ? ", transforms on the device" : "");
+           info->device_ops          ? ", ops and transforms on the device"
+           : info->device_transforms ? ", transforms on the device"
+                                     : "");
 
     const pinfeed_tensor *field;
     for (size_t i = 0; (field = pinfeed_loader_field(job->loader, i)); i++) {
@@ -86,6 +88,7 @@ static void write_setting(json *out, const pipeline *job) {
     json_uint(out, "memory_budget", info->memory_budget);
     json_uint(out, "workers", info->workers);
     json_bool(out, "device_transforms", info->device_transforms);
+    json_bool(out, "device_ops", info->device_ops);
     json_begin_object(out, "placement");
     json_bool(out, "bound", info->bound);
     if (info->locality)

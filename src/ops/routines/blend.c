@@ -1,4 +1,5 @@
 /* Routines that move each value towards another, or away from it. */
+#include "ops/pass.h"
 #include "ops/routines/colour.h"
 
 #include <math.h>
@@ -82,8 +83,15 @@ PF_INLINE void blend_pixels(const pf_action *action, const pf_picture *input, vo
 
 PF_DEFINE_VARIANTS(blend_pixels)
 
+static void add_passes(const pf_action *action, pf_passes *passes) {
+    const blend *how = (const blend *)action->parameters;
+    pf_add_pass(passes,
+                (pf_pass){.kernel = PF_KERNEL_blend, .summarises = how->target == MEAN_GREY}, how,
+                sizeof *how);
+}
+
 static void add_blend(pf_actions *actions, target towards, double factor) {
-    static const pf_routine routine = {PF_VARIANTS(blend_pixels)};
+    static const pf_routine routine = {PF_VARIANTS(blend_pixels), .add_passes = add_passes};
     blend how = {towards,
                  (int32_t)lround(fmin(fmax(factor, 0), PF_MAX_FACTOR) * (1 << FACTOR_BITS))};
     if (how.factor != 1 << FACTOR_BITS)

@@ -1,6 +1,7 @@
 /* Turning the hue keeps a pixel's largest and smallest values. So the wheel is measured in units of
  * their difference, six of them to a turn, and nothing is divided. */
 #include "base/util.h"
+#include "ops/pass.h"
 #include "ops/routines/colour.h"
 
 #include <math.h>
@@ -41,8 +42,12 @@ PF_INLINE void turn_hue(const pf_action *action, const pf_picture *input, void *
 
 PF_DEFINE_VARIANTS(turn_hue)
 
+static void add_passes(const pf_action *action, pf_passes *passes) {
+    pf_add_pass(passes, (pf_pass){.kernel = PF_KERNEL_hue}, action->parameters, sizeof(int32_t));
+}
+
 void pf_add_hue(pf_actions *actions, double shift) {
-    static const pf_routine routine = {PF_VARIANTS(turn_hue)};
+    static const pf_routine routine = {PF_VARIANTS(turn_hue), .add_passes = add_passes};
     int32_t sixths = (int32_t)lround((shift + 1) * (6 << FRACTION_BITS)) % (6 << FRACTION_BITS);
     if (sixths && actions->form.type.channels == PF_RGB)
         pf_add_routine(actions, &routine, &sixths, sizeof sixths);

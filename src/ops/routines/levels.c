@@ -1,5 +1,6 @@
 /* Routines that map each value by a rule of its own. */
 #include "base/util.h"
+#include "ops/pass.h"
 #include "ops/routines/colour.h"
 
 #include <math.h>
@@ -28,8 +29,12 @@ PF_INLINE void map_levels(const pf_action *action, const pf_picture *input, void
 
 PF_DEFINE_VARIANTS(map_levels)
 
+static void add_passes(const pf_action *action, pf_passes *passes) {
+    pf_add_pass(passes, (pf_pass){.kernel = PF_KERNEL_levels}, action->parameters, sizeof(levels));
+}
+
 static void add_levels(pf_actions *actions, levels rule) {
-    static const pf_routine routine = {PF_VARIANTS(map_levels)};
+    static const pf_routine routine = {PF_VARIANTS(map_levels), .add_passes = add_passes};
     pf_add_routine(actions, &routine, &rule, sizeof rule);
 }
 

@@ -1,1 +1,2 @@
 library_sources += files('blend.c', 'hue.c', 'levels.c', 'policy.c', 'tones.c', 'warp.c')
+kernels += ['routines/blend', 'routines/hue', 'routines/levels', 'routines/tones', 'routines/warp']

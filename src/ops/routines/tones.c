@@ -1,4 +1,5 @@
 /* Routines that spread each channel's values, by a table that they make from its histogram. */
+#include "ops/pass.h"
 #include "ops/routines/colour.h"
 
 #include <string.h>
@@ -64,7 +65,13 @@ static size_t scratch_bytes(const pf_action *action) {
     return action->output.type.channels * sizeof(channel_tones);
 }
 
-static const pf_routine routine = {.plain = spread_tones, .scratch_bytes = scratch_bytes};
+static void add_passes(const pf_action *action, pf_passes *passes) {
+    pf_add_pass(passes, (pf_pass){.kernel = PF_KERNEL_tones, .summarises = true},
+                action->parameters, sizeof(int32_t));
+}
+
+static const pf_routine routine = {
+    .plain = spread_tones, .scratch_bytes = scratch_bytes, .add_passes = add_passes};
 
 void pf_add_autocontrast(pf_actions *actions) {
     pf_add_routine(actions, &routine, &(int32_t){false}, sizeof(int32_t));

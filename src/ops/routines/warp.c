@@ -1,6 +1,7 @@
 #include "ops/routines/warp.h"
 
 #include "base/dtype.h"
+#include "ops/pass.h"
 
 #include <math.h>
 #include <string.h>
@@ -202,7 +203,17 @@ static size_t scratch_bytes(const pf_action *action) {
     return sizeof(weight_table) + action->output.type.bytes;
 }
 
-const pf_routine pf_warp_routine = {PF_VARIANTS(warp), .scratch_bytes = scratch_bytes};
+static void add_passes(const pf_action *action, pf_passes *passes) {
+    const pf_warp *warp = (const pf_warp *)action->parameters;
+    pf_pass pass = {.kernel = PF_KERNEL_warp,
+                    .output = pf_byte_image(action->output.size, action->output.type.channels)};
+    pf_warp *rule = pf_add_pass(passes, pass, warp, sizeof *warp);
+    if (rule)
+        pf_fill_pixel(&warp->fill, action->output.type, &rule->fill);
+}
+
+const pf_routine pf_warp_routine = {PF_VARIANTS(warp), .scratch_bytes = scratch_bytes,
+                                    .add_passes = add_passes};
 
 /* The bound keeps a row's sums within 64 bits. Past it, an output has little but fill anyway. */
 static int64_t fixed(double value, double bound) {

@@ -1,0 +1,168 @@
+#include "loader/device_ops.h"
+
+#include "device/activity.h"
+#include "ops/pass.h"
+
+#include <stdlib.h>
+
+enum {
+    SUMMARY_BYTES = 4224, /* room for pass.cl's summary */
+    ALIGNMENT = 64,
+    MEMORY_SHARE = 4 /* the rest of the device's memory is for the ring and the model */
+};
+
+/* launch.cl's settings. A result is what the field's plan takes, so it has extents if its rows are
+ * of mixed size. Each row's work space comes after all of them. */
+typedef struct launch_settings {
+    uint64_t input_offset;
+    uint64_t number;
+    uint64_t result_offset, result_stride;
+    uint64_t work_offset, work_stride;
+    uint64_t image_room;
+} launch_settings;
+
+struct pf_device_ops {
+    const pinfeed_backend *backend;
+    void *handle;
+    pf_deferral deferral;
+    launch_settings settings;
+    void *pass_kernel, *summary_kernel;
+    void *work;
+};
+
+static void add_bits(_Atomic uint64_t *to, uint64_t bits) {
+    if (bits & ~atomic_load_explicit(to, memory_order_relaxed))
+        atomic_fetch_or_explicit(to, bits, memory_order_relaxed);
+}
+
+void pf_batch_passes_add(pf_batch_passes *passes, const pf_record *record) {
+    add_bits(&passes->present, UINT64_MAX >> (PF_MAX_PASSES - record->pass_count));
+    add_bits(&passes->summarising, record->summarising);
+}
+
+static launch_settings arrange(const pinfeed_plan *plan, uint32_t rows, size_t image_room) {
+    launch_settings settings = {.result_stride = plan->height * plan->width * plan->channels,
+                                .work_stride = 2 * image_room + SUMMARY_BYTES,
+                                .image_room = image_room};
+    if (plan->kind == PINFEED_FIELD_RAGGED) {
+        settings.result_offset = rows * sizeof(pinfeed_row_extent);
+        settings.result_stride = pf_round_up(settings.result_stride, ALIGNMENT);
+    }
+    settings.work_offset =
+        pf_round_up(settings.result_offset + rows * settings.result_stride, ALIGNMENT);
+    return settings;
+}
+
+static pinfeed_status prepare(pf_device_ops *self, const char *name, void **prepared,
+                              pinfeed_error *error) {
+    pinfeed_kernel kernel = {
+        .struct_size = sizeof kernel, .source = pf_pass_source(), .name = name};
+    void *made;
+    PF_TRY(self->backend->prepare_kernel(self->handle, &kernel, &made, pf_cleared(error)));
+    *prepared = made;
+    return PINFEED_OK;
+}
+
+static pinfeed_status start(pf_device_ops *self, const pinfeed_device_info *info, uint32_t rows,
+                            pinfeed_error *error) {
+    if (!self->backend->prepare_kernel || !self->backend->prepare_plan)
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED, "its backend runs no kernels for ops");
+    uint64_t bytes = self->settings.work_offset + rows * self->settings.work_stride;
+    uint64_t staged = (uint64_t)rows * (self->deferral.record_room + sizeof(pinfeed_row_extent));
+    if ((info->max_buffer_bytes && PF_MAX(bytes, staged) > info->max_buffer_bytes) ||
+        (info->memory_bytes && bytes > info->memory_bytes / MEMORY_SHARE))
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                       "it cannot spare %s to work in; use a smaller `batch_size`",
+                       pf_size_text(bytes).text);
+    PF_STARTING_DRIVER(self->backend->name);
+    PF_TRY(prepare(self, "pinfeed_pass", &self->pass_kernel, error));
+    PF_TRY(prepare(self, "pinfeed_summarise", &self->summary_kernel, error));
+    void *work;
+    PF_TRY(self->backend->alloc_buffer(self->handle, bytes, &work, error));
+    self->work = work;
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_device_ops_create(pinfeed_device *device, const pinfeed_plan *plan, uint32_t rows,
+                                    const pf_deferral *deferral, pf_device_ops **out,
+                                    pinfeed_error *error) {
+    pf_device_ops *self = malloc(sizeof *self);
+    if (!self)
+        return PF_NO_MEMORY(error);
+    *self = (pf_device_ops){.backend = pinfeed_device_backend(device),
+                            .handle = pinfeed_device_handle(device),
+                            .deferral = *deferral,
+                            .settings = arrange(plan, rows, deferral->image_room)};
+    pinfeed_status status = start(self, pinfeed_device_get_info(device), rows, error);
+    if (status == PINFEED_OK)
+        *out = self;
+    else
+        pf_device_ops_destroy(self);
+    return status;
+}
+
+void pf_device_ops_destroy(pf_device_ops *ops) {
+    if (!ops)
+        return;
+    PF_IN_DRIVER(ops->backend->name);
+    if (ops->work)
+        ops->backend->free_buffer(ops->handle, ops->work);
+    if (ops->summary_kernel)
+        ops->backend->destroy_kernel(ops->handle, ops->summary_kernel);
+    if (ops->pass_kernel)
+        ops->backend->destroy_kernel(ops->handle, ops->pass_kernel);
+    free(ops);
+}
+
+const pf_deferral *pf_device_ops_deferral(const pf_device_ops *ops) {
+    return &ops->deferral;
+}
+
+pinfeed_status pf_device_ops_run(pf_device_ops *ops, void *queue, const pf_batch_passes *passes,
+                                 pinfeed_plan_run *run, void *events[PF_MAX_OP_COMMANDS],
+                                 size_t *event_count, pinfeed_error *error) {
+    pinfeed_kernel_run launch = {.struct_size = sizeof launch,
+                                 .rows = run->rows,
+                                 .input = run->input,
+                                 .output = ops->work,
+                                 .after = run->after};
+    pf_extent size = ops->deferral.output.size;
+    launch_settings settings = ops->settings;
+    settings.input_offset = run->input_offset;
+    uint64_t present = passes->present, summarising = passes->summarising;
+    *event_count = 0;
+    for (; present; present >>= 1, summarising >>= 1, settings.number++) {
+        memcpy(launch.settings, &settings, sizeof settings);
+        for (int summarises = (int)(summarising & 1); summarises >= 0; summarises--) {
+            launch.items = summarises ? 1 : (uint64_t)(size.width * size.height);
+            events[*event_count] = NULL;
+            PF_TRY(ops->backend->run_kernel(ops->handle, queue,
+                                            summarises ? ops->summary_kernel : ops->pass_kernel,
+                                            &launch, &events[*event_count], pf_cleared(error)));
+            ++*event_count;
+            launch.after = NULL;
+        }
+    }
+    run->input = ops->work;
+    run->input_offset = 0;
+    run->after = NULL;
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_device_ops_run_on_host(const pf_device_ops *ops, const uint8_t *records,
+                                         uint32_t rows, uint8_t **out, pinfeed_error *error) {
+    if (!(*out = pf_alloc_aligned(ops->settings.work_offset)))
+        return PF_NO_MEMORY(error);
+    pf_run_scratch scratch = {0};
+    pinfeed_status status = PINFEED_OK;
+    for (uint32_t row = 0; row < rows && status == PINFEED_OK; row++) {
+        pinfeed_row_extent extent = ((const pinfeed_row_extent *)records)[row];
+        const pf_record *record = (const pf_record *)(records + extent.offset);
+        extent.offset = ops->settings.result_offset + row * ops->settings.result_stride;
+        if (ops->settings.result_offset)
+            ((pinfeed_row_extent *)*out)[row] = extent;
+        status = pf_record_run(record, &scratch, *out + extent.offset, error);
+    }
+    pf_run_scratch_free(&scratch);
+    return status;
+}

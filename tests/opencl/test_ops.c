@@ -1,0 +1,206 @@
+/* Every op on the device against the host, bit for bit, through whole loaders. */
+#include "fixture.h"
+
+#include "base/random.h"
+
+#include <pinfeed/pinfeed.h>
+
+enum { MOST_OPS = 6, HEIGHT = 13, WIDTH = 19, BATCH_SIZE = 5 };
+
+static fixture cl;
+static int64_t sample_count;
+
+typedef struct images {
+    int64_t channels;
+    bool mixed;
+} images;
+
+/* Noise, faint noise, and every so often one colour. */
+static pinfeed_status read_image(void *user, int64_t index, uint64_t key, pinfeed_row *rows,
+                                 pinfeed_error *problem) {
+    (void)key, (void)problem;
+    const images *kind = user;
+    size_t pixels = (size_t)HEIGHT * WIDTH;
+    if (kind->mixed) {
+        rows->height = 1 + (uint32_t)(index * 5 % HEIGHT);
+        rows->width = 1 + (uint32_t)(index * 7 % WIDTH);
+        pixels = (size_t)rows->height * rows->width;
+    }
+    uint64_t levels = index % 7 == 6 ? 1 : index % 2 ? 40 : 256;
+    for (size_t i = 0; i < pixels * (size_t)kind->channels; i++)
+        ((uint8_t *)rows->data)[i] = (uint8_t)(index * 9 + pf_derive(index, i) % levels);
+    return PINFEED_OK;
+}
+
+static pinfeed_source *augmented(const images *kind, const char *const *ops) {
+    pinfeed_field field =
+        PINFEED_FIELD(.name = "x", .kind = kind->mixed ? PINFEED_FIELD_RAGGED : PINFEED_FIELD_DENSE,
+                      .dtype = PINFEED_UINT8, .ndim = kind->channels == 1 ? 2 : 3,
+                      .shape = {HEIGHT, WIDTH, kind->channels == 1 ? 0 : kind->channels});
+    pinfeed_source *plain, *source;
+    pinfeed_settings *settings;
+    assert_ok(pinfeed_source_from_callbacks(
+        PINFEED_CALLBACKS(.fields = &field, .field_count = 1, .length = sample_count,
+                          .read = read_image, .user = (void *)kind),
+        &plain, &error));
+    assert_ok(pinfeed_settings_create(&settings, &error));
+    for (size_t i = 0; i < MOST_OPS && ops[i]; i++)
+        assert_ok(pinfeed_settings_set(settings, "op", ops[i], &error));
+    assert_ok(pinfeed_source_augment(plain, settings, &source, &error));
+    pinfeed_settings_destroy(settings);
+    pinfeed_source_release(plain);
+    return source;
+}
+
+/* A fallback to the host would hide a kernel's fault. */
+static void refuse_warnings(void *user, pinfeed_notice kind, const char *message) {
+    (void)user;
+    if (kind == PINFEED_NOTICE_WARNING)
+        fail_msg("%s", message);
+}
+
+static pinfeed_loader *start(pinfeed_source *source, pinfeed_device *device, pinfeed_switch ops) {
+    pinfeed_loader *loader;
+    assert_ok(pinfeed_loader_create(
+        source,
+        PINFEED_LOADER_OPTIONS(.batch_size = BATCH_SIZE, .opened_device = device, .device_ops = ops,
+                               .device = device ? NULL : "host", .workers = 2,
+                               .on_notice = refuse_warnings),
+        &loader, &error));
+    assert_ok(pinfeed_loader_start(loader, &error));
+    return loader;
+}
+
+static size_t read_next(pinfeed_loader *loader, void *data, size_t capacity) {
+    pinfeed_batch *batch;
+    assert_ok(pinfeed_loader_next(loader, &batch, &error));
+    assert_ok(pinfeed_batch_read(batch, "x", data, capacity, &error));
+    size_t bytes = pinfeed_batch_field(batch, 0)->bytes;
+    pinfeed_batch_release(batch);
+    return bytes;
+}
+
+/* It releases the source. */
+static void compare(pinfeed_source *source, const char *what) {
+    pinfeed_loader *device = start(source, cl.device, PINFEED_ON);
+    pinfeed_loader *host = start(source, NULL, PINFEED_OFF);
+    if (!pinfeed_loader_get_info(device)->device_ops)
+        fail_msg("%s stays on the host", what);
+    size_t capacity = pinfeed_loader_field(host, 0)->bytes;
+    uint8_t *got = malloc(capacity), *expected = malloc(capacity);
+    for (int64_t batch = 0; batch < pinfeed_loader_get_info(host)->epoch_batches; batch++) {
+        size_t bytes = read_next(host, expected, capacity);
+        assert_int_equal(read_next(device, got, capacity), bytes);
+        for (size_t i = 0; i < bytes; i++)
+            if (got[i] != expected[i])
+                fail_msg("%s: batch %d has %d for %d at %zu", what, (int)batch, got[i], expected[i],
+                         i);
+    }
+    free(got);
+    free(expected);
+    pinfeed_loader_destroy(device);
+    pinfeed_loader_destroy(host);
+    pinfeed_source_release(source);
+}
+
+static const struct {
+    const char *ops[MOST_OPS];
+    bool needs_colour; /* one or three channels */
+    bool needs_size;   /* so no images of mixed size */
+} cases[] = {
+    {{"random-invert", "random-solarize:threshold=100", "random-posterize:bits=3"}},
+    {{"random-autocontrast:p=0.9"}},
+    {{"random-equalize:p=0.9"}},
+    {{"color-jitter:brightness=0.9:contrast=0.9:saturation=0.9:hue=0.5"}, true},
+    {{"color-jitter:brightness=0,100:contrast=0,100:saturation=0,100"}, true},
+    {{"random-adjust-sharpness:sharpness_factor=2.7", "random-grayscale:p=0.3"}, true},
+    {{"grayscale", "random-equalize", "grayscale:num_output_channels=3"}, true},
+    {{"gaussian-blur:kernel_size=63,5:sigma=0.1,9"}},
+    {{"random-rotation:degrees=180:fill=7,80,200,31"}},
+    {{"random-rotation:degrees=180:interpolation=bilinear:fill=7,80,200"}},
+    {{"random-affine:degrees=30:translate=0.4,0.4:scale=0.3,3:shear=20:interpolation=bicubic"}},
+    {{"random-affine:degrees=9:interpolation=bilinear:pillow_edges=true:fill=99"}},
+    {{"auto-augment:interpolation=bilinear"}, true},
+    {{"rand-augment:num_ops=5:magnitude=20"}, true},
+    {{"trivial-augment-wide"}, true},
+    {{"timm-rand-augment:num_layers=6"}, true},
+    {{"random-apply:transforms=[random-invert;random-equalize]",
+      "random-choice:transforms=[random-autocontrast;gaussian-blur:kernel_size=3]"}},
+};
+
+TEST(each_op_gives_the_hosts_bits) {
+    static const images kinds[] = {{3}, {1}, {4}, {2, true}, {3, true}};
+    for (size_t i = 0; i < PF_COUNT(cases); i++)
+        for (const images *kind = kinds; kind < kinds + PF_COUNT(kinds); kind++)
+            if (!(cases[i].needs_colour && kind->channels % 2 == 0) &&
+                !(cases[i].needs_size && kind->mixed))
+                compare(augmented(kind, cases[i].ops), cases[i].ops[0]);
+}
+
+static pinfeed_status reverse(void *user, const void *config, uint64_t key,
+                              const pinfeed_pixels *image, pinfeed_error *problem) {
+    (void)user, (void)config, (void)key, (void)problem;
+    uint8_t *values = image->data;
+    for (size_t i = 0, j = (size_t)image->height * image->width * image->channels; i < --j; i++) {
+        uint8_t value = values[i];
+        values[i] = values[j];
+        values[j] = value;
+    }
+    return PINFEED_OK;
+}
+
+TEST(an_op_with_no_kernel_splits_each_row_where_it_falls) {
+    static const images rgb = {3};
+    assert_ok(pinfeed_op_register(PINFEED_OP(.name = "reverse", .run = reverse), &error));
+    compare(augmented(&rgb, (const char *[]){"random-equalize", "random-apply:transforms=[reverse]",
+                                             "random-solarize:threshold=90", NULL}),
+            "a program's op");
+    pinfeed_source *source = augmented(&rgb, (const char *[]){"random-invert", "reverse", NULL});
+    pinfeed_loader *loader = start(source, cl.device, PINFEED_ON);
+    assert_false(pinfeed_loader_get_info(loader)->device_ops);
+    pinfeed_loader_destroy(loader);
+    pinfeed_source_release(source);
+}
+
+TEST(rows_with_ops_and_without_share_a_batch) {
+    static const images rgb = {3};
+    pinfeed_source *parts[] = {augmented(&rgb, (const char *[]){"random-equalize", NULL}),
+                               augmented(&rgb, (const char *[]){NULL}),
+                               augmented(&rgb, (const char *[]){"rand-augment", NULL})};
+    pinfeed_source *source;
+    assert_ok(pinfeed_source_concat(parts, PF_COUNT(parts), &source, &error));
+    for (size_t i = 0; i < PF_COUNT(parts); i++)
+        pinfeed_source_release(parts[i]);
+    compare(source, "a concatenation");
+}
+
+TEST(more_passes_than_a_device_takes_begin_on_the_host) {
+    static const images grey = {1};
+    const char *blurs =
+        "random-apply:p=1:transforms=[gaussian-blur:kernel_size=3:sigma=0.4;"
+        "gaussian-blur:kernel_size=3:sigma=0.4;gaussian-blur:kernel_size=3:sigma=0.4;"
+        "gaussian-blur:kernel_size=3:sigma=0.4;gaussian-blur:kernel_size=3:sigma=0.4;"
+        "gaussian-blur:kernel_size=3:sigma=0.4;random-equalize]";
+    compare(augmented(&grey, (const char *[]){blurs, blurs, blurs, blurs, blurs, blurs}), "blurs");
+}
+
+static bool takes_kernels(void) {
+    return !strstr(pinfeed_device_get_info(cl.device)->name, "llvmpipe");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_op_gives_the_hosts_bits),
+        cmocka_unit_test(an_op_with_no_kernel_splits_each_row_where_it_falls),
+        cmocka_unit_test(rows_with_ops_and_without_share_a_batch),
+        cmocka_unit_test(more_passes_than_a_device_takes_begin_on_the_host)};
+    cl = fixture_open();
+    sample_count = setting_is_on("PINFEED_TEST_SMALL") ? 7 : 63;
+    int failed = EXIT_SKIPPED;
+    if (takes_kernels())
+        failed = cmocka_run_group_tests(tests, NULL, NULL);
+    else
+        fprintf(stderr, "skipped: the backend declines ops on llvmpipe\n");
+    fixture_close(&cl);
+    return failed;
+}
