@@ -1,6 +1,6 @@
 """torchvision's and timm's transforms as ops. Whatever might give other pixels is refused.
 
-It imports neither library: a transform is known by its class's module and name, and its attributes
+Neither library need be installed: a transform is known by its class's module and name, and its attributes
 are matched with the schema of the op of that name.
 """
 
@@ -38,7 +38,8 @@ def foreign_name(transform: object) -> str | None:
     for package, prefix in _PACKAGES.items():
         if f"{kind.__module__}.".startswith(f"{package}."):
             return prefix + kind.__name__
-    return None
+    is_torchs = kind.__module__.startswith("torch.nn.modules.")
+    return kind.__name__ if is_torchs and kind.__name__ in ("Sequential", "Identity") else None
 
 
 def _is_v2(transform: object) -> bool:
@@ -49,16 +50,28 @@ def _checked_name(transform: object) -> str:
     if not (name := foreign_name(transform)):
         raise Untranslatable(f"the transform {title(transform)} is unknown")
     members = vars(transform)
-    if any(members.get(each) for each in ("forward", "_forward_hooks", "_forward_pre_hooks")):
+    if members.get("_forward_hooks") or members.get("_forward_pre_hooks"):
         raise Untranslatable(f"the transform {name} has a hook")
+    for member in members:
+        if isinstance(getattr(type(transform), member, None), Callable | dict):  # type: ignore[arg-type]
+            raise Untranslatable(f"the transform {name} has a {member} of its own")
+    if len(getattr(transform, "_AUGMENTATION_SPACE", range(14))) != 14:
+        raise Untranslatable(f"the list of changes in {name} has been edited")
     return name
 
 
 def flattened(transform: Any) -> Iterator[Any]:
     name = foreign_name(transform) and _checked_name(transform)
-    if name == "Compose":
-        for each in transform.transforms:
+    if name in ("Compose", "Sequential"):
+        for each in transform.transforms if name == "Compose" else transform:
             yield from flattened(each)
+    elif name == "ImageClassification":  # what a pretrained model's weights.transforms() gives
+        from torchvision.transforms import v2
+
+        yield v2.Resize(transform.resize_size, transform.interpolation, None, transform.antialias)
+        yield v2.CenterCrop(transform.crop_size)
+        yield from (v2.PILToTensor(), v2.ConvertImageDtype())
+        yield v2.Normalize(transform.mean, transform.std)
     elif name != "Identity" and transform is not None:
         yield transform
 
@@ -70,11 +83,17 @@ def _plain(value: Any) -> Any:
     return tuple(map(_plain, value)) if isinstance(value, list | tuple) else value
 
 
+def _dtype_name(dtype: object) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
 def _arguments(transform: Any) -> Arguments:
     members = vars(transform)
     arguments = {name: _plain(value) for name, value in members.items() if name[0] != "_"}
     for idle in ("training", "inplace"):
         arguments.pop(idle, None)
+    if "_log_ratio" in members and not np.allclose(members["_log_ratio"].exp(), transform.ratio):
+        raise Untranslatable(f"{title(transform)} ignores its changed ratio")
     if "_fill" in members:  # v2 reads this one
         arguments["fill"] = _plain(members["_fill"].get("others"))
     if len(members.get("_fill", ())) > 1 or isinstance(members.get("fill"), dict):
@@ -255,7 +274,7 @@ class Recipe:
                 if from_pillow:
                     self.holder = "tensor"
                 if from_pillow and "PIL" not in name:
-                    self._to_float("float32", scale=True)
+                    self._to_float(_dtype_name(sys.modules["torch"].get_default_dtype()), True)
             case "ToImage":
                 self.holder = "image"
             case "ToPureTensor":
@@ -263,7 +282,7 @@ class Recipe:
             case "ToDtype" | "ConvertImageDtype":
                 self._require(not (from_pillow and self.for_dataset), name)
                 self.holder = "tensor" if from_pillow else self.holder
-                dtype = str(transform.dtype).removeprefix("torch.")
+                dtype = _dtype_name(transform.dtype)
                 if dtype != "uint8" or self.dtype:
                     self._to_float(dtype, getattr(transform, "scale", True))
             case "Normalize":

@@ -12,7 +12,7 @@ import torch
 from PIL import Image
 from pinfeed.torch import DataLoader
 from torch.utils import data
-from torchvision import datasets, transforms
+from torchvision import datasets, models, transforms
 from torchvision.transforms import v2
 
 pytestmark = pytest.mark.filterwarnings("error::pinfeed.PinfeedWarning", "ignore:.*ToTensor")
@@ -149,6 +149,8 @@ def test_files_and_arrays_are_concatenated(root):
         [transforms.ToTensor()],
         [transforms.PILToTensor()],
         [v2.ToImage()],
+        [models.ResNet18_Weights.DEFAULT.transforms(crop_size=24, resize_size=32)],
+        [v2.ToImage(), torch.nn.Sequential(v2.CenterCrop(8), torch.nn.Identity())],
         [v2.ToTensor(), v2.Normalize([0.5], [0.5]), v2.Normalize(MEAN, STD), v2.ToPureTensor()],
         [v2.PILToTensor(), v2.ToDtype(torch.float32), v2.Normalize([128], [64])],
         [transforms.PILToTensor(), transforms.ConvertImageDtype(torch.float32)],
@@ -246,6 +248,11 @@ def hooked():
     return flip
 
 
+def patched(transform, **members):
+    vars(transform).update(members)
+    return cifar(v2_recipe(transform))
+
+
 def edit_labels(worker):
     data.get_worker_info().dataset.targets.reverse()
 
@@ -261,6 +268,8 @@ CANNOT = {
     "Never is unknown": lambda root: cifar(v1_recipe(Never(1))),
     "Lambda": lambda root: cifar(v1_recipe(transforms.Lambda(lambda image: image.rotate(90)))),
     "hook": lambda root: cifar(v2_recipe(hooked())),
+    "make_params": lambda root: patched(v2.RandomInvert(), make_params=lambda inputs: {}),
+    "changed ratio": lambda root: patched(v2.RandomResizedCrop(8), ratio=(1, 1)),
     "target_transform": lambda root: datasets.ImageFolder(root, CROP, lambda label: label + 1),
     "loader of its own": lambda root: datasets.ImageFolder(root, CROP, loader=Image.open),
     "mixed sizes": lambda root: datasets.ImageFolder(root, transforms.ToTensor()),
@@ -286,6 +295,14 @@ def test_whatever_might_differ_is_left_to_torch(reason, root):
     with pytest.raises(pinfeed.UnsupportedError, match=reason):
         DataLoader(dataset, native=True)
     assert not DataLoader(dataset, native=False).native
+
+
+def test_to_tensor_follows_torchs_default_dtype():
+    torch.set_default_dtype(torch.bfloat16)
+    try:
+        check(cifar(transforms.ToTensor()), 1 / 255, batch_size=4)
+    finally:
+        torch.set_default_dtype(torch.float32)
 
 
 def test_a_worker_init_fn_must_only_seed():
