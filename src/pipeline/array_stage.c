@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MOST_USUAL_CHANNELS = 4 };
+enum { MOST_USUAL_CHANNELS = 4, MOST_FETCHED_BYTES = 4096 };
 
 typedef struct array_reader {
     pf_stage_reader base;
@@ -57,6 +57,18 @@ static void put(pf_sink *sink, uint32_t row, const void *pixels) {
                         pf_stored_name(self->base.stage->output), sample->index);
 }
 
+/* A small row is done before the processor has begun to fetch it ahead. */
+static void gather(pf_sink *sink, const void *base, size_t stride, const pf_sample *samples,
+                   size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (i + 1 < count) {
+            uintptr_t next = (uintptr_t)base + (size_t)samples[i + 1].index * stride;
+            pf_fetch_part((pf_upcoming){next, PF_MIN(stride, MOST_FETCHED_BYTES)}, 0, 1);
+        }
+        put(sink, samples[i].row, (const char *)base + (size_t)samples[i].index * stride);
+    }
+}
+
 static void *open_row(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
     (void)row;
     array_reader *self = (array_reader *)sink;
@@ -79,8 +91,7 @@ static pinfeed_status start_reader(pinfeed_source *source, void *reader, pinfeed
     const pf_stage *stage = (const pf_stage *)source;
     const pinfeed_field *input = &stage->inner->fields[stage->field];
     array_reader *self = reader;
-    self->base.sink =
-        (pf_sink){.put = put, .gather = pf_gather_by_putting, .open = open_row, .close = close_row};
+    self->base.sink = (pf_sink){.put = put, .gather = gather, .open = open_row, .close = close_row};
     self->delivery.type = pf_pixel_type_of(input);
     self->size = size_of(input);
     self->is_mixed = input->kind == PINFEED_FIELD_RAGGED;

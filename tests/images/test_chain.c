@@ -46,7 +46,7 @@ static image noise(pf_extent size, pf_pixel_type type, uint64_t seed) {
 static void add_drawn_op(pf_chain *chain, const pf_op *op, uint64_t seed) {
     char size[32], padding[32];
     snprintf(size, sizeof size, seed % 3 ? "%dx%d" : "%d", 1 + (int)(seed % 13),
-             1 + (int)(seed % 11));
+             1 + (int)(seed % 29));
     snprintf(padding, sizeof padding, seed % 5 ? "%d" : "%d,%d,%d,1", (int)(seed % 7),
              (int)(seed % 23) - 2, (int)(seed % 17) - 2);
     const char *modes[] = {"constant", "edge", "reflect", "symmetric"};
@@ -60,6 +60,7 @@ static void add_drawn_op(pf_chain *chain, const pf_op *op, uint64_t seed) {
         {"fill", seed / 64 % 2 ? "0" : "70,80"},
         {"interpolation", filters[seed / 128 % (op->place ? PF_COUNT(filters) : 3)]},
         {"antialias", seed / 1024 % 2 ? "on" : "off"},
+        {"pillow_edges", seed / 2048 % 2 ? "on" : "off"},
         {"degrees", "40"},
         {"bits", "7"},
         {"threshold", "30"},
@@ -128,22 +129,39 @@ TEST(fusing_changes_no_bit) {
     require(compare_fused(ops, list_ops(ops, true)) > 20000);
 }
 
-static bool compare_variants(const pf_action *action, pf_form form, uint64_t seed) {
+/* Each buffer has its exact size, so a sanitizer sees any stray access. */
+static uint8_t *run_variant(const pf_action *action, const pf_picture *input, bool is_plain) {
     const pf_routine *routine = action->routine;
-    if (!routine || !routine->avx2)
+    pf_view view = {0};
+    size_t scratch_bytes = routine && routine->scratch_bytes ? routine->scratch_bytes(action) : 0;
+    if (!routine) {
+        view = pf_view_make(&PF_UPRIGHT(pf_extent_of(input->area)), &action->geometry);
+        scratch_bytes = pf_view_scratch_bytes(&view, input->type);
+    }
+    uint8_t *out = malloc(pf_picture_bytes(action->output.size, action->output.type));
+    void *scratch = malloc(PF_MAX(scratch_bytes, 1));
+    require(out && scratch);
+    if (routine)
+        (is_plain ? routine->plain : routine->avx2)(action, input, scratch, out);
+    else
+        pf_view_render(&view, input,
+                       is_plain ? &pf_resize_passes_c : pf_resize_passes_for(input->type), scratch,
+                       out);
+    free(scratch);
+    return out;
+}
+
+static bool compare_variants(const pf_action *action, pf_form form, uint64_t seed) {
+    if (action->routine && !action->routine->avx2)
         return false;
     image input = noise(form.size, form.type, seed);
     for (size_t i = 0; i < pf_picture_bytes(form.size, form.type); i++)
         input.pixels[i] = (uint8_t)pf_derive(seed, i);
     pf_picture picture = pf_packed_picture(input.pixels, form.size, form.type);
     size_t bytes = pf_picture_bytes(action->output.size, action->output.type);
-    uint8_t *plain = malloc(bytes), *fast = malloc(bytes);
-    void *scratch = malloc(routine->scratch_bytes ? routine->scratch_bytes(action) : 1);
-    require(plain && fast && scratch);
-    routine->plain(action, &picture, scratch, plain);
-    routine->avx2(action, &picture, scratch, fast);
+    uint8_t *plain = run_variant(action, &picture, true),
+            *fast = run_variant(action, &picture, false);
     assert_memory_equal(plain, fast, bytes);
-    free(scratch);
     free(fast);
     free(plain);
     free(input.pixels);
@@ -153,22 +171,24 @@ static bool compare_variants(const pf_action *action, pf_form form, uint64_t see
 TEST(every_variant_gives_the_bits_of_plain_c) {
     size_t compared = 0;
     for (size_t i = 0; pf_op_at(i) && pf_cpu_has_avx2(); i++) {
-        pf_chain chain = {0};
-        add_drawn_op(&chain, pf_op_at(i), 1);
-        for (uint64_t seed = 0; seed < 150; seed++) {
+        for (uint64_t seed = 0; seed < 1500; seed++) {
+            pf_chain chain = {0};
+            add_drawn_op(&chain, pf_op_at(i), pf_derive(seed, i));
+            size_t channels = seed % 2 ? PF_RGB : seed % 8 ? 1 : 4;
             pf_form form = {{1 + (int64_t)seed % 71, 1 + (int64_t)seed % 13},
-                            seed % 3 ? PF_RGB_PIXELS : (pf_pixel_type){PINFEED_UINT8, 1, 1}};
+                            {PINFEED_UINT8, channels, channels}};
+            pf_pixel_type type = form.type;
             pf_actions actions;
-            if (pf_chain_draw(&chain, PF_ALL_OPS, form, seed, &actions, NULL) != PINFEED_OK)
-                continue;
-            for (size_t at = 0; at < actions.count; form = actions.list[at++].output)
-                compared += compare_variants(&actions.list[at], form, seed);
+            if (pf_chain_check_type(&chain, &type, NULL) == PINFEED_OK &&
+                pf_chain_draw(&chain, PF_ALL_OPS, form, seed, &actions, NULL) == PINFEED_OK)
+                for (size_t at = 0; at < actions.count; form = actions.list[at++].output)
+                    compared += compare_variants(&actions.list[at], form, seed);
+            pf_chain_clear(&chain);
         }
-        pf_chain_clear(&chain);
     }
     if (!pf_cpu_has_avx2())
         skip();
-    require(compared > 1000);
+    require(compared > 20000);
 }
 
 TEST(no_two_ops_share_a_random_stream) {

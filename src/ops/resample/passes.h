@@ -24,6 +24,11 @@ typedef struct pf_resize_passes {
      * pf_column_slack() bytes that can be read. */
     void (*blend_columns)(uint8_t *const out[2], const uint8_t *const in[2],
                           const pf_filter *filter);
+    /* Optional, and each may decline by returning false. One copies a picture, perhaps with each
+     * row mirrored; the other resizes it by nearest filters. */
+    bool (*move_rows)(const pf_picture *input, bool mirrors, uint8_t *out, ptrdiff_t out_stride);
+    bool (*pick_pixels)(const pf_picture *input, const pf_filter *columns, const pf_filter *rows,
+                        uint8_t *out, size_t out_stride);
 } pf_resize_passes;
 
 static inline size_t pf_column_slack(size_t max_taps) {

@@ -1,7 +1,11 @@
 #include "ops/resample/passes.h"
 
+#include "base/util.h"
+
 #include <immintrin.h>
 #include <string.h>
+
+enum { SHORT_ROW_BYTES = 96, MOST_LOADS = 6, STRIP_ROWS = 128 };
 
 /* Inlining with a constant number of taps unrolls the loops over them. */
 #define SPECIALISED static inline __attribute__((always_inline))
@@ -159,13 +163,56 @@ SPECIALISED void blend_columns_with(uint8_t *const out[2], const uint8_t *const 
     }
 }
 
+/* Four taps of four grey outputs, or two taps, as a sum for each pair of them. */
+SPECIALISED __m256i weigh_grey(const uint8_t *in, const uint32_t *starts, __m256i weights) {
+    int32_t taps[4];
+    for (size_t i = 0; i < 4; i++)
+        memcpy(&taps[i], in + starts[i], sizeof *taps);
+    return _mm256_madd_epi16(
+        _mm256_cvtepu8_epi16(_mm_setr_epi32(taps[0], taps[1], taps[2], taps[3])), weights);
+}
+
+SPECIALISED void blend_grey_columns(uint8_t *const out[2], const uint8_t *const in[2],
+                                    const pf_filter *filter, size_t pairs) {
+    const uint8_t *upper = in[0], *lower = in[1];
+    uint8_t *upper_out = out[0], *lower_out = out[1];
+    const pf_filter own = *filter;
+    for (size_t x = 0; x < own.count; x += 4) {
+        x = PF_MIN(x, own.count - 4);
+        __m256i above = _mm256_setzero_si256(), below = above;
+        for (size_t pair = 0; pair < pairs; pair += 2) {
+            int64_t each[4] = {0};
+            for (size_t i = 0; i < 4; i++)
+                if (pair + 1 < pairs)
+                    memcpy(&each[i], own.weights + (x + i) * own.stride + 2 * pair, 8);
+                else
+                    memcpy(&each[i], own.weights + (x + i) * own.stride + 2 * pair, 4);
+            __m256i weights = _mm256_setr_epi64x(each[0], each[1], each[2], each[3]);
+            above = _mm256_add_epi32(above, weigh_grey(upper + 2 * pair, own.starts + x, weights));
+            below = _mm256_add_epi32(below, weigh_grey(lower + 2 * pair, own.starts + x, weights));
+        }
+        __m256i sums = _mm256_permute4x64_epi64(_mm256_hadd_epi32(above, below), 0xd8);
+        __m256i levels = levels_of(sums, sums);
+        levels = _mm256_packus_epi16(levels, levels);
+        _mm_storeu_si32(upper_out + x, _mm256_castsi256_si128(levels));
+        _mm_storeu_si32(lower_out + x, _mm256_extracti128_si256(levels, 1));
+    }
+}
+
 static void blend_columns(uint8_t *const out[2], const uint8_t *const in[2],
                           const pf_filter *filter) {
-    if (filter->count < 4 || filter->channels != PF_RGB) {
+    if (filter->count < 4 || (filter->channels != PF_RGB && filter->channels != 1)) {
         pf_blend_columns_c(out, in, filter);
         return;
     }
     size_t pairs = (filter->max_taps + 1) / 2;
+    if (filter->channels == 1) {
+        if (pairs <= 2) /* no stride is less */
+            blend_grey_columns(out, in, filter, 2);
+        else
+            blend_grey_columns(out, in, filter, pairs);
+        return;
+    }
     switch (pairs) {
     case 1: blend_columns_with(out, in, filter, 1); break;
     case 2: blend_columns_with(out, in, filter, 2); break;
@@ -175,4 +222,122 @@ static void blend_columns(uint8_t *const out[2], const uint8_t *const in[2],
     }
 }
 
-const pf_resize_passes pf_resize_passes_avx2 = {blend_rows, blend_signed_rows, blend_columns};
+SPECIALISED void shuffle_16(uint8_t *out, const uint8_t *in, __m128i order) {
+    _mm_storeu_si128((__m128i *)out, _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)in), order));
+}
+
+/* Five pixels a step. The sixteenth byte is wrong, until the next step or the last line. */
+SPECIALISED void mirror_rgb(uint8_t *out, const uint8_t *in, size_t bytes) {
+    for (size_t at = 0; at + 15 < bytes; at += 15)
+        shuffle_16(out + at, in + bytes - 16 - at,
+                   _mm_setr_epi8(13, 14, 15, 10, 11, 12, 7, 8, 9, 4, 5, 6, 1, 2, 3, 0));
+    shuffle_16(out + bytes - 16, in,
+               _mm_setr_epi8(0, 12, 13, 14, 9, 10, 11, 6, 7, 8, 3, 4, 5, 0, 1, 2));
+    out[bytes - 16] = in[17];
+}
+
+SPECIALISED void mirror_grey(uint8_t *out, const uint8_t *in, size_t bytes) {
+    const __m128i order = _mm_setr_epi8(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
+    for (size_t at = 0; at + 16 < bytes; at += 16)
+        shuffle_16(out + at, in + bytes - 16 - at, order);
+    shuffle_16(out + bytes - 16, in, order);
+}
+
+/* For a short row, a call to memcpy() costs more than the copy. */
+SPECIALISED void copy_short(uint8_t *out, const uint8_t *in, size_t bytes) {
+    if (bytes < 32) {
+        memcpy(out, in, 16);
+        memcpy(out + bytes - 16, in + bytes - 16, 16);
+        return;
+    }
+    for (size_t at = 0; at < SHORT_ROW_BYTES; at += 32) {
+        size_t from = PF_MIN(at, bytes - 32);
+        _mm256_storeu_si256((__m256i *)(out + from),
+                            _mm256_loadu_si256((const __m256i *)(in + from)));
+    }
+}
+
+static bool move_rows(const pf_picture *input, bool mirrors, uint8_t *out, ptrdiff_t out_stride) {
+    const pf_picture own = *input;
+    size_t pixel = own.type.bytes, bytes = (size_t)own.area.width * pixel;
+    if (bytes < 16 || (mirrors ? pixel != 1 && pixel != PF_RGB : bytes > SHORT_ROW_BYTES))
+        return false;
+    for (ptrdiff_t y = 0; y < own.area.height; y++) {
+        const uint8_t *in = own.pixels + (size_t)y * own.stride;
+        if (!mirrors)
+            copy_short(out + y * out_stride, in, bytes);
+        else if (pixel == 1)
+            mirror_grey(out + y * out_stride, in, bytes);
+        else
+            mirror_rgb(out + y * out_stride, in, bytes);
+    }
+    return true;
+}
+
+/* How 16 bytes of each output row come from a few loads of 16 bytes, side by side from `base`. */
+typedef struct picker {
+    size_t base;
+    size_t loads;
+    uint8_t orders[MOST_LOADS][16];
+} picker;
+
+static bool make_picker(picker *self, const pf_picture *input, const uint32_t *starts, size_t at) {
+    size_t pixel = input->type.bytes, bytes = (size_t)input->area.width * pixel;
+    size_t sources[16], low = SIZE_MAX, high = 0, x = at / pixel, part = at % pixel;
+    for (size_t i = 0; i < 16; i++) {
+        sources[i] = starts[x] * pixel + part;
+        low = PF_MIN(low, sources[i]);
+        high = PF_MAX(high, sources[i]);
+        if (++part == pixel)
+            part = 0, x++;
+    }
+    self->loads = (high - low) / 16 + 1;
+    if (self->loads > MOST_LOADS || 16 * self->loads > bytes)
+        return false;
+    self->base = PF_MIN(low, bytes - 16 * self->loads);
+    memset(self->orders, 0x80, sizeof self->orders); /* which gives a zero */
+    for (size_t i = 0; i < 16; i++)
+        self->orders[(sources[i] - self->base) / 16][i] = (uint8_t)((sources[i] - self->base) % 16);
+    return true;
+}
+
+SPECIALISED void pick_strip(const picker *how, size_t loads, const uint8_t *in, size_t stride,
+                            const uint32_t *rows, size_t count, uint8_t *restrict out,
+                            size_t out_stride) {
+    for (size_t y = 0; y < count; y++) {
+        const __m128i *from = (const __m128i *)(in + rows[y] * stride + how->base);
+        __m128i picked = _mm_setzero_si128();
+        for (size_t i = 0; i < loads; i++)
+            picked = _mm_or_si128(
+                picked, _mm_shuffle_epi8(_mm_loadu_si128(from + i),
+                                         _mm_loadu_si128((const __m128i *)how->orders[i])));
+        _mm_storeu_si128((__m128i *)(out + y * out_stride), picked);
+    }
+}
+
+/* It goes down in strips, so that one picker serves many rows. */
+static bool pick_pixels(const pf_picture *input, const pf_filter *columns, const pf_filter *rows,
+                        uint8_t *out, size_t out_stride) {
+    size_t bytes = columns->count * input->type.bytes;
+    if (bytes < 16)
+        return false;
+    for (size_t top = 0; top < rows->count; top += STRIP_ROWS)
+        for (size_t at = 0; at < bytes; at += 16) {
+            picker how;
+            at = PF_MIN(at, bytes - 16);
+            if (!make_picker(&how, input, columns->starts, at))
+                return false;
+            size_t count = PF_MIN(rows->count - top, STRIP_ROWS);
+            uint8_t *to = out + top * out_stride + at;
+            if (how.loads == 2)
+                pick_strip(&how, 2, input->pixels, input->stride, rows->starts + top, count, to,
+                           out_stride);
+            else
+                pick_strip(&how, how.loads, input->pixels, input->stride, rows->starts + top, count,
+                           to, out_stride);
+        }
+    return true;
+}
+
+const pf_resize_passes pf_resize_passes_avx2 = {blend_rows, blend_signed_rows, blend_columns,
+                                                move_rows, pick_pixels};

@@ -131,6 +131,9 @@ static void pick_nearest(const scaling *self) {
     const uint32_t *starts = self->columns.starts;
     size_t count = self->columns.count, bytes = self->input.type.bytes;
     uint8_t *out = self->out;
+    if (self->passes && self->passes->pick_pixels &&
+        self->passes->pick_pixels(&self->input, &self->columns, &self->rows, out, self->out_stride))
+        return;
     for (size_t y = 0; y < self->rows.count; y++, out += self->out_stride) {
         const uint8_t *in = self->input.pixels + self->rows.starts[y] * self->input.stride;
         if (y && self->rows.starts[y] == self->rows.starts[y - 1]) {

@@ -193,18 +193,24 @@ static void gather_pixels(uint8_t *out, const uint8_t *in, ptrdiff_t step, size_
     }
 }
 
-static void copy_rows(const pf_view *view, const pf_picture *picture, uint8_t *out,
-                      size_t out_stride) {
-    pf_rect input = pf_view_input(view);
-    size_t width = (size_t)view->x.count, height = (size_t)view->y.count;
-    size_t pixel = picture->type.bytes;
-    const uint8_t *in = pf_picture_at(picture, input.x, input.y);
-    for (size_t y = 0; y < height; y++, in += picture->stride) {
-        uint8_t *row = out + (view->y.reversed ? height - 1 - y : y) * out_stride;
+static void copy_rows(const pf_view *view, const pf_picture *picture,
+                      const pf_resize_passes *passes, uint8_t *out, size_t out_stride) {
+    pf_rect area = {view->x.low + view->x.first, view->y.low + view->y.first, view->x.count,
+                    view->y.count};
+    pf_picture input = {pf_picture_at(picture, area.x, area.y), picture->stride, area,
+                        picture->type};
+    size_t width = (size_t)area.width, pixel = picture->type.bytes;
+    ptrdiff_t step = view->y.reversed ? -(ptrdiff_t)out_stride : (ptrdiff_t)out_stride;
+    out += view->y.reversed ? (size_t)(area.height - 1) * out_stride : 0;
+    if (passes && passes->move_rows && passes->move_rows(&input, view->x.reversed, out, step))
+        return;
+    for (ptrdiff_t y = 0; y < area.height; y++) {
+        const uint8_t *in = input.pixels + (size_t)y * input.stride;
         if (view->x.reversed)
-            gather_pixels(row, in + (width - 1) * pixel, -(ptrdiff_t)pixel, width, pixel);
+            gather_pixels(out + y * step, in + (width - 1) * pixel, -(ptrdiff_t)pixel, width,
+                          pixel);
         else
-            memcpy(row, in, width * pixel);
+            memcpy(out + y * step, in, width * pixel);
     }
 }
 
@@ -228,7 +234,7 @@ static void render_filled(const pf_view *view, const pf_picture *picture,
     if (pf_view_resamples(view))
         pf_scale(&view->x, &view->y, view->transposed, picture, passes, scratch, to, to_stride);
     else
-        copy_rows(view, picture, to, to_stride);
+        copy_rows(view, picture, passes, to, to_stride);
     if (view->transposed)
         transpose(&turned, out, stride);
 }

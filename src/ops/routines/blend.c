@@ -31,22 +31,45 @@ PF_INLINE int64_t mean_grey(const pf_picture *input) {
     return (total << FACTOR_BITS) / (width * input->area.height);
 }
 
-PF_INLINE uint8_t mix(int32_t value, int32_t other, int32_t factor) {
-    return pf_saturate(other + ((value - other) * factor >> FACTOR_BITS));
+/* A number with FACTOR_BITS of fraction, in two halves: 16-bit lanes do twice the work at once. */
+typedef struct halves {
+    int16_t whole;
+    int16_t fraction;
+} halves;
+
+PF_INLINE halves halves_of(int32_t number) {
+    return (halves){(int16_t)(number >> FACTOR_BITS), (int16_t)(number & ((1 << FACTOR_BITS) - 1))};
 }
 
-PF_INLINE void saturate_row(const uint8_t *in, size_t count, int32_t factor,
-                            uint8_t *restrict out) {
-    for (size_t i = 0; i < count; i += PF_RGB) {
-        int32_t grey = pf_grey_of(in + i);
-        out[i] = mix(in[i], grey, factor);
-        out[i + 1] = mix(in[i + 1], grey, factor);
-        out[i + 2] = mix(in[i + 2], grey, factor);
-    }
+PF_INLINE uint8_t clamp(int16_t value) {
+    int16_t positive = value < 0 ? 0 : value;
+    return (uint8_t)(positive > UINT8_MAX ? UINT8_MAX : positive);
+}
+
+/* other + ((value - other) * factor >> FACTOR_BITS) */
+PF_INLINE uint8_t mix(int16_t value, int16_t other, halves factor) {
+    int16_t gap = (int16_t)(value - other), lifted = (int16_t)(gap * (1 << (16 - FACTOR_BITS)));
+    return clamp((int16_t)(other + gap * factor.whole + (int16_t)(lifted * factor.fraction >> 16)));
+}
+
+/* (value * factor + offset) >> FACTOR_BITS */
+PF_INLINE uint8_t scale(uint8_t value, halves factor, halves offset) {
+    uint16_t upper = (uint16_t)(value * (factor.fraction >> 8));
+    uint16_t lower = (uint16_t)(value * (factor.fraction & 0xff) + (offset.fraction & 0xff));
+    uint16_t parts = (uint16_t)(upper + (lower >> 8) + (offset.fraction >> 8));
+    return clamp((int16_t)(value * factor.whole + offset.whole + (parts >> (FACTOR_BITS - 8))));
+}
+
+/* In two loops, since only the first needs the channels apart. */
+PF_INLINE void saturate_row(const uint8_t *in, size_t count, halves factor, uint8_t *restrict out) {
+    for (size_t i = 0; i < count; i += PF_RGB)
+        out[i] = out[i + 1] = out[i + 2] = (uint8_t)pf_grey_of(in + i);
+    for (size_t i = 0; i < count; i++)
+        out[i] = mix(in[i], out[i], factor);
 }
 
 /* Smoothing gives a pixel 5 parts in 13, and each neighbour one. The edges stay as they are. */
-PF_INLINE void sharpen_row(const pf_picture *input, int64_t y, size_t count, int32_t factor,
+PF_INLINE void sharpen_row(const pf_picture *input, int64_t y, size_t count, halves factor,
                            uint8_t *restrict out) {
     const uint8_t *in = pf_picture_at(input, 0, y);
     size_t step = input->type.channels;
@@ -58,7 +81,7 @@ PF_INLINE void sharpen_row(const pf_picture *input, int64_t y, size_t count, int
         uint16_t sum =
             (uint16_t)(above[i - step] + above[i] + above[i + step] + in[i - step] + 5 * in[i] +
                        in[i + step] + below[i - step] + below[i] + below[i + step] + 6);
-        out[i] = mix(in[i], sum / 13, factor);
+        out[i] = mix(in[i], (int16_t)(sum / 13), factor);
     }
 }
 
@@ -67,17 +90,18 @@ PF_INLINE void blend_pixels(const pf_action *action, const pf_picture *input, vo
     (void)scratch;
     blend how = *(const blend *)action->parameters;
     int64_t mean = how.target == MEAN_GREY ? mean_grey(input) : 0;
-    int32_t offset = (int32_t)(mean * ((1 << FACTOR_BITS) - how.factor) >> FACTOR_BITS);
+    halves factor = halves_of(how.factor);
+    halves offset = halves_of((int32_t)(mean * ((1 << FACTOR_BITS) - how.factor) >> FACTOR_BITS));
     size_t count = (size_t)input->area.width * input->type.bytes;
     for (int64_t y = 0; y < input->area.height; y++, out += count) {
         const uint8_t *in = pf_picture_at(input, 0, y);
         if (how.target == OWN_GREY)
-            saturate_row(in, count, how.factor, out);
+            saturate_row(in, count, factor, out);
         else if (how.target == SMOOTHED)
-            sharpen_row(input, y, count, how.factor, out);
+            sharpen_row(input, y, count, factor, out);
         else
             for (size_t i = 0; i < count; i++)
-                out[i] = pf_saturate((in[i] * how.factor + offset) >> FACTOR_BITS);
+                out[i] = scale(in[i], factor, offset);
     }
 }
 

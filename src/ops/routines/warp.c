@@ -12,6 +12,8 @@
 enum { PHASE_BITS = 8, PHASES = 1 << PHASE_BITS, WEIGHT_BITS = 10, TAPS = 4 };
 
 #define ONE ((int64_t)1 << PF_WARP_BITS)
+/* Counts from pixels' centres, and rounds to a phase. */
+#define TAP_SHIFT (ONE / PHASES / 2 - ONE / 2)
 
 /* For each phase, the weights of the four pixels around a point. */
 typedef int16_t weight_table[PHASES][TAPS];
@@ -49,7 +51,7 @@ typedef struct tap {
 } tap;
 
 PF_INLINE tap tap_at(int64_t coordinate) {
-    int64_t steps = (coordinate - ONE / 2 + ONE / PHASES / 2) >> (PF_WARP_BITS - PHASE_BITS);
+    int64_t steps = (coordinate + TAP_SHIFT) >> (PF_WARP_BITS - PHASE_BITS);
     return (tap){(steps >> PHASE_BITS) - 1, (int32_t)(steps & (PHASES - 1))};
 }
 
@@ -105,97 +107,221 @@ static void blend_pixel(const warper *self, tap x, tap y, uint8_t *out) {
     }
 }
 
-typedef void inner_blender(const warper *self, tap x, tap y, uint8_t *out);
-
-PF_INLINE void warp_row(const warper *self, int64_t x, int64_t y, int64_t width, size_t bytes,
-                        inner_blender *blend_inner, uint8_t *restrict out) {
-    const pf_picture input = *self->input;
-    const int64_t step_x = self->warp.xx, step_y = self->warp.yx;
-    const bool nearest = self->warp.filter == PF_WARP_NEAREST;
-    for (; width--; x += step_x, y += step_y, out += bytes) {
-        int64_t column = x >> PF_WARP_BITS, row = y >> PF_WARP_BITS;
-        bool inside = is_inside(&input, column, row);
-        if (nearest) {
-            memcpy(out, inside ? pf_picture_at(&input, column, row) : self->fill, bytes);
-            continue;
-        }
-        tap across = tap_at(x), down = tap_at(y);
-        /* SIMD reads six pixels of each row. */
-        if (across.first >= 0 && down.first >= 0 && across.first + 6 <= input.area.width &&
-            down.first + TAPS <= input.area.height)
-            blend_inner(self, across, down, out);
-        else if (inside || (self->warp.edges != PF_HARD_EDGES && column >= -2 && row >= -2 &&
-                            column < input.area.width + 2 && row < input.area.height + 2))
-            blend_pixel(self, across, down, out);
-        else
-            memcpy(out, self->fill, bytes);
+/* Each usual size is copied without a call. */
+PF_INLINE void copy_pixel(uint8_t *out, const uint8_t *in, size_t bytes) {
+    switch (bytes) {
+    case 1: memcpy(out, in, 1); break;
+    case 3: memcpy(out, in, 3); break;
+    case 4: memcpy(out, in, 4); break;
+    case 8: memcpy(out, in, 8); break;
+    default: memcpy(out, in, bytes); break;
     }
 }
 
-PF_INLINE void warp_image(const pf_action *action, const pf_picture *input, void *scratch,
-                          inner_blender *blend_rgb, uint8_t *restrict out) {
+PF_INLINE warper make_warper(const pf_action *action, const pf_picture *input, void *scratch) {
     uint8_t *fill = (uint8_t *)scratch + sizeof(weight_table);
     warper self = {*(const pf_warp *)action->parameters, input, fill, scratch, 0};
-    const pf_warp *warp = &self.warp;
-    self.rounding = warp->edges == PF_HARD_EDGES ? 0 : 1 << (2 * WEIGHT_BITS - 1);
-    pf_fill_pixel(&warp->fill, input->type, fill);
-    if (warp->filter != PF_WARP_NEAREST)
-        fill_weights(self.weights, (pf_warp_filter)warp->filter);
-    pf_extent size = action->output.size;
-    size_t bytes = input->type.bytes;
-    for (int64_t row = 0; row < size.height; row++, out += (size_t)size.width * bytes) {
-        int64_t x = warp->x0 + row * warp->xy, y = warp->y0 + row * warp->yy;
-        if (input->type.dtype == PINFEED_UINT8 && bytes == PF_RGB)
-            warp_row(&self, x, y, size.width, PF_RGB, blend_rgb, out);
-        else if (bytes == 1)
-            warp_row(&self, x, y, size.width, 1, blend_pixel, out);
-        else
-            warp_row(&self, x, y, size.width, bytes, blend_pixel, out);
-    }
+    self.rounding = self.warp.edges == PF_HARD_EDGES ? 0 : 1 << (2 * WEIGHT_BITS - 1);
+    pf_fill_pixel(&self.warp.fill, input->type, fill);
+    if (self.warp.filter != PF_WARP_NEAREST)
+        fill_weights(self.weights, (pf_warp_filter)self.warp.filter);
+    return self;
+}
+
+/* A point further than this outside the image shows only the fill. */
+PF_INLINE int64_t halo_of(const pf_warp *warp) {
+    return warp->filter == PF_WARP_NEAREST || warp->edges == PF_HARD_EDGES ? 0 : 2;
 }
 
 static void warp_plain(const pf_action *action, const pf_picture *input, void *scratch,
                        uint8_t *restrict out) {
-    warp_image(action, input, scratch, blend_pixel, out);
+    const warper self = make_warper(action, input, scratch);
+    const pf_warp *warp = &self.warp;
+    size_t bytes = input->type.bytes;
+    int64_t halo = halo_of(warp);
+    for (int64_t j = 0; j < action->output.size.height; j++)
+        for (int64_t i = 0; i < action->output.size.width; i++, out += bytes) {
+            int64_t x = warp->x0 + j * warp->xy + i * warp->xx, column = x >> PF_WARP_BITS;
+            int64_t y = warp->y0 + j * warp->yy + i * warp->yx, row = y >> PF_WARP_BITS;
+            if (column < -halo || row < -halo || column >= input->area.width + halo ||
+                row >= input->area.height + halo)
+                copy_pixel(out, self.fill, bytes);
+            else if (warp->filter == PF_WARP_NEAREST)
+                copy_pixel(out, pf_picture_at(input, column, row), bytes);
+            else
+                blend_pixel(&self, tap_at(x), tap_at(y), out);
+        }
 }
 
 #ifdef __x86_64__
 #define AVX2 __attribute__((target("avx2")))
 
-/* Two rows' sums across, one in each half, as red, green, blue and nothing. */
-AVX2 PF_INLINE __m256i blend_across(const uint8_t *pixels, size_t stride, __m256i weights) {
+/* The fast variant is for grey and RGB bytes. It is compiled for each filter, which it knows by its
+ * `taps`: 1, 2 or 4 each way. It splits a row into the fill, the pixels near the image's edges, and
+ * the inner ones, which need no checks. */
+
+typedef struct columns {
+    int64_t begin, end;
+} columns;
+
+PF_INLINE int64_t steps_to(int64_t distance, int64_t step) {
+    return distance > 0 ? (distance - 1) / step + 1 : 0;
+}
+
+/* Those of `all` whose coordinate, start + column * step, lies in the pixels [low, high). */
+PF_INLINE columns within(columns all, int64_t start, int64_t step, int64_t low, int64_t high) {
+    int64_t enters = low * ONE - start, leaves = high * ONE - start;
+    columns kept = {0, enters <= 0 && leaves > 0 ? all.end : 0};
+    if (step > 0)
+        kept = (columns){steps_to(enters, step), steps_to(leaves, step)};
+    else if (step < 0)
+        kept = (columns){steps_to(1 - leaves, -step), steps_to(1 - enters, -step)};
+    kept.begin = PF_MIN(PF_MAX(kept.begin, all.begin), all.end);
+    return (columns){kept.begin, PF_MAX(PF_MIN(kept.end, all.end), kept.begin)};
+}
+
+PF_INLINE void take_pixel(const warper *self, int64_t x, int64_t y, int taps, size_t channels,
+                          bool is_inner, uint8_t *restrict out) {
+    const pf_picture *input = self->input;
+    if (taps == 1) {
+        memcpy(out,
+               input->pixels + (size_t)(y >> PF_WARP_BITS) * input->stride +
+                   (size_t)(x >> PF_WARP_BITS) * channels,
+               is_inner && channels == PF_RGB ? 4 : channels);
+        return;
+    }
+    tap across = tap_at(x), down = tap_at(y);
+    int first = (TAPS - taps) / 2;
+    bool repeats_edges = is_inner || self->warp.edges == PF_HARD_EDGES;
+    int32_t weights_x[TAPS], weights_y[TAPS], share_x = 0, share_y = 0;
+    size_t offsets_x[TAPS], offsets_y[TAPS];
+    for (int i = 0; i < taps; i++) {
+        int64_t column = across.first + first + i, row = down.first + first + i;
+        int64_t kept_column = is_inner ? column : PF_MIN(PF_MAX(column, 0), input->area.width - 1);
+        int64_t kept_row = is_inner ? row : PF_MIN(PF_MAX(row, 0), input->area.height - 1);
+        offsets_x[i] = (size_t)kept_column * channels;
+        offsets_y[i] = (size_t)kept_row * input->stride;
+        share_x += weights_x[i] =
+            repeats_edges || kept_column == column ? self->weights[across.phase][first + i] : 0;
+        share_y += weights_y[i] =
+            repeats_edges || kept_row == row ? self->weights[down.phase][first + i] : 0;
+    }
+    int32_t sums[PF_RGB], share = repeats_edges ? 1 << 2 * WEIGHT_BITS : share_x * share_y;
+    int64_t dimming = !is_inner && self->warp.edges == PF_DARK_EDGES ? share : 1 << 2 * WEIGHT_BITS;
+    for (size_t channel = 0; channel < channels; channel++)
+        sums[channel] = self->rounding + self->fill[channel] * ((1 << 2 * WEIGHT_BITS) - share);
+    for (int j = 0; j < taps; j++)
+        for (int i = 0; i < taps; i++) {
+            int32_t weight = (int32_t)(dimming * weights_y[j] * weights_x[i] >> 2 * WEIGHT_BITS);
+            for (size_t channel = 0; channel < channels; channel++)
+                sums[channel] += input->pixels[offsets_y[j] + offsets_x[i] + channel] * weight;
+        }
+    for (size_t channel = 0; channel < channels; channel++)
+        out[channel] = pf_saturate(sums[channel] >> 2 * WEIGHT_BITS);
+}
+
+AVX2 PF_INLINE __m256i load_halves(const void *low, const void *high) {
+    return _mm256_blend_epi32(_mm256_broadcastq_epi64(_mm_loadu_si64(low)),
+                              _mm256_broadcastq_epi64(_mm_loadu_si64(high)), 0xf0);
+}
+
+/* Two inner pixels, one in each half. It also writes the byte after them. */
+AVX2 PF_INLINE void blend_rgb_pair(const warper *self, int64_t x, int64_t y, int taps,
+                                   uint8_t *restrict out) {
     const __m256i pairs = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(0, -1, 3, -1, 1, -1, 4, -1, 2, -1, 5, -1, -1, -1, -1, -1));
     const __m256i later_pairs = _mm256_broadcastsi128_si256(
         _mm_setr_epi8(6, -1, 9, -1, 7, -1, 10, -1, 8, -1, 11, -1, -1, -1, -1, -1));
-    __m256i rows = _mm256_loadu2_m128i((const __m128i *)(pixels + stride), (const __m128i *)pixels);
-    return _mm256_add_epi32(
-        _mm256_madd_epi16(_mm256_shuffle_epi8(rows, pairs), _mm256_shuffle_epi32(weights, 0x00)),
-        _mm256_madd_epi16(_mm256_shuffle_epi8(rows, later_pairs),
-                          _mm256_shuffle_epi32(weights, 0x55)));
+    tap x0 = tap_at(x), x1 = tap_at(x + self->warp.xx), y0 = tap_at(y),
+        y1 = tap_at(y + self->warp.yx);
+    int first = (TAPS - taps) / 2;
+    size_t stride = self->input->stride;
+    const uint8_t *left = self->input->pixels + (size_t)(y0.first + first) * stride +
+                          (size_t)(x0.first + first) * PF_RGB;
+    const uint8_t *right = self->input->pixels + (size_t)(y1.first + first) * stride +
+                           (size_t)(x1.first + first) * PF_RGB;
+    __m256i across = load_halves(self->weights[x0.phase], self->weights[x1.phase]);
+    __m256i down = load_halves(self->weights[y0.phase], self->weights[y1.phase]);
+    down = _mm256_srai_epi32(_mm256_unpacklo_epi16(down, down), 16);
+    __m256i near = _mm256_shuffle_epi32(first ? _mm256_srli_si256(across, 2) : across, 0x00);
+    __m256i far = _mm256_shuffle_epi32(across, 0x55);
+    __m256i downs[TAPS] = {_mm256_shuffle_epi32(down, 0x00), _mm256_shuffle_epi32(down, 0x55),
+                           _mm256_shuffle_epi32(down, 0xaa), _mm256_shuffle_epi32(down, 0xff)};
+    __m256i sum = _mm256_set1_epi32(self->rounding);
+    for (int row = 0; row < taps; row++, left += stride, right += stride) {
+        __m256i pixels = taps == 2
+                             ? load_halves(left, right)
+                             : _mm256_loadu2_m128i((const __m128i *)right, (const __m128i *)left);
+        __m256i line = _mm256_madd_epi16(_mm256_shuffle_epi8(pixels, pairs), near);
+        if (taps == TAPS)
+            line = _mm256_add_epi32(
+                line, _mm256_madd_epi16(_mm256_shuffle_epi8(pixels, later_pairs), far));
+        sum = _mm256_add_epi32(sum, _mm256_mullo_epi32(line, downs[first + row]));
+    }
+    sum = _mm256_srai_epi32(sum, 2 * WEIGHT_BITS);
+    sum = _mm256_packs_epi32(sum, sum);
+    sum = _mm256_packus_epi16(sum, sum);
+    _mm_storeu_si32(out, _mm256_castsi256_si128(sum));
+    _mm_storeu_si32(out + PF_RGB, _mm256_extracti128_si256(sum, 1));
 }
 
-AVX2 PF_INLINE void blend_rgb_avx2(const warper *self, tap x, tap y, uint8_t *out) {
-    size_t stride = self->input->stride;
-    const uint8_t *pixels = pf_picture_at(self->input, x.first, y.first);
-    __m256i across = _mm256_broadcastq_epi64(_mm_loadu_si64(self->weights[x.phase]));
-    __m256i down = _mm256_cvtepi16_epi32(_mm_loadu_si64(self->weights[y.phase]));
-    __m256i upper = _mm256_permutevar8x32_epi32(down, _mm256_setr_epi32(0, 0, 0, 0, 1, 1, 1, 1));
-    __m256i lower = _mm256_permutevar8x32_epi32(down, _mm256_setr_epi32(2, 2, 2, 2, 3, 3, 3, 3));
-    __m256i halves = _mm256_add_epi32(
-        _mm256_mullo_epi32(blend_across(pixels, stride, across), upper),
-        _mm256_mullo_epi32(blend_across(pixels + 2 * stride, stride, across), lower));
-    __m128i sum =
-        _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
-    sum = _mm_srai_epi32(_mm_add_epi32(sum, _mm_set1_epi32(self->rounding)), 2 * WEIGHT_BITS);
-    sum = _mm_packs_epi32(sum, sum);
-    int32_t rgb = _mm_cvtsi128_si32(_mm_packus_epi16(sum, sum));
-    memcpy(out, &rgb, PF_RGB);
+AVX2 PF_INLINE void warp_row(const warper *self, int64_t x, int64_t y, int64_t width, int taps,
+                             size_t channels, uint8_t *restrict out) {
+    pf_extent size = pf_extent_of(self->input->area);
+    int64_t step_x = self->warp.xx, step_y = self->warp.yx, halo = halo_of(&self->warp);
+    columns shown = within((columns){0, width}, x, step_x, -halo, size.width + halo);
+    shown = within(shown, y, step_y, -halo, size.height + halo);
+    /* Inner pixels read and write a few bytes too many. So they leave out the input's last row, and
+     * are followed by a pixel that is not inner. */
+    int64_t shift = taps > 1 ? TAP_SHIFT : 0, before = (taps - 1) / 2, after = taps / 2;
+    columns inner = within(shown, x + shift, step_x, before, size.width - after);
+    inner = within(inner, y + shift, step_y, before, size.height - after - 1);
+    int64_t i = 0;
+    for (; i < shown.begin; i++)
+        memcpy(out + (size_t)i * channels, self->fill, channels);
+    for (; i < shown.end; i++) {
+        if (i == inner.begin && taps > 1 && channels == PF_RGB)
+            for (; i + 2 < inner.end; i += 2)
+                blend_rgb_pair(self, x + i * step_x, y + i * step_y, taps,
+                               out + (size_t)i * channels);
+        else if (i == inner.begin)
+            for (; i + 1 < inner.end; i++)
+                take_pixel(self, x + i * step_x, y + i * step_y, taps, channels, true,
+                           out + (size_t)i * channels);
+        take_pixel(self, x + i * step_x, y + i * step_y, taps, channels, false,
+                   out + (size_t)i * channels);
+    }
+    for (; i < width; i++)
+        memcpy(out + (size_t)i * channels, self->fill, channels);
+}
+
+AVX2 PF_INLINE void warp_bytes(const warper *self, pf_extent size, size_t channels,
+                               uint8_t *restrict out) {
+    const pf_warp *warp = &self->warp;
+    for (int64_t row = 0; row < size.height; row++, out += (size_t)size.width * channels) {
+        int64_t x = warp->x0 + row * warp->xy, y = warp->y0 + row * warp->yy;
+        if (warp->filter == PF_WARP_NEAREST)
+            warp_row(self, x, y, size.width, 1, channels, out);
+        else if (warp->filter == PF_WARP_BILINEAR)
+            warp_row(self, x, y, size.width, 2, channels, out);
+        else
+            warp_row(self, x, y, size.width, TAPS, channels, out);
+    }
 }
 
 AVX2 static void warp_avx2(const pf_action *action, const pf_picture *input, void *scratch,
                            uint8_t *restrict out) {
-    warp_image(action, input, scratch, blend_rgb_avx2, out);
+    size_t channels = input->type.channels;
+    if (input->type.dtype != PINFEED_UINT8 || (channels != 1 && channels != PF_RGB)) {
+        warp_plain(action, input, scratch, out);
+        return;
+    }
+    const pf_picture own = *input; /* which no store can change */
+    const warper self = make_warper(action, &own, scratch);
+    if (channels == 1)
+        warp_bytes(&self, action->output.size, 1, out);
+    else
+        warp_bytes(&self, action->output.size, PF_RGB, out);
 }
 #endif
 
