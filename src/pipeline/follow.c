@@ -89,70 +89,35 @@ pf_box pf_follow_box(pf_box box, pf_extent size, const pf_actions *actions) {
 
 /* Masks. */
 
-/* For each pixel along one side of a sweep's output, the input's pixel, or -1. As in torch, it is
- * the one under the pixel's near edge, in single precision. */
-static void map_side(int32_t *map, int64_t box_start, int64_t box_length, int64_t resized,
-                     int64_t window_start, int64_t length, bool flips) {
-    float scale = (float)box_length / (float)resized;
-    for (int64_t i = 0; i < length; i++) {
-        int64_t at = window_start + (flips ? length - 1 - i : i);
-        int64_t from = (int64_t)((float)at * scale);
-        map[i] = at < 0 || at >= resized ? -1 : (int32_t)(box_start + PF_MIN(from, box_length - 1));
-    }
-}
-
-PF_INLINE void pick_row(const uint8_t *row, const int32_t *columns, int64_t width,
-                        const uint8_t *fill, size_t bytes, uint8_t *restrict out) {
-    for (int64_t x = 0; x < width; x++, out += bytes)
-        memcpy(out, !row || columns[x] < 0 ? fill : row + (size_t)columns[x] * bytes, bytes);
-}
-
-static void sweep_mask(const pf_geometry *sweep, const pf_picture *mask, const pf_fill *fill,
-                       int32_t *columns, uint8_t *out) {
-    pf_rect box = sweep->box, window = sweep->window;
-    int32_t *rows = columns + window.width;
-    uint8_t *outside = (uint8_t *)(rows + window.height);
-    size_t bytes = mask->type.bytes;
-    pf_fill_pixel(fill, mask->type, outside);
-    if (mask->type.dtype == PINFEED_BOOL)
-        memset(outside, fill->values[0] != 0, bytes);
-    map_side(columns, box.x, box.width, sweep->resized.width, window.x, window.width,
-             sweep->flip_x);
-    map_side(rows, box.y, box.height, sweep->resized.height, window.y, window.height,
-             sweep->flip_y);
-    for (int64_t y = 0; y < window.height; y++, out += (size_t)window.width * bytes) {
-        const uint8_t *row = rows[y] < 0 ? NULL : pf_picture_at(mask, 0, rows[y]);
-        if (bytes == 1)
-            pick_row(row, columns, window.width, outside, 1, out);
-        else if (bytes == 8)
-            pick_row(row, columns, window.width, outside, 8, out);
-        else
-            pick_row(row, columns, window.width, outside, bytes, out);
-    }
-}
-
-static pf_action warp_for_mask(const pf_action *action, pf_pixel_type type, const pf_fill *fill) {
+/* The same move, by nearest neighbours. torchvision resizes masks with its plain nearest filter. */
+static pf_action action_for_mask(const pf_action *action, pf_pixel_type type, float value) {
+    const pf_fill fill = {{value, value, value, value}};
     pf_action own = *action;
-    pf_warp warp = *warp_of(action);
-    warp.filter = PF_WARP_NEAREST;
-    warp.fill = *fill;
-    memcpy(own.parameters, &warp, sizeof warp);
     own.output.type = type;
+    if (action->routine) {
+        pf_warp warp = *warp_of(action);
+        warp.filter = PF_WARP_NEAREST;
+        warp.fill = fill;
+        memcpy(own.parameters, &warp, sizeof warp);
+    } else {
+        own.geometry.filter = pf_blends(own.geometry.filter) ? PF_NEAREST : own.geometry.filter;
+        own.geometry.padding.fill = fill;
+    }
     return own;
 }
 
 bool pf_reserve_for_mask(const pf_picture *mask, const pf_actions *actions,
                          pf_run_scratch *scratch) {
-    for (const pf_action *action = actions->list; action < actions->list + actions->count;
-         action++) {
-        pf_extent size = action->output.size;
-        size_t bytes = pf_picture_bytes(size, mask->type);
-        size_t step = (size_t)(size.width + size.height) * sizeof(int32_t) + mask->type.bytes;
-        if (action->routine == &pf_warp_routine) {
-            pf_action own = warp_for_mask(action, mask->type, &(pf_fill){0});
-            step = own.routine->scratch_bytes(&own);
-        }
-        if (!pf_bytes_reserve(&scratch->step, step) ||
+    pf_extent size = pf_extent_of(mask->area);
+    for (size_t i = 0; i < actions->count; size = actions->list[i++].output.size) {
+        if (!moves_pixels(&actions->list[i]))
+            continue;
+        pf_action own = action_for_mask(&actions->list[i], mask->type, 0);
+        pf_view view = own.routine ? (pf_view){0} : pf_view_make(&PF_UPRIGHT(size), &own.geometry);
+        size_t bytes = pf_picture_bytes(own.output.size, mask->type);
+        if (!pf_bytes_reserve(&scratch->step, own.routine
+                                                  ? own.routine->scratch_bytes(&own)
+                                                  : pf_view_scratch_bytes(&view, mask->type)) ||
             !pf_bytes_reserve(&scratch->between[0], bytes) ||
             !pf_bytes_reserve(&scratch->between[1], bytes))
             return false;
@@ -162,7 +127,6 @@ bool pf_reserve_for_mask(const pf_picture *mask, const pf_actions *actions,
 
 void pf_follow_mask(const pf_picture *mask, const pf_actions *actions, float fill,
                     const pf_run_scratch *scratch, uint8_t *out) {
-    const pf_fill fills = {{fill, fill, fill, fill}};
     size_t end = actions->count, steps = 0;
     while (end && !moves_pixels(&actions->list[end - 1]))
         end--;
@@ -170,17 +134,17 @@ void pf_follow_mask(const pf_picture *mask, const pf_actions *actions, float fil
         memcpy(out, mask->pixels, pf_picture_bytes(pf_extent_of(mask->area), mask->type));
     pf_picture input = *mask;
     for (size_t i = 0; i < end; i++) {
-        const pf_action *action = &actions->list[i];
-        if (!moves_pixels(action))
+        if (!moves_pixels(&actions->list[i]))
             continue;
+        pf_action own = action_for_mask(&actions->list[i], mask->type, fill);
         uint8_t *to = i + 1 == end ? out : scratch->between[steps++ % 2].data;
-        if (action->routine) {
-            pf_action own = warp_for_mask(action, mask->type, &fills);
+        if (own.routine) {
             pf_fastest(own.routine)(&own, &input, scratch->step.data, to);
         } else {
-            sweep_mask(&action->geometry, &input, &fills, scratch->step.data, to);
+            pf_view view = pf_view_make(&PF_UPRIGHT(pf_extent_of(input.area)), &own.geometry);
+            pf_view_render(&view, &input, pf_resize_passes_for(mask->type), scratch->step.data, to);
         }
-        input = pf_packed_picture(to, action->output.size, mask->type);
+        input = pf_packed_picture(to, own.output.size, mask->type);
     }
 }
 
@@ -200,7 +164,8 @@ pf_effects pf_effects_of(const pf_chain *chain) {
             effects.changes_values |=
                 action->routine
                     ? !moves_pixels(action) || warp_of(action)->filter != PF_WARP_NEAREST
-                    : !pf_same_extent(pf_extent_of(sweep->box), sweep->resized);
+                    : pf_blends(sweep->filter) &&
+                          !pf_same_extent(pf_extent_of(sweep->box), sweep->resized);
         }
     }
     return effects;

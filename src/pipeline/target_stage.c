@@ -219,7 +219,7 @@ static pinfeed_status check_targets(const target_stage *stage, target_reader *se
 static pinfeed_status read_inner(const target_stage *stage, target_reader *self,
                                  const pf_request *request, pinfeed_error *error) {
     pf_sink *const *views = self->sinks + stage->image;
-    pf_trail *outer[PF_MAX_VIEWS];
+    pf_trail *outer[PF_MAX_VIEWS] = {0};
     for (size_t view = 0; view < stage->view_count; view++) {
         self->trails[view] = (pf_trail){0};
         outer[view] = views[view] ? views[view]->trail : NULL;
@@ -234,9 +234,12 @@ static pinfeed_status read_inner(const target_stage *stage, target_reader *self,
         }
     }
     pinfeed_status status = pf_source_read(stage->inner, self->inner, request, error);
-    for (size_t view = 0; view < stage->view_count; view++)
-        if (views[view] && (views[view]->trail = outer[view]))
+    for (size_t view = 0; view < stage->view_count; view++) {
+        if (views[view])
+            views[view]->trail = outer[view];
+        if (outer[view])
             *outer[view] = self->trails[view];
+    }
     return status;
 }
 

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 from pinfeed import DataLoader, Sequences, ops
 from torchvision import tv_tensors
-from torchvision.transforms import v2
+from torchvision.transforms import InterpolationMode, v2
 
 pytestmark = pytest.mark.filterwarnings("error::pinfeed.PinfeedWarning")
 
@@ -79,6 +79,11 @@ SETTLED = {  # each has no choice to make, so that torchvision makes the same
         t.RandomInvert(1),
         t.CenterCrop(24),
     ],
+    "bicubic": lambda t: [t.Resize((100, 33), InterpolationMode.BICUBIC)],
+    "exact nearest": lambda t: [t.Resize((31, 97), InterpolationMode.NEAREST_EXACT)],
+    "fill": lambda t: [t.Pad([1, 2, -3, 4], fill=0), t.RandomCrop((51, 68))],
+    "reflection": lambda t: [t.Resize(30), t.Pad([5, 9], padding_mode="reflect")],
+    "edges": lambda t: [t.RandomHorizontalFlip(1), t.Pad(4, padding_mode="edge"), t.CenterCrop(50)],
     "rotation": lambda t: [t.RandomRotation((25, 25))],
     "expanded rotation": lambda t: [t.RandomRotation((-70, -70), expand=True), t.Resize((40, 40))],
     "affine": lambda t: [t.RandomAffine((10, 10), scale=(1.2, 1.2), shear=(15, 15, -5, -5))],
@@ -91,7 +96,11 @@ def test_targets_match_torchvisions(name):
     ours = one(in_memory(augment=SETTLED[name](ops)))
     boxes = tv_tensors.BoundingBoxes(BOXES, format="XYXY", canvas_size=MASK.shape)
     image = tv_tensors.Image(torch.from_numpy(IMAGE).permute(2, 0, 1))
-    _, mask, boxes = v2.Compose(SETTLED[name](v2))(image, tv_tensors.Mask(MASK), boxes)
+    theirs = v2.Compose(SETTLED[name](v2))
+    mask = theirs(tv_tensors.Mask(MASK))
+    for each in theirs.transforms:
+        each.padding_mode = "constant"  # it takes no other with boxes
+    _, boxes = theirs(image, boxes)
     warps = name.endswith(("rotation", "affine"))  # a point on a pixel's edge may round either way
     assert ours["mask"].shape == mask.shape and ours["mask"].dtype == np.uint8
     assert (ours["mask"] != mask.numpy()).mean() <= (0.002 if warps else 0)
@@ -193,7 +202,7 @@ def test_masks_of_mixed_size_and_depth_are_padded_with_their_images(tmp_path, de
 
 
 def test_the_fill_is_the_masks_own():
-    augment = [ops.CenterCrop(80), ops.RandomRotation((45, 45), fill=9)]
+    augment = [ops.Pad(9, fill=7), ops.CenterCrop(80), ops.RandomRotation((45, 45), fill=9)]
     mask = one(in_memory(mask=MASK * 0, mask_fill=255, augment=augment))["mask"]
     assert set(np.unique(mask)) == {0, 255} and abs((mask == 0).sum() - MASK.size) < 30
 
@@ -307,6 +316,13 @@ def test_forgotten_targets_get_a_warning_that_names_the_option(tmp_path):
     assert not warned(at["image"], {"y": MASK[None]}, flip=True, image_field="y")
     assert not warned(at["image"], {"y": np.ones((1, 77, 64), "f4")}, flip=True)
     assert not warned({"scan": at["grey"]}, resize=20)
+
+
+def test_a_function_among_the_ops_gets_a_warning():
+    with pytest.warns(pinfeed.PinfeedWarning, match="do not follow a function"):
+        sample = one(in_memory(views=[[], [lambda image, _: 255 - image]]))
+    assert_array_equal(sample["image1"], 255 - IMAGE)
+    assert_array_equal(sample["mask1"], MASK)
 
 
 @pytest.mark.parametrize("stored", ["array", "jpeg", "cached"])

@@ -77,8 +77,8 @@ static pinfeed_status find_images(opening *self, const listing **out) {
     *out = self->labels.images.count ? &self->labels : NULL;
     if (*out || !part)
         return PINFEED_OK;
-    memcpy(self->sibling.path, path, sizeof self->sibling.path);
-    memcpy(self->sibling.path + (part - path), "images", strlen("images"));
+    snprintf(self->sibling.path, sizeof self->sibling.path, "%.*simages%s", (int)(part - path),
+             path, part + strlen("labels"));
     pf_storage *storage = self->input->storage;
     if (pf_storage_stat(storage, self->sibling.path, &info, self->error) == PINFEED_ERROR_DATA)
         return PINFEED_OK;
