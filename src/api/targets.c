@@ -116,6 +116,10 @@ static pinfeed_status check_names(const pinfeed_source *source, const pinfeed_se
     for (size_t i = 0; i < count; i++) {
         if (pf_find_stored_field(source, names[i], &field, error) != PINFEED_OK) {
             pf_error_prefix(error, "`%s`", option);
+            if (!strcmp(source->format, "tar"))
+                pf_error_append(error,
+                                "; a second image is an input of its own, as in %s=PATH:%s.png",
+                                names[i], names[i]);
             return PINFEED_ERROR_DATA;
         }
         if (source->fields[field].role == PINFEED_ROLE_IMAGE ||

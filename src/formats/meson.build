@@ -13,9 +13,9 @@ tables += {'format': [
   'shards/shards',
   'h5ad/h5ad',
   'image',
+  'annotations/coco',
   'safetensors',
   'idx',
-  'annotations/coco',
   'list/list',
 ]}
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from .pictures import exif, photo, save
+from .pictures import encode, exif, photo, save, write_tar
 
 NAMES = ["b é.png", "a.png", "empty.png"]
 
@@ -47,7 +47,9 @@ COCO_BOXES = np.float32(
 )
 
 
-@pytest.mark.parametrize("options", [{}, dict(indent=1, ensure_ascii=False, sort_keys=True)])
+@pytest.mark.parametrize(
+    "options", [dict(separators=",:"), dict(indent=1, ensure_ascii=False, sort_keys=True)]
+)
 def test_coco(cli, options):
     path = write_json(coco(), **options)
     rows = cli.rows(path, "--resize", 60)
@@ -217,3 +219,14 @@ def test_preview_draws_each_views_mask_and_boxes(cli):
     assert report["captions"] == ["#0"]
     assert_array_equal(grid[3:33, 3:43].any(2), wanted)
     assert_array_equal(grid[3:33, 46:86].any(2), wanted[:, ::-1])
+
+
+def test_a_shards_mask_is_an_input_of_its_own(cli):
+    classes = np.arange(30 * 40, dtype=np.uint8).reshape(30, 40)
+    mask = Image.fromarray(classes)
+    mask.putpalette(bytes(range(256))[::-1] * 3)
+    write_tar("a.tar", [("0.jpg", encode(photo(0, 40, 30), "JPEG")), ("0.mask.png", encode(mask))])
+    assert "mask=PATH:mask.png" in cli("run", "a.tar", "--masks", "mask", status=1).stderr
+    inputs = "a.tar", "mask=a.tar:mask.png", "--resize", "15x20"
+    assert "--masks mask keeps them" in cli("inspect", *inputs).stderr
+    assert_array_equal(cli.rows(*inputs, "--masks", "mask")["mask"], classes[None, ::2, ::2])
