@@ -463,6 +463,8 @@ def _open_paths(listed: Sequence[bytes | Source], options: Mapping[str, Any]) ->
 
     if len(together) == 1 or not paths:
         return opened(together)
+    if str(options.get("read_as")) == "1.0":  # which moved later paths up to the first
+        return opened(together)
     with contextlib.suppress(DataError):  # as when only some of the files' fields are whole
         parts = opened(together)
         fields = parts[together.index(paths)].fields.keys()
@@ -540,8 +542,13 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
             "name, pass a mapping"
         )
     groups: dict[frozenset[str], list[Source]] = {}
-    for part in _with_options(parts, for_parts, files):
-        groups.setdefault(frozenset(part.fields), []).append(part)
+    ready = _with_options(parts, for_parts, files)
+    kinds = {frozenset(part.fields) for part in ready}
+    for part in ready:
+        kind = frozenset(part.fields)
+        if part.format == "tar" and kind - {"label"} in kinds:  # concat drops its folders' labels
+            kind -= {"label"}
+        groups.setdefault(kind, []).append(part)
     source = join(*(concat(*group) for group in groups.values()))
     if roles:
         earlier = (part._roles for part in others if part._roles.get("follow") != "none")

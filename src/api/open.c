@@ -11,6 +11,7 @@
 #include "container/compressed.h"
 #include "source/combine.h"
 #include "source/fields.h"
+#include "source/spare_label.h"
 
 #include <stdlib.h>
 
@@ -291,6 +292,11 @@ static pinfeed_status check_ops_reach_all(const opening *self, pinfeed_source *c
     return PINFEED_OK;
 }
 
+static bool are_alike(const pinfeed_source *a, const pinfeed_source *b) {
+    return pf_same_field_names(a, b) || pf_differs_by_spare_label(a, b) ||
+           pf_differs_by_spare_label(b, a);
+}
+
 /* Replaces the entry's source by its concatenation with every later one of the same fields. */
 static pinfeed_status absorb_alike(opening *self, size_t at, pinfeed_source **sources,
                                    const char **labels, pinfeed_error *error) {
@@ -298,7 +304,7 @@ static pinfeed_status absorb_alike(opening *self, size_t at, pinfeed_source **so
     size_t count = 0;
     for (size_t i = at; i < self->count; i++) {
         entry *other = &self->entries[i];
-        if (other->source && pf_same_field_names(first, other->source)) {
+        if (other->source && are_alike(first, other->source)) {
             labels[count] = other->input.path;
             sources[count++] = other->source;
             other->source = NULL;
@@ -335,7 +341,7 @@ static pinfeed_status combine(opening *self, pinfeed_source **out, pinfeed_error
     for (size_t i = 0; i < self->count && status == PINFEED_OK; i++)
         if (self->entries[i].source)
             status = absorb_alike(self, i, sources, labels, error);
-    if (status == PINFEED_OK)
+    if (status == PINFEED_OK && !pf_reads_as_1_0(&self->context))
         status = pair_by_name(self, error);
     size_t count = 0;
     for (size_t i = 0; i < self->count && status == PINFEED_OK; i++)

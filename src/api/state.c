@@ -181,6 +181,9 @@ pinfeed_status pinfeed_state_load(const char *path, pinfeed_state *state, pinfee
     return status;
 }
 
+/* A state does not say which release saved it. */
+#define OLD_STATE_ADVICE ", and if release 1.0 saved it, open them with `read_as=1.0`"
+
 static pinfeed_status check_fit(pinfeed_state state, pinfeed_state ours, const pf_order *order,
                                 pinfeed_error *error) {
     if (state.version > PINFEED_STATE_VERSION)
@@ -192,12 +195,13 @@ static pinfeed_status check_fit(pinfeed_state state, pinfeed_state ours, const p
     if (state.source_length != ours.source_length)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state is from other data, of %" PRIu64
-                       " samples where this has %" PRIu64 "; resume with the same inputs",
+                       " samples where this has %" PRIu64
+                       "; resume with the same inputs" OLD_STATE_ADVICE,
                        state.source_length, ours.source_length);
     if (state.data_fingerprint != ours.data_fingerprint)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state is from other data: the length is the same, but the fingerprint "
-                       "is not; resume with the same inputs, in the same order");
+                       "is not; resume with the same inputs, in the same order" OLD_STATE_ADVICE);
     if (state.seed != ours.seed)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state was saved with seed %" PRIu64 ", not %" PRIu64

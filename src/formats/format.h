@@ -31,6 +31,11 @@ typedef struct pf_open_context {
     pf_warnings warnings; /* for pf_warn(); the opened source gets them */
 } pf_open_context;
 
+/* Whether to leave out the corrections that changed release 1.0's samples, fields or order. */
+static inline bool pf_reads_as_1_0(const pf_open_context *context) {
+    return pinfeed_settings_whole(context->settings, "read_as");
+}
+
 typedef struct pf_format {
     const char *name;
     const pinfeed_option *options; /* giving one is an error unless an input has this format */

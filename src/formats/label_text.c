@@ -5,6 +5,7 @@
 
 #include <locale.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -120,9 +121,20 @@ static bool has_number_cell(const char *text) {
     return false;
 }
 
+/* A band of values, as "(25, 32)", "[0, 10)" or "20 - 29". "[1, 2]" is a list. */
+static bool is_range(const char *text) {
+    int bracketed = 0, dashed = 0;
+    (void)sscanf(text, "%*1[[(]%*[-0-9.], %*[-0-9.]%*1[])]%n", &bracketed);
+    (void)sscanf(text, "%*[0-9.] - %*[0-9.]%n", &dashed);
+    return bracketed ? !text[bracketed] && (*text == '(' || text[bracketed - 1] == ')')
+                     : dashed && !text[dashed];
+}
+
 const char *pf_why_no_class(const char *text) {
     if (pf_looks_like_number(text))
         return "is not a plain integer";
+    if (is_range(text))
+        return NULL;
     bool nested = *text == '{' || (*text == '[' && strpbrk(text, "]") &&
                                    (strpbrk(text, ",'\"") || strchr("-0123456789]", text[1])));
     if (nested || is_mostly_numbers(text) || has_number_cell(text) || strpbrk(text, "\r\n"))

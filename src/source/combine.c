@@ -21,6 +21,13 @@ bool pf_source_has_part(const pinfeed_source *source, pf_source_test *matches, c
     return true;
 }
 
+pinfeed_source **pf_retain_sources(pinfeed_source *const *sources, size_t count) {
+    pinfeed_source **copy = pf_duplicate(sources, count, sizeof *sources);
+    for (size_t i = 0; copy && i < count; i++)
+        pinfeed_source_retain(copy[i]);
+    return copy;
+}
+
 void pf_release_sources(pinfeed_source **sources, size_t count) {
     for (size_t i = 0; sources && i < count; i++)
         pinfeed_source_release(sources[i]);

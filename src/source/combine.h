@@ -16,6 +16,8 @@ pinfeed_status pf_source_concat(pinfeed_source *const *sources, const char *cons
 typedef bool pf_source_test(const pinfeed_source *source, const void *wanted);
 bool pf_source_has_part(const pinfeed_source *source, pf_source_test *matches, const void *wanted);
 
+/* A copy of the array that retains each source, or NULL when out of memory. */
+pinfeed_source **pf_retain_sources(pinfeed_source *const *sources, size_t count);
 /* Releases each source, and frees the array. */
 void pf_release_sources(pinfeed_source **sources, size_t count);
 

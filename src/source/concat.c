@@ -11,6 +11,7 @@
 #include "base/util.h"
 #include "source/classes.h"
 #include "source/fields.h"
+#include "source/spare_label.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -480,6 +481,17 @@ static pinfeed_status lay_out(concat_source *self, const pinfeed_field **own,
     return PINFEED_OK;
 }
 
+static pinfeed_status lose_spare_labels(pinfeed_source **parts, size_t count,
+                                        pinfeed_error *error) {
+    const pinfeed_source *fewest = parts[0];
+    for (size_t i = 1; i < count; i++)
+        fewest = parts[i]->field_count < fewest->field_count ? parts[i] : fewest;
+    for (size_t i = 0; i < count; i++)
+        if (pf_differs_by_spare_label(parts[i], fewest))
+            PF_TRY(pf_lose_spare_label(&parts[i], error));
+    return PINFEED_OK;
+}
+
 pinfeed_status pf_source_concat(pinfeed_source *const *sources, const char *const *labels,
                                 size_t count, pinfeed_source **out, pinfeed_error *error) {
     PF_TRY(pf_clear_source_output(out, error));
@@ -490,11 +502,16 @@ pinfeed_status pf_source_concat(pinfeed_source *const *sources, const char *cons
     }
     concat_source *self = NULL;
     const pinfeed_field **own = calloc(count, sizeof *own);
-    pinfeed_status status = own ? create(sources, count, &self, error) : PF_NO_MEMORY(error);
+    pinfeed_source **parts = pf_retain_sources(sources, count);
+    pinfeed_status status =
+        own && parts ? lose_spare_labels(parts, count, error) : PF_NO_MEMORY(error);
+    if (status == PINFEED_OK)
+        status = create(parts, count, &self, error);
     if (status == PINFEED_OK)
         status = lay_out(self, own, labels, error);
     if (status == PINFEED_OK)
         note_nesting(self);
+    pf_release_sources(parts, count);
     free(own);
     return pf_source_finish((pinfeed_source *)self, status, out);
 }

@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "source/fields.h"
+#include "source/spare_label.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -90,14 +91,8 @@ static pinfeed_status add_fields(pf_combined *self, pinfeed_field *fields, size_
     return PINFEED_OK;
 }
 
-pinfeed_status pf_source_join(pinfeed_source *const *sources, const char *const *labels,
-                              size_t count, pinfeed_source **out, pinfeed_error *error) {
-    PF_TRY(pf_clear_source_output(out, error));
-    PF_TRY(pf_combined_check(sources, count, "joined", error));
-    if (count == 1) {
-        *out = pinfeed_source_retain(sources[0]);
-        return PINFEED_OK;
-    }
+static pinfeed_status join(pinfeed_source *const *sources, const char *const *labels, size_t count,
+                           pinfeed_source **out, pinfeed_error *error) {
     size_t field_count = 0;
     for (size_t i = 0; i < count; i++)
         field_count += sources[i]->field_count;
@@ -111,6 +106,37 @@ pinfeed_status pf_source_join(pinfeed_source *const *sources, const char *const 
     for (size_t i = 0; i < count && status == PINFEED_OK; i++)
         status = add_fields(self, fields, i, labels, error);
     return pf_source_finish(&self->base, status, out);
+}
+
+/* A label that was asked for stays, or else the first spare one. */
+static pinfeed_status drop_spare_labels(pinfeed_source **parts, size_t count,
+                                        pinfeed_error *error) {
+    bool has_label = false;
+    for (size_t i = 0; i < count; i++)
+        has_label |=
+            !parts[i]->traits.has_spare_label && pinfeed_source_find_field(parts[i], "label");
+    for (size_t i = 0; i < count; i++) {
+        if (has_label && parts[i]->traits.has_spare_label)
+            PF_TRY(pf_drop_spare_label(&parts[i], error));
+        has_label |= parts[i]->traits.has_spare_label;
+    }
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_source_join(pinfeed_source *const *sources, const char *const *labels,
+                              size_t count, pinfeed_source **out, pinfeed_error *error) {
+    PF_TRY(pf_clear_source_output(out, error));
+    PF_TRY(pf_combined_check(sources, count, "joined", error));
+    if (count == 1) {
+        *out = pinfeed_source_retain(sources[0]);
+        return PINFEED_OK;
+    }
+    pinfeed_source **parts = pf_retain_sources(sources, count);
+    pinfeed_status status = parts ? drop_spare_labels(parts, count, error) : PF_NO_MEMORY(error);
+    if (status == PINFEED_OK)
+        status = join(parts, labels, count, out, error);
+    pf_release_sources(parts, count);
+    return status;
 }
 
 pinfeed_status pinfeed_source_join(pinfeed_source *const *sources, size_t count,

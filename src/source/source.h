@@ -62,13 +62,14 @@ typedef struct pf_source_ops {
 
 /* What a loader needs to know of a source in order to schedule it. */
 typedef struct pf_source_traits {
-    bool costly_samples; /* a sample costs far more than copying it, so share out small runs */
-    bool decodes_images; /* a part of it has an image stage */
-    bool side_effects;   /* reading runs the program's code, so never read past an epoch's end */
-    bool skips_samples;  /* a read may call the context's skip() */
-    bool has_own_order;  /* the user chose it, so its files are not paired by name */
-    bool moves_pixels;   /* a part of it has ops that crop, flip or resize */
-    bool follows_images; /* its masks and boxes do */
+    bool costly_samples;  /* a sample costs far more than copying it, so share out small runs */
+    bool decodes_images;  /* a part of it has an image stage */
+    bool side_effects;    /* reading runs the program's code, so never read past an epoch's end */
+    bool skips_samples;   /* a read may call the context's skip() */
+    bool has_spare_label; /* see spare_label.h */
+    bool has_own_order;   /* the user chose it, so its files are not paired by name */
+    bool moves_pixels;    /* a part of it has ops that crop, flip or resize */
+    bool follows_images;  /* its masks and boxes do */
     const char *altered_mask; /* a field that looks like a mask, but whose values change; or NULL */
     /* A guess at a sample's size in storage, where its fields' sizes do not tell; else 0. */
     uint32_t encoded_bytes;

@@ -28,7 +28,8 @@ typedef struct study {
 typedef struct word_counts {
     size_t least, most;
     bool all_numbers;
-    bool has_numbers;
+    bool all_have_numbers; /* of the rows with several words */
+    bool all_name_splits;
     bool names_files;
 } word_counts;
 
@@ -39,9 +40,10 @@ static const char *const id_names[] = {"id",      "imageid", "imgid", "imagename
 static const char *const sure_labels[] = {"label", "labels", NULL};
 static const char *const likely_labels[] = {"class",   "target",  "category",  "cls",       "y",
                                             "classid", "labelid", "classname", "labelname", NULL};
-static const char *const no_labels[] = {
-    "id",          "index",    "idx", "imageid", "text", "caption", "captions", "prompt",
-    "description", "sentence", "url", "split",   "fold", "width",   "height",   NULL};
+static const char *const row_numbers[] = {"id", "index", "idx", "imageid", NULL};
+static const char *const unlikely_labels[] = {"text",        "caption",  "captions", "prompt",
+                                              "description", "sentence", "url",      "split",
+                                              "fold",        "width",    "height",   NULL};
 
 /* The header. */
 
@@ -129,22 +131,42 @@ static bool is_number(const char *text) {
     return pf_parse_integer(text, strlen(text), &(int64_t){0}) || pf_looks_like_number(text);
 }
 
+/* Names end in one, as "Acura TL Sedan 2012" does. */
+static bool is_year(const char *text) {
+    return strlen(text) == 4 && (!strncmp(text, "19", 2) || !strncmp(text, "20", 2));
+}
+
+static bool is_split(const char *text) {
+    static const char *const splits[] = {"train",      "training", "trainval", "val",    "valid",
+                                         "validation", "dev",      "test",     "testing"};
+    for (size_t i = 0; i < PF_COUNT(splits); i++)
+        if (!strcasecmp(text, splits[i]))
+            return true;
+    return false;
+}
+
 static void count_row(const pf_csv_row *row, size_t first, word_counts *counts) {
     size_t count = row->count > first ? row->count - first : 0, numbers = 0;
+    bool has_number = false, has_split = false;
     for (size_t column = first; column < row->count; column++) {
-        bool number = is_number(pf_csv_cell(row, column));
+        const char *word = pf_csv_cell(row, column);
+        bool number = is_number(word);
         numbers += number;
-        counts->names_files |= !number && pf_looks_like_file(pf_csv_cell(row, column));
+        has_number |= number && !is_year(word);
+        has_split |= is_split(word);
+        counts->names_files |= !number && pf_looks_like_file(word);
     }
     counts->least = PF_MIN(counts->least, count);
     counts->most = PF_MAX(counts->most, count);
     counts->all_numbers &= numbers == count;
-    counts->has_numbers |= numbers > 0;
+    counts->all_have_numbers &= count < 2 || has_number || numbers == count;
+    counts->all_name_splits &= has_split;
 }
 
 /* It stops at a row that it cannot read, which reading the list will name. */
 static pinfeed_status count_words(study *s, pf_csv csv, word_counts *counts) {
-    *counts = (word_counts){.least = SIZE_MAX, .all_numbers = true};
+    *counts = (word_counts){
+        .least = SIZE_MAX, .all_numbers = true, .all_have_numbers = true, .all_name_splits = true};
     csv.last_cell = SIZE_MAX;
     pinfeed_error cause;
     pinfeed_status status;
@@ -166,8 +188,33 @@ static pinfeed_status count_words(study *s, pf_csv csv, word_counts *counts) {
     return status == PINFEED_ERROR_MEMORY ? pf_error_copy(s->error, &cause) : PINFEED_OK;
 }
 
-/* Several words after the path are columns, unless the user says that they are one name, or rows
- * have different numbers of them and nothing speaks for columns. */
+/* The header has two cells as yet: the second is all that follows its first word. */
+static bool shows_columns(const pf_list_layout *layout, size_t rest, word_counts counts) {
+    const pf_csv_row *header = &layout->header;
+    const char *title = pf_csv_cell(header, rest);
+    bool has_titles = *title && !pf_csv_is_comment(header);
+    bool names_path =
+        is_named(layout, rest - 1, path_names) || is_named(layout, rest - 1, id_names);
+    if (counts.names_files || counts.all_numbers)
+        return true;
+    if (has_titles && names_path && !strchr(title, ' '))
+        return false;
+    if (counts.all_have_numbers || counts.all_name_splits)
+        return true;
+    if (is_named(layout, rest, likely_labels)) /* as "class name" is */
+        return false;
+    size_t titles = 1;
+    for (const char *at = title; *at; at++)
+        titles += at[0] == ' ' && at[1] != ' ';
+    if (has_titles && names_path)
+        return true;
+    /* The path's column may lack a title, and a comment has its # besides. */
+    return *title && counts.least == counts.most &&
+           (has_titles ? titles == counts.most || titles + 1 == counts.most
+                       : titles == counts.most + 1);
+}
+
+/* Several words after the path are one name, unless something speaks for columns. */
 static pinfeed_status study_spaces(study *s, pf_csv before, pf_csv *csv) {
     word_counts counts;
     PF_TRY(count_words(s, *csv, &counts));
@@ -182,11 +229,14 @@ static pinfeed_status study_spaces(study *s, pf_csv before, pf_csv *csv) {
         return PINFEED_OK;
     }
     const char *title = pf_csv_cell(header, csv->last_cell);
-    bool asks_for_rest =
-        !s->member || !strcmp(s->member, s->own_member) || !strcasecmp(s->member, title);
-    bool has_more_titles = !pf_csv_is_comment(header) && strchr(title, ' ');
-    if (asks_for_rest && !has_more_titles && counts.least < counts.most && !counts.has_numbers &&
-        !counts.names_files)
+    bool may_be_name = !shows_columns(s->layout, csv->last_cell, counts);
+    bool by_number = s->member && !strcmp(s->member, s->own_member);
+    if (may_be_name && by_number && counts.least == counts.most && !*title)
+        PF_TRY(pf_warn(&s->context->warnings, s->error,
+                       "%s: the label is the first of the %zu words that follow each path; if they "
+                       "are one class name, take them with %s:%s",
+                       s->list->path, counts.most, s->list->path, rest));
+    else if (may_be_name && (!s->member || by_number || !strcasecmp(s->member, title)))
         return pf_warn(
             &s->context->warnings, s->error,
             "%s: up to %zu words follow a path, and are taken as one class name; if that is right, "
@@ -268,11 +318,13 @@ static pinfeed_status choose_path(study *s) {
     size_t rival = PF_NO_COLUMN;
     layout->path_column = PF_NO_COLUMN;
     PF_TRY(guess_path(s, &rival));
-    align_header(layout, s->row->count);
+    bool as_1_0 = pf_reads_as_1_0(s->context);
+    if (!as_1_0)
+        align_header(layout, s->row->count);
     layout->column_count = PF_MAX(layout->column_count, layout->header.count);
     const char *given = pinfeed_settings_text(s->context->settings, "path_column");
     size_t member = s->member ? find_column(layout, s->member, strlen(s->member)) : PF_NO_COLUMN;
-    if (member != PF_NO_COLUMN && names_sample(s, member))
+    if (member != PF_NO_COLUMN && names_sample(s, member) && !as_1_0)
         layout->path_column = member;
     else if (given)
         layout->path_column = find_column(layout, given, strlen(given));
@@ -349,8 +401,9 @@ static bool names_files(const study *s, size_t column) {
     const char *cell = pf_csv_cell(s->row, column),
                *title = pf_csv_cell(&s->layout->header, column);
     const pf_lookup *lookup = &s->layout->lookup;
-    bool is_so_named =
-        strcasestr(title, "mask") || strcasestr(title, "path") || strcasestr(title, "file");
+    bool is_so_named = strcasestr(title, "mask") ||
+                       (strcasestr(title, "path") && !strcasestr(title, "patho")) ||
+                       (strcasestr(title, "file") && !strcasestr(title, "profile"));
     return pf_looks_like_file(cell) ||
            (is_so_named && !is_number(cell) && strpbrk(cell, "/0123456789")) ||
            (strchr(cell, '/') && pf_lookup_is_file(lookup, lookup->folder, cell));
@@ -385,10 +438,17 @@ static pinfeed_status tell_of_rest(const study *s, size_t files, size_t other) {
                    path, other + 1, pf_csv_cell(s->row, other), path, other + 1, path);
 }
 
+/* Where there is nothing else, a split, a size or a word of text may be meant. Prose is not. */
+static bool may_be_label(const study *s, size_t column) {
+    return !s->list->is_labelled && !s->counts_rows && !s->row->is_json &&
+           !s->layout->lookup.by_id && !strpbrk(pf_csv_cell(s->row, column), " /");
+}
+
 static pinfeed_status guess_label(study *s) {
+    bool as_1_0 = pf_reads_as_1_0(s->context);
     pf_list_layout *layout = s->layout;
     unsigned best = 0, ties = 0;
-    size_t files = PF_NO_COLUMN, other = PF_NO_COLUMN;
+    size_t files = PF_NO_COLUMN, other = PF_NO_COLUMN, unlikely = PF_NO_COLUMN, seen = 0;
     for (size_t column = 0; column < layout->column_count; column++) {
         bool has_name = *pf_csv_cell(&layout->header, column);
         if (column == layout->path_column ||
@@ -397,15 +457,26 @@ static pinfeed_status guess_label(study *s) {
             continue;
         unsigned score =
             1 + is_named(layout, column, likely_labels) + 2 * is_named(layout, column, sure_labels);
-        if (names_files(s, column)) {
+        seen += !is_named(layout, column, row_numbers);
+        if (!as_1_0 && names_files(s, column)) {
             files = column;
-        } else if (is_named(layout, column, no_labels) || (s->counts_rows && score == 1)) {
+        } else if (!as_1_0 && is_named(layout, column, unlikely_labels)) {
+            other = unlikely = column;
+        } else if (is_named(layout, column, row_numbers) || (s->counts_rows && score == 1)) {
             other = column;
         } else if (score >= best) {
             ties = score > best ? 0 : ties + 1;
             best = score;
             layout->label_column = column;
         }
+    }
+    if (seen == 1 && unlikely != PF_NO_COLUMN && may_be_label(s, unlikely)) {
+        layout->label_column = unlikely;
+        return pf_warn(&s->context->warnings, s->error,
+                       "%s: the column \"%.60s\" is the label, since there is no other; if that is "
+                       "right, say so with %s:%zu, and if not, read the images alone with %s:image",
+                       s->list->path, pf_csv_cell(&layout->header, unlikely), s->list->path,
+                       unlikely + 1, s->list->path);
     }
     return ties ? fail_choice(s, "several columns could be the label")
                 : tell_of_rest(s, files, other);
@@ -477,7 +548,7 @@ pinfeed_status pf_list_find_layout(const pf_input *list, pf_open_context *contex
         if (status == PINFEED_ERROR_DATA && layout->lookup.by_id && holds_a_number(row))
             return pf_list_suggest_root(&layout->lookup, *csv, row, error);
         PF_TRY(status);
-        if (first.delimiter == ' ')
+        if (first.delimiter == ' ' && !pf_reads_as_1_0(context))
             PF_TRY(study_spaces(&s, before, &first));
         *csv = first;
     }

@@ -23,6 +23,7 @@ typedef struct reading {
     pf_bytes converted;
     pf_csv_row row;
     pf_list_layout layout;
+    bool as_1_0;
     bool header_is_a_class;
     size_t first_line; /* of the first label */
     pf_label_kind first_kind;
@@ -108,7 +109,7 @@ static pinfeed_status read_scalar(reading *r, pf_label *label) {
     if (pf_parse_integer(text, strlen(text), &label->value))
         return check_kind(r, text, PF_LABEL_NUMBER);
     const char *reason = pf_why_no_class(text);
-    if (reason)
+    if (reason && (!r->as_1_0 || pf_looks_like_number(text)))
         return refuse_label(r, text, reason);
     PF_TRY(check_kind(r, text, PF_LABEL_CLASS));
     if (pf_marks_missing_value(text))
@@ -239,6 +240,17 @@ static pinfeed_status check_images_exist(reading *r, int64_t first, pf_csv rows)
     return pf_list_suggest_root(&r->layout.lookup, rows, &r->row, r->error);
 }
 
+/* With these options nothing else needs an image in order to open the list, so a program may
+ * inspect it, or read its labels, where the images are not. */
+static bool opens_without_images(const pinfeed_settings *settings) {
+    size_t sides;
+    pinfeed_settings_numbers(settings, "resize", &sides);
+    return sides == 2 || pinfeed_settings_numbers(settings, "max_size", &sides) ||
+           pinfeed_settings_whole(settings, "center_crop") ||
+           pinfeed_settings_whole(settings, "random_resized_crop") ||
+           pinfeed_settings_whole(settings, "on_error") == PINFEED_ON_ERROR_SKIP;
+}
+
 static pinfeed_status read_list(reading *r, pf_open_context *context) {
     const pf_input *input = r->input;
     const uint8_t *bytes;
@@ -264,12 +276,18 @@ static pinfeed_status read_list(reading *r, pf_open_context *context) {
         return pf_list_fail_header(r->layout.header.line, r->error);
     if (pf_image_files_length(r->files) == before)
         return PF_FAIL(r->error, PINFEED_ERROR_DATA, "every row is a comment; list some images");
-    return r->layout.found_first_image ? PINFEED_OK : check_images_exist(r, before, rows);
+    status = r->layout.found_first_image ? PINFEED_OK : check_images_exist(r, before, rows);
+    if (status != PINFEED_ERROR_DATA || r->layout.lookup.by_id ||
+        !opens_without_images(context->settings))
+        return status;
+    pinfeed_error missing = *r->error;
+    return pf_warn(&context->warnings, r->error, "%s: %s", input->path, missing.message);
 }
 
 static pinfeed_status list_rows(pf_image_files *files, const pf_input *input,
                                 pf_open_context *context, pinfeed_error *error) {
-    reading r = {.input = input, .files = files, .error = error};
+    reading r = {
+        .input = input, .files = files, .as_1_0 = pf_reads_as_1_0(context), .error = error};
     pinfeed_status status = read_list(&r, context);
     if (status != PINFEED_OK)
         pf_error_prefix(error, "%s", input->path);

@@ -139,20 +139,21 @@ static void mark_clutter(pf_shard_members *all) {
 }
 
 pinfeed_status pf_shard_members_list(pf_shard_members *all, const pf_input *inputs, size_t count,
-                                     pinfeed_error *error) {
+                                     bool literal, pinfeed_error *error) {
     *all = (pf_shard_members){inputs, count, .ends = calloc(count, sizeof *all->ends)};
     lister l = {.all = all, .error = error};
     pinfeed_status status = all->ends ? PINFEED_OK : PF_NO_MEMORY(error);
     pf_scouts *scouts = pf_scouts_start(inputs, count);
     for (size_t i = 0; i < count && status == PINFEED_OK; i++) {
-        status = add_shard(&l, inputs[i].file);
+        status = literal ? walk(&l, inputs[i].file, 0, 0) : add_shard(&l, inputs[i].file);
         all->ends[i] = all->names.count;
     }
     pf_scouts_stop(scouts);
     free(l.name.data);
     free(l.latest.data);
     PF_TRY(status);
-    mark_clutter(all);
+    if (!literal)
+        mark_clutter(all);
     return PINFEED_OK;
 }
 

@@ -26,9 +26,10 @@ typedef struct pf_shard_members {
     pf_tally unended; /* tars with no end mark */
 } pf_shard_members;
 
-/* `members` starts zeroed, borrows the inputs, and needs freeing after a failure too. */
+/* `members` starts zeroed, borrows the inputs, and needs freeing after a failure too. A `literal`
+ * list enters no inner tar, and takes no folder for clutter. */
 pinfeed_status pf_shard_members_list(pf_shard_members *members, const pf_input *inputs,
-                                     size_t count, pinfeed_error *error);
+                                     size_t count, bool literal, pinfeed_error *error);
 void pf_shard_members_free(pf_shard_members *members);
 
 static inline pf_shard_member *pf_shard_member_at(const pf_shard_members *members, size_t index) {

@@ -34,6 +34,13 @@ static pf_shard_column_kind kind_of(const shards *self, size_t field) {
     return field < self->index.column_count ? self->index.columns[field].kind : PF_COLUMN_LABEL;
 }
 
+static bool is_spare_label(const shards *self, size_t field) {
+    const pf_shard_index *index = &self->index;
+    return field == index->column_count ||
+           (kind_of(self, field) == PF_COLUMN_LABEL && index->columns[field].is_guessed &&
+            index->column_count > 1);
+}
+
 static pinfeed_status read_cell(const shards *self, const pf_sample *sample, size_t field,
                                 pf_cell_reader *reader, pf_sink *sink, pinfeed_error *error) {
     bool array = kind_of(self, field) == PF_COLUMN_ARRAY;
@@ -87,8 +94,7 @@ static pinfeed_status fingerprint(pinfeed_source *source, uint64_t *hash, pinfee
         for (size_t column = 0; column < index->column_count; column++) {
             const pf_cell *cell = pf_shard_cell(index, sample, column);
             pf_shard_column_kind kind = index->columns[column].kind;
-            if (kind == PF_COLUMN_LABEL && index->columns[column].is_guessed &&
-                index->column_count > 1)
+            if (is_spare_label(self, column))
                 continue;
             *hash = pf_derive(*hash, kind == PF_COLUMN_LABEL ? (uint64_t)self->labels.values[sample]
                                                              : cell->size);
@@ -193,7 +199,7 @@ static pinfeed_status add_labels(shards *self, const pf_shard_members *members,
     bool is_lone = source->field_count == 1 && kind_of(self, 0) != PF_COLUMN_LABEL &&
                    strcmp(self->fields[0].name, "label") != 0;
     pf_label_origin origin = input->member ? PF_LABELS_UNDOUBTED : PF_LABELS_FROM_TEXT;
-    if (is_lone && !input->member && !input->is_labelled &&
+    if (is_lone && !input->member && !input->is_labelled && !pf_reads_as_1_0(context) &&
         !pinfeed_settings_whole(context->settings, "ignore_tar_folders")) {
         PF_TRY(pf_shard_labels_from_folders(&self->labels, &self->index, members,
                                             &context->warnings, error));
@@ -205,6 +211,7 @@ static pinfeed_status add_labels(shards *self, const pf_shard_members *members,
     size_t field = 0;
     while (field < source->field_count && kind_of(self, field) != PF_COLUMN_LABEL)
         field++;
+    source->traits.has_spare_label = field < source->field_count && is_spare_label(self, field);
     if (field < source->field_count)
         PF_TRY(pf_shard_labels_describe(&self->labels, &self->index, origin, &self->fields[field],
                                         &context->warnings, error));
@@ -215,9 +222,11 @@ static pinfeed_status add_labels(shards *self, const pf_shard_members *members,
                                  &context->warnings, error);
 }
 
-static bool takes_rare_images(const pf_shard_members *members, const pinfeed_settings *settings) {
-    if (pinfeed_settings_whole(settings, "all_images"))
+static bool takes_rare_images(const pf_shard_members *members, const pf_open_context *context) {
+    if (pinfeed_settings_whole(context->settings, "all_images"))
         return true;
+    if (pf_reads_as_1_0(context))
+        return false;
     for (size_t at = 0; at < members->names.count; at++) {
         char name[NAME_MAX + 1];
         snprintf(name, sizeof name, "%s", pf_own_name(pf_names_at(&members->names, at)));
@@ -234,9 +243,11 @@ static pinfeed_status fill(shards *self, const pf_shard_members *members, const 
                            bool guesses, pf_open_context *context, pinfeed_error *error) {
     pinfeed_source *source = &self->source;
     const pf_shard_index *index = &self->index;
-    pf_shard_choice choice = {
-        input->member, (pf_shard_keys)pinfeed_settings_whole(context->settings, "tar_keys"),
-        guesses, !input->is_labelled, takes_rare_images(members, context->settings)};
+    pf_shard_choice choice = {input->member,
+                              (pf_shard_keys)pinfeed_settings_whole(context->settings, "tar_keys"),
+                              guesses, !input->is_labelled, takes_rare_images(members, context)};
+    if (choice.keys == PF_KEYS_AUTO && pf_reads_as_1_0(context))
+        choice.keys = PF_KEYS_FIRST_DOT;
     PF_TRY(pf_shard_index_build(&self->index, members, choice, error));
     source->fields = self->fields = calloc(index->column_count + 1, sizeof *self->fields);
     self->labels.values = calloc(index->sample_count, sizeof(int64_t));
@@ -276,7 +287,7 @@ static pinfeed_status try_open(const pf_shard_members *members, const pf_input *
 static pinfeed_status open_members(const pf_shard_members *members, const pf_input *input,
                                    pf_open_context *context, pinfeed_source **out,
                                    pinfeed_error *error) {
-    bool guesses = true;
+    bool guesses = !pf_reads_as_1_0(context);
     pinfeed_status status = try_open(members, input, &guesses, context, out, error);
     if (status != PINFEED_ERROR_DATA || !guesses)
         return status;
@@ -289,7 +300,8 @@ static pinfeed_status open_members(const pf_shard_members *members, const pf_inp
 static pinfeed_status open_shards(const pf_input *inputs, size_t count, pf_open_context *context,
                                   pinfeed_source **out, pinfeed_error *error) {
     pf_shard_members members = {0};
-    pinfeed_status status = pf_shard_members_list(&members, inputs, count, error);
+    pinfeed_status status =
+        pf_shard_members_list(&members, inputs, count, pf_reads_as_1_0(context), error);
     const pf_tally *unended = &members.unended;
     if (status == PINFEED_OK && unended->count)
         status = pf_warn(&context->warnings, error,
