@@ -8,10 +8,14 @@ endif
 
 library_args += '-DPF_HAVE_OPENCL'
 library_sources += files('api.c', 'buffers.c', 'commands.c', 'context.c', 'discovery.c', 'guard.c',
-  'interop.c', 'kernel.c', 'opencl_backend.c', 'pci.c', 'plan.c', 'program.c', 'signals.c',
+  'interop.c', 'kernel.c', 'opencl_backend.c', 'patches.c', 'pci.c', 'plan.c',
+  'program.c', 'signals.c',
   'traits.c')
 library_sources += custom_target('kernel_source.h',
   input: ['kernels/elements.cl', 'kernels/rows.cl', 'kernels/coalesced.cl', 'kernels/vectors.cl',
           'kernels/dense_runs.cl', 'kernels/sparse_runs.cl'],
   output: 'kernel_source.h',
   command: [embed_kernels, 'pf_cl_kernel_source', '@OUTPUT@', '@INPUT@'])
+library_sources += custom_target('patches_source.h',
+  input: ['kernels/elements.cl', 'kernels/patches.cl'], output: 'patches_source.h',
+  command: [embed_kernels, 'pf_cl_patches_source', '@OUTPUT@', '@INPUT@'])

@@ -5,6 +5,7 @@
 #include "context.h"
 #include "discovery.h"
 #include "kernel.h"
+#include "patches.h"
 #include "plan.h"
 
 static pinfeed_status count_devices(uint32_t *count, pinfeed_error *error) {
@@ -76,6 +77,9 @@ const pinfeed_backend *pf_opencl_backend(void) {
         .prepare_plan = pf_cl_prepare_plan,
         .run_plan = pf_cl_run_plan,
         .destroy_plan = pf_cl_destroy_plan,
+        .prepare_patches = pf_cl_prepare_patches,
+        .run_patches = pf_cl_run_patches,
+        .destroy_patches = pf_cl_destroy_patches,
         .problem = pf_cl_problem,
         .prepare_kernel = pf_cl_prepare_kernel,
         .run_kernel = pf_cl_run_kernel,

@@ -134,6 +134,41 @@ typedef struct pinfeed_kernel_run {
     void *after; /* as for a plan */
 } pinfeed_kernel_run;
 
+/* Erasing and mixing change a plan's output in place, within a rectangle of every channel. Their
+ * arithmetic is a plan's: float32, each operation rounded, and the result then converted. */
+typedef enum pinfeed_patch_kind PINFEED_OPEN {
+    PINFEED_PATCH_FILL = 0, /* in `row`, channel c becomes values[min(c, 3)] */
+    /* In `row`, with the values numbered n in the order channel, line, column: take SplitMix64's
+     * finaliser of key + n * 0x9e3779b97f4a7c15, with h bits set among its top 48, and l as its low
+     * 16. The value is ((h - 24) * 65536 + l - 32768) * 0x1.26950ep-18. */
+    PINFEED_PATCH_NOISE = 1,
+    /* These two change every row, from the old values of the row before; that of the first is the
+     * last. */
+    PINFEED_PATCH_BLEND = 2, /* before * values[1] + own * values[0] */
+    PINFEED_PATCH_PASTE = 3  /* before */
+} pinfeed_patch_kind;
+
+enum { PINFEED_MAX_PATCHES = 16 };
+
+/* It comes in an array, so it never grows. */
+typedef struct pinfeed_patch {
+    uint64_t key;
+    pinfeed_patch_kind kind;
+    uint32_t row;
+    uint32_t x, y, width, height;
+    float values[4];
+} pinfeed_patch;
+
+typedef struct pinfeed_patch_target {
+    uint32_t struct_size;
+    pinfeed_dtype dtype;
+    void *buffer;
+    uint32_t rows;
+    uint32_t channels;
+    /* In elements. x_stride is 1 or `channels`, and a row has fewer than 2^32 elements. */
+    uint64_t row_stride, y_stride, x_stride, channel_stride;
+} pinfeed_patch_target;
+
 /* A dense array in C order. */
 typedef struct pinfeed_array_type {
     pinfeed_dtype dtype;
@@ -239,6 +274,16 @@ typedef struct pinfeed_backend {
     pinfeed_status (*run_kernel)(void *device, void *queue, void *prepared,
                                  const pinfeed_kernel_run *run, void **done, pinfeed_error *error);
     void (*destroy_kernel)(void *device, void *prepared);
+
+    /* Optional group. Where it is absent or declines, a field that is erased or mixed has its plan
+     * on the host. run_patches() is one command, after the plan's on the same queue. It gets 1 to
+     * PINFEED_MAX_PATCHES patches that touch no value twice, and may fail as run_plan() may. */
+    pinfeed_status (*prepare_patches)(void *device, pinfeed_dtype dtype, void **prepared,
+                                      pinfeed_error *error);
+    pinfeed_status (*run_patches)(void *device, void *queue, void *prepared,
+                                  const pinfeed_patch_target *target, const pinfeed_patch *patches,
+                                  uint32_t count, void **done, pinfeed_error *error);
+    void (*destroy_patches)(void *device, void *prepared);
 } pinfeed_backend;
 
 /* A plug-in's one export. Returns a constant table of the newest version up to `max_version`, or

@@ -122,9 +122,10 @@ static pinfeed_status build_chain(pf_chain *chain, const pinfeed_settings *setti
             PF_TRY(add_shorthand(chain, settings, shorthands[i], error));
     size_t count;
     const char *const *written = pinfeed_settings_texts(settings, "op", &count);
-    for (size_t i = 0; i < count; i++)
-        PF_TRY(pf_add_written_op(chain, written[i], error));
-    return PINFEED_OK;
+    pf_tail tail = {0};
+    pinfeed_status status = pf_add_written_ops(chain, &tail, written, count, error);
+    pf_tail_clear(&tail);
+    return status;
 }
 
 /* `written` is "FIRST[-LAST]:OP". */
@@ -307,7 +308,8 @@ pinfeed_status pinfeed_source_augment(pinfeed_source *source, const pinfeed_sett
     const pinfeed_source *given = source = pinfeed_source_retain(source);
     if (pf_check_image_options(settings, &cause) == PINFEED_OK &&
         pf_add_array_stages(&source, settings, false, &cause) == PINFEED_OK &&
-        pf_add_target_stage(&source, settings, source != given, &cause) == PINFEED_OK) {
+        pf_add_target_stage(&source, settings, source != given, &cause) == PINFEED_OK &&
+        pf_add_tail(&source, settings, &cause) == PINFEED_OK) {
         *out = source;
         return PINFEED_OK;
     }

@@ -2,6 +2,7 @@
 
 #include "api/foreign.h"
 #include "api/images.h"
+#include "api/ops.h"
 #include "api/pairing.h"
 #include "api/paths.h"
 #include "api/registry.h"
@@ -393,6 +394,7 @@ static pinfeed_status open_all(opening *self, const char *const *inputs, size_t 
                        "%s is empty: it has no samples; give data with at least one", inputs[0]);
     PF_TRY(pf_add_array_stages(source, self->context.settings, spares_arrays(self), error));
     PF_TRY(pf_add_target_stage(source, self->context.settings, true, error));
+    PF_TRY(pf_add_tail(source, self->context.settings, error));
     for (size_t i = 0; i < self->count; i++)
         if (!pf_bytes_append(&(*source)->origins, &self->entries[i].identity, sizeof(pf_identity)))
             return PF_NO_MEMORY(error);

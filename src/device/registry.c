@@ -57,6 +57,7 @@ static const char *first_missing_slot(const pinfeed_backend *table) {
     bool shares = maps || table->alloc_shared || table->free_shared;
     bool kernels = table->prepare_kernel || table->run_kernel || table->destroy_kernel;
     bool plans = table->prepare_plan || table->run_plan || table->destroy_plan;
+    bool patches = table->prepare_patches || table->run_patches || table->destroy_patches;
 #define SLOT(slot, needed)                                                                         \
     { #slot, (needed) && !table->slot }
     const struct {
@@ -87,6 +88,9 @@ static const char *first_missing_slot(const pinfeed_backend *table) {
         SLOT(prepare_kernel, kernels),
         SLOT(run_kernel, kernels),
         SLOT(destroy_kernel, kernels),
+        SLOT(prepare_patches, patches),
+        SLOT(run_patches, patches),
+        SLOT(destroy_patches, patches),
     };
 #undef SLOT
     for (size_t i = 0; i < PF_COUNT(slots); i++)

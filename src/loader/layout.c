@@ -105,6 +105,32 @@ static pinfeed_status add_field(pf_layout *layout, const char *name, const char 
     return PINFEED_OK;
 }
 
+/* Soft labels take the name of the source's, which stay beside them as NAME_hard. */
+static pinfeed_status describe_tail(const pinfeed_source *source, pf_layout *layout,
+                                    pinfeed_error *error) {
+    if (!(layout->tail = source->traits.tail))
+        return PINFEED_OK;
+    for (size_t i = 0; i < source->field_count; i++)
+        PF_TRY(pf_describe_patching(source, i, layout->fields[i].plan, &layout->fields[i].patching,
+                                    error));
+    if (!layout->tail->batches.count)
+        return PINFEED_OK;
+    int64_t classes;
+    PF_TRY(pf_find_labels(source, &layout->hard_labels, &classes, error));
+    const char *name = source->fields[layout->hard_labels].name;
+    if (!layout->fields[layout->hard_labels].plan->identity)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "the labels \"%s\" are mixed, so they take no transform", name);
+    layout->soft_labels = layout->field_count;
+    PF_TRY(add_field(layout, name, "_hard", PINFEED_FLOAT32, &classes, 1, error));
+    pinfeed_tensor *hard = &layout->fields[layout->hard_labels].largest;
+    pinfeed_tensor *soft = &layout->fields[layout->soft_labels].largest;
+    name = hard->name;
+    hard->name = soft->name;
+    soft->name = name;
+    return PINFEED_OK;
+}
+
 static pinfeed_status describe_fields(const pinfeed_source *source, bool index_field,
                                       pf_layout *layout, pinfeed_error *error) {
     for (size_t i = 0; i < source->field_count; i++) {
@@ -120,6 +146,7 @@ static pinfeed_status describe_fields(const pinfeed_source *source, bool index_f
         PF_TRY(add_field(layout, source->fields[i].name, plan->item_width ? "_length" : "_size",
                          PINFEED_INT32, (int64_t[]){2}, !plan->item_width, error));
     }
+    PF_TRY(describe_tail(source, layout, error));
     if (!index_field)
         return PINFEED_OK;
     layout->index_field = layout->field_count;
@@ -186,7 +213,7 @@ static pinfeed_status build(const pinfeed_source *source, const pinfeed_loader_o
     layout->index_field = PF_NO_FIELD;
     layout->may_blank_rows =
         source->traits.skips_samples || source->length == PINFEED_LENGTH_UNKNOWN;
-    layout->fields = calloc(2 * source->field_count + 1, sizeof *layout->fields);
+    layout->fields = calloc(2 * source->field_count + 2, sizeof *layout->fields);
     if (!layout->fields)
         return PF_NO_MEMORY(error);
     layout->field_count = source->field_count;
@@ -268,8 +295,22 @@ static pinfeed_status choose_transfer(pf_layout *layout, const pinfeed_loader_op
     return PINFEED_OK;
 }
 
+/* A device's mixing cannot pass over blank rows. */
+static pinfeed_status offer_patches(pf_layout *layout, pf_patching *patching,
+                                    pinfeed_error *error) {
+    if (!pf_is_patched(patching) || patching->prepared)
+        return PINFEED_OK;
+    if (!layout->backend->prepare_patches ||
+        (layout->may_blank_rows && layout->tail->batches.count))
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                       "the device cannot erase or mix these rows");
+    return layout->backend->prepare_patches(layout->handle, patching->target.dtype,
+                                            &patching->prepared, error);
+}
+
 static pinfeed_status offer_plan(pf_layout *layout, pf_field_layout *field, pinfeed_error *error) {
     PF_STARTING_DRIVER(layout->backend->name);
+    PF_TRY(offer_patches(layout, &field->patching, error));
     PF_TRY(layout->backend->prepare_plan(layout->handle, &field->plan->description,
                                          &field->prepared, error));
     field->on_device = layout->has_device_plans = true;
@@ -444,6 +485,9 @@ void pf_layout_detach(pf_layout *layout) {
             layout->backend->destroy_plan(layout->handle, field->prepared);
         pf_device_ops_destroy(field->ops);
         field->ops = NULL;
+        if (field->patching.prepared)
+            layout->backend->destroy_patches(layout->handle, field->patching.prepared);
+        field->patching.prepared = NULL;
         field->on_device = false;
         field->heap_bytes = 0;
     }
@@ -454,6 +498,9 @@ void pf_layout_detach(pf_layout *layout) {
                           .fields = layout->fields,
                           .field_count = layout->field_count,
                           .index_field = layout->index_field,
+                          .tail = layout->tail,
+                          .hard_labels = layout->hard_labels,
+                          .soft_labels = layout->soft_labels,
                           .may_blank_rows = layout->may_blank_rows,
                           .output_count = layout->output_count};
 }

@@ -5,8 +5,7 @@
 #define PF_LOADER_LAYOUT_H
 
 #include "loader/device_ops.h"
-#include "pipeline/plan/plan.h"
-#include "source/source.h"
+#include "loader/patching.h"
 
 #include <pinfeed/loader.h>
 
@@ -16,6 +15,7 @@
 typedef struct pf_field_layout {
     pinfeed_tensor largest; /* owns its name */
     pf_plan *plan;
+    pf_patching patching;
     size_t size_field;        /* where each row's own height and width, or its length, go */
     pinfeed_buffer **outputs; /* the caller's, one for each slot; or NULL */
 
@@ -41,6 +41,9 @@ typedef struct pf_layout {
     pf_field_layout *fields;
     size_t field_count;
     size_t index_field;
+    const pf_tail *tail; /* the source's, for as long as rows are read; or NULL */
+    size_t hard_labels;  /* if it mixes: the source's labels, and the field that it adds */
+    size_t soft_labels;
     bool may_blank_rows;
     uint32_t output_count; /* of the caller's buffers for each field; 0 if there are none */
 
@@ -80,6 +83,11 @@ void pf_layout_detach(pf_layout *layout);
 /* Whether batches need any command before the device can use them. */
 static inline bool pf_layout_submits(const pf_layout *layout) {
     return !layout->zero_copy || layout->maps || layout->has_device_plans;
+}
+
+/* Whether workers go over a batch again, once all of its rows are read. */
+static inline bool pf_layout_has_second_pass(const pf_layout *layout) {
+    return layout->has_heaps || (layout->tail && layout->tail->batches.count);
 }
 
 /* Ragged and CSR rows follow a table of extents, each at a multiple of this. */

@@ -206,7 +206,7 @@ static void end_pass(pf_scheduler *scheduler, pf_slot *slot) {
     } else if (slot->error.status == PINFEED_OK) {
         scheduler->stream_busy = false;
         pf_slot_settle(slot);
-        if (slot->layout->has_heaps) {
+        if (pf_layout_has_second_pass(slot->layout)) {
             slot->state = PF_SLOT_PADDING;
             open_runs(scheduler, slot);
             scheduler->slots_to_pad++;

@@ -89,12 +89,14 @@ static pinfeed_status allocate(pf_slot *slot, uint32_t number, pinfeed_error *er
     size_t plan_commands = layout->field_count * (layout->zero_row ? (size_t)layout->rows + 1 : 1);
     for (size_t i = 0; i < layout->field_count; i++)
         plan_commands += layout->fields[i].ops ? PF_MAX_OP_COMMANDS : 0;
-    slot->commands = calloc(layout->part_count + plan_commands, sizeof *slot->commands);
+    slot->commands = calloc(layout->part_count + plan_commands + pf_patch_commands(layout),
+                            sizeof *slot->commands);
     slot->blank = calloc(layout->rows, sizeof *slot->blank);
     slot->indices = calloc(layout->rows, sizeof *slot->indices);
     slot->padding = calloc(layout->rows, sizeof *slot->padding);
-    if (!slot->parts || !slot->fields || !slot->commands || !slot->indices || !slot->padding ||
-        !slot->blank)
+    slot->keys = calloc(layout->tail ? layout->rows : 1, sizeof *slot->keys);
+    if (!slot->keys || !slot->parts || !slot->fields || !slot->commands || !slot->indices ||
+        !slot->padding || !slot->blank)
         return PF_NO_MEMORY(error);
     for (size_t i = 0; i < layout->part_count; i++)
         PF_TRY(allocate_part(layout, &layout->parts[i], number, &slot->parts[i], error));
@@ -156,6 +158,7 @@ void pf_slot_destroy(pf_slot *slot) {
     free(slot->indices);
     free(slot->padding);
     free(slot->blank);
+    free(slot->keys);
     free(slot);
 }
 
@@ -379,6 +382,12 @@ static pinfeed_status run_on_host(pf_slot *slot, size_t index, void *queue, pinf
     if (status == PINFEED_OK)
         status = pf_fall_back(place->plan, &run, field->tensor.bytes / run.rows, error);
     free(finished);
+    if (status == PINFEED_OK && pf_is_patched(&place->patching)) {
+        pf_patched patched = pf_slot_patched(slot, index, field->fallback);
+        for (uint32_t row = 0; row < run.rows; row++)
+            pf_erase_row(&patched, row);
+        pf_mix_lines(&patched, 0, UINT64_MAX);
+    }
     free(copy);
     return status;
 }
@@ -415,6 +424,21 @@ static bool launch_ops(pf_slot *slot, size_t index, void *queue, pinfeed_plan_ru
     return status == PINFEED_OK;
 }
 
+static void record_kernel(void *slot, void *event) {
+    record(slot, event, true);
+}
+
+static pinfeed_status run_patches(pf_slot *slot, size_t index, void *queue, void **last,
+                                  pinfeed_error *error) {
+    if (!pf_is_patched(&slot->layout->fields[index].patching))
+        return PINFEED_OK;
+    pf_patched patched = pf_slot_patched(slot, index, slot->fields[index].tensor.handle);
+    pinfeed_status status = pf_submit_patches(&patched, queue, record_kernel, slot, error);
+    if (slot->command_count)
+        *last = slot->commands[slot->command_count - 1].event;
+    return status;
+}
+
 static pinfeed_status run_plans(pf_slot *slot, const pf_queues *queues, void *uploaded, void **last,
                                 pinfeed_error *error) {
     const pf_layout *layout = slot->layout;
@@ -435,11 +459,13 @@ static pinfeed_status run_plans(pf_slot *slot, const pf_queues *queues, void *up
         bool launched = (!field->ops || launch_ops(slot, i, queue, &run, error)) &&
                         layout->backend->run_plan(layout->handle, queue, field->prepared, &run,
                                                   &done, pf_cleared(error)) == PINFEED_OK;
-        if (!launched) {
-            PF_TRY(write_hosts_result(slot, i, queues, &done, error));
-        }
-        if (record(slot, done, launched))
+        if (launched && record(slot, done, true))
             *last = done;
+        if (!launched || run_patches(slot, i, queue, last, error) != PINFEED_OK) {
+            PF_TRY(write_hosts_result(slot, i, queues, &done, error));
+            if (record(slot, done, false))
+                *last = done;
+        }
         PF_TRY(zero_blank_rows(slot, &slot->fields[i].tensor, queue, last, error));
     }
     return PINFEED_OK;

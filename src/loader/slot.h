@@ -5,7 +5,7 @@
 #define PF_LOADER_SLOT_H
 
 #include "device/wait.h"
-#include "loader/layout.h"
+#include "loader/patches.h"
 #include "loader/runs.h"
 #include "order/order.h"
 
@@ -64,6 +64,7 @@ typedef struct pinfeed_batch {
     pf_slot_part *parts;
     pf_slot_field *fields;
     int64_t *indices;
+    uint64_t *keys; /* each row's random key, if there is a tail */
     bool *padding;
     bool *blank; /* padding that holds no sample: it arrives as zeros, whatever the plan */
 
@@ -116,6 +117,15 @@ static inline uint8_t *pf_slot_staging(const pf_slot *slot, size_t field) {
 /* Where a ragged or CSR field's extent table starts. */
 static inline uint8_t *pf_slot_extents(const pf_slot *slot, size_t field) {
     return slot->fields[field].heap ? slot->fields[field].heap : pf_slot_staging(slot, field);
+}
+
+/* `values` are the field's after its plan, on the host or on the device. */
+static inline pf_patched pf_slot_patched(const pf_slot *slot, size_t field, void *values) {
+    const pf_patching *patching = &slot->layout->fields[field].patching;
+    pf_patched patched = {slot->layout, patching, patching->target, slot->keys, slot->blank};
+    patched.target.buffer = values;
+    patched.target.rows = slot->step.rows;
+    return patched;
 }
 
 /* These enqueue and flush. The notifier is woken when the last command ends. After a

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/thread.h"
 #include "base/util.h"
+#include "loader/mixing.h"
 #include "loader/sinks.h"
 
 #include <stdlib.h>
@@ -220,6 +221,10 @@ void pf_worker_run(pf_worker *worker, pf_job *job) {
         job->status = read_rows(worker, job);
     }
     pf_finish_stores();
+    if (job->slot->layout->tail && job->pads)
+        pf_patch_batch(job->slot, job->first_row, job->count);
+    else if (job->slot->layout->tail && job->status == PINFEED_OK && !*worker->context.stop)
+        job->status = pf_patch_rows(job->slot, worker->samples, job->count, &worker->error);
     if (job->slot->layout->may_blank_rows)
         zero_blank_rows(job);
     job->ended = pf_now();

@@ -38,8 +38,7 @@ static void draw(const void *config, uint64_t key, pf_actions *actions) {
 }
 
 const pf_op pf_color_jitter_op = {
-    .info = PF_OP_INFO("color-jitter",
-                       "change the brightness, contrast, saturation and hue, in a random order",
+    .info = PF_OP_INFO("color-jitter", "change brightness, contrast, saturation and hue at random",
                        schema),
     .config_bytes = KINDS * sizeof(pf_range),
     .configure = configure,

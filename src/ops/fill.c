@@ -6,9 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-pf_fill pf_fill_argument(const pinfeed_settings *arguments) {
+pf_fill pf_fill_argument(const pinfeed_settings *arguments, const char *name) {
     size_t count;
-    const double *given = pinfeed_settings_numbers(arguments, "fill", &count);
+    const double *given = pinfeed_settings_numbers(arguments, name, &count);
     pf_fill fill = {0};
     for (size_t i = 0; count && i < PF_COUNT(fill.values); i++)
         fill.values[i] = (float)given[PF_MIN(i, count - 1)];

@@ -15,8 +15,6 @@ typedef struct pf_fill {
     PINFEED_OPTION(REALS, "fill", .default_value = (value), .max_count = 4,                        \
                    .help = "the value outside the image, or one for each channel")
 
-pf_fill pf_fill_argument(const pinfeed_settings *arguments);
-
 static inline bool pf_same_fill(const pf_fill *a, const pf_fill *b) {
     return a->values[0] == b->values[0] && a->values[1] == b->values[1] &&
            a->values[2] == b->values[2] && a->values[3] == b->values[3];
@@ -26,6 +24,7 @@ static inline bool pf_fill_is_zero(const pf_fill *fill) {
     return pf_same_fill(fill, &(pf_fill){0});
 }
 
+pf_fill pf_fill_argument(const pinfeed_settings *arguments, const char *name);
 /* Writes one pixel. */
 void pf_fill_pixel(const pf_fill *fill, pf_pixel_type type, void *pixel);
 

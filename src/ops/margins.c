@@ -21,7 +21,7 @@ pf_margins pf_margins_argument(const pinfeed_settings *arguments) {
         (int64_t)given[3 % count],
         {.mode = (pf_padding_mode)pinfeed_settings_whole(arguments, "padding_mode")}};
     if (margins.padding.mode == PF_PAD_CONSTANT)
-        margins.padding.fill = pf_fill_argument(arguments);
+        margins.padding.fill = pf_fill_argument(arguments, "fill");
     return margins;
 }
 

@@ -13,12 +13,18 @@
 
 #include <pinfeed/ops.h>
 
+#include <math.h>
+
 typedef enum pf_op_input {
     PF_ANY_PIXELS,
     PF_REAL_PIXELS,  /* integers, float32 or float64 */
+    PF_FLOAT_PIXELS, /* float16, bfloat16 or float32 */
     PF_BYTE_PIXELS,  /* uint8 */
     PF_COLOUR_PIXELS /* uint8, grey or RGB */
 } pf_op_input;
+
+/* Ops come in this order. The last two follow the field's plan, and draw only patches. */
+typedef enum pf_phase { PF_ON_PIXELS, PF_ON_ROWS, PF_ON_BATCHES } pf_phase;
 
 /* Some of a group's members, in their order. */
 typedef struct pf_choice {
@@ -33,6 +39,7 @@ typedef struct pf_op {
     void (*configure)(void *config, const pinfeed_settings *arguments);
     /* Optional. What is wrong with the arguments, beyond what the schema can say; or NULL. */
     const char *(*problem)(const pinfeed_settings *arguments);
+    pf_phase phase; /* a group has that of its members */
     pf_op_input input;
     /* 0 if it draws nothing. Else it names the op's random stream, so no two ops share one. */
     uint64_t stream;
@@ -137,6 +144,11 @@ static inline pf_range pf_range_argument(const pinfeed_settings *arguments, cons
 
 static inline double pf_uniform(pf_random *random, pf_range range) {
     return range.low + (range.high - range.low) * pf_random_unit(random);
+}
+
+static inline double pf_normal(pf_random *random) {
+    double radius = sqrt(-2 * log(1 - pf_random_unit(random)));
+    return radius * cos(2 * M_PI * pf_random_unit(random));
 }
 
 static inline bool pf_by_chance(const void *config, uint64_t key) {

@@ -41,10 +41,9 @@ static void configure(void *config, const pinfeed_settings *arguments) {
 }
 
 static double draw_strength(const policy *self, pf_random *random) {
-    double unit = pf_random_unit(random), turn = 2 * M_PI * pf_random_unit(random);
-    double normal = sqrt(-2 * log(1 - unit)) * cos(turn);
-    double magnitude =
-        self->deviation > 100 ? unit * self->magnitude : self->magnitude + self->deviation * normal;
+    double magnitude = self->deviation > 100
+                           ? pf_random_unit(random) * self->magnitude
+                           : self->magnitude + self->deviation * pf_normal(random);
     return fmin(fmax(magnitude, 0), self->most) / 10;
 }
 

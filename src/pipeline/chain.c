@@ -102,6 +102,11 @@ static pinfeed_status check_type(const pf_link *link, pf_pixel_type *type, pinfe
     if (op->input == PF_REAL_PIXELS && !pf_is_real(type->dtype))
         return PF_FAIL(error, PINFEED_ERROR_DATA, "%s takes integers, float32 or float64, not %s",
                        op->info.name, pinfeed_dtype_name(type->dtype));
+    if (op->input == PF_FLOAT_PIXELS &&
+        (type->dtype < PINFEED_FLOAT16 || type->dtype > PINFEED_FLOAT32))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "%s takes floats, not %s; give `mean` and `std`, or `dtype=float32`",
+                       op->info.name, pinfeed_dtype_name(type->dtype));
     if (op->input >= PF_BYTE_PIXELS && type->dtype != PINFEED_UINT8)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "%s takes uint8 pixels, not %s", op->info.name,
                        pinfeed_dtype_name(type->dtype));

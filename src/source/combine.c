@@ -39,6 +39,7 @@ pinfeed_status pf_combined_check(pinfeed_source *const *sources, size_t count, c
     if (!sources || count == 0)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "no sources to be %s; give at least one",
                        action);
+    uint64_t tail_hash = 0;
     for (size_t i = 0; i < count; i++) {
         if (!sources[i])
             return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "source %zu is NULL", i);
@@ -47,6 +48,13 @@ pinfeed_status pf_combined_check(pinfeed_source *const *sources, size_t count, c
                            "a stream cannot be %s, since its samples have no indices; do that "
                            "inside its callback",
                            action);
+        uint64_t own = sources[i]->traits.tail_hash;
+        if (own && tail_hash && own != tail_hash)
+            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                           "sources that are erased or mixed differently cannot be %s; give those "
+                           "ops to the whole",
+                           action);
+        tail_hash = own ? own : tail_hash;
         if (sources[i]->depth >= MOST_DEPTH)
             return PF_FAIL(
                 error, PINFEED_ERROR_UNSUPPORTED,

@@ -492,6 +492,16 @@ static pinfeed_status lose_spare_labels(pinfeed_source **parts, size_t count,
     return PINFEED_OK;
 }
 
+static pinfeed_status check_tails(pinfeed_source *const *sources, size_t count,
+                                  pinfeed_error *error) {
+    for (size_t i = 1; i < count; i++)
+        if (!sources[i]->traits.tail != !sources[0]->traits.tail)
+            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                           "only some of these sources are erased or mixed; give those ops to the "
+                           "concatenation");
+    return PINFEED_OK;
+}
+
 pinfeed_status pf_source_concat(pinfeed_source *const *sources, const char *const *labels,
                                 size_t count, pinfeed_source **out, pinfeed_error *error) {
     PF_TRY(pf_clear_source_output(out, error));
@@ -509,6 +519,8 @@ pinfeed_status pf_source_concat(pinfeed_source *const *sources, const char *cons
         status = create(parts, count, &self, error);
     if (status == PINFEED_OK)
         status = lay_out(self, own, labels, error);
+    if (status == PINFEED_OK)
+        status = check_tails(sources, count, error);
     if (status == PINFEED_OK)
         note_nesting(self);
     pf_release_sources(parts, count);

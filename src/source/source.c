@@ -39,6 +39,10 @@ void pf_source_inherit_traits(pinfeed_source *source, const pinfeed_source *part
     traits->altered_mask = traits->altered_mask ? traits->altered_mask : part->traits.altered_mask;
     traits->encoded_bytes = PF_MAX(traits->encoded_bytes, part->traits.encoded_bytes);
     traits->hints = PF_MAX(traits->hints, part->traits.hints);
+    if (!traits->tail) {
+        traits->tail = part->traits.tail;
+        traits->tail_hash = part->traits.tail_hash;
+    }
     if (!traits->lists_contents)
         traits->lists_contents = part->traits.lists_contents;
 }

@@ -75,6 +75,8 @@ typedef struct pf_source_traits {
     uint32_t encoded_bytes;
     pf_hint_use hints;
     pinfeed_source *lists_contents; /* the first part that can, which this one retains; or NULL */
+    const struct pf_tail *tail;     /* ops that follow the plan, which a part owns; or NULL */
+    uint64_t tail_hash;             /* 0 without one */
 } pf_source_traits;
 
 struct pinfeed_source {

@@ -95,6 +95,8 @@ static size_t compare_fused(const pf_op *const *ops, size_t op_count) {
         pf_chain all = {0};
         image apart = noise(size, type, seed);
         for (size_t i = 0; i < 2 + seed / 6 % 4; i++) {
+            if (pf_op_at(pf_permute(&order, i))->phase != PF_ON_PIXELS)
+                continue;
             pf_chain one = {0};
             add_drawn_op(&one, ops[pf_permute(&order, i)], pf_derive(seed, i));
             add_drawn_op(&all, ops[pf_permute(&order, i)], pf_derive(seed, i));
@@ -171,7 +173,7 @@ static bool compare_variants(const pf_action *action, pf_form form, uint64_t see
 TEST(every_variant_gives_the_bits_of_plain_c) {
     size_t compared = 0;
     for (size_t i = 0; pf_op_at(i) && pf_cpu_has_avx2(); i++) {
-        for (uint64_t seed = 0; seed < 1500; seed++) {
+        for (uint64_t seed = 0; seed < 1500 && pf_op_at(i)->phase == PF_ON_PIXELS; seed++) {
             pf_chain chain = {0};
             add_drawn_op(&chain, pf_op_at(i), pf_derive(seed, i));
             size_t channels = seed % 2 ? PF_RGB : seed % 8 ? 1 : 4;

@@ -362,7 +362,7 @@ void pf_add_warp(pf_actions *actions, pf_affine from, const pf_warp_style *style
 
 pf_warp_style pf_warp_style_argument(const pinfeed_settings *arguments) {
     pf_warp_style style = {(pf_warp_filter)pinfeed_settings_whole(arguments, "interpolation"),
-                           PF_SOFT_EDGES, pf_fill_argument(arguments)};
+                           PF_SOFT_EDGES, pf_fill_argument(arguments, "fill")};
     size_t fills;
     /* torchvision leaves bicubic warps to Pillow. */
     if (style.filter >= PF_WARP_BICUBIC || pinfeed_settings_whole(arguments, "pillow_edges"))
