@@ -260,6 +260,8 @@ static const char *judge(const pf_statistics *statistics, const pf_setup *setup,
     }
     if (statistics->kernel_ns > statistics->transfer_ns) {
         stats->bottleneck = PINFEED_STAGE_TRANSFORM;
+        if (setup->layout->has_device_ops)
+            return "The ops on the device are the bottleneck: try `device_ops=off`.";
         if (converts_to_float32(setup->layout, true))
             return "Transforming on the device is the bottleneck: try `dtype=float16`, or "
                    "`device_transforms=off`.";

@@ -1,13 +1,13 @@
 #include "pipeline/deferred.h"
 
-#include "ops/pass.h"
+#include "ops/resample/sweep.h"
 #include "pipeline/stage.h"
 
 #include <stdlib.h>
 
 enum {
     TRIAL_DRAWS = 64,
-    /* Uploading an image of more than this many times the output's pixels relieves nobody. */
+    /* Unless forced, the device takes no image of more than this many times the output's pixels. */
     MOST_GROWTH = 4,
     MOST_PARAMETER_BYTES = 1 << 20,
     MOST_ROW_BYTES = 1 << 26, /* the kernels count in 32 bits */
@@ -27,6 +27,43 @@ static bool suits_kernels(pf_pixel_type type) {
     return type.dtype == PINFEED_UINT8 && type.channels <= PF_MAX_PASS_CHANNELS;
 }
 
+/* False if the host must run it. */
+static bool add_sweep(split *self, const pf_geometry *geometry, pf_form input, size_t index,
+                      const pf_deferral *room) {
+    pf_view view = pf_view_make(&PF_UPRIGHT(input.size), geometry);
+    bool is_costly = pf_view_resamples(&view) && pf_blends(view.x.filter);
+    if (index == self->first && !is_costly && !room->takes_moves)
+        return false;
+    pf_rect area = pf_whole(input.size);
+    /* With nothing for the host to do, it copies only the pixels that the sweep reads. */
+    if (index == 0) {
+        self->area = area = pf_view_input(&view);
+        self->passes.image = pf_byte_image(pf_extent_of(area), input.type.channels);
+    }
+    self->relieves |= is_costly;
+    pf_add_sweep_passes(&view, area, &self->passes);
+    return true;
+}
+
+static bool add_action(split *self, const pf_actions *actions, pf_form input, size_t index,
+                       const pf_deferral *room) {
+    const pf_action *action = &actions->list[index];
+    /* An action that can fail must not be the host's last. */
+    if (!suits_kernels(input.type) || (index && action[-1].routine && action[-1].routine->attempt))
+        return false;
+    if (!action->routine)
+        return add_sweep(self, &action->geometry, input, index, room);
+    if (!action->routine->add_passes)
+        return false;
+    action->routine->add_passes(action, &self->passes);
+    self->relieves = true;
+    return true;
+}
+
+static size_t pixel_bytes(const split *self) {
+    return pf_picture_bytes(pf_extent_of(self->area), self->form.type);
+}
+
 /* Lists the passes of the actions from self->first on. If one must stay on the host, it moves
  * self->first past that, and returns false. */
 static bool try_split(split *self, const pf_actions *actions, const pf_deferral *room) {
@@ -37,27 +74,13 @@ static bool try_split(split *self, const pf_actions *actions, const pf_deferral 
     passes->image = pf_byte_image(self->form.size, self->form.type.channels);
     self->area = pf_whole(self->form.size);
     pf_form form = self->form;
-    for (size_t i = self->first; i < actions->count; form = actions->list[i++].output) {
-        const pf_action *action = &actions->list[i];
-        bool is_first = i == self->first, stays = !suits_kernels(form.type);
-        /* An action that can fail must not be the host's last. */
-        stays |= i && action[-1].routine && action[-1].routine->attempt;
-        if (action->routine) {
-            stays |= !action->routine->add_passes;
-            if (!stays)
-                action->routine->add_passes(action, passes);
-            self->relieves = true;
-        } else {
-            stays = true;
-        }
-        if (stays || passes->overflows ||
-            (is_first &&
-             pf_picture_bytes(pf_extent_of(self->area), form.type) > room->pixel_room)) {
+    for (size_t i = self->first; i < actions->count; form = actions->list[i++].output)
+        if (!add_action(self, actions, form, i, room) || passes->overflows ||
+            pixel_bytes(self) > room->pixel_room) {
             self->first = i + 1;
-            self->form = action->output;
+            self->form = actions->list[i].output;
             return false;
         }
-    }
     return true;
 }
 
@@ -97,9 +120,8 @@ static uint8_t *open_record(pf_sink *sink, uint32_t row, pf_extent output, const
     record.pixels = record.parameters + (uint32_t)aligned(passes->parameter_bytes);
     for (uint32_t i = 0; i < passes->count; i++)
         record.summarising |= (uint64_t)passes->list[i].summarises << i;
-    uint8_t *bytes = sink->open_record(
-        sink, row, (uint32_t)output.height, (uint32_t)output.width, &record,
-        record.pixels + pf_picture_bytes(pf_extent_of(self->area), self->form.type));
+    uint8_t *bytes = sink->open_record(sink, row, (uint32_t)output.height, (uint32_t)output.width,
+                                       &record, record.pixels + pixel_bytes(self));
     memcpy(bytes, &record, sizeof record);
     memcpy(bytes + sizeof record, passes->list, passes->count * sizeof *passes->list);
     if (action_count) {
@@ -122,8 +144,7 @@ void *pf_defer_nothing(pf_sink *sink, uint32_t row, pf_extent size, size_t chann
 
 static size_t record_bytes(const split *self, const pf_actions *actions) {
     return listed_bytes(self->passes.count, actions->count - self->first) +
-           aligned(self->passes.parameter_bytes) +
-           pf_picture_bytes(pf_extent_of(self->area), self->form.type);
+           aligned(self->passes.parameter_bytes) + pixel_bytes(self);
 }
 
 static void copy_area(const pf_picture *picture, pf_rect area, uint8_t *out) {
@@ -199,12 +220,12 @@ static void try_draws(survey *self, const pf_chain *chain, pf_form input, bool i
         if (found.first == actions.count)
             continue;
         pf_deferral *needed = &self->needed;
-        size_t pixel_bytes = pf_picture_bytes(found.form.size, found.form.type);
+        size_t whole_bytes = pf_picture_bytes(found.form.size, found.form.type);
         self->defers = true;
         self->relieves |= found.relieves;
         self->listed_bytes = PF_MAX(self->listed_bytes,
                                     listed_bytes(found.passes.count, actions.count - found.first));
-        needed->pixel_room = PF_MAX(needed->pixel_room, pixel_bytes);
+        needed->pixel_room = PF_MAX(needed->pixel_room, whole_bytes);
         needed->image_room = PF_MAX(needed->image_room, found.passes.largest_image);
         needed->parameter_room = PF_MAX(needed->parameter_room, found.passes.parameter_bytes);
     }
@@ -248,7 +269,8 @@ bool pf_deferral_measure(const pinfeed_source *source, size_t field, bool forced
     size_t row_bytes = pf_picture_bytes(output.size, output.type);
     if (!row_bytes || row_bytes > MOST_ROW_BYTES)
         return false;
-    size_t most = row_bytes / output.type.bytes * PF_MAX(output.type.bytes, PF_RGB) * MOST_GROWTH;
+    size_t usual = row_bytes / output.type.bytes * PF_MAX(output.type.bytes, PF_RGB);
+    size_t most = forced ? MOST_ROW_BYTES : usual * MOST_GROWTH;
     survey self = {.field = about,
                    .allowed = {.takes_moves = forced,
                                .pixel_room = most,

@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # These depend on the machine's load, so a healthy device may get a warning from them.
 TIMED = {"non-blocking-write", "copy-overlaps-kernel", "idle-wait", "pinned-speed"}
 TIMED |= {"zero-copy-speed", "placement"}
-KERNELS = {"kernel-dense", "kernel-ragged", "kernel-sparse"}
+KERNELS = {"kernel-dense", "kernel-ragged", "kernel-sparse", "kernel-ops"}
 ALWAYS = {"device", "round-trip", "event-order", "reuse-under-load", "teardown", "bandwidth"}
 ALWAYS |= {"large-batches"}
 
@@ -93,6 +93,7 @@ def test_finds_and_names(defective, defect, finder, words):
         ("ignore_waits=1,delay_us=20000", "cross-queue-wait", "does not wait"),
         ("skip_kernel=1+", "kernel-dense", "differs from the host"),
         ("skip_kernel=1+", "kernel-sparse", "differs from the host"),
+        ("skip_kernel=5", "kernel-ops", "differs from the host"),
         ("write_limit=4M", "large-batches", "large write is corrupted"),
         ("read_limit=4M", "large-batches", "large read is corrupted"),
         ("kernel_limit=20M,max_alloc=32M", "large-batches", "large kernel is wrong"),

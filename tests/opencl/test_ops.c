@@ -120,6 +120,24 @@ static const struct {
     {{"random-rotation:degrees=180:interpolation=bilinear:fill=7,80,200"}},
     {{"random-affine:degrees=30:translate=0.4,0.4:scale=0.3,3:shear=20:interpolation=bicubic"}},
     {{"random-affine:degrees=9:interpolation=bilinear:pillow_edges=true:fill=99"}},
+    {{"random-horizontal-flip", "random-vertical-flip"}},
+    {{"center-crop:size=16x9", "random-invert", "random-crop:size=5:padding=30:fill=9,8,7"}},
+    {{"random-crop:size=14x7:padding=40:padding_mode=reflect", "random-horizontal-flip"}},
+    {{"random-vertical-flip", "pad:padding=3,0,25,1:padding_mode=symmetric"}, false, true},
+    {{"random-crop:size=9:padding=12:padding_mode=edge"}},
+    {{"random-resized-crop:size=12x17", "random-horizontal-flip", "random-vertical-flip"}},
+    {{"random-resized-crop:size=23x8:interpolation=bicubic", "random-vertical-flip"}},
+    {{"random-resized-crop:size=21x9:interpolation=nearest", "random-horizontal-flip"}},
+    {{"random-invert", "random-resized-crop:size=11:interpolation=random:antialias=false"}},
+    {{"resize:size=9x30:interpolation=nearest-pillow", "random-horizontal-flip",
+      "random-crop:size=15:padding=9:padding_mode=reflect"}},
+    {{"resize:size=10:interpolation=bicubic", "random-crop:size=12:padding=14:fill=200",
+      "random-vertical-flip"}},
+    {{"resize:size=10x14", "random-crop:size=12:padding=6:padding_mode=symmetric"}},
+    /* Many taps down; and an image so tall that bicubic goes down first. */
+    {{"resize:size=210x2", "random-invert", "resize:size=5x30"}},
+    {{"resize:size=210x2", "random-invert", "resize:size=40x4:interpolation=bicubic"}},
+    {{"random-rotation:degrees=45:expand=true:interpolation=bilinear", "resize:size=15x15"}},
     {{"auto-augment:interpolation=bilinear"}, true},
     {{"rand-augment:num_ops=5:magnitude=20"}, true},
     {{"trivial-augment-wide"}, true},
@@ -135,6 +153,18 @@ TEST(each_op_gives_the_hosts_bits) {
             if (!(cases[i].needs_colour && kind->channels % 2 == 0) &&
                 !(cases[i].needs_size && kind->mixed))
                 compare(augmented(kind, cases[i].ops), cases[i].ops[0]);
+}
+
+TEST(every_op_has_a_case) {
+    const pinfeed_op_info *op;
+    for (size_t index = 0; (op = pinfeed_op_get(index)); index++) {
+        bool found = false;
+        for (size_t i = 0; i < PF_COUNT(cases); i++)
+            for (size_t j = 0; j < MOST_OPS && cases[i].ops[j]; j++)
+                found |= strncmp(cases[i].ops[j], op->name, strlen(op->name)) == 0;
+        if (!found)
+            fail_msg("%s has no case", op->name);
+    }
 }
 
 static pinfeed_status reverse(void *user, const void *config, uint64_t key,
@@ -190,7 +220,7 @@ static bool takes_kernels(void) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_op_gives_the_hosts_bits),
+        cmocka_unit_test(each_op_gives_the_hosts_bits), cmocka_unit_test(every_op_has_a_case),
         cmocka_unit_test(an_op_with_no_kernel_splits_each_row_where_it_falls),
         cmocka_unit_test(rows_with_ops_and_without_share_a_batch),
         cmocka_unit_test(more_passes_than_a_device_takes_begin_on_the_host)};

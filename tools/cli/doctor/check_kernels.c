@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SAMPLES = 13, BATCH_SIZE = 5, HEIGHT = 11, WIDTH = 37, COLUMNS = 331 };
+enum { SAMPLES = 13, BATCH_SIZE = 5, HEIGHT = 11, WIDTH = 37, COLUMNS = 331, LARGE_OP_BATCH = 257 };
 /* Of a batch that repeats the samples. large-batches takes one kernel further. */
 #define LARGE_BATCH (36 * MIB)
 
@@ -20,9 +20,11 @@ typedef struct tally {
 
 /* The loader would carry on with the host's result, which proves nothing about the kernel. */
 static void note_refusal(void *user, pinfeed_notice kind, const char *message) {
-    if (kind != PINFEED_NOTICE_WARNING || !strstr(message, "refused to run a transform"))
-        return;
-    END_WITH(user, WARN, "Set device_transforms to off.", "%s", respell(message).text);
+    if (kind == PINFEED_NOTICE_WARNING && strstr(message, "refused to run a transform"))
+        END_WITH(user, WARN, "Set device_transforms to off.", "%s", respell(message).text);
+    if (kind == PINFEED_NOTICE_WARNING && strstr(message, "declines them"))
+        END_WITH(user, SKIP, NULL, "The backend leaves ops to the host: %s",
+                 respell(strstr(message, "declines them") + strlen("declines them: ")).text);
 }
 
 static pinfeed_loader *start_loader(probe *p, pinfeed_source *source,
@@ -41,7 +43,8 @@ static pinfeed_loader *start_loader(probe *p, pinfeed_source *source,
                                    .workers = PINFEED_WORKERS_NONE,
                                    .opened_device = on_device ? p->device : NULL,
                                    .device = on_device ? NULL : "host",
-                                   .device_transforms = on_device ? PINFEED_ON : PINFEED_OFF),
+                                   .device_transforms = on_device ? PINFEED_ON : PINFEED_OFF,
+                                   .device_ops = on_device ? PINFEED_ON : PINFEED_OFF),
             &loader);
     LIBRARY(p, pinfeed_loader_start, loader);
     return loader;
@@ -87,7 +90,10 @@ static trial compare_batches(probe *p, const char *what, pinfeed_source *source,
         difference wrong = transform->log1p ? compare_closely(got, expected, bytes / sizeof(float))
                                             : compare_bytes(got, expected, bytes);
         if (wrong.text[0])
-            GIVE_UP(p, "Set device_transforms to off, so that the host runs the transforms.",
+            GIVE_UP(p,
+                    pinfeed_loader_get_info(device)->device_ops
+                        ? "Set device_ops to off, so that the host runs the ops."
+                        : "Set device_transforms to off, so that the host runs the transforms.",
                     "The kernel for %s differs from the host's reference in %s.", what, wrong.text);
     }
     probe_free_since(p, held);
@@ -224,4 +230,39 @@ void check_sparse_kernels(probe *p) {
                       PINFEED_TRANSFORM(.normalize_total = 1e4f, .log1p = true));
     pinfeed_source_release(source);
     conclude_kernels(p, total, "sparse rows");
+}
+
+/* Between them, these reach every kernel of the ops. */
+static const char *const recipes[][4] = {
+    {"random-resized-crop:size=19:interpolation=random", "random-horizontal-flip",
+     "color-jitter:brightness=0.5:contrast=0.5:saturation=0.5:hue=0.3",
+     "gaussian-blur:kernel_size=5"},
+    {"random-crop:size=12:padding=5:padding_mode=reflect", "random-equalize",
+     "random-affine:degrees=30:interpolation=bilinear:fill=99", "timm-rand-augment:num_layers=4"},
+    {"random-solarize:threshold=99", "random-adjust-sharpness:sharpness_factor=2",
+     "random-autocontrast", "grayscale:num_output_channels=3"},
+};
+
+void check_op_kernels(probe *p) {
+    enum { VALUES = SAMPLES * HEIGHT * WIDTH * 3 };
+    uint8_t *pixels = probe_memory(p, VALUES);
+    fill_pattern(pixels, VALUES, 2);
+    pinfeed_source *plain = dense_source(p, PINFEED_UINT8, pixels);
+    for (size_t i = 0; i < sizeof recipes / sizeof *recipes; i++) {
+        pinfeed_settings *settings;
+        pinfeed_source *source;
+        LIBRARY(p, pinfeed_settings_create, &settings);
+        LIBRARY(p, pinfeed_settings_set_texts, settings, "op", recipes[i],
+                sizeof *recipes / sizeof **recipes);
+        LIBRARY(p, pinfeed_source_augment, plain, settings, &source);
+        pinfeed_settings_destroy(settings);
+        const pinfeed_transform *transform =
+            PINFEED_TRANSFORM(NORMALISED, .dtype = PINFEED_FLOAT16);
+        trial small = compare_batches(p, "ops", source, transform, BATCH_SIZE);
+        if (!i && small.seconds < LONGEST_STEP / 256)
+            compare_batches(p, "ops", source, transform, LARGE_OP_BATCH);
+        pinfeed_source_release(source);
+    }
+    pinfeed_source_release(plain);
+    conclude(p, PASS, NULL, "The ops' kernels match the host's reference.");
 }

@@ -16,6 +16,7 @@ const check checks[] = {
     {"kernel-dense", check_dense_kernels, "event-order"},
     {"kernel-ragged", check_ragged_kernels, "event-order"},
     {"kernel-sparse", check_sparse_kernels, "event-order"},
+    {"kernel-ops", check_op_kernels, "event-order"},
     {"cross-queue-wait", check_cross_queue_wait, "event-order"},
     {"reuse-under-load", check_reuse_under_load, "event-order"},
     {"teardown", check_teardown, "event-order"},
