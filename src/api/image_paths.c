@@ -1,6 +1,8 @@
 /* Images whose paths a program has listed itself. */
 #include "api/images.h"
+#include "api/ops.h"
 #include "api/registry.h"
+#include "api/targets.h"
 #include "base/settings.h"
 #include "formats/image_files.h"
 #include "source/combine.h"
@@ -32,12 +34,15 @@ static const pinfeed_storage *local_storage(void) {
 
 static pinfeed_status open_paths(listed_paths *listed, pf_open_context *context,
                                  pinfeed_source **source, pinfeed_error *error) {
-    bool has_images;
+    bool has_images = false;
     PF_TRY(pinfeed_settings_check(context->settings, error));
     PF_TRY(pf_check_image_options(context->settings, error));
     PF_TRY(pf_storage_connect(local_storage(), context->settings, &listed->input.storage, error));
     PF_TRY(pf_image_files_open(list_paths, true, &listed->input, 1, context, source, error));
-    return pf_add_image_stages(source, context->settings, &has_images, error);
+    PF_TRY(pf_add_image_stages(source, context->settings, &has_images, error));
+    PF_TRY(pf_add_array_stages(source, context->settings, has_images, error));
+    PF_TRY(pf_add_target_stage(source, context->settings, true, error));
+    return pf_add_tail(source, context->settings, error);
 }
 
 pinfeed_status pinfeed_source_from_image_files(const char *const *paths, size_t count,
