@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("PINFEED_BUILD", ROOT / "build")).resolve()
+# Here, since xdist's own process imports the class of each warning that a test gives.
+sys.path.insert(0, str(BUILD / "python"))
 
 
 def stacks(pid):

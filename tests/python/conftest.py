@@ -11,7 +11,6 @@ from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).resolve().parents[2]
 PACKAGE = Path(os.environ.get("PINFEED_BUILD", ROOT / "build")).resolve() / "python"
-sys.path.insert(0, str(PACKAGE))
 
 settings.register_profile(
     "seeded",
