@@ -9,3 +9,6 @@ if is_variable('simdevice')
   executable('fail_each', 'fail_each.c', 'inject.c', 'interpose.c',
     dependencies: [test_dep, simdevice_dep], link_with: fixture, link_args: wraps)
 endif
+
+# test_allocations.py runs this.
+executable('count_allocations', 'count_allocations.c', dependencies: test_dep)

@@ -158,7 +158,8 @@ static bool compare_variants(const pf_action *action, pf_form form, uint64_t see
         return false;
     image input = noise(form.size, form.type, seed);
     for (size_t i = 0; i < pf_picture_bytes(form.size, form.type); i++)
-        input.pixels[i] = (uint8_t)pf_derive(seed, i);
+        input.pixels[i] =
+            (uint8_t)(seed % 3 ? pf_derive(seed, i) : seed + pf_derive(seed, i) % (1 + seed / 6));
     pf_picture picture = pf_packed_picture(input.pixels, form.size, form.type);
     size_t bytes = pf_picture_bytes(action->output.size, action->output.type);
     uint8_t *plain = run_variant(action, &picture, true),
