@@ -171,6 +171,8 @@ static pinfeed_status hash_start(pf_sink *sink, uint32_t row, const pf_encoded *
 }
 
 pinfeed_status pf_scan_fingerprint(const pf_stage *stage, uint64_t *hash, pinfeed_error *error) {
+    if (stage->inner->traits.unhashed_images)
+        return PINFEED_OK;
     int64_t length = stage->inner->length, count = PF_MIN(length, FINGERPRINT_IMAGES);
     scanner self = {.reader.sink.put_encoded = hash_start, .hash = *hash};
     pinfeed_status status = pf_stage_reader_init(&self.reader, stage, &self.error);

@@ -68,6 +68,7 @@ typedef struct pf_source_traits {
     bool skips_samples;   /* a read may call the context's skip() */
     bool has_spare_label; /* see spare_label.h */
     bool has_own_order;   /* the user chose it, so its files are not paired by name */
+    bool unhashed_images; /* its fingerprint, and so its image stage's, leaves them out */
     bool moves_pixels;    /* a part of it has ops that crop, flip or resize */
     bool follows_images;  /* its masks and boxes do */
     const char *altered_mask; /* a field that looks like a mask, but whose values change; or NULL */

@@ -119,9 +119,11 @@ LABELLED = {
     "label.tar": paths("label.tar"),
     "join of tars": lambda open: pinfeed.join(open("classes.tar"), open(b="classes.tar")),
 }
+# These have the same samples, and an image besides.
+PICTURED = {name: paths(name) for name in ("gif.tar", "img.tar")}
 CORRECTED = {
     **{name: paths(name) for name in (
-        "dotted.tar", "clutter.tar", "gif.tar", "img.tar", "numbers.txt", "numbers.txt:2",
+        "dotted.tar", "clutter.tar", "numbers.txt", "numbers.txt:2",
         "cars.txt:2", "with_split.txt", "captions.csv", "pairs.csv", "pairs.csv:mask", "boxes.csv",
         "vectors.csv", "from_r.csv",
     )},
@@ -130,7 +132,7 @@ CORRECTED = {
         "flat", {"image": np.full((2, 1, 1, 3), 77, np.uint8)}, "images", y=np.arange(14)
     ),
 }  # fmt: skip
-CASES = KEPT | LABELLED | CORRECTED
+CASES = KEPT | LABELLED | PICTURED | CORRECTED
 
 
 def write_files(folder):

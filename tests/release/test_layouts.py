@@ -6,7 +6,7 @@ from pathlib import Path
 
 import observe
 import pytest
-from layouts import CASES, CORRECTED, KEPT, LABELLED, first_values, loader_of, write_files
+from layouts import CASES, CORRECTED, KEPT, LABELLED, PICTURED, first_values, loader_of, write_files
 
 pinfeed = observe.pinfeed
 RECORDED = json.loads(Path(__file__).with_name("layouts.json").read_text())
@@ -44,6 +44,14 @@ def test_what_was_right_is_unchanged(name):
 def test_a_new_label_leaves_the_state_whole(name):
     rest = resume(name)
     assert rest.pop("label") and rest == RECORDED[name]["rest"]
+
+
+@pytest.mark.parametrize("name", PICTURED)
+def test_a_new_image_leaves_the_state_whole_unless_it_takes_a_given_name(name):
+    rest = resume(name)
+    assert rest.pop("image") and rest == RECORDED[name]["rest"]
+    with pytest.raises(pinfeed.DataError, match="read_as"):
+        loader_of(pinfeed.open(y=name)).load_state_dict(RECORDED[name]["state"])
 
 
 @pytest.mark.parametrize("name", CORRECTED)

@@ -18,6 +18,7 @@ enum { MAX_COLUMNS = 64, SUFFIXES_SHOWN = 8 };
 typedef struct suffix_info {
     pf_shard_column_kind kind;
     bool is_guessed;
+    bool is_rare;
     bool is_wanted;
     size_t stem_length;
     size_t plain_length; /* without ".gz" */
@@ -134,13 +135,13 @@ static pinfeed_status add_suffix(builder *b, const char *text, const pf_shard_me
         .stem_length = dot ? (size_t)(dot - text) : 0, .plain_length = length, .column = NONE};
     char extension[8] = ".";
     memcpy(extension + 1, last, PF_MIN(last_length, sizeof extension - 2));
+    info.is_rare = pf_has_rare_image_extension(extension, strlen(extension));
     if (equals(last, last_length, "cls"))
         info.kind = PF_COLUMN_LABEL;
     else if (equals(last, last_length, "npy"))
         info.kind = PF_COLUMN_ARRAY;
     else if (pf_has_image_extension(extension, strlen(extension)) ||
-             (b->choice.takes_rare_images &&
-              pf_has_rare_image_extension(extension, strlen(extension))))
+             (b->choice.takes_rare_images && info.is_rare))
         info.kind = PF_COLUMN_IMAGE;
     else if (b->choice.guesses)
         PF_TRY(guess_kind(b, text, first, &info));
@@ -274,7 +275,7 @@ static pinfeed_status add_column(builder *b, size_t suffix) {
                  : info->stem_length ? strndup(suffix_text(b, suffix), info->stem_length)
                                      : strdup("npy");
     index->columns[index->column_count++] =
-        (pf_shard_column){info->kind, name, suffix, info->is_guessed};
+        (pf_shard_column){info->kind, name, suffix, info->is_guessed, .is_unusual = true};
     return name ? PINFEED_OK : PF_NO_MEMORY(b->error);
 }
 
@@ -312,6 +313,8 @@ static pinfeed_status choose_columns(builder *b) {
         if (info->kind == PF_COLUMN_ARRAY && info->is_wanted && find_column(b, suffix) == NONE)
             PF_TRY(add_column(b, suffix));
         info->column = info->is_wanted ? find_column(b, suffix) : NONE;
+        if (info->column != NONE)
+            b->index->columns[info->column].is_unusual &= info->is_guessed || info->is_rare;
     }
     return PINFEED_OK;
 }

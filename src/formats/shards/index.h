@@ -35,6 +35,7 @@ typedef struct pf_shard_column {
     char *name;
     size_t suffix; /* the first that it was seen with */
     bool is_guessed;
+    bool is_unusual; /* each of its suffixes is guessed at, or is a rare image's */
 } pf_shard_column;
 
 typedef struct pf_cell {

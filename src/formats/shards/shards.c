@@ -84,8 +84,20 @@ static void hint(pinfeed_source *source, void *reader, const pf_sample *samples,
         }
 }
 
-/* Every member's size and label, and the content of a few. Labels that 1.0 did not read stay out,
- * so that its state still fits. */
+/* Whether 1.0 read other columns, but not the images. Its state then still fits, unless FIELD= has
+ * moved from one of those to the images. */
+static bool has_spare_images(const shards *self) {
+    const pf_shard_index *index = &self->index;
+    if (kind_of(self, 0) != PF_COLUMN_IMAGE || !index->columns[0].is_unusual || self->given_name)
+        return false;
+    for (size_t column = 1; column < index->column_count; column++)
+        if (!index->columns[column].is_unusual)
+            return true;
+    return false;
+}
+
+/* Every member's size and label, and the content of a few. What 1.0 did not read stays out, so
+ * that its state still fits. */
 static pinfeed_status fingerprint(pinfeed_source *source, uint64_t *hash, pinfeed_error *error) {
     shards *self = (shards *)source;
     const pf_shard_index *index = &self->index;
@@ -94,7 +106,7 @@ static pinfeed_status fingerprint(pinfeed_source *source, uint64_t *hash, pinfee
         for (size_t column = 0; column < index->column_count; column++) {
             const pf_cell *cell = pf_shard_cell(index, sample, column);
             pf_shard_column_kind kind = index->columns[column].kind;
-            if (is_spare_label(self, column))
+            if (is_spare_label(self, column) || (!column && source->traits.unhashed_images))
                 continue;
             *hash = pf_derive(*hash, kind == PF_COLUMN_LABEL ? (uint64_t)self->labels.values[sample]
                                                              : cell->size);
@@ -261,6 +273,7 @@ static pinfeed_status fill(shards *self, const pf_shard_members *members, const 
     source->length = (int64_t)index->sample_count;
     source->field_count = index->column_count;
     PF_TRY(name_fields(self, input, error));
+    source->traits.unhashed_images = has_spare_images(self);
     pinfeed_status status = check_cells(self, context->settings, error);
     if (status == PINFEED_ERROR_DATA && index->rest[PF_FILE_RARE_IMAGE].count)
         pf_error_append(error, "; `all_images` reads members such as %s too",
