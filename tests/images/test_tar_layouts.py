@@ -138,3 +138,20 @@ def test_an_array_that_does_not_follow_its_image(cli):
     assert not warnings_of(cli, "a.tar") + warnings_of(
         cli, "a.tar", "--flip", "--image-field", "mask"
     )
+
+
+def test_one_tar_for_each_class(cli):
+    tars = tar_of("n02_1.png n02_2.png", "n02.tar"), tar_of("n01_1.png", "n01.tar")
+    assert "such as n02_1; if each tar is a class, give --label-by-tar" in the_warning(cli, *tars)
+    assert cli.rows(*tars, "--label-by-tar")["label"].tolist() == [1, 1, 0]
+    assert classes_of(cli, *tars, "--label-by-tar") == ["n01", "n02"]
+    assert not warnings_of(cli, *tars, "--label-by-tar")
+    assert not warnings_of(cli, tar_of("00_1.png", "00.tar"), tar_of("01_1.png", "01.tar"))
+    refusal = cli("inspect", tar_of("0.png 0.cls=1"), "--label-by-tar", status=1).stderr
+    assert "have labels already" in refusal
+
+
+def test_a_refusal_names_dots_in_keys(cli):
+    tar_of("x/a.png x/shot.10.11.png y/c.jpg.png y/c.jpg")
+    assert "--tar-keys last-dot" in cli("inspect", "a.tar", status=1).stderr
+    assert cli.rows("a.tar", "--tar-keys", "last-dot")["label"].tolist() == [0, 0, 1, 1]

@@ -5,6 +5,7 @@
 #include "formats/label_text.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 enum { MAX_LABEL_BYTES = 256 };
 
@@ -113,6 +114,40 @@ pinfeed_status pf_shard_labels_from_folders(pf_shard_labels *labels, const pf_sh
                                     &labels->values[sample], error));
     }
     return add_empty_classes(labels, &members->folders, pf_shard_key(index, 0), root, error);
+}
+
+/* The file's own name, and its length without the endings of a tar. */
+static const char *tar_name(const pf_shard_index *index, size_t sample, size_t *length) {
+    static const char *const endings[] = {".gz", ".tgz", ".tar"};
+    const char *name = pf_own_name(pf_file_path(pf_shard_of(index, sample)));
+    *length = strlen(name);
+    for (size_t i = 0; i < PF_COUNT(endings); i++) {
+        size_t tail = strlen(endings[i]);
+        if (*length > tail && !strncasecmp(name + *length - tail, endings[i], tail))
+            *length -= tail;
+    }
+    return name;
+}
+
+pinfeed_status pf_shard_labels_from_tars(pf_shard_labels *labels, const pf_shard_index *index,
+                                         pinfeed_error *error) {
+    for (size_t sample = 0, length; sample < index->sample_count; sample++) {
+        const char *name = tar_name(index, sample, &length);
+        PF_TRY(
+            pf_names_intern_part(&labels->classes, name, length, &labels->values[sample], error));
+    }
+    return PINFEED_OK;
+}
+
+bool pf_shards_look_like_classes(const pf_shard_index *index) {
+    for (size_t sample = 0, length; sample < index->sample_count; sample++) {
+        const char *name = tar_name(index, sample, &length), *key = pf_shard_key(index, sample);
+        /* 00042 and part-0042 are the names of shards. */
+        bool is_numbered = strspn(name, "0123456789") >= length || strcspn(name, "-_") < length;
+        if (is_numbered || strncmp(key, name, length) != 0 || key[length] != '_')
+            return false;
+    }
+    return index->shard_count > 1;
 }
 
 pinfeed_status pf_shard_labels_describe(pf_shard_labels *labels, const pf_shard_index *index,

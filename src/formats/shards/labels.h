@@ -23,6 +23,11 @@ pinfeed_status pf_shard_labels_read(pf_shard_labels *labels, const pf_shard_inde
 pinfeed_status pf_shard_labels_from_folders(pf_shard_labels *labels, const pf_shard_index *index,
                                             const pf_shard_members *members, pf_warnings *warnings,
                                             pinfeed_error *error);
+/* Makes each tar a class, named after its file. */
+pinfeed_status pf_shard_labels_from_tars(pf_shard_labels *labels, const pf_shard_index *index,
+                                         pinfeed_error *error);
+/* Whether there are several tars, and each holds files named after it, as n01.tar has n01_7.jpg. */
+bool pf_shards_look_like_classes(const pf_shard_index *index);
 /* Numbers any classes in sorted order, and gives the field their names. */
 pinfeed_status pf_shard_labels_describe(pf_shard_labels *labels, const pf_shard_index *index,
                                         pf_label_origin origin, pinfeed_field *field,

@@ -204,18 +204,42 @@ static pinfeed_status name_fields(shards *self, const pf_input *input, pinfeed_e
     return PINFEED_OK;
 }
 
+/* For samples that have no label of their own: the classes of their folders, or of their tars. */
+static pinfeed_status find_classes(shards *self, const pf_shard_members *members,
+                                   const pf_input *input, pf_open_context *context,
+                                   pinfeed_error *error) {
+    if (pinfeed_settings_whole(context->settings, "label_by_tar"))
+        return pf_shard_labels_from_tars(&self->labels, &self->index, error);
+    if (self->index.column_count > 1 || pf_reads_as_1_0(context) ||
+        pinfeed_settings_whole(context->settings, "ignore_tar_folders"))
+        return PINFEED_OK;
+    PF_TRY(pf_shard_labels_from_folders(&self->labels, &self->index, members, &context->warnings,
+                                        error));
+    if (self->labels.classes.count || !pf_shards_look_like_classes(&self->index))
+        return PINFEED_OK;
+    return pf_warn(&context->warnings, error,
+                   "%s: there are no labels, but each tar's files are named after it, such as %s; "
+                   "if each tar is a class, give `label_by_tar`",
+                   input->path, pf_shard_key(&self->index, 0));
+}
+
 static pinfeed_status add_labels(shards *self, const pf_shard_members *members,
                                  const pf_input *input, pf_open_context *context,
                                  pinfeed_error *error) {
     pinfeed_source *source = &self->source;
-    bool is_lone = source->field_count == 1 && kind_of(self, 0) != PF_COLUMN_LABEL &&
-                   strcmp(self->fields[0].name, "label") != 0;
-    pf_label_origin origin = input->member ? PF_LABELS_UNDOUBTED : PF_LABELS_FROM_TEXT;
-    if (is_lone && !input->member && !input->is_labelled && !pf_reads_as_1_0(context) &&
-        !pinfeed_settings_whole(context->settings, "ignore_tar_folders")) {
-        PF_TRY(pf_shard_labels_from_folders(&self->labels, &self->index, members,
-                                            &context->warnings, error));
-        origin = PF_LABELS_FROM_FOLDERS;
+    bool by_tar = pinfeed_settings_whole(context->settings, "label_by_tar") && !input->member;
+    bool is_labelled = input->is_labelled;
+    for (size_t field = 0; field < source->field_count; field++)
+        is_labelled |=
+            kind_of(self, field) == PF_COLUMN_LABEL || !strcmp(self->fields[field].name, "label");
+    if (by_tar && is_labelled)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "%s: its samples have labels already; leave out `label_by_tar`",
+                       input->path);
+    pf_label_origin origin = input->member || by_tar ? PF_LABELS_UNDOUBTED : PF_LABELS_FROM_TEXT;
+    if (!is_labelled && !input->member) {
+        PF_TRY(find_classes(self, members, input, context, error));
+        origin = by_tar ? origin : PF_LABELS_FROM_FOLDERS;
         if (self->labels.classes.count)
             self->fields[source->field_count++] =
                 PINFEED_FIELD(.name = "label", .dtype = PINFEED_INT64);
@@ -223,7 +247,8 @@ static pinfeed_status add_labels(shards *self, const pf_shard_members *members,
     size_t field = 0;
     while (field < source->field_count && kind_of(self, field) != PF_COLUMN_LABEL)
         field++;
-    source->traits.has_spare_label = field < source->field_count && is_spare_label(self, field);
+    source->traits.has_spare_label =
+        !by_tar && field < source->field_count && is_spare_label(self, field);
     if (field < source->field_count)
         PF_TRY(pf_shard_labels_describe(&self->labels, &self->index, origin, &self->fields[field],
                                         &context->warnings, error));
@@ -278,6 +303,11 @@ static pinfeed_status fill(shards *self, const pf_shard_members *members, const 
     if (status == PINFEED_ERROR_DATA && index->rest[PF_FILE_RARE_IMAGE].count)
         pf_error_append(error, "; `all_images` reads members such as %s too",
                         index->rest[PF_FILE_RARE_IMAGE].example);
+    if (status == PINFEED_ERROR_DATA && index->rest[PF_FILE_IMAGE].count && !input->member)
+        pf_error_append(error,
+                        "; if %s is left out only because its key has dots, use "
+                        "`tar_keys=last-dot`",
+                        index->rest[PF_FILE_IMAGE].example);
     PF_TRY(status);
     return add_labels(self, members, input, context, error);
 }
@@ -332,6 +362,8 @@ static pinfeed_status open_shards(const pf_input *inputs, size_t count, pf_open_
 static const pinfeed_option schema[] = {
     PINFEED_OPTION(BOOL, "ignore_tar_folders", .topic = "files",
                    .help = "take no labels from the folders in a tar"),
+    PINFEED_OPTION(BOOL, "label_by_tar", .topic = "files",
+                   .help = "make each tar a class, named after its file"),
     PINFEED_OPTION(CHOICE, "tar_keys", .topic = "files", .choices = "auto|first-dot|last-dot|whole",
                    .default_value = "auto",
                    .help =
