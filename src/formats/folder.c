@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #define NO_PARENT SIZE_MAX
+enum { MANY_TEXT_FILES = 4 };
 
 /* A folder that the walk has reached. */
 typedef struct folder {
@@ -34,6 +35,7 @@ typedef struct walk {
     bool takes_rare_images;
     pf_tally others[PF_FILE_ROLES]; /* the files that are not wanted */
     pf_tally metadata;              /* the tables that Hugging Face's imagefolder reads */
+    pf_tally datasets;              /* the files that could be inputs of their own */
     bool is_zarr;
     pf_warnings *warnings;
     pinfeed_error *error;
@@ -79,6 +81,10 @@ static void note_other(walk *w, const char *name, pf_file_role role) {
         w->is_zarr = true;
     if (role == PF_FILE_TEXT && !strncmp(name, "metadata.", 9))
         pf_tally_add(&w->metadata, path, name);
+    if (role == PF_FILE_OTHER &&
+        (pf_has_extension(name, ".tar.tgz.gz.npz.safetensors.h5ad.h5.hdf5.h5mu") ||
+         strstr(name, "-idx")))
+        pf_tally_add(&w->datasets, path, name);
     pf_tally_add(&w->others[role], path, name);
 }
 
@@ -228,6 +234,9 @@ static pinfeed_status walk_root(walk *w, bool *has_classes) {
 static pinfeed_status refuse(const walk *w) {
     const char *path = w->input->path, *member = w->input->member;
     const pf_tally *other = &w->others[PF_FILE_OTHER];
+    /* Each shard may have a table and a checksum beside it. */
+    if (w->datasets.count && 4 * w->datasets.count >= other->count)
+        other = &w->datasets;
     other = other->count ? other : &w->others[PF_FILE_TEXT];
     if (member)
         return PF_FAIL(w->error, PINFEED_ERROR_DATA,
@@ -243,8 +252,11 @@ static pinfeed_status refuse(const walk *w) {
                  "%s: a folder's samples are images or .npy files, but this one holds other files: "
                  "%zu, such as %s; ",
                  path, other->count, other->example);
-    if (pf_has_extension(name, ".tar.tgz.gz.npz.safetensors.h5ad.h5.h5mu") || strstr(name, "-idx"))
-        pf_error_append(w->error, "name them as inputs, or use a pattern such as '%s/%.*s*%s'",
+    if (other == &w->datasets)
+        pf_error_append(w->error, "%sname them as inputs, or use a pattern such as '%s/%.*s*%s'",
+                        pf_has_extension(name, ".npz.safetensors.h5.hdf5")
+                            ? "if each is one sample, convert them; if each holds many, "
+                            : "",
                         folder_at(w, w->root)->path, (int)(name - other->example), other->example,
                         extension ? extension : "");
     else if (other == &w->others[PF_FILE_TEXT])
@@ -257,7 +269,7 @@ static pinfeed_status refuse(const walk *w) {
     return PINFEED_ERROR_DATA;
 }
 
-static pinfeed_status warn_of_others(const walk *w, bool has_classes) {
+static pinfeed_status warn_of_others(const walk *w, bool has_classes, size_t samples) {
     const char *path = w->input->path;
     const pf_tally *arrays = &w->others[PF_FILE_ARRAY], *other = &w->others[PF_FILE_OTHER];
     const pf_tally *text =
@@ -276,12 +288,22 @@ static pinfeed_status warn_of_others(const walk *w, bool has_classes) {
                        "%s: files that are neither images of a known kind nor .npy are left out: "
                        "%zu, such as %s; convert any that are samples",
                        path, other->count, other->example));
-    if (text->count && !w->input->member && !w->input->is_labelled)
-        PF_TRY(pf_warn(w->warnings, w->error,
+    if (w->input->member || w->input->is_labelled)
+        return PINFEED_OK;
+    if (text->count)
+        return pf_warn(w->warnings, w->error,
                        "%s: text files that may hold labels are not read: %zu, such as %s; if one "
                        "is a list of the samples, name it as the input",
-                       path, text->count, text->example));
-    return PINFEED_OK;
+                       path, text->count, text->example);
+    text = &w->others[PF_FILE_TEXT];
+    if (text->count < PF_MAX(samples, MANY_TEXT_FILES))
+        return PINFEED_OK;
+    return pf_warn(
+        w->warnings, w->error,
+        "%s: the labels are the folders' names, and the text file that each sample seems "
+        "to have is not read: %zu, such as %s; if the folders are no classes, read the "
+        "samples alone with %s:%s",
+        path, text->count, text->example, path, w->wanted == PF_FILE_IMAGE ? "image" : "npy");
 }
 
 static pinfeed_status walk_folder(walk *w) {
@@ -298,7 +320,8 @@ static pinfeed_status walk_folder(walk *w) {
         w->wanted = rare >= arrays ? PF_FILE_IMAGE : PF_FILE_ARRAY;
         PF_TRY(walk_root(w, &has_classes));
     }
-    return pf_image_files_length(w->files) == before ? refuse(w) : warn_of_others(w, has_classes);
+    size_t samples = (size_t)(pf_image_files_length(w->files) - before);
+    return samples ? warn_of_others(w, has_classes, samples) : refuse(w);
 }
 
 static pinfeed_status list_folder(pf_image_files *files, const pf_input *input,

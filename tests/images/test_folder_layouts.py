@@ -28,6 +28,7 @@ def folder_of(tmp_path, names, name="data"):
         ("a/0.png b/1.png b/1.npy", "1, such as b/1.npy"),
         ("0.png 1.png labels.csv", "1, such as labels.csv"),
         ("a/0.png b/1.png metadata.jsonl", "1, such as metadata.jsonl"),
+        ("00/0.png 00/0.txt 00/0.json 01/1.png 01/1.txt 01/1.json", "4, such as 00/0.json"),
     ],
 )
 def test_one_warning_names_an_example(cli, tmp_path, names, message):
@@ -70,6 +71,8 @@ def test_all_images_without_labels(cli, tmp_path):
         (".zgroup X/0.0", "is a Zarr store"),
         ("zarr.json c/0", "is a Zarr store"),
         ("s/0.tar s/1.tar", "'data/s/*.tar'"),
+        ("0.parquet 0.tar 0_stats.json 1.parquet 1.tar", "'data/*.tar'"),
+        ("a/0.npz b/0.npz", "if each is one sample, convert them"),
         ("a/0.wav b/0.wav", "2, such as a/0.wav; pinfeed does not read .wav files"),
         ("data-0.arrow state.json", "does not read .arrow files"),
         ("train.csv", "name it as the input"),
