@@ -109,12 +109,16 @@ static bool joins_classes(const doubt *d, const char *name) {
     return true;
 }
 
-static pinfeed_status doubt_text(const doubt *d) {
+static pinfeed_status doubt_text(const doubt *d, bool are_tags) {
     size_t count = 0;
     const char *example = NULL;
-    for (size_t code = 0; code < d->class_count; code++)
-        if (joins_classes(d, d->names[code]) && !count++)
-            example = d->names[code];
+    for (size_t code = 0; code < d->class_count; code++) {
+        const char *name = d->names[code];
+        bool may_be_point = *name == '(' && strchr(name, ',') && name[strlen(name) - 1] == ')';
+        if ((may_be_point || (are_tags && strpbrk(name, " ,")) || joins_classes(d, name)) &&
+            !count++)
+            example = name;
+    }
     return count ? pf_warn(d->warnings, d->error,
                            "%s: labels that seem to hold several values are one class each: %zu, "
                            "such as \"%s\"; for several labels, give each a column of numbers",
@@ -134,7 +138,8 @@ static pinfeed_status doubt_classes(const doubt *d, const int64_t *labels, size_
                        "%s: each of the %zu samples has a class of its own, such as \"%s\"; if "
                        "these are no labels, read images alone with %s:image",
                        d->path, count, d->names[labels[0]], d->path);
-    return origin == PF_LABELS_FROM_FOLDERS ? doubt_folders(d, used_count) : doubt_text(d);
+    return origin == PF_LABELS_FROM_FOLDERS ? doubt_folders(d, used_count)
+                                            : doubt_text(d, origin == PF_LABELS_FROM_TAGS);
 }
 
 static bool keep_rising(const int64_t *labels, size_t count) {

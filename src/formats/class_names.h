@@ -11,7 +11,8 @@
 typedef enum pf_label_origin {
     PF_LABELS_UNDOUBTED,
     PF_LABELS_FROM_FOLDERS,
-    PF_LABELS_FROM_TEXT
+    PF_LABELS_FROM_TEXT,
+    PF_LABELS_FROM_TAGS /* text in which each word may be a label */
 } pf_label_origin;
 
 /* `labels` are places in `names`, and become places in sorted order. The field's class names then

@@ -192,6 +192,8 @@ def test_a_list_of_arrays(cli, here):
         (rows("{n}.png,{n}.xml"), "such as 0.xml"),
         ("0.png,cat|dog\n1.png,cat\n", '1, such as "cat|dog"'),
         ("0.png,cat dog\n1.png,cat\n2.png,dog\n", '1, such as "cat dog"'),
+        ("image,tags\n0.png,haze water\n1.png,cloudy\n", '1, such as "haze water"'),
+        ('0.png,"(25, 32)"\n1.png,"(0, 2)"\n', '2, such as "(0, 2)"'),
         ("".join(f"0.png,{n}\n" for n in range(20)), "from 0 to 19"),
         ("".join(f"0.png,p{n}\n" for n in range(20)), "each of the 20 samples"),
     ],
@@ -205,3 +207,19 @@ def test_doubtful_labels_get_one_warning(cli, here, text, message):
 def test_ordinary_names_get_none(cli, here):
     write_files(here, {"a.csv": '0.png,hot dog\n1.png,dog\n2.png,"Audi 100, Sedan 1994"\n'})
     assert not warnings_of(cli, "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("title", "names"),
+    [
+        ("pathology", ["grade1", "grade2"]),
+        ("retinopathy", ["mild/moderate", "none"]),
+        ("profile", ["p1", "p2"]),
+        ("age", ["11 - 20", "21 - 30"]),
+        ("age", ["(-0.1, 9.5]", "[10, 20)"]),
+    ],
+)
+def test_classes_that_resemble_files_or_numbers(cli, here, title, names):
+    write_files(here, {"a.csv": f'path,{title}\n0.png,"{names[1]}"\n1.png,"{names[0]}"\n'})
+    assert cli.rows("a.csv")["label"].tolist() == [1, 0]
+    assert classes_of(cli, "a.csv") == names and not warnings_of(cli, "a.csv")

@@ -103,6 +103,11 @@ static bool is_named_as_path(const pf_list_layout *layout, size_t column) {
            (layout->lookup.by_id && is_named(layout, column, id_names));
 }
 
+bool pf_list_header_names_tags(const pf_list_layout *layout) {
+    static const char *const tags[] = {"tags", "genres", "attributes", "keywords", NULL};
+    return is_named(layout, layout->label_column, tags);
+}
+
 bool pf_list_header_names_path(const pf_list_layout *layout) {
     return is_named_as_path(layout, layout->path_column);
 }
@@ -397,13 +402,17 @@ static pinfeed_status take_member(study *s) {
     return PINFEED_OK;
 }
 
+/* As "seg_file" and "MaskPath" do, and "pathology", "neuropathy" and "profile" do not. */
+static bool speaks_of_files(const char *title) {
+    const char *path = strcasestr(title, "path");
+    return strcasestr(title, "mask") || (path && (!path[4] || !strchr("oy", path[4] | 0x20))) ||
+           (strcasestr(title, "file") && !strcasestr(title, "profile"));
+}
+
 static bool names_files(const study *s, size_t column) {
-    const char *cell = pf_csv_cell(s->row, column),
-               *title = pf_csv_cell(&s->layout->header, column);
+    const char *cell = pf_csv_cell(s->row, column);
     const pf_lookup *lookup = &s->layout->lookup;
-    bool is_so_named = strcasestr(title, "mask") ||
-                       (strcasestr(title, "path") && !strcasestr(title, "patho")) ||
-                       (strcasestr(title, "file") && !strcasestr(title, "profile"));
+    bool is_so_named = speaks_of_files(pf_csv_cell(&s->layout->header, column));
     return pf_looks_like_file(cell) ||
            (is_so_named && !is_number(cell) && strpbrk(cell, "/0123456789")) ||
            (strchr(cell, '/') && pf_lookup_is_file(lookup, lookup->folder, cell));
@@ -428,8 +437,8 @@ static pinfeed_status tell_of_rest(const study *s, size_t files, size_t other) {
     if (files != PF_NO_COLUMN)
         return pf_warn(&s->context->warnings, s->error,
                        "%s: the files of column %zu are left out, such as %s, since only images "
-                       "and .npy files can be read",
-                       path, files + 1, example);
+                       "and .npy files can be read; if they are labels, take them with %s:%zu",
+                       path, files + 1, example, path, files + 1);
     if (has_label || other == PF_NO_COLUMN)
         return PINFEED_OK;
     return pf_warn(&s->context->warnings, s->error,

@@ -30,6 +30,8 @@ pinfeed_status pf_list_find_layout(const pf_input *list, pf_open_context *contex
 void pf_list_layout_clear(pf_list_layout *layout);
 
 bool pf_list_header_names_path(const pf_list_layout *layout);
+/* Whether the label's column says that a row may have several. */
+bool pf_list_header_names_tags(const pf_list_layout *layout);
 /* For a row that was taken for the header, but looks like a sample. */
 pinfeed_status pf_list_fail_header(size_t line, pinfeed_error *error);
 

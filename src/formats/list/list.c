@@ -262,7 +262,9 @@ static pinfeed_status read_list(reading *r, pf_open_context *context) {
     PF_TRY(pf_list_find_layout(input, context, &csv, &r->row, &r->layout, r->error));
     if (r->layout.vector_columns.size && r->layout.header.count)
         PF_TRY(name_vector(r));
-    pf_image_files_set_origin(r->files, input->member ? PF_LABELS_UNDOUBTED : PF_LABELS_FROM_TEXT);
+    pf_label_origin origin =
+        pf_list_header_names_tags(&r->layout) ? PF_LABELS_FROM_TAGS : PF_LABELS_FROM_TEXT;
+    pf_image_files_set_origin(r->files, input->member ? PF_LABELS_UNDOUBTED : origin);
     pf_csv rows = csv;
     pinfeed_status status;
     while ((status = pf_csv_next(&csv, &r->row, r->error)) == PINFEED_OK &&
