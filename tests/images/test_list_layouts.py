@@ -146,6 +146,7 @@ def test_columns_of_masks(cli, here):
     [
         ("train.csv", rows("x{n}.png,{label}", "image_id,label\n"), "train"),
         ("labels.csv", rows("x{n},{label}", "id,label\n"), "train"),
+        ("places.txt", rows("/x{n}.png {label}"), "train"),
         ("sets/main/train.txt", rows("x{n} {label}"), "sets/main/../../train"),
     ],
 )
@@ -223,3 +224,8 @@ def test_classes_that_resemble_files_or_numbers(cli, here, title, names):
     write_files(here, {"a.csv": f'path,{title}\n0.png,"{names[1]}"\n1.png,"{names[0]}"\n'})
     assert cli.rows("a.csv")["label"].tolist() == [1, 0]
     assert classes_of(cli, "a.csv") == names and not warnings_of(cli, "a.csv")
+
+
+def test_an_absolute_path_that_exists_wins_over_the_root(cli, here):
+    write_files(here, {f"root{here}/0.png": numbered(9), "a.csv": f"{here}/0.png\n"})
+    assert numbers_of(cli.rows("a.csv", "--image-root", "root")["image"]) == [0]

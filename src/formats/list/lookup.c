@@ -44,7 +44,14 @@ static bool is_file_from_here(const pf_lookup *lookup, const char *name) {
            pf_lookup_is_file(lookup, "", name);
 }
 
+static void drop_first_slash(char *path) {
+    if (*path == '/')
+        memmove(path, path + 1, strlen(path));
+}
+
 void pf_lookup_mend(const pf_lookup *lookup, char *path) {
+    if (lookup->slash_is_root)
+        drop_first_slash(path);
     char *backslash = strchr(path, '\\');
     if (!backslash || pf_lookup_is_file(lookup, lookup->folder, path))
         return;
@@ -160,6 +167,11 @@ pinfeed_status pf_lookup_judge(pf_lookup *lookup, char *cell, pf_likeness *liken
     const char *name;
     PF_TRY(pf_lookup_name(lookup, cell, &name, error));
     bool extension = !lookup->by_id && pf_names_a_sample(name, strlen(name));
+    if (lookup->is_fixed && *name == '/' && !pf_lookup_is_file(lookup, "", name) &&
+        pf_lookup_is_file(lookup, lookup->folder, name + 1)) {
+        lookup->slash_is_root = true;
+        name++;
+    }
     if (pf_lookup_is_file(lookup, lookup->folder, name) ||
         (extension && is_file_from_here(lookup, name)))
         *likeness = PF_NAMES_A_FILE;

@@ -18,6 +18,7 @@ typedef struct pf_lookup {
     bool by_id;
     const char *suffix; /* completes every id; or NULL, to look for each in its folder */
 
+    bool slash_is_root;  /* "/a/1.jpg" was found only in the folder that the user chose */
     pf_names listed;     /* folders */
     pf_names ids;        /* of the samples in those */
     pf_bytes endings_of; /* for each id */
@@ -28,7 +29,8 @@ typedef struct pf_lookup {
 
 void pf_lookup_clear(pf_lookup *lookup);
 
-/* Turns a Windows path's backslashes into slashes, unless a file has that very name. */
+/* Turns a Windows path's backslashes into slashes, unless a file has that very name, and drops a
+ * first slash that stands for `folder`. */
 void pf_lookup_mend(const pf_lookup *lookup, char *path);
 /* `folder` is empty or ends in a slash, and counts unless the name is absolute. */
 bool pf_lookup_is_file(const pf_lookup *lookup, const char *folder, const char *name);
