@@ -72,3 +72,10 @@ def test_a_state_may_lie_in_the_input_but_not_in_an_empty_image(cli, files):
 
 def test_the_doctor_keeps_a_file_of_another_kind(cli, files):
     assert "will not overwrite" in cli("doctor", "--junit", "x.npy", status=1).stderr
+
+
+def test_a_forgotten_name_before_a_shell_s_pattern(cli, files):
+    refusal = cli("preview", "-o", "store/1.png", "store/2.png", status=1).stderr
+    assert "will not overwrite store/1.png: it is not a preview" in refusal
+    for _ in range(2):
+        cli("preview", "-o", "store/grid.png", "store/1.png", "store/2.png")

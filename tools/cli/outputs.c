@@ -2,7 +2,9 @@
 
 #include "failure.h"
 
+#include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 typedef struct output {
@@ -19,7 +21,40 @@ static const output outputs[] = {
     {0},
 };
 
-int outputs_check_kinds(const pinfeed_settings *settings) {
+/* Every release's previews are 8-bit RGB, with one sRGB chunk between the header and the pixels. */
+static bool is_other_picture(const char *path) {
+    struct stat facts;
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || !facts.st_size)
+        return false;
+    char start[54] = {0};
+    FILE *file = fopen(path, "rbe");
+    bool is_preview = file && fread(start, sizeof start, 1, file) == 1 &&
+                      !memcmp(start + 24, "\x08\x02", 2) && !memcmp(start + 37, "sRGB", 4) &&
+                      !memcmp(start + 50, "IDAT", 4);
+    if (file)
+        fclose(file);
+    return !is_preview;
+}
+
+/* `preview -o *.png` puts the first picture in the output's place, where it is no longer an input.
+ */
+static int check_preview(const cli_options *options) {
+    const char *path = pinfeed_settings_text(options->settings, "output");
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    size_t folder = slash ? (size_t)(slash + 1 - path) : 0;
+    for (size_t i = 0; path && i < options->input_count; i++) {
+        const char *input = options->inputs[i], *ending = strrchr(input, '.');
+        if (!strncmp(input, path, folder) && !strchr(input + folder, '/') && ending &&
+            !strcasecmp(ending, ".png") && is_other_picture(path))
+            return fail_run("`output`: will not overwrite %s: it is not a preview, and may be an "
+                            "input like %s; give another name, or remove the file first",
+                            path, input);
+    }
+    return 0;
+}
+
+int outputs_check_kinds(const cli_options *options) {
+    const pinfeed_settings *settings = options->settings;
     const char *state = pinfeed_settings_text(settings, "save_state");
     const char *trace = pinfeed_settings_text(settings, "trace");
     if (state && trace && strcmp(state, trace) == 0)
@@ -30,7 +65,7 @@ int outputs_check_kinds(const pinfeed_settings *settings) {
         if (path && pinfeed_check_file_kind(path, each->signature, each->kind, &error) < 0)
             return fail_run("`%s`: %s", each->option, error.message);
     }
-    return 0;
+    return check_preview(options);
 }
 
 /* A job that resumes must not look up a million images to learn that its state is none of them. */

@@ -53,7 +53,7 @@ int pipeline_open(const cli_options *options, pipeline *out) {
         if (!pinfeed_settings_given(settings, "seed"))
             out->seed = state.seed;
     }
-    TRY(outputs_check_kinds(settings));
+    TRY(outputs_check_kinds(options));
     TRY(options_open_inputs(options, &out->source));
     TRY(outputs_check_inputs(settings, out->source));
     notices_take_warnings(&out->notices, out->source);
