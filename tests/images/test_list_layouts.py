@@ -91,7 +91,7 @@ def test_the_label_is_found(cli, here, text, arguments):
         ('{"label": 1}\n' + lines(objects()), "line 1: the path is missing"),
         (lines(objects())[:-9], "line 3: the JSON is malformed"),
         (json.dumps(objects())[:-1], "never closed"),
-        (json.dumps({"images": objects()}), "no image is named at the top level of its JSON"),
+        (json.dumps({"data": objects()}), "no image is named at the top level of its JSON"),
         ("# made today\n" + lines(objects()), "line 2 looks like JSON"),
         ("<annotation>\n<filename>0.png</filename>\n", "it is XML"),
         ("gone.png,1\n", "--image-root"),
