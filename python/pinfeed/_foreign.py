@@ -1,10 +1,11 @@
 """torchvision's and timm's transforms as ops. Whatever might give other pixels is refused.
 
-Neither library need be installed: a transform is known by its class's module and name, and its attributes
-are matched with the schema of the op of that name.
+A transform is known by its class's module and name, so neither library need be installed. Its
+attributes are matched with the schema of the op of that name.
 """
 
 import enum
+import importlib
 import inspect
 import math
 import sys
@@ -66,8 +67,7 @@ def flattened(transform: Any) -> Iterator[Any]:
         for each in transform.transforms if name == "Compose" else transform:
             yield from flattened(each)
     elif name == "ImageClassification":  # what a pretrained model's weights.transforms() gives
-        from torchvision.transforms import v2
-
+        v2 = importlib.import_module("torchvision.transforms.v2")
         yield v2.Resize(transform.resize_size, transform.interpolation, None, transform.antialias)
         yield v2.CenterCrop(transform.crop_size)
         yield from (v2.PILToTensor(), v2.ConvertImageDtype())

@@ -18,9 +18,9 @@ import torch
 from . import _native, _source
 from ._arrays import STORAGE, Array, address, on_host
 from ._foreign import Recipe, Untranslatable, translate
-from ._step import title
 from ._progress import open_source
 from ._settings import Settings
+from ._step import title
 
 
 @dataclass(frozen=True)
