@@ -42,6 +42,14 @@ static pinfeed_status join_fingerprint(pinfeed_source *source, uint64_t *hash,
     return PINFEED_OK;
 }
 
+/* By the first part that has names. */
+static bool join_name_sample(pinfeed_source *source, int64_t index, pf_bytes *name) {
+    pinfeed_source *const *part = ((const pf_combined *)source)->parts;
+    while (!(*part)->ops->name_sample)
+        part++;
+    return (*part)->ops->name_sample(*part, index, name);
+}
+
 static void join_destroy(pinfeed_source *source) {
     free((void *)source->fields);
     pf_combined_destroy(source);
@@ -53,6 +61,14 @@ static const pf_source_ops join_ops = {.destroy = join_destroy,
                                        .hint = join_hint,
                                        .fingerprint = join_fingerprint,
                                        .held_bytes = pf_combined_held_bytes};
+
+static const pf_source_ops named_join_ops = {.destroy = join_destroy,
+                                             .clear_reader = pf_combined_clear_reader,
+                                             .read = join_read,
+                                             .hint = join_hint,
+                                             .fingerprint = join_fingerprint,
+                                             .name_sample = join_name_sample,
+                                             .held_bytes = pf_combined_held_bytes};
 
 static void describe_length(pinfeed_error *error, const pinfeed_source *source, const char *label) {
     pf_error_append(error, "'%s'", source->fields[0].name);
@@ -94,9 +110,12 @@ static pinfeed_status add_fields(pf_combined *self, pinfeed_field *fields, size_
 static pinfeed_status join(pinfeed_source *const *sources, const char *const *labels, size_t count,
                            pinfeed_source **out, pinfeed_error *error) {
     size_t field_count = 0;
-    for (size_t i = 0; i < count; i++)
+    const pf_source_ops *ops = &join_ops;
+    for (size_t i = 0; i < count; i++) {
         field_count += sources[i]->field_count;
-    pf_combined *self = pf_combined_create(sizeof *self, &join_ops, sources, count);
+        ops = sources[i]->ops->name_sample ? &named_join_ops : ops;
+    }
+    pf_combined *self = pf_combined_create(sizeof *self, ops, sources, count);
     if (!self)
         return PF_NO_MEMORY(error);
     pinfeed_field *fields = calloc(field_count + 1, sizeof *fields);

@@ -1,5 +1,6 @@
 """The commands that the README, the docs and the manual page show."""
 
+import json
 import re
 import shlex
 import tarfile
@@ -29,7 +30,7 @@ def folder(tmp_path_factory, images, labels):
     import anndata
 
     folder = tmp_path_factory.mktemp("examples")
-    for name in "train/cat", "train/dog", "shards", "atlas":
+    for name in "train/cat", "train/dog", "shards", "atlas", "images", "masks", "annotations":
         (folder / name).mkdir(parents=True)
     np.save(folder / "images.npy", images)
     np.save(folder / "labels.npy", labels)
@@ -39,6 +40,13 @@ def folder(tmp_path_factory, images, labels):
         for name in f"shard-{number:03}.tar", f"shards/train-{number:03}.tar":
             with tarfile.open(folder / name, "w") as shard:
                 shard.add(folder / "train/cat/0.jpg", "0.jpg")
+    Image.fromarray(images[0]).save(folder / "images/0.jpg")
+    Image.fromarray(images[0, ..., 0]).save(folder / "masks/0.png")
+    with tarfile.open(folder / "data.tar", "w") as shard:
+        shard.add(folder / "images/0.jpg", "0.jpg")
+        shard.add(folder / "masks/0.png", "0.mask.png")
+    listed = {"id": 0, "file_name": "0.jpg", "height": images.shape[1], "width": images.shape[2]}
+    (folder / "annotations/instances_val2017.json").write_text(json.dumps({"images": [listed]}))
     cells = anndata.AnnData(np.ones((4, 3), np.float32), obs={"cell_type": list("BTBT")})
     for name in "atlas", "pbmc", "atlas/a", "atlas/b":
         cells.write_h5ad(folder / f"{name}.h5ad")

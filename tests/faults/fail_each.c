@@ -29,7 +29,7 @@ static pinfeed_loader_options options = {
     .workers = 2,   .prefetch = 1,   .device = "host", .device_timeout_ms = 20000};
 static const pinfeed_simdevice *sim;
 static const char *library;
-static bool by_name;
+static bool by_name, has_targets;
 
 static void read_option(const char *option) {
     static const char *const obs[] = {"kind", "depth"};
@@ -54,6 +54,8 @@ static void read_option(const char *option) {
         sampler.balance = "y";
     } else if (strcmp(option, "--by-name") == 0) {
         by_name = true;
+    } else if (strcmp(option, "--targets") == 0) {
+        has_targets = true;
     } else if (strcmp(option, "--inline") == 0) {
         options.workers = PINFEED_WORKERS_NONE;
     } else if (strcmp(option, "--zero-copy") == 0) {
@@ -91,6 +93,21 @@ static pinfeed_status hash_batch(pinfeed_batch *batch, uint64_t *hash) {
     return status;
 }
 
+static pinfeed_status open_source(pinfeed_source **source) {
+    static const char *const pairs[][2] = {
+        {"masks", "mask"}, {"views", "2"}, {"view_op", "1:random-rotation:degrees=9"}};
+    if (!has_targets)
+        return pinfeed_source_open_many(inputs, input_count, &source_options, source, &error);
+    pinfeed_settings *settings;
+    pinfeed_status status = pinfeed_settings_create(&settings, &error);
+    for (size_t i = 0; i < sizeof pairs / sizeof pairs[0] && status == PINFEED_OK; i++)
+        status = pinfeed_settings_set(settings, pairs[i][0], pairs[i][1], &error);
+    if (status == PINFEED_OK)
+        status = pinfeed_source_open_with(inputs, input_count, settings, source, &error);
+    pinfeed_settings_destroy(settings);
+    return status;
+}
+
 static pinfeed_status create_by_name(pinfeed_source *source, pinfeed_loader **loader) {
     static const char *const pairs[][2] = {{"mean", "1,2,3"}, {"std", "2"}, {"genes", "a,b"}};
     pinfeed_settings *settings;
@@ -108,9 +125,7 @@ static pinfeed_status create_by_name(pinfeed_source *source, pinfeed_loader **lo
 static pinfeed_status run_job(pinfeed_source *source, uint64_t *hash) {
     pinfeed_loader *loader = NULL;
     pinfeed_batch *batch;
-    pinfeed_status status =
-        source ? PINFEED_OK
-               : pinfeed_source_open_many(inputs, input_count, &source_options, &source, &error);
+    pinfeed_status status = source ? PINFEED_OK : open_source(&source);
     if (status == PINFEED_OK)
         status = by_name ? create_by_name(source, &loader)
                          : pinfeed_loader_create(source, &options, &loader, &error);

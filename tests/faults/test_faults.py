@@ -102,6 +102,23 @@ def write_images(folder, rng):
                 tar.add(folder / "label", name[4] + ".cls")
 
 
+def write_targets(folder, rng):
+    from PIL import Image
+
+    for name in "images", "labels":
+        (folder / name).mkdir()
+    Image.fromarray(rng.integers(0, 255, (6, 8), np.uint8)).save(folder / "images" / "0.png")
+    (folder / "labels" / "0.txt").write_text("0 .5 .5 .5 .5")
+    (folder / "labels" / "classes.txt").write_text("cat")
+    cat = {"category_id": 1, "bbox": [1, 1, 4, 4], "segmentation": [[1, 1, 5, 1, 5, 5]]}
+    document = {
+        "images": [{"id": 0, "file_name": "0.png", "width": 8, "height": 6}],
+        "annotations": [{"image_id": 0, **cat}],
+        "categories": [{"id": 1, "name": "cat"}],
+    }
+    (folder / "coco.json").write_text(json.dumps(document))
+
+
 def write_codecs(folder, rng):
     """An image for each way in which a codec allocates."""
     from PIL import Image, PngImagePlugin
@@ -159,7 +176,7 @@ def write_cells(folder, rng):
 @pytest.fixture(scope="module")
 def fail_each(build, watched, tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
-    for write in (write_arrays, write_images, write_codecs, write_cells):
+    for write in (write_arrays, write_images, write_targets, write_codecs, write_cells):
         write(folder, np.random.default_rng(0))
 
     def run(faults, job, env):
@@ -172,7 +189,7 @@ def fail_each(build, watched, tmp_path_factory):
     return run
 
 
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", [*JOBS, "--targets coco.json", "--targets labels mask=images"])
 def test_system_faults(fail_each, job):
     fail_each("system", job, {})
 

@@ -73,6 +73,13 @@ def test_cocos_images_are_found_or_asked_for(cli, folder):
     assert cli.json("run", path)["samples"] == 3
 
 
+def test_a_folder_of_masks_is_paired_with_cocos_images_by_name(cli):
+    for number, name in enumerate(NAMES):
+        save(Path("stuff", name), Image.new("L", (40, 30), number))
+    rows = cli.rows(write_json(coco()), "stuff=stuff", "--masks", "stuff")
+    assert rows["stuff"][:, 0, 0].tolist() == [0, 1, 2] and rows["image_id"].tolist() == [90, 4, 5]
+
+
 def test_cocos_boxes_go_by_the_size_that_it_gives(cli):
     path = write_json(coco())
     save(Path("val2017", NAMES[0]), photo(0, 80, 60))

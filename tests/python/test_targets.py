@@ -12,6 +12,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 from pinfeed import DataLoader, Sequences, ops
+from pinfeed._settings import Settings
 from torchvision import tv_tensors
 from torchvision.transforms import InterpolationMode, v2
 
@@ -128,6 +129,26 @@ def test_targets_share_the_images_random_draws(device):
     for mask, (box,) in zip(masks, boxes, strict=True):
         ys, xs = mask.nonzero()
         assert_allclose(box, [xs.min(), ys.min(), xs.max() + 1, ys.max() + 1], atol=1.01)
+
+
+def test_targets_follow_ops_that_the_device_runs():
+    augment = [ops.RandomResizedCrop(32), ops.RandomRotation(40), ops.ColorJitter(0.4)]
+    source = in_memory(6, augment=augment, views=2)
+    (wanted,) = DataLoader(source, 6)
+    loader = DataLoader(source, 6, device="opencl", device_transforms=True, transfer="staged")
+    (batch,) = loader
+    assert loader.stats()["device_transforms"]
+    for name in wanted:
+        assert_array_equal(batch[name], wanted[name])
+
+
+def test_targets_follow_a_second_stage_of_ops():
+    """As pinfeed_source_augment() adds one. Python opens the data anew."""
+    flipped = in_memory(augment=ops.RandomHorizontalFlip(1))
+    native = flipped._native.augment(Settings({"op": "center-crop:size=45,30"}).native())
+    sample = one(pinfeed.Source(native, lambda: flipped))
+    assert_array_equal(sample["mask"], MASK[:, ::-1][:, 20:50])
+    assert_array_equal(sample["boxes"][:, 0], (WIDTH - BOXES[:, 2] - 20).clip(0, 30))
 
 
 def test_a_box_that_is_cropped_away_keeps_its_place_and_stays_empty():

@@ -351,7 +351,9 @@ static pinfeed_status open_coco(const pf_input *input, size_t count, pf_open_con
 
 /* One object with such a list of objects. A row of JSON Lines has more rows after it. */
 static bool recognises(const pf_input *input) {
-    pf_json_walk walk = walk_over(input->head, input->head_size);
+    char key[4096]; /* holds any, so that recognising needs no memory */
+    pf_json_walk walk = walk_over(input->head, PF_MIN(input->head_size, sizeof key));
+    walk.text = (pf_bytes){.data = key, .capacity = sizeof key};
     bool has_list = false;
     for (pf_json_enter(&walk, '{'); pf_json_next_key(&walk);) {
         const char *value = (pf_json_peek(&walk), walk.at);
@@ -365,7 +367,6 @@ static bool recognises(const pf_input *input) {
         pf_json_skip(&walk);
         has_list |= is_info && walk.at == walk.end;
     }
-    free(walk.text.data);
     return has_list && pf_json_peek(&walk) != '{';
 }
 

@@ -21,7 +21,6 @@ typedef struct listing {
     char path[PATH_MAX]; /* with a slash at its end */
     pf_names images, texts;
     bool has_classes; /* classes.txt */
-    bool has_samples; /* or may have: arrays, or subfolders */
 } listing;
 
 typedef struct opening {
@@ -34,26 +33,46 @@ typedef struct opening {
     pinfeed_error *error;
 } opening;
 
-static pinfeed_status visit(void *opaque, const char *name, const pinfeed_path_info *info,
-                            pinfeed_error *error) {
-    listing *self = opaque;
+typedef enum entry_kind {
+    ENTRY_OTHER,
+    ENTRY_CLASSES,
+    ENTRY_LABELS,
+    ENTRY_IMAGE,
+    ENTRY_SAMPLES /* of the folder format: an array, or a subfolder */
+} entry_kind;
+
+static entry_kind kind_of(const char *name, const pinfeed_path_info *info) {
     pf_file_role role = pf_role_of_file(name);
     if (info->kind == PINFEED_PATH_FOLDER || role == PF_FILE_ARRAY)
-        self->has_samples |= !pf_is_clutter_folder(name, strlen(name));
-    else if (!strcmp(name, "classes.txt"))
-        self->has_classes = true;
-    else if (role == PF_FILE_IMAGE)
-        return pf_names_add(&self->images, name, SIZE_MAX, error);
-    else if (role != PF_FILE_CLUTTER && pf_has_extension(name, ".txt"))
-        return pf_names_add(&self->texts, name, SIZE_MAX, error);
+        return pf_is_clutter_folder(name, strlen(name)) ? ENTRY_OTHER : ENTRY_SAMPLES;
+    if (!strcmp(name, "classes.txt"))
+        return ENTRY_CLASSES;
+    if (role == PF_FILE_IMAGE)
+        return ENTRY_IMAGE;
+    return role != PF_FILE_CLUTTER && pf_has_extension(name, ".txt") ? ENTRY_LABELS : ENTRY_OTHER;
+}
+
+static pinfeed_status note_kind(void *kinds, const char *name, const pinfeed_path_info *info,
+                                pinfeed_error *error) {
+    (void)error;
+    *(unsigned *)kinds |= 1u << kind_of(name, info);
     return PINFEED_OK;
 }
 
-static pinfeed_status list_labels(const pf_input *input, listing *self, pinfeed_error *error) {
-    size_t length = strlen(input->path);
-    snprintf(self->path, sizeof self->path, "%s%s", input->path,
-             length && input->path[length - 1] == '/' ? "" : "/");
-    return pf_storage_list(input->storage, self->path, visit, self, error);
+static pinfeed_status visit(void *opaque, const char *name, const pinfeed_path_info *info,
+                            pinfeed_error *error) {
+    listing *self = opaque;
+    entry_kind kind = kind_of(name, info);
+    self->has_classes |= kind == ENTRY_CLASSES;
+    if (kind != ENTRY_IMAGE && kind != ENTRY_LABELS)
+        return PINFEED_OK;
+    return pf_names_add(kind == ENTRY_IMAGE ? &self->images : &self->texts, name, SIZE_MAX, error);
+}
+
+/* With a slash at its end. */
+static void write_folder(char *out, const char *path) {
+    size_t length = strlen(path);
+    snprintf(out, PATH_MAX, "%s%s", path, length && path[length - 1] == '/' ? "" : "/");
 }
 
 static void listing_free(listing *self) {
@@ -185,7 +204,8 @@ static pinfeed_status check_use(const opening *self, const char *folder, pf_warn
 static pinfeed_status open_folder(opening *self, pf_open_context *context, pinfeed_source **out) {
     const pf_input *input = self->input;
     const listing *images;
-    PF_TRY(list_labels(input, &self->labels, self->error));
+    write_folder(self->labels.path, input->path);
+    PF_TRY(pf_storage_list(input->storage, self->labels.path, visit, &self->labels, self->error));
     if (!self->labels.texts.count)
         return PF_FAIL(self->error, PINFEED_ERROR_DATA, "it holds no .txt files of YOLO's labels");
     PF_TRY(find_images(self, &images));
@@ -227,12 +247,13 @@ static bool recognises(const pf_input *input) {
     bool is_boxes = input->field && strcasestr(input->field, "box");
     if (!is_boxes && !find_labels_folder(input->path))
         return false;
-    listing found = {0};
-    pinfeed_error ignored;
-    bool has_labels = list_labels(input, &found, &ignored) == PINFEED_OK && found.texts.count &&
-                      !found.images.count && !found.has_samples;
-    listing_free(&found);
-    return has_labels;
+    char path[PATH_MAX];
+    unsigned kinds = 0;
+    write_folder(path, input->path);
+    /* Opening then says why it cannot be listed. */
+    return pf_storage_list(input->storage, path, note_kind, &kinds, &(pinfeed_error){0}) !=
+               PINFEED_OK ||
+           (kinds & 1u << ENTRY_LABELS && !(kinds & (1u << ENTRY_IMAGE | 1u << ENTRY_SAMPLES)));
 }
 
 const pf_format pf_yolo_format = {
