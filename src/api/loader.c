@@ -220,14 +220,16 @@ const pinfeed_tensor *pinfeed_loader_field(const pinfeed_loader *loader, size_t 
 
 static pinfeed_status attach_device(pinfeed_loader *loader, pinfeed_error *error) {
     pinfeed_device *device = loader->options.opened_device;
+    uint64_t budget = pf_rank_budget(loader->options.memory_budget, loader->ranks.local_size);
     if (device) {
         PF_TRY(pf_device_check_process(device, error));
-        return pf_layout_attach(loader->layout, loader->source, device, &loader->options, error);
+        return pf_layout_attach(loader->layout, loader->source, device, &loader->options, budget,
+                                error);
     }
     PF_TRY(pinfeed_device_open_for_rank(loader->options.device, loader->ranks.local_rank, &device,
                                         error));
     pinfeed_status status =
-        pf_layout_attach(loader->layout, loader->source, device, &loader->options, error);
+        pf_layout_attach(loader->layout, loader->source, device, &loader->options, budget, error);
     pinfeed_device_release(device);
     return status;
 }
@@ -317,7 +319,7 @@ static pinfeed_status start(pinfeed_loader *loader, pinfeed_error *error) {
                     pinfeed_device_get_info(layout->device)->string, layout->ops_refusal.message);
     info->memory_budget = task.sizes.budget;
     info->ring_batches = slots;
-    info->ring_bytes = slots * layout->slot_bytes;
+    info->ring_bytes = slots * layout->slot_bytes + layout->work_bytes;
     info->pinned_bytes = layout->pinned ? slots * layout->staging_bytes : 0;
     return pf_threads_start(loader->scheduler, loader->ring, info->workers,
                             info->bound ? loader->placement : NULL, &loader->threads, error);

@@ -53,6 +53,11 @@ static launch_settings arrange(const pinfeed_plan *plan, uint32_t rows, size_t i
     return settings;
 }
 
+uint64_t pf_device_ops_bytes(const pinfeed_plan *plan, uint32_t rows, const pf_deferral *deferral) {
+    launch_settings settings = arrange(plan, rows, deferral->image_room);
+    return settings.work_offset + rows * settings.work_stride;
+}
+
 static pinfeed_status prepare(pf_device_ops *self, const char *name, void **prepared,
                               pinfeed_error *error) {
     pinfeed_kernel kernel = {
@@ -64,10 +69,9 @@ static pinfeed_status prepare(pf_device_ops *self, const char *name, void **prep
 }
 
 static pinfeed_status start(pf_device_ops *self, const pinfeed_device_info *info, uint32_t rows,
-                            pinfeed_error *error) {
+                            uint64_t bytes, pinfeed_error *error) {
     if (!self->backend->prepare_kernel || !self->backend->prepare_plan)
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED, "its backend runs no kernels for ops");
-    uint64_t bytes = self->settings.work_offset + rows * self->settings.work_stride;
     uint64_t staged = (uint64_t)rows * (self->deferral.record_room + sizeof(pinfeed_row_extent));
     if ((info->max_buffer_bytes && PF_MAX(bytes, staged) > info->max_buffer_bytes) ||
         (info->memory_bytes && bytes > info->memory_bytes / MEMORY_SHARE))
@@ -78,9 +82,10 @@ static pinfeed_status start(pf_device_ops *self, const pinfeed_device_info *info
     PF_TRY(prepare(self, "pinfeed_pass", &self->pass_kernel, error));
     PF_TRY(prepare(self, "pinfeed_summarise", &self->summary_kernel, error));
     void *work;
-    PF_TRY(self->backend->alloc_buffer(self->handle, bytes, &work, error));
-    self->work = work;
-    return PINFEED_OK;
+    pinfeed_status status = self->backend->alloc_buffer(self->handle, bytes, &work, error);
+    if (status == PINFEED_OK)
+        self->work = work;
+    return status == PINFEED_ERROR_MEMORY ? PINFEED_ERROR_UNSUPPORTED : status;
 }
 
 pinfeed_status pf_device_ops_create(pinfeed_device *device, const pinfeed_plan *plan, uint32_t rows,
@@ -93,7 +98,8 @@ pinfeed_status pf_device_ops_create(pinfeed_device *device, const pinfeed_plan *
                             .handle = pinfeed_device_handle(device),
                             .deferral = *deferral,
                             .settings = arrange(plan, rows, deferral->image_room)};
-    pinfeed_status status = start(self, pinfeed_device_get_info(device), rows, error);
+    pinfeed_status status = start(self, pinfeed_device_get_info(device), rows,
+                                  pf_device_ops_bytes(plan, rows, deferral), error);
     if (status == PINFEED_OK)
         *out = self;
     else

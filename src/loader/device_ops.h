@@ -19,6 +19,9 @@ typedef struct pf_batch_passes {
 
 void pf_batch_passes_add(pf_batch_passes *passes, const pf_record *record);
 
+/* Of the buffer that the kernels work in. */
+uint64_t pf_device_ops_bytes(const pinfeed_plan *plan, uint32_t rows, const pf_deferral *deferral);
+
 /* PINFEED_ERROR_UNSUPPORTED if the device declines, or lacks the room. It borrows the device. */
 pinfeed_status pf_device_ops_create(pinfeed_device *device, const pinfeed_plan *plan, uint32_t rows,
                                     const pf_deferral *deferral, pf_device_ops **out,

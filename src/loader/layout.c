@@ -21,7 +21,8 @@
 enum {
     FIELD_ALIGNMENT = 512, /* lets a consumer make a sub-buffer of a packed field */
     /* Below this, one write is cheaper than an unmap and a map. */
-    SMALLEST_MAPPED_BATCH = 256 << 10
+    SMALLEST_MAPPED_BATCH = 256 << 10,
+    LEAST_SLOTS_FOR_OPS = 3
 };
 
 /* The half that needs no device: the fields, their plans and their sizes. */
@@ -319,7 +320,8 @@ static pinfeed_status offer_plan(pf_layout *layout, pf_field_layout *field, pinf
 
 /* A CPU device would run ops on the host's own cores, and more slowly. */
 static pinfeed_status offer_ops(pf_layout *layout, const pinfeed_source *source,
-                                const pinfeed_loader_options *options, pinfeed_error *error) {
+                                const pinfeed_loader_options *options, uint64_t budget,
+                                pinfeed_error *error) {
     bool forced = options->device_ops == PINFEED_ON;
     if (options->device_ops == PINFEED_OFF || options->device_transforms == PINFEED_OFF ||
         (!forced && layout->device_type <= PINFEED_DEVICE_CPU))
@@ -329,13 +331,21 @@ static pinfeed_status offer_ops(pf_layout *layout, const pinfeed_source *source,
         pf_deferral deferral;
         if (!pf_deferral_measure(source, i, forced, &deferral))
             continue;
+        /* Records take more memory than finished rows, which must not cost the ring its depth. */
+        uint64_t work = pf_device_ops_bytes(&field->plan->description, layout->rows, &deferral);
+        uint64_t slot = 2 * (uint64_t)layout->rows * deferral.record_room + field->largest.bytes;
+        if (!forced && work + LEAST_SLOTS_FOR_OPS * slot > budget)
+            continue;
         pinfeed_status status = pf_device_ops_create(layout->device, &field->plan->description,
                                                      layout->rows, &deferral, &field->ops, error);
         if (status == PINFEED_OK)
             status = offer_plan(layout, field, error);
-        layout->has_device_ops |= status == PINFEED_OK;
-        if (status == PINFEED_OK)
+        if (status == PINFEED_OK) {
+            layout->has_device_ops = true;
+            layout->work_bytes += work;
+            budget -= PF_MIN(budget, work + LEAST_SLOTS_FOR_OPS * slot);
             continue;
+        }
         if (status != PINFEED_ERROR_UNSUPPORTED)
             return status;
         pf_device_ops_destroy(field->ops);
@@ -439,7 +449,7 @@ static pinfeed_status measure(pf_layout *layout, pinfeed_error *error) {
 
 pinfeed_status pf_layout_attach(pf_layout *layout, const pinfeed_source *source,
                                 pinfeed_device *device, const pinfeed_loader_options *options,
-                                pinfeed_error *error) {
+                                uint64_t budget, pinfeed_error *error) {
     layout->device = pinfeed_device_retain(device);
     layout->backend = pinfeed_device_backend(device);
     layout->handle = pinfeed_device_handle(device);
@@ -448,7 +458,7 @@ pinfeed_status pf_layout_attach(pf_layout *layout, const pinfeed_source *source,
     if (!layout->parts)
         return PF_NO_MEMORY(error);
     PF_TRY(choose_transfer(layout, options, error));
-    PF_TRY(offer_ops(layout, source, options, error));
+    PF_TRY(offer_ops(layout, source, options, budget, error));
     PF_TRY(offer_plans(layout, options->device_transforms, error));
 
     uint64_t packed_bytes = 0;

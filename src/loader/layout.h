@@ -66,6 +66,7 @@ typedef struct pf_layout {
     uint64_t staging_bytes; /* these are for one slot */
     uint64_t device_bytes;
     uint64_t slot_bytes;
+    uint64_t work_bytes; /* on the device, for the ops of all slots */
 } pf_layout;
 
 /* `needed_rows` is the most that the order can fill. */
@@ -76,7 +77,7 @@ void pf_layout_destroy(pf_layout *layout);
 /* Chooses the transfer mode and where ops and plans run, and retains the device. */
 pinfeed_status pf_layout_attach(pf_layout *layout, const pinfeed_source *source,
                                 pinfeed_device *device, const pinfeed_loader_options *options,
-                                pinfeed_error *error);
+                                uint64_t budget, pinfeed_error *error);
 /* Undoes that, as far as it got. */
 void pf_layout_detach(pf_layout *layout);
 

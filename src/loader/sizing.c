@@ -9,17 +9,18 @@ pinfeed_status pf_size_ring(const pf_layout *layout, pinfeed_source *source, con
     uint64_t budget = pf_rank_budget(options->memory_budget, local_ranks);
     uint64_t weights = pf_weights_held_bytes(order->weights);
     uint64_t held = pf_source_held_bytes(source) + weights;
-    uint64_t room = budget - PF_MIN(budget, held);
+    uint64_t room = budget - PF_MIN(budget, held + layout->work_bytes);
     /* A cache that an earlier loader filled must not lock out the next one. */
     if (!options->memory_budget)
         room = PF_MAX(room, budget / 2);
     uint64_t slots = PF_MIN(wanted, room / layout->slot_bytes);
     if (slots < PF_MAX(layout->output_count, 1)) {
-        pf_error_set(error, PINFEED_ERROR_MEMORY,
-                     "%s of %u rows needs %s, but the memory budget is %s",
-                     layout->output_count ? "the ring of batches" : "a batch", layout->rows,
-                     pf_size_text(layout->slot_bytes * PF_MAX(layout->output_count, 1)).text,
-                     pf_size_text(budget).text);
+        pf_error_set(
+            error, PINFEED_ERROR_MEMORY, "%s of %u rows needs %s, but the memory budget is %s",
+            layout->output_count ? "the ring of batches" : "a batch", layout->rows,
+            pf_size_text(layout->slot_bytes * PF_MAX(layout->output_count, 1) + layout->work_bytes)
+                .text,
+            pf_size_text(budget).text);
         if (held)
             pf_error_append(error, ", of which the data %s %s",
                             weights ? "and its weights hold" : "holds", pf_size_text(held).text);
@@ -35,7 +36,8 @@ pinfeed_status pf_size_ring(const pf_layout *layout, pinfeed_source *source, con
         pinfeed_device_get_info(layout->device)->memory_bytes / (options->prefetch ? 1 : 4);
     if (device_room && layout->device_bytes && !layout->output_count)
         slots = pf_clamp(device_room / layout->device_bytes, 1, slots);
-    *sizes = (pf_sizes){budget, (uint32_t)slots,
-                        budget - PF_MIN(budget, held + slots * layout->slot_bytes)};
+    *sizes =
+        (pf_sizes){budget, (uint32_t)slots,
+                   budget - PF_MIN(budget, held + layout->work_bytes + slots * layout->slot_bytes)};
     return PINFEED_OK;
 }

@@ -44,10 +44,9 @@ foreach name : kernels
   kernel_files += name + '.cl'
   kernel_entries += 'X(@0@)'.format(name.split('/')[-1])
 endforeach
-kernel_macros = {'PF_EACH_KERNEL(X)': ' '.join(kernel_entries)}
-configure_file(output: 'kernel_table.h', configuration: kernel_macros)
+kernel_table = configure_file(input: 'kernel_table.h.in', output: 'kernel_table.h',
+  configuration: {'KERNELS': ' '.join(kernel_entries)})
 library_sources += custom_target('pass_source.h',
-  input: [configure_file(output: 'kernel_table.cl', configuration: kernel_macros), 'pass.cl',
-          kernel_files, 'launch.cl'],
+  input: [kernel_table, 'pass.cl', kernel_files, 'launch.cl'],
   output: 'pass_source.h',
   command: [python3, files('../../backends/opencl/embed.py'), 'pass_source', '@OUTPUT@', '@INPUT@'])

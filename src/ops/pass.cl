@@ -55,8 +55,9 @@ bool is_inside(const pass *p, long x, long y) {
     return x >= 0 && y >= 0 && x < p->input.width && y < p->input.height;
 }
 
+/* Oclgrind misreads clamp()'s bounds if they are scalars. */
 int4 saturated(int4 pixel) {
-    return clamp(pixel, 0, 255);
+    return clamp(pixel, (int4)0, (int4)255);
 }
 
 int grey_of(const pass *p, int4 pixel) {

@@ -65,6 +65,7 @@ def on_device(cli, simdevice, tmp_path_factory):
         (ops("resize:size=12"), [], True),
         (RECIPE, ["--device-ops", "off"], False),
         (RECIPE, ["--device-transforms", "off"], False),
+        (RECIPE, ["--memory-budget", "64K"], False),
         (ops("random-crop:size=16"), [], False),
         (ops("random-crop:size=16"), ["--device-ops", "on"], True),
     ],

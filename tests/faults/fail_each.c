@@ -58,6 +58,8 @@ static void read_option(const char *option) {
         has_targets = true;
     } else if (strcmp(option, "--inline") == 0) {
         options.workers = PINFEED_WORKERS_NONE;
+    } else if (strcmp(option, "--device-ops") == 0) {
+        options.device_ops = PINFEED_ON;
     } else if (strcmp(option, "--zero-copy") == 0) {
         options.transfer = PINFEED_TRANSFER_ZERO_COPY;
     } else {

@@ -199,7 +199,9 @@ def test_allocations_inside_libraries(fail_each, library, job):
     fail_each(library, job, {})
 
 
-@pytest.mark.parametrize("job", [*JOBS, "--zero-copy --normalise @arrays"])
+@pytest.mark.parametrize(
+    "job", [*JOBS, "--zero-copy --normalise @arrays", "--device-ops --crop-array a.npy"]
+)
 def test_opencl_faults(fail_each, simdevice, job):
     env = {"PINFEED_DEVICE": "opencl", "PINFEED_OPENCL_SVM": "0", "PINFEED_SIMDEVICE": "unified=1"}
     fail_each("opencl", job, simdevice | env)

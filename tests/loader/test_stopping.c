@@ -26,7 +26,7 @@ static void set_up(bench *self, pinfeed_source *source, const pinfeed_transform 
     self->source = source;
     assert_ok(pinfeed_device_open("host", &device, &error));
     assert_ok(pf_layout_create(source, &options, ROWS, &self->layout, &error));
-    assert_ok(pf_layout_attach(self->layout, source, device, &options, &error));
+    assert_ok(pf_layout_attach(self->layout, source, device, &options, UINT64_MAX, &error));
     pinfeed_device_release(device);
     assert_ok(pf_slot_create(NULL, self->layout, 0, &self->slot, &error));
     pf_slot_begin(self->slot, &(pf_step){.rows = ROWS});

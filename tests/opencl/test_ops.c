@@ -8,7 +8,7 @@
 enum { MOST_OPS = 6, HEIGHT = 13, WIDTH = 19, BATCH_SIZE = 5 };
 
 static fixture cl;
-static int64_t sample_count;
+static bool is_small;
 
 typedef struct images {
     int64_t channels;
@@ -26,6 +26,7 @@ static pinfeed_status read_image(void *user, int64_t index, uint64_t key, pinfee
         rows->width = 1 + (uint32_t)(index * 7 % WIDTH);
         pixels = (size_t)rows->height * rows->width;
     }
+    *(int64_t *)rows[1].data = index % 3;
     uint64_t levels = index % 7 == 6 ? 1 : index % 2 ? 40 : 256;
     for (size_t i = 0; i < pixels * (size_t)kind->channels; i++)
         ((uint8_t *)rows->data)[i] = (uint8_t)(index * 9 + pf_derive(index, i) % levels);
@@ -33,16 +34,18 @@ static pinfeed_status read_image(void *user, int64_t index, uint64_t key, pinfee
 }
 
 static pinfeed_source *augmented(const images *kind, const char *const *ops) {
-    pinfeed_field field =
+    pinfeed_field image =
         PINFEED_FIELD(.name = "x", .kind = kind->mixed ? PINFEED_FIELD_RAGGED : PINFEED_FIELD_DENSE,
                       .dtype = PINFEED_UINT8, .ndim = kind->channels == 1 ? 2 : 3,
                       .shape = {HEIGHT, WIDTH, kind->channels == 1 ? 0 : kind->channels});
+    pinfeed_field fields[] = {image, PINFEED_FIELD(.name = "y", .dtype = PINFEED_INT64)};
     pinfeed_source *plain, *source;
     pinfeed_settings *settings;
-    assert_ok(pinfeed_source_from_callbacks(
-        PINFEED_CALLBACKS(.fields = &field, .field_count = 1, .length = sample_count,
-                          .read = read_image, .user = (void *)kind),
-        &plain, &error));
+    assert_ok(
+        pinfeed_source_from_callbacks(PINFEED_CALLBACKS(.fields = fields, .field_count = 2,
+                                                        .length = is_small ? BATCH_SIZE + 1 : 63,
+                                                        .read = read_image, .user = (void *)kind),
+                                      &plain, &error));
     assert_ok(pinfeed_settings_create(&settings, &error));
     for (size_t i = 0; i < MOST_OPS && ops[i]; i++)
         assert_ok(pinfeed_settings_set(settings, "op", ops[i], &error));
@@ -59,12 +62,15 @@ static void refuse_warnings(void *user, pinfeed_notice kind, const char *message
         fail_msg("%s", message);
 }
 
-static pinfeed_loader *start(pinfeed_source *source, pinfeed_device *device, pinfeed_switch ops) {
+static pinfeed_loader *start(pinfeed_source *source, pinfeed_device *device, pinfeed_switch ops,
+                             bool floats) {
     pinfeed_loader *loader;
     assert_ok(pinfeed_loader_create(
         source,
         PINFEED_LOADER_OPTIONS(.batch_size = BATCH_SIZE, .opened_device = device, .device_ops = ops,
                                .device = device ? NULL : "host", .workers = 2,
+                               .transforms =
+                                   floats ? PINFEED_TRANSFORM(.dtype = PINFEED_FLOAT32) : NULL,
                                .on_notice = refuse_warnings),
         &loader, &error));
     assert_ok(pinfeed_loader_start(loader, &error));
@@ -81,9 +87,9 @@ static size_t read_next(pinfeed_loader *loader, void *data, size_t capacity) {
 }
 
 /* It releases the source. */
-static void compare(pinfeed_source *source, const char *what) {
-    pinfeed_loader *device = start(source, cl.device, PINFEED_ON);
-    pinfeed_loader *host = start(source, NULL, PINFEED_OFF);
+static void compare(pinfeed_source *source, const char *what, bool floats) {
+    pinfeed_loader *device = start(source, cl.device, PINFEED_ON, floats);
+    pinfeed_loader *host = start(source, NULL, PINFEED_OFF, floats);
     if (!pinfeed_loader_get_info(device)->device_ops)
         fail_msg("%s stays on the host", what);
     size_t capacity = pinfeed_loader_field(host, 0)->bytes;
@@ -107,6 +113,7 @@ static const struct {
     const char *ops[MOST_OPS];
     bool needs_colour; /* one or three channels */
     bool needs_size;   /* so no images of mixed size */
+    bool needs_floats;
 } cases[] = {
     {{"random-invert", "random-solarize:threshold=100", "random-posterize:bits=3"}},
     {{"random-autocontrast:p=0.9"}},
@@ -138,6 +145,8 @@ static const struct {
     {{"resize:size=210x2", "random-invert", "resize:size=5x30"}},
     {{"resize:size=210x2", "random-invert", "resize:size=40x4:interpolation=bicubic"}},
     {{"random-rotation:degrees=45:expand=true:interpolation=bilinear", "resize:size=15x15"}},
+    {{"random-equalize", "random-erasing:value=random", "mix-up:num_classes=3"}, false, true, true},
+    {{"random-invert", "cut-mix:num_classes=3"}, false, true, true},
     {{"auto-augment:interpolation=bilinear"}, true},
     {{"rand-augment:num_ops=5:magnitude=20"}, true},
     {{"trivial-augment-wide"}, true},
@@ -146,13 +155,21 @@ static const struct {
       "random-choice:transforms=[random-autocontrast;gaussian-blur:kernel_size=3]"}},
 };
 
+static bool suits(size_t index, const images *kind) {
+    return !(cases[index].needs_colour && kind->channels % 2 == 0) &&
+           !(cases[index].needs_size && kind->mixed);
+}
+
+/* On a slow device, the cases take the kinds of image in turn. */
 TEST(each_op_gives_the_hosts_bits) {
     static const images kinds[] = {{3}, {1}, {4}, {2, true}, {3, true}};
     for (size_t i = 0; i < PF_COUNT(cases); i++)
-        for (const images *kind = kinds; kind < kinds + PF_COUNT(kinds); kind++)
-            if (!(cases[i].needs_colour && kind->channels % 2 == 0) &&
-                !(cases[i].needs_size && kind->mixed))
-                compare(augmented(kind, cases[i].ops), cases[i].ops[0]);
+        for (size_t turn = 0, compared = 0; turn < PF_COUNT(kinds) && !(is_small && compared);
+             turn++) {
+            const images *kind = &kinds[(i + turn) % PF_COUNT(kinds)];
+            if (suits(i, kind) && ++compared)
+                compare(augmented(kind, cases[i].ops), cases[i].ops[0], cases[i].needs_floats);
+        }
 }
 
 TEST(every_op_has_a_case) {
@@ -184,9 +201,9 @@ TEST(an_op_with_no_kernel_splits_each_row_where_it_falls) {
     assert_ok(pinfeed_op_register(PINFEED_OP(.name = "reverse", .run = reverse), &error));
     compare(augmented(&rgb, (const char *[]){"random-equalize", "random-apply:transforms=[reverse]",
                                              "random-solarize:threshold=90", NULL}),
-            "a program's op");
+            "a program's op", false);
     pinfeed_source *source = augmented(&rgb, (const char *[]){"random-invert", "reverse", NULL});
-    pinfeed_loader *loader = start(source, cl.device, PINFEED_ON);
+    pinfeed_loader *loader = start(source, cl.device, PINFEED_ON, false);
     assert_false(pinfeed_loader_get_info(loader)->device_ops);
     pinfeed_loader_destroy(loader);
     pinfeed_source_release(source);
@@ -201,17 +218,20 @@ TEST(rows_with_ops_and_without_share_a_batch) {
     assert_ok(pinfeed_source_concat(parts, PF_COUNT(parts), &source, &error));
     for (size_t i = 0; i < PF_COUNT(parts); i++)
         pinfeed_source_release(parts[i]);
-    compare(source, "a concatenation");
+    compare(source, "a concatenation", false);
 }
 
 TEST(more_passes_than_a_device_takes_begin_on_the_host) {
     static const images grey = {1};
+    if (is_small)
+        skip();
     const char *blurs =
         "random-apply:p=1:transforms=[gaussian-blur:kernel_size=3:sigma=0.4;"
         "gaussian-blur:kernel_size=3:sigma=0.4;gaussian-blur:kernel_size=3:sigma=0.4;"
         "gaussian-blur:kernel_size=3:sigma=0.4;gaussian-blur:kernel_size=3:sigma=0.4;"
         "gaussian-blur:kernel_size=3:sigma=0.4;random-equalize]";
-    compare(augmented(&grey, (const char *[]){blurs, blurs, blurs, blurs, blurs, blurs}), "blurs");
+    compare(augmented(&grey, (const char *[]){blurs, blurs, blurs, blurs, blurs, blurs}), "blurs",
+            false);
 }
 
 static bool takes_kernels(void) {
@@ -225,7 +245,7 @@ int main(void) {
         cmocka_unit_test(rows_with_ops_and_without_share_a_batch),
         cmocka_unit_test(more_passes_than_a_device_takes_begin_on_the_host)};
     cl = fixture_open();
-    sample_count = setting_is_on("PINFEED_TEST_SMALL") ? 7 : 63;
+    is_small = setting_is_on("PINFEED_TEST_SMALL");
     int failed = EXIT_SKIPPED;
     if (takes_kernels())
         failed = cmocka_run_group_tests(tests, NULL, NULL);

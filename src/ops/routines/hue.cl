@@ -14,6 +14,6 @@ int4 hue(const pass *p, int x, int y) {
     angle -= angle >= turn ? turn : 0;
     int4 place = angle + (int4)(5, 3, 1, 0) * sixth;
     place = select(place, place - turn, place >= turn);
-    int4 drop = clamp(min(place, 4 * sixth - place), 0, sixth);
+    int4 drop = clamp(min(place, 4 * sixth - place), (int4)0, (int4)sixth);
     return most - ((drop + (1 << (HUE_BITS - 1))) >> HUE_BITS);
 }
