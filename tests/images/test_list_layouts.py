@@ -75,6 +75,7 @@ def test_the_label_is_found(cli, here, text, arguments):
         ("0.png cat\n1.png cat 3\n", "several columns could be the label"),
         (rows("{n}.png {label},train"), "holds several values"),
         (lines([{"image": {"path": "0.png"}, "label": 1}]), "no column names an image"),
+        ("0.png dog 3\n1.png cat NA\n2.png ? ?\n", "several columns could be the label"),
         ("0.png 1\n1.png 1 2\n", "several columns could be the label"),
         (rows("{n}.png {name} a", "path label split\n"), "line 3: the row has 4 words"),
         (rows("{n}.png,1 0 {n}"), "holds several values; use integers or class names, or take"),

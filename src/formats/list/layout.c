@@ -150,6 +150,11 @@ static bool is_split(const char *text) {
     return false;
 }
 
+static bool stands_for_a_number(const char *word) {
+    return pf_marks_missing_value(word) || !strcmp(word, "NA") || !strcmp(word, "None") ||
+           !strcmp(word, "?");
+}
+
 static void count_row(const pf_csv_row *row, size_t first, word_counts *counts) {
     size_t count = row->count > first ? row->count - first : 0, numbers = 0;
     bool has_number = false, has_split = false;
@@ -157,7 +162,7 @@ static void count_row(const pf_csv_row *row, size_t first, word_counts *counts) 
         const char *word = pf_csv_cell(row, column);
         bool number = is_number(word);
         numbers += number;
-        has_number |= number && !is_year(word);
+        has_number |= number ? !is_year(word) : stands_for_a_number(word);
         has_split |= is_split(word);
         counts->names_files |= !number && pf_looks_like_file(word);
     }
