@@ -215,7 +215,7 @@ def test_ordinary_names_get_none(cli, here):
     ("title", "names"),
     [
         ("pathology", ["grade1", "grade2"]),
-        ("retinopathy", ["mild/moderate", "none"]),
+        ("retinopathy", ["stage1", "stage2"]),
         ("profile", ["p1", "p2"]),
         ("age", ["11 - 20", "21 - 30"]),
         ("age", ["(-0.1, 9.5]", "[10, 20)"]),
