@@ -37,6 +37,7 @@ typedef struct walk {
     pf_tally metadata;              /* the tables that Hugging Face's imagefolder reads */
     pf_tally datasets;              /* the files that could be inputs of their own */
     bool is_zarr;
+    bool as_1_0;
     pf_warnings *warnings;
     pinfeed_error *error;
 } walk;
@@ -211,7 +212,7 @@ static pinfeed_status walk_root(walk *w, bool *has_classes) {
     PF_TRY(add_root(w, w->input->path));
     w->root = w->count - 1;
     PF_TRY(read_folder(w, w->root));
-    if (w->is_zarr)
+    if (w->is_zarr && !w->as_1_0)
         return PF_FAIL(
             w->error, PINFEED_ERROR_DATA,
             "%s is a Zarr store, which pinfeed does not read; save its data as .h5ad or .npy",
@@ -336,6 +337,7 @@ static pinfeed_status list_folder(pf_image_files *files, const pf_input *input,
               .input = input,
               .wanted = arrays ? PF_FILE_ARRAY : PF_FILE_IMAGE,
               .takes_rare_images = pinfeed_settings_whole(context->settings, "all_images"),
+              .as_1_0 = pf_reads_as_1_0(context),
               .warnings = &context->warnings,
               .error = error};
     pinfeed_status status = walk_folder(&w);

@@ -104,18 +104,21 @@ static bool is_mostly_numbers(const char *text) {
     size_t numbers = 0, words = 0;
     for (size_t length; *(text += strspn(text, between_numbers)); text += length) {
         length = strcspn(text, between_numbers);
-        bool number = strspn(text, "0123456789.-+") >= length;
+        bool number = strspn(text, "0123456789.-+") >= length && strspn(text, ".-+") < length;
         numbers += number;
         words += !number;
     }
     return words ? numbers >= 4 && numbers > words : numbers > 1;
 }
 
-/* As "cat,1" has, in a list that mixes two separators. */
+/* As "cat,1" has, in a list that mixes two separators. "1,000 yen" is a name. */
 static bool has_number_cell(const char *text) {
     for (size_t length; *text; text += length + !!text[length]) {
         length = strcspn(text, ",;|\t");
-        if (pf_parse_integer(text, length, &(int64_t){0}))
+        const char *next = text + length + 1;
+        bool is_thousands =
+            text[length] == ',' && strspn(next, "0123456789") == 3 && next[3] == ' ';
+        if (!is_thousands && pf_parse_integer(text, length, &(int64_t){0}))
             return true;
     }
     return false;
@@ -135,8 +138,9 @@ const char *pf_why_no_class(const char *text) {
         return "is not a plain integer";
     if (is_range(text))
         return NULL;
-    bool nested = *text == '{' || (*text == '[' && strpbrk(text, "]") &&
-                                   (strpbrk(text, ",'\"") || strchr("-0123456789]", text[1])));
+    bool nested =
+        (*text == '{' && text[1]) || (*text == '[' && strpbrk(text, "]") &&
+                                      (strpbrk(text, ",'\"") || strchr("-0123456789]", text[1])));
     if (nested || is_mostly_numbers(text) || has_number_cell(text) || strpbrk(text, "\r\n"))
         return "holds several values";
     return pf_looks_like_file(text) ? "names a file" : NULL;

@@ -59,7 +59,7 @@ def test_a_correction_never_resumes_silently(name):
     try:
         loader = loader_of(CASES[name](pinfeed.open))
     except pinfeed.DataError:
-        assert ".txt" in name or ".csv" in name
+        assert ".txt" in name or ".csv" in name or name == "zarr"
         return
     with pytest.raises(pinfeed.DataError, match=r"read_as=.?1\.0"):
         loader.load_state_dict(RECORDED[name]["state"])

@@ -28,7 +28,7 @@ typedef struct study {
 typedef struct word_counts {
     size_t least, most;
     bool all_numbers;
-    bool all_have_numbers; /* of the rows with several words */
+    bool all_have_numbers;
     bool all_name_splits;
     bool names_files;
 } word_counts;
@@ -169,7 +169,7 @@ static void count_row(const pf_csv_row *row, size_t first, word_counts *counts) 
     counts->least = PF_MIN(counts->least, count);
     counts->most = PF_MAX(counts->most, count);
     counts->all_numbers &= numbers == count;
-    counts->all_have_numbers &= count < 2 || has_number || numbers == count;
+    counts->all_have_numbers &= has_number || numbers == count;
     counts->all_name_splits &= has_split;
 }
 
@@ -207,11 +207,12 @@ static bool shows_columns(const pf_list_layout *layout, size_t rest, word_counts
         is_named(layout, rest - 1, path_names) || is_named(layout, rest - 1, id_names);
     if (counts.names_files || counts.all_numbers)
         return true;
-    if (has_titles && names_path && !strchr(title, ' '))
+    bool names_label = is_named(layout, rest, sure_labels) || is_named(layout, rest, likely_labels);
+    if (has_titles && (names_path || names_label) && !strchr(title, ' '))
         return false;
     if (counts.all_have_numbers || counts.all_name_splits)
         return true;
-    if (is_named(layout, rest, likely_labels)) /* as "class name" is */
+    if (names_label) /* as "class name" is */
         return false;
     size_t titles = 1;
     for (const char *at = title; *at; at++)
@@ -417,7 +418,10 @@ static bool speaks_of_files(const char *title) {
 static bool names_files(const study *s, size_t column) {
     const char *cell = pf_csv_cell(s->row, column);
     const pf_lookup *lookup = &s->layout->lookup;
-    bool is_so_named = speaks_of_files(pf_csv_cell(&s->layout->header, column));
+    const char *title = pf_csv_cell(&s->layout->header, column);
+    /* In "# path label", between spaces, the second cell holds both titles. */
+    bool holds_two = pf_csv_is_comment(&s->layout->header) && strchr(title, ' ');
+    bool is_so_named = speaks_of_files(title) && !strcasestr(title, "type") && !holds_two;
     return pf_looks_like_file(cell) ||
            (is_so_named && !is_number(cell) && strpbrk(cell, "/0123456789")) ||
            (strchr(cell, '/') && pf_lookup_is_file(lookup, lookup->folder, cell));
