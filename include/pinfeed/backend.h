@@ -175,6 +175,7 @@ typedef struct pinfeed_array_type {
     uint32_t ndim;
     const int64_t *shape;
     bool for_plan; /* only plans read it */
+    uint8_t reserved[7];
 } pinfeed_array_type;
 
 /* Nanoseconds on the device's clock. */

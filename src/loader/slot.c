@@ -303,13 +303,13 @@ static pinfeed_status retype_buffers(const pf_slot *slot, pinfeed_error *error) 
         const pinfeed_tensor *tensor = &slot->fields[i].tensor;
         bool ends_part = layout->parts[field->part].last_field == i;
         bool owns_part = ends_part && !field->offset && !field->on_device;
-        pinfeed_array_type type = {tensor->dtype, tensor->ndim, tensor->shape, false};
+        pinfeed_array_type type = {tensor->dtype, tensor->ndim, .shape = tensor->shape};
         if (owns_part || field->on_device)
             PF_TRY(layout->backend->retype_buffer(layout->handle, tensor->handle, &type, error));
         if (ends_part && !owns_part) {
             int64_t bytes = (int64_t)filled_bytes(slot, field->part);
-            type =
-                (pinfeed_array_type){PINFEED_UINT8, 1, &bytes, field->on_device && !field->offset};
+            type = (pinfeed_array_type){PINFEED_UINT8, 1, &bytes,
+                                        .for_plan = field->on_device && !field->offset};
             PF_TRY(layout->backend->retype_buffer(layout->handle, slot->parts[field->part].buffer,
                                                   &type, error));
         }

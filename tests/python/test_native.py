@@ -280,7 +280,7 @@ def test_a_bad_sample_fails_its_batch_or_is_skipped(tmp_path):
         (dict(subset=[]), "subset"),
         (dict(subset=Y / 2), "subset"),
         (dict(memory_budget="lots"), "memory_budget"),
-        (dict(output="jax"), "output"),
+        (dict(output="mlx"), "output"),
         (dict(cache=True), "cache"),
         (dict(obs="kind"), "obs"),
     ],
