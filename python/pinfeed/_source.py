@@ -161,7 +161,7 @@ def _for_images(options: Mapping[str, Any], wanted: bool = True) -> dict[str, An
 
 
 def _merged(options: Mapping[str, Any], further: Mapping[str, Any]) -> dict[str, Any]:
-    """Further ops and lists of fields add to the earlier ones. Any other option replaces its value."""
+    """Further ops and lists of fields add to the earlier ones. Other options replace theirs."""
     merged = {**options, **further}
     for name in {"op", "view_op", "image_field"} & options.keys() & further.keys():
         merged[name] = (*options[name], *further[name])
@@ -381,8 +381,8 @@ def open(*inputs: Any, **fields: Any) -> Source:
     """Opens files and wraps arrays, as one source.
 
     An input is "[FIELD=]PATH[:MEMBER]", a list of those, a NumPy array, a CPU torch tensor, a SciPy
-    sparse matrix, Sequences, a Source, or a mapping from field names to paths and arrays. A keyword is a field
-    too, unless it is one of the options in the signature.
+    sparse matrix, Sequences, a Source, or a mapping from field names to paths and arrays. A keyword
+    is a field too, unless it is one of the options in the signature.
 
     Inputs with the same fields are concatenated, and different fields are joined row by row.
     Arrays are not copied, so they must not change while the source is in use.
