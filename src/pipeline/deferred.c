@@ -1,7 +1,7 @@
 #include "pipeline/deferred.h"
 
 #include "ops/resample/sweep.h"
-#include "pipeline/stage.h"
+#include "source/combine.h"
 
 #include <stdlib.h>
 
@@ -200,16 +200,16 @@ pinfeed_status pf_record_run(const pf_record *record, pf_run_scratch *scratch, u
 }
 
 /* The most that the draws have needed, of every stage that gives a field. */
-typedef struct survey {
+struct pf_survey {
     const pinfeed_field *field;
     pf_deferral allowed;
     uint8_t *parameters;
     pf_deferral needed;
     size_t listed_bytes;
     bool defers, relieves;
-} survey;
+};
 
-static void try_draws(survey *self, const pf_chain *chain, pf_form input, bool is_decoded) {
+static void try_draws(pf_survey *self, const pf_chain *chain, pf_form input, bool is_decoded) {
     for (uint64_t draw = 0; draw < TRIAL_DRAWS; draw++) {
         pf_actions actions;
         split found;
@@ -232,30 +232,30 @@ static void try_draws(survey *self, const pf_chain *chain, pf_form input, bool i
 }
 
 static pf_form form_of(const pinfeed_field *field) {
-    return (pf_form){{field->shape[1], field->shape[0]}, pf_pixel_type_of(field)};
+    size_t channels = field->ndim == 3 ? (size_t)field->shape[2] : 1;
+    return (pf_form){{field->shape[1], field->shape[0]},
+                     {field->dtype, channels, channels * pinfeed_dtype_size(field->dtype)}};
 }
 
-static void survey_view(survey *self, const pf_stage *stage, size_t view) {
-    const pf_chain *chain = &stage->views.chains[view];
-    const pinfeed_field *given = &stage->inner->fields[stage->field];
-    if (given->kind != PF_FIELD_ENCODED) {
-        try_draws(self, chain, form_of(given), false);
+void pf_survey_chain(pf_survey *survey, const pf_chain *chain, const pinfeed_field *input,
+                     const pinfeed_field *output) {
+    if (strcmp(output->name, survey->field->name) != 0)
+        return;
+    if (input->kind != PF_FIELD_ENCODED) {
+        try_draws(survey, chain, form_of(input), false);
         return;
     }
     /* A photograph, if the ops take any size. */
-    pf_extent size = form_of(&stage->output[view]).size;
+    pf_extent size = form_of(output).size;
     int64_t side = PF_MAX(size.width, size.height);
     if (pf_chain_fixed_size(chain).width)
         size = (pf_extent){3 * side, 2 * side};
-    try_draws(self, chain, (pf_form){size, PF_RGB_PIXELS}, true);
+    try_draws(survey, chain, (pf_form){size, PF_RGB_PIXELS}, true);
 }
 
-static bool survey_part(const pinfeed_source *source, const void *surveying) {
-    survey *self = (survey *)surveying;
-    const pf_stage *stage = (const pf_stage *)source;
-    for (size_t view = 0; source->is_stage && view < stage->views.count; view++)
-        if (strcmp(stage->output[view].name, self->field->name) == 0)
-            survey_view(self, stage, view);
+static bool survey_part(const pinfeed_source *source, const void *survey) {
+    if (source->survey_ops)
+        source->survey_ops(source, (pf_survey *)survey);
     return false;
 }
 
@@ -271,12 +271,12 @@ bool pf_deferral_measure(const pinfeed_source *source, size_t field, bool forced
         return false;
     size_t usual = row_bytes / output.type.bytes * PF_MAX(output.type.bytes, PF_RGB);
     size_t most = forced ? MOST_ROW_BYTES : usual * MOST_GROWTH;
-    survey self = {.field = about,
-                   .allowed = {.takes_moves = forced,
-                               .pixel_room = most,
-                               .image_room = 2 * most,
-                               .parameter_room = MOST_PARAMETER_BYTES},
-                   .parameters = malloc(MOST_PARAMETER_BYTES)};
+    pf_survey self = {.field = about,
+                      .allowed = {.takes_moves = forced,
+                                  .pixel_room = most,
+                                  .image_room = 2 * most,
+                                  .parameter_room = MOST_PARAMETER_BYTES},
+                      .parameters = malloc(MOST_PARAMETER_BYTES)};
     if (self.parameters)
         pf_source_has_part(source, survey_part, &self);
     free(self.parameters);
@@ -287,7 +287,7 @@ bool pf_deferral_measure(const pinfeed_source *source, size_t field, bool forced
         .takes_moves = forced,
         .pixel_room = aligned(PF_MAX(PF_MIN(self.needed.pixel_room, most), row_bytes)),
         .image_room = aligned(PF_MAX(self.needed.image_room / 4 * 5, row_bytes)),
-        .parameter_room = aligned(self.needed.parameter_room / 2 * 3 + 2 * PF_PARAMETER_BYTES)};
+        .parameter_room = aligned(self.needed.parameter_room / 2 * 3 + 2 * sizeof(pf_action))};
     out->record_room =
         out->pixel_room + out->parameter_room + aligned(self.listed_bytes + listed_bytes(4, 2));
     return forced ? self.defers : self.relieves;

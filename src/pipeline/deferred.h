@@ -23,6 +23,11 @@ typedef struct pf_deferral {
  * them; or, unless `forced`, none that costs the host more than a copy. */
 bool pf_deferral_measure(const pinfeed_source *source, size_t field, bool forced, pf_deferral *out);
 
+/* During that, each stage shows its chains, with the fields that they take and give. */
+typedef struct pf_survey pf_survey;
+void pf_survey_chain(pf_survey *survey, const pf_chain *chain, const pinfeed_field *input,
+                     const pinfeed_field *output);
+
 /* It is followed by its passes. Offsets are from its start. launch.cl reads the first three. */
 typedef struct pf_record {
     uint32_t pass_count;

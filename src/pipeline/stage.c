@@ -18,6 +18,13 @@ void pf_views_clear(pf_views *views) {
         pf_chain_clear(&views->chains[view]);
 }
 
+static void survey_ops(const pinfeed_source *source, pf_survey *survey) {
+    const pf_stage *stage = (const pf_stage *)source;
+    for (size_t view = 0; view < stage->views.count; view++)
+        pf_survey_chain(survey, &stage->views.chains[view], &stage->inner->fields[stage->field],
+                        &stage->output[view]);
+}
+
 void *pf_stage_create(size_t size, const pf_source_ops *ops, pinfeed_source *inner, size_t field,
                       pf_views *views, pf_extent max_size) {
     size_t count = inner->field_count + views->count - 1;
@@ -32,7 +39,7 @@ void *pf_stage_create(size_t size, const pf_source_ops *ops, pinfeed_source *inn
                                   : i < field + views->count ? field
                                                              : i + 1 - views->count];
     pinfeed_source *source = &stage->combined.base;
-    source->is_stage = true;
+    source->survey_ops = survey_ops;
     source->length = inner->length;
     source->fields = fields;
     source->field_count = count;

@@ -80,6 +80,8 @@ typedef struct pf_source_traits {
     uint64_t tail_hash;             /* 0 without one */
 } pf_source_traits;
 
+struct pf_survey;
+
 struct pinfeed_source {
     const pf_source_ops *ops;
     atomic_size_t references;
@@ -91,6 +93,8 @@ struct pinfeed_source {
     size_t field_count;
     size_t reader_bytes;
     pf_source_traits traits;
+    /* Of a stage, whose ops a device may run (pipeline/deferred.h); else NULL. */
+    void (*survey_ops)(const pinfeed_source *source, struct pf_survey *survey);
     /* Of a source that is built on others: the part with the most levels below it. A program's loop
      * can make that path very long, so whatever follows it must loop, and not recurse. */
     pinfeed_source *spine;
@@ -99,7 +103,6 @@ struct pinfeed_source {
     pf_bytes files;       /* see pf_source_keep_file() */
     pf_bytes origins;     /* a pf_identity for each input that it was opened from */
     pf_warnings warnings; /* of opening it, and of reads that were asked of it */
-    bool is_stage;        /* it runs ops, and starts with a pf_stage */
     atomic_bool in_use;   /* a stream serves one loader at a time */
 };
 
