@@ -28,6 +28,7 @@ def shell_blocks(page):
 def folder(tmp_path_factory, images, labels):
     """The files that the examples name."""
     import anndata
+    import h5py
 
     folder = tmp_path_factory.mktemp("examples")
     for name in "train/cat", "train/dog", "shards", "atlas", "images", "masks", "annotations":
@@ -42,14 +43,23 @@ def folder(tmp_path_factory, images, labels):
                 shard.add(folder / "train/cat/0.jpg", "0.jpg")
     Image.fromarray(images[0]).save(folder / "images/0.jpg")
     Image.fromarray(images[0, ..., 0]).save(folder / "masks/0.png")
-    with tarfile.open(folder / "data.tar", "w") as shard:
-        shard.add(folder / "images/0.jpg", "0.jpg")
-        shard.add(folder / "masks/0.png", "0.mask.png")
+    (folder / "0.txt").write_text("cat")
+    (folder / "0.json").write_text('{"species": "cat"}')
+    for name in "data.tar", "part-0.tar":
+        with tarfile.open(folder / name, "w") as shard:
+            shard.add(folder / "images/0.jpg", "0.jpg")
+            shard.add(folder / "masks/0.png", "0.mask.png")
+            shard.add(folder / "0.txt", "0.txt")
+            shard.add(folder / "0.json", "0.json")
     listed = {"id": 0, "file_name": "0.jpg", "height": images.shape[1], "width": images.shape[2]}
     (folder / "annotations/instances_val2017.json").write_text(json.dumps({"images": [listed]}))
     cells = anndata.AnnData(np.ones((4, 3), np.float32), obs={"cell_type": list("BTBT")})
     for name in "atlas", "pbmc", "atlas/a", "atlas/b":
         cells.write_h5ad(folder / f"{name}.h5ad")
+    cells.layers["counts"], cells.obs["leiden"], cells.obs["donor"] = cells.X, range(4), range(4)
+    with h5py.File(folder / "pbmc.h5mu", "w") as file:
+        for path, element in {"mod/rna": cells, "mod/prot": cells, "obs": cells.obs}.items():
+            anndata.io.write_elem(file, path, element)
     return folder
 
 
