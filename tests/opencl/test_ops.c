@@ -118,6 +118,8 @@ static const struct {
     {{"random-invert", "random-solarize:threshold=100", "random-posterize:bits=3"}},
     {{"random-autocontrast:p=0.9"}},
     {{"random-equalize:p=0.9"}},
+    /* Equalising changes nothing below 256 pixels. */
+    {{"resize:size=40x36", "random-equalize:p=0.9"}},
     {{"color-jitter:brightness=0.9:contrast=0.9:saturation=0.9:hue=0.5"}, true},
     {{"color-jitter:brightness=0,100:contrast=0,100:saturation=0,100"}, true},
     {{"random-adjust-sharpness:sharpness_factor=2.7", "random-grayscale:p=0.3"}, true},

@@ -237,7 +237,7 @@ static const char *const recipes[][4] = {
     {"random-resized-crop:size=19:interpolation=random", "random-horizontal-flip",
      "color-jitter:brightness=0.5:contrast=0.5:saturation=0.5:hue=0.3",
      "gaussian-blur:kernel_size=5"},
-    {"random-crop:size=12:padding=5:padding_mode=reflect", "random-equalize",
+    {"random-crop:size=20x40:padding=5:padding_mode=reflect", "random-equalize",
      "random-affine:degrees=30:interpolation=bilinear:fill=99", "timm-rand-augment:num_layers=4"},
     {"random-solarize:threshold=99", "random-adjust-sharpness:sharpness_factor=2",
      "random-autocontrast", "grayscale:num_output_channels=3"},
