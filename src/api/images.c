@@ -232,6 +232,9 @@ static pinfeed_status add_stage(pinfeed_source **source, size_t field, bool has_
     pinfeed_source *stage = NULL;
     pinfeed_status status = PINFEED_OK;
     bool is_encoded = described->kind == PF_FIELD_ENCODED;
+    /* Erasing and mixing need its role, even with no op before them. */
+    bool is_named =
+        pinfeed_settings_given(settings, "image_field") && pinfeed_settings_given(settings, "op");
     if ((decoding.as_classes =
              is_encoded && pf_role_of(settings, described->name) == PINFEED_ROLE_MASK))
         decoding.max_size = (pf_extent){0};
@@ -239,7 +242,7 @@ static pinfeed_status add_stage(pinfeed_source **source, size_t field, bool has_
         status = build_views(&views, settings, error);
     if (status == PINFEED_OK && is_encoded)
         status = pf_image_stage_create(*source, field, &views, &decoding, &stage, error);
-    else if (status == PINFEED_OK && (views.chains->count || views.are_numbered))
+    else if (status == PINFEED_OK && (views.chains->count || views.are_numbered || is_named))
         status = pf_array_stage_create(*source, field, &views, decoding.max_size, &stage, error);
     pf_views_clear(&views);
     if (!stage)

@@ -14,6 +14,20 @@ static bool has_classes(const pf_layout *layout) {
     return layout->tail->batches.count && layout->fields[layout->hard_labels].largest.ndim == 1;
 }
 
+/* Class numbers in a column of their own would pass for the shares of one class. */
+static pinfeed_status check_shares(const pf_slot *slot, const pf_sample *sample,
+                                   pinfeed_error *error) {
+    const pf_layout *layout = slot->layout;
+    const pinfeed_tensor *hard = &layout->fields[layout->hard_labels].largest;
+    if (hard->ndim != 2 || hard->shape[1] != 1 || !pf_dtype_is_integer(hard->dtype) ||
+        (uint64_t)class_of(slot, sample->row) <= 1)
+        return PINFEED_OK;
+    return PF_FAIL(error, PINFEED_ERROR_DATA,
+                   "sample %" PRId64 " has the label [%" PRId64 "], but mixing takes a row for "
+                   "shares; store class numbers in the shape N, and not N x 1",
+                   sample->index, class_of(slot, sample->row));
+}
+
 pinfeed_status pf_patch_rows(pf_slot *slot, const pf_sample *samples, uint32_t count,
                              pinfeed_error *error) {
     const pf_layout *layout = slot->layout;
@@ -23,6 +37,8 @@ pinfeed_status pf_patch_rows(pf_slot *slot, const pf_sample *samples, uint32_t c
         slot->keys[sample->row] = sample->random_key;
         if (slot->blank[sample->row])
             continue;
+        if (layout->tail->batches.count)
+            PF_TRY(check_shares(slot, sample, error));
         if (classes && (uint64_t)class_of(slot, sample->row) >= (uint64_t)classes)
             return PF_FAIL(error, PINFEED_ERROR_DATA,
                            "sample %" PRId64 " has the label %" PRId64 ", but mixing has %" PRId64

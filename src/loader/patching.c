@@ -3,17 +3,29 @@
 #include "base/dtype.h"
 #include "source/fields.h"
 
+/* For a field that is neither erased nor mixed. */
+static pinfeed_status check_bystander(const pinfeed_field *field, const pinfeed_field *patched,
+                                      const pf_tail *tail, pinfeed_error *error) {
+    if (field->role == PINFEED_ROLE_IMAGE && patched->role != PINFEED_ROLE_IMAGE)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "erasing and mixing would apply to '%s', but the images are '%s'; call "
+                       "their field image",
+                       patched->name, field->name);
+    if (field->role && tail->batches.count)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "mixing takes one image and class labels, and '%s' could not follow it; "
+                       "leave one out",
+                       field->name);
+    return PINFEED_OK;
+}
+
 pinfeed_status pf_describe_patching(const pinfeed_source *source, size_t field, const pf_plan *plan,
                                     pf_patching *patching, pinfeed_error *error) {
     const pf_tail *tail = source->traits.tail;
     const pinfeed_field *stored = &source->fields[field];
-    if (stored->role > PINFEED_ROLE_IMAGE && tail->batches.count)
-        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
-                       "mixing takes class labels, and '%s' could not follow it; leave one out",
-                       stored->name);
     size_t first = pf_main_field(source);
     if (field < first || field >= first + pf_count_views(source, first))
-        return PINFEED_OK;
+        return check_bystander(stored, &source->fields[first], tail, error);
     patching->view = field - first;
     const pinfeed_plan *about = &plan->description;
     if (stored->kind != PINFEED_FIELD_DENSE || stored->ndim > 3 || !plan->output_row_bytes ||

@@ -157,6 +157,27 @@ def test_what_cannot_work_is_refused(augment, options, cause):
         batches(augment, **options)
 
 
+@pytest.mark.parametrize(
+    "last, images, cause",
+    [
+        (ops.RandomErasing(), ["depth"], "apply to 'x', but the images are 'depth'"),
+        (MIXES[0], ["x", "depth"], "'depth' could not follow"),
+    ],
+)
+@pytest.mark.parametrize("first", [[], [ops.RandomHorizontalFlip()]])
+def test_no_image_is_passed_over_in_silence(first, last, images, cause):
+    source = pinfeed.open(x=IMAGES, depth=IMAGES, y=LABELS)
+    with pytest.raises(pinfeed.ArgumentError, match=cause):
+        batches([*first, last], source=source, image_field=images)
+
+
+def test_a_column_of_class_numbers_is_not_taken_for_shares():
+    with pytest.raises(pinfeed.DataError, match=r"label \[2\].*not N x 1"):
+        batches(ops.MixUp(), 3, pinfeed.open(x=IMAGES[:3], y=LABELS[:3, None]))
+    (batch,) = batches(ops.MixUp(), 2, pinfeed.open(x=IMAGES[:2], y=LABELS[:2, None]))
+    assert_allclose(batch["y"].sum(), 1, 1e-6)
+
+
 def test_part_of_a_concatenation_cannot_be_mixed():
     plain = pinfeed.open(x=IMAGES, y=LABELS)
     with pytest.raises(pinfeed.ArgumentError, match="only some"):
