@@ -132,7 +132,7 @@ pinfeed_status pf_chain_check_type(const pf_chain *chain, pf_pixel_type *type,
     return PINFEED_OK;
 }
 
-uint8_t pf_chain_reduction(const pf_chain *chain, pf_extent upright) {
+uint8_t pf_chain_reduction(const pf_chain *chain, pf_extent upright, int64_t margin) {
     const pf_link *first = link_at(chain, 0);
     pf_geometry geometry = pf_unchanged(upright);
     if (!first || !first->op->place ||
@@ -144,8 +144,8 @@ uint8_t pf_chain_reduction(const pf_chain *chain, pf_extent upright) {
                                              : pf_extent_of(geometry.box);
     pf_extent to = geometry.resized;
     int64_t reduction = MAX_REDUCTION;
-    while (reduction > 1 &&
-           (from.width < 2 * to.width * reduction || from.height < 2 * to.height * reduction))
+    while (reduction > 1 && (from.width < margin * to.width * reduction ||
+                             from.height < margin * to.height * reduction))
         reduction /= 2;
     return (uint8_t)reduction;
 }

@@ -26,9 +26,9 @@ bool pf_chain_keeps_size(const pf_chain *chain);
 /* Fails if an op cannot take such pixels, whatever it draws. Else *type becomes the output's. */
 pinfeed_status pf_chain_check_type(const pf_chain *chain, pf_pixel_type *type,
                                    pinfeed_error *error);
-/* The most that a decoder may reduce by, and still leave twice the pixels that the first op needs
- * each way. It does not depend on chance. */
-uint8_t pf_chain_reduction(const pf_chain *chain, pf_extent upright);
+/* The most that a decoder may reduce by, and still leave `margin` times the pixels that the first
+ * op needs each way. It does not depend on chance. */
+uint8_t pf_chain_reduction(const pf_chain *chain, pf_extent upright, int64_t margin);
 
 typedef enum pf_chain_part {
     PF_ALL_OPS,

@@ -99,10 +99,13 @@ static pinfeed_status add_to_cache(image_reader *self, pf_frame original, pf_cac
 }
 
 /* One decode serves every view, so the one that needs the most pixels decides. */
-static uint8_t reduction_for(const pf_views *views, pf_extent upright) {
+static uint8_t reduction_for(const image_stage *images, pf_extent upright) {
+    const pf_views *views = &images->stage.views;
+    /* With 2, a detailed photo can be more than a level from Pillow's resize of every pixel. */
+    int64_t margin = images->as_pillow ? 4 : 2;
     uint8_t least = UINT8_MAX;
     for (size_t view = 0; view < views->count; view++) {
-        uint8_t own = pf_chain_reduction(&views->chains[view], upright);
+        uint8_t own = pf_chain_reduction(&views->chains[view], upright, margin);
         least = PF_MIN(least, own);
     }
     return least;
@@ -122,7 +125,7 @@ static pinfeed_status put_encoded(pf_sink *sink, uint32_t row, const pf_encoded 
         PF_TRY(pf_check_as_pillow(header, error));
     pf_frame frame = {header->stored, header->orientation, 1};
     if (header->reducible)
-        frame.reduction = reduction_for(&images->stage.views, pf_frame_upright(&frame));
+        frame.reduction = reduction_for(images, pf_frame_upright(&frame));
     self->job.file = *file;
     self->job.reduction = frame.reduction;
 

@@ -14,7 +14,7 @@ static void decode_crop(pf_decode_job *job) {
     add_op(&chain, (written_op){"random-resized-crop", {{"size", "8"}}});
     pf_frame frame = {job->header.stored, job->header.orientation, 1};
     if (job->header.reducible)
-        frame.reduction = pf_chain_reduction(&chain, pf_frame_upright(&frame));
+        frame.reduction = pf_chain_reduction(&chain, pf_frame_upright(&frame), 2);
     job->reduction = frame.reduction;
     pf_run run;
     if (pf_run_begin(&run, &chain, PF_ALL_OPS, &frame,

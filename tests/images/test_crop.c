@@ -36,7 +36,7 @@ TEST(random_crops_stay_inside_and_are_never_decoded_too_small) {
         pf_rect box = box_of(&crop, image, key);
         require(box.x >= 0 && box.width > 0 && box.x + box.width <= image.width);
         require(box.y >= 0 && box.height > 0 && box.y + box.height <= image.height);
-        int64_t reduction = pf_chain_reduction(&crop, image);
+        int64_t reduction = pf_chain_reduction(&crop, image, 2);
         require(reduction == 1 || PF_MIN(box.width, box.height) >= 2 * reduction);
     }
 }
@@ -44,7 +44,7 @@ TEST(random_crops_stay_inside_and_are_never_decoded_too_small) {
 static int reduction(written_op op, int64_t width, int64_t height) {
     pf_chain chain = {0};
     add_op(&chain, op);
-    int result = pf_chain_reduction(&chain, (pf_extent){width, height});
+    int result = pf_chain_reduction(&chain, (pf_extent){width, height}, 2);
     pf_chain_clear(&chain);
     return result;
 }
