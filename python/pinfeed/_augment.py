@@ -33,14 +33,8 @@ def read_recipe(augment: Any) -> Recipe:
         ):
             if foreign_name(each):
                 recipe.add(each)
-            elif isinstance(each, Op | Step | str):
-                (recipe.last_steps or recipe.steps).append(each)
             else:
-                recipe.steps.append(Step(each))
-                if recipe.dtype or recipe.last_steps:
-                    raise Untranslatable(
-                        "a function gets pixels as they are stored; put it earlier"
-                    )
+                recipe.add_own(each if isinstance(each, Op | Step | str) else Step(each))
     except Untranslatable as reason:
         raise ArgumentError(f"augment cannot run this in C: {reason}") from None
     return recipe

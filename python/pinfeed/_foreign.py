@@ -8,6 +8,7 @@ import enum
 import importlib
 import inspect
 import math
+import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -17,11 +18,13 @@ import numpy as np
 
 from . import ops
 from ._errors import Error, UnsupportedError
-from ._step import title
+from ._step import Step, title
 
 _PACKAGES = {"torchvision.transforms": "", "timm.data": "timm."}
 _FLOATS = ("float32", "float16", "bfloat16")
 _AFTER_NORMALISING = ("RandomErasing", "timm.RandomErasing", "MixUp", "CutMix")
+_OWN_AFTER_NORMALISING = {"random-erasing", "mix-up", "cut-mix"}
+_OWN_FLIPS = ("random-horizontal-flip", "random-vertical-flip")
 _MOVES = ("RandomHorizontalFlip", "RandomVerticalFlip", "CenterCrop", "RandomCrop", "Pad")
 _RESIZES = ("Resize", "RandomResizedCrop")
 _PILLOW_FILTERS = {0: "nearest", 2: "bilinear", 3: "bicubic", (2, 3): "random"}
@@ -208,9 +211,11 @@ def _as_op(transform: Any, on_tensors: bool) -> ops.Op:
     name = _checked_name(transform)
     arguments = _arguments(transform)
     if name in ("RandomApply", "RandomChoice"):
-        arguments["transforms"] = [_as_member(each, on_tensors) for each in transform.transforms]
+        arguments["transforms"] = [as_member(each, on_tensors) for each in transform.transforms]
     elif name in _ADAPTERS:
         name, arguments = _ADAPTERS[name](transform, arguments)
+    if type(number := arguments.get("interpolation")) is int:  # v2 keeps Pillow's constants
+        arguments["interpolation"] = _PILLOW_FILTERS.get(number, number)
     if hasattr(getattr(ops, name, None), "pillow_edges"):
         arguments["pillow_edges"] = not on_tensors
     if name in _RESIZES:
@@ -220,7 +225,7 @@ def _as_op(transform: Any, on_tensors: bool) -> ops.Op:
     return _make(name, arguments, transform)
 
 
-def _as_member(transform: Any, on_tensors: bool) -> ops.Op:
+def as_member(transform: Any, on_tensors: bool) -> ops.Op:
     members = [_as_op(each, on_tensors) for each in flattened(transform)]
     if len(members) == 1:
         return members[0]
@@ -264,6 +269,18 @@ class Recipe:
                 raise Untranslatable(f"{name} follows erasing or mixing")
             elif not self._convert(name, each):
                 self._add_pixel_op(name, each)
+
+    def add_own(self, step: ops.Op | Step | str) -> None:
+        """Among foreign transforms it keeps its place, or is refused."""
+        names = set(re.split(r"[\[;:\]]", str(step)))
+        if isinstance(step, Step) and (self.dtype or self.last_steps):
+            raise Untranslatable("a function gets pixels as they are stored; put it earlier")
+        if self.last_steps or names & _OWN_AFTER_NORMALISING:
+            self.last_steps.append(step)  # the library checks their order
+        elif self.dtype and not str(step).startswith(_OWN_FLIPS):
+            raise Untranslatable(f"{step} gets pixels as they are stored; put it earlier")
+        else:
+            self.steps.append(step)
 
     def _convert(self, name: str, transform: Any) -> bool:
         """Follows a change of the image's type or range, if this is one."""

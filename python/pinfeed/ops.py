@@ -50,7 +50,15 @@ class Op:
 
 def _members(given: Any) -> tuple[Op | Step | str, ...]:
     listed = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    return tuple(each if isinstance(each, Op | Step | str) else Step(each) for each in listed)
+    return tuple(map(_member, listed))
+
+
+def _member(given: Any) -> Op | Step | str:
+    from ._foreign import as_member, foreign_name  # it imports this module
+
+    if foreign_name(given):
+        return as_member(given, on_tensors=False)
+    return given if isinstance(given, Op | Step | str) else Step(given)
 
 
 def _digits(number: float) -> str:

@@ -44,6 +44,7 @@ FIXED = {
     "short side": lambda t: t.Resize(20),
     "max_size": lambda t: t.Resize(30, max_size=32),
     "bicubic": lambda t: t.Resize((50, 30), BICUBIC),
+    "Pillow's constant": lambda t: t.Resize((50, 30), Image.BICUBIC),
     "nearest": lambda t: t.Resize((21, 29), InterpolationMode.NEAREST),
     "aliased": lambda t: t.Resize(7, antialias=False),
     "centre": lambda t: t.CenterCrop((41, 21)),
@@ -77,6 +78,16 @@ def test_a_transform_gives_its_pixels(name, root):
         for order in steps, steps[::-1]:
             ours, theirs = both(datasets.ImageFolder(root, version.Compose(order)))
             assert (ours - theirs).abs().mean() < 1, order
+
+
+def test_a_large_and_detailed_photo_stays_within_a_level(tmp_path):
+    (tmp_path / "class").mkdir()
+    detail = np.random.default_rng(0).integers(0, 256, (100, 100, 3), np.uint8)
+    Image.fromarray(detail).resize((530, 530), 3).save(tmp_path / "class/0.jpg", quality=90)
+    ours, theirs = both(
+        datasets.ImageFolder(tmp_path, v1.Compose([v1.Resize(32), v1.PILToTensor()]))
+    )
+    assert (ours - theirs).abs().mean() < 1
 
 
 @pytest.mark.parametrize("version", [v1, v2])
@@ -175,6 +186,21 @@ def test_augment_takes_transforms_and_their_normalising():
         ),
     ):
         torch.testing.assert_close(next(iter(each))["x"], expected)
+
+
+def test_ops_keep_their_place_among_transforms():
+    def images(*steps):
+        return next(iter(DataLoader(pinfeed.open(PIXELS), 4, augment=steps)))["x"]
+
+    normalise = v1.Normalize([0.5], [0.5])
+    assert images(v1.ToTensor(), ops.RandomErasing(1), normalise).min() == -1
+    assert images(v1.ToTensor(), normalise, ops.RandomErasing(1, value=-3)).min() == -3
+    inverted = images(ops.RandomApply([v2.RandomInvert(1)], 1), v1.PILToTensor())
+    assert np.array_equal(inverted.permute(0, 2, 3, 1), 255 - PIXELS)
+    with pytest.raises(pinfeed.ArgumentError, match=r"pad.*put it earlier"):
+        images(v1.ToTensor(), normalise, ops.Pad(1))
+    with pytest.raises(pinfeed.ArgumentError, match="ToTensor follows erasing"):
+        images(ops.RandomErasing(value=255), v1.ToTensor())
 
 
 def test_every_view_is_normalised():
