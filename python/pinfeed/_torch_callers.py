@@ -24,6 +24,11 @@ def counts_its_own_loops() -> bool:
     return _runs("__iter__", "accelerate.data_loader", "fabric.wrappers")
 
 
+def replaces_the_loader() -> bool:
+    """Accelerate's prepare() makes a loader of torch's own from the attributes of ours."""
+    return _runs("prepare_data_loader", "accelerate.data_loader")
+
+
 def resumes_unasked() -> bool:
     """Lightning loads the first rank's state on every rank, and restores no sampler."""
     return _runs("_load_state_dicts", "utilities.combined_loader")

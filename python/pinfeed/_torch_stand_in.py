@@ -173,6 +173,13 @@ class StandIn:
             self._leave_to_torch("this loader", "uses torch's workers", self._route)
         return self.serves
 
+    def give_way(self) -> None:
+        if self.serves:
+            reason = (
+                "Accelerate's prepare() keeps only the dataset, unless that is a pinfeed.Source"
+            )
+            self._leave_to_torch("the prepared loader", "uses torch's workers", reason)
+
     def _leave_to_torch(self, what: str, outcome: str, reason: object) -> None:
         if self._required:
             raise UnsupportedError(f"native=True, but {what} cannot run in C: {reason}")

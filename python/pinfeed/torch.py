@@ -16,6 +16,7 @@ from ._device import DeviceLike, device_string
 from ._errors import ArgumentError
 from ._lifetime import SharedIterator
 from ._prefetch import prefetch
+from ._torch_callers import replaces_the_loader
 from ._torch_dataset import EpochSampler, NativeDataset, whole_batch
 from ._torch_lookahead import TicketSampler
 from ._torch_python import with_options
@@ -128,6 +129,13 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
     def native(self) -> bool:
         """Whether C makes the batches."""
         return self._reads_source or bool(self._stand_in and self._stand_in.serves)
+
+    @data.DataLoader.multiprocessing_context.getter  # type: ignore[untyped-decorator]
+    def multiprocessing_context(self) -> Any:
+        """Reading this is the only sign that the loader is about to be replaced."""
+        if self._stand_in and replaces_the_loader():
+            self._stand_in.give_way()
+        return super().multiprocessing_context
 
     def __len__(self) -> int:
         return len(self.dataset.loader) if self._reads_source else int(super().__len__())

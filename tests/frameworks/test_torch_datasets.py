@@ -1,5 +1,6 @@
 """torch's and torchvision's datasets in C, against torch's own loader."""
 
+import contextlib
 import copy
 import os
 import pickle
@@ -329,7 +330,12 @@ def test_trainers_rebuild_the_loader(native):
     rebuilt = _update_dataloader(loader, sampler)
     assert (rebuilt.native, vars(rebuilt)["native"]) == (loader.native, native)
     assert_same(list(rebuilt), expected)
-    prepared = prepare_data_loader(loader, num_processes=2, process_index=1)
+    if native:
+        with pytest.raises(pinfeed.UnsupportedError, match="Accelerate"):
+            prepare_data_loader(loader)
+        return
+    with pytest.warns(match="Accelerate") if native is None else contextlib.nullcontext():
+        prepared = prepare_data_loader(loader, num_processes=2, process_index=1)
     assert [labels.tolist() for _, labels in prepared] == [[2, 3], [6, 7], [0, 1]]
 
 
