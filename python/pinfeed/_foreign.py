@@ -211,7 +211,7 @@ def _as_op(transform: Any, on_tensors: bool) -> ops.Op:
     name = _checked_name(transform)
     arguments = _arguments(transform)
     if name in ("RandomApply", "RandomChoice"):
-        arguments["transforms"] = [as_member(each, on_tensors) for each in transform.transforms]
+        arguments["transforms"] = [_as_member(each, on_tensors) for each in transform.transforms]
     elif name in _ADAPTERS:
         name, arguments = _ADAPTERS[name](transform, arguments)
     if type(number := arguments.get("interpolation")) is int:  # v2 keeps Pillow's constants
@@ -225,7 +225,7 @@ def _as_op(transform: Any, on_tensors: bool) -> ops.Op:
     return _make(name, arguments, transform)
 
 
-def as_member(transform: Any, on_tensors: bool) -> ops.Op:
+def _as_member(transform: Any, on_tensors: bool) -> ops.Op:
     members = [_as_op(each, on_tensors) for each in flattened(transform)]
     if len(members) == 1:
         return members[0]

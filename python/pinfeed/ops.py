@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from . import _native
+from ._arrays import is_instance
+from ._errors import ArgumentError
 from ._schema import Option, class_name
 from ._settings import plain, store
 from ._step import OWN_OPS, Step
@@ -54,10 +56,11 @@ def _members(given: Any) -> tuple[Op | Step | str, ...]:
 
 
 def _member(given: Any) -> Op | Step | str:
-    from ._foreign import as_member, foreign_name  # it imports this module
-
-    if foreign_name(given):
-        return as_member(given, on_tensors=False)
+    if is_instance(given, "torch.nn", "Module"):
+        raise ArgumentError(
+            f"a group takes ops and functions; put {given!r} in torchvision's own RandomApply or "
+            "RandomChoice"
+        )
     return given if isinstance(given, Op | Step | str) else Step(given)
 
 

@@ -195,8 +195,8 @@ def test_ops_keep_their_place_among_transforms():
     normalise = v1.Normalize([0.5], [0.5])
     assert images(v1.ToTensor(), ops.RandomErasing(1), normalise).min() == -1
     assert images(v1.ToTensor(), normalise, ops.RandomErasing(1, value=-3)).min() == -3
-    inverted = images(ops.RandomApply([v2.RandomInvert(1)], 1), v1.PILToTensor())
-    assert np.array_equal(inverted.permute(0, 2, 3, 1), 255 - PIXELS)
+    with pytest.raises(pinfeed.ArgumentError, match="torchvision's own RandomApply"):
+        ops.RandomApply([v2.RandomInvert()])
     with pytest.raises(pinfeed.ArgumentError, match=r"pad.*put it earlier"):
         images(v1.ToTensor(), normalise, ops.Pad(1))
     with pytest.raises(pinfeed.ArgumentError, match="ToTensor follows erasing"):
