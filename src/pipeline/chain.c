@@ -7,8 +7,9 @@ enum { MAX_REDUCTION = 8 };
 typedef struct pf_link {
     const pf_op *op;
     void *config;
-    uint64_t repeats; /* how often the op came earlier in the chain */
-    pf_chain members; /* of a group */
+    uint64_t repeats;  /* how often the op came earlier in the chain */
+    size_t fill_count; /* how many values its fill was given */
+    pf_chain members;  /* of a group */
 } pf_link;
 
 static const pf_link *link_at(const pf_chain *chain, size_t index) {
@@ -51,6 +52,8 @@ pinfeed_status pf_chain_add(pf_chain *chain, const pf_op *op, const pinfeed_sett
     pf_link link = {.op = op, .config = calloc(1, op->config_bytes + 1)};
     for (size_t i = 0; i < chain->count; i++)
         link.repeats += link_at(chain, i)->op == op;
+    if (!pinfeed_settings_numbers(arguments, "fill", &link.fill_count))
+        pinfeed_settings_numbers(arguments, "value", &link.fill_count);
     if (!link.config || !pf_bytes_append(&chain->links, &link, sizeof link)) {
         free(link.config);
         return PF_NO_MEMORY(error);
@@ -113,6 +116,10 @@ static pinfeed_status check_type(const pf_link *link, pf_pixel_type *type, pinfe
     if (op->input == PF_COLOUR_PIXELS && type->channels != 1 && type->channels != PF_RGB)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "%s takes pixels of 1 or 3 channels, not %zu",
                        op->info.name, type->channels);
+    if (link->fill_count > 1 && link->fill_count != type->channels)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "%s has %zu values to fill %zu channels with; give one, or one for each",
+                       op->info.name, link->fill_count, type->channels);
     if (op->output_channels)
         *type = with_channels(*type, op->output_channels(link->config));
     for (size_t i = 0; i < link->members.count; i++) {

@@ -171,6 +171,19 @@ def test_no_image_is_passed_over_in_silence(first, last, images, cause):
         batches([*first, last], source=source, image_field=images)
 
 
+@pytest.mark.parametrize(
+    "augment",
+    [
+        ops.RandomErasing(value=(1, 2)),
+        ops.RandomApply([ops.RandomRotation(9, fill=(1, 2, 3, 4))]),
+        [ops.Grayscale(), ops.Pad(1, fill=(1, 2, 3))],
+    ],
+)
+def test_a_fill_must_fit_the_channels(augment):
+    with pytest.raises(pinfeed.Error, match="give one, or one for each"):
+        batches(augment, mean=0, std=1)
+
+
 def test_a_column_of_class_numbers_is_not_taken_for_shares():
     with pytest.raises(pinfeed.DataError, match=r"label \[2\].*not N x 1"):
         batches(ops.MixUp(), 3, pinfeed.open(x=IMAGES[:3], y=LABELS[:3, None]))

@@ -57,7 +57,9 @@ static void add_drawn_op(pf_chain *chain, const pf_op *op, uint64_t seed) {
         {"padding", padding},
         {"padding_mode", modes[seed / 8 % PF_COUNT(modes)]},
         {"pad_if_needed", seed / 32 % 2 ? "on" : "off"},
-        {"fill", seed / 64 % 2 ? "0" : "70,80"},
+        {"fill", seed / 64 % 2    ? "0"
+                 : seed / 128 % 4 ? "70"
+                                  : "70,80,90"},
         {"interpolation", filters[seed / 128 % (op->place ? PF_COUNT(filters) : 3)]},
         {"antialias", seed / 1024 % 2 ? "on" : "off"},
         {"pillow_edges", seed / 2048 % 2 ? "on" : "off"},

@@ -114,6 +114,7 @@ static const struct {
     bool needs_colour; /* one or three channels */
     bool needs_size;   /* so no images of mixed size */
     bool needs_floats;
+    int channels; /* if it has a fill for each */
 } cases[] = {
     {{"random-invert", "random-solarize:threshold=100", "random-posterize:bits=3"}},
     {{"random-autocontrast:p=0.9"}},
@@ -125,12 +126,15 @@ static const struct {
     {{"random-adjust-sharpness:sharpness_factor=2.7", "random-grayscale:p=0.3"}, true},
     {{"grayscale", "random-equalize", "grayscale:num_output_channels=3"}, true},
     {{"gaussian-blur:kernel_size=63,5:sigma=0.1,9"}},
-    {{"random-rotation:degrees=180:fill=7,80,200,31"}},
-    {{"random-rotation:degrees=180:interpolation=bilinear:fill=7,80,200"}},
+    {{"random-rotation:degrees=180:fill=7,80,200,31"}, .channels = 4},
+    {{"random-rotation:degrees=180:fill=7"}},
+    {{"random-rotation:degrees=180:interpolation=bilinear:fill=80"}},
+    {{"random-rotation:degrees=180:interpolation=bilinear:fill=7,80,200"}, .channels = 3},
     {{"random-affine:degrees=30:translate=0.4,0.4:scale=0.3,3:shear=20:interpolation=bicubic"}},
     {{"random-affine:degrees=9:interpolation=bilinear:pillow_edges=true:fill=99"}},
     {{"random-horizontal-flip", "random-vertical-flip"}},
-    {{"center-crop:size=16x9", "random-invert", "random-crop:size=5:padding=30:fill=9,8,7"}},
+    {{"center-crop:size=16x9", "random-invert", "random-crop:size=5:padding=30:fill=9,8,7"},
+     .channels = 3},
     {{"random-crop:size=14x7:padding=40:padding_mode=reflect", "random-horizontal-flip"}},
     {{"random-vertical-flip", "pad:padding=3,0,25,1:padding_mode=symmetric"}, false, true},
     {{"random-crop:size=9:padding=12:padding_mode=edge"}},
@@ -159,6 +163,7 @@ static const struct {
 
 static bool suits(size_t index, const images *kind) {
     return !(cases[index].needs_colour && kind->channels % 2 == 0) &&
+           (!cases[index].channels || cases[index].channels == kind->channels) &&
            !(cases[index].needs_size && kind->mixed);
 }
 
