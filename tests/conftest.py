@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("PINFEED_BUILD", ROOT / "build")).resolve()
 # Here, since xdist's own process imports the class of each warning that a test gives.
 sys.path.insert(0, str(BUILD / "python"))
+# A shell's background job ignores Ctrl-C, and so would every program that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def stacks(pid):

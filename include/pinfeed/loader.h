@@ -233,8 +233,9 @@ typedef struct pinfeed_loader_info {
     uint32_t workers;
     bool bound;             /* the threads are bound to locality->cpus */
     bool device_transforms; /* at least one transform runs on the device */
-    bool device_ops;        /* so do some of a field's ops */
-    uint8_t reserved[5];
+    uint8_t reserved[6];
+    bool device_ops; /* some of a field's ops run on the device */
+    uint8_t reserved2[7];
 } pinfeed_loader_info;
 
 PINFEED_API const pinfeed_loader_info *pinfeed_loader_get_info(const pinfeed_loader *loader);

@@ -44,7 +44,7 @@ static double amount_of(pf_change change, double strength, double sign, pf_reach
     case PF_SHIFT_X: return trunc(nudged * reach.shift_x);
     case PF_SHIFT_Y: return trunc(nudged * reach.shift_y);
     case PF_ROTATE: return sign * strength * reach.degrees;
-    case PF_POSTERIZE: return nearbyint((float)(8 - strength * reach.bits));
+    case PF_POSTERIZE: return nearbyintf((float)(8 - strength * reach.bits));
     case PF_SOLARIZE: return 255 * (1 - strength) - 1e-9;
     default: return 1 + sign * strength * reach.factor;
     }
