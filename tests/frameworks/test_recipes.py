@@ -1,6 +1,7 @@
 """The colour ops, the warps and the policies, against torchvision's and timm's."""
 
 import random
+from collections import Counter
 
 import numpy as np
 import pinfeed
@@ -101,14 +102,22 @@ def test_a_warp_may_have_pillows_edges():
     )
 
 
+def distinct(images):
+    """The different images, flat and sorted, and how often each occurs. np.unique takes seconds."""
+    repeats = Counter(image.tobytes() for image in images)
+    keys = sorted(repeats)
+    flat = np.array([np.frombuffer(key, images.dtype) for key in keys])
+    return flat, np.array([repeats[key] for key in keys])
+
+
 def assert_same_outcomes(mine, wanted):
     """Each image is one that the peer gives, and about as often."""
-    outcomes = np.unique(wanted.reshape(len(wanted), -1), axis=0)
+    outcomes, _ = distinct(wanted)
     # Outcomes that rounding could confuse count as one.
     near = spatial.distance.cdist(outcomes, outcomes, "cityblock") < 2.5 * outcomes.shape[1]
     counts = []
     for images in (mine, wanted):
-        unique, repeats = np.unique(images.reshape(len(images), -1), axis=0, return_counts=True)
+        unique, repeats = distinct(images)
         errors = spatial.distance.cdist(unique, outcomes, "cityblock") / outcomes.shape[1]
         assert repeats[errors.min(1) > 1].sum() < 0.03 * len(images)  # the peer missed the rarest
         counts.append(np.bincount(near.argmax(1)[errors.argmin(1)], repeats, len(outcomes)))

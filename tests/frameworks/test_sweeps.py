@@ -13,6 +13,7 @@ from tests.frameworks.test_recipes import (
     SMALL,
     assert_same_outcomes,
     assert_same_spread,
+    distinct,
     ours,
     theirs,
 )
@@ -149,7 +150,7 @@ def test_a_fill_has_the_pixels_type(dtype, fill):
 )
 def test_crops_and_flips_fall_as_torchvisions_do(name, arguments):
     mine, wanted = both(name, arguments, SMALL, DRAWS)
-    assert np.array_equal(np.unique(mine, axis=0), np.unique(wanted, axis=0))
+    assert np.array_equal(distinct(mine)[0], distinct(wanted)[0])
     assert_same_outcomes(mine, wanted)
 
 

@@ -71,8 +71,8 @@ def test_a_type_checker_sees_the_keywords(python, tmp_path):
         "pinfeed.Transform(layout='whc')  # type: ignore[arg-type]\n"
     )
     (tmp_path / "mypy.ini").write_text(
-        "[mypy]\nstrict = True\n[mypy-anndata.*,h5py.*,pandas.*,pyopencl.*,scipy.*,tinygrad.*,"
-        "torch.*]\nfollow_imports = skip\nfollow_imports_for_stubs = True\n"
+        "[mypy]\nstrict = True\n[mypy-anndata.*,h5py.*,jax.*,pandas.*,pyopencl.*,scipy.*,"
+        "tinygrad.*,torch.*]\nfollow_imports = skip\nfollow_imports_for_stubs = True\n"
     )
     python(["-m", "mypy", "typed.py"])  # strict mode also reports an ignore that is not needed
 
