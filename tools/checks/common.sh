@@ -40,8 +40,9 @@ need_packages() {
         fi
     fi
     heading "Installing ${missing[*]}"
-    "${sudo[@]}" apt-get update -qq
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    # Checks may run side by side, and a second apt would fail. This file serves as the lock.
+    flock "${BASH_SOURCE[0]}" "${sudo[@]}" apt-get update -qq
+    flock "${BASH_SOURCE[0]}" "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
