@@ -155,9 +155,10 @@ static int compare_pixels(const void *a, const void *b) {
 
 static void paint_polygon(const brush *with, const part *polygon, int32_t *crossings) {
     double top = INFINITY, bottom = -INFINITY;
+    /* With fmin and fmax here, GCC 12 for aarch64 crashes. */
     for (size_t i = 1; i < polygon->count; i += 2) {
-        top = fmin(top, coordinate(polygon, i));
-        bottom = fmax(bottom, coordinate(polygon, i));
+        top = PF_MIN(top, coordinate(polygon, i));
+        bottom = PF_MAX(bottom, coordinate(polygon, i));
     }
     int32_t end = pixel_from(bottom, with->size.height);
     for (int32_t y = pixel_from(top, with->size.height); y < end; y++) {
