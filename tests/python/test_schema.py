@@ -58,7 +58,7 @@ def test_the_stub_has_every_keyword(keywords):
     assert rest == parameters(DataLoader) - named
 
 
-def test_a_type_checker_sees_the_keywords(python, tmp_path):
+def test_a_type_checker_sees_the_keywords(python, root, tmp_path):
     (tmp_path / "typed.py").write_text(
         "import pinfeed\n"
         "source = pinfeed.open(x='a.npy', io='read', resize=(4, 4))\n"
@@ -70,11 +70,8 @@ def test_a_type_checker_sees_the_keywords(python, tmp_path):
         "pinfeed.DataLoader(source, suffle=True)  # type: ignore[call-arg]\n"
         "pinfeed.Transform(layout='whc')  # type: ignore[arg-type]\n"
     )
-    (tmp_path / "mypy.ini").write_text(
-        "[mypy]\nstrict = True\n[mypy-anndata.*,h5py.*,jax.*,pandas.*,pyopencl.*,scipy.*,"
-        "tinygrad.*,torch.*]\nfollow_imports = skip\nfollow_imports_for_stubs = True\n"
-    )
-    python(["-m", "mypy", "typed.py"])  # strict mode also reports an ignore that is not needed
+    # Its strict mode also reports an ignore that is not needed.
+    python(["-m", "mypy", "--config-file", root / "pyproject.toml", "typed.py"])
 
 
 @pytest.mark.parametrize("options", [dict(transfer="post"), dict(pad_divisor=0)], ids=repr)
