@@ -8,28 +8,53 @@
 #include <cpuid.h>
 #endif
 
-static bool detect_avx2(void) {
-    const char *mask = getenv("PINFEED_SIMD");
-    if (mask && strcmp(mask, "none") == 0)
-        return false;
-#ifdef __x86_64__
+typedef enum level { UNKNOWN, PLAIN, NEON, AVX2, AVX512 } level;
+
+static level detect(void) {
+#if defined(__x86_64__)
     /* Older compilers' builtin does not know F16C. */
     unsigned eax, ebx, ecx, edx;
     __builtin_cpu_init();
-    return __builtin_cpu_supports("avx2") && __get_cpuid(1, &eax, &ebx, &ecx, &edx) &&
-           (ecx & bit_F16C);
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi") ||
+        !__builtin_cpu_supports("bmi2") || !__get_cpuid(1, &eax, &ebx, &ecx, &edx) ||
+        !(ecx & bit_F16C))
+        return PLAIN;
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                   __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")
+               ? AVX512
+               : AVX2;
+#elif defined(__aarch64__)
+    return NEON;
 #else
-    return false;
+    return PLAIN;
 #endif
 }
 
-bool pf_cpu_has_avx2(void) {
-    enum { UNKNOWN, ABSENT, PRESENT };
-    static _Atomic int cached;
-    int answer = atomic_load_explicit(&cached, memory_order_relaxed);
+static level capped(level found) {
+    const char *cap = getenv("PINFEED_SIMD");
+    if (cap && strcmp(cap, "none") == 0)
+        return PLAIN;
+    return cap && strcmp(cap, "avx2") == 0 && found == AVX512 ? AVX2 : found;
+}
+
+static level usable(void) {
+    static _Atomic level cached;
+    level answer = atomic_load_explicit(&cached, memory_order_relaxed);
     if (answer == UNKNOWN) {
-        answer = detect_avx2() ? PRESENT : ABSENT;
+        answer = capped(detect());
         atomic_store_explicit(&cached, answer, memory_order_relaxed);
     }
-    return answer == PRESENT;
+    return answer;
+}
+
+bool pf_cpu_has_avx2(void) {
+    return usable() >= AVX2;
+}
+
+bool pf_cpu_has_avx512(void) {
+    return usable() == AVX512;
+}
+
+bool pf_cpu_has_neon(void) {
+    return usable() == NEON;
 }

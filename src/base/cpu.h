@@ -1,10 +1,12 @@
-/* Which SIMD variants this process may run. */
+/* Which SIMD variants this process may run. PINFEED_SIMD, read at the first call, caps them: `none`
+ * leaves plain C, and `avx2` leaves out AVX-512. Each is false on other architectures. */
 #ifndef PF_BASE_CPU_H
 #define PF_BASE_CPU_H
 
 #include <stdbool.h>
 
-/* AVX2 and F16C. False on other architectures, and with PINFEED_SIMD=none at the first call. */
-bool pf_cpu_has_avx2(void);
+bool pf_cpu_has_avx2(void);   /* with F16C, BMI1 and BMI2 */
+bool pf_cpu_has_avx512(void); /* those, and AVX-512 F, BW, DQ and VL */
+bool pf_cpu_has_neon(void);
 
 #endif
