@@ -75,3 +75,20 @@ uint64_t pf_hash_bytes(uint64_t hash, const void *bytes, size_t size) {
 uint64_t pf_hash_text(uint64_t hash, const char *text) {
     return pf_hash_bytes(hash, text, strlen(text));
 }
+
+/* Four lanes each fold a full product of two words. A factor is zero only by a 1 in 2^64 chance. */
+uint64_t pf_digest(const void *bytes, size_t size) {
+    uint64_t lanes[4], keys[4];
+    const char *at = bytes;
+    for (size_t i = 0; i < 4; i++)
+        lanes[i] = pf_mix(keys[i] = pf_derive(size, i));
+    for (; size >= 64; size -= 64, at += 64)
+        for (size_t i = 0; i < 4; i++) {
+            uint64_t first, second;
+            memcpy(&first, at + 16 * i, sizeof first);
+            memcpy(&second, at + 16 * i + 8, sizeof second);
+            __uint128_t product = (__uint128_t)(first ^ keys[i]) * (second ^ lanes[i]);
+            lanes[i] = (uint64_t)product ^ (uint64_t)(product >> 64);
+        }
+    return pf_hash_bytes(pf_hash_bytes(0, lanes, sizeof lanes), at, size);
+}

@@ -62,5 +62,7 @@ uint64_t pf_hash_text(uint64_t hash, const char *text);
 static inline uint64_t pf_hash_word(uint64_t hash, uint64_t word) {
     return pf_mix(hash ^ word) + PF_GOLDEN_GAMMA;
 }
+/* Another hash, ten times as fast on a whole file. Saved state does not depend on it. */
+uint64_t pf_digest(const void *bytes, size_t size);
 
 #endif

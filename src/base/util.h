@@ -9,6 +9,7 @@
 #define PF_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PF_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define PF_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define PF_INLINE static inline __attribute__((always_inline))
 #define PF_KIB ((size_t)1 << 10)
 #define PF_MIB ((size_t)1 << 20)
 

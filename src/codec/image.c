@@ -15,7 +15,8 @@ static const pf_image_codec *const codecs[] = {PF_EACH_IMAGE_CODEC(ADDRESS)};
 struct pf_decoder {
     pf_codec_scratch scratch;
     pf_bytes widened;
-    void *states[PF_COUNT(codecs)];
+    size_t codec;                   /* whose state is in the scratch */
+    void *states[PF_COUNT(codecs)]; /* of the others */
 };
 
 const pf_image_codec *pf_image_codec_at(size_t index) {
@@ -136,6 +137,42 @@ static pinfeed_status take_classes(pf_bytes *room, const pf_decode_job *job, pf_
     return PINFEED_OK;
 }
 
+/* Readies the scratch for a codec's next image. */
+static pinfeed_status begin(pf_decoder **decoder, size_t codec, pinfeed_error *error) {
+    if (!*decoder && !(*decoder = calloc(1, sizeof **decoder)))
+        return PF_NO_MEMORY(error);
+    pf_decoder *self = *decoder;
+    self->states[self->codec] = self->scratch.state;
+    self->scratch.state = self->states[codec];
+    self->codec = codec;
+    pf_arena_reset(&self->scratch.arena);
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_image_index(pf_decoder **decoder, const pf_decode_job *job, size_t room,
+                              pf_encoded *index, pinfeed_error *error) {
+    const pf_image_codec *codec = codecs[job->header.codec];
+    *index = (pf_encoded){0};
+    PF_TRY(begin(decoder, job->header.codec, error));
+    return codec->index ? codec->index(&(*decoder)->scratch, &job->file, room, index, error)
+                        : PINFEED_OK;
+}
+
+pinfeed_status pf_image_pack(pf_decoder **decoder, const pf_decode_job *job, pf_packet *packet,
+                             pinfeed_error *error) {
+    *packet = (pf_packet){0};
+    PF_TRY(begin(decoder, job->header.codec, error));
+    return job->index.size
+               ? codecs[job->header.codec]->pack(&(*decoder)->scratch, job, packet, error)
+               : PINFEED_OK;
+}
+
+pinfeed_status pf_image_unpack(pf_decoder **decoder, size_t codec, const void *packet,
+                               pf_picture *picture, pinfeed_error *error) {
+    PF_TRY(begin(decoder, codec, error));
+    return codecs[codec]->unpack(&(*decoder)->scratch, packet, picture, error);
+}
+
 pinfeed_status pf_image_decode(pf_decoder **decoder, const pf_decode_job *job, pf_picture *picture,
                                pinfeed_error *error) {
     const pf_image_codec *codec = codecs[job->header.codec];
@@ -143,24 +180,22 @@ pinfeed_status pf_image_decode(pf_decoder **decoder, const pf_decode_job *job, p
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "this build cannot decode %s; install %s and build pinfeed again",
                        codec->name, codec->package);
-    if (!*decoder && !(*decoder = calloc(1, sizeof **decoder)))
-        return PF_NO_MEMORY(error);
+    pf_packet packet;
+    PF_TRY(pf_image_pack(decoder, job, &packet, error));
     pf_codec_scratch *scratch = &(*decoder)->scratch;
-    void **state = &(*decoder)->states[job->header.codec];
-    pf_arena_reset(&scratch->arena);
-    scratch->state = *state;
-    pinfeed_status status = codec->decode(scratch, job, picture, error);
-    *state = scratch->state;
-    if (status == PINFEED_OK && job->as_classes)
+    PF_TRY(packet.size ? codec->unpack(scratch, packet.bytes, picture, error)
+                       : codec->decode(scratch, job, picture, error));
+    if (job->as_classes)
         return take_classes(&(*decoder)->widened, job, picture, error);
-    if (status == PINFEED_OK && job->wide && picture->type.dtype == PINFEED_UINT8)
+    if (job->wide && picture->type.dtype == PINFEED_UINT8)
         return widen(&(*decoder)->widened, job->wanted, picture, error);
-    return status;
+    return PINFEED_OK;
 }
 
 void pf_decoder_destroy(pf_decoder *decoder) {
     if (!decoder)
         return;
+    decoder->states[decoder->codec] = decoder->scratch.state;
     for (size_t i = 0; i < PF_COUNT(codecs); i++)
         if (decoder->states[i])
             codecs[i]->free_state(decoder->states[i]);

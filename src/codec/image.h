@@ -31,4 +31,13 @@ void pf_decoder_destroy(pf_decoder *decoder);
 pinfeed_status pf_image_decode(pf_decoder **decoder, const pf_decode_job *job, pf_picture *picture,
                                pinfeed_error *error);
 
+/* The codec's optional calls. Without them, the index and the packet are empty. Each result lasts
+ * until the decoder's next use, but a picture outlasts an index or a packet. */
+pinfeed_status pf_image_index(pf_decoder **decoder, const pf_decode_job *job, size_t room,
+                              pf_encoded *index, pinfeed_error *error);
+pinfeed_status pf_image_pack(pf_decoder **decoder, const pf_decode_job *job, pf_packet *packet,
+                             pinfeed_error *error);
+pinfeed_status pf_image_unpack(pf_decoder **decoder, size_t codec, const void *packet,
+                               pf_picture *picture, pinfeed_error *error);
+
 #endif

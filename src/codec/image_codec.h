@@ -39,7 +39,16 @@ typedef struct pf_decode_job {
      * and pf_image_decode() always does. */
     bool as_classes;
     const pinfeed_settings *settings; /* of the codecs' own options */
+    pf_encoded index;                 /* that index() made of these very bytes; or empty */
 } pf_decode_job;
+
+/* All that decoding one region takes, as plain data that may be copied to a multiple of 16. */
+typedef struct pf_packet {
+    const void *bytes;
+    size_t size;       /* 0 for none */
+    size_t work_bytes; /* that decoding it needs, beside the pixels */
+    uint32_t parts;    /* that can be decoded side by side */
+} pf_packet;
 
 /* One thread's memory. */
 typedef struct pf_codec_scratch {
@@ -68,6 +77,19 @@ typedef struct pf_image_codec {
     pinfeed_status (*decode)(pf_codec_scratch *scratch, const pf_decode_job *job,
                              pf_picture *picture, pinfeed_error *error);
     void (*free_state)(void *state); /* optional */
+
+    /* Optional group, for a codec that can begin in the middle of a file once it has read all of
+     * it. What each gives lies in the scratch.
+     *
+     * index() makes up to `room` bytes, or none. A file with an index is sound, and its packets
+     * give decode()'s pixels. pack() cuts out the job's region, or declines. unpack() gives exactly
+     * that region, and a device can do the same (pipeline/decode.cl). */
+    pinfeed_status (*index)(pf_codec_scratch *scratch, const pf_encoded *file, size_t room,
+                            pf_encoded *index, pinfeed_error *error);
+    pinfeed_status (*pack)(pf_codec_scratch *scratch, const pf_decode_job *job, pf_packet *packet,
+                           pinfeed_error *error);
+    pinfeed_status (*unpack)(pf_codec_scratch *scratch, const void *packet, pf_picture *picture,
+                             pinfeed_error *error);
 } pf_image_codec;
 
 static inline bool pf_has_wide_samples(const pf_image_header *header) {

@@ -29,7 +29,7 @@ endforeach
 
 # The table of image codecs: NAME.c defines pf_NAME_codec.
 tables += {'image_codec': [
-  'jpeg',
+  'jpeg/jpeg',
   'png',
   'webp',
   'bmp',
@@ -37,6 +37,7 @@ tables += {'image_codec': [
   'pnm',
   'tiff',
 ]}
+subdir('jpeg')
 
 # The version tells libjpeg-turbo from IJG's library, which has no cropped decode.
 jpeg_dep = dependency('libjpeg', version: ['>=2.1', '<6'], required: get_option('jpeg'))
@@ -45,7 +46,7 @@ webp_dep = dependency('libwebp', required: get_option('webp'))
 gif_dep = cc.find_library('gif', has_headers: 'gif_lib.h', required: get_option('gif'))
 # Earlier versions report only through handlers that the whole process shares.
 tiff_dep = dependency('libtiff-4', version: '>=4.5', required: get_option('tiff'))
-foreach codec, needs : {'JPEG': [jpeg_dep, 'jpeg_turbo.c'], 'PNG': [png_dep, 'png_decode.c'],
+foreach codec, needs : {'JPEG': [jpeg_dep, 'jpeg/turbo.c'], 'PNG': [png_dep, 'png_decode.c'],
                         'WEBP': [webp_dep, []], 'GIF': [gif_dep, []],
                         'TIFF': [tiff_dep, 'tiff_decode.c']}
   if needs[0].found()

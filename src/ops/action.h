@@ -6,6 +6,7 @@
 #define PF_OPS_ACTION_H
 
 #include "base/cpu.h"
+#include "base/util.h"
 #include "ops/resample/view.h"
 
 enum { PF_MAX_ACTIONS = 48, PF_PARAMETER_BYTES = 144, PF_MAX_PASSES = 64 /* on a device */ };
@@ -60,8 +61,6 @@ void pf_add_routine(pf_actions *actions, const pf_routine *routine, const void *
 static inline pf_routine_function *pf_fastest(const pf_routine *routine) {
     return routine->avx2 && pf_cpu_has_avx2() ? routine->avx2 : routine->plain;
 }
-
-#define PF_INLINE static inline __attribute__((always_inline))
 
 /* Compiles the PF_INLINE function NAME once for each instruction set, for PF_VARIANTS(NAME). */
 #define PF_VARIANT(name, suffix, ...)                                                              \

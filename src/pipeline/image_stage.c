@@ -4,6 +4,7 @@
 #include "base/thread.h"
 #include "codec/image.h"
 #include "pipeline/image_cache.h"
+#include "pipeline/index_store.h"
 #include "pipeline/scan.h"
 #include "source/fields.h"
 
@@ -22,6 +23,7 @@ typedef struct image_stage {
     bool skips_bad_images;
     pinfeed_settings *codec_settings;
     pf_image_cache *cache; /* or NULL */
+    pf_index_store *indexes;
     /* For each image, a tag of its file if that has decoded to its end, else 0. The first decode
      * reads past the crop, so that a damaged file fails wherever its crop falls. */
     _Atomic uint16_t *sound;
@@ -128,6 +130,7 @@ static pinfeed_status put_encoded(pf_sink *sink, uint32_t row, const pf_encoded 
         frame.reduction = reduction_for(images, pf_frame_upright(&frame));
     self->job.file = *file;
     self->job.reduction = frame.reduction;
+    self->job.index = (pf_encoded){0};
 
     pf_cached_image *cached = NULL;
     if (images->cache && self->delivery.request->context->budget)
@@ -138,6 +141,9 @@ static pinfeed_status put_encoded(pf_sink *sink, uint32_t row, const pf_encoded 
     self->delivery.original = self->delivery.frame = frame;
     self->delivery.part = PF_ALL_OPS;
     PF_TRY(pf_stage_plan(&images->stage, &self->delivery, &self->job.wanted, error));
+    PF_TRY(pf_index_store_fetch(images->indexes, self->delivery.sample->index,
+                                self->delivery.request->context->budget, &self->decoder, &self->job,
+                                error));
     PF_TRY(decode(self, &picture, error));
     return deliver(self, &picture, error);
 }
@@ -219,13 +225,15 @@ static pinfeed_status fingerprint(pinfeed_source *source, uint64_t *hash, pinfee
 }
 
 static uint64_t held_bytes(pinfeed_source *source) {
-    pf_image_cache *cache = ((image_stage *)source)->cache;
-    return pf_combined_held_bytes(source) + (cache ? pf_image_cache_bytes(cache) : 0);
+    image_stage *self = (image_stage *)source;
+    return pf_combined_held_bytes(source) + pf_index_store_bytes(self->indexes) +
+           (self->cache ? pf_image_cache_bytes(self->cache) : 0);
 }
 
 static void destroy(pinfeed_source *source) {
     image_stage *self = (image_stage *)source;
     pf_image_cache_destroy(self->cache);
+    pf_index_store_destroy(self->indexes);
     pinfeed_settings_destroy(self->codec_settings);
     free((void *)self->sound);
     pf_stage_destroy(source);
@@ -287,6 +295,7 @@ static pinfeed_status build(image_stage *self, const pf_decoding *decoding, pinf
     self->as_pillow = decoding->as_pillow;
     self->skips_bad_images = decoding->skips_bad_images;
     if (!(self->sound = calloc((size_t)source->length, sizeof *self->sound)) ||
+        !(self->indexes = pf_index_store_create((size_t)source->length)) ||
         (decoding->caches && !(self->cache = pf_image_cache_create((size_t)source->length))))
         return PF_NO_MEMORY(error);
     PF_TRY(pinfeed_settings_create_for(NULL, 0, &self->codec_settings, error));

@@ -3,7 +3,7 @@ fuzz_targets = []
 fuzz_targets += ['h5ad', 'h5ad_layout', 'chunk']
 fuzz_targets += ['device', 'state']
 fuzz_targets += ['npy', 'idx', 'zip', 'safetensors', 'gzip', 'input']
-fuzz_targets += ['image', 'list', 'tar']
+fuzz_targets += ['image', 'jpeg', 'list', 'tar']
 fuzz_targets += ['coco', 'yolo']
 
 if not get_option('fuzzers') and not get_option('tests').disable_auto_if(meson.is_subproject()).allowed()

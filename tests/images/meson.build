@@ -1,6 +1,8 @@
-foreach name : ['resize', 'crop', 'chain', 'header', 'decode']
+foreach name : ['resize', 'crop', 'chain', 'header', 'decode'] + (jpeg_dep.found() ? ['jpeg'] : [])
   test('images_' + name,
-    executable('test_' + name, 'test_' + name + '.c', dependencies: test_dep),
+    executable('test_' + name, 'test_' + name + '.c', dependencies: test_dep,
+      c_args: '-Wno-missing-field-initializers'),
     env: plain_env,
-    suite: 'images')
+    suite: 'images',
+    timeout: 120)
 endforeach

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #ifdef PF_HAVE_JPEG
-#include <jpeglib.h>
+#include "support/jpegs.h"
 #endif
 #ifdef PF_HAVE_WEBP
 #include <webp/encode.h>
@@ -48,44 +48,14 @@ __attribute__((unused)) static void check_crops(pf_decode_job job, const char *w
 
 #ifdef PF_HAVE_JPEG
 
-typedef enum coding { BASELINE, RESTARTS, PROGRESSIVE, ONLY_DC, SCAN_EACH, ARITHMETIC } coding;
+/* The ways to code an image: each kind of scans, and one scan with restarts. */
+enum { RESTARTS = -1 };
 
-static uint8_t *encode(J_COLOR_SPACE space, const int sampling[4], coding how,
-                       unsigned long *size) {
-    static const jpeg_scan_info only_dc[] = {{3, {0, 1, 2}, 0, 0, 0, 0}};
-    static const jpeg_scan_info scan_each[] = {
-        {1, {0}, 0, 63, 0, 0}, {1, {1}, 0, 63, 0, 0}, {1, {2}, 0, 63, 0, 0}};
-    struct jpeg_compress_struct codec;
-    struct jpeg_error_mgr errors;
-    uint8_t *bytes = NULL;
-    codec.err = jpeg_std_error(&errors);
-    jpeg_create_compress(&codec);
-    jpeg_mem_dest(&codec, &bytes, size);
-    codec.image_width = WIDTH;
-    codec.image_height = HEIGHT;
-    codec.in_color_space = space == JCS_YCCK ? JCS_CMYK : JCS_RGB;
-    codec.input_components = space == JCS_YCCK ? 4 : 3;
-    jpeg_set_defaults(&codec);
-    jpeg_set_colorspace(&codec, space);
-    for (size_t i = 0; i < 2; i++) {
-        codec.comp_info[i].h_samp_factor = sampling[2 * i];
-        codec.comp_info[i].v_samp_factor = sampling[2 * i + 1];
-    }
-    codec.comp_info[3].h_samp_factor = codec.comp_info[3].v_samp_factor = 1;
-    codec.restart_interval = how == RESTARTS ? 3 : 0;
-    codec.arith_code = how == ARITHMETIC;
-    if (how == PROGRESSIVE)
-        jpeg_simple_progression(&codec);
-    if ((how == ONLY_DC || how == SCAN_EACH) && codec.num_components == 3) {
-        codec.scan_info = how == ONLY_DC ? only_dc : scan_each;
-        codec.num_scans = how == ONLY_DC ? 1 : 3;
-    }
-    jpeg_start_compress(&codec, TRUE);
-    for (size_t y = 0; y < HEIGHT; y++)
-        jpeg_write_scanlines(&codec, &(JSAMPROW){noise + y * WIDTH * 4}, 1);
-    jpeg_finish_compress(&codec);
-    jpeg_destroy_compress(&codec);
-    return bytes;
+static uint8_t *encode(J_COLOR_SPACE space, const int sampling[4], int how, size_t *size) {
+    jpeg_recipe recipe = {WIDTH, HEIGHT, space, .scans = how == RESTARTS ? ONE_SCAN : how,
+                          .restart_interval = how == RESTARTS ? 3 : 0};
+    memcpy(recipe.sampling, sampling, sizeof recipe.sampling);
+    return make_jpeg(recipe, size);
 }
 
 static const int samplings[][4] = {{2, 2, 1, 1}, {1, 1, 1, 1}, {2, 1, 1, 1}, {1, 2, 1, 1},
@@ -96,8 +66,8 @@ TEST(jpeg_crops_equal_the_whole) {
     static const J_COLOR_SPACE spaces[] = {JCS_YCbCr, JCS_GRAYSCALE, JCS_YCCK};
     for (size_t space = 0; space < PF_COUNT(spaces); space++)
         for (size_t i = 0; i < (space ? 3 : PF_COUNT(samplings)); i++)
-            for (coding how = BASELINE; how <= (i || space ? SCAN_EACH : ARITHMETIC); how++) {
-                unsigned long size = 0;
+            for (int how = RESTARTS; how <= (i || space ? SCAN_EACH : ARITHMETIC); how++) {
+                size_t size;
                 uint8_t *bytes = encode(spaces[space], samplings[i], how, &size);
                 char what[64];
                 snprintf(what, sizeof what, "space %zu, sampling %zu, coding %d", space, i, how);
@@ -108,8 +78,8 @@ TEST(jpeg_crops_equal_the_whole) {
 }
 
 TEST(a_jpeg_fails_for_damage_below_the_crop) {
-    for (coding how = BASELINE; how <= SCAN_EACH; how++) {
-        unsigned long size = 0;
+    for (int how = RESTARTS; how <= SCAN_EACH; how++) {
+        size_t size;
         uint8_t *bytes = encode(JCS_YCbCr, samplings[0], how, &size);
         pf_decode_job job = job_for(bytes, size - 30, 1);
         job.wanted = (pf_rect){0, 0, 8, 8};
@@ -124,8 +94,8 @@ TEST(a_jpeg_fails_for_damage_below_the_crop) {
 }
 
 TEST(a_jpeg_never_borrows_the_last_one_s_tables) {
-    unsigned long size = 0;
-    uint8_t *bytes = encode(JCS_YCbCr, samplings[0], BASELINE, &size);
+    size_t size;
+    uint8_t *bytes = encode(JCS_YCbCr, samplings[0], ONE_SCAN, &size);
     pf_decode_job job = job_for(bytes, size, 1);
     pf_picture picture;
     assert_ok(pf_image_decode(&part_decoder, &job, &picture, &error));

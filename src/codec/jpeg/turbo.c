@@ -1,4 +1,4 @@
-#include "codec/jpeg_turbo.h"
+#include "codec/jpeg/turbo.h"
 
 #include "base/error.h"
 #include "base/util.h"
@@ -271,11 +271,12 @@ static size_t unpadded_size(const pf_encoded *file) {
     return PF_MIN(size + (file->bytes[size - 1] == 0xff), file->size);
 }
 
-pinfeed_status pf_jpeg_turbo_decode(pf_codec_scratch *scratch, const pf_decode_job *job,
-                                    pf_picture *picture, pinfeed_error *error) {
-    if (!scratch->state)
-        scratch->state = calloc(1, sizeof(pf_jpeg));
-    pf_jpeg *jpeg = scratch->state;
+pinfeed_status pf_jpeg_turbo_decode(pf_jpeg_turbo **turbo, pf_codec_scratch *scratch,
+                                    const pf_decode_job *job, pf_picture *picture,
+                                    pinfeed_error *error) {
+    if (!*turbo)
+        *turbo = calloc(1, sizeof **turbo);
+    pf_jpeg *jpeg = *turbo;
     if (!jpeg)
         return PF_NO_MEMORY(error);
     jpeg->arena = &scratch->arena;
@@ -292,7 +293,8 @@ pinfeed_status pf_jpeg_turbo_decode(pf_codec_scratch *scratch, const pf_decode_j
     return decode_start(jpeg, &scratch->pixels, *job, whole, picture);
 }
 
-void pf_jpeg_turbo_free(void *state) {
-    jpeg_destroy_decompress(&((pf_jpeg *)state)->codec);
-    free(state);
+void pf_jpeg_turbo_free(pf_jpeg_turbo *turbo) {
+    if (turbo)
+        jpeg_destroy_decompress(&turbo->codec);
+    free(turbo);
 }

@@ -1,7 +1,14 @@
-/* JPEG. Its headers are read here, and jpeg_turbo.c decodes it. */
+/* JPEG. Its headers are read here. A baseline file is indexed once, and then each region is packed
+ * and unpacked; libjpeg-turbo decodes every file that has no index. */
 #include "base/util.h"
-#include "codec/jpeg_turbo.h"
+#include "codec/jpeg/index.h"
+#include "codec/jpeg/markers.h"
+#include "codec/jpeg/pack.h"
+#include "codec/jpeg/turbo.h"
+#include "codec/jpeg/unpack.h"
 #include "codec/orientation.h"
+
+#include <stdlib.h>
 
 static bool recognises(const uint8_t *bytes, size_t size) {
     return PF_STARTS_WITH(bytes, size, "\xff\xd8\xff");
@@ -28,18 +35,17 @@ static pinfeed_status read_frame(uint8_t marker, const uint8_t *body, size_t siz
 static pinfeed_status read_header(const pf_encoded *file, bool ignore_exif, pf_image_header *header,
                                   pinfeed_error *error) {
     (void)ignore_exif;
-    enum { RST0 = 0xd0, SOI = 0xd8, EOI = 0xd9, SOS = 0xda, APP1 = 0xe1 };
     const uint8_t *bytes = file->bytes;
     for (size_t at = 2; at + 4 <= file->size;) {
         uint8_t marker = bytes[at + 1];
         if (bytes[at] != 0xff || marker == 0xff || marker <= 1 ||
-            (marker >= RST0 && marker <= SOI)) {
+            (marker >= PF_JPEG_RST0 && marker <= PF_JPEG_SOI)) {
             at++; /* decoders pass over stray bytes between segments */
             continue;
         }
-        if (marker == SOS && header->stored.width)
+        if (marker == PF_JPEG_SOS && header->stored.width)
             return PINFEED_OK;
-        if (marker == SOS || marker == EOI)
+        if (marker == PF_JPEG_SOS || marker == PF_JPEG_EOI)
             return PF_FAIL(error, PINFEED_ERROR_DATA, "the JPEG is damaged: it holds no picture");
         size_t size = PF_MAX(pf_load_big(bytes + at + 2, 2), 2) - 2;
         const uint8_t *body = bytes + at + 4;
@@ -48,13 +54,58 @@ static pinfeed_status read_header(const pf_encoded *file, bool ignore_exif, pf_i
             break;
         if (marker >> 4 == 0xc && marker != 0xc4 && marker != 0xc8 && marker != 0xcc)
             PF_TRY(read_frame(marker, body, size, header, error));
-        else if (marker == APP1 && header->exif < 0 && PF_STARTS_WITH(body, size, "Exif\0\0"))
+        else if (marker == PF_JPEG_APP1 && header->exif < 0 &&
+                 PF_STARTS_WITH(body, size, "Exif\0\0"))
             header->exif = pf_exif_orientation(body, size);
-        else if (marker == APP1 && PF_STARTS_WITH(body, size, "http://ns.adobe.com/xap/1.0/\0"))
+        else if (marker == PF_JPEG_APP1 &&
+                 PF_STARTS_WITH(body, size, "http://ns.adobe.com/xap/1.0/\0"))
             header->xmp = pf_xmp_orientation(body, size);
     }
     return pf_header_ran_out(file, "JPEG", error);
 }
+
+#ifdef PF_HAVE_JPEG
+
+typedef struct state {
+    pf_jpeg_tables tables;
+    pf_jpeg_turbo *turbo;
+} state;
+
+static state *state_of(pf_codec_scratch *scratch) {
+    if (!scratch->state)
+        scratch->state = calloc(1, sizeof(state));
+    return scratch->state;
+}
+
+static void free_state(void *self) {
+    pf_jpeg_turbo_free(((state *)self)->turbo);
+    free(self);
+}
+
+static pinfeed_status decode(pf_codec_scratch *scratch, const pf_decode_job *job,
+                             pf_picture *picture, pinfeed_error *error) {
+    state *self = state_of(scratch);
+    return self ? pf_jpeg_turbo_decode(&self->turbo, scratch, job, picture, error)
+                : PF_NO_MEMORY(error);
+}
+
+static pinfeed_status make_index(pf_codec_scratch *scratch, const pf_encoded *file, size_t room,
+                                 pf_encoded *index, pinfeed_error *error) {
+    state *self = state_of(scratch);
+    return self ? pf_jpeg_make_index(&self->tables.lookups, &scratch->arena, file, room, index,
+                                     error)
+                : PF_NO_MEMORY(error);
+}
+
+static pinfeed_status unpack(pf_codec_scratch *scratch, const void *packet, pf_picture *picture,
+                             pinfeed_error *error) {
+    state *self = state_of(scratch);
+    return self ? pf_jpeg_unpack(&self->tables, pf_jpeg_fastest_kernels(), scratch, packet, picture,
+                                 error)
+                : PF_NO_MEMORY(error);
+}
+
+#endif
 
 const pf_image_codec pf_jpeg_codec = {
     .name = "JPEG",
@@ -64,7 +115,10 @@ const pf_image_codec pf_jpeg_codec = {
     .recognises = recognises,
     .read_header = read_header,
 #ifdef PF_HAVE_JPEG
-    .decode = pf_jpeg_turbo_decode,
-    .free_state = pf_jpeg_turbo_free,
+    .decode = decode,
+    .free_state = free_state,
+    .index = make_index,
+    .pack = pf_jpeg_pack,
+    .unpack = unpack,
 #endif
 };

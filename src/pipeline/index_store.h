@@ -1,0 +1,27 @@
+/* The indexes that codecs make of a source's files, kept within the budget until the source ends.
+ * Safe on any thread.
+ *
+ * An index is kept with a digest of its whole file, and is only ever given for those bytes. A file
+ * that has changed gets no other, since a thread may still be reading the first. */
+#ifndef PF_PIPELINE_INDEX_STORE_H
+#define PF_PIPELINE_INDEX_STORE_H
+
+#include "base/memory.h"
+#include "codec/image.h"
+
+/* Each image may take at least this where the budget allows, so that 1.3 million fit in 2 GB. */
+enum { PF_USUAL_INDEX_BYTES = 1400 };
+
+typedef struct pf_index_store pf_index_store;
+
+/* NULL when out of memory. */
+pf_index_store *pf_index_store_create(size_t length);
+void pf_index_store_destroy(pf_index_store *store);
+
+/* Sets job->index, which may be empty. The first call for an image with a budget makes it. */
+pinfeed_status pf_index_store_fetch(pf_index_store *store, int64_t image, pf_budget *budget,
+                                    pf_decoder **decoder, pf_decode_job *job, pinfeed_error *error);
+
+uint64_t pf_index_store_bytes(pf_index_store *store);
+
+#endif
