@@ -97,6 +97,13 @@ typedef enum pinfeed_notice PINFEED_OPEN {
     PINFEED_NOTICE_SKIPPED = 2  /* a bad sample became padding; given once for each sample */
 } pinfeed_notice;
 
+/* Where baseline JPEG is decoded; the bits are the same. The ops follow it to the device. */
+typedef enum pinfeed_decode PINFEED_OPEN {
+    PINFEED_DECODE_AUTO = 0, /* on a GPU, while that makes batches come faster */
+    PINFEED_DECODE_HOST = 1,
+    PINFEED_DECODE_DEVICE = 2 /* wherever the backend accepts, for each file that fits */
+} pinfeed_decode;
+
 typedef struct pinfeed_loader_options {
     uint32_t struct_size;
 
@@ -140,7 +147,7 @@ typedef struct pinfeed_loader_options {
     /* Where ops run; the bits are the same. AUTO: on a GPU, if they cost the host more than a copy.
      * ON: wherever the backend accepts. A field's transform follows its ops to the device. */
     pinfeed_switch device_ops;
-    uint32_t reserved_after_ops;
+    pinfeed_decode decode;
 } pinfeed_loader_options;
 
 #define PINFEED_LOADER_OPTIONS(...) PINFEED_SIZED(pinfeed_loader_options, __VA_ARGS__)

@@ -34,7 +34,9 @@ typedef struct pinfeed_stats {
     double decode_seconds;
     double transform_seconds;
     double transfer_seconds;
-    char advice[256]; /* the bottleneck in one sentence, with the option that would help */
+    char advice[256];          /* the bottleneck in one sentence, with the option that would help */
+    double worker_cpu_seconds; /* of all the worker threads; 0 if there are none */
+    uint64_t device_decoded;   /* images that the device decoded, in the batches taken */
 } pinfeed_stats;
 
 /* Fills `stats`, whose struct_size the caller has set. Safe on any thread. */

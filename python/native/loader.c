@@ -374,16 +374,17 @@ static PyObject *loader_stats(loader_object *self, PyObject *Py_UNUSED(arguments
     IN_TURN(pinfeed_loader_get_stats(loader, &stats, &error));
     if (status != PINFEED_OK)
         return pf_raise(&error);
-    return Py_BuildValue("{ss sy sK sK sK sK sd sd sd sd sd sd sd}", "bottleneck",
-                         pinfeed_stage_name(stats.bottleneck), "advice", stats.advice, "batches",
-                         (unsigned long long)stats.batches, "samples",
-                         (unsigned long long)stats.samples, "skipped",
-                         (unsigned long long)stats.skipped, "transferred_bytes",
-                         (unsigned long long)stats.transferred_bytes, "first_batch_seconds",
-                         stats.first_batch_seconds, "steady_seconds", stats.steady_seconds,
-                         "wait_seconds", stats.wait_seconds, "read_seconds", stats.read_seconds,
-                         "decode_seconds", stats.decode_seconds, "transform_seconds",
-                         stats.transform_seconds, "transfer_seconds", stats.transfer_seconds);
+    return Py_BuildValue(
+        "{ss sy sK sK sK sK sd sd sd sd sd sd sd sd sK}", "bottleneck",
+        pinfeed_stage_name(stats.bottleneck), "advice", stats.advice, "batches",
+        (unsigned long long)stats.batches, "samples", (unsigned long long)stats.samples, "skipped",
+        (unsigned long long)stats.skipped, "transferred_bytes",
+        (unsigned long long)stats.transferred_bytes, "first_batch_seconds",
+        stats.first_batch_seconds, "steady_seconds", stats.steady_seconds, "wait_seconds",
+        stats.wait_seconds, "read_seconds", stats.read_seconds, "decode_seconds",
+        stats.decode_seconds, "transform_seconds", stats.transform_seconds, "transfer_seconds",
+        stats.transfer_seconds, "worker_cpu_seconds", stats.worker_cpu_seconds, "device_decoded",
+        (unsigned long long)stats.device_decoded);
 }
 
 static PyObject *info_dict(const pinfeed_loader_info *info) {

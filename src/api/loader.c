@@ -34,7 +34,7 @@ struct pinfeed_loader {
     /* NULL until it has started. */
     pf_placement *placement;
     pf_scheduler *scheduler;
-    pf_threads *threads;
+    pf_threads *threads; /* set under the ring's lock */
 
     pinfeed_loader_info info;
     uint8_t *named_skips; /* a bit for each sample */
@@ -290,6 +290,27 @@ static pinfeed_status allocate_near_device(allocation *task) {
     return task->status;
 }
 
+static void name_unmet_wishes(const pinfeed_loader *loader) {
+    const pf_layout *layout = loader->layout;
+    const char *device = pinfeed_device_get_info(layout->device)->string;
+    if (loader->options.device_ops == PINFEED_ON && layout->ops_refusal.status)
+        give_notice(loader, PINFEED_NOTICE_WARNING,
+                    "the host runs the ops in spite of `device_ops=on`, since %s declines them: %s",
+                    device, layout->ops_refusal.message);
+    if (loader->options.decode != PINFEED_DECODE_DEVICE || !loader->source->traits.decodes_images)
+        return;
+    if (layout->decode_refusal.status)
+        give_notice(loader, PINFEED_NOTICE_WARNING,
+                    "the host decodes the images in spite of `decode=device`, since %s declines "
+                    "them: %s",
+                    device, layout->decode_refusal.message);
+    else if (layout->decode == PINFEED_DECODE_HOST)
+        give_notice(loader, PINFEED_NOTICE_WARNING,
+                    "the host decodes the images in spite of `decode=device`: a device takes only "
+                    "baseline JPEG, as uint8, with ops that all have kernels, and none of the "
+                    "files that were tried is such");
+}
+
 static pinfeed_status start(pinfeed_loader *loader, pinfeed_error *error) {
     const pf_layout *layout = loader->layout;
     pinfeed_loader_info *info = &loader->info;
@@ -313,10 +334,7 @@ static pinfeed_status start(pinfeed_loader *loader, pinfeed_error *error) {
     info->transfer = layout->zero_copy ? PINFEED_TRANSFER_ZERO_COPY : PINFEED_TRANSFER_STAGED;
     info->device_transforms = layout->has_device_plans;
     info->device_ops = layout->has_device_ops;
-    if (loader->options.device_ops == PINFEED_ON && layout->ops_refusal.status)
-        give_notice(loader, PINFEED_NOTICE_WARNING,
-                    "the host runs the ops in spite of `device_ops=on`, since %s declines them: %s",
-                    pinfeed_device_get_info(layout->device)->string, layout->ops_refusal.message);
+    name_unmet_wishes(loader);
     info->memory_budget = task.sizes.budget;
     info->ring_batches = slots;
     info->ring_bytes = slots * layout->slot_bytes + layout->work_bytes;
@@ -566,6 +584,8 @@ pinfeed_status pinfeed_loader_get_stats(pinfeed_loader *loader, pinfeed_stats *o
     pinfeed_stats stats;
     pthread_mutex_lock(pf_ring_mutex(loader->ring));
     pf_statistics_report(loader->statistics, &setup, &stats);
+    stats.worker_cpu_seconds =
+        (double)pf_threads_worker_cpu_ns(loader->threads) / (double)PF_SECOND;
     pthread_mutex_unlock(pf_ring_mutex(loader->ring));
     return pf_sized_export(out, &stats, sizeof stats, "pinfeed_stats", error);
 }

@@ -25,6 +25,12 @@ static const char *find_conflict(const pinfeed_loader_options *options) {
     if (options->device_ops == PINFEED_ON && options->device_transforms == PINFEED_OFF)
         return "the transform follows the ops, so `device_ops=on` cannot go with "
                "`device_transforms=off`";
+    if ((unsigned)options->decode > PINFEED_DECODE_DEVICE)
+        return "decode is not auto, host or device";
+    if (options->decode == PINFEED_DECODE_DEVICE &&
+        (options->device_ops == PINFEED_OFF || options->device_transforms == PINFEED_OFF))
+        return "the ops and the transform follow decoding, so `decode=device` cannot go with "
+               "`device_ops=off` or `device_transforms=off`";
     if (options->batch_size > INT32_MAX)
         return "`batch_size` must be below 2^31";
     if (options->workers < PINFEED_WORKERS_NONE || options->workers > MOST_WORKERS)

@@ -11,7 +11,7 @@ enum {
     MEMORY_SHARE = 4 /* the rest of the device's memory is for the ring and the model */
 };
 
-/* launch.cl's settings. A result is what the field's plan takes, so it has extents if its rows are
+/* record.cl's settings. A result is what the field's plan takes, so it has extents if its rows are
  * of mixed size. Each row's work space comes after all of them. */
 typedef struct launch_settings {
     uint64_t input_offset;
@@ -21,12 +21,17 @@ typedef struct launch_settings {
     uint64_t image_room;
 } launch_settings;
 
+typedef enum kernel { PASS, SUMMARISE, UNPACK_PARTS, UNPACK_PIXELS, KERNELS } kernel;
+
+static const char *const kernel_names[KERNELS] = {"pinfeed_pass", "pinfeed_summarise",
+                                                  "pinfeed_unpack_parts", "pinfeed_unpack_pixels"};
+
 struct pf_device_ops {
     const pinfeed_backend *backend;
     void *handle;
     pf_deferral deferral;
     launch_settings settings;
-    void *pass_kernel, *summary_kernel;
+    void *kernels[KERNELS];
     void *work;
 };
 
@@ -38,6 +43,9 @@ static void add_bits(_Atomic uint64_t *to, uint64_t bits) {
 void pf_batch_passes_add(pf_batch_passes *passes, const pf_record *record) {
     add_bits(&passes->present, UINT64_MAX >> (PF_MAX_PASSES - record->pass_count));
     add_bits(&passes->summarising, record->summarising);
+    add_bits(&passes->part_bits, record->packet_parts);
+    if (record->packet_parts)
+        atomic_fetch_add_explicit(&passes->packets, 1, memory_order_relaxed);
 }
 
 static launch_settings arrange(const pinfeed_plan *plan, uint32_t rows, size_t image_room) {
@@ -58,13 +66,13 @@ uint64_t pf_device_ops_bytes(const pinfeed_plan *plan, uint32_t rows, const pf_d
     return settings.work_offset + rows * settings.work_stride;
 }
 
-static pinfeed_status prepare(pf_device_ops *self, const char *name, void **prepared,
-                              pinfeed_error *error) {
-    pinfeed_kernel kernel = {
-        .struct_size = sizeof kernel, .source = pf_pass_source(), .name = name};
+static pinfeed_status prepare(pf_device_ops *self, kernel which, pinfeed_error *error) {
+    pinfeed_kernel about = {.struct_size = sizeof about,
+                            .source = which < UNPACK_PARTS ? pf_pass_source() : pf_decode_source(),
+                            .name = kernel_names[which]};
     void *made;
-    PF_TRY(self->backend->prepare_kernel(self->handle, &kernel, &made, pf_cleared(error)));
-    *prepared = made;
+    PF_TRY(self->backend->prepare_kernel(self->handle, &about, &made, pf_cleared(error)));
+    self->kernels[which] = made;
     return PINFEED_OK;
 }
 
@@ -79,8 +87,8 @@ static pinfeed_status start(pf_device_ops *self, const pinfeed_device_info *info
                        "it cannot spare %s to work in; use a smaller `batch_size`",
                        pf_size_text(bytes).text);
     PF_STARTING_DRIVER(self->backend->name);
-    PF_TRY(prepare(self, "pinfeed_pass", &self->pass_kernel, error));
-    PF_TRY(prepare(self, "pinfeed_summarise", &self->summary_kernel, error));
+    for (kernel which = PASS; which < (self->deferral.decodes ? KERNELS : UNPACK_PARTS); which++)
+        PF_TRY(prepare(self, which, error));
     void *work;
     pinfeed_status status = self->backend->alloc_buffer(self->handle, bytes, &work, error);
     if (status == PINFEED_OK)
@@ -113,10 +121,8 @@ void pf_device_ops_destroy(pf_device_ops *ops) {
     PF_IN_DRIVER(ops->backend->name);
     if (ops->work)
         ops->backend->free_buffer(ops->handle, ops->work);
-    if (ops->summary_kernel)
-        ops->backend->destroy_kernel(ops->handle, ops->summary_kernel);
-    if (ops->pass_kernel)
-        ops->backend->destroy_kernel(ops->handle, ops->pass_kernel);
+    for (size_t i = 0; i < KERNELS && ops->kernels[i]; i++)
+        ops->backend->destroy_kernel(ops->handle, ops->kernels[i]);
     free(ops);
 }
 
@@ -124,30 +130,53 @@ const pf_deferral *pf_device_ops_deferral(const pf_device_ops *ops) {
     return &ops->deferral;
 }
 
+typedef struct launcher {
+    const pf_device_ops *ops;
+    void *queue;
+    pinfeed_kernel_run run;
+    launch_settings settings;
+    void **events;
+    size_t *event_count;
+} launcher;
+
+static pinfeed_status launch(launcher *self, kernel which, uint64_t items, pinfeed_error *error) {
+    const pf_device_ops *ops = self->ops;
+    void **event = &self->events[*self->event_count];
+    memcpy(self->run.settings, &self->settings, sizeof self->settings);
+    self->run.items = items;
+    *event = NULL;
+    PF_TRY(ops->backend->run_kernel(ops->handle, self->queue, ops->kernels[which], &self->run,
+                                    event, pf_cleared(error)));
+    ++*self->event_count;
+    self->run.after = NULL;
+    return PINFEED_OK;
+}
+
 pinfeed_status pf_device_ops_run(pf_device_ops *ops, void *queue, const pf_batch_passes *passes,
                                  pinfeed_plan_run *run, void *events[PF_MAX_OP_COMMANDS],
                                  size_t *event_count, pinfeed_error *error) {
-    pinfeed_kernel_run launch = {.struct_size = sizeof launch,
-                                 .rows = run->rows,
-                                 .input = run->input,
-                                 .output = ops->work,
-                                 .after = run->after};
+    launcher self = {.ops = ops,
+                     .queue = queue,
+                     .run = {.struct_size = sizeof self.run,
+                             .rows = run->rows,
+                             .input = run->input,
+                             .output = ops->work,
+                             .after = run->after},
+                     .settings = ops->settings,
+                     .events = events,
+                     .event_count = event_count};
     pf_extent size = ops->deferral.output.size;
-    launch_settings settings = ops->settings;
-    settings.input_offset = run->input_offset;
-    uint64_t present = passes->present, summarising = passes->summarising;
+    uint64_t pixels = (uint64_t)(size.width * size.height);
+    self.settings.input_offset = run->input_offset;
     *event_count = 0;
-    for (; present; present >>= 1, summarising >>= 1, settings.number++) {
-        memcpy(launch.settings, &settings, sizeof settings);
-        for (int summarises = (int)(summarising & 1); summarises >= 0; summarises--) {
-            launch.items = summarises ? 1 : (uint64_t)(size.width * size.height);
-            events[*event_count] = NULL;
-            PF_TRY(ops->backend->run_kernel(ops->handle, queue,
-                                            summarises ? ops->summary_kernel : ops->pass_kernel,
-                                            &launch, &events[*event_count], pf_cleared(error)));
-            ++*event_count;
-            launch.after = NULL;
-        }
+    if (passes->packets) {
+        PF_TRY(launch(&self, UNPACK_PARTS, passes->part_bits, error));
+        PF_TRY(launch(&self, UNPACK_PIXELS, pixels, error));
+    }
+    for (uint64_t present = passes->present; present; present >>= 1, self.settings.number++) {
+        if (passes->summarising >> self.settings.number & 1)
+            PF_TRY(launch(&self, SUMMARISE, 1, error));
+        PF_TRY(launch(&self, PASS, pixels, error));
     }
     run->input = ops->work;
     run->input_offset = 0;

@@ -10,11 +10,14 @@
 
 typedef struct pf_device_ops pf_device_ops;
 
-enum { PF_MAX_OP_COMMANDS = 2 * PF_MAX_PASSES };
+enum { PF_MAX_OP_COMMANDS = 2 * PF_MAX_PASSES + 2 };
 
-/* The passes of a batch's records, a bit for each. It starts zeroed, and any thread may add. */
+/* The passes of a batch's records, a bit for each, and their packets. It starts zeroed, and any
+ * thread may add. */
 typedef struct pf_batch_passes {
     _Atomic uint64_t present, summarising;
+    _Atomic uint64_t part_bits; /* of every count of parts, so no less than the largest */
+    _Atomic uint32_t packets;
 } pf_batch_passes;
 
 void pf_batch_passes_add(pf_batch_passes *passes, const pf_record *record);

@@ -6,6 +6,7 @@
 #include "base/util.h"
 #include "device/activity.h"
 #include "device/device.h"
+#include "pipeline/survey.h"
 #include "source/fields.h"
 
 #include <stdio.h>
@@ -318,40 +319,56 @@ static pinfeed_status offer_plan(pf_layout *layout, pf_field_layout *field, pinf
     return PINFEED_OK;
 }
 
-/* A CPU device would run ops on the host's own cores, and more slowly. */
+/* It leaves field->ops NULL if the device declines, with the reason in *refusal. */
+static pinfeed_status offer_deferral(pf_layout *layout, pf_field_layout *field,
+                                     const pf_deferral *deferral, bool forced, uint64_t *budget,
+                                     pinfeed_error *refusal, pinfeed_error *error) {
+    /* Records take more memory than finished rows, which must not cost the ring its depth. */
+    uint64_t work = pf_device_ops_bytes(&field->plan->description, layout->rows, deferral);
+    uint64_t slot = 2 * (uint64_t)layout->rows * deferral->record_room + field->largest.bytes;
+    if (!forced && work + LEAST_SLOTS_FOR_OPS * slot > *budget)
+        return PINFEED_OK;
+    pinfeed_status status = pf_device_ops_create(layout->device, &field->plan->description,
+                                                 layout->rows, deferral, &field->ops, error);
+    if (status == PINFEED_OK)
+        status = offer_plan(layout, field, error);
+    if (status == PINFEED_OK) {
+        layout->has_device_ops = true;
+        layout->work_bytes += work;
+        *budget -= PF_MIN(*budget, work + LEAST_SLOTS_FOR_OPS * slot);
+    }
+    if (status != PINFEED_ERROR_UNSUPPORTED)
+        return status;
+    pf_device_ops_destroy(field->ops);
+    field->ops = NULL;
+    *refusal = *error;
+    refusal->status = status;
+    return PINFEED_OK;
+}
+
+/* A CPU device would do the work on the host's own cores, and more slowly. */
 static pinfeed_status offer_ops(pf_layout *layout, const pinfeed_source *source,
                                 const pinfeed_loader_options *options, uint64_t budget,
                                 pinfeed_error *error) {
-    bool forced = options->device_ops == PINFEED_ON;
-    if (options->device_ops == PINFEED_OFF || options->device_transforms == PINFEED_OFF ||
-        (!forced && layout->device_type <= PINFEED_DEVICE_CPU))
+    bool must_run = options->device_ops == PINFEED_ON;
+    bool must_decode = options->decode == PINFEED_DECODE_DEVICE;
+    bool may_gain = layout->device_type > PINFEED_DEVICE_CPU && layout->backend->prepare_kernel;
+    layout->decode = PINFEED_DECODE_HOST;
+    if (options->device_ops == PINFEED_OFF || options->device_transforms == PINFEED_OFF)
         return PINFEED_OK;
     for (size_t i = 0; i < source->field_count; i++) {
         pf_field_layout *field = &layout->fields[i];
-        pf_deferral deferral;
-        if (!pf_deferral_measure(source, i, forced, &deferral))
-            continue;
-        /* Records take more memory than finished rows, which must not cost the ring its depth. */
-        uint64_t work = pf_device_ops_bytes(&field->plan->description, layout->rows, &deferral);
-        uint64_t slot = 2 * (uint64_t)layout->rows * deferral.record_room + field->largest.bytes;
-        if (!forced && work + LEAST_SLOTS_FOR_OPS * slot > budget)
-            continue;
-        pinfeed_status status = pf_device_ops_create(layout->device, &field->plan->description,
-                                                     layout->rows, &deferral, &field->ops, error);
-        if (status == PINFEED_OK)
-            status = offer_plan(layout, field, error);
-        if (status == PINFEED_OK) {
-            layout->has_device_ops = true;
-            layout->work_bytes += work;
-            budget -= PF_MIN(budget, work + LEAST_SLOTS_FOR_OPS * slot);
-            continue;
-        }
-        if (status != PINFEED_ERROR_UNSUPPORTED)
-            return status;
-        pf_device_ops_destroy(field->ops);
-        field->ops = NULL;
-        layout->ops_refusal = *error;
-        layout->ops_refusal.status = status;
+        pf_deferral deferral = {.takes_moves = must_run, .decodes = true};
+        if ((must_decode || (may_gain && options->decode == PINFEED_DECODE_AUTO)) &&
+            pf_deferral_measure(source, i, &deferral))
+            PF_TRY(offer_deferral(layout, field, &deferral, must_decode, &budget,
+                                  &layout->decode_refusal, error));
+        deferral = (pf_deferral){.takes_moves = must_run};
+        if (field->ops)
+            layout->decode = options->decode;
+        else if ((must_run || may_gain) && pf_deferral_measure(source, i, &deferral))
+            PF_TRY(offer_deferral(layout, field, &deferral, must_run, &budget, &layout->ops_refusal,
+                                  error));
     }
     return PINFEED_OK;
 }

@@ -60,7 +60,9 @@ typedef struct pf_layout {
     bool blocking;
     bool has_device_plans;
     bool has_device_ops;
-    pinfeed_error ops_refusal; /* why the device declined a field's ops, if it did */
+    pinfeed_decode decode; /* AUTO: the device can, where that proves faster */
+    /* Why the device declined a field's ops, or its decoding, if it did. */
+    pinfeed_error ops_refusal, decode_refusal;
     bool has_heaps;
     void *zero_row;         /* written over what a plan on the device made of a blank row */
     uint64_t staging_bytes; /* these are for one slot */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "loader/decode_trial.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -24,6 +25,7 @@ struct pf_scheduler {
     _Alignas(PF_CACHE_LINE) pf_cursor cursor; /* of the next slot to begin */
     pf_slot *reading;                         /* the slot with rows that no job has yet, or NULL */
     pf_pace pace;
+    pf_decode_trial decode_trial;
     uint32_t busy_workers;
     uint32_t slots_to_pad;
     bool stream_busy;
@@ -133,6 +135,8 @@ static pf_slot *begin_slot(pf_scheduler *scheduler, int cpu) {
     scheduler->cursor = (pf_cursor){step.start.epoch, step.end};
     scheduler->stream_busy = pf_order_is_stream(scheduler->work.order);
     pf_slot *slot = pf_ring_begin(scheduler->ring, &step, cpu);
+    slot->offers_packets =
+        slot->layout->decode == PINFEED_DECODE_DEVICE || scheduler->decode_trial.on_device;
     open_runs(scheduler, slot);
     return slot;
 }
@@ -369,6 +373,9 @@ pinfeed_status pf_scheduler_next(pf_scheduler *scheduler, pf_cursor at, int64_t 
     uint64_t now = pf_now();
     if (*out)
         (*out)->taken_at = now;
+    if (*out && (*out)->layout->decode == PINFEED_DECODE_AUTO)
+        pf_decode_trial_note(&scheduler->decode_trial, (*out)->offers_packets,
+                             scheduler->slots->slots, entered, now);
     pf_count_call(scheduler->statistics, *out, entered, now);
     pthread_mutex_unlock(scheduler->lock);
     return status;

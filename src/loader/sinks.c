@@ -279,6 +279,8 @@ void pf_sink_clear(pf_slot_sink *sink) {
 void pf_sink_aim(pf_slot_sink *sink, pf_slot *slot, uint32_t first_row, uint32_t count) {
     const pinfeed_plan *description = &sink->plan->description;
     sink->slot = slot;
+    sink->sink.takes_packets =
+        slot->offers_packets && sink->sink.deferral && sink->sink.deferral->decodes;
     sink->output.streaming = pf_tuning_streams_row(slot, sink->row_bytes);
     sink->staging = pf_slot_staging(slot, sink->field);
     if (description->kind == PINFEED_FIELD_DENSE &&

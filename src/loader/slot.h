@@ -83,7 +83,8 @@ typedef struct pinfeed_batch {
     struct pinfeed_batch *next; /* in one of the ring's lists */
     pf_slot_state state;
     bool discarded;
-    bool streams; /* it will leave the cache before it is read, so stores go around that */
+    bool offers_packets; /* to the fields whose device can decode */
+    bool streams;        /* it will leave the cache before it is read, so stores go around that */
     pf_step step;
     pf_runs runs;
     uint32_t finished_rows;

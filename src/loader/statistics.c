@@ -19,6 +19,7 @@ struct pf_statistics {
     _Alignas(PF_CACHE_LINE) uint64_t batches;
     uint64_t samples;
     uint64_t skipped;
+    uint64_t device_decoded;
     uint64_t transferred_bytes;
     uint64_t kernel_ns;
     uint64_t transfer_ns;
@@ -153,6 +154,8 @@ void pf_count_call(pf_statistics *statistics, const pf_slot *slot, uint64_t from
     statistics->samples += slot->info.samples;
     for (const pf_skip *skip = slot->skips; skip; skip = skip->next)
         statistics->skipped++;
+    for (size_t i = 0; slot->offers_packets && i < slot->layout->field_count; i++)
+        statistics->device_decoded += slot->fell_back ? 0 : slot->fields[i].passes.packets;
     if (statistics->trace)
         pf_trace_add(statistics->trace,
                      &(pf_span){"wait", PF_TRACK_CONSUMER, slot->step.start, from, to});
@@ -260,6 +263,8 @@ static const char *judge(const pf_statistics *statistics, const pf_setup *setup,
     }
     if (statistics->kernel_ns > statistics->transfer_ns) {
         stats->bottleneck = PINFEED_STAGE_TRANSFORM;
+        if (setup->layout->decode == PINFEED_DECODE_DEVICE)
+            return "Decoding and the ops on the device are the bottleneck: try `decode=auto`.";
         if (setup->layout->has_device_ops)
             return "The ops on the device are the bottleneck: try `device_ops=off`.";
         if (converts_to_float32(setup->layout, true))
@@ -295,6 +300,7 @@ void pf_statistics_report(const pf_statistics *statistics, const pf_setup *setup
         .batches = statistics->batches,
         .samples = statistics->samples,
         .skipped = statistics->skipped,
+        .device_decoded = statistics->device_decoded,
         .transferred_bytes = statistics->transferred_bytes,
         .first_batch_seconds =
             statistics->batches ? seconds(statistics->first_batch_at - statistics->created_at) : 0,

@@ -17,6 +17,7 @@ enum { MOST_REGISTRATIONS = 64 };
 typedef struct worker_thread {
     pf_threads *all;
     pthread_t id;
+    clockid_t clock; /* of its CPU time */
 } worker_thread;
 
 struct pf_threads {
@@ -27,7 +28,7 @@ struct pf_threads {
     bool abandoned;
     bool has_pin;
     pthread_t pin;
-    uint32_t running;
+    uint32_t count, running;
     worker_thread workers[];
 };
 
@@ -122,6 +123,7 @@ static pinfeed_status start_each(pf_threads *threads, uint32_t workers, pinfeed_
         worker_thread *worker = &threads->workers[threads->running];
         worker->all = threads;
         PF_TRY(pf_thread_start(&worker->id, "pinfeed-work", run_worker, worker, error));
+        pthread_getcpuclockid(worker->id, &worker->clock);
     }
     return PINFEED_OK;
 }
@@ -132,12 +134,15 @@ pinfeed_status pf_threads_start(pf_scheduler *scheduler, pf_ring *ring, uint32_t
     pf_threads *threads = malloc(sizeof *threads + workers * sizeof(worker_thread));
     if (!threads)
         return PF_NO_MEMORY(error);
-    *threads = (pf_threads){.scheduler = scheduler, .ring = ring, .placement = placement};
+    *threads = (pf_threads){
+        .scheduler = scheduler, .ring = ring, .placement = placement, .count = workers};
     /* No sample is read until every thread exists: a stream could not give it again. */
     pthread_mutex_lock(pf_ring_mutex(ring));
     pinfeed_status status = workers ? start_each(threads, workers, error) : PINFEED_OK;
     if (status != PINFEED_OK)
         pf_scheduler_stop(scheduler);
+    else
+        *out = threads;
     pthread_mutex_unlock(pf_ring_mutex(ring));
     if (status != PINFEED_OK) {
         join_workers(threads, PF_NEVER);
@@ -148,8 +153,16 @@ pinfeed_status pf_threads_start(pf_scheduler *scheduler, pf_ring *ring, uint32_t
     }
     pf_ring_tie_to_process(ring);
     halt_at_exit(threads);
-    *out = threads;
     return PINFEED_OK;
+}
+
+uint64_t pf_threads_worker_cpu_ns(const pf_threads *threads) {
+    uint64_t total = 0;
+    struct timespec used;
+    for (uint32_t i = 0; threads && i < threads->count; i++)
+        if (clock_gettime(threads->workers[i].clock, &used) == 0)
+            total += (uint64_t)used.tv_sec * PF_SECOND + (uint64_t)used.tv_nsec;
+    return total;
 }
 
 bool pf_threads_stop(pf_threads *threads) {

@@ -1,47 +1,11 @@
 /* The two entry points. One launch runs the same-numbered pass of every row of a batch. A
  * work-group stays within a row, so all its items take the same branch. */
 
-/* The start of deferred.h's pf_record, and device_ops.c's launch_settings. */
-typedef struct record {
-    uint pass_count;
-    uint parameters, pixels;
-} record;
-
-typedef struct settings {
-    ulong input_offset;
-    ulong number;
-    ulong result_offset, result_stride;
-    ulong work_offset, work_stride;
-    ulong image_room;
-    ulong unused;
-} settings;
-
-typedef struct row_extent {
-    ulong offset;
-    uint height, width;
-} row_extent;
-
-#define RECORD_BYTES 80
-
-global const record *record_of(global const uchar *input, const settings *s, uint row) {
-    input += s->input_offset;
-    return (global const record *)(input + ((global const row_extent *)input)[row].offset);
-}
-
-global const listed_pass *passes_of(global const record *r) {
-    return (global const listed_pass *)((global const uchar *)r + RECORD_BYTES);
-}
-
-/* A row's work space has two images, which its passes write in turn, and then a summary. */
-global uchar *work_part(global uchar *work, const settings *s, uint row, ulong part) {
-    return work + s->work_offset + row * s->work_stride + part * s->image_room;
-}
-
 pass open_pass(global const record *r, global uchar *work, const settings *s, uint row) {
     global const listed_pass *listed = passes_of(r) + s->number;
     pass p;
-    p.pixels = s->number ? work_part(work, s, row, (s->number - 1) % 2)
-                         : (global const uchar *)r + r->pixels;
+    p.pixels = s->number || r->packet_parts ? work_part(work, s, row, (s->number + 1) % 2)
+                                            : (global const uchar *)r + r->pixels;
     p.parameters = (global const uchar *)r + r->parameters + listed->parameters;
     p.summary = (global const summary *)work_part(work, s, row, 2);
     p.input = listed->input;

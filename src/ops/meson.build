@@ -46,7 +46,8 @@ foreach name : kernels
 endforeach
 kernel_table = configure_file(input: 'kernel_table.h.in', output: 'kernel_table.h',
   configuration: {'KERNELS': ' '.join(kernel_entries)})
+embed_kernels = [python3, files('../../backends/opencl/embed.py')]
 library_sources += custom_target('pass_source.h',
-  input: [kernel_table, 'pass.cl', kernel_files, 'launch.cl'],
+  input: [kernel_table, 'pass.cl', kernel_files, 'record.cl', 'launch.cl'],
   output: 'pass_source.h',
-  command: [python3, files('../../backends/opencl/embed.py'), 'pass_source', '@OUTPUT@', '@INPUT@'])
+  command: [embed_kernels, 'pass_source', '@OUTPUT@', '@INPUT@'])

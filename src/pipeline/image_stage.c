@@ -6,13 +6,14 @@
 #include "pipeline/image_cache.h"
 #include "pipeline/index_store.h"
 #include "pipeline/scan.h"
+#include "pipeline/survey.h"
 #include "source/fields.h"
 
 #include <stdlib.h>
 
 /* A larger file must show a sound header before it is read whole. */
 #define LARGE_FILE_BYTES (16 * PF_MIB)
-enum { USUAL_FILE_BYTES = 128 << 10 };
+enum { USUAL_FILE_BYTES = 128 << 10, SURVEYED_FILES = 16 };
 
 typedef struct image_stage {
     pf_stage stage;
@@ -32,7 +33,6 @@ typedef struct image_stage {
 typedef struct image_reader {
     pf_stage_reader base;
     image_stage *images;
-    pf_decoder *decoder;
     /* Of the image that is on its way. */
     pf_delivery delivery;
     pf_decode_job job;
@@ -50,7 +50,7 @@ static pinfeed_status decode(image_reader *self, pf_picture *picture, pinfeed_er
     _Atomic uint16_t *sound = &self->images->sound[self->delivery.sample->index];
     uint16_t tag = tag_of(&self->job.file);
     self->job.known_sound = atomic_load_explicit(sound, memory_order_relaxed) == tag;
-    PF_TRY(pf_image_decode(&self->decoder, &self->job, picture, error));
+    PF_TRY(pf_image_decode(&self->base.scratch.decoder, &self->job, picture, error));
     if (!self->job.known_sound)
         atomic_store_explicit(sound, tag, memory_order_relaxed);
     return PINFEED_OK;
@@ -113,25 +113,32 @@ static uint8_t reduction_for(const image_stage *images, pf_extent upright) {
     return least;
 }
 
-static pinfeed_status put_encoded(pf_sink *sink, uint32_t row, const pf_encoded *file,
-                                  pinfeed_error *error) {
-    (void)row;
-    image_reader *self = (image_reader *)sink;
+static pinfeed_status begin_job(image_reader *self, const pf_encoded *file, pf_frame *frame,
+                                pinfeed_error *error) {
     const image_stage *images = self->images;
     pf_image_header *header = &self->job.header;
-    self->began = pf_now();
     PF_TRY(pf_image_read_header(file, images->ignores_exif, header, error));
     if (!file->whole)
         return PINFEED_END;
     if (images->as_pillow)
         PF_TRY(pf_check_as_pillow(header, error));
-    pf_frame frame = {header->stored, header->orientation, 1};
+    *frame = (pf_frame){header->stored, header->orientation, 1};
     if (header->reducible)
-        frame.reduction = reduction_for(images, pf_frame_upright(&frame));
+        frame->reduction = reduction_for(images, pf_frame_upright(frame));
     self->job.file = *file;
-    self->job.reduction = frame.reduction;
+    self->job.reduction = frame->reduction;
     self->job.index = (pf_encoded){0};
+    return PINFEED_OK;
+}
 
+static pinfeed_status put_encoded(pf_sink *sink, uint32_t row, const pf_encoded *file,
+                                  pinfeed_error *error) {
+    (void)row;
+    image_reader *self = (image_reader *)sink;
+    const image_stage *images = self->images;
+    pf_frame frame;
+    self->began = pf_now();
+    PF_TRY(begin_job(self, file, &frame, error));
     pf_cached_image *cached = NULL;
     if (images->cache && self->delivery.request->context->budget)
         PF_TRY(add_to_cache(self, frame, &cached, error));
@@ -142,8 +149,10 @@ static pinfeed_status put_encoded(pf_sink *sink, uint32_t row, const pf_encoded 
     self->delivery.part = PF_ALL_OPS;
     PF_TRY(pf_stage_plan(&images->stage, &self->delivery, &self->job.wanted, error));
     PF_TRY(pf_index_store_fetch(images->indexes, self->delivery.sample->index,
-                                self->delivery.request->context->budget, &self->decoder, &self->job,
-                                error));
+                                self->delivery.request->context->budget,
+                                &self->base.scratch.decoder, &self->job, error));
+    if (self->job.index.size)
+        return deliver(self, NULL, error);
     PF_TRY(decode(self, &picture, error));
     return deliver(self, &picture, error);
 }
@@ -198,7 +207,6 @@ static pinfeed_status read_samples(pinfeed_source *source, void *reader, const p
 static void clear_reader(pinfeed_source *source, void *reader) {
     (void)source;
     pf_stage_reader_clear(reader);
-    pf_decoder_destroy(((image_reader *)reader)->decoder);
 }
 
 static pinfeed_status start_reader(pinfeed_source *source, void *reader, pinfeed_error *error) {
@@ -208,8 +216,60 @@ static pinfeed_status start_reader(pinfeed_source *source, void *reader, pinfeed
     self->job.wide = self->images->type.dtype == PINFEED_UINT16;
     self->job.as_classes = self->images->type.channels == 1;
     self->delivery.type = self->images->type;
+    self->delivery.job = &self->job;
     self->job.settings = self->images->codec_settings;
     return pf_stage_reader_init(&self->base, &self->images->stage, error);
+}
+
+typedef struct surveyor {
+    image_reader reader;
+    pf_survey *survey;
+    size_t view;
+    pf_bytes index;
+} surveyor;
+
+static pinfeed_status survey_file(pf_sink *sink, uint32_t row, const pf_encoded *file,
+                                  pinfeed_error *error) {
+    (void)row;
+    surveyor *self = (surveyor *)sink;
+    pf_decoder **decoder = &self->reader.base.scratch.decoder;
+    pf_decode_job *job = &self->reader.job;
+    pf_frame frame;
+    pf_packet packet;
+    PF_TRY(begin_job(&self->reader, file, &frame, error));
+    PF_TRY(pf_image_index(decoder, job, SIZE_MAX, &job->index, error));
+    self->index.size = 0;
+    if (!pf_bytes_append(&self->index, job->index.bytes, job->index.size))
+        return PF_NO_MEMORY(error);
+    job->index.bytes = self->index.data;
+    job->wanted = pf_whole(pf_frame_decoded(&frame));
+    PF_TRY(pf_image_pack(decoder, job, &packet, error));
+    pf_survey_file(self->survey, &self->reader.images->stage.views.chains[self->view], &frame,
+                   &packet);
+    return PINFEED_OK;
+}
+
+/* A file that fails here is passed over, and fails again in its batch. */
+static void survey_ops(const pinfeed_source *source, pf_survey *survey) {
+    const image_stage *images = (const image_stage *)source;
+    surveyor self = {.survey = survey};
+    int64_t count = images->type.bytes == PF_RGB ? PF_MIN(source->length, SURVEYED_FILES) : 0;
+    pinfeed_error ignored;
+    pf_stage_survey_ops(source, survey);
+    while (self.view < images->stage.views.count &&
+           !pf_survey_wants_files(survey, &images->stage.output[self.view]))
+        self.view++;
+    if (self.view == images->stage.views.count)
+        return;
+    if (start_reader((pinfeed_source *)source, &self.reader, &ignored) != PINFEED_OK)
+        count = 0;
+    self.reader.base.sink.put_encoded = survey_file;
+    for (int64_t i = 0;
+         i < count && pf_survey_wants_files(survey, &images->stage.output[self.view]); i++)
+        pf_stage_read_encoded(&self.reader.base, &(pf_sample){.index = source->length / count * i},
+                              LARGE_FILE_BYTES, &(pf_read_context){0}, &ignored);
+    pf_stage_reader_clear(&self.reader.base);
+    free(self.index.data);
 }
 
 static void hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count) {
@@ -287,6 +347,7 @@ static pinfeed_status describe_masks(image_stage *self, pinfeed_error *error) {
 static pinfeed_status build(image_stage *self, const pf_decoding *decoding, pinfeed_error *error) {
     pinfeed_source *source = &self->stage.combined.base;
     source->reader_bytes = sizeof(image_reader);
+    source->survey_ops = survey_ops;
     source->traits.costly_samples = true;
     source->traits.decodes_images = true;
     source->traits.skips_samples |= decoding->skips_bad_images;

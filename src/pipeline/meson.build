@@ -1,5 +1,10 @@
 library_sources += files('array_stage.c', 'chain.c', 'deferred.c', 'follow.c', 'image_cache.c',
-  'image_losses.c', 'image_stage.c', 'index_store.c', 'run.c', 'scan.c', 'slabs.c', 'stage.c',
-  'tail.c', 'target_stage.c')
+  'image_losses.c', 'image_stage.c', 'index_store.c', 'run.c', 'scan.c', 'slabs.c', 'split.c',
+  'stage.c', 'survey.c', 'tail.c', 'target_stage.c')
+library_sources += custom_target('decode_source.h',
+  input: ['../ops/pass.cl', '../ops/record.cl', '../codec/fixed_width.cl', packet_kernels,
+          'decode.cl'],
+  output: 'decode_source.h',
+  command: [embed_kernels, 'decode_source', '@OUTPUT@', '@INPUT@'])
 
 subdir('plan')

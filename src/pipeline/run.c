@@ -26,6 +26,7 @@ pinfeed_status pf_run_begin(pf_run *run, const pf_chain *chain, pf_chain_part pa
     if (!actions->count || (actions->list->routine && frame->orientation != 1))
         begin_with_sweep(actions, upright);
     run->output = actions->form.size;
+    run->frame = *frame;
     run->upright = upright;
     run->step = 0;
     PF_TRY(plan_step(run, frame, type, error));
@@ -34,13 +35,15 @@ pinfeed_status pf_run_begin(pf_run *run, const pf_chain *chain, pf_chain_part pa
     return PINFEED_OK;
 }
 
-pinfeed_status pf_run_resume(pf_run *run, const pf_action *actions, size_t count, pf_form upright,
-                             pinfeed_error *error) {
-    *run = (pf_run){.output = actions[count - 1].output.size, .upright = upright};
+pinfeed_status pf_run_resume(pf_run *run, const pf_action *actions, size_t count,
+                             const pf_frame *frame, pf_pixel_type type, pinfeed_error *error) {
+    *run = (pf_run){.output = actions[count - 1].output.size,
+                    .frame = *frame,
+                    .upright = {pf_frame_upright(frame), type}};
     run->actions.form = actions[count - 1].output;
     run->actions.count = count;
     memcpy(run->actions.list, actions, count * sizeof *actions);
-    return plan_step(run, &PF_UPRIGHT(upright.size), upright.type, error);
+    return plan_step(run, frame, type, error);
 }
 
 static size_t scratch_bytes(const pf_run *run) {
@@ -88,4 +91,5 @@ void pf_run_scratch_free(pf_run_scratch *scratch) {
     free(scratch->between[1].data);
     free(scratch->step.data);
     free(scratch->parameters.data);
+    pf_decoder_destroy(scratch->decoder);
 }

@@ -2,6 +2,7 @@
 #ifndef PF_PIPELINE_RUN_H
 #define PF_PIPELINE_RUN_H
 
+#include "codec/image.h"
 #include "pipeline/chain.h"
 
 /* One thread's memory. It starts zeroed. */
@@ -9,6 +10,7 @@ typedef struct pf_run_scratch {
     pf_bytes between[2];
     pf_bytes step;
     pf_bytes parameters; /* of passes, on their way to a device */
+    pf_decoder *decoder;
 } pf_run_scratch;
 
 void pf_run_scratch_free(pf_run_scratch *scratch);
@@ -17,7 +19,8 @@ void pf_run_scratch_free(pf_run_scratch *scratch);
 typedef struct pf_run {
     pf_extent output; /* after the last action */
     pf_actions actions;
-    pf_form upright; /* before the first */
+    pf_frame frame;  /* before the first */
+    pf_form upright; /* likewise */
     size_t step;     /* the action that is planned */
     pf_view view;    /* if that is a sweep */
     pf_picture input;
@@ -30,8 +33,8 @@ pinfeed_status pf_run_begin(pf_run *run, const pf_chain *chain, pf_chain_part pa
                             const pf_frame *frame, pf_pixel_type type, uint64_t key,
                             pf_rect *wanted, pinfeed_error *error);
 /* Begins with actions that were drawn earlier; at least one. */
-pinfeed_status pf_run_resume(pf_run *run, const pf_action *actions, size_t count, pf_form upright,
-                             pinfeed_error *error);
+pinfeed_status pf_run_resume(pf_run *run, const pf_action *actions, size_t count,
+                             const pf_frame *frame, pf_pixel_type type, pinfeed_error *error);
 /* Does every action but the last, and all that can fail. */
 pinfeed_status pf_run_prepare(pf_run *run, const pf_picture *picture, pf_run_scratch *scratch,
                               pinfeed_error *error);

@@ -1,7 +1,7 @@
 #include "pipeline/stage.h"
 
 #include "base/thread.h"
-#include "pipeline/deferred.h"
+#include "pipeline/survey.h"
 #include "source/fields.h"
 
 #include <inttypes.h>
@@ -18,7 +18,7 @@ void pf_views_clear(pf_views *views) {
         pf_chain_clear(&views->chains[view]);
 }
 
-static void survey_ops(const pinfeed_source *source, pf_survey *survey) {
+void pf_stage_survey_ops(const pinfeed_source *source, pf_survey *survey) {
     const pf_stage *stage = (const pf_stage *)source;
     for (size_t view = 0; view < stage->views.count; view++)
         pf_survey_chain(survey, &stage->views.chains[view], &stage->inner->fields[stage->field],
@@ -39,7 +39,7 @@ void *pf_stage_create(size_t size, const pf_source_ops *ops, pinfeed_source *inn
                                   : i < field + views->count ? field
                                                              : i + 1 - views->count];
     pinfeed_source *source = &stage->combined.base;
-    source->survey_ops = survey_ops;
+    source->survey_ops = pf_stage_survey_ops;
     source->length = inner->length;
     source->fields = fields;
     source->field_count = count;
@@ -191,12 +191,37 @@ pinfeed_status pf_stage_plan(const pf_stage *stage, pf_delivery *delivery, pf_re
     return PINFEED_OK;
 }
 
+/* Leaves the row open. *picture is NULL until the job has been decoded, into *decoded. */
+static pinfeed_status write_view(pf_stage_reader *reader, pf_delivery *delivery, pf_sink *sink,
+                                 const pf_picture **picture, pf_picture *decoded,
+                                 pinfeed_error *error) {
+    const pf_stage *stage = reader->stage;
+    pf_run *run = &delivery->run;
+    uint32_t row = delivery->sample->row;
+    bool done = false;
+    if (!*picture && sink->takes_packets)
+        PF_TRY(pf_defer_decoding(run, *delivery->job, &reader->scratch, sink, row, &done, error));
+    if (done)
+        return PINFEED_OK;
+    if (!*picture) {
+        PF_TRY(pf_image_decode(&reader->scratch.decoder, delivery->job, decoded, error));
+        *picture = decoded;
+    }
+    if (sink->deferral) {
+        bool is_decoded = stage->inner->fields[stage->field].kind == PF_FIELD_ENCODED;
+        return pf_defer(run, *picture, is_decoded, &reader->scratch, sink, row, error);
+    }
+    PF_TRY(pf_run_prepare(run, *picture, &reader->scratch, error));
+    pf_run_finish(run,
+                  sink->open(sink, row, (uint32_t)run->output.height, (uint32_t)run->output.width));
+    return PINFEED_OK;
+}
+
 pinfeed_status pf_stage_deliver(pf_stage_reader *reader, pf_delivery *delivery,
                                 const pf_picture *picture, uint64_t began, uint64_t *spent_ns,
                                 pinfeed_error *error) {
     const pf_stage *stage = reader->stage;
-    pf_run *run = &delivery->run;
-    uint32_t row = delivery->sample->row;
+    pf_picture decoded;
     for (size_t view = 0; view < stage->views.count; view++) {
         pf_sink *sink = delivery->request->sinks[stage->field + view];
         if (!sink)
@@ -205,16 +230,9 @@ pinfeed_status pf_stage_deliver(pf_stage_reader *reader, pf_delivery *delivery,
             began = pf_now();
             PF_TRY(begin_view(stage, delivery, view, NULL, error));
         }
-        if (sink->deferral) {
-            bool is_decoded = stage->inner->fields[stage->field].kind == PF_FIELD_ENCODED;
-            PF_TRY(pf_defer(run, picture, is_decoded, &reader->scratch, sink, row, error));
-        } else {
-            PF_TRY(pf_run_prepare(run, picture, &reader->scratch, error));
-            pf_run_finish(run, sink->open(sink, row, (uint32_t)run->output.height,
-                                          (uint32_t)run->output.width));
-        }
+        PF_TRY(write_view(reader, delivery, sink, &picture, &decoded, error));
         *spent_ns += pf_now() - began;
-        sink->close(sink, row);
+        sink->close(sink, delivery->sample->row);
         if (sink->trail)
             *sink->trail = (pf_trail){.size = delivery->original.stored,
                                       .orientation = delivery->original.orientation,

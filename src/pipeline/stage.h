@@ -33,6 +33,8 @@ typedef struct pf_stage {
 void *pf_stage_create(size_t size, const pf_source_ops *ops, pinfeed_source *inner, size_t field,
                       pf_views *views, pf_extent max_size);
 void pf_stage_destroy(pinfeed_source *source);
+/* Its source's survey_ops(), unless the caller replaces that. */
+void pf_stage_survey_ops(const pinfeed_source *source, struct pf_survey *survey);
 /* Describes a view, if its ops or the maximum size settle it whatever the images are. */
 bool pf_stage_knows_size(pf_stage *stage, size_t view);
 /* Otherwise the caller does: rows of this size, or of at most this size. */
@@ -77,13 +79,15 @@ typedef struct pf_delivery {
     pf_frame frame;     /* of the pixels that those ops start from */
     pf_pixel_type type;
     pf_run run;
+    const pf_decode_job *job; /* for a delivery with no picture */
 } pf_delivery;
 
 /* Draws every view's actions, and refuses what would not fit, so that a bad image leaves all of its
  * rows unopened. It sets *wanted, if given, to the decoded pixels that the views read. */
 pinfeed_status pf_stage_plan(const pf_stage *stage, pf_delivery *delivery, pf_rect *wanted,
                              pinfeed_error *error);
-/* Then runs them. It adds to *spent_ns the time from `began`, but for the sinks' own. */
+/* Then runs them. It adds to *spent_ns the time from `began`, but for the sinks' own. With no
+ * picture, it decodes the job, which has an index, once a view needs that of the host. */
 pinfeed_status pf_stage_deliver(pf_stage_reader *reader, pf_delivery *delivery,
                                 const pf_picture *picture, uint64_t began, uint64_t *spent_ns,
                                 pinfeed_error *error);

@@ -68,6 +68,7 @@ struct pf_sink {
     const struct pf_deferral *deferral;
     void *(*open_record)(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width,
                          const struct pf_record *record, size_t bytes);
+    bool takes_packets; /* in the rows that it is now given */
 };
 
 static inline bool pf_wants_any(pf_sink *const *sinks, size_t count) {

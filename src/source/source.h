@@ -93,7 +93,7 @@ struct pinfeed_source {
     size_t field_count;
     size_t reader_bytes;
     pf_source_traits traits;
-    /* Of a stage, whose ops a device may run (pipeline/deferred.h); else NULL. */
+    /* Of a stage, whose ops a device may run (pipeline/survey.h); else NULL. */
     void (*survey_ops)(const pinfeed_source *source, struct pf_survey *survey);
     /* Of a source that is built on others: the part with the most levels below it. A program's loop
      * can make that path very long, so whatever follows it must loop, and not recurse. */

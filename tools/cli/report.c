@@ -56,6 +56,8 @@ void run_report_summary(const pipeline *job, const run_tally *tally) {
            seconds_text(tally->seconds).text);
     if (stats->skipped)
         printf("; %s skipped", count_text(stats->skipped).text);
+    if (stats->device_decoded)
+        printf("; %s decoded on the device", count_text(stats->device_decoded).text);
     putchar('\n');
     if (tally->batches == 0)
         return;
@@ -129,6 +131,8 @@ void run_report_json(const pipeline *job, const run_tally *tally) {
     json_string(&out, "bottleneck", pinfeed_stage_name(tally->stats.bottleneck));
     json_string(&out, "advice", respell(tally->stats.advice).text);
     write_stages(&out, &tally->stats);
+    json_number(&out, "worker_cpu_seconds", tally->stats.worker_cpu_seconds);
+    json_uint(&out, "device_decoded", tally->stats.device_decoded);
     json_uint(&out, "transferred_bytes", tally->stats.transferred_bytes);
     write_setting(&out, job);
     json_string(&out, "stopped_by", tally->stopped_by);

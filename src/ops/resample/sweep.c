@@ -5,7 +5,7 @@
 
 /* These are sweep.cl's, member for member. */
 
-typedef enum phase { PICK, BLEND_ACROSS, BLEND_DOWN, BLEND_DOWN_SIGNED } phase;
+typedef enum phase { PICK, PICK_TRANSPOSED, BLEND_ACROSS, BLEND_DOWN, BLEND_DOWN_SIGNED } phase;
 
 /* A filter's starts, taps and weights follow it. */
 typedef struct blend_rule {
@@ -13,7 +13,8 @@ typedef struct blend_rule {
     uint32_t stride;
 } blend_rule;
 
-/* For each output column and then each row, the input's follows it; or -1 for the fill. */
+/* For each output column and then each row, the input's follows it; or -1 for the fill. Where the
+ * view is transposed, columns come from rows, and rows from columns. */
 typedef struct pick_rule {
     uint8_t fill[PF_MAX_PASS_CHANNELS];
 } pick_rule;
@@ -73,8 +74,9 @@ static void add_pick(const pf_view *view, bool is_blended, pf_rect part, pf_pass
     size_t spare = pf_view_resamples(view) && !is_blended
                        ? PF_MAX(pf_filter_bytes(&view->x), pf_filter_bytes(&view->y))
                        : 0;
-    pf_pass pass = {
-        .kernel = PF_KERNEL_sweep, .phase = PICK, .output = pf_byte_image(size, channels)};
+    pf_pass pass = {.kernel = PF_KERNEL_sweep,
+                    .phase = view->transposed ? PICK_TRANSPOSED : PICK,
+                    .output = pf_byte_image(size, channels)};
     pick_rule *rule = pf_add_pass(passes, pass, NULL, bytes + spare);
     if (!rule)
         return;
@@ -86,9 +88,12 @@ static void add_pick(const pf_view *view, bool is_blended, pf_rect part, pf_pass
     pf_rect filled = view->filled, whole = view->whole;
     if (!filled.width)
         whole.width = whole.height = 0;
-    list_sources((line){&view->x, size.width, filled.x, whole.x, whole.width, part.x},
+    const pf_axis *axes[] = {&view->x, &view->y};
+    int64_t offsets[] = {part.x, part.y};
+    size_t across = view->transposed, down = !view->transposed;
+    list_sources((line){axes[across], size.width, filled.x, whole.x, whole.width, offsets[across]},
                  view->padding.mode, is_blended, nearest, sources);
-    list_sources((line){&view->y, size.height, filled.y, whole.y, whole.height, part.y},
+    list_sources((line){axes[down], size.height, filled.y, whole.y, whole.height, offsets[down]},
                  view->padding.mode, is_blended, nearest, sources + size.width);
 }
 
@@ -98,10 +103,10 @@ void pf_add_sweep_passes(const pf_view *view, pf_rect area, pf_passes *passes) {
     part.y -= area.y;
     bool is_blended = pf_view_resamples(view) && pf_blends(view->x.filter);
     if (is_blended) {
-        bool across = pf_scales_across_first(&view->x, &view->y, false, PF_RGB_PIXELS);
+        bool across = pf_scales_across_first(&view->x, &view->y, view->transposed, PF_RGB_PIXELS);
         add_blend(across ? &view->x : &view->y, across, &part, passes);
         add_blend(across ? &view->y : &view->x, !across, &part, passes);
     }
-    if (!is_blended || !pf_contains(view->whole, pf_whole(view->output)))
+    if (!is_blended || view->transposed || !pf_contains(view->whole, pf_whole(view->output)))
         add_pick(view, is_blended, part, passes);
 }

@@ -3,7 +3,7 @@
 #define SIGNED_WEIGHT_BITS 14
 #define MAX_NARROW_TAPS 32
 
-enum { PICK, BLEND_ACROSS, BLEND_DOWN, BLEND_DOWN_SIGNED };
+enum { PICK, PICK_TRANSPOSED, BLEND_ACROSS, BLEND_DOWN, BLEND_DOWN_SIGNED };
 
 typedef struct filter_rule {
     int x, y;
@@ -16,7 +16,7 @@ int4 picked(const pass *p, int x, int y) {
     y = sources[p->output.width + y];
     if (x < 0 || y < 0)
         return convert_int4(vload4(0, (global const uchar *)p->parameters));
-    return pixel_at(p, x, y);
+    return p->phase == PICK ? pixel_at(p, x, y) : pixel_at(p, y, x);
 }
 
 int4 filtered(const pass *p, int x, int y) {
@@ -40,5 +40,5 @@ int4 filtered(const pass *p, int x, int y) {
 }
 
 int4 sweep(const pass *p, int x, int y) {
-    return p->phase == PICK ? picked(p, x, y) : filtered(p, x, y);
+    return p->phase <= PICK_TRANSPOSED ? picked(p, x, y) : filtered(p, x, y);
 }

@@ -5,7 +5,7 @@
 
 #include "ops/pass.h"
 
-/* The view is not transposed. The passes' image so far is `area` of its input, which covers
+/* The passes' image so far is `area` of its input, which covers
  * pf_view_input(). */
 void pf_add_sweep_passes(const pf_view *view, pf_rect area, pf_passes *passes);
 
