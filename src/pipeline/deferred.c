@@ -1,5 +1,6 @@
 #include "pipeline/deferred.h"
 
+#include "pipeline/split.h"
 #include "src/pipeline/decode_source.h"
 
 static size_t aligned(size_t bytes) {

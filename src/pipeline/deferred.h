@@ -6,8 +6,8 @@
 #ifndef PF_PIPELINE_DEFERRED_H
 #define PF_PIPELINE_DEFERRED_H
 
-#include "codec/image.h"
-#include "pipeline/split.h"
+#include "pipeline/deferral.h"
+#include "pipeline/run.h"
 #include "source/source.h"
 
 /* It is followed by its passes. Offsets are from its start. record.cl reads the first four. */

@@ -1,5 +1,6 @@
 #include "pipeline/survey.h"
 
+#include "pipeline/split.h"
 #include "source/combine.h"
 
 #include <stdlib.h>

@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # These depend on the machine's load, so a healthy device may get a warning from them.
 TIMED = {"non-blocking-write", "copy-overlaps-kernel", "idle-wait", "pinned-speed"}
 TIMED |= {"zero-copy-speed", "placement"}
-KERNELS = {"kernel-dense", "kernel-ragged", "kernel-sparse", "kernel-ops"}
+KERNELS = {"kernel-dense", "kernel-ragged", "kernel-sparse", "kernel-ops", "kernel-jpeg"}
 ALWAYS = {"device", "round-trip", "event-order", "reuse-under-load", "teardown", "bandwidth"}
 ALWAYS |= {"large-batches"}
 
@@ -94,6 +94,7 @@ def test_finds_and_names(defective, defect, finder, words):
         ("skip_kernel=1+", "kernel-dense", "differs from the host"),
         ("skip_kernel=1+", "kernel-sparse", "differs from the host"),
         ("skip_kernel=5", "kernel-ops", "differs from the host"),
+        ("skip_kernel=6", "kernel-jpeg", "JPEG differs from the host"),
         ("write_limit=4M", "large-batches", "large write is corrupted"),
         ("read_limit=4M", "large-batches", "large read is corrupted"),
         ("kernel_limit=20M,max_alloc=32M", "large-batches", "large kernel is wrong"),

@@ -1,7 +1,7 @@
 fixture = static_library('loader-fixture', 'fixture.c', dependencies: test_dep)
 loader_tests = {}
 foreach name : ['order', 'options', 'settings', 'runs', 'tuning', 'hints', 'stopping', 'sizes',
-                'state', 'pipeline', 'model', 'exit']
+                'state', 'decode_trial', 'pipeline', 'model', 'exit']
   loader_tests += {name: executable('test_' + name, 'test_@0@.c'.format(name),
     dependencies: test_dep, link_with: fixture)}
 endforeach

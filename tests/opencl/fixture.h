@@ -46,6 +46,14 @@ static inline void fixture_finish(const fixture *self, void *event) {
     self->backend->release_event(self->handle, event);
 }
 
+/* Says why not, for a test that then skips. */
+static inline bool fixture_takes_kernels(const fixture *self) {
+    if (!strstr(pinfeed_device_get_info(self->device)->name, "llvmpipe"))
+        return true;
+    fprintf(stderr, "skipped: the backend declines ops on llvmpipe\n");
+    return false;
+}
+
 static inline bool setting_is_on(const char *name) {
     const char *value = getenv(name);
     return value && strcmp(value, "1") == 0;

@@ -16,6 +16,12 @@ test('opencl-ops', executable('test_ops', 'test_ops.c', dependencies: test_dep,
     c_args: '-Wno-missing-field-initializers'),
   env: plain_env + {'OCLGRIND_DATA_RACES': '1'}, suite: 'opencl', timeout: 300)
 
+if jpeg_dep.found()
+  test('opencl-decode', executable('test_decode', 'test_decode.c', dependencies: test_dep,
+      c_args: '-Wno-missing-field-initializers'),
+    env: plain_env + {'OCLGRIND_DATA_RACES': '1'}, suite: 'opencl', timeout: 300)
+endif
+
 test('opencl-process', executable('test_process', 'test_process.c', dependencies: test_dep),
   env: plain_env, suite: 'opencl', timeout: 300)
 

@@ -241,10 +241,6 @@ TEST(more_passes_than_a_device_takes_begin_on_the_host) {
             false);
 }
 
-static bool takes_kernels(void) {
-    return !strstr(pinfeed_device_get_info(cl.device)->name, "llvmpipe");
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_op_gives_the_hosts_bits), cmocka_unit_test(every_op_has_a_case),
@@ -253,11 +249,8 @@ int main(void) {
         cmocka_unit_test(more_passes_than_a_device_takes_begin_on_the_host)};
     cl = fixture_open();
     is_small = setting_is_on("PINFEED_TEST_SMALL");
-    int failed = EXIT_SKIPPED;
-    if (takes_kernels())
-        failed = cmocka_run_group_tests(tests, NULL, NULL);
-    else
-        fprintf(stderr, "skipped: the backend declines ops on llvmpipe\n");
+    int failed =
+        fixture_takes_kernels(&cl) ? cmocka_run_group_tests(tests, NULL, NULL) : EXIT_SKIPPED;
     fixture_close(&cl);
     return failed;
 }

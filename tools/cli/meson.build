@@ -4,8 +4,9 @@ cli_sources = files('clock.c', 'command_table.c', 'describe.c', 'devices.c', 'dr
   'sampler_files.c', 'saver.c', 'setup.c', 'signals.c', 'text.c', 'watchdog.c')
 cli_png_dep = dependency('libpng', required: get_option('png'))
 # Static, so that the command also runs from a wheel.
-cli_deps = [pinfeed_static_dep, cli_png_dep]
+cli_deps = [pinfeed_static_dep, cli_png_dep, jpeg_dep]
 cli_args = cli_png_dep.found() ? ['-DCLI_HAVE_PNG'] : []
+cli_args += jpeg_dep.found() ? ['-DCLI_HAVE_JPEG'] : []
 
 subdir('doctor')
 

@@ -23,6 +23,7 @@ void check_dense_kernels(probe *p);
 void check_ragged_kernels(probe *p);
 void check_sparse_kernels(probe *p);
 void check_op_kernels(probe *p);
+void check_jpeg_kernels(probe *p);
 /* check_loading.c */
 void check_reuse_under_load(probe *p);
 void check_teardown(probe *p);

@@ -3,11 +3,13 @@
 #include "check_functions.h"
 
 #include "../flags.h"
+#include "jpeg_folder.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { SAMPLES = 13, BATCH_SIZE = 5, HEIGHT = 11, WIDTH = 37, COLUMNS = 331, LARGE_OP_BATCH = 257 };
+enum { LARGE_JPEG_BATCH = 256 };
 /* Of a batch that repeats the samples. large-batches takes one kernel further. */
 #define LARGE_BATCH (36 * MIB)
 
@@ -30,22 +32,25 @@ static void note_refusal(void *user, pinfeed_notice kind, const char *message) {
 static pinfeed_loader *start_loader(probe *p, pinfeed_source *source,
                                     const pinfeed_transform *transform, uint32_t rows,
                                     bool on_device) {
+    size_t length = (size_t)pinfeed_source_length(source);
     double weights[SAMPLES];
     for (size_t i = 0; i < SAMPLES; i++)
         weights[i] = 1;
     const pinfeed_sampler *repeating =
-        PINFEED_SAMPLER(.weights = weights, .weight_count = SAMPLES, .draws = rows);
+        PINFEED_SAMPLER(.weights = weights, .weight_count = length, .draws = rows);
     pinfeed_loader *loader;
-    LIBRARY(p, pinfeed_loader_create, source,
-            PINFEED_LOADER_OPTIONS(.batch_size = rows, .transforms = transform, .prefetch = 1,
-                                   .sampler = rows > SAMPLES ? repeating : NULL,
-                                   .on_notice = note_refusal, .notice_user = p,
-                                   .workers = PINFEED_WORKERS_NONE,
-                                   .opened_device = on_device ? p->device : NULL,
-                                   .device = on_device ? NULL : "host",
-                                   .device_transforms = on_device ? PINFEED_ON : PINFEED_OFF,
-                                   .device_ops = on_device ? PINFEED_ON : PINFEED_OFF),
-            &loader);
+    LIBRARY(
+        p, pinfeed_loader_create, source,
+        PINFEED_LOADER_OPTIONS(.batch_size = rows, .transforms = transform, .prefetch = 1,
+                               .sampler = rows > length ? repeating : NULL,
+                               .on_notice = note_refusal, .notice_user = p,
+                               .workers = PINFEED_WORKERS_NONE,
+                               .opened_device = on_device ? p->device : NULL,
+                               .device = on_device ? NULL : "host",
+                               .device_transforms = on_device ? PINFEED_ON : PINFEED_OFF,
+                               .device_ops = on_device ? PINFEED_ON : PINFEED_OFF,
+                               .decode = on_device ? PINFEED_DECODE_DEVICE : PINFEED_DECODE_HOST),
+        &loader);
     LIBRARY(p, pinfeed_loader_start, loader);
     return loader;
 }
@@ -69,10 +74,19 @@ static difference compare_closely(const float *got, const float *expected, size_
     return found;
 }
 
+static const char *remedy_for(probe *p, pinfeed_loader *loader) {
+    pinfeed_stats stats = {.struct_size = sizeof stats};
+    LIBRARY(p, pinfeed_loader_get_stats, loader, &stats);
+    return stats.device_decoded ? "Set decode to host, so that the host decodes the images."
+           : pinfeed_loader_get_info(loader)->device_ops
+               ? "Set device_ops to off, so that the host runs the ops."
+               : "Set device_transforms to off, so that the host runs the transforms.";
+}
+
 typedef struct trial {
     bool ran;
     size_t row_bytes;
-    double seconds; /* for the device's last batch */
+    double seconds, host_seconds; /* for the last batch of each */
 } trial;
 
 static trial compare_batches(probe *p, const char *what, pinfeed_source *source,
@@ -80,20 +94,18 @@ static trial compare_batches(probe *p, const char *what, pinfeed_source *source,
     pinfeed_loader *device = start_loader(p, source, transform, rows, true);
     pinfeed_loader *host = start_loader(p, source, transform, rows, false);
     size_t held = p->resource_count, capacity = pinfeed_loader_field(host, 0)->bytes;
-    trial result = {pinfeed_loader_get_info(device)->device_transforms, capacity / rows, 0};
+    trial result = {pinfeed_loader_get_info(device)->device_transforms, capacity / rows, 0, 0};
     void *got = probe_memory(p, capacity), *expected = probe_memory(p, capacity);
-    for (uint32_t done = 0; result.ran && done < SAMPLES; done += rows) {
+    for (int64_t done = 0; result.ran && done < pinfeed_source_length(source); done += rows) {
         double start = now();
         read_next(p, device, got, capacity);
         result.seconds = now() - start;
         size_t bytes = read_next(p, host, expected, capacity);
+        result.host_seconds = now() - start - result.seconds;
         difference wrong = transform->log1p ? compare_closely(got, expected, bytes / sizeof(float))
                                             : compare_bytes(got, expected, bytes);
         if (wrong.text[0])
-            GIVE_UP(p,
-                    pinfeed_loader_get_info(device)->device_ops
-                        ? "Set device_ops to off, so that the host runs the ops."
-                        : "Set device_transforms to off, so that the host runs the transforms.",
+            GIVE_UP(p, remedy_for(p, device),
                     "The kernel for %s differs from the host's reference in %s.", what, wrong.text);
     }
     probe_free_since(p, held);
@@ -265,4 +277,40 @@ void check_op_kernels(probe *p) {
     }
     pinfeed_source_release(plain);
     conclude(p, PASS, NULL, "The ops' kernels match the host's reference.");
+}
+
+static trial compare_jpegs(probe *p, pinfeed_source *source, uint32_t rows) {
+    return compare_batches(p, "JPEG", source, PINFEED_TRANSFORM(.layout = PINFEED_LAYOUT_HWC),
+                           rows);
+}
+
+/* Each size of the IDCT, and then photographs in batches that grow while they are quick. */
+void check_jpeg_kernels(probe *p) {
+    static const char *const ops[] = {"random-crop:size=18", "resize:size=6x6", "resize:size=2x2",
+                                      "resize:size=1x1"};
+    trial last;
+    for (size_t i = 0; i < COUNT(ops); i++) {
+        pinfeed_source *source = jpeg_folder_open(p, 24, 31, ops[i]);
+        if (!source)
+            END_WITH(p, SKIP, NULL, "This build has no JPEG.");
+        last = compare_jpegs(p, source, JPEG_FOLDER_FILES);
+        pinfeed_source_release(source);
+    }
+    if (last.seconds > LONGEST_STEP / 64) {
+        conclude(p, PASS, NULL,
+                 "The JPEG kernels match the host's decoder. They are too slow to time.");
+        return;
+    }
+    pinfeed_source *source = jpeg_folder_open(p, 500, 375, "random-resized-crop:size=224");
+    uint32_t rows = JPEG_FOLDER_FILES;
+    compare_jpegs(p, source, rows); /* which indexes the files */
+    do
+        last = compare_jpegs(p, source, rows *= 2);
+    while (rows < LARGE_JPEG_BATCH && last.seconds < LONGEST_STEP / 32 &&
+           probe_fit(p, rows * (4 * MIB)) == rows * (4 * MIB));
+    pinfeed_source_release(source);
+    conclude(p, PASS, NULL,
+             "The JPEG kernels match the host's decoder. In batches of %u, the device decodes and "
+             "crops %.0f photographs a second, and one core of the host %.0f.",
+             rows, rows / last.seconds, rows / last.host_seconds);
 }

@@ -17,6 +17,7 @@ const check checks[] = {
     {"kernel-ragged", check_ragged_kernels, "event-order"},
     {"kernel-sparse", check_sparse_kernels, "event-order"},
     {"kernel-ops", check_op_kernels, "event-order"},
+    {"kernel-jpeg", check_jpeg_kernels, "event-order"},
     {"cross-queue-wait", check_cross_queue_wait, "event-order"},
     {"reuse-under-load", check_reuse_under_load, "event-order"},
     {"teardown", check_teardown, "event-order"},

@@ -12,7 +12,7 @@ typedef struct check {
     const char *needs;
 } check;
 
-enum { CHECK_COUNT = 22 };
+enum { CHECK_COUNT = 23 };
 extern const check checks[CHECK_COUNT];
 
 /* NULL for an unknown name. */
