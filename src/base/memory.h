@@ -32,6 +32,9 @@ static inline bool pf_take_one(atomic_size_t *count, size_t limit) {
 typedef struct pf_budget {
     _Atomic uint64_t left;
     uint32_t workers; /* that read under it; 0 outside a loader */
+    /* Of the loader's whole source, so that its parts can share the budget out. */
+    uint64_t samples;
+    _Atomic uint64_t indexed; /* so far */
 } pf_budget;
 
 bool pf_budget_take(pf_budget *budget, uint64_t bytes);

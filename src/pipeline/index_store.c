@@ -19,7 +19,6 @@ typedef struct entry {
 
 struct pf_index_store {
     pf_slabs slabs;
-    size_t length;
     atomic_size_t unseen;
     const entry *_Atomic entries[];
 };
@@ -31,7 +30,7 @@ pf_index_store *pf_index_store_create(size_t length) {
     pf_index_store *store = calloc(1, sizeof *store + length * sizeof store->entries[0]);
     if (store) {
         store->slabs = PF_NO_SLABS;
-        store->unseen = store->length = length;
+        store->unseen = length;
     }
     return store;
 }
@@ -42,12 +41,16 @@ void pf_index_store_destroy(pf_index_store *store) {
     free(store);
 }
 
+static size_t choose_room(pf_index_store *store, pf_budget *budget) {
+    uint64_t left = pf_slabs_room(&store->slabs, budget), samples = PF_MAX(budget->samples, 1);
+    uint64_t done = budget->indexed++, to_come = samples - PF_MIN(done, samples - 1);
+    uint64_t ample = PF_MAX(AMPLE_BYTES / samples, PF_USUAL_INDEX_BYTES);
+    return PF_MIN(pf_clamp(left / to_come, LEAST_ROOM, ample), left);
+}
+
 static pinfeed_status add(pf_index_store *store, int64_t image, pf_budget *budget,
                           pf_decoder **decoder, pf_decode_job *job, pinfeed_error *error) {
-    size_t unseen = store->unseen--;
-    uint64_t left = pf_slabs_room(&store->slabs, budget);
-    uint64_t ample = PF_MAX(AMPLE_BYTES / store->length, PF_USUAL_INDEX_BYTES);
-    uint64_t room = PF_MIN(pf_clamp(left / unseen, LEAST_ROOM, ample), left);
+    size_t unseen = store->unseen--, room = choose_room(store, budget);
     pf_encoded made;
     PF_TRY(pf_image_index(decoder, job, room - PF_MIN(room, sizeof(entry) + _Alignof(entry)), &made,
                           error));

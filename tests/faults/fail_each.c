@@ -60,6 +60,8 @@ static void read_option(const char *option) {
         options.workers = PINFEED_WORKERS_NONE;
     } else if (strcmp(option, "--device-ops") == 0) {
         options.device_ops = PINFEED_ON;
+    } else if (strcmp(option, "--device-decode") == 0) {
+        options.decode = PINFEED_DECODE_DEVICE;
     } else if (strcmp(option, "--zero-copy") == 0) {
         options.transfer = PINFEED_TRANSFER_ZERO_COPY;
     } else {

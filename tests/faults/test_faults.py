@@ -200,7 +200,13 @@ def test_allocations_inside_libraries(fail_each, library, job):
 
 
 @pytest.mark.parametrize(
-    "job", [*JOBS, "--zero-copy --normalise @arrays", "--device-ops --crop-array a.npy"]
+    "job",
+    [
+        *JOBS,
+        "--zero-copy --normalise @arrays",
+        "--device-ops --crop-array a.npy",
+        "--device-decode pictures",
+    ],
 )
 def test_opencl_faults(fail_each, simdevice, job):
     env = {"PINFEED_DEVICE": "opencl", "PINFEED_OPENCL_SVM": "0", "PINFEED_SIMDEVICE": "unified=1"}

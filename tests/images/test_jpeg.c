@@ -227,7 +227,7 @@ TEST(indexes_grow_coarser_to_fit_the_budget) {
     static const uint64_t each[] = {4000, 1000, 300, 128};
     for (size_t i = 0; i < PF_COUNT(each); i++) {
         pf_index_store *store = pf_index_store_create(IMAGES);
-        pf_budget budget = {IMAGES * each[i]};
+        pf_budget budget = {IMAGES * each[i], .samples = IMAGES};
         size_t indexed = 0;
         for (int64_t image = 0; image < IMAGES; image++)
             indexed += fetch(store, image, &budget, job) > 0;
@@ -244,8 +244,9 @@ TEST(a_million_and_a_third_fit_in_2_gb) {
     enum { IMAGES = 1300000, OVERHEAD = 32 /* of an entry, its pointer and its tag */ };
     size_t size;
     uint8_t *bytes = make_jpeg((jpeg_recipe){1000, 750, JCS_GRAYSCALE, {1, 1, 1, 1}}, &size);
-    pf_index_store *store = pf_index_store_create(IMAGES);
-    size_t each = fetch(store, 0, &(pf_budget){UINT64_MAX / 2}, job_for(bytes, size, 1));
+    pf_index_store *store = pf_index_store_create(1); /* one part of a concatenation */
+    size_t each =
+        fetch(store, 0, &(pf_budget){UINT64_MAX / 2, .samples = IMAGES}, job_for(bytes, size, 1));
     assert_in_range((each + OVERHEAD) * IMAGES, 1500000000, 2000000000);
     pf_index_store_destroy(store);
     free(bytes);

@@ -79,7 +79,7 @@ class Workload(NamedTuple):
     moves: tuple[int, int] | None  # the bytes that a sample reads and writes; None for JPEG
     peers: list[Peer]
     variants: dict[str, str]  # of pinfeed, besides the default, with their arguments
-    fill_batches: int = 0  # those that only fill a cache
+    fill_batches: int = 0  # those that only fill a cache, or make checkpoints
 
 
 STAGED = {"pinfeed, staged": "--transfer staged"}
@@ -117,6 +117,7 @@ WORKLOADS = {
         "JPEG files, augmented", "jpeg", "jpeg/*/*", 64, JPEG, None,
         [*JPEG_PEERS, ffcv("--workers 2 --normalise own", "jpeg.beton")],
         STAGED,
+        fill_batches=32,
     ),
     "C-cached": Workload(
         "JPEG files, cached", "jpeg", "jpeg/*/*", 64, f"{JPEG} --cache",
