@@ -76,7 +76,8 @@ def test_shards_and_their_masks_follow(decoded, tmp_path):
 
 def test_one_huge_file_is_decoded_on_the_host(decoded, folder):
     noise(0, 400, 400).save(folder / "0.jpg")
-    assert decoded(folder, "--op", "resize:size=300x300", *EPOCHS, "--max-batches", "3")[0] == 8
+    whole = ["--op", "random-equalize:p=1", "--op", "center-crop:size=16"]
+    assert decoded(folder, *whole, *EPOCHS)[0] == 16
 
 
 def test_a_damaged_file_never_reaches_the_device(decoded, folder):

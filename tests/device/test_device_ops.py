@@ -95,7 +95,7 @@ def test_a_cpu_device_takes_ops_only_on_request(cli, array, options, expected):
     ],
 )
 def test_files_leave_the_host_after_their_first_sweep(on_device, folder, written, expected):
-    used, messages = on_device(folder, *written, *TENSOR, "--epochs", "2")
+    used, messages = on_device(folder, *written, *TENSOR, "--epochs", "2", "--decode", "host")
     assert used == expected and "warning" not in messages
 
 
@@ -123,7 +123,7 @@ def test_wider_pixels_stay_on_the_host(on_device, array):
 )
 def test_the_host_finishes_a_refused_batch(on_device, array, folder, mixed, settings):
     job = [folder, *ops("random-equalize", "random-vertical-flip")] if mixed else [array, *RECIPE]
-    options = ["--transfer", "zero-copy"] if "unified" in settings else []
+    options = ["--transfer", "zero-copy"] if "unified" in settings else ["--decode", "host"]
     used, messages = on_device(*job, *TENSOR, options=options, settings=settings)
     assert used and messages.count("refused to run") == 1
 
