@@ -264,9 +264,9 @@ typedef struct allocation {
 static pinfeed_status allocate(const allocation *task) {
     pinfeed_loader *loader = task->loader;
     PF_TRY(pf_ring_allocate(loader->ring, task->error));
-    pf_scheduler_parts parts = {loader->source,         &loader->order, loader->layout,
-                                &task->tuning,          loader->ring,   loader->statistics,
-                                task->sizes.cache_bytes};
+    pf_scheduler_parts parts = {loader->source,          &loader->order,     loader->layout,
+                                &task->tuning,           loader->ring,       loader->statistics,
+                                task->sizes.cache_bytes, task->sizes.indexes};
     return pf_scheduler_create(&parts, place_of(loader), &loader->scheduler, task->error);
 }
 
@@ -307,8 +307,8 @@ static void name_unmet_wishes(const pinfeed_loader *loader) {
     else if (layout->decode == PINFEED_DECODE_HOST)
         give_notice(loader, PINFEED_NOTICE_WARNING,
                     "the host decodes the images in spite of `decode=device`: a device takes only "
-                    "baseline JPEG, as uint8, with ops that all have kernels, and none of the "
-                    "files that were tried is such");
+                    "baseline JPEG that decodes to at most 64 MiB of uint8, with ops that all have "
+                    "kernels, and none of the files that were tried is such");
 }
 
 static pinfeed_status start(pinfeed_loader *loader, pinfeed_error *error) {

@@ -32,9 +32,9 @@ static inline bool pf_take_one(atomic_size_t *count, size_t limit) {
 typedef struct pf_budget {
     _Atomic uint64_t left;
     uint32_t workers; /* that read under it; 0 outside a loader */
-    /* Of the loader's whole source, so that its parts can share the budget out. */
-    uint64_t samples;
-    _Atomic uint64_t indexed; /* so far */
+    /* Of every part of the loader's source, so that their indexes can share the bytes out. */
+    uint64_t images;
+    _Atomic int64_t images_to_index;
 } pf_budget;
 
 bool pf_budget_take(pf_budget *budget, uint64_t bytes);

@@ -180,11 +180,8 @@ pinfeed_status pf_image_decode(pf_decoder **decoder, const pf_decode_job *job, p
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "this build cannot decode %s; install %s and build pinfeed again",
                        codec->name, codec->package);
-    pf_packet packet;
-    PF_TRY(pf_image_pack(decoder, job, &packet, error));
-    pf_codec_scratch *scratch = &(*decoder)->scratch;
-    PF_TRY(packet.size ? codec->unpack(scratch, packet.bytes, picture, error)
-                       : codec->decode(scratch, job, picture, error));
+    PF_TRY(begin(decoder, job->header.codec, error));
+    PF_TRY(codec->decode(&(*decoder)->scratch, job, picture, error));
     if (job->as_classes)
         return take_classes(&(*decoder)->widened, job, picture, error);
     if (job->wide && picture->type.dtype == PINFEED_UINT8)

@@ -81,9 +81,9 @@ typedef struct pf_image_codec {
     /* Optional group, for a codec that can begin in the middle of a file once it has read all of
      * it. What each gives lies in the scratch.
      *
-     * index() makes up to `room` bytes, or none. A file with an index is sound, and its packets
-     * give decode()'s pixels. pack() cuts out the job's region, or declines. unpack() gives exactly
-     * that region, and a device can do the same (pipeline/decode.cl). */
+     * index() makes up to `room` bytes, or none. A file with an index is sound, and the index
+     * changes no pixel of decode()'s. pack() cuts out the job's region, or declines. unpack() gives
+     * exactly that region, and a device can do the same (pipeline/decode.cl). */
     pinfeed_status (*index)(pf_codec_scratch *scratch, const pf_encoded *file, size_t room,
                             pf_encoded *index, pinfeed_error *error);
     pinfeed_status (*pack)(pf_codec_scratch *scratch, const pf_decode_job *job, pf_packet *packet,

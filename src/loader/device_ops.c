@@ -8,17 +8,22 @@
 enum {
     SUMMARY_BYTES = 4224, /* room for pass.cl's summary */
     ALIGNMENT = 64,
+    /* A group of rows works in this much, and in no more than a share of the device's memory. */
+    GROUP_BYTES = 256 << 20,
+    GROUP_SHARE = 64,
+    MOST_GROUPS = 64,
     MEMORY_SHARE = 4 /* the rest of the device's memory is for the ring and the model */
 };
 
 /* record.cl's settings. A result is what the field's plan takes, so it has extents if its rows are
- * of mixed size. Each row's work space comes after all of them. */
+ * of mixed size. The work space of each row of a group comes after all of them. */
 typedef struct launch_settings {
     uint64_t input_offset;
     uint64_t number;
     uint64_t result_offset, result_stride;
     uint64_t work_offset, work_stride;
     uint64_t image_room;
+    uint64_t first_row;
 } launch_settings;
 
 typedef enum kernel { PASS, SUMMARISE, UNPACK_PARTS, UNPACK_PIXELS, KERNELS } kernel;
@@ -31,6 +36,7 @@ struct pf_device_ops {
     void *handle;
     pf_deferral deferral;
     launch_settings settings;
+    uint32_t rows, group_rows;
     void *kernels[KERNELS];
     void *work;
 };
@@ -61,9 +67,18 @@ static launch_settings arrange(const pinfeed_plan *plan, uint32_t rows, size_t i
     return settings;
 }
 
-uint64_t pf_device_ops_bytes(const pinfeed_plan *plan, uint32_t rows, const pf_deferral *deferral) {
+static uint32_t choose_group_rows(const pinfeed_device *device, const launch_settings *settings,
+                                  uint32_t rows) {
+    uint64_t memory = pinfeed_device_get_info(device)->memory_bytes;
+    uint64_t bytes = memory ? PF_MIN(memory / GROUP_SHARE, GROUP_BYTES) : GROUP_BYTES;
+    uint64_t groups = pf_divide_up(rows, PF_MAX(bytes / settings->work_stride, 1));
+    return (uint32_t)pf_divide_up(rows, PF_MIN(groups, MOST_GROUPS));
+}
+
+uint64_t pf_device_ops_bytes(const pinfeed_device *device, const pinfeed_plan *plan, uint32_t rows,
+                             const pf_deferral *deferral) {
     launch_settings settings = arrange(plan, rows, deferral->image_room);
-    return settings.work_offset + rows * settings.work_stride;
+    return settings.work_offset + choose_group_rows(device, &settings, rows) * settings.work_stride;
 }
 
 static pinfeed_status prepare(pf_device_ops *self, kernel which, pinfeed_error *error) {
@@ -102,12 +117,15 @@ pinfeed_status pf_device_ops_create(pinfeed_device *device, const pinfeed_plan *
     pf_device_ops *self = malloc(sizeof *self);
     if (!self)
         return PF_NO_MEMORY(error);
+    launch_settings settings = arrange(plan, rows, deferral->image_room);
     *self = (pf_device_ops){.backend = pinfeed_device_backend(device),
                             .handle = pinfeed_device_handle(device),
                             .deferral = *deferral,
-                            .settings = arrange(plan, rows, deferral->image_room)};
+                            .settings = settings,
+                            .rows = rows,
+                            .group_rows = choose_group_rows(device, &settings, rows)};
     pinfeed_status status = start(self, pinfeed_device_get_info(device), rows,
-                                  pf_device_ops_bytes(plan, rows, deferral), error);
+                                  pf_device_ops_bytes(device, plan, rows, deferral), error);
     if (status == PINFEED_OK)
         *out = self;
     else
@@ -130,53 +148,64 @@ const pf_deferral *pf_device_ops_deferral(const pf_device_ops *ops) {
     return &ops->deferral;
 }
 
+size_t pf_device_ops_commands(const pf_device_ops *ops) {
+    return pf_divide_up(ops->rows, ops->group_rows) * 2 * (PF_MAX_PASSES + 1);
+}
+
 typedef struct launcher {
     const pf_device_ops *ops;
     void *queue;
     pinfeed_kernel_run run;
     launch_settings settings;
-    void **events;
-    size_t *event_count;
+    void (*record)(void *user, void *event);
+    void *user;
 } launcher;
 
 static pinfeed_status launch(launcher *self, kernel which, uint64_t items, pinfeed_error *error) {
     const pf_device_ops *ops = self->ops;
-    void **event = &self->events[*self->event_count];
+    void *event = NULL;
     memcpy(self->run.settings, &self->settings, sizeof self->settings);
     self->run.items = items;
-    *event = NULL;
     PF_TRY(ops->backend->run_kernel(ops->handle, self->queue, ops->kernels[which], &self->run,
-                                    event, pf_cleared(error)));
-    ++*self->event_count;
+                                    &event, pf_cleared(error)));
+    self->record(self->user, event);
     self->run.after = NULL;
     return PINFEED_OK;
 }
 
+static pinfeed_status launch_group(launcher *self, const pf_batch_passes *passes,
+                                   pinfeed_error *error) {
+    pf_extent size = self->ops->deferral.output.size;
+    uint64_t pixels = (uint64_t)(size.width * size.height);
+    if (passes->packets) {
+        PF_TRY(launch(self, UNPACK_PARTS, passes->part_bits, error));
+        PF_TRY(launch(self, UNPACK_PIXELS, pixels, error));
+    }
+    self->settings.number = 0;
+    for (uint64_t present = passes->present; present; present >>= 1, self->settings.number++) {
+        if (passes->summarising >> self->settings.number & 1)
+            PF_TRY(launch(self, SUMMARISE, 1, error));
+        PF_TRY(launch(self, PASS, pixels, error));
+    }
+    return PINFEED_OK;
+}
+
 pinfeed_status pf_device_ops_run(pf_device_ops *ops, void *queue, const pf_batch_passes *passes,
-                                 pinfeed_plan_run *run, void *events[PF_MAX_OP_COMMANDS],
-                                 size_t *event_count, pinfeed_error *error) {
+                                 pinfeed_plan_run *run, void (*record)(void *user, void *event),
+                                 void *user, pinfeed_error *error) {
     launcher self = {.ops = ops,
                      .queue = queue,
                      .run = {.struct_size = sizeof self.run,
-                             .rows = run->rows,
                              .input = run->input,
                              .output = ops->work,
                              .after = run->after},
                      .settings = ops->settings,
-                     .events = events,
-                     .event_count = event_count};
-    pf_extent size = ops->deferral.output.size;
-    uint64_t pixels = (uint64_t)(size.width * size.height);
+                     .record = record,
+                     .user = user};
     self.settings.input_offset = run->input_offset;
-    *event_count = 0;
-    if (passes->packets) {
-        PF_TRY(launch(&self, UNPACK_PARTS, passes->part_bits, error));
-        PF_TRY(launch(&self, UNPACK_PIXELS, pixels, error));
-    }
-    for (uint64_t present = passes->present; present; present >>= 1, self.settings.number++) {
-        if (passes->summarising >> self.settings.number & 1)
-            PF_TRY(launch(&self, SUMMARISE, 1, error));
-        PF_TRY(launch(&self, PASS, pixels, error));
+    for (; self.settings.first_row < run->rows; self.settings.first_row += ops->group_rows) {
+        self.run.rows = (uint32_t)PF_MIN(ops->group_rows, run->rows - self.settings.first_row);
+        PF_TRY(launch_group(&self, passes, error));
     }
     run->input = ops->work;
     run->input_offset = 0;

@@ -324,7 +324,8 @@ static pinfeed_status offer_deferral(pf_layout *layout, pf_field_layout *field,
                                      const pf_deferral *deferral, bool forced, uint64_t *budget,
                                      pinfeed_error *refusal, pinfeed_error *error) {
     /* Records take more memory than finished rows, which must not cost the ring its depth. */
-    uint64_t work = pf_device_ops_bytes(&field->plan->description, layout->rows, deferral);
+    uint64_t work =
+        pf_device_ops_bytes(layout->device, &field->plan->description, layout->rows, deferral);
     uint64_t slot = 2 * (uint64_t)layout->rows * deferral->record_room + field->largest.bytes;
     if (!forced && work + LEAST_SLOTS_FOR_OPS * slot > *budget)
         return PINFEED_OK;
@@ -337,7 +338,9 @@ static pinfeed_status offer_deferral(pf_layout *layout, pf_field_layout *field,
         layout->work_bytes += work;
         *budget -= PF_MIN(*budget, work + LEAST_SLOTS_FOR_OPS * slot);
     }
-    if (status != PINFEED_ERROR_UNSUPPORTED)
+    /* A run must not fail for what was only going to be tried. */
+    if (status == PINFEED_OK ||
+        (status != PINFEED_ERROR_UNSUPPORTED && (forced || !deferral->decodes)))
         return status;
     pf_device_ops_destroy(field->ops);
     field->ops = NULL;
@@ -358,7 +361,8 @@ static pinfeed_status offer_ops(pf_layout *layout, const pinfeed_source *source,
         return PINFEED_OK;
     for (size_t i = 0; i < source->field_count; i++) {
         pf_field_layout *field = &layout->fields[i];
-        pf_deferral deferral = {.takes_moves = must_run, .decodes = true};
+        pf_deferral deferral = {
+            .takes_moves = must_run, .decodes = true, .must_decode = must_decode};
         if ((must_decode || (may_gain && options->decode == PINFEED_DECODE_AUTO)) &&
             pf_deferral_measure(source, i, &deferral))
             PF_TRY(offer_deferral(layout, field, &deferral, must_decode, &budget,

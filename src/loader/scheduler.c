@@ -58,7 +58,7 @@ pinfeed_status pf_scheduler_create(const pf_scheduler_parts *parts, pf_cursor st
                        .statistics = parts->statistics,
                        .workers_idle = PTHREAD_COND_INITIALIZER,
                        .cache_budget = {parts->cache_bytes, PF_MAX(parts->tuning->workers, 1),
-                                        .samples = (uint64_t)PF_MAX(parts->source->length, 0)}};
+                                        parts->indexes.images, (int64_t)parts->indexes.unseen}};
     /* The disk may be cold, and a row that has no hint would load the megabyte around it. */
     uint32_t runs = (uint32_t)pf_divide_up(parts->layout->rows, parts->tuning->run_rows);
     scheduler->cold_runs = PF_MAX(runs, count_workers(scheduler));

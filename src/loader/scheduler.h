@@ -19,6 +19,7 @@ typedef struct pf_scheduler_parts {
     pf_ring *ring;
     pf_statistics *statistics;
     uint64_t cache_bytes; /* that the source's caches may take */
+    pf_index_tally indexes;
 } pf_scheduler_parts;
 
 /* Reading will begin at `start`. Destroy the scheduler even after a failure. */

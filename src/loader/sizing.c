@@ -2,6 +2,13 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "source/combine.h"
+
+static bool tally_indexes(const pinfeed_source *part, const void *tally) {
+    if (part->ops->tally_indexes)
+        part->ops->tally_indexes(part, (pf_index_tally *)tally);
+    return false;
+}
 
 pinfeed_status pf_size_ring(const pf_layout *layout, pinfeed_source *source, const pf_order *order,
                             const pinfeed_loader_options *options, uint32_t local_ranks,
@@ -36,8 +43,11 @@ pinfeed_status pf_size_ring(const pf_layout *layout, pinfeed_source *source, con
         pinfeed_device_get_info(layout->device)->memory_bytes / (options->prefetch ? 1 : 4);
     if (device_room && layout->device_bytes && !layout->output_count)
         slots = pf_clamp(device_room / layout->device_bytes, 1, slots);
-    *sizes =
-        (pf_sizes){budget, (uint32_t)slots,
-                   budget - PF_MIN(budget, held + layout->work_bytes + slots * layout->slot_bytes)};
+    /* Nobody asked for indexes, so those that an earlier loader made never cost this one its ring.
+     */
+    pf_index_tally indexes = {0};
+    pf_source_has_part(source, tally_indexes, &indexes);
+    uint64_t taken = held + indexes.bytes + layout->work_bytes + slots * layout->slot_bytes;
+    *sizes = (pf_sizes){budget, (uint32_t)slots, budget - PF_MIN(budget, taken), indexes};
     return PINFEED_OK;
 }

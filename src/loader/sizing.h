@@ -9,6 +9,7 @@ typedef struct pf_sizes {
     uint64_t budget;
     uint32_t slots;
     uint64_t cache_bytes; /* what is left */
+    pf_index_tally indexes;
 } pf_sizes;
 
 /* Fits up to `wanted` slots of an attached layout into the budget and the device. */

@@ -88,7 +88,7 @@ static pinfeed_status allocate(pf_slot *slot, uint32_t number, pinfeed_error *er
     slot->fields = calloc(layout->field_count, sizeof *slot->fields);
     size_t plan_commands = layout->field_count * (layout->zero_row ? (size_t)layout->rows + 1 : 1);
     for (size_t i = 0; i < layout->field_count; i++)
-        plan_commands += layout->fields[i].ops ? PF_MAX_OP_COMMANDS : 0;
+        plan_commands += layout->fields[i].ops ? pf_device_ops_commands(layout->fields[i].ops) : 0;
     slot->commands = calloc(layout->part_count + plan_commands + pf_patch_commands(layout),
                             sizeof *slot->commands);
     slot->blank = calloc(layout->rows, sizeof *slot->blank);
@@ -412,18 +412,6 @@ static pinfeed_status write_hosts_result(pf_slot *slot, size_t index, const pf_q
                                   error);
 }
 
-static bool launch_ops(pf_slot *slot, size_t index, void *queue, pinfeed_plan_run *run,
-                       pinfeed_error *error) {
-    void *events[PF_MAX_OP_COMMANDS];
-    size_t count;
-    pinfeed_status status =
-        pf_device_ops_run(slot->layout->fields[index].ops, queue, &slot->fields[index].passes, run,
-                          events, &count, error);
-    for (size_t i = 0; i < count; i++)
-        record(slot, events[i], true);
-    return status == PINFEED_OK;
-}
-
 static void record_kernel(void *slot, void *event) {
     record(slot, event, true);
 }
@@ -456,9 +444,11 @@ static pinfeed_status run_plans(pf_slot *slot, const pf_queues *queues, void *up
                                 .output_width = slot->fields[i].width,
                                 .after = uploaded};
         void *done = NULL;
-        bool launched = (!field->ops || launch_ops(slot, i, queue, &run, error)) &&
-                        layout->backend->run_plan(layout->handle, queue, field->prepared, &run,
-                                                  &done, pf_cleared(error)) == PINFEED_OK;
+        bool launched =
+            (!field->ops || pf_device_ops_run(field->ops, queue, &slot->fields[i].passes, &run,
+                                              record_kernel, slot, error) == PINFEED_OK) &&
+            layout->backend->run_plan(layout->handle, queue, field->prepared, &run, &done,
+                                      pf_cleared(error)) == PINFEED_OK;
         if (launched && record(slot, done, true))
             *last = done;
         if (!launched || run_patches(slot, i, queue, last, error) != PINFEED_OK) {

@@ -265,6 +265,9 @@ static const char *judge(const pf_statistics *statistics, const pf_setup *setup,
         stats->bottleneck = PINFEED_STAGE_TRANSFORM;
         if (setup->layout->decode == PINFEED_DECODE_DEVICE)
             return "Decoding and the ops on the device are the bottleneck: try `decode=auto`.";
+        if (statistics->device_decoded)
+            return "The kernels on the device are the bottleneck: try `decode=host`, or "
+                   "`device_ops=off`.";
         if (setup->layout->has_device_ops)
             return "The ops on the device are the bottleneck: try `device_ops=off`.";
         if (converts_to_float32(setup->layout, true))

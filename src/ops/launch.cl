@@ -1,4 +1,4 @@
-/* The two entry points. One launch runs the same-numbered pass of every row of a batch. A
+/* The two entry points. One launch runs the same-numbered pass of every row of a group. A
  * work-group stays within a row, so all its items take the same branch. */
 
 pass open_pass(global const record *r, global uchar *work, const settings *s, uint row) {
@@ -45,10 +45,10 @@ kernel void pinfeed_pass(global const uchar *input, global uchar *work, uint row
         pass p = open_pass(r, work, &s, row);
         uint kernel_number = passes_of(r)[s.number].kernel_number;
         bool is_last = s.number + 1 == r->pass_count;
-        ulong result = s.result_offset + row * s.result_stride;
+        ulong result = s.result_offset + (s.first_row + row) * s.result_stride;
         if (is_last && s.result_offset && get_global_id(0) == 0) {
             row_extent extent = {result, p.output.height, p.output.width};
-            ((global row_extent *)work)[row] = extent;
+            ((global row_extent *)work)[s.first_row + row] = extent;
         }
         global uchar *out = is_last ? work + result : work_part(work, &s, row, s.number % 2);
         uint width = p.output.width, pixels = width * p.output.height;

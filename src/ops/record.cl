@@ -1,4 +1,5 @@
-/* Where a launch finds a row's record, and the row's space to work in. */
+/* Where a launch finds a row's record, and the row's space to work in. A launch takes a group
+ * of a batch's rows, which it counts from `first_row`. */
 
 /* The start of deferred.h's pf_record, and device_ops.c's launch_settings. */
 typedef struct record {
@@ -13,7 +14,7 @@ typedef struct settings {
     ulong result_offset, result_stride;
     ulong work_offset, work_stride;
     ulong image_room;
-    ulong unused;
+    ulong first_row;
 } settings;
 
 typedef struct row_extent {
@@ -25,7 +26,8 @@ typedef struct row_extent {
 
 global const record *record_of(global const uchar *input, const settings *s, uint row) {
     input += s->input_offset;
-    return (global const record *)(input + ((global const row_extent *)input)[row].offset);
+    return (global const record *)(input +
+                                   ((global const row_extent *)input)[s->first_row + row].offset);
 }
 
 global const listed_pass *passes_of(global const record *r) {

@@ -1,10 +1,9 @@
-/* The two entry points that decode a batch's packets, before its first pass. They call the codec's
- *
- *     void unpack_part(global const void *packet, uint part, local short *scratch, global uchar
- * *work) void unpack_pixel(global const void *packet, global const uchar *work, uint x, uint y,
- * uchar rgb[3])
- *
- * The first has PART_SCRATCH values of its own, each GROUP_SIZE from the last. */
+/* The two entry points that decode a batch's packets, before its first pass. */
+
+/* The codec defines these. `scratch` has PART_SCRATCH values, each GROUP_SIZE from the last. */
+void unpack_part(global const void *packet, uint part, local short *scratch, global uchar *work);
+void unpack_pixel(global const void *packet, global const uchar *work, uint x, uint y,
+                  uchar rgb[3]);
 
 /* A work-item for each part. */
 kernel void pinfeed_unpack_parts(global const uchar *input, global uchar *work, uint rows,

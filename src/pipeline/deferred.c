@@ -3,13 +3,9 @@
 #include "pipeline/split.h"
 #include "src/pipeline/decode_source.h"
 
-static size_t aligned(size_t bytes) {
-    return pf_round_up(bytes, PF_RECORD_ALIGNMENT);
-}
-
 size_t pf_record_list_bytes(size_t passes, size_t actions) {
-    return sizeof(pf_record) + aligned(passes * sizeof(pf_pass)) +
-           aligned(actions * sizeof(pf_action));
+    return sizeof(pf_record) + pf_record_aligned(passes * sizeof(pf_pass)) +
+           pf_record_aligned(actions * sizeof(pf_action));
 }
 
 /* What a record holds after its passes: pixels, or a packet. */
@@ -32,7 +28,7 @@ static uint8_t *open_record(pf_sink *sink, uint32_t row, pf_extent output, const
                         .codec = held.codec,
                         .frame = self->frame,
                         .area = self->area};
-    record.pixels = record.parameters + (uint32_t)aligned(passes->parameter_bytes);
+    record.pixels = record.parameters + (uint32_t)pf_record_aligned(passes->parameter_bytes);
     for (uint32_t i = 0; i < passes->count; i++)
         record.summarising |= (uint64_t)passes->list[i].summarises << i;
     uint8_t *bytes = sink->open_record(sink, row, (uint32_t)output.height, (uint32_t)output.width,
@@ -61,7 +57,7 @@ void *pf_defer_nothing(pf_sink *sink, uint32_t row, pf_extent size, size_t chann
 
 static size_t bytes_before_payload(const pf_split *self, const pf_actions *actions) {
     return pf_record_list_bytes(self->passes.count, actions->count - self->first) +
-           aligned(self->passes.parameter_bytes);
+           pf_record_aligned(self->passes.parameter_bytes);
 }
 
 static void copy_area(const pf_picture *picture, pf_rect area, uint8_t *out) {

@@ -97,6 +97,7 @@ static pinfeed_status add_to_cache(image_reader *self, pf_frame original, pf_cac
     pf_run_finish(run, (*out)->pixels);
     (*out)->original = original;
     pf_image_cache_publish(cache, index, *out);
+    pf_index_store_pass(self->images->indexes, index, self->delivery.request->context->budget);
     return PINFEED_OK;
 }
 
@@ -256,6 +257,8 @@ static void survey_ops(const pinfeed_source *source, pf_survey *survey) {
     int64_t count = images->type.bytes == PF_RGB ? PF_MIN(source->length, SURVEYED_FILES) : 0;
     pinfeed_error ignored;
     pf_stage_survey_ops(source, survey);
+    if (images->cache && !pf_survey_must_decode(survey))
+        return;
     while (self.view < images->stage.views.count &&
            !pf_survey_wants_files(survey, &images->stage.output[self.view]))
         self.view++;
@@ -285,9 +288,12 @@ static pinfeed_status fingerprint(pinfeed_source *source, uint64_t *hash, pinfee
 }
 
 static uint64_t held_bytes(pinfeed_source *source) {
-    image_stage *self = (image_stage *)source;
-    return pf_combined_held_bytes(source) + pf_index_store_bytes(self->indexes) +
-           (self->cache ? pf_image_cache_bytes(self->cache) : 0);
+    pf_image_cache *cache = ((image_stage *)source)->cache;
+    return pf_combined_held_bytes(source) + (cache ? pf_image_cache_bytes(cache) : 0);
+}
+
+static void tally_indexes(const pinfeed_source *source, pf_index_tally *tally) {
+    pf_index_store_tally(((const image_stage *)source)->indexes, tally);
 }
 
 static void destroy(pinfeed_source *source) {
@@ -305,7 +311,8 @@ static const pf_source_ops image_stage_ops = {.destroy = destroy,
                                               .read = read_samples,
                                               .hint = hint,
                                               .fingerprint = fingerprint,
-                                              .held_bytes = held_bytes};
+                                              .held_bytes = held_bytes,
+                                              .tally_indexes = tally_indexes};
 
 static pinfeed_status describe_images(image_stage *self, pinfeed_dtype dtype,
                                       pinfeed_error *error) {

@@ -19,6 +19,7 @@ typedef struct entry {
 
 struct pf_index_store {
     pf_slabs slabs;
+    size_t length;
     atomic_size_t unseen;
     const entry *_Atomic entries[];
 };
@@ -30,7 +31,7 @@ pf_index_store *pf_index_store_create(size_t length) {
     pf_index_store *store = calloc(1, sizeof *store + length * sizeof store->entries[0]);
     if (store) {
         store->slabs = PF_NO_SLABS;
-        store->unseen = length;
+        store->unseen = store->length = length;
     }
     return store;
 }
@@ -41,16 +42,25 @@ void pf_index_store_destroy(pf_index_store *store) {
     free(store);
 }
 
+/* False if another call has had the image. */
+static bool claim(pf_index_store *store, int64_t image, pf_budget *budget) {
+    if (!atomic_compare_exchange_strong(&store->entries[image], &(const entry *){NULL}, &none))
+        return false;
+    store->unseen--;
+    budget->images_to_index--;
+    return true;
+}
+
 static size_t choose_room(pf_index_store *store, pf_budget *budget) {
-    uint64_t left = pf_slabs_room(&store->slabs, budget), samples = PF_MAX(budget->samples, 1);
-    uint64_t done = budget->indexed++, to_come = samples - PF_MIN(done, samples - 1);
-    uint64_t ample = PF_MAX(AMPLE_BYTES / samples, PF_USUAL_INDEX_BYTES);
-    return PF_MIN(pf_clamp(left / to_come, LEAST_ROOM, ample), left);
+    int64_t others = budget->images_to_index;
+    uint64_t left = pf_slabs_room(&store->slabs, budget);
+    uint64_t ample = PF_MAX(AMPLE_BYTES / PF_MAX(budget->images, 1), PF_USUAL_INDEX_BYTES);
+    return PF_MIN(pf_clamp(left / (PF_MAX(others, 0) + 1), LEAST_ROOM, ample), left);
 }
 
 static pinfeed_status add(pf_index_store *store, int64_t image, pf_budget *budget,
                           pf_decoder **decoder, pf_decode_job *job, pinfeed_error *error) {
-    size_t unseen = store->unseen--, room = choose_room(store, budget);
+    size_t unseen = store->unseen + 1, room = choose_room(store, budget);
     pf_encoded made;
     PF_TRY(pf_image_index(decoder, job, room - PF_MIN(room, sizeof(entry) + _Alignof(entry)), &made,
                           error));
@@ -71,13 +81,19 @@ pinfeed_status pf_index_store_fetch(pf_index_store *store, int64_t image, pf_bud
                                     pinfeed_error *error) {
     const entry *found = atomic_load_explicit(&store->entries[image], memory_order_acquire);
     job->index = (pf_encoded){0};
-    if (!found && budget && atomic_compare_exchange_strong(&store->entries[image], &found, &none))
+    if (!found && budget && claim(store, image, budget))
         return add(store, image, budget, decoder, job, error);
     if (found && found != &none && found->digest == pf_digest(job->file.bytes, job->file.size))
         job->index = (pf_encoded){found->bytes, found->size, true};
     return PINFEED_OK;
 }
 
-uint64_t pf_index_store_bytes(pf_index_store *store) {
-    return store->slabs.held;
+void pf_index_store_pass(pf_index_store *store, int64_t image, pf_budget *budget) {
+    claim(store, image, budget);
+}
+
+void pf_index_store_tally(pf_index_store *store, pf_index_tally *tally) {
+    tally->images += store->length;
+    tally->unseen += store->unseen;
+    tally->bytes += store->slabs.held;
 }

@@ -6,8 +6,8 @@
 #ifndef PF_PIPELINE_INDEX_STORE_H
 #define PF_PIPELINE_INDEX_STORE_H
 
-#include "base/memory.h"
 #include "codec/image.h"
+#include "source/source.h"
 
 /* Each image may take at least this where the budget allows, so that 1.3 million fit in 2 GB. */
 enum { PF_USUAL_INDEX_BYTES = 1400 };
@@ -21,7 +21,9 @@ void pf_index_store_destroy(pf_index_store *store);
 /* Sets job->index, which may be empty. The first call for an image with a budget makes it. */
 pinfeed_status pf_index_store_fetch(pf_index_store *store, int64_t image, pf_budget *budget,
                                     pf_decoder **decoder, pf_decode_job *job, pinfeed_error *error);
+/* For an image that needs no index, so that the others get its share. */
+void pf_index_store_pass(pf_index_store *store, int64_t image, pf_budget *budget);
 
-uint64_t pf_index_store_bytes(pf_index_store *store);
+void pf_index_store_tally(pf_index_store *store, pf_index_tally *tally);
 
 #endif

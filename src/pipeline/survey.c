@@ -12,6 +12,9 @@ enum {
     /* Unless forced, the device takes no image of more than this many times the output's pixels.
      * Nor does it decode one that is so much larger than the usual file. */
     MOST_GROWTH = 4,
+    /* Decoding that may prove slower reserves little: for a packet, twice the finished row. */
+    LEAST_TRIED_PACKET = 64 << 10,
+    MOST_TRIED_IMAGE = 4 << 20,
     MOST_PARAMETER_BYTES = 1 << 20,
     MOST_ROW_BYTES = 1 << 26 /* the kernels count in 32 bits */
 };
@@ -28,10 +31,6 @@ struct pf_survey {
     size_t files_seen, packets;
     size_t packet_bytes[MOST_FILES], image_bytes[MOST_FILES];
 };
-
-static size_t aligned(size_t bytes) {
-    return pf_round_up(bytes, PF_RECORD_ALIGNMENT);
-}
 
 static void note_lists(pf_survey *self, const pf_split *found, const pf_actions *actions) {
     size_t bytes = pf_record_list_bytes(found->passes.count, actions->count - found->first);
@@ -82,6 +81,10 @@ void pf_survey_chain(pf_survey *survey, const pf_chain *chain, const pinfeed_fie
     try_draws(survey, chain, (pf_form){size, PF_RGB_PIXELS}, true);
 }
 
+bool pf_survey_must_decode(const pf_survey *survey) {
+    return survey->allowed.must_decode;
+}
+
 bool pf_survey_wants_files(const pf_survey *survey, const pinfeed_field *output) {
     return survey->allowed.decodes && survey->files_seen < MOST_FILES &&
            strcmp(output->name, survey->field->name) == 0;
@@ -116,11 +119,13 @@ static int compare_sizes(const void *a, const void *b) {
     return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
 }
 
-/* One huge file must not set the room of every row. */
-static size_t room_for(size_t *sizes, size_t count) {
+/* One huge file must not set the room of every row. 0 if the usual file has no room. */
+static size_t room_for(size_t *sizes, size_t count, size_t most) {
     qsort(sizes, count, sizeof *sizes, compare_sizes);
-    size_t room = count ? PF_MIN(sizes[count - 1] / 4 * 5, sizes[count / 2] * MOST_GROWTH) : 0;
-    return aligned(PF_MIN(room, MOST_ROW_BYTES));
+    if (!count || sizes[count / 2] > most)
+        return 0;
+    size_t room = PF_MIN(sizes[count - 1] / 4 * 5, sizes[count / 2] * MOST_GROWTH);
+    return pf_record_aligned(PF_MIN(room, most));
 }
 
 static bool survey_part(const pinfeed_source *source, const void *survey) {
@@ -130,7 +135,8 @@ static bool survey_part(const pinfeed_source *source, const void *survey) {
 }
 
 bool pf_deferral_measure(const pinfeed_source *source, size_t field, pf_deferral *deferral) {
-    bool forced = deferral->takes_moves, decodes = deferral->decodes;
+    bool forced = deferral->takes_moves, decodes = deferral->decodes,
+         must_decode = deferral->must_decode;
     const pinfeed_field *about = &source->fields[field];
     if ((about->kind != PINFEED_FIELD_DENSE && about->kind != PINFEED_FIELD_RAGGED) ||
         (about->ndim != 2 && about->ndim != 3) || !pf_suits_kernels(form_of(about).type))
@@ -144,6 +150,7 @@ bool pf_deferral_measure(const pinfeed_source *source, size_t field, pf_deferral
     pf_survey self = {.field = about,
                       .allowed = {.takes_moves = forced,
                                   .decodes = decodes,
+                                  .must_decode = must_decode,
                                   .pixel_room = most,
                                   .image_room = 2 * most,
                                   .parameter_room = MOST_PARAMETER_BYTES},
@@ -157,12 +164,17 @@ bool pf_deferral_measure(const pinfeed_source *source, size_t field, pf_deferral
         .output = output,
         .takes_moves = forced,
         .decodes = decodes,
-        .pixel_room = aligned(PF_MAX(PF_MIN(self.needed.pixel_room, most), row_bytes)),
-        .image_room = aligned(PF_MAX(self.needed.image_room / 4 * 5, row_bytes)),
-        .parameter_room = aligned(self.needed.parameter_room / 2 * 3 + 2 * sizeof(pf_action))};
-    deferral->image_room = PF_MAX(deferral->image_room, room_for(self.image_bytes, self.packets));
-    deferral->record_room =
-        PF_MAX(deferral->pixel_room, room_for(self.packet_bytes, self.packets)) +
-        deferral->parameter_room + aligned(self.listed_bytes + pf_record_list_bytes(4, 2));
-    return decodes ? self.packets : forced ? self.defers : self.relieves;
+        .pixel_room = pf_record_aligned(PF_MAX(PF_MIN(self.needed.pixel_room, most), row_bytes)),
+        .image_room = pf_record_aligned(PF_MAX(self.needed.image_room / 4 * 5, row_bytes)),
+        .parameter_room =
+            pf_record_aligned(self.needed.parameter_room / 2 * 3 + 2 * sizeof(pf_action))};
+    size_t image_room =
+        room_for(self.image_bytes, self.packets, must_decode ? MOST_ROW_BYTES : MOST_TRIED_IMAGE);
+    size_t packet_room =
+        room_for(self.packet_bytes, self.packets,
+                 must_decode ? MOST_ROW_BYTES : PF_MAX(2 * row_bytes, LEAST_TRIED_PACKET));
+    deferral->image_room = PF_MAX(deferral->image_room, image_room);
+    deferral->record_room = PF_MAX(deferral->pixel_room, packet_room) + deferral->parameter_room +
+                            pf_record_aligned(self.listed_bytes + pf_record_list_bytes(4, 2));
+    return decodes ? image_room && packet_room : forced ? self.defers : self.relieves;
 }

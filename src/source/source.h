@@ -24,6 +24,12 @@ typedef struct pf_request {
     pf_read_context *context;
 } pf_request;
 
+/* Of the files that a source may index (pipeline/index_store.h). */
+typedef struct pf_index_tally {
+    uint64_t images, unseen;
+    uint64_t bytes;
+} pf_index_tally;
+
 /* Every function may run on several threads at once. `error` is never NULL. */
 typedef struct pf_source_ops {
     void (*destroy)(pinfeed_source *source);
@@ -53,6 +59,8 @@ typedef struct pf_source_ops {
 
     /* Optional. The memory that counts against the budget, apart from the kept files' own. */
     uint64_t (*held_bytes)(pinfeed_source *source);
+    /* Optional. Adds its own indexes, its parts aside. They are not among the held bytes. */
+    void (*tally_indexes)(const pinfeed_source *source, pf_index_tally *tally);
     /* Optional. See pinfeed_source_list_contents(), and set the trait `lists_contents`. */
     pinfeed_status (*list_contents)(pinfeed_source *source, pinfeed_contents_visitor *visit,
                                     void *user, pinfeed_error *error);

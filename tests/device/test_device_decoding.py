@@ -80,6 +80,38 @@ def test_one_huge_file_is_decoded_on_the_host(decoded, folder):
     assert decoded(folder, *whole, *EPOCHS)[0] == 16
 
 
+@pytest.mark.parametrize("ops", [CROP, ["--op", "random-equalize"]])
+def test_rows_take_turns_in_a_small_device(decoded, folder, ops):
+    assert decoded(folder, *ops, *EPOCHS, settings="memory=3M")[0] == 18
+
+
+@pytest.mark.parametrize("options", [["--cache", *CROP], ["--op", "random-crop:size=1200"]])
+def test_auto_reserves_nothing_for_cached_or_huge_images(cli, simdevice, tmp_path, options):
+    Image.new("RGB", (1300, 1200)).save(tmp_path / "0.jpg")
+    job = ["run", tmp_path / "0.jpg", *options, "--device", GPU, "--batch-size", "1"]
+    auto, host = (cli.json(*job, "--decode", where, env=simdevice) for where in ("auto", "host"))
+    assert auto["ring_bytes"] == host["ring_bytes"]
+
+
+def test_auto_goes_on_if_the_kernels_cannot_be_built(decoded, folder):
+    assert (
+        decoded(folder, *CROP, *EPOCHS, options=[], settings="fail_call=clBuildProgram:1")[0] == 0
+    )
+
+
+def test_masks_leave_a_tight_budget_to_the_images(cli, tmp_path):
+    for name, suffix in ("images", "jpg"), ("masks", "png"):
+        (tmp_path / name).mkdir()
+        Image.new("L", (256, 256)).save(tmp_path / name / f"0.{suffix}")
+        for i in range(1, 200):
+            (tmp_path / name / f"{i}.{suffix}").hardlink_to(tmp_path / name / f"0.{suffix}")
+    job = ["run", tmp_path / "images", f"mask={tmp_path / 'masks'}", "--masks", "mask"]
+    job += ["--center-crop", "8", "--prefetch", "1", "--batch-size", "2", "--workers", "0"]
+    job += ["--device", "opencl", "--decode", "device"]
+    ring_bytes = cli.json(*job, "--max-batches", "1")["ring_bytes"]
+    assert cli.json(*job, "--memory-budget", ring_bytes + 200 * 1000)["device_decoded"] >= 195
+
+
 def test_a_damaged_file_never_reaches_the_device(decoded, folder):
     cut = folder / "3.jpg"
     cut.write_bytes(cut.read_bytes()[:-150])

@@ -136,3 +136,15 @@ def test_trailing_bytes_are_harmless(cli, tmp_path):
     path.write_bytes(encode(photo(0), "JPEG") + bytes(100) + b"trailer")
     rows = cli.rows(path, "--epochs", 3, "--workers", 1)["image"]
     assert np.all(rows == rows[0]) and difference(rows[0], upright(path)).max() <= 2
+
+
+def test_checkpoints_never_lock_a_later_loader_out(tmp_path):
+    import pinfeed
+
+    Image.new("L", (256, 256)).save(tmp_path / "0.jpg")
+    for i in range(1, 300):
+        (tmp_path / f"{i}.jpg").hardlink_to(tmp_path / "0.jpg")
+    source = pinfeed.open(tmp_path, center_crop=64)
+    for batch_size in 4, 64:
+        loader = pinfeed.DataLoader(source, batch_size, device="host", memory_budget="1600K")
+        assert sum(len(batch.indices) for batch in loader) == 300

@@ -69,8 +69,8 @@ static void compare(const uint8_t *bytes, size_t size, pf_encoded index, int par
             require(packet.size);
             void *copy = pf_duplicate(packet.bytes, packet.size, 1);
             pf_arena_reset(&scratch.arena);
-            assert_ok(
-                pf_jpeg_unpack(&tables, &pf_jpeg_kernels_plain, &scratch, copy, &part, &error));
+            assert_ok(pf_jpeg_unpack(&tables, &pf_jpeg_kernels_plain, &scratch, copy, job.wanted,
+                                     &part, &error));
             free(copy);
             assert_same(&whole, &part, &job, what);
             assert_ok(pf_image_decode(&decoder, &job, &part, &error));
@@ -91,6 +91,13 @@ TEST(every_baseline_kind_has_libjpeg_s_pixels) {
         compare(bytes, size, index_of(bytes, size, number % 4 ? SIZE_MAX : 100), 4, what);
         free(bytes);
     }
+}
+
+TEST(a_large_region_is_decoded_in_bands) {
+    size_t size;
+    uint8_t *bytes = make_jpeg((jpeg_recipe){2001, 1100, JCS_YCbCr, {2, 2, 1, 1}}, &size);
+    compare(bytes, size, index_of(bytes, size, SIZE_MAX), 0, "a large image");
+    free(bytes);
 }
 
 static size_t real_files, real_indexed;
@@ -227,12 +234,14 @@ TEST(indexes_grow_coarser_to_fit_the_budget) {
     static const uint64_t each[] = {4000, 1000, 300, 128};
     for (size_t i = 0; i < PF_COUNT(each); i++) {
         pf_index_store *store = pf_index_store_create(IMAGES);
-        pf_budget budget = {IMAGES * each[i], .samples = IMAGES};
+        pf_budget budget = {IMAGES * each[i], .images = IMAGES, .images_to_index = IMAGES};
         size_t indexed = 0;
         for (int64_t image = 0; image < IMAGES; image++)
             indexed += fetch(store, image, &budget, job) > 0;
         sizes[i] = fetch(store, 0, &budget, job);
-        assert_int_equal(pf_index_store_bytes(store) + budget.left, IMAGES * each[i]);
+        pf_index_tally tally = {0};
+        pf_index_store_tally(store, &tally);
+        assert_int_equal(tally.bytes + budget.left, IMAGES * each[i]);
         assert_in_range(indexed, each[i] > 256 ? IMAGES - 1 : IMAGES / 2 - 1, IMAGES);
         assert_true(!i || sizes[i] < sizes[i - 1]);
         pf_index_store_destroy(store);
@@ -246,7 +255,7 @@ TEST(a_million_and_a_third_fit_in_2_gb) {
     uint8_t *bytes = make_jpeg((jpeg_recipe){1000, 750, JCS_GRAYSCALE, {1, 1, 1, 1}}, &size);
     pf_index_store *store = pf_index_store_create(1); /* one part of a concatenation */
     size_t each =
-        fetch(store, 0, &(pf_budget){UINT64_MAX / 2, .samples = IMAGES}, job_for(bytes, size, 1));
+        fetch(store, 0, &(pf_budget){UINT64_MAX / 2, .images = IMAGES}, job_for(bytes, size, 1));
     assert_in_range((each + OVERHEAD) * IMAGES, 1500000000, 2000000000);
     pf_index_store_destroy(store);
     free(bytes);
@@ -254,6 +263,7 @@ TEST(a_million_and_a_third_fit_in_2_gb) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_baseline_kind_has_libjpeg_s_pixels),
+                                       cmocka_unit_test(a_large_region_is_decoded_in_bands),
                                        cmocka_unit_test(real_files_have_libjpeg_s_pixels),
                                        cmocka_unit_test(other_kinds_are_left_to_libjpeg),
                                        cmocka_unit_test(irregular_files_are_left_to_libjpeg),

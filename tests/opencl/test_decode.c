@@ -155,19 +155,22 @@ static void *open_lone_record(pf_sink *sink, uint32_t row, uint32_t height, uint
     return (uint8_t *)memcpy(self->bytes, &extent, sizeof extent) + sizeof extent;
 }
 
+static void finish(void *count, void *event) {
+    ++*(size_t *)count;
+    fixture_finish(&cl, event);
+}
+
 static void run_record(pf_device_ops *ops, const lone_sink *from) {
     pinfeed_plan_run run = {.struct_size = sizeof run, .rows = 1};
-    void *buffer, *events[PF_MAX_OP_COMMANDS] = {0};
-    size_t count;
+    void *buffer, *written = NULL;
+    size_t launches = 0;
     assert_ok(cl.backend->alloc_buffer(cl.handle, from->size, &buffer, &error));
     assert_ok(cl.backend->write(cl.handle, cl.queue, buffer, 0, from->bytes, from->size, true,
-                                events, &error));
-    fixture_finish(&cl, *events);
+                                &written, &error));
+    fixture_finish(&cl, written);
     run.input = buffer;
-    assert_ok(pf_device_ops_run(ops, cl.queue, &from->passes, &run, events, &count, &error));
-    assert_true(count > 2);
-    for (size_t i = 0; i < count; i++)
-        fixture_finish(&cl, events[i]);
+    assert_ok(pf_device_ops_run(ops, cl.queue, &from->passes, &run, finish, &launches, &error));
+    assert_true(launches > 2);
     cl.backend->free_buffer(cl.handle, buffer);
 }
 

@@ -77,16 +77,43 @@ static state *state_of(pf_codec_scratch *scratch) {
     return scratch->state;
 }
 
+static const pf_jpeg_kernels *fastest_kernels(void) {
+#if defined(__x86_64__)
+    if (pf_cpu_has_avx2())
+        return &pf_jpeg_kernels_avx2;
+#elif defined(__aarch64__)
+    if (pf_cpu_has_neon())
+        return &pf_jpeg_kernels_neon;
+#endif
+    return &pf_jpeg_kernels_plain;
+}
+
 static void free_state(void *self) {
     pf_jpeg_turbo_free(((state *)self)->turbo);
     free(self);
 }
 
+/* A large region goes in bands, so that its planes take little memory beside its pixels. */
 static pinfeed_status decode(pf_codec_scratch *scratch, const pf_decode_job *job,
                              pf_picture *picture, pinfeed_error *error) {
+    enum { BAND_PIXELS = 2 << 20 };
     state *self = state_of(scratch);
-    return self ? pf_jpeg_turbo_decode(&self->turbo, scratch, job, picture, error)
-                : PF_NO_MEMORY(error);
+    if (!self)
+        return PF_NO_MEMORY(error);
+    pf_decode_job band = *job;
+    for (int64_t end = job->wanted.y + job->wanted.height; band.wanted.y < end;
+         band.wanted.y += band.wanted.height) {
+        pf_packet packet = {0};
+        band.wanted.height = PF_MIN(BAND_PIXELS / job->wanted.width + 1, end - band.wanted.y);
+        pf_arena_reset(&scratch->arena);
+        if (job->index.size)
+            PF_TRY(pf_jpeg_pack(scratch, &band, &packet, error));
+        if (!packet.size)
+            return pf_jpeg_turbo_decode(&self->turbo, scratch, job, picture, error);
+        PF_TRY(pf_jpeg_unpack(&self->tables, fastest_kernels(), scratch, packet.bytes, job->wanted,
+                              picture, error));
+    }
+    return PINFEED_OK;
 }
 
 static pinfeed_status make_index(pf_codec_scratch *scratch, const pf_encoded *file, size_t room,
@@ -100,8 +127,9 @@ static pinfeed_status make_index(pf_codec_scratch *scratch, const pf_encoded *fi
 static pinfeed_status unpack(pf_codec_scratch *scratch, const void *packet, pf_picture *picture,
                              pinfeed_error *error) {
     state *self = state_of(scratch);
-    return self ? pf_jpeg_unpack(&self->tables, pf_jpeg_fastest_kernels(), scratch, packet, picture,
-                                 error)
+    pf_jpeg_box box = ((const pf_jpeg_packet *)packet)->pixels;
+    return self ? pf_jpeg_unpack(&self->tables, fastest_kernels(), scratch, packet,
+                                 (pf_rect){box.x, box.y, box.width, box.height}, picture, error)
                 : PF_NO_MEMORY(error);
 }
 

@@ -51,7 +51,4 @@ pf_jpeg_idct pf_jpeg_idct_1;
 /* The others exist only on their own architecture. */
 extern const pf_jpeg_kernels pf_jpeg_kernels_plain, pf_jpeg_kernels_avx2, pf_jpeg_kernels_neon;
 
-/* The fastest that this CPU runs. */
-const pf_jpeg_kernels *pf_jpeg_fastest_kernels(void);
-
 #endif

@@ -1,6 +1,5 @@
 #include "codec/jpeg/kernels.h"
 
-#include "base/cpu.h"
 #include "base/util.h"
 
 #include <string.h>
@@ -60,14 +59,3 @@ static void from_half(uint8_t *out, const uint8_t *luma, const pf_jpeg_half_rows
 
 const pf_jpeg_kernels pf_jpeg_kernels_plain = {PF_JPEG_IDCTS, blend_down, from_grey, from_full,
                                                from_half};
-
-const pf_jpeg_kernels *pf_jpeg_fastest_kernels(void) {
-#if defined(__x86_64__)
-    if (pf_cpu_has_avx2())
-        return &pf_jpeg_kernels_avx2;
-#elif defined(__aarch64__)
-    if (pf_cpu_has_neon())
-        return &pf_jpeg_kernels_neon;
-#endif
-    return &pf_jpeg_kernels_plain;
-}

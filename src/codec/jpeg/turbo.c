@@ -15,7 +15,7 @@
 /* Real files have about ten scans. Each one costs a pass over the image. */
 enum { MAX_SCANS = 500, ROWS_PER_CALL = 16 };
 
-typedef struct pf_jpeg {
+struct pf_jpeg_turbo {
     struct jpeg_decompress_struct codec; /* first, so that callbacks can cast it */
     struct jpeg_error_mgr errors;
     struct jpeg_source_mgr input;
@@ -26,14 +26,14 @@ typedef struct pf_jpeg {
     pf_arena *arena;
     pinfeed_error *error;
     pinfeed_status status;
-} pf_jpeg;
+};
 
-static _Noreturn void give_up(pf_jpeg *jpeg, pinfeed_status status) {
+static _Noreturn void give_up(pf_jpeg_turbo *jpeg, pinfeed_status status) {
     jpeg->status = status;
     longjmp(jpeg->escape, 1);
 }
 
-static _Noreturn void give_up_damaged(pf_jpeg *jpeg, const char *reason) {
+static _Noreturn void give_up_damaged(pf_jpeg_turbo *jpeg, const char *reason) {
     if (jpeg->lacks_end)
         give_up(jpeg, pf_truncated("JPEG", jpeg->error));
     give_up(jpeg, PF_FAIL(jpeg->error, PINFEED_ERROR_DATA,
@@ -41,7 +41,7 @@ static _Noreturn void give_up_damaged(pf_jpeg *jpeg, const char *reason) {
 }
 
 static _Noreturn void on_error(j_common_ptr codec) {
-    pf_jpeg *jpeg = (pf_jpeg *)codec;
+    pf_jpeg_turbo *jpeg = (pf_jpeg_turbo *)codec;
     int code = jpeg->errors.msg_code;
     if (code == JERR_OUT_OF_MEMORY)
         give_up(jpeg, PF_NO_MEMORY(jpeg->error));
@@ -63,7 +63,7 @@ static void on_message(j_common_ptr codec, int level) {
 }
 
 static void on_progress(j_common_ptr codec) {
-    pf_jpeg *jpeg = (pf_jpeg *)codec;
+    pf_jpeg_turbo *jpeg = (pf_jpeg_turbo *)codec;
     if (jpeg->codec.input_scan_number > MAX_SCANS)
         give_up(jpeg,
                 PF_FAIL(jpeg->error, PINFEED_ERROR_DATA,
@@ -78,7 +78,7 @@ static void do_nothing(j_decompress_ptr codec) {
  * with arithmetic coding, where any marker stands for zeros. */
 static boolean on_end_of_input(j_decompress_ptr codec) {
     static const JOCTET end_marker[] = {0xff, JPEG_EOI};
-    pf_jpeg *jpeg = (pf_jpeg *)codec;
+    pf_jpeg_turbo *jpeg = (pf_jpeg_turbo *)codec;
     if (jpeg->lacks_end || codec->arith_code)
         give_up(jpeg, pf_truncated("JPEG", jpeg->error));
     jpeg->lacks_end = true;
@@ -91,14 +91,14 @@ static void skip_input(j_decompress_ptr codec, long count) {
     if (count <= 0)
         return;
     if ((size_t)count > codec->src->bytes_in_buffer)
-        give_up((pf_jpeg *)codec, pf_truncated("JPEG", ((pf_jpeg *)codec)->error));
+        give_up((pf_jpeg_turbo *)codec, pf_truncated("JPEG", ((pf_jpeg_turbo *)codec)->error));
     codec->src->next_input_byte += count;
     codec->src->bytes_in_buffer -= (size_t)count;
 }
 
 static void *take(j_common_ptr codec, int pool, size_t size) {
     (void)pool;
-    pf_jpeg *jpeg = (pf_jpeg *)codec;
+    pf_jpeg_turbo *jpeg = (pf_jpeg_turbo *)codec;
     void *memory = pf_arena_take(jpeg->arena, size);
     if (!memory)
         give_up(jpeg, PF_NO_MEMORY(jpeg->error));
@@ -114,7 +114,7 @@ static JSAMPARRAY take_rows(j_common_ptr codec, int pool, JDIMENSION width, JDIM
     return rows;
 }
 
-static void create_codec(pf_jpeg *jpeg) {
+static void create_codec(pf_jpeg_turbo *jpeg) {
     jpeg->codec.err = jpeg_std_error(&jpeg->errors);
     jpeg->errors.error_exit = on_error;
     jpeg->errors.emit_message = on_message;
@@ -134,7 +134,7 @@ static void create_codec(pf_jpeg *jpeg) {
     jpeg->created = true;
 }
 
-static void start(pf_jpeg *jpeg, const pf_decode_job *job) {
+static void start(pf_jpeg_turbo *jpeg, const pf_decode_job *job) {
     j_decompress_ptr codec = &jpeg->codec;
     /* The library would lend the last image's tables to one that lacks its own. */
     memset(codec->quant_tbl_ptrs, 0, sizeof codec->quant_tbl_ptrs);
@@ -194,7 +194,7 @@ static void cmyk_to_rgb(uint8_t *row, size_t width) {
 }
 
 /* Runs the entropy decoder to the end of the file, which finds damage below the crop. */
-static void check_the_rest(pf_jpeg *jpeg, JSAMPROW spare_row) {
+static void check_the_rest(pf_jpeg_turbo *jpeg, JSAMPROW spare_row) {
     j_decompress_ptr codec = &jpeg->codec;
     if (jpeg_input_complete(codec))
         return;
@@ -207,7 +207,8 @@ static void check_the_rest(pf_jpeg *jpeg, JSAMPROW spare_row) {
     jpeg_finish_decompress(codec);
 }
 
-static void decode(pf_jpeg *jpeg, pf_bytes *pixels, const pf_decode_job *job, pf_picture *picture) {
+static void decode(pf_jpeg_turbo *jpeg, pf_bytes *pixels, const pf_decode_job *job,
+                   pf_picture *picture) {
     j_decompress_ptr codec = &jpeg->codec;
     if (!jpeg->created)
         create_codec(jpeg);
@@ -248,14 +249,14 @@ static void decode(pf_jpeg *jpeg, pf_bytes *pixels, const pf_decode_job *job, pf
     *picture = (pf_picture){first_row, stride, area, PF_RGB_PIXELS};
 }
 
-static void decode_guarded(pf_jpeg *jpeg, pf_bytes *pixels, const pf_decode_job *job,
+static void decode_guarded(pf_jpeg_turbo *jpeg, pf_bytes *pixels, const pf_decode_job *job,
                            pf_picture *picture) {
     if (!setjmp(jpeg->escape))
         decode(jpeg, pixels, job, picture);
 }
 
-static pinfeed_status decode_start(pf_jpeg *jpeg, pf_bytes *pixels, pf_decode_job job, size_t size,
-                                   pf_picture *picture) {
+static pinfeed_status decode_start(pf_jpeg_turbo *jpeg, pf_bytes *pixels, pf_decode_job job,
+                                   size_t size, pf_picture *picture) {
     job.file.size = size;
     jpeg->status = PINFEED_OK;
     decode_guarded(jpeg, pixels, &job, picture);
@@ -276,7 +277,7 @@ pinfeed_status pf_jpeg_turbo_decode(pf_jpeg_turbo **turbo, pf_codec_scratch *scr
                                     pinfeed_error *error) {
     if (!*turbo)
         *turbo = calloc(1, sizeof **turbo);
-    pf_jpeg *jpeg = *turbo;
+    pf_jpeg_turbo *jpeg = *turbo;
     if (!jpeg)
         return PF_NO_MEMORY(error);
     jpeg->arena = &scratch->arena;

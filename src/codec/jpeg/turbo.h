@@ -5,7 +5,7 @@
 #include "codec/image_codec.h"
 
 /* One thread's. It starts as NULL. */
-typedef struct pf_jpeg pf_jpeg_turbo;
+typedef struct pf_jpeg_turbo pf_jpeg_turbo;
 
 pinfeed_status pf_jpeg_turbo_decode(pf_jpeg_turbo **turbo, pf_codec_scratch *scratch,
                                     const pf_decode_job *job, pf_picture *picture,

@@ -58,7 +58,7 @@ static void paint_row(const painting *self, uint32_t y, uint8_t *out) {
 }
 
 pinfeed_status pf_jpeg_unpack(pf_jpeg_tables *tables, const pf_jpeg_kernels *kernels,
-                              pf_codec_scratch *scratch, const pf_jpeg_packet *packet,
+                              pf_codec_scratch *scratch, const pf_jpeg_packet *packet, pf_rect area,
                               pf_picture *picture, pinfeed_error *error) {
     pf_jpeg_box pixels = packet->pixels;
     uint32_t extra = pixels.x & packet->shift_x;
@@ -69,16 +69,13 @@ pinfeed_status pf_jpeg_unpack(pf_jpeg_tables *tables, const pf_jpeg_kernels *ker
     /* A row's last step runs on into the next row, which is painted after it. */
     size_t stride = pf_round_up(self.width * PF_RGB, 32);
     if (!planes || !self.blended[0] || !self.blended[1] ||
-        !pf_bytes_reserve(&scratch->pixels, pixels.height * stride + MARGIN * PF_RGB))
+        !pf_bytes_reserve(&scratch->pixels, (size_t)area.height * stride + MARGIN * PF_RGB))
         return PF_NO_MEMORY(error);
     uint8_t *out = (uint8_t *)scratch->pixels.data + -(uintptr_t)scratch->pixels.data % 64;
     self.planes = planes + MARGIN;
     pf_jpeg_decode_runs(tables, kernels, packet, planes + MARGIN);
-    for (uint32_t y = 0; y < pixels.height; y++)
-        paint_row(&self, pixels.y + y, out + y * stride);
-    *picture = (pf_picture){out + extra * PF_RGB,
-                            stride,
-                            {pixels.x, pixels.y, pixels.width, pixels.height},
-                            PF_RGB_PIXELS};
+    for (uint32_t y = pixels.y; y < pixels.y + pixels.height; y++)
+        paint_row(&self, y, out + (size_t)(y - area.y) * stride);
+    *picture = (pf_picture){out + extra * PF_RGB, stride, area, PF_RGB_PIXELS};
     return PINFEED_OK;
 }

@@ -8,10 +8,10 @@
 typedef enum phase { PICK, PICK_TRANSPOSED, BLEND_ACROSS, BLEND_DOWN, BLEND_DOWN_SIGNED } phase;
 
 /* A filter's starts, taps and weights follow it. */
-typedef struct blend_rule {
+typedef struct filter_rule {
     int32_t x, y; /* where the pixels that the view reads begin */
     uint32_t stride;
-} blend_rule;
+} filter_rule;
 
 /* For each output column and then each row, the input's follows it; or -1 for the fill. Where the
  * view is transposed, columns come from rows, and rows from columns. */
@@ -29,11 +29,11 @@ static void add_blend(const pf_axis *axis, bool is_across, pf_rect *part, pf_pas
     pf_pass pass = {.kernel = PF_KERNEL_sweep,
                     .phase = how,
                     .output = pf_byte_image(size, passes->image.channels)};
-    blend_rule *rule = pf_add_pass(passes, pass, NULL, sizeof *rule + pf_filter_bytes(axis));
+    filter_rule *rule = pf_add_pass(passes, pass, NULL, sizeof *rule + pf_filter_bytes(axis));
     if (rule) {
         unsigned bits = how == BLEND_DOWN ? PF_ROW_WEIGHT_BITS : PF_SIGNED_WEIGHT_BITS;
-        *rule = (blend_rule){(int32_t)part->x, (int32_t)part->y,
-                             (uint32_t)pf_filter_build(axis, bits, rule + 1).stride};
+        *rule = (filter_rule){(int32_t)part->x, (int32_t)part->y,
+                              (uint32_t)pf_filter_build(axis, bits, rule + 1).stride};
     }
     *part = pf_whole(size);
 }
