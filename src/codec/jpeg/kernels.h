@@ -6,6 +6,7 @@
 #include "codec/jpeg/packet.h"
 
 #include <stddef.h>
+#include <string.h>
 
 /* Rows are read and written in steps of up to this many samples, past their ends too. */
 enum { PF_JPEG_ROW_STEP = 64 };
@@ -34,6 +35,13 @@ typedef struct pf_jpeg_kernels {
                       size_t count);
 } pf_jpeg_kernels;
 
+static inline void pf_jpeg_idct_1(int16_t *coefficients, int16_t dc, const uint16_t *quantisers,
+                                  uint8_t *out, size_t stride) {
+    (void)stride;
+    *out = pf_jpeg_level(((dc * *quantisers + 4) >> 3) + 128);
+    memset(coefficients, 0, PF_JPEG_COEFFICIENTS * sizeof *coefficients);
+}
+
 /* Compiles an inline IDCT that takes the side last, for PF_JPEG_IDCTS. A side of 1 needs no
  * vectors. */
 #define PF_JPEG_DEFINE_IDCT(function, side)                                                        \
@@ -46,7 +54,6 @@ typedef struct pf_jpeg_kernels {
     PF_JPEG_DEFINE_IDCT(function, 4) PF_JPEG_DEFINE_IDCT(function, 8)
 #define PF_JPEG_IDCTS                                                                              \
     { pf_jpeg_idct_1, idct_2, idct_4, idct_8 }
-pf_jpeg_idct pf_jpeg_idct_1;
 
 /* The others exist only on their own architecture. */
 extern const pf_jpeg_kernels pf_jpeg_kernels_plain, pf_jpeg_kernels_avx2, pf_jpeg_kernels_neon;

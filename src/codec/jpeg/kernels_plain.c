@@ -7,9 +7,9 @@
 PF_INLINE void idct(int16_t *coefficients, int16_t dc, const uint16_t *quantisers, uint8_t *out,
                     size_t stride, uint32_t side) {
     uint32_t in[8];
-    int32_t columns[8][8] = {0}, samples[8];
+    int32_t columns[8][8], samples[8];
     coefficients[0] = dc;
-    for (uint32_t x = 0; x < (side > 1 ? 8 : 1); x++) {
+    for (uint32_t x = 0; x < 8; x++) {
         for (uint32_t y = 0; y < 8; y++)
             in[y] = (uint32_t)coefficients[pf_jpeg_place(y, x)] * quantisers[pf_jpeg_place(y, x)];
         pf_jpeg_idct_line(in, side, PF_JPEG_COLUMN_SHIFT, columns[x]);
@@ -22,11 +22,6 @@ PF_INLINE void idct(int16_t *coefficients, int16_t dc, const uint16_t *quantiser
             out[y * stride + x] = pf_jpeg_level(samples[x] + 128);
     }
     memset(coefficients, 0, PF_JPEG_COEFFICIENTS * sizeof *coefficients);
-}
-
-void pf_jpeg_idct_1(int16_t *coefficients, int16_t dc, const uint16_t *quantisers, uint8_t *out,
-                    size_t stride) {
-    idct(coefficients, dc, quantisers, out, stride, 1);
 }
 
 PF_JPEG_DEFINE_IDCTS(idct)
