@@ -180,7 +180,7 @@ TEST(any_coded_bytes_are_harmless) {
     enum { SIDE = 24 };
     pf_deferral room = {{{4, 4}, PF_RGB_PIXELS},
                         .decodes = true,
-                        .image_room = 32 * 32 * 3,
+                        .image_room = PF_RGB * 32 * 32,
                         .record_room = PF_MIB,
                         .parameter_room = 4096};
     pinfeed_plan plan = {.height = 4, .width = 4, .channels = 3};
