@@ -317,7 +317,8 @@ static pinfeed_status start(pinfeed_loader *loader, pinfeed_error *error) {
     uint32_t prefetch = loader->options.prefetch;
     PF_TRY(attach_device(loader, error));
     PF_TRY(place_threads(loader, error));
-    allocation task = {loader, pf_tuning_choose(layout, loader->source, info->workers, prefetch),
+    pf_cores cores = {info->workers, pf_placement_cache_bytes(loader->placement)};
+    allocation task = {loader, pf_tuning_choose(layout, loader->source, &cores, prefetch),
                        .error = error};
     uint32_t wanted = task.tuning.wanted_slots;
     PF_TRY(pf_size_ring(layout, loader->source, &loader->order, &loader->options,

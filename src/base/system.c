@@ -12,7 +12,7 @@
 
 typedef uint64_t (*limit_reader)(const char *folder);
 
-static bool read_text(const char *folder, const char *name, char *text, size_t capacity) {
+bool pf_read_text(const char *folder, const char *name, char *text, size_t capacity) {
     char path[2 * PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", folder, name);
     FILE *file = fopen(path, "re");
@@ -26,7 +26,7 @@ static bool read_text(const char *folder, const char *name, char *text, size_t c
 /* The number after `label` in a file. "max", -1 and a missing file are all UNLIMITED. */
 static uint64_t read_number(const char *folder, const char *name, const char *label) {
     char text[4096];
-    const char *at = read_text(folder, name, text, sizeof text) ? strstr(text, label) : NULL;
+    const char *at = pf_read_text(folder, name, text, sizeof text) ? strstr(text, label) : NULL;
     if (!at)
         return UNLIMITED;
     char *end;
@@ -80,7 +80,7 @@ static bool lists(const char *controllers, const char *name) {
 static uint64_t cgroup_limit(const char *root, const char *controller, limit_reader read) {
     char text[8192];
     uint64_t least = UNLIMITED;
-    if (!read_text(root, "proc/self/cgroup", text, sizeof text))
+    if (!pf_read_text(root, "proc/self/cgroup", text, sizeof text))
         return least;
     char *rest;
     for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {

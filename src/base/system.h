@@ -3,7 +3,12 @@
 #ifndef PF_BASE_SYSTEM_H
 #define PF_BASE_SYSTEM_H
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+
+/* The start of a file, as a string. False if it cannot be opened. */
+bool pf_read_text(const char *folder, const char *name, char *text, size_t capacity);
 
 uint64_t pf_available_memory(const char *root);
 uint64_t pf_total_memory(const char *root);

@@ -321,7 +321,7 @@ static bool work_inline(pf_scheduler *scheduler, pf_wait *cause) {
 /* Sleeps through the first part of a wait, if the policy says so and there is time. */
 static bool take_nap(pf_scheduler *scheduler, uint64_t now, uint64_t deadline) {
     uint32_t spare_slots = scheduler->slots->slots - scheduler->slots->held;
-    uint64_t nap = pf_tuning_nap(&scheduler->pace, spare_slots, now);
+    uint64_t nap = pf_tuning_nap(&scheduler->tuning, &scheduler->pace, spare_slots, now);
     if (!nap || now + nap >= deadline)
         return false;
     pthread_mutex_unlock(scheduler->lock);

@@ -12,20 +12,24 @@ enum {
     HINT_BYTES = 32 << 20,
     MOST_HINT_ROWS = 4096,
 
+    /* The sizes below count parts of the workers' last-level cache, which has this many. */
+    CACHE_PARTS = 32,
+
     /* Small batches get a longer ring, which needs fewer wakes. Staging is read again at once, so
      * there the ring is kept short enough to stay in cache. */
-    ZERO_COPY_RING_BYTES = 14 << 20,
-    STAGED_RING_BYTES = 6 << 20,
+    ZERO_COPY_RING_PARTS = 14,
+    STAGED_RING_PARTS = 6,
     LEAST_PREFETCH = 3,
     MOST_PREFETCH = 31,
 
     /* A consumer counts as starved if it had to wait for one of its last batches. */
     STARVED_BATCHES = 8,
-    ZERO_COPY_STARVED_BYTES = 10 << 20,
-    STAGED_STARVED_BYTES = 15 << 20,
+    ZERO_COPY_STARVED_PARTS = 10,
+    STAGED_STARVED_PARTS = 15,
 
-    CACHE_BYTES = 24 << 20,
-    LEAST_STREAMED_BATCH = 2 << 20,
+    /* The rest of the cache is left to the rows that are read, and to the consumer. */
+    BATCH_PARTS = 24,
+    LEAST_STREAMED_PARTS = 2,
 
     SHORTEST_NAP_NS = 50000,
     LONGEST_NAP_NS = 1000000
@@ -37,9 +41,9 @@ static bool copies_on_cpu(const pf_layout *layout) {
 }
 
 /* The device is this CPU, and can find a batch in the cache. */
-static bool stays_cached(const pf_layout *layout) {
-    return copies_on_cpu(layout) ||
-           (layout->device_type <= PINFEED_DEVICE_CPU && layout->staging_bytes <= CACHE_BYTES / 2);
+static bool stays_cached(const pf_layout *layout, uint64_t part) {
+    return copies_on_cpu(layout) || (layout->device_type <= PINFEED_DEVICE_CPU &&
+                                     layout->staging_bytes <= BATCH_PARTS * part / 2);
 }
 
 static uint32_t choose_run_rows(const pf_layout *layout, const pinfeed_source *source,
@@ -71,57 +75,62 @@ static uint32_t batches_for_workers(const pf_tuning *tuning, const pf_layout *la
     return (uint32_t)pf_divide_up(tuning->workers, pf_divide_up(layout->rows, tuning->run_rows));
 }
 
-static uint32_t choose_slots(const pf_tuning *tuning, const pf_layout *layout, uint32_t prefetch) {
+static uint32_t choose_slots(const pf_tuning *tuning, const pf_layout *layout, uint64_t part,
+                             uint32_t prefetch) {
     if (layout->output_count)
         return layout->output_count;
     if (prefetch)
         return prefetch + 1;
     if (!tuning->workers)
         return LEAST_PREFETCH + 1;
-    uint64_t bytes = layout->zero_copy ? ZERO_COPY_RING_BYTES : STAGED_RING_BYTES;
+    uint64_t bytes = part * (layout->zero_copy ? ZERO_COPY_RING_PARTS : STAGED_RING_PARTS);
     prefetch = (uint32_t)pf_clamp(bytes / layout->slot_bytes, LEAST_PREFETCH, MOST_PREFETCH);
     return PF_MAX(prefetch, batches_for_workers(tuning, layout) + 2) + 1;
 }
 
 /* When moving bytes holds a CPU device back, a long queue only pushes batches out of the cache
  * before they are used. The whole ring is used again once the consumer stops waiting. */
-static uint32_t choose_starved_depth(const pf_tuning *tuning, const pf_layout *layout) {
-    uint64_t bytes = layout->zero_copy ? ZERO_COPY_STARVED_BYTES : STAGED_STARVED_BYTES;
+static uint32_t choose_starved_depth(const pf_tuning *tuning, const pf_layout *layout,
+                                     uint64_t part) {
+    uint64_t bytes = part * (layout->zero_copy ? ZERO_COPY_STARVED_PARTS : STAGED_STARVED_PARTS);
     return (uint32_t)PF_MAX(bytes / layout->slot_bytes, batches_for_workers(tuning, layout) + 1);
 }
 
-static uint32_t choose_cached_slots(const pf_layout *layout) {
-    if (copies_on_cpu(layout) || layout->staging_bytes < LEAST_STREAMED_BATCH)
+static uint32_t choose_cached_slots(const pf_layout *layout, uint64_t part) {
+    if (copies_on_cpu(layout) || layout->staging_bytes < LEAST_STREAMED_PARTS * part)
         return UINT32_MAX;
-    return stays_cached(layout) ? (uint32_t)(CACHE_BYTES / layout->staging_bytes) : 0;
+    return stays_cached(layout, part) ? (uint32_t)(BATCH_PARTS * part / layout->staging_bytes) : 0;
 }
 
-pf_tuning pf_tuning_choose(const pf_layout *layout, const pinfeed_source *source, uint32_t workers,
-                           uint32_t prefetch) {
+pf_tuning pf_tuning_choose(const pf_layout *layout, const pinfeed_source *source,
+                           const pf_cores *cores, uint32_t prefetch) {
+    uint32_t workers = cores->workers;
+    uint64_t part = cores->cache_bytes / CACHE_PARTS;
     pf_tuning tuning = {.workers = workers, .run_rows = choose_run_rows(layout, source, workers)};
     tuning.hint_rows = choose_hint_rows(&tuning, layout, source);
-    tuning.wanted_slots = choose_slots(&tuning, layout, prefetch);
+    tuning.wanted_slots = choose_slots(&tuning, layout, part, prefetch);
     /* A CPU device copies a queue's writes on one core, so a second lane lets it use another. Ops
      * on the device share one buffer, so their batches keep to one queue. */
     tuning.lanes = copies_on_cpu(layout) && workers && !layout->blocking && !layout->has_device_ops
                        ? PF_MOST_LANES
                        : 1;
-    tuning.starved_depth = stays_cached(layout) && !prefetch && !source->traits.costly_samples
-                               ? choose_starved_depth(&tuning, layout)
+    tuning.starved_depth = stays_cached(layout, part) && !prefetch && !source->traits.costly_samples
+                               ? choose_starved_depth(&tuning, layout, part)
                                : UINT32_MAX;
-    tuning.cached_slots = choose_cached_slots(layout);
+    tuning.cached_slots = choose_cached_slots(layout, part);
     /* The program's own code is called for a batch's runs in order. */
-    tuning.keeps_writers = stays_cached(layout) && workers > 1 && !source->traits.side_effects;
+    tuning.keeps_writers =
+        stays_cached(layout, part) && workers > 1 && !source->traits.side_effects;
     return tuning;
 }
 
 /* Waking a starved consumer for each batch costs the workers a tenth of their time when batches are
  * tens of microseconds apart. It then sleeps while a part of the ring fills, which delays a batch
- * but not the run. */
-uint64_t pf_tuning_nap(pf_pace *pace, uint32_t spare_slots, uint64_t now) {
+ * but not the run. A short queue must not fill meanwhile, or the workers would rest. */
+uint64_t pf_tuning_nap(const pf_tuning *tuning, pf_pace *pace, uint32_t spare_slots, uint64_t now) {
     uint64_t batches = pace->taken;
     uint64_t elapsed = now - pace->waited_at;
-    uint64_t gathered = spare_slots / 3;
+    uint64_t gathered = PF_MIN(spare_slots / 3, tuning->starved_depth / 2);
     bool mostly_waiting = pace->waited_ns > elapsed / 2;
     *pace = (pf_pace){.waited_at = now};
     if (!mostly_waiting || !batches || gathered < 2 || elapsed / batches > LONGEST_NAP_NS / 2)

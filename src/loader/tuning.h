@@ -22,9 +22,15 @@ typedef struct pf_tuning {
     bool keeps_writers;     /* see runs.h */
 } pf_tuning;
 
+/* What the workers run on. */
+typedef struct pf_cores {
+    uint32_t workers;
+    uint64_t cache_bytes; /* their share of the last-level caches */
+} pf_cores;
+
 /* For an attached layout. `prefetch` is the caller's, or 0. */
-pf_tuning pf_tuning_choose(const pf_layout *layout, const pinfeed_source *source, uint32_t workers,
-                           uint32_t prefetch);
+pf_tuning pf_tuning_choose(const pf_layout *layout, const pinfeed_source *source,
+                           const pf_cores *cores, uint32_t prefetch);
 
 /* How the consumer has fared of late. It starts zeroed, which counts as starved. */
 typedef struct pf_pace {
@@ -35,7 +41,7 @@ typedef struct pf_pace {
 
 /* Notes that the consumer begins to wait. Returns how long it should sleep without being woken, or
  * 0. `spare_slots` are those that it does not hold. */
-uint64_t pf_tuning_nap(pf_pace *pace, uint32_t spare_slots, uint64_t now);
+uint64_t pf_tuning_nap(const pf_tuning *tuning, pf_pace *pace, uint32_t spare_slots, uint64_t now);
 
 /* Whether another batch may begin. */
 bool pf_tuning_has_room(const pf_tuning *tuning, const pf_pace *pace, uint32_t queued);

@@ -4,6 +4,7 @@
 
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -38,6 +39,17 @@ void pf_cpus_format(const pf_cpus *cpus, char *text, size_t size) {
         if (cpu > first)
             used += (size_t)snprintf(text + used, size - used, "-%u", cpu);
     }
+}
+
+pf_cpus pf_cpus_parse(const char *text) {
+    pf_cpus cpus = {0};
+    for (char *end; *text >= '0' && *text <= '9'; text = end + (*end == ',')) {
+        unsigned long cpu = strtoul(text, &end, 10);
+        unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : cpu;
+        for (; cpu <= last && cpu < PF_MAX_CPUS; cpu++)
+            pf_cpus_add(&cpus, (uint32_t)cpu);
+    }
+    return cpus;
 }
 
 pf_cpus pf_cpus_allowed(pid_t process) {

@@ -28,6 +28,8 @@ pf_cpus pf_cpus_intersect(const pf_cpus *a, const pf_cpus *b);
 
 /* As in "0-5,12-17". A list that does not fit ends in "...". `size` is at least 16. */
 void pf_cpus_format(const pf_cpus *cpus, char *text, size_t size);
+/* Reads such a list, as far as it makes sense. */
+pf_cpus pf_cpus_parse(const char *text);
 
 /* The affinity of a process, or with 0 of the calling thread. The kernel has already cut it to
  * the cgroup's CPUs. Every online CPU if the kernel will not say. */

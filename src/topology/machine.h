@@ -2,14 +2,15 @@
 #ifndef PF_TOPOLOGY_MACHINE_H
 #define PF_TOPOLOGY_MACHINE_H
 
-#include "topology/cpus.h"
+#include "topology/caches.h"
 
 #include <pinfeed/core.h>
 
 typedef struct pf_machine {
     pf_cpus all;                 /* empty if no topology was loaded */
     uint16_t order[PF_MAX_CPUS]; /* the CPUs of `all`, with those that share a core together */
-    const char *unknown;         /* why the device's place is unknown; NULL if the rest is set */
+    pf_caches caches;
+    const char *unknown; /* why the device's place is unknown; NULL if the rest is set */
     pf_cpus near;
     int32_t package;     /* -1 if the near CPUs span several */
     int32_t memory_node; /* likewise */

@@ -25,9 +25,18 @@ static void configure(hwloc_topology_t topology) {
     for (size_t i = 0; i < PF_COUNT(unwanted); i++)
         hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
                                       unwanted[i]);
-    hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
     /* An accelerator can be of any PCI class, so "important" devices are not enough. */
     hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
+}
+
+static void note_last_cache(hwloc_obj_t cpu, pf_caches *caches) {
+    for (hwloc_obj_t above = cpu->parent; above; above = above->parent) {
+        if (hwloc_obj_type_is_dcache(above->type)) {
+            caches->bytes[cpu->os_index] = above->attr->cache.size;
+            caches->owner[cpu->os_index] =
+                (unsigned)hwloc_bitmap_first(above->cpuset) % PF_MAX_CPUS;
+        }
+    }
 }
 
 static void list_cpus(hwloc_topology_t topology, pf_machine *machine) {
@@ -37,6 +46,7 @@ static void list_cpus(hwloc_topology_t topology, pf_machine *machine) {
             continue;
         pf_cpus_add(&machine->all, cpu->os_index);
         machine->order[count++] = (uint16_t)cpu->os_index;
+        note_last_cache(cpu, &machine->caches);
     }
 }
 

@@ -1,4 +1,4 @@
-library_sources += files('cpus.c', 'placement.c', 'plan.c')
+library_sources += files('caches.c', 'cpus.c', 'placement.c', 'plan.c')
 
 hwloc_dep = dependency('hwloc', version: '>=2.1', required: get_option('hwloc'))
 if hwloc_dep.found()

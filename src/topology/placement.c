@@ -63,6 +63,9 @@ static pinfeed_status make_plan(const pf_placement_request *request, pf_cpu_limi
     if (status == PINFEED_OK) {
         if (!pf_cpus_count(&limits->allowed))
             limits->allowed = machine->all;
+        /* Unless hwloc was started for the device, the files that it would read serve. */
+        if (!request->topology)
+            pf_caches_read(&machine->caches, "", &limits->allowed);
         pf_plan_cpus(machine, limits, request, plan);
     }
     free(machine);
@@ -104,6 +107,10 @@ const pinfeed_locality *pf_placement_locality(const pf_placement *placement) {
 
 uint32_t pf_placement_workers(const pf_placement *placement) {
     return placement->plan.workers;
+}
+
+uint64_t pf_placement_cache_bytes(const pf_placement *placement) {
+    return placement->plan.cache_bytes;
 }
 
 bool pf_placement_binds(const pf_placement *placement) {

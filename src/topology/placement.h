@@ -14,6 +14,8 @@ void pf_placement_destroy(pf_placement *placement);
 const pinfeed_locality *pf_placement_locality(const pf_placement *placement);
 /* The request's number, or one that follows the usable CPUs and the cgroup's quota. */
 uint32_t pf_placement_workers(const pf_placement *placement);
+/* How much of the last-level caches those workers can fill. */
+uint64_t pf_placement_cache_bytes(const pf_placement *placement);
 /* False if binding is off or would change nothing. */
 bool pf_placement_binds(const pf_placement *placement);
 /* Binds the calling thread, which is one of ours, and the memory that it touches first. Returns

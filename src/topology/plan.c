@@ -3,6 +3,7 @@
 #include "base/util.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* Part `index` of `parts`, cut so that the CPUs of a core stay together. With more parts than
  * CPUs, parts share them evenly. */
@@ -64,4 +65,9 @@ void pf_plan_cpus(const pf_machine *machine, const pf_cpu_limits *limits,
         plan->workers = PF_MIN(plan->workers, PF_MAX(limits->quota / ranks, 1));
     if (request->workers)
         plan->workers = request->workers;
+    /* Other ranks run on the rest of the allowed CPUs or, if a launcher chose those, on any. */
+    pf_cpus others = limits->allowed;
+    if (limits->already_shared)
+        memset(&others, 0xff, sizeof others);
+    plan->cache_bytes = pf_caches_share(&machine->caches, &share, &others, plan->workers);
 }

@@ -25,6 +25,7 @@ typedef struct pf_cpu_limits {
 typedef struct pf_cpu_plan {
     pf_cpus cpus; /* never empty */
     uint32_t workers;
+    uint64_t cache_bytes; /* of the last level, that the workers can fill */
     pinfeed_locality locality;
 } pf_cpu_plan;
 

@@ -1,7 +1,8 @@
-/* Memory and CPU limits, read from recorded /proc and /sys trees. */
+/* Memory and CPU limits, and caches, read from recorded /proc and /sys trees. */
 #include "support/check.h"
 
 #include "base/system.h"
+#include "topology/caches.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -64,12 +65,35 @@ TEST(version_1_in_a_container_sees_its_group_at_the_mount) {
     assert_int_equal(pf_cpu_quota(root), 1);
 }
 
+#define CACHE(cpu, index, size, list)                                                              \
+    put("sys/devices/system/cpu/cpu" #cpu "/cache/index" #index "/size", size);                    \
+    put("sys/devices/system/cpu/cpu" #cpu "/cache/index" #index "/shared_cpu_list", list)
+
+static uint64_t cache_of(const char *own, const char *others) {
+    static pf_caches caches;
+    memset(&caches, 0, sizeof caches);
+    pf_cpus ours = pf_cpus_parse(own), theirs = pf_cpus_parse(others);
+    pf_caches_read(&caches, root, &ours);
+    return pf_caches_share(&caches, &ours, &theirs, 8);
+}
+
+TEST(each_last_level_cache_counts_once) {
+    assert_int_equal(cache_of("0-7", ""), PF_USUAL_CACHE_BYTES);
+    CACHE(0, 0, "512K\n", "0,4\n");
+    CACHE(0, 1, "16384K\n", "0-1,4-5\n");
+    CACHE(2, 0, "4096K\n", "2-3,6-99999999999999999999,x");
+    assert_int_equal(cache_of("0-7", ""), 20 << 20);
+    assert_int_equal(cache_of("0,4", "0-7"), 8 << 20);
+    assert_int_equal(cache_of("2", ""), 4 << 20);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(version_2_takes_the_least_limit_above_the_group, make_root,
                                         remove_root),
         cmocka_unit_test_setup_teardown(version_1_in_a_container_sees_its_group_at_the_mount,
                                         make_root, remove_root),
+        cmocka_unit_test_setup_teardown(each_last_level_cache_counts_once, make_root, remove_root),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

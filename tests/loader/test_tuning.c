@@ -22,13 +22,15 @@ static pf_layout layout_of(pinfeed_device_type type, bool zero_copy, uint64_t by
 typedef struct situation {
     uint32_t workers;
     uint32_t prefetch;
+    uint64_t cache_mib; /* 0: 32 */
     int64_t length;
     pf_source_traits traits;
 } situation;
 
 static pf_tuning choose(pf_layout layout, situation given) {
     pinfeed_source source = {.length = given.length, .traits = given.traits};
-    return pf_tuning_choose(&layout, &source, given.workers, given.prefetch);
+    pf_cores cores = {given.workers, (given.cache_mib ? given.cache_mib : 32) * PF_MIB};
+    return pf_tuning_choose(&layout, &source, &cores, given.prefetch);
 }
 
 #define TUNE(layout, ...) choose(layout, (situation){.workers = __VA_ARGS__})
@@ -116,6 +118,17 @@ TEST(stores_go_around_the_cache_once_batches_outgrow_it) {
     assert_false(streams(ON_GPU(2 * PF_MIB - 1), 30, 1024));
 }
 
+TEST(sizes_follow_the_cache) {
+    assert_int_equal(TUNE(SHARED(PF_MIB), 2, .cache_mib = 16).wanted_slots, 8);
+    assert_int_equal(TUNE(STAGED(PF_MIB / 2), 2, .cache_mib = 64).wanted_slots, 13);
+    assert_int_equal(depth(TUNE(SHARED(PF_MIB), 2, .cache_mib = 16), 0), 5);
+    assert_int_equal(depth(TUNE(STAGED(PF_MIB / 2), 2, .cache_mib = 64), 0), 30);
+    assert_int_equal(TUNE(SHARED(8 * PF_MIB), 2, .cache_mib = 16).cached_slots, 0);
+    assert_int_equal(TUNE(SHARED(16 * PF_MIB), 2, .cache_mib = 64).cached_slots, 3);
+    assert_int_equal(TUNE(ON_GPU(PF_MIB), 2, .cache_mib = 16).cached_slots, 0);
+    assert_int_equal(TUNE(SHARED(PF_MIB), 2, .cache_mib = 1).wanted_slots, 5);
+}
+
 static bool knows_cpu(pf_tuning tuning) {
     return pf_tuning_cpu(&tuning) != PF_ANY_CPU;
 }
@@ -150,13 +163,17 @@ TEST(a_slot_of_one_run_goes_back_to_its_cpu) {
 }
 
 /* In microseconds, after ten batches that came `apart`. */
-static uint64_t nap(uint64_t apart, uint64_t percent_waiting, uint32_t spare_slots) {
+static uint64_t nap_with(uint32_t starved_depth, uint64_t apart, uint64_t percent_waiting,
+                         uint32_t spare_slots) {
     uint64_t elapsed = 10 * apart * MICROSECOND;
     pf_pace pace = {.taken = 10, .waited_at = 5, .waited_ns = elapsed * percent_waiting / 100};
-    uint64_t chosen = pf_tuning_nap(&pace, spare_slots, 5 + elapsed);
+    uint64_t chosen = pf_tuning_nap(&(pf_tuning){.starved_depth = starved_depth}, &pace,
+                                    spare_slots, 5 + elapsed);
     assert_true(pace.taken == 0 && pace.waited_at == 5 + elapsed);
     return chosen / MICROSECOND;
 }
+
+#define nap(...) nap_with(UINT32_MAX, __VA_ARGS__)
 
 TEST(a_starved_consumer_naps_while_tiny_batches_gather) {
     assert_int_equal(nap(20, 60, 30), 200);
@@ -166,6 +183,8 @@ TEST(a_starved_consumer_naps_while_tiny_batches_gather) {
     assert_int_equal(nap(20, 50, 30), 0);
     assert_int_equal(nap(100, 60, 6), 200);
     assert_int_equal(nap(100, 60, 5), 0);
+    assert_int_equal(nap_with(8, 100, 60, 30), 400);
+    assert_int_equal(nap_with(3, 100, 60, 6), 0);
 }
 
 int main(void) {
@@ -177,6 +196,7 @@ int main(void) {
         cmocka_unit_test(a_starved_consumer_on_a_cpu_gets_a_short_queue),
         cmocka_unit_test(with_no_workers_only_the_wanted_batch_is_read),
         cmocka_unit_test(stores_go_around_the_cache_once_batches_outgrow_it),
+        cmocka_unit_test(sizes_follow_the_cache),
         cmocka_unit_test(writers_are_kept_where_batches_stay_in_cache),
         cmocka_unit_test(a_slot_of_one_run_goes_back_to_its_cpu),
         cmocka_unit_test(a_starved_consumer_naps_while_tiny_batches_gather),

@@ -75,6 +75,51 @@ TEST(ranks_with_a_device_each_use_the_whole_machine) {
     }
 }
 
+static uint64_t cache_kib(const char *file, const char *address, pf_placement_request request) {
+    static pf_machine machine;
+    memset(&machine, 0, sizeof machine);
+    assert_ok(pf_machine_load(recording(file), address, &machine, &error));
+    pf_cpu_plan plan;
+    request.bind = true;
+    pf_plan_cpus(&machine, &(pf_cpu_limits){.allowed = machine.all}, &request, &plan);
+    return plan.cache_bytes >> 10;
+}
+
+#define CACHE_KIB(file, address, ...)                                                              \
+    cache_kib(file, address, (pf_placement_request){.local_size = __VA_ARGS__})
+
+TEST(the_cache_is_that_of_the_workers_cpus) {
+    assert_int_equal(CACHE_KIB(XEON, "0000:06:00.0", 1), 12 << 10);
+    assert_int_equal(CACHE_KIB(XEON, "0000:06:00.0", 4), 3 << 10);
+    assert_int_equal(CACHE_KIB(XEON, "", 1), 24 << 10);
+    assert_int_equal(CACHE_KIB(XEON, "", 1, .workers = 1), 12 << 10);
+    assert_int_equal(CACHE_KIB(POWER8, "0003:01:00.0", 1), 32 << 10); /* 8 MiB for each core */
+    assert_int_equal(CACHE_KIB("192em64t-24n8c2t.v2.xml", "0000:0a:00.0", 1), 20 << 10);
+    assert_int_equal(CACHE_KIB("16amd64-8n2c-cpusets.v2.xml", "", 1), 10 << 10); /* it has no L3 */
+    assert_int_equal(CACHE_KIB("two-socket-2cpu.xml", "", 1), PF_USUAL_CACHE_BYTES >> 10);
+}
+
+static void find_an_address(char *address, size_t size) {
+    DIR *folder = opendir("/sys/bus/pci/devices");
+    const struct dirent *entry = NULL;
+    while (folder && (entry = readdir(folder)) && entry->d_name[0] == '.') {
+    }
+    snprintf(address, size, "%s", entry ? entry->d_name : "");
+    if (folder)
+        closedir(folder);
+}
+
+TEST(hwloc_and_linux_agree_on_this_machines_cache) {
+    static pf_machine machine;
+    static pf_caches listed;
+    char address[256];
+    find_an_address(address, sizeof address);
+    assert_ok(pf_machine_load(NULL, address, &machine, &error));
+    pf_caches_read(&listed, "", &machine.all);
+    assert_int_equal(pf_caches_share(&listed, &machine.all, &machine.all, PF_MAX_CPUS),
+                     pf_caches_share(&machine.caches, &machine.all, &machine.all, PF_MAX_CPUS));
+}
+
 TEST(a_placement_stays_on_cpus_that_exist) {
     pf_placement *placement;
     pf_placement_request request = {.pci_address = "000a:01:00.0",
@@ -91,15 +136,8 @@ TEST(a_placement_stays_on_cpus_that_exist) {
 }
 
 TEST(finds_this_machines_own_devices) {
-    DIR *folder = opendir("/sys/bus/pci/devices");
-    const struct dirent *entry = NULL;
-    while (folder && (entry = readdir(folder)) && entry->d_name[0] == '.') {
-    }
-    char address[256] = "";
-    if (entry)
-        snprintf(address, sizeof address, "%s", entry->d_name);
-    if (folder)
-        closedir(folder);
+    char address[256];
+    find_an_address(address, sizeof address);
     pf_cpus before = pf_cpus_allowed(0);
     assert_ok(locate(NULL, address));
     assert_in_range(place.cpu_count, 1, pf_cpus_count(&before));
@@ -137,6 +175,8 @@ int main(void) {
         cmocka_unit_test(finds_each_device),
         cmocka_unit_test(an_absent_device_gets_the_machines_allowed_cpus),
         cmocka_unit_test(ranks_with_a_device_each_use_the_whole_machine),
+        cmocka_unit_test(the_cache_is_that_of_the_workers_cpus),
+        cmocka_unit_test(hwloc_and_linux_agree_on_this_machines_cache),
         cmocka_unit_test(a_placement_stays_on_cpus_that_exist),
         cmocka_unit_test(finds_this_machines_own_devices),
         cmocka_unit_test(bad_files_are_explained),

@@ -20,6 +20,8 @@ static pf_cpu_plan plan_for(pf_cpu_limits limits, pf_placement_request request) 
         .all = range(0, 15), .package = 1, .memory_node = 1, .peer_count = 1, .neighbour_count = 1};
     for (uint32_t i = 0; i < 16; i++) {
         machine.order[i] = (uint16_t)(i / 2 + i % 2 * 8);
+        machine.caches.bytes[i] = 40 << 20;
+        machine.caches.owner[i] = i & 4;
         if (i >= 8)
             pf_cpus_add(&machine.near, machine.order[i]);
     }
@@ -68,6 +70,15 @@ TEST(more_ranks_than_cpus_share_evenly) {
     for (uint32_t rank = 0; rank < 4; rank++)
         assert_plan(plan_for(LIMITS(20, 21, ), REQUEST(.local_rank = rank, .local_size = 4)),
                     expected[rank], 1, "not allowed");
+}
+
+TEST(ranks_divide_a_cache_and_a_few_threads_get_only_part_of_a_large_one) {
+    assert_int_equal(plan_for(LIMITS(4, 5, ), REQUEST()).cache_bytes, 40 << 20);
+    assert_int_equal(plan_for(LIMITS(4, 5, ), REQUEST(.local_size = 2)).cache_bytes, 20 << 20);
+    assert_int_equal(
+        plan_for(LIMITS(4, 5, .already_shared = true), REQUEST(.local_size = 4)).cache_bytes,
+        10 << 20);
+    assert_int_equal(plan_for(LIMITS(4, 5, ), REQUEST(.workers = 1)).cache_bytes, 32 << 20);
 }
 
 TEST(a_long_list_of_cpus_is_cut_visibly) {
@@ -141,6 +152,7 @@ int main(void) {
         cmocka_unit_test(workers_follow_the_quota_unless_given),
         cmocka_unit_test(local_ranks_get_whole_cores_of_their_own),
         cmocka_unit_test(more_ranks_than_cpus_share_evenly),
+        cmocka_unit_test(ranks_divide_a_cache_and_a_few_threads_get_only_part_of_a_large_one),
         cmocka_unit_test(a_long_list_of_cpus_is_cut_visibly),
         cmocka_unit_test(an_unknown_address_uses_what_is_allowed_and_loads_no_driver),
         cmocka_unit_test(a_second_loader_avoids_the_first_and_only_our_thread_is_bound),
