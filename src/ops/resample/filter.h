@@ -46,15 +46,19 @@ typedef struct pf_filter {
     /* Each output's add up to 1 << bits, but no weight passes 65,535. Under 16 bits, they are read
      * as int16_t: a bicubic filter has negative ones. */
     uint16_t *weights;
+    const void *table; /* the same, as one variant of the passes lays it out; or NULL */
 } pf_filter;
 
 /* The inputs that the axis reads are in [begin, end). */
 int64_t pf_axis_begin(const pf_axis *axis);
 int64_t pf_axis_end(const pf_axis *axis);
 
+size_t pf_filter_stride(const pf_axis *axis);
 /* A multiple of 64. */
 size_t pf_filter_bytes(const pf_axis *axis);
 /* The filter points into `memory`. A nearest filter has only its starts. */
 pf_filter pf_filter_build(const pf_axis *axis, unsigned bits, void *memory);
+/* The same bits, in plain C. */
+pf_filter pf_filter_build_c(const pf_axis *axis, unsigned bits, void *memory);
 
 #endif

@@ -99,7 +99,7 @@ void pf_blend_columns_c(uint8_t *const out[2], const uint8_t *const in[2],
             }                                                                                      \
     }                                                                                              \
     const pf_resize_passes pf_resize_passes_##type = {                                             \
-        blend_##type##_rows, blend_##type##_signed_rows, blend_##type##_columns, NULL, NULL}
+        blend_##type##_rows, blend_##type##_signed_rows, .blend_columns = blend_##type##_columns}
 
 /* The `at`th value of a resized row. */
 static double blend_floats(const float *in, const pf_filter *filter, size_t at) {
@@ -124,4 +124,4 @@ WIDE_PASSES(uint16_t);
 WIDE_PASSES(float);
 
 const pf_resize_passes pf_resize_passes_c = {pf_blend_rows_c, pf_blend_signed_rows_c,
-                                             pf_blend_columns_c, NULL, NULL};
+                                             .blend_columns = pf_blend_columns_c};

@@ -1,106 +1,8 @@
-#include "ops/resample/passes.h"
+#include "ops/resample/rows_x86.h"
 
 #include "base/util.h"
 
-#include <immintrin.h>
-#include <string.h>
-
 enum { SHORT_ROW_BYTES = 96, MOST_LOADS = 6, STRIP_ROWS = 128 };
-
-/* Inlining with a constant number of taps unrolls the loops over them. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
-/* Even and odd bytes are summed apart, each in the top of a 16-bit lane, so nothing is shuffled. */
-SPECIALISED void blend_32_bytes(uint8_t *out, const uint8_t *rows, size_t stride,
-                                const __m256i *weights, size_t taps) {
-    const __m256i top = _mm256_set1_epi16(-256);
-    __m256i even = _mm256_set1_epi16(128), odd = even;
-    for (size_t tap = 0; tap < taps; tap++) {
-        __m256i bytes = _mm256_loadu_si256((const __m256i *)(rows + tap * stride));
-        even =
-            _mm256_add_epi16(even, _mm256_mulhi_epu16(_mm256_slli_epi16(bytes, 8), weights[tap]));
-        odd = _mm256_add_epi16(odd, _mm256_mulhi_epu16(_mm256_and_si256(bytes, top), weights[tap]));
-    }
-    _mm256_storeu_si256((__m256i *)out,
-                        _mm256_or_si256(_mm256_srli_epi16(even, 8), _mm256_and_si256(odd, top)));
-}
-
-SPECIALISED void blend_rows_with(uint8_t *out, const uint8_t *rows, size_t stride, size_t bytes,
-                                 const uint16_t *weights, size_t taps) {
-    __m256i wide[PF_MAX_NARROW_TAPS];
-    for (size_t tap = 0; tap < taps; tap++)
-        wide[tap] = _mm256_set1_epi16((short)weights[tap]);
-    for (size_t at = 0; at + 32 < bytes; at += 32)
-        blend_32_bytes(out + at, rows + at, stride, wide, taps);
-    blend_32_bytes(out + bytes - 32, rows + bytes - 32, stride, wide, taps);
-}
-
-static void blend_rows(uint8_t *out, const uint8_t *rows, size_t stride, size_t bytes,
-                       const uint16_t *weights, size_t taps) {
-    if (bytes < 32 || taps > PF_MAX_NARROW_TAPS) {
-        pf_blend_rows_c(out, rows, stride, bytes, weights, taps);
-        return;
-    }
-    switch (taps) {
-    case 2: blend_rows_with(out, rows, stride, bytes, weights, 2); break;
-    case 3: blend_rows_with(out, rows, stride, bytes, weights, 3); break;
-    case 4: blend_rows_with(out, rows, stride, bytes, weights, 4); break;
-    default: blend_rows_with(out, rows, stride, bytes, weights, taps); break;
-    }
-}
-
-/* From sums of signed weights to 16-bit levels. It saturates above 256. */
-SPECIALISED __m256i levels_of(__m256i first, __m256i second) {
-    __m256i with_7_bits = _mm256_packs_epi32(_mm256_srai_epi32(first, PF_SIGNED_WEIGHT_BITS - 7),
-                                             _mm256_srai_epi32(second, PF_SIGNED_WEIGHT_BITS - 7));
-    return _mm256_mulhrs_epi16(with_7_bits, _mm256_set1_epi16(1 << 8));
-}
-
-/* Two rows at a time, side by side. An odd last one is paired with itself, at no weight. */
-SPECIALISED void blend_32_signed(uint8_t *out, const uint8_t *rows, size_t stride,
-                                 const int16_t *weights, size_t taps) {
-    const __m256i zero = _mm256_setzero_si256();
-    __m256i sums[4] = {zero, zero, zero, zero};
-    for (size_t tap = 0; tap < taps; tap += 2, rows += 2 * stride) {
-        int32_t pair;
-        memcpy(&pair, weights + tap, sizeof pair);
-        __m256i both = _mm256_set1_epi32(pair);
-        __m256i upper = _mm256_loadu_si256((const __m256i *)rows);
-        __m256i lower =
-            _mm256_loadu_si256((const __m256i *)(tap + 1 < taps ? rows + stride : rows));
-        __m256i halves[2] = {_mm256_unpacklo_epi8(upper, lower),
-                             _mm256_unpackhi_epi8(upper, lower)};
-        for (size_t i = 0; i < 2; i++) {
-            sums[2 * i] = _mm256_add_epi32(
-                sums[2 * i], _mm256_madd_epi16(_mm256_unpacklo_epi8(halves[i], zero), both));
-            sums[2 * i + 1] = _mm256_add_epi32(
-                sums[2 * i + 1], _mm256_madd_epi16(_mm256_unpackhi_epi8(halves[i], zero), both));
-        }
-    }
-    _mm256_storeu_si256((__m256i *)out, _mm256_packus_epi16(levels_of(sums[0], sums[1]),
-                                                            levels_of(sums[2], sums[3])));
-}
-
-SPECIALISED void blend_signed_rows_with(uint8_t *restrict out, const uint8_t *rows, size_t stride,
-                                        size_t bytes, const int16_t *weights, size_t taps) {
-    for (size_t at = 0; at + 32 < bytes; at += 32)
-        blend_32_signed(out + at, rows + at, stride, weights, taps);
-    blend_32_signed(out + bytes - 32, rows + bytes - 32, stride, weights, taps);
-}
-
-static void blend_signed_rows(uint8_t *out, const uint8_t *rows, size_t stride, size_t bytes,
-                              const int16_t *weights, size_t taps) {
-    if (bytes < 32) {
-        pf_blend_signed_rows_c(out, rows, stride, bytes, weights, taps);
-        return;
-    }
-    switch (taps) {
-    case 4: blend_signed_rows_with(out, rows, stride, bytes, weights, 4); break;
-    case 5: blend_signed_rows_with(out, rows, stride, bytes, weights, 5); break;
-    case 6: blend_signed_rows_with(out, rows, stride, bytes, weights, 6); break;
-    default: blend_signed_rows_with(out, rows, stride, bytes, weights, taps); break;
-    }
-}
 
 SPECIALISED __m256i weigh_pair(__m256i pixels, __m256i pick, const uint16_t *weights) {
     int32_t pair;
@@ -257,7 +159,7 @@ SPECIALISED void copy_short(uint8_t *out, const uint8_t *in, size_t bytes) {
     }
 }
 
-static bool move_rows(const pf_picture *input, bool mirrors, uint8_t *out, ptrdiff_t out_stride) {
+bool pf_move_rows_avx2(const pf_picture *input, bool mirrors, uint8_t *out, ptrdiff_t out_stride) {
     const pf_picture own = *input;
     size_t pixel = own.type.bytes, bytes = (size_t)own.area.width * pixel;
     if (bytes < 16 || (mirrors ? pixel != 1 && pixel != PF_RGB : bytes > SHORT_ROW_BYTES))
@@ -316,8 +218,8 @@ SPECIALISED void pick_strip(const picker *how, size_t loads, const uint8_t *in, 
 }
 
 /* It goes down in strips, so that one picker serves many rows. */
-static bool pick_pixels(const pf_picture *input, const pf_filter *columns, const pf_filter *rows,
-                        uint8_t *out, size_t out_stride) {
+bool pf_pick_pixels_avx2(const pf_picture *input, const pf_filter *columns, const pf_filter *rows,
+                         uint8_t *out, size_t out_stride) {
     size_t bytes = columns->count * input->type.bytes;
     if (bytes < 16)
         return false;
@@ -339,5 +241,8 @@ static bool pick_pixels(const pf_picture *input, const pf_filter *columns, const
     return true;
 }
 
-const pf_resize_passes pf_resize_passes_avx2 = {blend_rows, blend_signed_rows, blend_columns,
-                                                move_rows, pick_pixels};
+const pf_resize_passes pf_resize_passes_avx2 = {.blend_rows = blend_rows,
+                                                .blend_signed_rows = blend_signed_rows,
+                                                .blend_columns = blend_columns,
+                                                .move_rows = pf_move_rows_avx2,
+                                                .pick_pixels = pf_pick_pixels_avx2};

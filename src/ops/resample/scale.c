@@ -48,7 +48,8 @@ static size_t narrowed_stride(size_t width, pf_pixel_type type) {
 
 size_t pf_scale_scratch_bytes(const pf_axis *x, const pf_axis *y, bool transposed,
                               pf_pixel_type type) {
-    size_t bytes = CACHE_LINE + pf_filter_bytes(x) + pf_filter_bytes(y) + 2 * line_bytes(x, type);
+    size_t bytes = CACHE_LINE + pf_filter_bytes(x) + pf_filter_bytes(y) +
+                   pf_column_table_bytes(x, type) + 2 * line_bytes(x, type);
     if (pf_scales_across_first(x, y, transposed, type))
         bytes += inputs_of(y) * narrowed_stride((size_t)x->count, type);
     return bytes;
@@ -168,6 +169,10 @@ void pf_scale(const pf_axis *x, const pf_axis *y, bool transposed, const pf_pict
     self.columns = pf_filter_build(x, PF_SIGNED_WEIGHT_BITS, scratch);
     self.columns.channels = type.channels;
     scratch += pf_filter_bytes(x);
+    size_t table_bytes = pf_column_table_bytes(x, type);
+    if (table_bytes && passes->arrange_columns && passes->arrange_columns(&self.columns, scratch))
+        self.columns.table = scratch;
+    scratch += table_bytes;
     self.rows =
         pf_filter_build(y, self.is_cubic ? PF_SIGNED_WEIGHT_BITS : PF_ROW_WEIGHT_BITS, scratch);
     if (!pf_blends(x->filter))

@@ -124,9 +124,12 @@ pf_rect pf_view_input(const pf_view *view) {
 }
 
 const pf_resize_passes *pf_resize_passes_for(pf_pixel_type type) {
-#ifdef __x86_64__
+#if defined(__x86_64__)
     if (type.dtype == PINFEED_UINT8 && pf_cpu_has_avx2())
-        return &pf_resize_passes_avx2;
+        return pf_cpu_has_avx512() ? &pf_resize_passes_avx512 : &pf_resize_passes_avx2;
+#elif defined(__aarch64__)
+    if (type.dtype == PINFEED_UINT8 && pf_cpu_has_neon())
+        return &pf_resize_passes_neon;
 #endif
     return type.dtype == PINFEED_UINT8     ? &pf_resize_passes_c
            : type.dtype == PINFEED_UINT16  ? &pf_resize_passes_uint16_t
