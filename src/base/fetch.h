@@ -18,6 +18,16 @@ static inline void pf_fetch(uintptr_t address) {
     __builtin_prefetch((const void *)address); /* NOLINT(performance-no-int-to-ptr) */
 }
 
+/* A store that misses holds up those behind it, and the processor's own prefetcher does little for
+ * stores. So a loop that fills memory asks for each line some way ahead, which need not be valid.
+ */
+enum { PF_OUTPUT_LEAD = 2048 };
+
+static inline void pf_fetch_output(const void *address, size_t ahead) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)((uintptr_t)address + ahead), 1);
+}
+
 /* A burst stalls, so work that is long enough fetches one of `parts` at each of its steps. */
 static inline void pf_fetch_part(pf_upcoming upcoming, size_t part, size_t parts) {
     size_t share = upcoming.bytes / parts;

@@ -14,7 +14,8 @@ enum {
     /* Reading the clock for every shorter row would cost more than 1%. */
     TIMED_ROW_BYTES = 256 << 10,
     SHORT_ROW_SAMPLING = 61,
-    ROWS_PREFETCHED = 4
+    ROWS_TOUCHED = 8,
+    ROW_START_BYTES = 6 * PF_CACHE_LINE
 };
 
 static pf_slot_sink *self_of(pf_sink *sink) {
@@ -34,11 +35,16 @@ static const uint8_t *sample_address(const void *base, size_t stride, const pf_s
     return (const uint8_t *)base + (size_t)sample->index * stride;
 }
 
-/* A shuffled row is a miss in the cache and in the TLB, which can overlap the rows before it. */
+/* A shuffled row is a miss in the cache and in the TLB, which can overlap the rows before it. A
+ * miss in the TLB stalls even a prefetch, so those of several rows are taken together. */
 static inline void prefetch_ahead(const void *base, size_t stride, const pf_sample *samples,
                                   size_t at, size_t count) {
-    if (at + ROWS_PREFETCHED < count)
-        __builtin_prefetch(sample_address(base, stride, &samples[at + ROWS_PREFETCHED]));
+    at += 2;
+    for (size_t i = at; at % ROWS_TOUCHED == 2 && i < PF_MIN(at + ROWS_TOUCHED, count); i++)
+        __builtin_prefetch(sample_address(base, stride, &samples[i]));
+    for (size_t i = PF_CACHE_LINE; at < count && i < PF_MIN(stride, ROW_START_BYTES);
+         i += PF_CACHE_LINE)
+        __builtin_prefetch(sample_address(base, stride, &samples[at]) + i, 0, 2);
 }
 
 /* 0 after the last sample. */

@@ -145,18 +145,28 @@ static void run_sparse(const trial *t) {
     pf_plan_run_sparse(t->plan, values, columns, count, &t->output);
 }
 
+static const pf_kernels *second_best_kernels(void) {
+#ifdef __x86_64__
+    if (pf_kernels_best() == &pf_kernels_avx512)
+        return &pf_kernels_avx2;
+#endif
+    return &pf_kernels_plain;
+}
+
 /* Alignment, streaming and the table must not change a bit. */
 static void run_every_way(trial *t) {
     size_t size = t->plan->host->output_size;
     size_t count = t->output.height * t->output.width * t->channels;
-    guarded scratch = guard(t->plan->scratch_bytes, 0), outputs[4];
+    guarded scratch = guard(t->plan->scratch_bytes, 0), outputs[5];
     t->output.scratch = scratch.bytes;
     for (size_t way = 0; way < PF_COUNT(outputs); way++) {
         size_t to_line = -(count * size) % PF_CACHE_LINE;
         outputs[way] = guard(count * size, way == 2 ? to_line : size * (t->seed % 32));
-        t->plan->host->kernels = way == 0 ? &pf_kernels_plain : pf_kernels_best();
+        t->plan->host->kernels = way == 0   ? &pf_kernels_plain
+                                 : way == 4 ? second_best_kernels()
+                                            : pf_kernels_best();
         t->output.bytes = outputs[way].bytes;
-        t->output.streaming = way >= 2;
+        t->output.streaming = way == 2 || way == 3;
         if (t->plan->description.kind == PINFEED_FIELD_CSR)
             run_sparse(t);
         else

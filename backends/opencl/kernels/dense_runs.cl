@@ -51,10 +51,15 @@ INLINE void write_rgb(global const uchar *input, global OUTPUT *output, size_t p
         bytes32 low = load_eight(input + 3 * x), high = load_eight(input + 3 * x + 24);
         const float16 stored[] = {CHANNEL(0), CHANNEL(1), CHANNEL(2)};
         fetch_ahead(input + 3 * (x + BLOCK));
+        /* Past its end, each plane goes on in the next row. */
+        size_t ahead = x + OUTPUT_LEAD / sizeof(OUTPUT);
+        ahead += ahead < plane ? 0 : 2 * (size_t)plane;
 #pragma unroll
-        for (uint c = 0; c < 3; c++)
+        for (uint c = 0; c < 3; c++) {
+            fetch_output(output + (size_t)c * plane, ahead * sizeof(OUTPUT));
             *(global unaligned_output *)(output + (size_t)c * plane + x) =
                 finish16(rescale16(stored[source_channel(c)], a), means[c], scales[c]);
+        }
     }
 }
 

@@ -24,12 +24,23 @@ INLINE INPUT16 load16(global const INPUT *from) {
 #endif
 }
 
+/* A store that misses holds up those behind it, so its line is asked for this many bytes before. */
+#define OUTPUT_LEAD 2048
+
+INLINE void fetch_output(global OUTPUT *address, size_t bytes_ahead) {
+#if NATIVE
+    __builtin_prefetch((const void *)((size_t)address + bytes_ahead), 1);
+#endif
+}
+
 INLINE void store16(OUTPUT16 values, global OUTPUT *to, const settings *s) {
 #if NATIVE
-    if (s->streaming && (size_t)to % sizeof values == 0)
+    if (s->streaming && (size_t)to % sizeof values == 0) {
         __builtin_nontemporal_store(values, (global OUTPUT16 *)to);
-    else
+    } else {
+        fetch_output(to, OUTPUT_LEAD);
         *(global unaligned_output *)to = values;
+    }
 #else
     vstore16(values, 0, to);
 #endif

@@ -37,6 +37,8 @@ SPECIALISED void copy_as(void *to, const void *from, size_t bytes, uintptr_t nex
         __m256i high = _mm256_loadu_si256((const void *)(in + at + 32));
         if (next)
             pf_fetch(next + at);
+        if (!streaming)
+            pf_fetch_output(out + at, PF_OUTPUT_LEAD);
         put(out + at, low, streaming);
         put(out + at + 32, high, streaming);
     }
@@ -120,16 +122,12 @@ SPECIALISED void store_normalised(void *to, const void *from, size_t count, pf_s
         for (size_t end = count - count % (PF_CACHE_LINE / size_of(output)); at < end; at += 16)
             store_sixteen(to, at, load_eight(from, at, &store, how, input),
                           load_eight(from, at + 8, &store, how, input), true, input, output);
-    for (; at + 16 <= count; at += 16)
+    for (; at + 16 <= count; at += 16) {
+        pf_fetch_output(to, at * size_of(output) + PF_OUTPUT_LEAD);
         store_sixteen(to, at, load_eight(from, at, &store, how, input),
                       load_eight(from, at + 8, &store, how, input), false, input, output);
-    for (; at < count; at++) {
-        float value = load_one(from, at, input);
-        size_t entry = how == VARYING_MEAN ? at : 0;
-        if (how != NOT_NORMALISED)
-            value = (value - store.mean[entry]) * store.scale[entry];
-        store_one(to, at, value, output);
     }
+    store_rest(to, from, at, count, &store, input, output);
 }
 
 SPECIALISED void store_as(void *to, const void *from, size_t count, const pf_store *store,
@@ -220,6 +218,10 @@ SPECIALISED void write_planes(void *const to[3], const uint8_t *from, size_t pix
                 third = plane_of(to, 2, store);
     for (size_t at = 0; at + 16 <= pixels; at += 16) {
         pf_fetch(next + 3 * at);
+        size_t ahead = ahead_in_plane(at, pixels, size_of(output));
+        pf_fetch_output(first.to, ahead);
+        pf_fetch_output(second.to, ahead);
+        pf_fetch_output(third.to, ahead);
         pixel_group group = load_group(from, at, pixels);
         store_group(&first, at, group, false, output);
         store_group(&second, at, group, false, output);
@@ -233,10 +235,7 @@ SPECIALISED void store_planes_as(void *const to[3], const uint8_t *from, size_t 
         stream_planes(to, from, pixels, next, store, output);
     else
         write_planes(to, from, pixels, next, store, output);
-    for (size_t at = pixels - pixels % 16; at < pixels; at++)
-        for (int c = 0; c < 3; c++)
-            store_one(to[c], at, ((float)from[3 * at + c] - store->mean[c]) * store->scale[c],
-                      output);
+    store_last_pixels(to, from, pixels, store, output);
 }
 
 static void store_planes(void *const planes[3], const void *from, size_t pixels, uintptr_t next,
@@ -244,17 +243,7 @@ static void store_planes(void *const planes[3], const void *from, size_t pixels,
     FOR_OUTPUT(store->dtype, store_planes_as, planes, from, pixels, next, store);
 }
 
-const pf_kernels pf_kernels_avx2 = {
-    .copy = copy,
-    .pick = loop_pick,
-    .swap = swap,
-    .to_float = loop_to_float,
-    .sum = loop_sum,
-    .multiply = loop_multiply,
-    .log1p = loop_log1p,
-    .store_bytes = store_bytes,
-    .store_floats = store_floats,
-    .store_planes = store_planes,
-    .expand = loop_expand,
-    .rising = loop_rising,
-};
+const pf_kernels pf_kernels_avx2 = {COMMON_KERNELS, .copy = copy, .swap = swap,
+                                    .store_planes = store_planes};
+const pf_kernels pf_kernels_avx512 = {COMMON_KERNELS, .copy = copy, .swap = swap,
+                                      .store_planes = pf_store_planes_avx512};

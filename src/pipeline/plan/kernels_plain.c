@@ -3,16 +3,6 @@
 #include "pipeline/plan/loops.h"
 #include "pipeline/plan/scatter.h"
 
-static void copy(void *to, const void *from, size_t bytes, uintptr_t next, bool streaming) {
-    (void)streaming;
-    size_t at = 0;
-    for (; next && at + PF_CACHE_LINE <= bytes; at += PF_CACHE_LINE) {
-        pf_fetch(next + at);
-        memcpy((char *)to + at, (const char *)from + at, PF_CACHE_LINE);
-    }
-    memcpy((char *)to + at, (const char *)from + at, bytes - at);
-}
-
 SPECIALISED void store_as(void *restrict to, const void *restrict from, size_t count,
                           const pf_store *store, pinfeed_dtype input, pinfeed_dtype output) {
     const float *mean = store->mean, *scale = store->scale;
@@ -50,25 +40,16 @@ static void store_planes(void *const planes[3], const void *from, size_t pixels,
                    store->mean[c], store->scale[c]);
 }
 
-const pf_kernels pf_kernels_plain = {
-    .copy = copy,
-    .pick = loop_pick,
-    .swap = loop_swap,
-    .to_float = loop_to_float,
-    .sum = loop_sum,
-    .multiply = loop_multiply,
-    .log1p = loop_log1p,
-    .store_bytes = store_bytes,
-    .store_floats = store_floats,
-    .store_planes = store_planes,
-    .expand = loop_expand,
-    .rising = loop_rising,
-};
+const pf_kernels pf_kernels_plain = {COMMON_KERNELS, .copy = loop_copy, .swap = loop_swap,
+                                     .store_planes = store_planes};
 
 const pf_kernels *pf_kernels_best(void) {
-#ifdef __x86_64__
+#if defined(__x86_64__)
     if (pf_cpu_has_avx2())
-        return &pf_kernels_avx2;
+        return pf_cpu_has_avx512() ? &pf_kernels_avx512 : &pf_kernels_avx2;
+#elif defined(__aarch64__)
+    if (pf_cpu_has_neon())
+        return &pf_kernels_neon;
 #endif
     return &pf_kernels_plain;
 }

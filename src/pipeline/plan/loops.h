@@ -9,6 +9,17 @@
 /* For a loop that is built once for each constant that its callers pass. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
+static inline void loop_copy(void *to, const void *from, size_t bytes, uintptr_t next,
+                             bool streaming) {
+    (void)streaming;
+    size_t at = 0;
+    for (; next && at + PF_CACHE_LINE <= bytes; at += PF_CACHE_LINE) {
+        pf_fetch(next + at);
+        memcpy((char *)to + at, (const char *)from + at, PF_CACHE_LINE);
+    }
+    memcpy((char *)to + at, (const char *)from + at, bytes - at);
+}
+
 SPECIALISED void pick_as(char *restrict to, const char *restrict from, size_t count, size_t stride,
                          size_t size) {
     for (size_t i = 0; i < count; i++)
@@ -139,6 +150,40 @@ SPECIALISED void store_one(void *to, size_t at, float value, pinfeed_dtype outpu
     else
         ((uint16_t *)to)[at] = pf_to_bfloat16(value);
 }
+
+/* The values from `at` on, one at a time. */
+SPECIALISED void store_rest(void *to, const void *from, size_t at, size_t count,
+                            const pf_store *store, pinfeed_dtype input, pinfeed_dtype output) {
+    for (; at < count; at++) {
+        float value = load_one(from, at, input);
+        size_t entry = store->varying ? at : 0;
+        if (store->mean)
+            value = (value - store->mean[entry]) * store->scale[entry];
+        store_one(to, at, value, output);
+    }
+}
+
+/* Likewise the pixels after the last whole sixteen. */
+SPECIALISED void store_last_pixels(void *const to[3], const uint8_t *from, size_t pixels,
+                                   const pf_store *store, pinfeed_dtype output) {
+    for (size_t at = pixels - pixels % 16; at < pixels; at++)
+        for (int c = 0; c < 3; c++)
+            store_one(to[c], at, ((float)from[3 * at + c] - store->mean[c]) * store->scale[c],
+                      output);
+}
+
+/* The byte of a plane to fetch while pixel `at` is stored. Three planes share the lead, and past
+ * its end each goes on in the same plane of the next row. */
+SPECIALISED size_t ahead_in_plane(size_t at, size_t pixels, size_t size) {
+    size_t ahead = at * size + PF_OUTPUT_LEAD / 2;
+    return ahead < pixels * size ? ahead : ahead + 2 * pixels * size;
+}
+
+/* The entries that every table fills alike, from this file, scatter.h and its own two stores. */
+#define COMMON_KERNELS                                                                             \
+    .pick = loop_pick, .to_float = loop_to_float, .sum = loop_sum, .multiply = loop_multiply,      \
+    .log1p = loop_log1p, .store_bytes = store_bytes, .store_floats = store_floats,                 \
+    .expand = loop_expand, .rising = loop_rising
 
 /* Calls `function` with the output type, as a constant, for its last argument. */
 #define FOR_OUTPUT(dtype, function, ...)                                                           \

@@ -4,7 +4,12 @@ library_sources += files('plan.c', 'run.c', 'sparse.c')
 kernel_args = cc.get_supported_arguments('-fno-trapping-math')
 kernel_variants = {'plain': []}
 if host_machine.cpu_family() == 'x86_64'
-  kernel_variants += {'avx2': ['-mavx2', '-mf16c']}
+  kernel_variants += {
+    'avx2': ['-mavx2', '-mf16c', '-mprfchw'],
+    'avx512': ['-mavx512bw', '-mavx512vl', '-mprfchw'],
+  }
+elif host_machine.cpu_family() == 'aarch64'
+  kernel_variants += {'neon': []}
 endif
 foreach variant, variant_args : kernel_variants
   library_parts += static_library('transforms-' + variant, 'kernels_@0@.c'.format(variant),
