@@ -17,8 +17,7 @@ enum {
     RUN_ELEMENTS = 32768, /* for each work-item on a CPU */
     MAX_GRID = 32768,     /* PoCL compiles again for a grid with a side past 65,535 */
     MAX_ROW_ELEMENTS = 1 << 30,
-    MAX_ROW_ELEMENTS_SHORT_LOOPS = 1 << 20,
-    STREAMING_BYTES = 6 << 20 /* a ring of larger batches leaves the cache anyway */
+    MAX_ROW_ELEMENTS_SHORT_LOOPS = 1 << 20
 };
 
 /* The kernels' `settings`, member for member. */
@@ -44,6 +43,7 @@ typedef struct prepared_plan {
     size_t output_element_bytes;
     size_t group_size;
     uint64_t max_row_elements;
+    uint64_t streaming_bytes;
     bool coalesced;
     bool pixel_items; /* a coalesced work-item takes a pixel, not an element */
     bool whole_rows;  /* a row cannot be split between work-groups */
@@ -272,6 +272,7 @@ static prepared_plan arrange(const pf_cl_traits *traits, const pinfeed_plan *pla
         .output_element_bytes = find_type(plan->output_dtype)->bytes,
         .group_size = 1,
         .max_row_elements = max_row_elements(traits),
+        .streaming_bytes = traits->streaming_bytes,
         .coalesced = wants_coalesced(traits),
         .pixel_items = plan->channels_first && plan->channels <= MAX_FIXED_CHANNELS,
         .whole_rows = plan->kind == PINFEED_FIELD_CSR || plan->normalize_total != 0};
@@ -311,7 +312,7 @@ static kernel_settings settings_for(const prepared_plan *self, const pinfeed_pla
     settings.output_width = (cl_uint)run->output_width;
     uint64_t pixels = run->output_height * run->output_width;
     uint64_t row_bytes = pixels * settings.channels * self->output_element_bytes;
-    settings.streaming = run->rows >= divide_up(STREAMING_BYTES, row_bytes);
+    settings.streaming = run->rows > (self->streaming_bytes - 1) / row_bytes;
     /* Without padding, a row is one long line. */
     if (self->kind == PINFEED_FIELD_DENSE && settings.output_height == settings.height &&
         settings.output_width == settings.width) {

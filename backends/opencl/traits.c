@@ -146,6 +146,32 @@ static pinfeed_status query_memory(pf_cl_traits *traits, int version, pinfeed_er
     return PINFEED_OK;
 }
 
+/* Intel's servers from Skylake to Cooper Lake, which alone have AVX-512 without VBMI. */
+static bool cores_stream_slowly(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx512bw") && !__builtin_cpu_supports("avx512vbmi");
+#else
+    return false;
+#endif
+}
+
+/* A ring of batches that each take 3/16 of the last-level cache leaves it anyway. A small answer is
+ * one core's own cache, and a virtual machine is shown more than it gets. */
+static uint64_t choose_streaming_bytes(cl_device_id id) {
+    enum { LEAST_SHARED = 4 << 20, USUAL = 32 << 20, MOST_FOR_A_CORE = 16 << 20, FEW_CORES = 4 };
+    cl_ulong cache = 0;
+    cl_uint cores = 0;
+    if (QUERY(id, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, cache) != CL_SUCCESS || cache < LEAST_SHARED)
+        cache = USUAL;
+    if (QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, cores) != CL_SUCCESS)
+        cores = CL_UINT_MAX;
+    /* A forced variant can always stream, so that any machine can test that. */
+    if (cores <= FEW_CORES && cores_stream_slowly() && !getenv("PINFEED_OPENCL_KERNELS"))
+        return UINT64_MAX;
+    uint64_t most = ((uint64_t)cores + 1) * MOST_FOR_A_CORE;
+    return (cache < most ? cache : most) / 16 * 3;
+}
+
 /* 12 for "OpenCL 1.2 ...". */
 static int parse_version(const char *text) {
     static const char prefix[] = "OpenCL ";
@@ -187,6 +213,7 @@ pinfeed_status pf_cl_query_traits(cl_device_id id, pf_cl_traits *traits, pinfeed
     traits->needs_linker = strcasestr(version, "pocl") != NULL;
     traits->single_threaded = strstr(about->name, "Oclgrind") != NULL;
     traits->short_loops = strstr(about->name, "llvmpipe") != NULL;
+    traits->streaming_bytes = choose_streaming_bytes(id);
     PF_CL_TRY(query_memory(traits, parse_version(version), error));
     return query_kernel_support(traits, error);
 }

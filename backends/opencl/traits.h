@@ -9,6 +9,7 @@ typedef struct pf_cl_traits {
     cl_device_id id;
     pinfeed_backend_device description;
     size_t max_group_size;
+    uint64_t streaming_bytes; /* from here on, a CPU stores a batch around its cache */
     cl_mem_flags pinned_flags;
     bool exact_kernels; /* it compiles, and has our byte order, 64-bit integers and IEEE floats */
     bool doubles;

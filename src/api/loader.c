@@ -4,6 +4,7 @@
  * for pinfeed_loader_cancel() and pinfeed_loader_get_stats(). */
 #include "api/loader_defaults.h"
 #include "api/state.h"
+#include "base/cpu.h"
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/util.h"
@@ -317,7 +318,8 @@ static pinfeed_status start(pinfeed_loader *loader, pinfeed_error *error) {
     uint32_t prefetch = loader->options.prefetch;
     PF_TRY(attach_device(loader, error));
     PF_TRY(place_threads(loader, error));
-    pf_cores cores = {info->workers, pf_placement_cache_bytes(loader->placement)};
+    pf_cores cores = {info->workers, pf_placement_cache_bytes(loader->placement),
+                      loader->ranks.local_size, pf_cpu_streams_slowly()};
     allocation task = {loader, pf_tuning_choose(layout, loader->source, &cores, prefetch),
                        .error = error};
     uint32_t wanted = task.tuning.wanted_slots;

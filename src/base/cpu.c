@@ -58,3 +58,12 @@ bool pf_cpu_has_avx512(void) {
 bool pf_cpu_has_neon(void) {
     return usable() == NEON;
 }
+
+/* Intel's servers from Skylake to Cooper Lake, which alone have AVX-512 without VBMI. */
+bool pf_cpu_streams_slowly(void) {
+#ifdef __x86_64__
+    return detect() == AVX512 && !__builtin_cpu_supports("avx512vbmi");
+#else
+    return false;
+#endif
+}

@@ -30,6 +30,8 @@ enum {
     /* The rest of the cache is left to the rows that are read, and to the consumer. */
     BATCH_PARTS = 24,
     LEAST_STREAMED_PARTS = 2,
+    /* Streaming halves the traffic to memory, which more workers than this may use up. */
+    FEW_WORKERS = 4,
 
     SHORTEST_NAP_NS = 50000,
     LONGEST_NAP_NS = 1000000
@@ -96,7 +98,10 @@ static uint32_t choose_starved_depth(const pf_tuning *tuning, const pf_layout *l
     return (uint32_t)PF_MAX(bytes / layout->slot_bytes, batches_for_workers(tuning, layout) + 1);
 }
 
-static uint32_t choose_cached_slots(const pf_layout *layout, uint64_t part) {
+static uint32_t choose_cached_slots(const pf_layout *layout, const pf_cores *cores, uint64_t part) {
+    if (cores->stream_slowly && layout->device_type <= PINFEED_DEVICE_CPU &&
+        (uint64_t)cores->workers * cores->local_ranks <= FEW_WORKERS)
+        return UINT32_MAX;
     if (copies_on_cpu(layout) || layout->staging_bytes < LEAST_STREAMED_PARTS * part)
         return UINT32_MAX;
     return stays_cached(layout, part) ? (uint32_t)(BATCH_PARTS * part / layout->staging_bytes) : 0;
@@ -117,7 +122,7 @@ pf_tuning pf_tuning_choose(const pf_layout *layout, const pinfeed_source *source
     tuning.starved_depth = stays_cached(layout, part) && !prefetch && !source->traits.costly_samples
                                ? choose_starved_depth(&tuning, layout, part)
                                : UINT32_MAX;
-    tuning.cached_slots = choose_cached_slots(layout, part);
+    tuning.cached_slots = choose_cached_slots(layout, cores, part);
     /* The program's own code is called for a batch's runs in order. */
     tuning.keeps_writers =
         stays_cached(layout, part) && workers > 1 && !source->traits.side_effects;

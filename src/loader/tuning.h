@@ -26,6 +26,8 @@ typedef struct pf_tuning {
 typedef struct pf_cores {
     uint32_t workers;
     uint64_t cache_bytes; /* their share of the last-level caches */
+    uint32_t local_ranks; /* each with as many workers */
+    bool stream_slowly;   /* see pf_cpu_streams_slowly() */
 } pf_cores;
 
 /* For an attached layout. `prefetch` is the caller's, or 0. */

@@ -23,13 +23,16 @@ typedef struct situation {
     uint32_t workers;
     uint32_t prefetch;
     uint64_t cache_mib; /* 0: 32 */
+    uint32_t more_ranks;
+    bool stream_slowly;
     int64_t length;
     pf_source_traits traits;
 } situation;
 
 static pf_tuning choose(pf_layout layout, situation given) {
     pinfeed_source source = {.length = given.length, .traits = given.traits};
-    pf_cores cores = {given.workers, (given.cache_mib ? given.cache_mib : 32) * PF_MIB};
+    pf_cores cores = {given.workers, (given.cache_mib ? given.cache_mib : 32) * PF_MIB,
+                      1 + given.more_ranks, given.stream_slowly};
     return pf_tuning_choose(&layout, &source, &cores, given.prefetch);
 }
 
@@ -118,6 +121,14 @@ TEST(stores_go_around_the_cache_once_batches_outgrow_it) {
     assert_false(streams(ON_GPU(2 * PF_MIB - 1), 30, 1024));
 }
 
+TEST(a_few_cores_that_stream_slowly_write_through_the_cache) {
+    pf_layout large = SHARED(64 * PF_MIB);
+    assert_int_equal(TUNE(large, 4, .stream_slowly = true).cached_slots, UINT32_MAX);
+    assert_int_equal(TUNE(large, 5, .stream_slowly = true).cached_slots, 0);
+    assert_int_equal(TUNE(large, 4, .stream_slowly = true, .more_ranks = 1).cached_slots, 0);
+    assert_int_equal(TUNE(ON_GPU(64 * PF_MIB), 4, .stream_slowly = true).cached_slots, 0);
+}
+
 TEST(sizes_follow_the_cache) {
     assert_int_equal(TUNE(SHARED(PF_MIB), 2, .cache_mib = 16).wanted_slots, 8);
     assert_int_equal(TUNE(STAGED(PF_MIB / 2), 2, .cache_mib = 64).wanted_slots, 13);
@@ -196,6 +207,7 @@ int main(void) {
         cmocka_unit_test(a_starved_consumer_on_a_cpu_gets_a_short_queue),
         cmocka_unit_test(with_no_workers_only_the_wanted_batch_is_read),
         cmocka_unit_test(stores_go_around_the_cache_once_batches_outgrow_it),
+        cmocka_unit_test(a_few_cores_that_stream_slowly_write_through_the_cache),
         cmocka_unit_test(sizes_follow_the_cache),
         cmocka_unit_test(writers_are_kept_where_batches_stay_in_cache),
         cmocka_unit_test(a_slot_of_one_run_goes_back_to_its_cpu),
