@@ -85,6 +85,9 @@ static uint32_t choose_slots(const pf_tuning *tuning, const pf_layout *layout, u
         return prefetch + 1;
     if (!tuning->workers)
         return LEAST_PREFETCH + 1;
+    /* Another device does not read from the cache, and needs its ring to ride out delays. */
+    if (layout->device_type > PINFEED_DEVICE_CPU)
+        part = PF_MIB;
     uint64_t bytes = part * (layout->zero_copy ? ZERO_COPY_RING_PARTS : STAGED_RING_PARTS);
     prefetch = (uint32_t)pf_clamp(bytes / layout->slot_bytes, LEAST_PREFETCH, MOST_PREFETCH);
     return PF_MAX(prefetch, batches_for_workers(tuning, layout) + 2) + 1;

@@ -137,6 +137,7 @@ TEST(sizes_follow_the_cache) {
     assert_int_equal(TUNE(SHARED(8 * PF_MIB), 2, .cache_mib = 16).cached_slots, 0);
     assert_int_equal(TUNE(SHARED(16 * PF_MIB), 2, .cache_mib = 64).cached_slots, 3);
     assert_int_equal(TUNE(ON_GPU(PF_MIB), 2, .cache_mib = 16).cached_slots, 0);
+    assert_int_equal(TUNE(ON_GPU(PF_MIB / 2), 2, .cache_mib = 4).wanted_slots, 7);
     assert_int_equal(TUNE(SHARED(PF_MIB), 2, .cache_mib = 1).wanted_slots, 5);
 }
 
