@@ -50,6 +50,7 @@ typedef struct pf_kernels {
 extern const pf_kernels pf_kernels_plain;
 extern const pf_kernels pf_kernels_avx2, pf_kernels_avx512; /* only on x86-64 */
 extern const pf_kernels pf_kernels_neon;                    /* only on aarch64 */
+/* Only for float32, through the cache. */
 void pf_store_planes_avx512(void *const to[3], const void *from, size_t pixels, uintptr_t next,
                             const pf_store *store);
 

@@ -243,7 +243,13 @@ static void store_planes(void *const planes[3], const void *from, size_t pixels,
     FOR_OUTPUT(store->dtype, store_planes_as, planes, from, pixels, next, store);
 }
 
+static void store_planes_widest(void *const planes[3], const void *from, size_t pixels,
+                                uintptr_t next, const pf_store *store) {
+    bool gains = !store->streaming && store->dtype == PINFEED_FLOAT32;
+    (gains ? pf_store_planes_avx512 : store_planes)(planes, from, pixels, next, store);
+}
+
 const pf_kernels pf_kernels_avx2 = {COMMON_KERNELS, .copy = copy, .swap = swap,
                                     .store_planes = store_planes};
 const pf_kernels pf_kernels_avx512 = {COMMON_KERNELS, .copy = copy, .swap = swap,
-                                      .store_planes = pf_store_planes_avx512};
+                                      .store_planes = store_planes_widest};

@@ -28,10 +28,6 @@ SPECIALISED void store_pixels(const plane planes[3], const uint8_t *from, size_t
 
 void pf_store_planes_avx512(void *const to[3], const void *from, size_t pixels, uintptr_t next,
                             const pf_store *store) {
-    if (store->streaming || store->dtype != PINFEED_FLOAT32) {
-        pf_kernels_avx2.store_planes(to, from, pixels, next, store);
-        return;
-    }
     plane planes[3];
     for (int c = 0; c < 3; c++) {
         /* The high bits make the shuffle zero the upper three bytes of each 32-bit lane. */

@@ -39,7 +39,7 @@ static inline void pf_zero_lines(float *values, size_t count) {
     size_t at = 0;
     for (; at + PF_LINE_FLOATS <= count; at += PF_LINE_FLOATS) {
         half_line *line = (half_line *)(values + at);
-        pf_fetch_output(line, 2 * PF_OUTPUT_LEAD);
+        pf_fetch_output(line, (size_t)2 * PF_OUTPUT_LEAD);
         line[0] = line[1] = (half_line){0};
         __asm__ volatile("" ::: "memory");
     }
