@@ -51,19 +51,29 @@ bool pf_cpu_has_avx2(void) {
     return usable() >= AVX2;
 }
 
+/* Intel's servers from Skylake to Cooper Lake, which alone have AVX-512 without VBMI. */
+static bool is_skylake_server(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx512bw") && !__builtin_cpu_supports("avx512vbmi");
+#else
+    return false;
+#endif
+}
+
+static _Thread_local bool keeps_clock;
+
+void pf_cpu_keep_clock(bool keeps) {
+    keeps_clock = keeps;
+}
+
 bool pf_cpu_has_avx512(void) {
-    return usable() == AVX512;
+    return usable() == AVX512 && !(keeps_clock && is_skylake_server());
 }
 
 bool pf_cpu_has_neon(void) {
     return usable() == NEON;
 }
 
-/* Intel's servers from Skylake to Cooper Lake, which alone have AVX-512 without VBMI. */
 bool pf_cpu_streams_slowly(void) {
-#ifdef __x86_64__
-    return detect() == AVX512 && !__builtin_cpu_supports("avx512vbmi");
-#else
-    return false;
-#endif
+    return is_skylake_server();
 }

@@ -1,5 +1,6 @@
 #include "loader/worker.h"
 
+#include "base/cpu.h"
 #include "base/error.h"
 #include "base/thread.h"
 #include "base/util.h"
@@ -211,6 +212,9 @@ void pf_worker_run(pf_worker *worker, pf_job *job) {
     worker->job = job;
     job->error = &worker->error;
     job->started = pf_now();
+    /* Decoding loses more to a lower clock than the resize and the plan gain from wider vectors. */
+    pf_cpu_keep_clock(worker->source->traits.encoded_bytes &&
+                      worker->context.image_cache != PF_CACHE_ON);
     for (size_t i = 0; i < worker->source->field_count; i++)
         pf_sink_aim(&worker->sinks[i], job->slot, job->first_row, job->count);
     if (job->pads) {
@@ -232,5 +236,6 @@ void pf_worker_run(pf_worker *worker, pf_job *job) {
         job->times.transform = job->ended - job->started;
     else
         account(worker, job);
+    pf_cpu_keep_clock(false);
     worker->job = NULL;
 }

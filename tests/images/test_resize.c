@@ -151,6 +151,14 @@ TEST(every_variant_gives_the_same_bits) {
 #endif
 }
 
+TEST(a_thread_that_keeps_its_clock_avoids_avx512_on_skylake) {
+    bool otherwise = pf_cpu_has_avx512();
+    pf_cpu_keep_clock(true);
+    assert_int_equal(pf_cpu_has_avx512(), otherwise && !pf_cpu_streams_slowly());
+    pf_cpu_keep_clock(false);
+    assert_int_equal(pf_cpu_has_avx512(), otherwise);
+}
+
 TEST(filters_have_the_same_bits_and_add_up_to_one) {
     static uint32_t plain[1 << 14], best[1 << 14];
     for (uint64_t seed = 0; seed < 2000; seed++) {
@@ -180,6 +188,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(plain_c_matches_the_model),
         cmocka_unit_test(every_variant_gives_the_same_bits),
+        cmocka_unit_test(a_thread_that_keeps_its_clock_avoids_avx512_on_skylake),
         cmocka_unit_test(filters_have_the_same_bits_and_add_up_to_one)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,7 @@
  *
  * Each step of a loop fills a whole cache line, because a streaming store that leaves part of a
  * line unwritten is slower than an ordinary one. */
+#include "base/cpu.h"
 #include "pipeline/plan/loops.h"
 #include "pipeline/plan/scatter.h"
 
@@ -245,7 +246,7 @@ static void store_planes(void *const planes[3], const void *from, size_t pixels,
 
 static void store_planes_widest(void *const planes[3], const void *from, size_t pixels,
                                 uintptr_t next, const pf_store *store) {
-    bool gains = !store->streaming && store->dtype == PINFEED_FLOAT32;
+    bool gains = !store->streaming && store->dtype == PINFEED_FLOAT32 && pf_cpu_has_avx512();
     (gains ? pf_store_planes_avx512 : store_planes)(planes, from, pixels, next, store);
 }
 
