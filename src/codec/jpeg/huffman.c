@@ -81,10 +81,52 @@ void pf_jpeg_update_lookups(pf_jpeg_lookups *lookups, const pf_jpeg_coding *codi
     for (size_t i = 0; i < PF_JPEG_CODES; i++)
         if (is_new || memcmp(&lookups->codes[i], &coding->codes[i], sizeof *coding->codes) != 0) {
             lookups->codes[i] = coding->codes[i];
+            lookups->has_pairs = false;
             fill_lookup(&coding->codes[i], is_ac_code(i), lookups->symbols[i]);
         }
     if (is_new)
         repeat(lookups->symbols[PF_JPEG_CODES], stall, PF_JPEG_LOOKUP_SIZE);
+}
+
+/* A lone symbol counts as its own second, with no size. */
+static void fill_pairs(const pf_jpeg_code *code, pf_jpeg_pair *pairs) {
+    struct {
+        uint8_t code_length, size, advance;
+    } alone[PF_JPEG_LOOKUP_SIZE] = {0};
+    for (uint32_t at = 0, length = 1; at < PF_JPEG_LOOKUP_SIZE; at++) {
+        while (length <= PF_JPEG_LOOKUP_BITS &&
+               at << (PF_JPEG_LONGEST_CODE - PF_JPEG_LOOKUP_BITS) >= code->limits[length - 1])
+            length++;
+        if (length > PF_JPEG_LOOKUP_BITS)
+            break;
+        uint8_t meaning = meaning_of(code, at >> (PF_JPEG_LOOKUP_BITS - length), length);
+        alone[at].code_length = (uint8_t)length;
+        alone[at].size = meaning & 15;
+        alone[at].advance = make_symbol(meaning, true, 0, length, true).advance;
+    }
+    for (uint32_t at = 0; at < PF_JPEG_LOOKUP_SIZE; at++) {
+        uint8_t length = alone[at].code_length + alone[at].size, advance = alone[at].advance;
+        uint32_t next = (at << length) % PF_JPEG_LOOKUP_SIZE;
+        uint8_t both = length + alone[next].code_length + alone[next].size;
+        pairs[at] = (pf_jpeg_pair){length <= PF_JPEG_LONGEST_LOOKED_UP ? length : 0,
+                                   advance,
+                                   length,
+                                   advance,
+                                   {2 * alone[at].size, 0}};
+        if (length && advance != PF_JPEG_END_OF_BLOCK && alone[next].code_length &&
+            length + alone[next].code_length <= PF_JPEG_LOOKUP_BITS &&
+            both <= PF_JPEG_LONGEST_LOOKED_UP) {
+            pairs[at].length = both;
+            pairs[at].advance += alone[next].advance;
+            pairs[at].square_bits[1] = 2 * alone[next].size;
+        }
+    }
+}
+
+void pf_jpeg_update_pairs(pf_jpeg_lookups *lookups) {
+    for (size_t i = 0; !lookups->has_pairs && i < 2; i++)
+        fill_pairs(&lookups->codes[i ? PF_JPEG_CHROMA_AC : PF_JPEG_LUMA_AC], lookups->pairs[i]);
+    lookups->has_pairs = true;
 }
 
 uint8_t *pf_jpeg_unstuff(uint8_t *out, const uint8_t **at, const uint8_t *end) {

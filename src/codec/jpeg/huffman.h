@@ -24,17 +24,28 @@ typedef struct pf_jpeg_symbol {
     int16_t bias;    /* added to those bits, it takes off the code and extends the sign */
 } pf_jpeg_symbol;
 
+/* One or two AC symbols, for a reader that needs only their values' sizes. */
+typedef struct pf_jpeg_pair {
+    _Alignas(8) uint8_t length; /* of both; 0 if the first was not read */
+    uint8_t advance;
+    uint8_t first_length, first_advance;
+    uint8_t square_bits[2]; /* twice each value's size */
+} pf_jpeg_pair;
+
 /* For each code, the symbol that the next bits begin, if they show its code and its sign. After
  * those comes one that only stalls. It starts zeroed. */
 typedef struct pf_jpeg_lookups {
     pf_jpeg_symbol symbols[PF_JPEG_CODES + 1][PF_JPEG_LOOKUP_SIZE];
-    pf_jpeg_code codes[PF_JPEG_CODES]; /* that they were made from */
+    pf_jpeg_code codes[PF_JPEG_CODES];          /* that they were made from */
+    pf_jpeg_pair pairs[2][PF_JPEG_LOOKUP_SIZE]; /* of luma and of chroma */
+    bool has_pairs;
 } pf_jpeg_lookups;
 
 /* `table` is a file's: 16 counts, and then the symbols. False if that is no code. */
 bool pf_jpeg_make_code(const uint8_t *table, bool is_ac, pf_jpeg_code *out);
 /* Most files have the codes of the file before, which then cost nothing. */
 void pf_jpeg_update_lookups(pf_jpeg_lookups *lookups, const pf_jpeg_coding *coding);
+void pf_jpeg_update_pairs(pf_jpeg_lookups *lookups); /* after that, for a reader of pairs */
 /* Reads any symbol at the top of `bits`. Its length is 0 if they begin no code. */
 pf_jpeg_symbol pf_jpeg_search(const pf_jpeg_lookups *lookups, size_t code, uint64_t bits);
 

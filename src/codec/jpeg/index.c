@@ -26,8 +26,9 @@ typedef struct walk {
     const pf_jpeg_lookups *lookups;
     const pf_jpeg_coding *coding;
     const pf_encoded *file;
-    /* By a coefficient's number from 1, and small enough that no sum of squares overflows. */
-    int32_t quantisers[3][2 * PF_JPEG_COEFFICIENTS];
+    /* The quantisers' squares, by a coefficient's number from 1, and capped so that no sum
+     * overflows. Past the block they are zero. */
+    uint64_t squares[3][PF_JPEG_COEFFICIENTS + PF_JPEG_STALL];
     uint8_t *coded, *coded_end;
     const uint8_t *marker; /* in the file, after the interval */
     const uint8_t *mapped; /* a place in `coded`, and where that is in the file */
@@ -43,40 +44,89 @@ PF_INLINE void refill(reader *in) {
     in->count |= 56;
 }
 
+PF_INLINE void skip_bits(reader *in, uint64_t count) {
+    in->bits <<= count;
+    in->count -= count;
+}
+
 PF_INLINE size_t bits_read(const walk *self, const reader *in) {
     return (size_t)(in->next - self->coded) * 8 - in->count;
 }
 
-/* The lookup uses the bits from before the refill, so that the two overlap. Bits that are no code
- * advance past the block. */
-PF_INLINE int16_t read_symbol(const pf_jpeg_lookups *lookups, size_t code, reader *in,
+/* Bits that are no code advance past the block. */
+PF_INLINE int64_t read_symbol(const pf_jpeg_lookups *lookups, size_t code, reader *in,
                               size_t *advance) {
-    const pf_jpeg_symbol *found = &lookups->symbols[code][in->bits >> (64 - PF_JPEG_LOOKUP_BITS)];
-    pf_jpeg_symbol symbol = {found->length, found->advance, found->bias};
     refill(in);
+    pf_jpeg_symbol symbol = lookups->symbols[code][in->bits >> (64 - PF_JPEG_LOOKUP_BITS)];
     if (__builtin_expect(!symbol.length, 0))
         symbol = pf_jpeg_search(lookups, code, in->bits);
-    int16_t value = pf_jpeg_value(symbol, in->bits);
-    in->bits <<= symbol.length;
-    in->count -= symbol.length;
+    int64_t value = pf_jpeg_value(symbol, in->bits);
+    skip_bits(in, symbol.length);
+    refill(in);
     *advance = symbol.advance;
     return value;
 }
 
+/* A block's energy is the sum of its coefficients' squares. One that runs past its end has more
+ * than any limit. */
+PF_INLINE uint64_t end_block(uint64_t energy, size_t number, size_t last_advance) {
+    bool is_regular = (number == PF_JPEG_COEFFICIENTS) | (last_advance == PF_JPEG_END_OF_BLOCK);
+    return energy | (uint64_t)!is_regular << 32;
+}
+
+__attribute__((noinline)) static uint64_t exact_ac_energy(const walk *self, size_t component,
+                                                          reader in) {
+    uint64_t energy = 0;
+    size_t code = component ? PF_JPEG_CHROMA_AC : PF_JPEG_LUMA_AC, number = 1, advance;
+    do {
+        int64_t value = read_symbol(self->lookups, code, &in, &advance);
+        energy += self->squares[component][number += advance] * (uint64_t)(value * value);
+    } while (number < PF_JPEG_COEFFICIENTS);
+    return end_block(energy, number, advance);
+}
+
+/* No less than the exact energy. Each lookup waits for the one before, so this takes two symbols at
+ * a time, and a refill, which serves three lookups, overlaps the first. */
+PF_INLINE uint64_t skip_ac(const walk *self, size_t component, reader *in) {
+    const uint64_t *squares = self->squares[component];
+    const pf_jpeg_pair *pairs = self->lookups->pairs[component > 0];
+    for (uint64_t energy = 0, number = 1;;)
+#pragma GCC unroll 3
+        for (size_t turn = 0; turn < 3; turn++) {
+            const pf_jpeg_pair *pair = &pairs[in->bits >> (64 - PF_JPEG_LOOKUP_BITS)];
+            if (!turn)
+                refill(in);
+            if (__builtin_expect(!pair->length, 0)) {
+                size_t advance, code = component ? PF_JPEG_CHROMA_AC : PF_JPEG_LUMA_AC;
+                int64_t value = read_symbol(self->lookups, code, in, &advance);
+                energy += squares[number += advance] * (uint64_t)(value * value);
+                if (number >= PF_JPEG_COEFFICIENTS)
+                    return end_block(energy, number, advance);
+                continue;
+            }
+            size_t first = number + pair->first_advance;
+            number += pair->advance;
+            energy += (squares[first] << pair->square_bits[0]) +
+                      (squares[number] << pair->square_bits[1]);
+            if (number >= PF_JPEG_COEFFICIENTS) {
+                bool has_second = first < PF_JPEG_COEFFICIENTS;
+                skip_bits(in, has_second ? pair->length : pair->first_length);
+                return end_block(energy, has_second ? number : first,
+                                 has_second ? number - first : pair->first_advance);
+            }
+            skip_bits(in, pair->length);
+        }
+}
+
 PF_INLINE bool read_block(walk *self, size_t component, reader *in) {
-    const pf_jpeg_lookups *lookups = self->lookups;
-    const int32_t *quantisers = self->quantisers[component];
-    size_t code = component ? PF_JPEG_CHROMA_DC : PF_JPEG_LUMA_DC, number, advance = 0;
-    self->dc[component] = (int16_t)(self->dc[component] + read_symbol(lookups, code, in, &number));
-    int64_t level = (int64_t)self->dc[component] * quantisers[1], energy = level * level;
-    while (number < PF_JPEG_COEFFICIENTS) {
-        level = read_symbol(lookups, code + 1, in, &advance);
-        number += advance;
-        level *= quantisers[number % PF_COUNT(*self->quantisers)];
-        energy += level * level;
-    }
-    return ((number == PF_JPEG_COEFFICIENTS) | (advance == PF_JPEG_END_OF_BLOCK)) &
-           (energy <= (int64_t)PF_JPEG_LARGEST_NORM * PF_JPEG_LARGEST_NORM);
+    const uint64_t most = (uint64_t)PF_JPEG_LARGEST_NORM * PF_JPEG_LARGEST_NORM;
+    size_t code = component ? PF_JPEG_CHROMA_DC : PF_JPEG_LUMA_DC, advance;
+    int64_t dc = (int16_t)(self->dc[component] + read_symbol(self->lookups, code, in, &advance));
+    uint64_t own = (uint64_t)(dc * dc) * self->squares[component][1];
+    reader start = *in;
+    self->dc[component] = (int16_t)dc;
+    return advance == 1 && (own + skip_ac(self, component, in) <= most ||
+                            own + exact_ac_energy(self, component, start) <= most);
 }
 
 PF_INLINE bool read_mcus(walk *self) {
@@ -183,10 +233,13 @@ pinfeed_status pf_jpeg_make_index(pf_jpeg_lookups *lookups, pf_arena *arena, con
     if (!made || !self.coded)
         return PF_NO_MEMORY(error);
     for (size_t component = 0; component < coding->components; component++)
-        for (size_t i = 0; i < PF_JPEG_COEFFICIENTS; i++)
-            self.quantisers[component][i + 1] =
+        for (size_t i = 0; i < PF_JPEG_COEFFICIENTS; i++) {
+            uint64_t step =
                 PF_MIN(coding->quantisers[component][pf_jpeg_zigzag[i]], PF_JPEG_LARGEST_NORM + 1);
+            self.squares[component][i + 1] = step * step;
+        }
     pf_jpeg_update_lookups(lookups, coding);
+    pf_jpeg_update_pairs(lookups);
     made->spacing = (uint16_t)spacing;
     if (fill_index(&self, baseline.scan, made))
         *index = (pf_encoded){(const uint8_t *)made, bytes, true};
