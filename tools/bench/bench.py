@@ -124,7 +124,7 @@ def parse() -> argparse.Namespace:
     add("--envs", type=path, default=WORK / "envs", help="the folder of the peers' environments")
     add("--data", type=path, default=WORK / "data")
     add("--out", type=path, default=WORK / "results")
-    add("--chart", type=path, help="where to draw the chart; the README's is docs/chart.svg")
+    add("--chart", type=path, help="where to draw the chart; the manual's is docs/chart.svg")
     add("--large", action="store_true", help="also make the data of tenfold and listing (21 GB)")
     add("--rounds", type=int, default=3)
     add("--seconds", type=float, default=1.5, help="for each contender in each round")
