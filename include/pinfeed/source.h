@@ -21,7 +21,8 @@ typedef enum pinfeed_role PINFEED_OPEN {
     PINFEED_ROLE_NONE = 0,
     PINFEED_ROLE_IMAGE = 1, /* it is decoded, or has taken ops */
     PINFEED_ROLE_MASK = 2,  /* height x width class numbers, which follow the image's geometry */
-    PINFEED_ROLE_BOXES = 3  /* a sequence of x1, y1, x2, y2 in pixels, as float32; likewise */
+    PINFEED_ROLE_BOXES = 3, /* a sequence of x1, y1, x2, y2 in pixels, as float32; likewise */
+    PINFEED_ROLE_TEXT = 4   /* a sequence of UTF-8 bytes, as uint8; no op touches it */
 } pinfeed_role;
 
 /* One row of a field, as stored. */

@@ -16,6 +16,8 @@
 /* The kind of a field whose rows are images as a file holds them. Opening puts a decoding stage
  * around a source that has one, so no loader or program meets it. */
 #define PF_FIELD_ENCODED ((pinfeed_field_kind)0x100)
+/* The same for sound. */
+#define PF_FIELD_ENCODED_SOUND ((pinfeed_field_kind)0x101)
 
 typedef struct pf_request {
     const pf_sample *samples; /* their indices are in range; they may be read in any order */
@@ -46,6 +48,12 @@ typedef struct pf_source_ops {
      * on content, not on folders, times, the I/O mode or augmentation. Saved state holds the
      * result, so it can never change. */
     pinfeed_status (*fingerprint)(pinfeed_source *source, uint64_t *hash, pinfeed_error *error);
+
+    /* Optional. Sets the lengths of these samples in a sequence field, at far less than the cost
+     * of reading them. PINFEED_ERROR_UNSUPPORTED if it cannot for that field. */
+    pinfeed_status (*measure)(pinfeed_source *source, void *reader, size_t field,
+                              const pf_sample *samples, size_t count, uint32_t *lengths,
+                              pinfeed_error *error);
 
     /* Optional. Sets `name` to a sample's path without its extension or a NUL, by which
      * joined files are paired. False when out of memory. */
