@@ -81,10 +81,15 @@ static uint64_t divide_up(uint64_t value, uint64_t divisor) {
     return (value + divisor - 1) / divisor;
 }
 
-/* Whether elements keep their bits. */
+static bool widens(const pinfeed_plan *plan) {
+    return plan->input_dtype < plan->output_dtype &&
+           (plan->output_dtype == PINFEED_INT32 || plan->output_dtype == PINFEED_INT64);
+}
+
+/* Whether elements keep their values, with no float in between. */
 static bool only_moves(const pinfeed_plan *plan) {
-    return plan->input_dtype == plan->output_dtype && !plan->mean && !plan->log1p &&
-           plan->normalize_total == 0;
+    return (plan->input_dtype == plan->output_dtype || widens(plan)) && !plan->mean &&
+           !plan->log1p && plan->normalize_total == 0;
 }
 
 static bool row_fits(uint64_t height, uint64_t width, uint64_t channels, uint64_t limit) {

@@ -135,7 +135,7 @@ static pinfeed_status query_memory(pf_cl_traits *traits, int version, pinfeed_er
     pinfeed_backend_device *description = &traits->description;
     REQUIRE(traits->id, CL_DEVICE_GLOBAL_MEM_SIZE, description->memory_bytes);
     REQUIRE(traits->id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, description->max_buffer_bytes);
-    description->flags = PINFEED_BACKEND_DEFERS_FREE;
+    description->flags = PINFEED_BACKEND_DEFERS_FREE | PINFEED_BACKEND_WIDENS;
     cl_bool unified; /* deprecated since 2.0, so a driver may refuse it */
     if (QUERY(traits->id, CL_DEVICE_HOST_UNIFIED_MEMORY, unified) != CL_SUCCESS || !unified)
         return PINFEED_OK;

@@ -29,7 +29,10 @@ enum {
     /* The host and the device see each other's writes to a shared buffer with no map or unmap. */
     PINFEED_BACKEND_COHERENT = 1 << 1,
     /* A buffer may be freed while the program's commands still use it; the driver keeps it. */
-    PINFEED_BACKEND_DEFERS_FREE = 1 << 2
+    PINFEED_BACKEND_DEFERS_FREE = 1 << 2,
+    /* It may be offered plans from an integer or bool to int32 or int64, which hold every value of
+     * it. Those skip steps 3 to 7, and keep each value exactly. */
+    PINFEED_BACKEND_WIDENS = 1 << 3
 };
 
 /* pinfeed zeroes this and sets its size; the backend fills what it knows. */

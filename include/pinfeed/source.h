@@ -38,9 +38,11 @@ typedef struct pinfeed_field {
     size_t class_count;
     const char *const *column_names; /* one for each entry of the last axis, or NULL */
     float pad_value;                 /* for a batch of mixed sizes, if its transform's is zero */
-    /* The library sets these two, and ignores a program's. */
+    /* The library sets the rest, and ignores a program's. */
     pinfeed_role role;
-    const char *view_of; /* "image" for image0, image1 and so on; else NULL */
+    const char *view_of;       /* "image" for image0, image1 and so on; else NULL */
+    pinfeed_dtype batch_dtype; /* if not zero, a transform's default: int64 for tokens */
+    uint32_t reserved;
 } pinfeed_field;
 
 /* A value, to put in an array. For a single one, pass &PINFEED_FIELD(...). */

@@ -15,8 +15,10 @@ typedef enum pinfeed_layout PINFEED_OPEN {
  * layout, pad. Without normalize_total and log1p, every device gives the same bits. */
 typedef struct pinfeed_transform {
     uint32_t struct_size;
-    /* float32, float16 or bfloat16. Default: float32 for CSR or with any arithmetic, else the
-     * stored type. */
+    /* float32, float16 or bfloat16; or, for an integer field with no arithmetic, int32 or int64,
+     * and then a value that does not fit fails its batch. Default: float32 for CSR or with any
+     * arithmetic, else the field's batch_dtype, else the stored type. With no `field`, this is the
+     * type of a token file's other fields too. */
     pinfeed_dtype dtype;
     const char
         *field; /* default: "image", "X" or "x", else the first field; a name covers its views */

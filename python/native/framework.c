@@ -274,7 +274,8 @@ static PyObject *adopt_framework(PyObject *Py_UNUSED(module), PyObject *argument
     unsigned index;
     int pins, runs_plans;
     pinfeed_backend_device about = {.struct_size = sizeof about,
-                                    .type = PINFEED_DEVICE_ACCELERATOR};
+                                    .type = PINFEED_DEVICE_ACCELERATOR,
+                                    .flags = PINFEED_BACKEND_WIDENS};
     if (!PyArg_ParseTuple(arguments, "OsIsskpp", &driver, &backend, &index, &name, &pci_address,
                           &about.memory_bytes, &pins, &runs_plans))
         return NULL;

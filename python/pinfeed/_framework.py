@@ -53,8 +53,15 @@ class Plan:
     channels_first: bool
 
     @property
+    def widens(self) -> bool:
+        """From integers to wider ones, with no float in between."""
+        return self.input_dtype != self.output_dtype and self.output_dtype.startswith("int")
+
+    @property
     def shrinks_transfer(self) -> bool:
-        """Bytes and sparse rows are smaller on the bus than what they become."""
+        """Bytes, tokens and sparse rows are smaller on the bus than what they become."""
+        if self.widens:
+            return self.input_dtype != "bool"
         return (self.kind == "csr" or self.input_dtype == "uint8") and "float" in self.output_dtype
 
 

@@ -117,6 +117,10 @@ class JaxDriver(Driver):
         # With images of mixed size, nearly every batch would be compiled anew.
         if plan.kind == "ragged" or not plan.shrinks_transfer:
             return None
+        # Where JAX narrows int64, only the host can say that a value would wrap.
+        narrowed = jax.dtypes.canonicalize_dtype(plan.output_dtype)
+        if plan.widens and not np.can_cast(plan.input_dtype, narrowed):
+            return None
 
         def run(
             _: None, staging: Array, rows: int, height: int, width: int, shape: tuple[int, ...]

@@ -23,8 +23,9 @@ def run_on_device(
     if plan.kind == "csr":
         stored = _sparse_rows(staging, rows)
     else:
-        size = math.prod(plan.shape)
-        stored = [staging[rows.start * size : rows.stop * size].reshape(-1, *plan.shape)]
+        size = math.prod(plan.shape) * np.dtype(plan.input_dtype).itemsize
+        values = staging[rows.start * size : rows.stop * size].view(plan.input_dtype)
+        stored = [values.reshape(-1, *plan.shape)]
     return _compute(plan, padded, shape, *put((factors, stored)))
 
 
@@ -58,10 +59,11 @@ def _expand(columns: int, words: Any, firsts: Any, counts: Any) -> Any:
 def _compute(
     plan: Plan, padded: tuple[int, int], shape: tuple[int, ...], factors: Any, stored: Any
 ) -> Any:
+    output = jax.dtypes.canonicalize_dtype(plan.output_dtype)
     values = _expand(plan.shape[2], *stored) if plan.kind == "csr" else stored[0]
     if plan.swap_rb:
         values = jnp.concatenate([values[..., 2::-1], values[..., 3:]], -1)
-    values = values.astype(jnp.float32)
+    values = values.astype(output if plan.widens else jnp.float32)
     if plan.normalize_total:
         sums = values.sum((1, 2, 3), keepdims=True)
         values *= jnp.where(sums == 0, 1, plan.normalize_total / sums)
@@ -74,4 +76,4 @@ def _compute(
     values = jnp.pad(values, edges, constant_values=plan.pad_value)
     if plan.channels_first:
         values = values.transpose(0, 3, 1, 2)
-    return values.astype(plan.output_dtype).reshape(len(values), *shape)
+    return values.astype(output).reshape(len(values), *shape)

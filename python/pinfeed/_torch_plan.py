@@ -12,6 +12,10 @@ from ._framework import ROW_EXTENT, Plan
 class TorchPlan:
     def __init__(self, plan: Plan, device: Any) -> None:
         self._plan, self._device = plan, device
+        # Few devices compute with uint16 or uint32, so those are read as signed, and then masked.
+        self._size = np.dtype(plan.input_dtype).itemsize
+        self._masked = plan.input_dtype in ("uint16", "uint32")
+        self._stored = getattr(torch, plan.input_dtype[self._masked :])
         self._mean, self._scale = (
             values and torch.from_numpy(np.frombuffer(values, np.float32).copy()).to(device)
             for values in (plan.mean, plan.scale)
@@ -22,7 +26,7 @@ class TorchPlan:
         height, width, channels = self._plan.shape
         if self._plan.kind == "ragged":
             height = width = 1
-        staging = np.zeros(2 * (height * width * channels + 32), np.uint8)
+        staging = np.zeros(2 * (height * width * channels * self._size + 32), np.uint8)
         if self._plan.kind != "dense":
             staging[:32].view(ROW_EXTENT)[:] = (32, 1, 1)
         data = torch.from_numpy(staging).to(self._device)
@@ -35,14 +39,16 @@ class TorchPlan:
         plan = self._plan
         channels = plan.shape[2]
         if plan.kind == "dense":
-            values = data[: rows * int(np.prod(plan.shape))].view(rows, *plan.shape)
+            values = self._elements(data)[: rows * int(np.prod(plan.shape))].view(rows, *plan.shape)
         else:
             extents = staging[: rows * ROW_EXTENT.itemsize].view(ROW_EXTENT)
             table = data[: extents.nbytes].view(torch.int32).view(rows, 4)
             if plan.kind == "csr":
                 values = self._expand(data, table, int(extents["width"].sum()))
+            elif plan.widens and plan.shape[0] == 1:
+                values = self._gather_lines(data, table, width)
             else:
-                values = self._stack(data, extents, height, width)
+                values = self._stack(self._elements(data), extents, height, width)
         values = self._compute(values)
 
         out = torch.empty(shape, dtype=getattr(torch, plan.output_dtype), device=self._device)
@@ -62,6 +68,15 @@ class TorchPlan:
     def _count(self, stop: int) -> Any:
         return torch.arange(stop, device=self._device)
 
+    def _elements(self, data: Any) -> Any:
+        return data[: len(data) // self._size * self._size].view(self._stored)
+
+    def _gather_lines(self, data: Any, table: Any, width: int) -> Any:
+        """Sequences, in one operation. What it takes from past a row's end is later padded over."""
+        channels, elements = self._plan.shape[2], self._elements(data)
+        at = table.view(torch.int64)[:, :1] // self._size + self._count(width * channels)
+        return elements[at.clamp_(max=len(elements) - 1)].view(len(table), 1, width, channels)
+
     def _expand(self, data: Any, table: Any, total: int) -> Any:
         rows, columns = len(table), self._plan.shape[2]
         dense = torch.zeros(rows * columns, dtype=torch.float32, device=self._device)
@@ -79,9 +94,9 @@ class TorchPlan:
     def _stack(self, data: Any, extents: Array, height: int, width: int) -> Any:
         channels = self._plan.shape[2]
         shape = len(extents), height, width, channels
-        canvas = torch.zeros(shape, dtype=torch.uint8, device=self._device)
+        canvas = torch.zeros(shape, dtype=self._stored, device=self._device)
         for row, (start, own_height, own_width) in enumerate(extents.tolist()):
-            stored = data[start : start + own_height * own_width * channels]
+            stored = data[start // self._size :][: own_height * own_width * channels]
             canvas[row, :own_height, :own_width] = stored.view(own_height, own_width, channels)
         return canvas
 
@@ -90,6 +105,9 @@ class TorchPlan:
         plan = self._plan
         if plan.swap_rb:
             values = torch.cat([values[..., :3].flip(-1), values[..., 3:]], -1)
+        if plan.widens:
+            values = values.to(getattr(torch, plan.output_dtype))
+            return values.bitwise_and_((1 << 8 * self._size) - 1) if self._masked else values
         values = values.float()
         if plan.normalize_total:
             sums = values.sum((1, 2, 3), keepdim=True)

@@ -116,7 +116,7 @@ static const binding bindings[] = {
               .positive = true, .max = UINT32_MAX / 1000),
 
     CONVERTED(TRANSFORM, "tensors", CHOICE, dtype, "convert to this type",
-              .choices = "float32|float16|bfloat16", .common = true),
+              .choices = "float32|float16|bfloat16|int32|int64", .common = true),
     COPIED(TRANSFORM, "tensors", CHOICE, layout, "keep the channels last, or move them first",
            .choices = "hwc|chw", .default_value = "hwc"),
     COPIED(TRANSFORM, "tensors", BOOL, swap_rb, "swap red and blue"),

@@ -8,6 +8,12 @@ static inline bool pf_dtype_is_integer(pinfeed_dtype dtype) {
     return dtype >= PINFEED_INT8 && dtype <= PINFEED_UINT64;
 }
 
+/* Of the integers. */
+static inline bool pf_dtype_is_signed(pinfeed_dtype dtype) {
+    return dtype == PINFEED_INT8 || dtype == PINFEED_INT16 || dtype == PINFEED_INT32 ||
+           dtype == PINFEED_INT64;
+}
+
 static inline bool pf_dtype_is_complex(pinfeed_dtype dtype) {
     return dtype == PINFEED_COMPLEX64 || dtype == PINFEED_COMPLEX128;
 }

@@ -62,18 +62,23 @@ static pinfeed_status create_plans(const pinfeed_source *source,
                                    const pinfeed_loader_options *options, pf_layout *layout,
                                    pinfeed_error *error) {
     pinfeed_transform transform;
+    pinfeed_dtype of_tokens = PINFEED_DTYPE_AUTO; /* inputs and targets take one type */
     for (int to_views = 0; to_views <= 1; to_views++)
         for (size_t i = 0; i < options->transform_count; i++) {
             PF_TRY(pf_sized_import(&transform, sizeof transform,
                                    pf_sized_at(options->transforms, i), "pinfeed_transform",
                                    error));
             PF_TRY(apply_transform(source, &transform, to_views, layout, error));
+            if (!transform.field && (source->fields[pf_main_field(source)].batch_dtype ||
+                                     pf_dtype_is_integer(transform.dtype)))
+                of_tokens = transform.dtype;
         }
     /* A mask stays as large as its image. */
     const pf_plan *image = layout->fields[pf_main_field(source)].plan;
     for (size_t i = 0; i < source->field_count; i++) {
         bool is_mask = source->fields[i].role == PINFEED_ROLE_MASK;
         transform = *PINFEED_TRANSFORM(.pad_divisor = image && is_mask ? image->pad_divisor : 0);
+        transform.dtype = source->fields[i].batch_dtype ? of_tokens : PINFEED_DTYPE_AUTO;
         if (!layout->fields[i].plan)
             PF_TRY(pf_plan_create(&source->fields[i], &transform, &layout->fields[i].plan, error));
     }
@@ -311,6 +316,11 @@ static pinfeed_status offer_patches(pf_layout *layout, pf_patching *patching,
 }
 
 static pinfeed_status offer_plan(pf_layout *layout, pf_field_layout *field, pinfeed_error *error) {
+    /* An older backend would take integers through float32, and none can report a misfit. */
+    if (field->plan->narrows ||
+        (field->plan->casts && !(pinfeed_device_flags(layout->device) & PINFEED_BACKEND_WIDENS)))
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                       "the device cannot convert these integers");
     PF_STARTING_DRIVER(layout->backend->name);
     PF_TRY(offer_patches(layout, &field->patching, error));
     PF_TRY(layout->backend->prepare_plan(layout->handle, &field->plan->description,

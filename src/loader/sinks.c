@@ -1,11 +1,14 @@
 #include "loader/sinks.h"
 
+#include "base/dtype.h"
 #include "base/error.h"
 #include "base/thread.h"
 #include "base/util.h"
 #include "loader/tuning.h"
+#include "pipeline/plan/integers.h"
 #include "pipeline/plan/sparse.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,6 +62,32 @@ static void stop_timing(pf_slot_sink *self, uint64_t start) {
             (pf_now() - start) * (self->row_bytes >= TIMED_ROW_BYTES ? 1 : SHORT_ROW_SAMPLING);
 }
 
+/* Keeps the first value that the plan would change, for pf_sink_check(). */
+static void find_misfit(pf_slot_sink *self, uint32_t row, const void *values, size_t pixels) {
+    const pinfeed_plan *about = &self->plan->description;
+    size_t count = pixels * about->channels;
+    size_t at = pf_find_misfit(about->output_dtype, values, about->input_dtype, count);
+    if (at < count && !self->misfit) {
+        self->misfit = pf_load_integer(values, about->input_dtype, at);
+        self->misfit_row = row;
+    }
+}
+
+pinfeed_status pf_sink_check(const pf_slot_sink *sink, pinfeed_error *error) {
+    if (!sink->misfit)
+        return PINFEED_OK;
+    const pinfeed_plan *about = &sink->plan->description;
+    bool is_negative = sink->misfit < 0 && about->input_dtype == PINFEED_INT64;
+    return PF_FAIL(
+        error, PINFEED_ERROR_DATA,
+        "sample %" PRId64 ": the field \"%s\" has the value %s%" PRIu64
+        ", which %s cannot hold; %s",
+        sink->slot->indices[sink->misfit_row], sink->slot->layout->fields[sink->field].largest.name,
+        is_negative ? "-" : "", is_negative ? -(uint64_t)sink->misfit : (uint64_t)sink->misfit,
+        pinfeed_dtype_name(about->output_dtype),
+        about->output_dtype == PINFEED_INT32 ? "use `dtype=int64`" : "load it as it is stored");
+}
+
 /* Dense rows that are staged as they are. */
 
 static void copy_put(pf_sink *sink, uint32_t row, const void *bytes) {
@@ -105,6 +134,8 @@ static void close_nothing(pf_sink *sink, uint32_t row) {
 
 static void transform_row(pf_slot_sink *self, uint32_t row, const void *bytes) {
     const pinfeed_plan *description = &self->plan->description;
+    if (self->plan->narrows)
+        find_misfit(self, row, bytes, description->height * description->width);
     self->output.bytes = row_address(self, row);
     pf_plan_run_row(self->plan, bytes, description->height, description->width, &self->output);
 }
@@ -168,6 +199,13 @@ static void *ragged_open(pf_sink *sink, uint32_t row, uint32_t height, uint32_t 
     return reserve(self, row, height, width,
                    description->channels * pinfeed_dtype_size(description->input_dtype) * height *
                        width);
+}
+
+static void narrowed_close(pf_sink *sink, uint32_t row) {
+    pf_slot_sink *self = self_of(sink);
+    const uint8_t *table = pf_slot_extents(self->slot, self->field);
+    pinfeed_row_extent extent = ((const pinfeed_row_extent *)table)[row];
+    find_misfit(self, row, table + extent.offset, (size_t)extent.height * extent.width);
 }
 
 /* Images whose last actions run on the device, as records that are packed in the same way. A source
@@ -258,7 +296,8 @@ pinfeed_status pf_sink_init(pf_slot_sink *sink, const pf_layout *layout, size_t 
         sink->sink = (pf_sink){.put_sparse = put_sparse};
         row_scratch_bytes = pf_sparse_scratch_bytes(plan->input_row_bytes / SPARSE_ENTRY_BYTES);
     } else if (plan->description.kind == PINFEED_FIELD_RAGGED) {
-        sink->sink = (pf_sink){.open = ragged_open, .close = close_nothing};
+        sink->sink =
+            (pf_sink){.open = ragged_open, .close = plan->narrows ? narrowed_close : close_nothing};
     } else if (on_host) {
         sink->sink =
             (pf_sink){transform_put, transform_gather, transform_open, .close = transform_close};
@@ -279,6 +318,7 @@ void pf_sink_clear(pf_slot_sink *sink) {
 void pf_sink_aim(pf_slot_sink *sink, pf_slot *slot, uint32_t first_row, uint32_t count) {
     const pinfeed_plan *description = &sink->plan->description;
     sink->slot = slot;
+    sink->misfit = 0;
     sink->sink.takes_packets =
         slot->offers_packets && sink->sink.deferral && sink->sink.deferral->decodes;
     sink->output.streaming = pf_tuning_streams_row(slot, sink->row_bytes);

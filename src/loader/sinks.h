@@ -18,6 +18,8 @@ typedef struct pf_slot_sink {
 
     pf_slot *slot;
     uint8_t *staging;
+    int64_t misfit; /* the bits of a value that the output type cannot hold, or 0 */
+    uint32_t misfit_row;
 } pf_slot_sink;
 
 pinfeed_status pf_sink_init(pf_slot_sink *sink, const pf_layout *layout, size_t field,
@@ -26,6 +28,9 @@ void pf_sink_clear(pf_slot_sink *sink);
 
 /* Aims the sink at rows [first_row, first_row + count) of a slot. */
 void pf_sink_aim(pf_slot_sink *sink, pf_slot *slot, uint32_t first_row, uint32_t count);
+
+/* Fails if a row that it was given since then has a value that its plan would change. */
+pinfeed_status pf_sink_check(const pf_slot_sink *sink, pinfeed_error *error);
 
 /* Once aimed: runs the plan on ragged rows that waited on the host for the batch's largest size. */
 void pf_sink_pad_rows(pf_slot_sink *sink, uint32_t first_row, uint32_t count);

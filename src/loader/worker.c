@@ -157,6 +157,8 @@ static pinfeed_status read_rows(pf_worker *worker, pf_job *job) {
                                 : read_samples(worker, worker->samples, job->count);
     if (slot->layout->index_field != PF_NO_FIELD)
         write_index_field(slot, job);
+    for (size_t i = 0; status >= PINFEED_OK && i < worker->source->field_count; i++)
+        PF_TRY(pf_sink_check(&worker->sinks[i], &worker->error));
     return worker->lost_skip ? PF_NO_MEMORY(&worker->error) : status;
 }
 

@@ -176,6 +176,15 @@ def test_sequences_arrive_even_in_a_batch_of_empty_ones():
         compare_with_host(pinfeed.open(x=pinfeed.Sequences(rows)), "x", **options)
 
 
+@pytest.mark.parametrize("stored", ["uint16", "int32", "uint32"])
+def test_integers_widen_on_the_device(stored):
+    values = RANDOM.integers(np.iinfo(stored).min, np.iinfo(stored).max, (9, 7), stored)
+    rows = [values[0, :length] for length in (2, 7, 0, 1, 0, 0, 0, 0, 3)]
+    for x in values, pinfeed.Sequences(rows):
+        stats = compare_with_host(pinfeed.open(x=x), "x", dtype="int64", pad_value=-100)
+        assert stats["device_transforms"] != YOUNG
+
+
 def test_sparse_rows_expand_on_the_device():
     counts = pinfeed.open(x=scipy.sparse.csr_matrix(COUNTS))
     stats = compare_with_host(counts, "x")

@@ -77,6 +77,14 @@ def test_bytes_cross_as_they_are_and_give_the_hosts_bits(sharding, options):
     ]
 
 
+def test_integers_widen_on_the_device_unless_jax_could_wrap_them():
+    for stored, on_device in ("uint16", True), ("int32", True), ("uint32", False):
+        values = RANDOM.integers(0, min(np.iinfo(stored).max, 1 << 31), (16, 5), stored)
+        loader = DataLoader(pinfeed.open(x=values), 8, sharding=ROWS, dtype="int64")
+        assert_array_equal(np.concatenate([batch["x"] for batch in loader]), values)
+        assert loader.stats()["device_transforms"] == on_device
+
+
 def test_a_loop_may_run_under_the_programs_mesh():
     with jax.set_mesh(MESH):
         assert compare_with_host(source(), "x", num_workers=0, **NORMALISE)["device_transforms"]

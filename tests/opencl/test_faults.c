@@ -121,7 +121,7 @@ TEST(a_discrete_device_is_described) {
     assert_ok(backend->describe_device(0, &about, &error));
     assert_string_equal(about.pci_address, "0000:84:00.0");
     assert_int_equal(about.type, PINFEED_DEVICE_GPU);
-    assert_int_equal(about.flags, PINFEED_BACKEND_DEFERS_FREE);
+    assert_int_equal(about.flags, PINFEED_BACKEND_DEFERS_FREE | PINFEED_BACKEND_WIDENS);
 }
 
 int main(void) {

@@ -49,6 +49,7 @@ static const kernel_case cases[] = {
      RAGGED(PINFEED_INT16, 5, 40, 4),
      {CHW, .swap_rb = true, .pad_divisor = 3, .pad_value = -7},
      4},
+    {"tokens", VECTOR(PINFEED_UINT16, 77), {.dtype = PINFEED_INT64}, 5},
     {"many planes", IMAGE(PINFEED_INT64, 5, 7, 6), {CHW, .dtype = PINFEED_BFLOAT16}, 3, true},
     {"few channels", IMAGE(PINFEED_FLOAT16, 9, 11, 5), {0}, 3, true},
     {"many channels", VECTOR(PINFEED_FLOAT16, 1003), {0}, 3, true},
@@ -67,6 +68,13 @@ static const kernel_case more_cases[] = {
     {"swapped planes", IMAGE(PINFEED_FLOAT32, 7, 9, 3), {CHW, .swap_rb = true}, 3, true},
     {"moved doubles", RAGGED(PINFEED_FLOAT64, 3, 21, 3), {.swap_rb = true, .pad_value = 0.3f}, 3},
     {"moved halves", RAGGED(PINFEED_FLOAT16, 3, 21, 2), {CHW, .pad_value = 0.3f}, 3},
+    {"wide sequences",
+     RAGGED(PINFEED_INT32, 1, 70, 1),
+     {.dtype = PINFEED_INT64, .pad_value = -100},
+     5},
+    {"wide planes", IMAGE(PINFEED_UINT8, 7, 9, 3), {CHW, .dtype = PINFEED_INT32}, 3},
+    {"wide tokens", VECTOR(PINFEED_UINT32, 77), {.dtype = PINFEED_INT64}, 3},
+    {"wide bools", VECTOR(PINFEED_BOOL, 77), {.dtype = PINFEED_INT32}, 3},
     {"moved bools", RAGGED(PINFEED_BOOL, 3, 41, 1), {.pad_value = 1}, 3},
     {"rounded to half", VECTOR(PINFEED_FLOAT32, 3001), {.dtype = PINFEED_FLOAT16}, 4},
     {"rounded to bfloat", VECTOR(PINFEED_FLOAT32, 3001), {.dtype = PINFEED_BFLOAT16}, 4},
@@ -209,7 +217,8 @@ static float load_float(const unsigned char *element, pinfeed_dtype dtype) {
 /* Elements whose bits differ: the contract leaves NaN payloads and subnormals open. */
 static bool may_differ(const pf_plan *plan, const unsigned char *wanted, const unsigned char *got) {
     const pinfeed_plan *about = &plan->description;
-    if (about->input_dtype == about->output_dtype && !about->mean && !is_inexact(plan))
+    if (plan->casts ||
+        (about->input_dtype == about->output_dtype && !about->mean && !is_inexact(plan)))
         return false;
     float a = load_float(wanted, about->output_dtype), b = load_float(got, about->output_dtype);
     float least_normal = about->output_dtype == PINFEED_FLOAT16 ? 0x1p-14f : 0x1p-126f;

@@ -47,6 +47,19 @@ def test_a_batch_is_padded_to_its_longest_row(device, on_device, item, dtype):
 
 
 @pytest.mark.parametrize("on_device", [False, True])
+def test_integers_widen_exactly_and_narrow_with_a_check(device, on_device):
+    rows = [row + (1 << 30) for row in make_rows()]
+    options = dict(device=device, device_transforms=on_device, transfer="staged", pad_value=-100)
+    wide = [row.astype(np.int64) for row in rows]
+    for stored, wanted in (rows, wide), (wide, rows):
+        loader = DataLoader(pinfeed.open(x=Sequences(stored)), 2, dtype=wanted[0].dtype, **options)
+        assert_batches(loader, wanted, lambda own: padded(own, 1, -100))
+    wide[7][17] = 1 << 31
+    with pytest.raises(pinfeed.DataError, match="sample 7: .* 2147483648, which int32 cannot"):
+        list(DataLoader(pinfeed.open(x=Sequences(wide)), 2, dtype="int32", **options))
+
+
+@pytest.mark.parametrize("on_device", [False, True])
 def test_a_transform_sees_the_last_axis_as_channels(device, on_device):
     rows = make_rows((2,), np.int16)
     options = dict(device=device, device_transforms=on_device, transfer="staged")

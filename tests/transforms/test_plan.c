@@ -82,7 +82,8 @@ TEST(a_malformed_transform_is_an_argument_error) {
     MALFORMED("finite", VALUES(mean, NAN));
     MALFORMED("mean_count", .mean_count = 3);
     MALFORMED("std_count", .std = (float[]){1});
-    MALFORMED("cannot convert to int32", .dtype = PINFEED_INT32);
+    MALFORMED("cannot convert to int16", .dtype = PINFEED_INT16);
+    MALFORMED("fractions", .dtype = PINFEED_INT32, .log1p = true);
     MALFORMED("unknown layout", .layout = (pinfeed_layout)7);
     MALFORMED("positive", .normalize_total = -1);
 }
@@ -91,6 +92,7 @@ TEST(a_transform_that_misfits_is_a_data_error) {
     MISFITS(DENSE(UINT8, 4, 4, 3), "field \"x\": mean has 2 values", VALUES(mean, 1, 2));
     MISFITS(DENSE(UINT8, 4, 3), "have 1 channel;", CHW, VALUES(std, 1, 2, 3));
     MISFITS(DENSE(UINT8, 4, 4, 2), "3 or 4 channels", .swap_rb = true);
+    MISFITS(DENSE(FLOAT32, 9), "would lose their fractions", .dtype = PINFEED_INT64);
     MISFITS(SPARSE(3), "sparse", .swap_rb = true);
     MISFITS(SPARSE(9), "height and a width", CHW);
     MISFITS(DENSE(UINT8, 9), "padding needs", .pad_divisor = 2);

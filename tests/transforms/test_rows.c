@@ -123,6 +123,11 @@ static void check_against_model(const trial *t, const unsigned char *output) {
                 save(wanted, to, t->transform.pad_value);
             else if (moves)
                 memcpy(wanted, t->input.bytes + at * size, size);
+            else if (pf_dtype_is_integer(to))
+                memcpy(wanted,
+                       &(int64_t){from == PINFEED_BOOL ? t->input.bytes[at] != 0
+                                                       : pf_load_integer(t->input.bytes, from, at)},
+                       size);
             else
                 save(wanted, to, modelled(t, at, c, sum));
             bool planar = t->transform.layout == PINFEED_LAYOUT_CHW;
@@ -198,7 +203,9 @@ TEST(dense_and_ragged_rows_follow_the_model) {
         t.width = t.channels > 100 ? 3 : ONE_OF(random, sides);
         pinfeed_dtype dtype = (pinfeed_dtype)(1 + pf_random_below(random, PINFEED_COMPLEX128));
         dtype = one_in(random, 2) ? PINFEED_UINT8 : dtype;
-        if (!pf_dtype_is_complex(dtype) && !one_in(random, 6))
+        if (dtype <= PINFEED_UINT64 && one_in(random, dtype == PINFEED_UINT8 ? 20 : 2))
+            t.transform.dtype = one_in(random, 2) ? PINFEED_INT32 : PINFEED_INT64;
+        else if (!pf_dtype_is_complex(dtype) && !one_in(random, 6))
             choose_arithmetic(&t);
         t.transform.layout = one_in(random, 2) ? PINFEED_LAYOUT_CHW : PINFEED_LAYOUT_HWC;
         t.transform.swap_rb = (t.channels == 3 || t.channels == 4) && one_in(random, 2);

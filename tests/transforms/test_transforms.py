@@ -53,6 +53,23 @@ def test_every_real_type_converts(load, dtype):
         assert_same_bits(load(x, "--dtype", "float32"), x.astype(np.float32))
 
 
+@pytest.mark.parametrize("wanted", ["int32", "int64"])
+@pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "u4", "i8", "u8"])
+def test_integers_keep_their_values_or_are_refused(cli, load, tmp_path, dtype, wanted):
+    stored, fitting = np.iinfo(dtype), np.iinfo(wanted)
+    least, most = max(stored.min, fitting.min), min(stored.max, fitting.max)
+    x = np.random.default_rng(0).integers(least, most, (5, 37), dtype, endpoint=True)
+    x[0, :2] = least, most
+    assert_same_bits(load(x, "--dtype", wanted), x.astype(wanted))
+    for misfit in (value for value in (least - 1, most + 1) if stored.min <= value <= stored.max):
+        x[3, 20] = misfit
+        np.save(tmp_path / "x.npy", x)
+        said = cli(
+            "run", tmp_path / "x.npy", "--dtype", wanted, "--device", "host", status=1
+        ).stderr
+        assert f'sample 3: the field "x" has the value {misfit}, which {wanted} cannot' in said
+
+
 def test_layout_and_padding_keep_the_type(load):
     x = random_bytes(3, 5, 6, 4).astype(np.complex64) * 1j
     wanted = np.pad(x.transpose(0, 3, 1, 2), [(0, 0), (0, 0), (0, 3), (0, 2)], constant_values=7)

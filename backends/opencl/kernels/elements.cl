@@ -5,7 +5,7 @@
  *   SPARSE, RAGGED               the kind of field
  *   INPUT, OUTPUT                the integer types that hold an element's bits
  *   INPUT_FORMAT, OUTPUT_FORMAT  what those bits mean
- *   ONLY_MOVES                   elements keep their bits
+ *   ONLY_MOVES                   elements keep their bits, or are integers that widen
  *   FIXED_CHANNELS               the channel count, or 0 to take it from the settings
  *   SWAP_RB, TOTAL, LOG1P, NORMALIZE, PLANAR  the steps that are on */
 #pragma OPENCL FP_CONTRACT OFF
@@ -99,7 +99,9 @@ INLINE OUTPUT finish(float value, uint channel, const arithmetic *a) {
 }
 
 INLINE OUTPUT transform(INPUT bits, uint channel, const arithmetic *a) {
-#if ONLY_MOVES
+#if INPUT_FORMAT == BOOLEAN && OUTPUT_FORMAT == INTEGER
+    return bits != 0;
+#elif ONLY_MOVES
     return bits;
 #else
     return finish(rescale(decode(bits), a), channel, a);

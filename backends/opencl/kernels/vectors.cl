@@ -100,8 +100,13 @@ INLINE OUTPUT16 finish16(float16 values, float16 mean, float16 scale) {
 }
 
 INLINE OUTPUT16 transform16(INPUT16 bits, float16 mean, float16 scale, const arithmetic *a) {
-#if ONLY_MOVES
-    return bits;
+#if INPUT_FORMAT == BOOLEAN && OUTPUT_FORMAT == INTEGER
+    bits = min(bits, (INPUT16)1);
+#endif
+#if ONLY_MOVES && NATIVE
+    return __builtin_convertvector(bits, OUTPUT16);
+#elif ONLY_MOVES
+    return JOIN(convert_, OUTPUT16)(bits);
 #else
     return finish16(rescale16(decode16(bits), a), mean, scale);
 #endif

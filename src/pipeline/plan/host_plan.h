@@ -13,7 +13,7 @@ typedef struct pf_host_plan {
     const pf_kernels *kernels;
     size_t input_size; /* of an element */
     size_t output_size;
-    bool converts; /* through float32; otherwise elements only move */
+    bool converts; /* through float32; otherwise elements only move, or are cast */
     bool varying;  /* the channels differ in mean or scale */
     /* Each holds the channels' values, then repeats them for a tile's length, so that a tile that
      * starts at any channel finds its values in a row. NULL if the plan does not normalise. */

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/util.h"
 #include "pipeline/plan/host_plan.h"
+#include "pipeline/plan/integers.h"
 #include "pipeline/plan/scalar.h"
 
 #include <stdlib.h>
@@ -21,12 +22,18 @@ static bool has_arithmetic(const pinfeed_transform *transform) {
 static pinfeed_status check_transform(const pinfeed_transform *transform, pinfeed_error *error) {
     const pinfeed_status bad = PINFEED_ERROR_ARGUMENT;
     pinfeed_dtype dtype = transform->dtype;
+    bool is_whole = dtype == PINFEED_INT32 || dtype == PINFEED_INT64;
     if (dtype != PINFEED_DTYPE_AUTO && dtype != PINFEED_FLOAT32 && dtype != PINFEED_FLOAT16 &&
-        dtype != PINFEED_BFLOAT16)
+        dtype != PINFEED_BFLOAT16 && !is_whole)
         return PF_FAIL(error, bad,
-                       "cannot convert to %s; choose float32, float16 or bfloat16, or no dtype to "
-                       "keep the stored one",
+                       "cannot convert to %s; choose float32, float16, bfloat16, int32 or int64, "
+                       "or no dtype to keep the stored one",
                        pinfeed_dtype_name(dtype) ? pinfeed_dtype_name(dtype) : "an unknown type");
+    if (is_whole && has_arithmetic(transform))
+        return PF_FAIL(error, bad,
+                       "`mean`, `std`, `normalize_total` and `log1p` give fractions, which "
+                       "`dtype=%s` would lose; choose a float type",
+                       pinfeed_dtype_name(dtype));
     if (transform->layout != PINFEED_LAYOUT_HWC && transform->layout != PINFEED_LAYOUT_CHW)
         return PF_FAIL(error, bad, "unknown layout %d; choose HWC or CHW", (int)transform->layout);
     if (!transform->mean != !transform->mean_count)
@@ -59,14 +66,23 @@ static pinfeed_status choose_types(pf_plan *plan, const pinfeed_field *field,
     pinfeed_dtype input = field->kind == PINFEED_FIELD_CSR ? PINFEED_FLOAT32 : field->dtype;
     pinfeed_dtype output = transform->dtype;
     if (output == PINFEED_DTYPE_AUTO)
-        output = has_arithmetic(transform) ? PINFEED_FLOAT32 : input;
+        output = has_arithmetic(transform) ? PINFEED_FLOAT32
+                 : field->batch_dtype      ? field->batch_dtype
+                                           : input;
     plan->description.input_dtype = input;
     plan->description.output_dtype = output;
     plan->host->input_size = pinfeed_dtype_size(input);
     plan->host->output_size = pinfeed_dtype_size(output);
-    plan->host->converts = input != output || has_arithmetic(transform);
+    plan->casts = input != output && pf_dtype_is_integer(output);
+    plan->narrows = plan->casts && !pf_integers_fit(output, input);
+    plan->host->converts = !plan->casts && (input != output || has_arithmetic(transform));
     if (!plan->host->input_size)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "its element type is unknown");
+    if (plan->casts && input != PINFEED_BOOL && !pf_dtype_is_integer(input))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "its values are %s, and `dtype=%s` would lose their fractions; choose a "
+                       "float type, or an integer field with `transform_field`",
+                       pinfeed_dtype_name(input), pinfeed_dtype_name(output));
     if (plan->host->converts && pf_dtype_is_complex(input))
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "%s values cannot be converted or normalised; load them as they are, or "
@@ -211,8 +227,7 @@ static pinfeed_status make_tables(pf_plan *plan, const pinfeed_field *field,
 }
 
 static bool encode_integer(float value, pinfeed_dtype dtype, void *element) {
-    bool is_signed = dtype == PINFEED_INT8 || dtype == PINFEED_INT16 || dtype == PINFEED_INT32 ||
-                     dtype == PINFEED_INT64;
+    bool is_signed = pf_dtype_is_signed(dtype);
     size_t size = pinfeed_dtype_size(dtype);
     float end = dtype == PINFEED_BOOL ? 2 : ldexpf(1, 8 * (int)size - is_signed);
     if (!(value >= (is_signed ? -end : 0) && value < end && value == truncf(value)))
@@ -258,7 +273,7 @@ static pinfeed_status make_padding(pf_plan *plan, pinfeed_error *error) {
 static bool is_identity(const pf_plan *plan) {
     const pinfeed_plan *description = &plan->description;
     bool transposes = description->channels_first && description->channels > 1;
-    return description->kind == PINFEED_FIELD_DENSE && !plan->host->converts &&
+    return description->kind == PINFEED_FIELD_DENSE && !plan->host->converts && !plan->casts &&
            !description->swap_rb && !transposes && plan->output_height == description->height &&
            plan->output_width == description->width;
 }

@@ -11,6 +11,8 @@
 typedef struct pf_plan {
     pinfeed_plan description; /* for a backend */
     bool identity;            /* dense, and the bytes arrive unchanged: there is nothing to run */
+    bool casts;               /* from one integer type to another, with no float in between */
+    bool narrows;             /* such that a value may not fit: check rows before running it */
     uint32_t pad_divisor;     /* at least 1 */
     /* A sequence is one line of a ragged plan, with this many pixels for each item; else 0. */
     uint64_t item_width;

@@ -3,6 +3,7 @@
 
 #include "base/util.h"
 #include "pipeline/plan/host_plan.h"
+#include "pipeline/plan/integers.h"
 #include "pipeline/plan/scatter.h"
 
 #include <string.h>
@@ -93,7 +94,9 @@ static void finish_tile(const row_job *job, char *out, const void *in, size_t co
                         const pf_store *store) {
     const pf_kernels *kernels = job->host->kernels;
     pinfeed_dtype dtype = job->plan->input_dtype;
-    if (!job->host->converts) {
+    if (!job->host->converts && dtype != job->plan->output_dtype) {
+        pf_cast_integers(out, job->plan->output_dtype, in, dtype, count, 0, job->streaming);
+    } else if (!job->host->converts) {
         pf_copy_row(out, in, count * job->host->input_size, 0, job->streaming);
     } else if (dtype == PINFEED_UINT8 && !rescales(job->plan)) {
         kernels->store_bytes(out, in, count, store);
@@ -215,6 +218,9 @@ void pf_plan_run_row(const pf_plan *plan, const void *input, uint64_t height, ui
             const char *in = (const char *)input + run * pixels * channels * host->input_size;
             if (planes > 1)
                 run_planes(&job, out, plane_bytes, in, pixels);
+            else if (plan->casts && !job.plan->swap_rb)
+                pf_cast_integers(out, job.plan->output_dtype, in, job.plan->input_dtype,
+                                 pixels * channels, job.next, job.streaming);
             else
                 run_interleaved(&job, out, in, pixels);
         }

@@ -1,0 +1,18 @@
+/* Integers and bools to int32 or int64, with no float in between. Input may have any alignment. */
+#ifndef PF_PIPELINE_PLAN_INTEGERS_H
+#define PF_PIPELINE_PLAN_INTEGERS_H
+
+#include <pinfeed/core.h>
+
+/* Whether `to` holds every value of `from`. Both are integers or bool. */
+bool pf_integers_fit(pinfeed_dtype to, pinfeed_dtype from);
+
+/* The first of the values that `to` cannot hold, or `count`. */
+size_t pf_find_misfit(pinfeed_dtype to, const void *values, pinfeed_dtype from, size_t count);
+
+/* A value that does not fit wraps. It fetches as many bytes from `next` meanwhile, unless that is
+ * 0. `streaming` is as in kernels.h. */
+void pf_cast_integers(void *to, pinfeed_dtype output, const void *from, pinfeed_dtype input,
+                      size_t count, uintptr_t next, bool streaming);
+
+#endif
