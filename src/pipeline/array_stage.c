@@ -120,6 +120,7 @@ static const pf_source_ops array_stage_ops = {.destroy = pf_stage_destroy,
                                               .clear_reader = clear_reader,
                                               .read = read_samples,
                                               .hint = hint,
+                                              .measure = pf_stage_measure,
                                               .fingerprint = pf_combined_fingerprint,
                                               .held_bytes = pf_combined_held_bytes};
 

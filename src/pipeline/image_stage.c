@@ -304,6 +304,7 @@ static const pf_source_ops image_stage_ops = {.destroy = destroy,
                                               .clear_reader = clear_reader,
                                               .read = read_samples,
                                               .hint = hint,
+                                              .measure = pf_stage_measure,
                                               .fingerprint = fingerprint,
                                               .held_bytes = held_bytes};
 

@@ -128,6 +128,18 @@ pinfeed_status pf_stage_read(pf_stage_reader *reader, const pf_request *request,
     return pf_source_read(stage->inner, reader->inner, &inner, error);
 }
 
+pinfeed_status pf_stage_measure(pinfeed_source *source, void *reader, size_t field,
+                                const pf_sample *samples, size_t count, uint32_t *lengths,
+                                pinfeed_error *error) {
+    const pf_stage *stage = (const pf_stage *)source;
+    if (field >= stage->field + stage->views.count)
+        field -= stage->views.count - 1;
+    else if (field >= stage->field)
+        return PINFEED_ERROR_UNSUPPORTED;
+    return pf_source_measure(stage->inner, ((pf_stage_reader *)reader)->inner, field, samples,
+                             count, lengths, error);
+}
+
 pinfeed_status pf_stage_read_encoded(pf_stage_reader *reader, const pf_sample *sample, size_t bytes,
                                      pf_read_context *context, pinfeed_error *error) {
     const pf_stage *stage = reader->stage;

@@ -65,6 +65,10 @@ void pf_stage_reader_clear(pf_stage_reader *reader);
 /* Reads the inner source into the request's sinks, but the stage's field into `own`, if any. */
 pinfeed_status pf_stage_read(pf_stage_reader *reader, const pf_request *request, pf_sink *own,
                              pinfeed_error *error);
+/* A stage's measure(), for the fields that pass through. */
+pinfeed_status pf_stage_measure(pinfeed_source *source, void *reader, size_t field,
+                                const pf_sample *samples, size_t count, uint32_t *lengths,
+                                pinfeed_error *error);
 /* Gives the reader's sink the first bytes of one encoded row, and more while it answers
  * PINFEED_END. */
 pinfeed_status pf_stage_read_encoded(pf_stage_reader *reader, const pf_sample *sample, size_t bytes,

@@ -338,6 +338,17 @@ static void hint(pinfeed_source *source, void *reader, const pf_sample *samples,
                    count);
 }
 
+static pinfeed_status measure(pinfeed_source *source, void *reader, size_t field,
+                              const pf_sample *samples, size_t count, uint32_t *lengths,
+                              pinfeed_error *error) {
+    const target_stage *stage = (const target_stage *)source;
+    for (size_t i = 0; i < stage->inner->field_count; i++)
+        if (stage->routes[i].output == field && !stage->routes[i].role)
+            return pf_source_measure(stage->inner, ((target_reader *)reader)->inner, i, samples,
+                                     count, lengths, error);
+    return PINFEED_ERROR_UNSUPPORTED;
+}
+
 static void destroy(pinfeed_source *source) {
     target_stage *self = (target_stage *)source;
     pf_arena_free(&self->names);
@@ -351,6 +362,7 @@ static const pf_source_ops target_stage_ops = {.destroy = destroy,
                                                .clear_reader = clear_reader,
                                                .read = read_samples,
                                                .hint = hint,
+                                               .measure = measure,
                                                .fingerprint = pf_combined_fingerprint,
                                                .held_bytes = pf_combined_held_bytes};
 

@@ -145,6 +145,14 @@ pinfeed_status pf_combined_read(const pf_combined *self, pf_combined_reader *rea
     return pf_source_read(self->parts[part], reader->parts[part].reader, request, error);
 }
 
+pinfeed_status pf_combined_measure(const pf_combined *self, pf_combined_reader *reader, size_t part,
+                                   size_t field, const pf_sample *samples, size_t count,
+                                   uint32_t *lengths, pinfeed_error *error) {
+    PF_TRY(make_part_reader(self->parts[part], &reader->parts[part], error));
+    return pf_source_measure(self->parts[part], reader->parts[part].reader, field, samples, count,
+                             lengths, error);
+}
+
 /* Apart, so that an error's room is not on the stack at every level. */
 __attribute__((noinline)) static bool try_part_reader(pinfeed_source *part,
                                                       struct pf_part_reader *own) {

@@ -64,6 +64,9 @@ void *pf_combined_scratch(pf_combined_reader *reader, size_t bytes);
 /* These pass a call on to a part. */
 pinfeed_status pf_combined_read(const pf_combined *self, pf_combined_reader *reader, size_t part,
                                 const pf_request *request, pinfeed_error *error);
+pinfeed_status pf_combined_measure(const pf_combined *self, pf_combined_reader *reader, size_t part,
+                                   size_t field, const pf_sample *samples, size_t count,
+                                   uint32_t *lengths, pinfeed_error *error);
 void pf_combined_hint(const pf_combined *self, pf_combined_reader *reader, size_t part,
                       const pf_sample *samples, size_t count);
 

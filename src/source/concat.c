@@ -127,18 +127,42 @@ static pinfeed_status concat_read(pinfeed_source *source, void *opaque, const pf
     return status;
 }
 
+/* Renumbers the leading samples that lie in one part into `run`, and returns that part. */
+static size_t take_run(const concat_source *self, const pf_sample *samples, size_t count,
+                       pf_sample *run, size_t *length) {
+    size_t part = part_of(self, samples[0].index), at = 0;
+    int64_t start = self->starts[part], end = start + self->combined.parts[part]->length;
+    for (; at < count && samples[at].index >= start && samples[at].index < end; at++)
+        run[at] = (pf_sample){samples[at].index - start, samples[at].random_key, samples[at].row};
+    *length = at;
+    return part;
+}
+
 /* Neighbours in one part go together, so that the storage can merge their ranges. */
 static void concat_hint(pinfeed_source *source, void *reader, const pf_sample *samples,
                         size_t count) {
     const concat_source *self = (const concat_source *)source;
     pf_sample *run = pf_combined_scratch(reader, count * sizeof *run);
     for (size_t at = 0, length; run && at < count; at += length) {
-        size_t part = part_of(self, samples[at].index);
-        for (length = 0; at + length < count && part_of(self, samples[at + length].index) == part;
-             length++)
-            run[length] = (pf_sample){.index = samples[at + length].index - self->starts[part]};
+        size_t part = take_run(self, samples + at, count - at, run, &length);
         pf_combined_hint(&self->combined, reader, part, run, length);
     }
+}
+
+static pinfeed_status concat_measure(pinfeed_source *source, void *reader, size_t field,
+                                     const pf_sample *samples, size_t count, uint32_t *lengths,
+                                     pinfeed_error *error) {
+    const concat_source *self = (const concat_source *)source;
+    pf_sample *run = pf_combined_scratch(reader, count * sizeof *run);
+    if (!run)
+        return PF_NO_MEMORY(error);
+    for (size_t at = 0, length; at < count; at += length) {
+        size_t part = take_run(self, samples + at, count - at, run, &length);
+        PF_TRY(pf_combined_measure(&self->combined, reader, part,
+                                   self->positions[part * source->field_count + field], run, length,
+                                   lengths + at, error));
+    }
+    return PINFEED_OK;
 }
 
 /* One level on the way down. Its parts fill the flat list from `front` up to `back`. */
@@ -213,6 +237,7 @@ static const pf_source_ops concat_ops = {.destroy = concat_destroy,
                                          .clear_reader = pf_combined_clear_reader,
                                          .read = concat_read,
                                          .hint = concat_hint,
+                                         .measure = concat_measure,
                                          .fingerprint = concat_fingerprint,
                                          .held_bytes = concat_held_bytes};
 
@@ -321,11 +346,21 @@ static void nested_hint(pinfeed_source *source, void *reader, const pf_sample *s
     concat_hint(&own->flat->combined.base, own->reader, samples, count);
 }
 
+static pinfeed_status nested_measure(pinfeed_source *source, void *reader, size_t field,
+                                     const pf_sample *samples, size_t count, uint32_t *lengths,
+                                     pinfeed_error *error) {
+    (void)source;
+    const nested_reader *own = reader;
+    return concat_measure(&own->flat->combined.base, own->reader, field, samples, count, lengths,
+                          error);
+}
+
 static const pf_source_ops nested_ops = {.destroy = concat_destroy,
                                          .start_reader = nested_start_reader,
                                          .clear_reader = nested_clear_reader,
                                          .read = nested_read,
                                          .hint = nested_hint,
+                                         .measure = nested_measure,
                                          .fingerprint = concat_fingerprint,
                                          .held_bytes = concat_held_bytes};
 

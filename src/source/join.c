@@ -28,6 +28,16 @@ static void join_hint(pinfeed_source *source, void *reader, const pf_sample *sam
         pf_combined_hint(self, reader, i, samples, count);
 }
 
+static pinfeed_status join_measure(pinfeed_source *source, void *reader, size_t field,
+                                   const pf_sample *samples, size_t count, uint32_t *lengths,
+                                   pinfeed_error *error) {
+    const pf_combined *self = (const pf_combined *)source;
+    size_t part = 0;
+    while (field >= self->parts[part]->field_count)
+        field -= self->parts[part++]->field_count;
+    return pf_combined_measure(self, reader, part, field, samples, count, lengths, error);
+}
+
 /* A sum, because the order in which fields were given does not change the data. */
 static pinfeed_status join_fingerprint(pinfeed_source *source, uint64_t *hash,
                                        pinfeed_error *error) {
@@ -59,6 +69,7 @@ static const pf_source_ops join_ops = {.destroy = join_destroy,
                                        .clear_reader = pf_combined_clear_reader,
                                        .read = join_read,
                                        .hint = join_hint,
+                                       .measure = join_measure,
                                        .fingerprint = join_fingerprint,
                                        .held_bytes = pf_combined_held_bytes};
 
@@ -66,6 +77,7 @@ static const pf_source_ops named_join_ops = {.destroy = join_destroy,
                                              .clear_reader = pf_combined_clear_reader,
                                              .read = join_read,
                                              .hint = join_hint,
+                                             .measure = join_measure,
                                              .fingerprint = join_fingerprint,
                                              .name_sample = join_name_sample,
                                              .held_bytes = pf_combined_held_bytes};

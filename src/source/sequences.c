@@ -52,6 +52,17 @@ static pinfeed_status read_rows(pinfeed_source *source, void *reader, const pf_r
     return PINFEED_OK;
 }
 
+static pinfeed_status measure(pinfeed_source *source, void *reader, size_t field,
+                              const pf_sample *samples, size_t count, uint32_t *lengths,
+                              pinfeed_error *error) {
+    (void)reader, (void)field;
+    const sequences *self = (const sequences *)source;
+    const void *items;
+    for (size_t i = 0; i < count; i++)
+        PF_TRY(find_row(self, samples[i].index, self->field.shape[0], &items, &lengths[i], error));
+    return PINFEED_OK;
+}
+
 static pinfeed_status fingerprint(pinfeed_source *source, uint64_t *hash, pinfeed_error *error) {
     const sequences *self = (const sequences *)source;
     int64_t spacing = source->length / FINGERPRINT_ROWS + 1;
@@ -71,7 +82,7 @@ static void destroy(pinfeed_source *source) {
 }
 
 static const pf_source_ops sequences_ops = {
-    .destroy = destroy, .read = read_rows, .fingerprint = fingerprint};
+    .destroy = destroy, .read = read_rows, .measure = measure, .fingerprint = fingerprint};
 
 static pinfeed_status describe(sequences *self, const char *label, pinfeed_error *error) {
     const pinfeed_array *array = &self->array;

@@ -49,8 +49,8 @@ typedef struct pf_source_ops {
      * result, so it can never change. */
     pinfeed_status (*fingerprint)(pinfeed_source *source, uint64_t *hash, pinfeed_error *error);
 
-    /* Optional. Sets the lengths of these samples in a sequence field, at far less than the cost
-     * of reading them. PINFEED_ERROR_UNSUPPORTED if it cannot for that field. */
+    /* Optional. Sets lengths[i] to that of samples[i] in a sequence field, at far less than the
+     * cost of reading it. PINFEED_ERROR_UNSUPPORTED if it cannot for that field. */
     pinfeed_status (*measure)(pinfeed_source *source, void *reader, size_t field,
                               const pf_sample *samples, size_t count, uint32_t *lengths,
                               pinfeed_error *error);
@@ -149,6 +149,15 @@ bool pf_source_reads_file(const pinfeed_source *source, pf_identity file);
 /* *reader is NULL after a failure, and for a source that needs none. */
 pinfeed_status pf_source_create_reader(pinfeed_source *source, void **reader, pinfeed_error *error);
 void pf_source_destroy_reader(pinfeed_source *source, void *reader);
+
+/* For a source that passes the call on. Whatever needs the lengths calls pf_measure(). */
+static inline pinfeed_status pf_source_measure(pinfeed_source *source, void *reader, size_t field,
+                                               const pf_sample *samples, size_t count,
+                                               uint32_t *lengths, pinfeed_error *error) {
+    return source->ops->measure
+               ? source->ops->measure(source, reader, field, samples, count, lengths, error)
+               : PINFEED_ERROR_UNSUPPORTED;
+}
 
 static inline void pf_source_hint(pinfeed_source *source, void *reader, const pf_sample *samples,
                                   size_t count) {

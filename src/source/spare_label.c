@@ -29,6 +29,14 @@ static void hint(pinfeed_source *source, void *reader, const pf_sample *samples,
     pf_combined_hint((const pf_combined *)source, reader, 0, samples, count);
 }
 
+static pinfeed_status measure(pinfeed_source *source, void *reader, size_t field,
+                              const pf_sample *samples, size_t count, uint32_t *lengths,
+                              pinfeed_error *error) {
+    const unlabelled *self = (const unlabelled *)source;
+    return pf_combined_measure(&self->combined, reader, 0, field + (field >= self->label), samples,
+                               count, lengths, error);
+}
+
 static void destroy(pinfeed_source *source) {
     free((void *)source->fields);
     pf_combined_destroy(source);
@@ -38,6 +46,7 @@ static const pf_source_ops unlabelled_ops = {.destroy = destroy,
                                              .clear_reader = pf_combined_clear_reader,
                                              .read = read_rest,
                                              .hint = hint,
+                                             .measure = measure,
                                              .fingerprint = pf_combined_fingerprint,
                                              .held_bytes = pf_combined_held_bytes};
 

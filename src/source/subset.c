@@ -49,6 +49,16 @@ static void subset_hint(pinfeed_source *source, void *reader, const pf_sample *s
         pf_combined_hint(&self->combined, reader, 0, samples, count);
 }
 
+static pinfeed_status subset_measure(pinfeed_source *source, void *reader, size_t field,
+                                     const pf_sample *samples, size_t count, uint32_t *lengths,
+                                     pinfeed_error *error) {
+    const subset_source *self = (const subset_source *)source;
+    samples = renumber(self, reader, samples, count);
+    return samples ? pf_combined_measure(&self->combined, reader, 0, field, samples, count, lengths,
+                                         error)
+                   : PF_NO_MEMORY(error);
+}
+
 static pinfeed_status subset_fingerprint(pinfeed_source *source, uint64_t *hash,
                                          pinfeed_error *error) {
     const subset_source *self = (const subset_source *)source;
@@ -74,6 +84,7 @@ static const pf_source_ops subset_ops = {.destroy = subset_destroy,
                                          .clear_reader = pf_combined_clear_reader,
                                          .read = subset_read,
                                          .hint = subset_hint,
+                                         .measure = subset_measure,
                                          .fingerprint = subset_fingerprint,
                                          .held_bytes = pf_combined_held_bytes};
 

@@ -1,0 +1,95 @@
+#include "source/measure.h"
+
+#include "base/util.h"
+#include "source/fields.h"
+
+#include <stdlib.h>
+
+enum { RUN = 256 };
+
+pinfeed_status pf_find_sequence(const pinfeed_source *source, const char *name, const char *option,
+                                size_t *field, pinfeed_error *error) {
+    const pinfeed_field *fields = source->fields;
+    if (name)
+        PF_TRY(pf_find_field(source, name, field, error));
+    else
+        *field = pf_main_field(source);
+    for (size_t i = 0; !name && i < source->field_count; i++)
+        if (fields[i].kind == PINFEED_FIELD_SEQUENCE &&
+            (fields[*field].kind != PINFEED_FIELD_SEQUENCE ||
+             (fields[*field].role == PINFEED_ROLE_TEXT && fields[i].role != PINFEED_ROLE_TEXT)))
+            *field = i;
+    if (fields[*field].kind == PINFEED_FIELD_SEQUENCE)
+        return PINFEED_OK;
+    pf_error_set(error, PINFEED_ERROR_DATA, "`%s` needs a field whose rows differ in length, but ",
+                 option);
+    if (name)
+        pf_error_append(error, "'%s' is not such", name);
+    else
+        pf_error_append(error, "the data has none");
+    pf_error_append(error, "; its fields are ");
+    pf_append_field_names(error, source);
+    return PINFEED_ERROR_DATA;
+}
+
+typedef struct length_sink {
+    pf_sink sink;
+    uint32_t *lengths;
+    void *room;
+} length_sink;
+
+static void *note_length(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
+    (void)width;
+    ((length_sink *)sink)->lengths[row] = height;
+    return ((length_sink *)sink)->room;
+}
+
+static void close_row(pf_sink *sink, uint32_t row) {
+    (void)sink, (void)row;
+}
+
+static void ignore_skip(pf_read_context *context, uint32_t row, const pinfeed_error *reason) {
+    (void)context, (void)row, (void)reason;
+}
+
+static pinfeed_status read_lengths(pf_measurer *self, size_t field, const pf_sample *samples,
+                                   size_t count, uint32_t *lengths, pinfeed_error *error) {
+    pinfeed_source *source = self->source;
+    size_t sink_bytes = pf_round_up(source->field_count * sizeof(pf_sink *), 16);
+    if (!pf_bytes_reserve(&self->room, sink_bytes + pf_field_bytes(&source->fields[field])))
+        return PF_NO_MEMORY(error);
+    length_sink sink = {{.open = note_length, .close = close_row},
+                        .room = (char *)self->room.data + sink_bytes};
+    pf_sink **sinks = memset(self->room.data, 0, sink_bytes);
+    sinks[field] = &sink.sink;
+    atomic_bool never = false;
+    pf_budget nothing = {0};
+    pf_read_context context = {.stop = self->context ? self->context->stop : &never,
+                               .budget = self->context ? self->context->budget : &nothing,
+                               .skip = ignore_skip};
+    self->has_read = true;
+    for (size_t first = 0; first < count; first += RUN) {
+        pf_sample run[RUN];
+        pf_request request = {run, PF_MIN(count - first, RUN), sinks, &context};
+        for (uint32_t row = 0; row < request.count; row++)
+            run[row] =
+                (pf_sample){samples[first + row].index, samples[first + row].random_key, row};
+        sink.lengths = lengths + first;
+        PF_TRY(pf_check_stop(&context, error));
+        PF_TRY(pf_source_read(source, self->reader, &request, error));
+    }
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_measure(pf_measurer *self, size_t field, const pf_sample *samples, size_t count,
+                          uint32_t *lengths, pinfeed_error *error) {
+    pinfeed_status status =
+        pf_source_measure(self->source, self->reader, field, samples, count, lengths, error);
+    return status == PINFEED_ERROR_UNSUPPORTED
+               ? read_lengths(self, field, samples, count, lengths, error)
+               : status;
+}
+
+void pf_measurer_clear(pf_measurer *self) {
+    free(self->room.data);
+}
