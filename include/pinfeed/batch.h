@@ -41,6 +41,12 @@ PINFEED_API const pinfeed_tensor *pinfeed_batch_field(const pinfeed_batch *batch
 PINFEED_API const pinfeed_tensor *pinfeed_batch_find_field(const pinfeed_batch *batch,
                                                            const char *name);
 
+/* One row of a text field: its *size bytes, with no NUL after them. Text stays on the host, so its
+ * tensor has no handle; pinfeed_batch_read() gives it padded with zeros. NULL for any other field,
+ * and for text that a transform's dtype or output buffers have put on the device. */
+PINFEED_API const char *pinfeed_batch_text(const pinfeed_batch *batch, size_t field, uint32_t row,
+                                           size_t *size);
+
 /* Copies a field back from the device. `capacity` must be at least the tensor's bytes. It fails
  * if the device gives nothing for the loader's device_timeout_ms, and then leaves `data` alone. */
 PINFEED_API pinfeed_status pinfeed_batch_read(const pinfeed_batch *batch, const char *field,

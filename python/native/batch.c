@@ -157,6 +157,27 @@ static PyObject *batch_field(hold_object *self, PyObject *index) {
     return tensor ? pf_tensor_tuple(tensor) : NULL;
 }
 
+static PyObject *batch_texts(hold_object *self, PyObject *index) {
+    Py_ssize_t field = PyLong_AsSsize_t(index);
+    const pinfeed_batch *batch = self->batch->handle;
+    size_t size;
+    if (!find_tensor(self, field))
+        return NULL;
+    if (!pinfeed_batch_text(batch, (size_t)field, 0, &size))
+        Py_RETURN_NONE;
+    uint32_t rows = pinfeed_batch_get_info(batch)->rows;
+    PyObject *texts = PyList_New(rows);
+    for (uint32_t row = 0; texts && row < rows; row++) {
+        const char *bytes = pinfeed_batch_text(batch, (size_t)field, row, &size);
+        PyObject *text = PyUnicode_DecodeUTF8(bytes, (Py_ssize_t)size, "surrogateescape");
+        if (text)
+            PyList_SET_ITEM(texts, row, text);
+        else
+            Py_CLEAR(texts);
+    }
+    return texts;
+}
+
 static PyObject *batch_only(hold_object *self, PyObject *fields) {
     for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(fields); i++)
         if (!find_tensor(self, PyLong_AsSsize_t(PyTuple_GET_ITEM(fields, i))))
@@ -199,6 +220,7 @@ static PyObject *batch_padding(hold_object *self, PyObject *Py_UNUSED(arguments)
 
 static PyMethodDef batch_methods[] = {
     {"field", (PyCFunction)batch_field, METH_O, NULL},
+    {"texts", (PyCFunction)batch_texts, METH_O, NULL},
     {"only", (PyCFunction)batch_only, METH_VARARGS, NULL},
     {"read", (PyCFunction)batch_read, METH_VARARGS, NULL},
     {"info", (PyCFunction)batch_info, METH_NOARGS, NULL},

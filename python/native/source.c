@@ -38,7 +38,7 @@ static PyObject *text_tuple(const char *const *texts, size_t count) {
 
 static PyObject *source_fields(pf_py_source *self, PyObject *Py_UNUSED(arguments)) {
     static const char *const kinds[] = {"dense", "ragged", "csr", "sequence"};
-    static const char *const roles[] = {NULL, "image", "mask", "boxes"};
+    static const char *const roles[] = {NULL, "image", "mask", "boxes", "text"};
     size_t count = pinfeed_source_field_count(self->handle);
     PyObject *fields = PyTuple_New((Py_ssize_t)count);
     for (size_t i = 0; fields && i < count; i++) {

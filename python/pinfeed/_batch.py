@@ -17,6 +17,8 @@ _ADDED = -1  # in place of a field's number
 class Batch(MutableMapping[str, Any]):
     """A Tensor for each field, or a framework's array if the loader has an `output`.
 
+    Text is a list of str.
+
     Trainers and tree maps rebuild a batch as Batch(mapping). That one has only the fields.
     """
 
@@ -43,7 +45,8 @@ class Batch(MutableMapping[str, Any]):
         if value is None and name not in self._values:
             if name not in self._fields:
                 raise KeyError(f"no field {name!r}; the batch has {list(self._fields)}")
-            value = self._values[name] = self._tensor(name)._as(self._output)
+            value = self._native.texts(self._fields[name]) or self._tensor(name)._as(self._output)
+            self._values[name] = value
         return value
 
     def _tensor(self, name: str) -> Tensor:

@@ -69,6 +69,7 @@ class Slot: ...  # what the views of one Batch share
 class Batch:
     fence: Callable[[], object] | None
     def field(self, index: int, /) -> _Tensor: ...
+    def texts(self, index: int, /) -> list[str] | None: ...  # None unless the field is text
     def only(self, *indices: int) -> Batch: ...  # which does not keep the other fields
     def read(self, index: int, out: _Memory, /) -> None: ...
     def info(self) -> tuple[int, int, int, int]: ...  # epoch, position, rows, samples

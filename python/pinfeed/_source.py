@@ -46,7 +46,9 @@ class Field:
     max_stored_values: int | None = dataclasses.field(repr=False)  # in any row, if it is CSR
     class_names: tuple[str, ...] | None = dataclasses.field(repr=False)
     column_names: tuple[str, ...] | None = dataclasses.field(repr=False)
-    role: Literal["image", "mask", "boxes"] | None = dataclasses.field(default=None, repr=False)
+    role: Literal["image", "mask", "boxes", "text"] | None = dataclasses.field(
+        default=None, repr=False
+    )
     view_of: str | None = dataclasses.field(default=None, repr=False)  # "image", of image0
 
     @property
@@ -115,7 +117,7 @@ class Source:
                 steps.append((source._make, parts) if parts else source)
         return _from_steps, (steps,)
 
-    def __getitem__(self, key: int | Sequence[int] | slice) -> dict[str, Array]:
+    def __getitem__(self, key: int | Sequence[int] | slice) -> dict[str, Any]:
         """One sample, or the batch of several. A DataLoader is much faster."""
         if isinstance(key, slice):
             key = range(len(self))[key]
@@ -125,7 +127,7 @@ class Source:
         if not indices.size or indices.min() < -len(self) or indices.max() >= len(self):
             raise IndexError(f"{key!r} does not select from the {len(self)} samples")
         batch = self._gather(indices % len(self))
-        return {name: tensor.numpy().copy() for name, tensor in batch.items()}
+        return {k: v if isinstance(v, list) else v.numpy().copy() for k, v in batch.items()}
 
     def __getitems__(self, indices: Sequence[int]) -> list[dict[str, Array]]:
         return self._split_rows(self[indices])
@@ -137,7 +139,8 @@ class Source:
             for row in rows if crop and field.kind == "ragged" else ():
                 height, width = row[f"{name}_size"]
                 row[name] = row[name][:height, :width]
-            for row in rows if crop and field.kind == "sequence" else ():
+            is_padded = field.kind == "sequence" and not isinstance(batch.get(name, []), list)
+            for row in rows if crop and is_padded else ():
                 row[name] = row[name][: row[f"{name}_length"]]
         return rows
 

@@ -20,6 +20,32 @@ const pinfeed_tensor *pinfeed_batch_find_field(const pinfeed_batch *batch, const
     return NULL;
 }
 
+const char *pinfeed_batch_text(const pinfeed_batch *batch, size_t field, uint32_t row,
+                               size_t *size) {
+    if (!pinfeed_batch_field(batch, field) || !batch->layout->fields[field].is_text ||
+        !batch->fields[field].heap || row >= batch->info.rows || !size)
+        return NULL;
+    const uint8_t *heap = batch->fields[field].heap;
+    const pinfeed_row_extent *extent = (const pinfeed_row_extent *)heap + row;
+    *size = batch->blank[row] ? 0 : extent->width;
+    return (const char *)heap + extent->offset;
+}
+
+/* A tensor is the first member of its field. */
+static size_t number_of(const pinfeed_batch *batch, const pinfeed_tensor *tensor) {
+    return (size_t)((const pf_slot_field *)tensor - batch->fields);
+}
+
+static void pad_text(const pinfeed_batch *batch, const pinfeed_tensor *tensor, char *data) {
+    size_t row_bytes = tensor->bytes / batch->info.rows, size = 0;
+    memset(data, 0, tensor->bytes);
+    for (uint32_t row = 0; row < batch->info.rows; row++) {
+        const char *text = pinfeed_batch_text(batch, number_of(batch, tensor), row, &size);
+        if (text)
+            memcpy(data + row * row_bytes, text, size < row_bytes ? size : row_bytes);
+    }
+}
+
 static pinfeed_status check_batch(const pinfeed_batch *batch, pinfeed_error *error) {
     if (!batch)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the batch is NULL");
@@ -35,12 +61,17 @@ pinfeed_status pinfeed_batch_read(const pinfeed_batch *batch, const char *field,
                        field ? field : "");
     if (!tensor->bytes)
         return PINFEED_OK;
-    if (!tensor->handle)
+    bool is_text = pinfeed_batch_text(batch, number_of(batch, tensor), 0, &(size_t){0});
+    if (!tensor->handle && !is_text)
         return PF_FAIL(error, PINFEED_ERROR_USAGE, "the batch has not kept \"%s\"", field);
     if (!data || capacity < tensor->bytes)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "\"%s\" has %zu bytes, but there is room for %zu", field, tensor->bytes,
                        data ? capacity : 0);
+    if (is_text) {
+        pad_text(batch, tensor, data);
+        return PINFEED_OK;
+    }
     return pf_device_read(batch->info.device, tensor->handle, tensor->offset, data, tensor->bytes,
                           pf_ring_device_timeout_ms(batch->ring), error);
 }

@@ -241,6 +241,11 @@ static pinfeed_status build(const pinfeed_source *source, const pinfeed_loader_o
                                "pinfeed_output", error));
         PF_TRY(add_output(layout, &output, options->opened_device, error));
     }
+    /* Text that is widened, or has buffers of its own, is wanted on the device. */
+    for (size_t i = 0; i < source->field_count; i++)
+        layout->fields[i].is_text = source->fields[i].role == PINFEED_ROLE_TEXT &&
+                                    layout->fields[i].largest.dtype == PINFEED_UINT8 &&
+                                    !layout->fields[i].outputs;
     return PINFEED_OK;
 }
 
@@ -276,7 +281,7 @@ void pf_layout_destroy(pf_layout *layout) {
 static uint64_t output_bytes(const pf_layout *layout) {
     uint64_t bytes = 0;
     for (size_t i = 0; i < layout->field_count; i++)
-        bytes += layout->fields[i].largest.bytes;
+        bytes += layout->fields[i].is_text ? 0 : layout->fields[i].largest.bytes;
     return bytes;
 }
 
@@ -391,7 +396,8 @@ static pinfeed_status offer_plans(pf_layout *layout, pinfeed_switch wish, pinfee
         return PINFEED_OK;
     for (size_t i = 0; i < layout->field_count; i++) {
         pf_field_layout *field = &layout->fields[i];
-        if (!field->plan || field->plan->identity || !field->largest.bytes || field->on_device)
+        if (!field->plan || field->plan->identity || !field->largest.bytes || field->on_device ||
+            field->is_text)
             continue;
         pinfeed_status status = offer_plan(layout, field, error);
         if (status != PINFEED_OK && status != PINFEED_ERROR_UNSUPPORTED)
@@ -428,7 +434,8 @@ static void assign_parts(pf_layout *layout, bool pack) {
     for (int varying = 0; varying <= 1; varying++) {
         for (size_t i = 0; i < layout->field_count; i++) {
             const pf_field_layout *field = &layout->fields[i];
-            if ((field->heap_bytes || (field->on_device && has_extents(field))) != varying)
+            if (field->is_text ||
+                (field->heap_bytes || (field->on_device && has_extents(field))) != varying)
                 continue;
             bool may_share = pack && (field->on_device || !field->outputs);
             if (may_share && shared == PF_NO_FIELD)
@@ -492,6 +499,11 @@ pinfeed_status pf_layout_attach(pf_layout *layout, const pinfeed_source *source,
     size_t longest_device_row = 0;
     for (size_t i = 0; i < layout->field_count; i++) {
         pf_field_layout *field = &layout->fields[i];
+        if (field->is_text) {
+            field->heap_bytes = input_bytes(field, layout->rows);
+            field->part = PF_NO_FIELD;
+            continue;
+        }
         field->staged_bytes =
             field->on_device ? input_bytes(field, layout->rows) : field->largest.bytes;
         if (!field->on_device && field->plan &&

@@ -18,6 +18,7 @@ typedef struct pf_field_layout {
     pf_patching patching;
     size_t size_field;        /* where each row's own height and width, or its length, go */
     pinfeed_buffer **outputs; /* the caller's, one for each slot; or NULL */
+    bool is_text;             /* its rows stay in the heap, unpadded, and it has no part */
 
     /* Set once the device is known. */
     bool on_device; /* the backend runs the plan, into a buffer of the field's own */

@@ -68,6 +68,8 @@ static pinfeed_status allocate_field(pf_slot *slot, size_t index, uint32_t numbe
         field->height = plan->plan->output_height;
         field->width = plan->plan->output_width;
     }
+    if (plan->is_text)
+        return PINFEED_OK;
     if (!plan->on_device) {
         field->tensor.handle = slot->parts[plan->part].buffer;
         field->tensor.offset = plan->offset;
@@ -189,6 +191,8 @@ void pf_slot_exchange(pf_slot *leaving, pf_slot *fresh, const bool *keep) {
     }
     for (size_t i = 0; i < layout->field_count; i++) {
         pf_slot_field *field = &fresh->fields[i];
+        if (layout->fields[i].is_text) /* its heap is the field itself */
+            continue;
         SWAP(uint8_t *, leaving->fields[i].heap, field->heap);
         if (!keep[i])
             SWAP(void *, leaving->fields[i].output, field->output);
@@ -210,6 +214,8 @@ void pf_slot_trim(pf_slot *slot, const bool *keep) {
             free_part(layout, &layout->parts[i], &slot->parts[i]);
     for (size_t i = 0; i < layout->field_count; i++) {
         pf_slot_field *field = &slot->fields[i];
+        if (keep[i] && layout->fields[i].is_text)
+            continue;
         free(field->heap);
         free(field->fallback);
         field->heap = field->fallback = NULL;
@@ -301,6 +307,8 @@ static pinfeed_status retype_buffers(const pf_slot *slot, pinfeed_error *error) 
     for (size_t i = 0; i < layout->field_count; i++) {
         const pf_field_layout *field = &layout->fields[i];
         const pinfeed_tensor *tensor = &slot->fields[i].tensor;
+        if (field->is_text)
+            continue;
         bool ends_part = layout->parts[field->part].last_field == i;
         bool owns_part = ends_part && !field->offset && !field->on_device;
         pinfeed_array_type type = {tensor->dtype, tensor->ndim, .shape = tensor->shape};

@@ -110,9 +110,10 @@ void pf_slot_begin(pf_slot *slot, const pf_step *step);
 /* Once every row is read: fixes the shapes and counts the samples. */
 void pf_slot_settle(pf_slot *slot);
 
+/* NULL for text. */
 static inline uint8_t *pf_slot_staging(const pf_slot *slot, size_t field) {
     const pf_field_layout *place = &slot->layout->fields[field];
-    return slot->parts[place->part].address + place->offset;
+    return place->is_text ? NULL : slot->parts[place->part].address + place->offset;
 }
 
 /* Where a ragged or CSR field's extent table starts. */

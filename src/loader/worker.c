@@ -169,7 +169,7 @@ static void zero_blank_rows(const pf_job *job) {
     for (uint32_t row = job->first_row; row < job->first_row + job->count; row++) {
         for (size_t i = 0; slot->blank[row] && i < layout->field_count; i++) {
             const pf_field_layout *field = &layout->fields[i];
-            if (field->on_device || i == layout->index_field ||
+            if (field->on_device || field->is_text || i == layout->index_field ||
                 (field->heap_bytes > 0) != job->pads)
                 continue;
             size_t row_bytes = job->pads ? slot->fields[i].tensor.bytes / slot->step.rows
@@ -217,7 +217,7 @@ void pf_worker_run(pf_worker *worker, pf_job *job) {
         pf_sink_aim(&worker->sinks[i], job->slot, job->first_row, job->count);
     if (job->pads) {
         for (size_t i = 0; i < worker->source->field_count; i++)
-            if (job->slot->fields[i].heap)
+            if (job->slot->fields[i].heap && worker->sinks[i].staging)
                 pf_sink_pad_rows(&worker->sinks[i], job->first_row, job->count);
     } else {
         job->status = read_rows(worker, job);

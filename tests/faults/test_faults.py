@@ -35,6 +35,7 @@ JOBS = [
     "--crop classes.tar other=pictures",
     "rows",
     "--read shard.tgz",
+    "--crop captioned.tar caption=captioned.tar:txt",
     "--obs csr.h5ad",
     "--read --inner --obs csr.h5ad dense.h5ad",
     "csc.h5ad",
@@ -92,6 +93,10 @@ def write_images(folder, rng):
     with tarfile.open(folder / "classes.tar", "w") as tar:
         for name in reversed(names):
             tar.add(folder / "pictures" / name, name)
+    with tarfile.open(folder / "captioned.tar", "w") as tar:
+        for name in names:
+            tar.add(folder / "pictures" / name, name[4:])
+            tar.add(folder / "list.csv", name[4] + ".txt")
     (folder / "rows" / "a").mkdir(parents=True)
     for number in range(2):
         np.save(folder / "rows" / "a" / f"{number}.npy", np.full(3, number))

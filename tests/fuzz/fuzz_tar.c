@@ -33,6 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         abort();
     fuzz_format(&pf_shards_format, NULL, settings, copy, size);
     fuzz_format(&pf_shards_format, "npy", settings, copy, size);
+    fuzz_format(&pf_shards_format, "txt", settings, copy, size);
     fuzz_format(&pf_shards_format, "json/a", settings, copy, size);
     free(copy);
     return 0;

@@ -20,6 +20,10 @@ static const char *kind_name(pinfeed_field_kind kind) {
     }
 }
 
+static const char *role_name(pinfeed_role role) {
+    return role == PINFEED_ROLE_MASK ? "mask" : role == PINFEED_ROLE_BOXES ? "boxes" : "text";
+}
+
 static size_t count_columns(const pinfeed_field *field) {
     return field->column_names && field->ndim ? (size_t)field->shape[field->ndim - 1] : 0;
 }
@@ -50,7 +54,7 @@ static void print_source(const pinfeed_source *source) {
         if (field->kind == PINFEED_FIELD_CSR)
             printf(", sparse with up to %" PRId64 " values in a row", field->max_stored_values);
         if (field->role > PINFEED_ROLE_IMAGE)
-            printf(", as %s", field->role == PINFEED_ROLE_MASK ? "a mask" : "boxes");
+            printf(", as %s", field->role == PINFEED_ROLE_MASK ? "a mask" : role_name(field->role));
         putchar('\n');
         print_names("classes", field->class_names, field->class_count);
         print_names("columns", field->column_names, count_columns(field));
@@ -76,7 +80,7 @@ static void write_source(json *out, const pinfeed_source *source) {
         write_array(out, field->name, field->dtype, field->shape, field->ndim);
         json_string(out, "kind", kind_name(field->kind));
         if (field->role > PINFEED_ROLE_IMAGE)
-            json_string(out, "role", field->role == PINFEED_ROLE_MASK ? "mask" : "boxes");
+            json_string(out, "role", role_name(field->role));
         if (field->kind == PINFEED_FIELD_CSR)
             json_int(out, "max_stored_values", field->max_stored_values);
         write_names(out, "class_names", field->class_names, field->class_count);

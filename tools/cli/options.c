@@ -163,8 +163,6 @@ static int check(const cli_options *options) {
     if (!command->opens && options->input_count > 0)
         return fail_usage("%s takes no input, but got '%s'; see `pinfeed %s --help`", command->name,
                           options->inputs[0], command->name);
-    if (options->command == COMMAND_PREVIEW && !pinfeed_settings_given(options->settings, "output"))
-        return fail_usage("preview needs -o GRID.png");
     pinfeed_error error;
     TRY(checked(pinfeed_settings_check(options->settings, &error), &error));
     return check_for_loader(options->settings);

@@ -70,10 +70,27 @@ static caption name_of(const fetched_batch *self, size_t labels, double label) {
     return out;
 }
 
+bool row_text(const pinfeed_batch *batch, size_t field, size_t row, char *out, size_t capacity) {
+    size_t size;
+    const char *text = pinfeed_batch_text(batch, field, (uint32_t)row, &size);
+    if (!text)
+        return false;
+    size_t length = size < capacity ? size : capacity - 1;
+    while (length && length < size && (text[length] & 0xc0) == 0x80)
+        length--;
+    for (size_t i = 0; i < length; i++)
+        out[i] = (char)((unsigned char)text[i] < ' ' ? ' ' : text[i]);
+    out[length] = '\0';
+    return true;
+}
+
 caption caption_of(const fetched_batch *self, size_t row) {
     const pinfeed_batch_info *info = pinfeed_batch_get_info(self->batch);
     size_t labels = find_labels(self->source, 0);
     caption out = {"padding"};
+    for (size_t i = 0; !info->padding[row] && i < info->field_count; i++)
+        if (row_text(self->batch, i, row, out.text, sizeof out.text))
+            return out;
     if (!info->padding[row] && labels != NO_FIELD)
         return name_of(self, labels, value_at(self, labels, row, 0));
     if (!info->padding[row])

@@ -20,7 +20,10 @@ void fetched_batch_end(fetched_batch *self);
 /* Which view a field is of those that have its stored name; 0 if it is no view. */
 size_t view_number(const pinfeed_source *source, size_t field);
 
-/* The row's class or label; or with none, its sample's number. */
+/* As many whole characters of a row as fit, on one line. False if the field is no text. */
+bool row_text(const pinfeed_batch *batch, size_t field, size_t row, char *out, size_t capacity);
+
+/* The start of the row's text, or else its class or label, or else its sample's number. */
 typedef struct caption {
     char text[64];
 } caption;

@@ -5,11 +5,13 @@
 #include "overlays.h"
 #include "setup.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 enum { MAX_GRID_PIXELS = 1 << 28 };
 enum { GUTTER = 3, WIDTH_FOR_LARGER_TEXT = 160, LETTERS_ALWAYS_SHOWN = 12 };
+enum { TEXT_BYTES_SHOWN = 200 };
 
 typedef struct channel_values {
     const double *values;
@@ -244,6 +246,13 @@ static int draw_grid(const cli_options *options, const fetched_batch *fetched, f
     return 0;
 }
 
+static void write_indices(json *out, const pinfeed_batch_info *info) {
+    json_begin_array(out, "indices");
+    for (size_t row = 0; row < info->rows; row++)
+        json_int(out, NULL, info->padding[row] ? -1 : info->indices[row]);
+    json_end_array(out);
+}
+
 static void report(const cli_options *options, const fetched_batch *fetched, const picture *grid) {
     const pinfeed_batch_info *info = pinfeed_batch_get_info(fetched->batch);
     const pinfeed_device_info *device = pinfeed_device_get_info(info->device);
@@ -261,10 +270,7 @@ static void report(const cli_options *options, const fetched_batch *fetched, con
     json_string(&out, "output", path);
     json_uint(&out, "height", grid->height);
     json_uint(&out, "width", grid->width);
-    json_begin_array(&out, "indices");
-    for (size_t row = 0; row < info->rows; row++)
-        json_int(&out, NULL, info->padding[row] ? -1 : info->indices[row]);
-    json_end_array(&out);
+    write_indices(&out, info);
     json_begin_array(&out, "captions");
     for (size_t row = 0; row < info->rows; row++)
         json_string(&out, NULL, caption_of(fetched, row).text);
@@ -288,9 +294,49 @@ static int draw_batch(const cli_options *options, const pinfeed_source *source, 
     return status;
 }
 
-static int preview(const cli_options *options, const pipeline *job) {
-    field_range fields = choose_fields(options, job->source);
-    TRY(check_drawable(pinfeed_source_field(job->source, fields.first)));
+/* Text with no image beside it is printed, and no file is written. */
+static int print_batch(const cli_options *options, const pinfeed_batch *batch, size_t field) {
+    const pinfeed_batch_info *info = pinfeed_batch_get_info(batch);
+    char line[TEXT_BYTES_SHOWN + 1];
+    if (!row_text(batch, field, 0, line, sizeof line))
+        return fail_run("cannot show text that is converted; leave out --dtype");
+    json out = {.file = stdout};
+    if (options->json) {
+        json_begin_object(&out, NULL);
+        write_indices(&out, info);
+        json_begin_array(&out, "captions");
+    }
+    for (size_t row = 0; row_text(batch, field, row, line, sizeof line); row++) {
+        if (options->json) {
+            json_string(&out, NULL, line);
+        } else if (!info->padding[row]) {
+            printf("#%-7" PRId64 " ", info->indices[row]);
+            text_print(stdout, line);
+            putchar('\n');
+        }
+    }
+    if (options->json) {
+        json_end_array(&out);
+        json_end_object(&out);
+    }
+    return 0;
+}
+
+/* The text to print in place of a picture, or else the same fields. */
+static field_range prefer_text(const pinfeed_source *source, field_range fields) {
+    const pinfeed_field *field = pinfeed_source_field(source, fields.first);
+    if (field->ndim >= 2 || field->role == PINFEED_ROLE_TEXT)
+        return fields;
+    for (size_t i = 0; (field = pinfeed_source_field(source, i)); i++)
+        if (field->role == PINFEED_ROLE_TEXT)
+            return (field_range){i, 1};
+    return fields;
+}
+
+static int preview(const cli_options *options, const pipeline *job, field_range fields,
+                   bool is_text) {
+    if (!is_text)
+        TRY(check_drawable(pinfeed_source_field(job->source, fields.first)));
     if (pinfeed_loader_get_info(job->loader)->epoch_batches == 0)
         return fail_run("%s", pipeline_explain_empty(job));
     pinfeed_error error;
@@ -299,7 +345,8 @@ static int preview(const cli_options *options, const pipeline *job) {
     if (next == PINFEED_END) /* the loaded state stood at the end of an epoch */
         next = pinfeed_loader_next(job->loader, &batch, &error);
     TRY(checked(next, &error));
-    int status = draw_batch(options, job->source, fields, batch);
+    int status = is_text ? print_batch(options, batch, fields.first)
+                         : draw_batch(options, job->source, fields, batch);
     pinfeed_batch_release(batch);
     return status;
 }
@@ -307,8 +354,15 @@ static int preview(const cli_options *options, const pipeline *job) {
 int preview_command(const cli_options *options) {
     pipeline job;
     int status = pipeline_open(options, &job);
+    field_range fields = {0};
     if (status == 0)
-        status = preview(options, &job);
+        fields = prefer_text(job.source, choose_fields(options, job.source));
+    bool is_text =
+        status == 0 && pinfeed_source_field(job.source, fields.first)->role == PINFEED_ROLE_TEXT;
+    if (!is_text && !pinfeed_settings_given(options->settings, "output"))
+        status = fail_usage("preview needs -o GRID.png");
+    if (status == 0)
+        status = preview(options, &job, fields, is_text);
     pipeline_close(&job);
     return status;
 }

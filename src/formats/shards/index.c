@@ -94,7 +94,7 @@ static bool is_asked_for(const builder *b, const char *text, size_t length) {
 
 static bool is_wanted(const builder *b, const char *text, const suffix_info *info) {
     static const char *const plain_names[] = {"", "image", "label", "npy"};
-    if (info->kind == PF_COLUMN_NONE || !b->wanted)
+    if (info->kind == PF_COLUMN_NONE || info->kind == PF_COLUMN_TEXT || !b->wanted)
         return info->kind != PF_COLUMN_NONE;
     return is_asked_for(b, text, strlen(text)) || is_asked_for(b, text, info->plain_length) ||
            (info->stem_length ? is_asked_for(b, text, info->stem_length)
@@ -127,6 +127,24 @@ static pinfeed_status guess_kind(builder *b, const char *text, const pf_shard_me
     return PINFEED_OK;
 }
 
+/* `length` leaves out ".gz". */
+static bool is_named(const char *text, size_t length, const char *name) {
+    name += *name == '.';
+    return equals(text, length, name) || !strcasecmp(text, name);
+}
+
+/* Text is taken only if it is asked for. `last` is the suffix's own extension. */
+static bool is_text(const builder *b, const char *text, size_t length, const char *last) {
+    size_t last_length = (size_t)(text + length - last);
+    if (b->wanted)
+        return b->choice.member_is_text && is_named(text, length, b->wanted) &&
+               (equals(last, last_length, "txt") || equals(last, last_length, "json"));
+    for (size_t i = 0; i < b->choice.text_count; i++)
+        if (is_named(text, length, b->choice.texts[i]))
+            return true;
+    return false;
+}
+
 static pinfeed_status add_suffix(builder *b, const char *text, const pf_shard_member *first) {
     size_t length = without_gzip(text);
     const char *dot = memrchr(text, '.', length), *last = dot ? dot + 1 : text;
@@ -136,7 +154,9 @@ static pinfeed_status add_suffix(builder *b, const char *text, const pf_shard_me
     char extension[8] = ".";
     memcpy(extension + 1, last, PF_MIN(last_length, sizeof extension - 2));
     info.is_rare = pf_has_rare_image_extension(extension, strlen(extension));
-    if (equals(last, last_length, "cls"))
+    if (is_text(b, text, length, last))
+        info.kind = PF_COLUMN_TEXT;
+    else if (equals(last, last_length, "cls"))
         info.kind = PF_COLUMN_LABEL;
     else if (equals(last, last_length, "npy"))
         info.kind = PF_COLUMN_ARRAY;
@@ -218,7 +238,7 @@ static pinfeed_status refuse_shard(const builder *b) {
     else
         pf_error_set(b->error, PINFEED_ERROR_DATA,
                      "%s: the shard holds no images, .cls labels or .npy arrays, and text is not "
-                     "loaded",
+                     "loaded without `tar_text`",
                      current_path(b));
     const pf_names *suffixes = &b->index->suffixes;
     for (size_t i = 0; i < PF_MIN(suffixes->count, SUFFIXES_SHOWN); i++)
@@ -250,6 +270,9 @@ static pinfeed_status add_shard(builder *b) {
 
 static bool same_column(const builder *b, size_t one, size_t other) {
     const suffix_info *info = info_of(b, one);
+    if (info->kind == PF_COLUMN_TEXT)
+        return info->plain_length == info_of(b, other)->plain_length &&
+               !strncasecmp(suffix_text(b, one), suffix_text(b, other), info->plain_length);
     return info->kind == info_of(b, other)->kind &&
            info->stem_length == info_of(b, other)->stem_length &&
            !memcmp(suffix_text(b, one), suffix_text(b, other), info->stem_length);
@@ -273,7 +296,9 @@ static pinfeed_status add_column(builder *b, size_t suffix) {
     char *name = info->kind == PF_COLUMN_IMAGE   ? strdup("image")
                  : info->kind == PF_COLUMN_LABEL ? strdup("label")
                  : info->stem_length ? strndup(suffix_text(b, suffix), info->stem_length)
-                                     : strdup("npy");
+                 : info->kind == PF_COLUMN_TEXT
+                     ? strndup(suffix_text(b, suffix), info->plain_length)
+                     : strdup("npy");
     index->columns[index->column_count++] =
         (pf_shard_column){info->kind, name, suffix, info->is_guessed, .is_unusual = true};
     return name ? PINFEED_OK : PF_NO_MEMORY(b->error);
@@ -302,7 +327,19 @@ static pinfeed_status choose_single(builder *b, pf_shard_column_kind kind) {
                    path, first, suffix_text(b, rival), path, first);
 }
 
+static pinfeed_status check_text_is_there(const builder *b, const char *name) {
+    for (size_t suffix = 0; suffix < b->index->suffixes.count; suffix++)
+        if (is_named(suffix_text(b, suffix), info_of(b, suffix)->plain_length, name))
+            return PINFEED_OK;
+    pf_error_set(b->error, PINFEED_ERROR_DATA, "%s: `tar_text` names \"%s\", but the members are ",
+                 pf_file_path(b->index->shards[0]), name);
+    pf_names_append_to_error(&b->index->suffixes, b->error);
+    return PINFEED_ERROR_DATA;
+}
+
 static pinfeed_status choose_columns(builder *b) {
+    for (size_t i = 0; !b->wanted && i < b->choice.text_count; i++)
+        PF_TRY(check_text_is_there(b, b->choice.texts[i]));
     b->index->columns = calloc(MAX_COLUMNS, sizeof *b->index->columns);
     if (!b->index->columns)
         return PF_NO_MEMORY(b->error);
@@ -310,7 +347,8 @@ static pinfeed_status choose_columns(builder *b) {
     PF_TRY(choose_single(b, PF_COLUMN_LABEL));
     for (size_t suffix = 0; suffix < b->index->suffixes.count; suffix++) {
         suffix_info *info = info_of(b, suffix);
-        if (info->kind == PF_COLUMN_ARRAY && info->is_wanted && find_column(b, suffix) == NONE)
+        if ((info->kind == PF_COLUMN_ARRAY || info->kind == PF_COLUMN_TEXT) && info->is_wanted &&
+            find_column(b, suffix) == NONE)
             PF_TRY(add_column(b, suffix));
         info->column = info->is_wanted ? find_column(b, suffix) : NONE;
         if (info->column != NONE)

@@ -20,13 +20,17 @@ typedef struct pf_shard_choice {
     bool guesses;      /* at what members with unusual suffixes hold */
     bool lacks_labels; /* no other input has them, so that they are worth a guess */
     bool takes_rare_images;
+    bool member_is_text;      /* if it ends as text does */
+    const char *const *texts; /* the suffixes to take as text, where there is no `member` */
+    size_t text_count;
 } pf_shard_choice;
 
 typedef enum pf_shard_column_kind {
     PF_COLUMN_NONE,
     PF_COLUMN_IMAGE,
     PF_COLUMN_LABEL,
-    PF_COLUMN_ARRAY
+    PF_COLUMN_ARRAY,
+    PF_COLUMN_TEXT
 } pf_shard_column_kind;
 
 /* The members that give one field. */
@@ -56,8 +60,7 @@ typedef struct pf_shard_index {
     size_t sample_count;
     pf_bytes keys;
     pf_names suffixes;
-    pf_shard_column
-        *columns; /* the image first, if there is one, then the label, then the arrays */
+    pf_shard_column *columns; /* the image first, if there is one, then the label, then the rest */
     size_t column_count;
     pf_cell *cells; /* column_count for each sample */
     bool has_guessed;

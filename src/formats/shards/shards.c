@@ -1,5 +1,5 @@
 /* Tar files: WebDataset shards, or packed folders. Each column of their index is a field of
- * images, labels or arrays. */
+ * images, labels, arrays or text. */
 #include "base/error.h"
 #include "base/progress.h"
 #include "base/random.h"
@@ -8,6 +8,7 @@
 #include "formats/sample_array.h"
 #include "formats/shards/cell.h"
 #include "formats/shards/labels.h"
+#include "formats/shards/text.h"
 #include "source/fields.h"
 
 #include <limits.h>
@@ -34,6 +35,13 @@ static pf_shard_column_kind kind_of(const shards *self, size_t field) {
     return field < self->index.column_count ? self->index.columns[field].kind : PF_COLUMN_LABEL;
 }
 
+static bool has_text(const shards *self) {
+    for (size_t column = 0; column < self->index.column_count; column++)
+        if (kind_of(self, column) == PF_COLUMN_TEXT)
+            return true;
+    return false;
+}
+
 static bool is_spare_label(const shards *self, size_t field) {
     const pf_shard_index *index = &self->index;
     return field == index->column_count ||
@@ -51,6 +59,24 @@ static pinfeed_status read_cell(const shards *self, const pf_sample *sample, siz
                  : sink->put_encoded(sink, sample->row, &content, error);
 }
 
+static pinfeed_status read_text(const shards *self, const pf_sample *sample, size_t field,
+                                pf_cell_reader *reader, const pf_request *request,
+                                pinfeed_error *error) {
+    pf_sink *sink = request->sinks[field];
+    pf_encoded content;
+    pinfeed_status status =
+        pf_cell_load(&self->index, (size_t)sample->index, field, SIZE_MAX, reader, &content, error);
+    if (status == PINFEED_OK)
+        status = pf_shard_text_put(&content, &self->fields[field], sink, sample->row, error);
+    if (status != PINFEED_ERROR_DATA || !self->source.traits.skips_samples ||
+        !request->context->skip)
+        return status;
+    pf_shard_blame(&self->index, (size_t)sample->index, field, error);
+    request->context->skip(request->context, sample->row, error);
+    pf_put_zeros(sink, &self->fields[field], sample->row);
+    return PINFEED_OK;
+}
+
 static pinfeed_status read_fields(pinfeed_source *source, void *reader, const pf_request *request,
                                   pinfeed_error *error) {
     const shards *self = (const shards *)source;
@@ -63,7 +89,9 @@ static pinfeed_status read_fields(pinfeed_source *source, void *reader, const pf
         }
         for (size_t i = 0; sink && i < request->count; i++) {
             const pf_sample *sample = &request->samples[i];
-            pinfeed_status status = read_cell(self, sample, field, reader, sink, error);
+            pinfeed_status status = kind_of(self, field) == PF_COLUMN_TEXT
+                                        ? read_text(self, sample, field, reader, request, error)
+                                        : read_cell(self, sample, field, reader, sink, error);
             if (status < 0)
                 pf_shard_blame(&self->index, (size_t)sample->index, field, error);
             PF_TRY(status);
@@ -145,12 +173,15 @@ static pinfeed_status check_cell(shards *self, size_t sample, size_t column,
     PF_TRY(pf_progress_step("checking samples", sample, self->index.sample_count, error));
     pf_shard_column_kind kind = kind_of(self, column);
     if (!pf_shard_cell(&self->index, sample, column)->offset)
-        return kind == PF_COLUMN_IMAGE &&
+        return (kind == PF_COLUMN_IMAGE || kind == PF_COLUMN_TEXT) &&
                        pinfeed_settings_whole(settings, "on_error") == PINFEED_ON_ERROR_SKIP
                    ? PINFEED_OK
                    : pf_cell_missing(error);
     if (kind == PF_COLUMN_LABEL)
         return pf_shard_labels_read(&self->labels, &self->index, sample, column, reader, error);
+    if (kind == PF_COLUMN_TEXT)
+        return pf_shard_text_survey(&self->index, sample, column, reader, &self->fields[column],
+                                    error);
     bool surveys = kind == PF_COLUMN_ARRAY && pf_sample_arrays_may_vary(settings);
     if (kind != PF_COLUMN_ARRAY || (sample && !surveys))
         return PINFEED_OK;
@@ -184,6 +215,11 @@ static pinfeed_status name_fields(shards *self, const pf_input *input, pinfeed_e
             PINFEED_FIELD(.kind = columns[field].kind == PF_COLUMN_IMAGE ? PF_FIELD_ENCODED
                                                                          : PINFEED_FIELD_DENSE,
                           .name = columns[field].name, .dtype = PINFEED_INT64);
+    for (size_t field = 0; field < self->index.column_count; field++)
+        if (columns[field].kind == PF_COLUMN_TEXT)
+            self->fields[field] =
+                PINFEED_FIELD(.kind = PINFEED_FIELD_SEQUENCE, .name = columns[field].name,
+                              .dtype = PINFEED_UINT8, .ndim = 1, .role = PINFEED_ROLE_TEXT);
     if (input->field) {
         /* FIELD= names the image, or else the first array, or else the label. */
         self->given_name = strdup(input->field);
@@ -255,7 +291,8 @@ static pinfeed_status add_labels(shards *self, const pf_shard_members *members,
     if (input->has_member_read)
         return PINFEED_OK;
     return pf_shard_warn_of_rest(&self->index, input->path,
-                                 input->is_labelled || field < source->field_count,
+                                 input->is_labelled || field < source->field_count ||
+                                     has_text(self),
                                  &context->warnings, error);
 }
 
@@ -282,7 +319,11 @@ static pinfeed_status fill(shards *self, const pf_shard_members *members, const 
     const pf_shard_index *index = &self->index;
     pf_shard_choice choice = {input->member,
                               (pf_shard_keys)pinfeed_settings_whole(context->settings, "tar_keys"),
-                              guesses, !input->is_labelled, takes_rare_images(members, context)};
+                              guesses,
+                              !input->is_labelled,
+                              takes_rare_images(members, context),
+                              .member_is_text = pf_shard_asks_for_text(input)};
+    choice.texts = pinfeed_settings_texts(context->settings, "tar_text", &choice.text_count);
     if (choice.keys == PF_KEYS_AUTO && pf_reads_as_1_0(context))
         choice.keys = PF_KEYS_FIRST_DOT;
     PF_TRY(pf_shard_index_build(&self->index, members, choice, error));
@@ -299,6 +340,9 @@ static pinfeed_status fill(shards *self, const pf_shard_members *members, const 
     source->field_count = index->column_count;
     PF_TRY(name_fields(self, input, error));
     source->traits.unhashed_images = has_spare_images(self);
+    source->traits.skips_samples =
+        has_text(self) &&
+        pinfeed_settings_whole(context->settings, "on_error") == PINFEED_ON_ERROR_SKIP;
     pinfeed_status status = check_cells(self, context->settings, error);
     if (status == PINFEED_ERROR_DATA && index->rest[PF_FILE_RARE_IMAGE].count)
         pf_error_append(error, "; `all_images` reads members such as %s too",
@@ -364,6 +408,8 @@ static const pinfeed_option schema[] = {
                    .help = "take no labels from the folders in a tar"),
     PINFEED_OPTION(BOOL, "label_by_tar", .topic = "files",
                    .help = "make each tar a class, named after its file"),
+    PINFEED_OPTION(NAMES, "tar_text", .topic = "files", .placeholder = "SUFFIX,...",
+                   .help = "take these members of a shard as text, such as txt,json"),
     PINFEED_OPTION(CHOICE, "tar_keys", .topic = "files", .choices = "auto|first-dot|last-dot|whole",
                    .default_value = "auto",
                    .help =
