@@ -82,10 +82,19 @@ static pinfeed_status inflate_input(entry *self, pf_open_context *context, pinfe
     return read_head(self, error);
 }
 
+static bool is_gzipped(const pf_input *input) {
+    bool seems_so = pf_is_gzip(input->head, input->head_size);
+    const pf_format *format;
+    for (size_t i = 0; seems_so && (format = pf_format_at(i)); i++)
+        seems_so = !format->may_look_gzipped || !format->recognises(input);
+    return seems_so;
+}
+
 static pinfeed_status recognise(entry *self, pf_open_context *context, pinfeed_error *error) {
     pf_input *input = &self->input;
     pinfeed_path_info info;
     input->head = (const uint8_t *)"";
+    input->settings = context->settings;
     if (pf_storage_stat(input->storage, input->path, &info, error) != PINFEED_OK)
         return pf_cannot_open(input->path, error);
     if (pf_storage_is_local(input->storage))
@@ -96,7 +105,7 @@ static pinfeed_status recognise(entry *self, pf_open_context *context, pinfeed_e
         PF_TRY(read_head(self, error));
         if (input->head_size == 0)
             return refuse_foreign(input, error);
-        if (pf_is_gzip(input->head, input->head_size))
+        if (is_gzipped(input))
             PF_TRY(inflate_input(self, context, error));
     }
     PF_TRY(find_format(input, error));

@@ -14,8 +14,9 @@ typedef struct pf_input {
     pf_file *file;       /* NULL for a folder; already inflated if it was gzipped */
     const uint8_t *head; /* the first bytes of `file`, up to 4,096 */
     size_t head_size;
-    pf_storage *storage;            /* of this path, and of any that the input names */
-    const struct pf_format *format; /* that is being asked, or has recognised it */
+    pf_storage *storage;              /* of this path, and of any that the input names */
+    const pinfeed_settings *settings; /* for a format that only its options can tell */
+    const struct pf_format *format;   /* that is being asked, or has recognised it */
     /* With opens_many: an input of the same path that is open already. It is NULL from the first
      * of a group that has none. */
     const struct pf_input *earlier;
@@ -53,6 +54,8 @@ typedef struct pf_format {
     pinfeed_status (*spell_out)(pf_input *input, pinfeed_error *error);
     /* It takes all of its inputs with one FIELD and MEMBER together, and concatenates them. */
     bool opens_many;
+    /* Its content may begin as gzip does, so it is asked before such a file is inflated. */
+    bool may_look_gzipped;
     /* Its source may have a PF_FIELD_ENCODED, which is called "image" unless FIELD names it. */
     bool holds_images;
 } pf_format;

@@ -4,8 +4,9 @@ library_sources += files('archive.c', 'array.c', 'class_names.c', 'file_role.c',
   'shards/labels.c', 'shards/members.c', 'shards/scouts.c', 'shards/text.c')
 
 # The table of formats: NAME.c defines pf_NAME_format. The first to recognise an input takes it, so
-# those with weak signatures come last.
+# those with weak signatures come last. Tokens come first, since with their options any bytes may be.
 tables += {'format': [
+  'tokens/tokens',
   'npy',
   'npz',
   'annotations/yolo',
@@ -27,3 +28,4 @@ endif
 
 subdir('annotations')
 subdir('h5ad')
+subdir('tokens')

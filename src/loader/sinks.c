@@ -2,10 +2,10 @@
 
 #include "base/dtype.h"
 #include "base/error.h"
+#include "base/integers.h"
 #include "base/thread.h"
 #include "base/util.h"
 #include "loader/tuning.h"
-#include "pipeline/plan/integers.h"
 #include "pipeline/plan/sparse.h"
 
 #include <inttypes.h>

@@ -12,6 +12,7 @@
 #include "source/classes.h"
 #include "source/fields.h"
 #include "source/spare_label.h"
+#include "source/widen.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -550,6 +551,8 @@ pinfeed_status pf_source_concat(pinfeed_source *const *sources, const char *cons
     pinfeed_source **parts = pf_retain_sources(sources, count);
     pinfeed_status status =
         own && parts ? lose_spare_labels(parts, count, error) : PF_NO_MEMORY(error);
+    if (status == PINFEED_OK)
+        status = pf_agree_on_token_types(parts, count, error);
     if (status == PINFEED_OK)
         status = create(parts, count, &self, error);
     if (status == PINFEED_OK)

@@ -29,7 +29,7 @@ static pinfeed_loader_options options = {
     .workers = 2,   .prefetch = 1,   .device = "host", .device_timeout_ms = 20000};
 static const pinfeed_simdevice *sim;
 static const char *library;
-static bool by_name, has_targets;
+static bool by_name, has_targets, has_tokens;
 
 static void read_option(const char *option) {
     static const char *const obs[] = {"kind", "depth"};
@@ -56,6 +56,8 @@ static void read_option(const char *option) {
         by_name = true;
     } else if (strcmp(option, "--targets") == 0) {
         has_targets = true;
+    } else if (strcmp(option, "--tokens") == 0) {
+        has_tokens = true;
     } else if (strcmp(option, "--inline") == 0) {
         options.workers = PINFEED_WORKERS_NONE;
     } else if (strcmp(option, "--device-ops") == 0) {
@@ -95,19 +97,35 @@ static pinfeed_status hash_batch(pinfeed_batch *batch, uint64_t *hash) {
     return status;
 }
 
-static pinfeed_status open_source(pinfeed_source **source) {
-    static const char *const pairs[][2] = {
-        {"masks", "mask"}, {"views", "2"}, {"view_op", "1:random-rotation:degrees=9"}};
-    if (!has_targets)
-        return pinfeed_source_open_many(inputs, input_count, &source_options, source, &error);
+static pinfeed_status open_with(const char *const pairs[][2], size_t count,
+                                pinfeed_source **source) {
     pinfeed_settings *settings;
     pinfeed_status status = pinfeed_settings_create(&settings, &error);
-    for (size_t i = 0; i < sizeof pairs / sizeof pairs[0] && status == PINFEED_OK; i++)
+    for (size_t i = 0; i < count && status == PINFEED_OK; i++)
         status = pinfeed_settings_set(settings, pairs[i][0], pairs[i][1], &error);
     if (status == PINFEED_OK)
         status = pinfeed_source_open_with(inputs, input_count, settings, source, &error);
     pinfeed_settings_destroy(settings);
     return status;
+}
+
+static pinfeed_status open_tokens(pinfeed_source **source) {
+    const char *const pairs[][2] = {
+        {"seq_len", "4"},
+        {"token_dtype", "uint16"},
+        {input_count > 1 ? "eod_token" : "position_ids", input_count > 1 ? "3" : "on"},
+        {"io", source_options.io ? "read" : "map"}};
+    return open_with(pairs, sizeof pairs / sizeof pairs[0], source);
+}
+
+static pinfeed_status open_source(pinfeed_source **source) {
+    static const char *const pairs[][2] = {
+        {"masks", "mask"}, {"views", "2"}, {"view_op", "1:random-rotation:degrees=9"}};
+    if (has_tokens)
+        return open_tokens(source);
+    if (!has_targets)
+        return pinfeed_source_open_many(inputs, input_count, &source_options, source, &error);
+    return open_with(pairs, sizeof pairs / sizeof pairs[0], source);
 }
 
 static pinfeed_status create_by_name(pinfeed_source *source, pinfeed_loader **loader) {

@@ -22,6 +22,8 @@ JOBS = [
     "--crop-array a.npy",
     "stored.npz",
     "--read deflated.npz",
+    "--tokens --read corpus.idx",
+    "--tokens bare.bin corpus.bin",
     "csr.npz",
     "tensors.safetensors",
     "--normalise pictures",
@@ -66,6 +68,10 @@ def write_arrays(folder, rng):
     np.save(folder / "a.npy", x)
     np.save(folder / "fortran.npy", np.asfortranarray(x.astype(">i2")))
     (folder / "both.idx.gz").write_bytes(gzip.compress(struct.pack(">II", 0x801, 8) + b"01234567"))
+    np.arange(10, dtype="u2").tofile(folder / "bare.bin")
+    np.arange(13, dtype="i4").tofile(folder / "corpus.bin")
+    index = struct.pack("<9sQB2Q2i5q", b"MMIDIDX", 1, 4, 2, 3, 6, 7, 0, 24, 0, 1, 2)
+    (folder / "corpus.idx").write_bytes(index)
     np.savez(folder / "stored.npz", x=x, y=np.arange(4))
     np.savez_compressed(folder / "deflated.npz", x=x, y=np.arange(4))
     scipy.sparse.save_npz(folder / "csr.npz", scipy.sparse.csr_matrix(x[:, :, 0] % 3))

@@ -60,6 +60,7 @@ void fuzz_format(const pf_format *format, const char *member, const pinfeed_sett
                       .member = member,
                       .head = data,
                       .head_size = PF_MIN(size, 4096),
+                      .settings = settings,
                       .format = format};
     pinfeed_error error = {0};
     insist(pf_file_borrow(input.path, data, size, &input.file, NULL) == PINFEED_OK);

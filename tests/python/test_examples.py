@@ -39,7 +39,7 @@ def test_two_ranks_resumed_by_one_match_a_single_process(python, root):
 def test_the_manuals_code_runs(python, root, tmp_path):
     (tmp_path / "train" / "cat").mkdir(parents=True)
     Image.new("RGB", (30, 20)).save(tmp_path / "train" / "cat" / "0.jpg")
-    pages = "docs/python.md", "docs/jax.md", "docs/targets.md", "README.md"
+    pages = "docs/python.md", "docs/jax.md", "docs/targets.md", "docs/language.md", "README.md"
     text = "".join((root / page).read_text() for page in pages)
     blocks = re.findall(r"```python\n(.*?)```", text, re.S)
     assert len(blocks) > 5

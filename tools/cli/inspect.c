@@ -51,6 +51,8 @@ static void print_source(const pinfeed_source *source) {
                : field->kind == PINFEED_FIELD_SEQUENCE ? "mixed lengths up to "
                                                        : "",
                field->ndim ? shape_text(field->shape, field->ndim).text : "scalar");
+        if (field->batch_dtype && field->batch_dtype != field->dtype)
+            printf(", as %s in batches", pinfeed_dtype_name(field->batch_dtype));
         if (field->kind == PINFEED_FIELD_CSR)
             printf(", sparse with up to %" PRId64 " values in a row", field->max_stored_values);
         if (field->role > PINFEED_ROLE_IMAGE)
@@ -79,6 +81,8 @@ static void write_source(json *out, const pinfeed_source *source) {
         json_begin_object(out, NULL);
         write_array(out, field->name, field->dtype, field->shape, field->ndim);
         json_string(out, "kind", kind_name(field->kind));
+        if (field->batch_dtype)
+            json_string(out, "batch_dtype", pinfeed_dtype_name(field->batch_dtype));
         if (field->role > PINFEED_ROLE_IMAGE)
             json_string(out, "role", role_name(field->role));
         if (field->kind == PINFEED_FIELD_CSR)

@@ -1,4 +1,4 @@
-library_sources += files('integers.c', 'plan.c', 'run.c', 'sparse.c')
+library_sources += files('plan.c', 'run.c', 'sparse.c')
 
 # No kernel reads the floating-point exception flags, and saying so lets their selects vectorise.
 kernel_args = cc.get_supported_arguments('-fno-trapping-math')

@@ -3,10 +3,10 @@
 
 #include "base/dtype.h"
 #include "base/error.h"
+#include "base/integers.h"
 #include "base/memory.h"
 #include "base/util.h"
 #include "pipeline/plan/host_plan.h"
-#include "pipeline/plan/integers.h"
 #include "pipeline/plan/scalar.h"
 
 #include <stdlib.h>

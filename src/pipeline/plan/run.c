@@ -1,9 +1,9 @@
 /* Running a plan on one row, a tile at a time, so that memory is read once and written once. */
 #include "pipeline/plan/plan.h"
 
+#include "base/integers.h"
 #include "base/util.h"
 #include "pipeline/plan/host_plan.h"
-#include "pipeline/plan/integers.h"
 #include "pipeline/plan/scatter.h"
 
 #include <string.h>

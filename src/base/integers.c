@@ -1,4 +1,4 @@
-#include "pipeline/plan/integers.h"
+#include "base/integers.h"
 
 #include "base/cpu.h"
 #include "base/dtype.h"
@@ -14,6 +14,11 @@
 bool pf_integers_fit(pinfeed_dtype to, pinfeed_dtype from) {
     return to == from || (pinfeed_dtype_size(to) > pinfeed_dtype_size(from) &&
                           (pf_dtype_is_signed(to) || !pf_dtype_is_signed(from)));
+}
+
+bool pf_integer_fits(pinfeed_dtype dtype, int64_t value) {
+    size_t bits = 8 * pinfeed_dtype_size(dtype) - pf_dtype_is_signed(dtype);
+    return bits >= 63 || value >> bits == 0;
 }
 
 /* Shifted by `bias`, a value that fits has none of the bits of `excess`. The first loop has no
