@@ -45,7 +45,7 @@ typedef struct pinfeed_sampler {
     const double *weights; /* draw with replacement; one for each sample of the source */
     size_t weight_count;
     const char *balance; /* or draw each class of this integer field equally often */
-    uint64_t draws;      /* in a weighted epoch; default: as many as there are samples */
+    uint64_t draws;      /* in a weighted or mixed epoch; default: as many as there are samples */
     uint64_t block_size; /* with `shuffle`: shuffle runs of this many samples, and mix 32 runs */
     /* With `block_size`: let an epoch end on a window of few runs, as release 1.0 does. A state
      * that is loaded overrides it. */

@@ -44,6 +44,12 @@ PINFEED_API pinfeed_status pinfeed_order_step(const pinfeed_order *order, uint64
                                               uint64_t position, pinfeed_step *step,
                                               int64_t *indices, pinfeed_error *error);
 
+/* The same for a loader's own order, which may depend on its data, as a mixture's does. It neither
+ * starts nor moves the loader, and follows the loader's threading rule. */
+PINFEED_API pinfeed_status pinfeed_loader_step(const pinfeed_loader *loader, uint64_t epoch,
+                                               uint64_t position, pinfeed_step *step,
+                                               int64_t *indices, pinfeed_error *error);
+
 /* The state at the start of epoch 0; set its epoch and position before you save it. Of the data, it
  * knows only the length. */
 PINFEED_API pinfeed_status pinfeed_order_get_state(const pinfeed_order *order, pinfeed_state *state,

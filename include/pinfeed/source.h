@@ -11,6 +11,8 @@
 
 /* The length of a stream. */
 #define PINFEED_LENGTH_UNKNOWN (-1)
+/* As many as a saved state can count. */
+#define PINFEED_MIX_MAX_SOURCES 112
 
 PINFEED_BEGIN_DECLS
 
@@ -168,6 +170,16 @@ PINFEED_API pinfeed_status pinfeed_source_concat(pinfeed_source *const *sources,
 PINFEED_API pinfeed_status pinfeed_source_subset(pinfeed_source *source, const int64_t *indices,
                                                  size_t count, pinfeed_source **out,
                                                  pinfeed_error *error);
+
+/* A mixture of up to PINFEED_MIX_MAX_SOURCES sources with the same fields, to which it adds the
+ * int64 field "source". Its samples are theirs, one after the other, and a loader draws from each
+ * in proportion to its weight. The weights are copied; some may be zero. It can take ops, but
+ * cannot be combined any further. */
+PINFEED_API pinfeed_status pinfeed_source_mix(pinfeed_source *const *sources, const double *weights,
+                                              size_t count, pinfeed_source **out,
+                                              pinfeed_error *error);
+/* How many sources a mixture has; 0 for any other source. */
+PINFEED_API size_t pinfeed_source_mixed_count(const pinfeed_source *source);
 
 PINFEED_API pinfeed_source *pinfeed_source_retain(pinfeed_source *source);
 PINFEED_API void pinfeed_source_release(pinfeed_source *source);

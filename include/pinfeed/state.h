@@ -7,7 +7,9 @@
 #include <pinfeed/core.h>
 #include <pinfeed/loader.h>
 
+/* Only a mixture's state has the second. */
 #define PINFEED_STATE_VERSION 1
+#define PINFEED_STATE_VERSION_MIXTURE 2
 /* No encoded state is longer, in this version or a later one. */
 #define PINFEED_STATE_MAX_BYTES 1024
 
@@ -24,12 +26,20 @@ typedef struct pinfeed_state {
     uint64_t source_length;
     uint64_t data_fingerprint;  /* of the content, not of its path */
     uint64_t order_fingerprint; /* of the shuffle and the sampler */
+    /* The rest is zero, except for a mixture. Its draws are numbered through the epochs. */
+    uint64_t mix_epoch_samples;
+    uint64_t mix_fingerprint; /* of the weights */
+    uint64_t mix_origin;      /* the draw at which those began */
+    uint64_t mix_draws;       /* since then */
+    uint64_t mix_sources;
+    uint64_t mix_taken[PINFEED_MIX_MAX_SOURCES]; /* samples from each, since the job began */
 } pinfeed_state;
 
 /* A stream has no state: PINFEED_ERROR_UNSUPPORTED. */
 PINFEED_API pinfeed_status pinfeed_loader_get_state(pinfeed_loader *loader, pinfeed_state *state,
                                                     pinfeed_error *error);
-/* Refuses the state of other data, another seed or another order, and changes nothing then. */
+/* Refuses the state of other data, another seed or another order, and changes nothing then. A
+ * mixture may have other weights and `draws` than its state: each source goes on where it was. */
 PINFEED_API pinfeed_status pinfeed_loader_set_state(pinfeed_loader *loader,
                                                     const pinfeed_state *state,
                                                     pinfeed_error *error);

@@ -335,6 +335,24 @@ static PyObject *loader_set_order(loader_object *self, PyObject *arguments) {
     return pf_none_or_raise(status, &error);
 }
 
+static PyObject *loader_step(loader_object *self, PyObject *arguments) {
+    unsigned long long epoch, position;
+    if (pf_refuse_inherited(&self->object) || !PyArg_ParseTuple(arguments, "KK", &epoch, &position))
+        return NULL;
+    int64_t *indices = PyMem_Calloc(self->batch_size, sizeof *indices);
+    if (!indices)
+        return PyErr_NoMemory();
+    pinfeed_step found = {.struct_size = sizeof found};
+    pinfeed_error error;
+    pinfeed_status status;
+    IN_TURN(pinfeed_loader_step(loader, epoch, position, &found, indices, &error));
+    PyObject *result = status == PINFEED_OK    ? pf_step_tuple(&found, indices)
+                       : status == PINFEED_END ? Py_NewRef(Py_None)
+                                               : pf_raise(&error);
+    PyMem_Free(indices);
+    return result;
+}
+
 static PyObject *loader_get_state(loader_object *self, PyObject *Py_UNUSED(arguments)) {
     if (pf_refuse_inherited(&self->object))
         return NULL;
@@ -427,6 +445,7 @@ static PyMethodDef loader_methods[] = {
     {"transform", (PyCFunction)loader_transform, METH_VARARGS, NULL},
     {"gather", (PyCFunction)loader_gather, METH_VARARGS, NULL},
     {"seek", (PyCFunction)loader_seek, METH_VARARGS, NULL},
+    {"step", (PyCFunction)loader_step, METH_VARARGS, NULL},
     {"set_order", (PyCFunction)loader_set_order, METH_VARARGS, NULL},
     {"get_state", (PyCFunction)loader_get_state, METH_NOARGS, NULL},
     {"set_state", (PyCFunction)loader_set_state, METH_O, NULL},

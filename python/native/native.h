@@ -116,6 +116,7 @@ pinfeed_status pf_call_python(PyObject *function, pinfeed_error *error, const ch
  * or lock that made the call, so the main thread does it later; `kept` lives until then. */
 void pf_end_safely(void (*end)(void *handle), void *handle, PyObject *kept);
 
+PyObject *pf_step_tuple(const pinfeed_step *step, const int64_t *indices);
 PyObject *pf_state_tuple(const pinfeed_state *state);
 /* An "O&" converter, to a pinfeed_state. */
 int pf_read_state(PyObject *tuple, void *state);

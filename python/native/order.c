@@ -26,6 +26,11 @@ static void order_dealloc(order_object *self) {
     Py_TYPE(self)->tp_free(self);
 }
 
+PyObject *pf_step_tuple(const pinfeed_step *step, const int64_t *indices) {
+    return Py_BuildValue("NIK", pf_shape_tuple(indices, step->rows), step->samples,
+                         (unsigned long long)step->end);
+}
+
 /* Returns None at the end of an epoch. */
 static PyObject *order_step(order_object *self, PyObject *arguments) {
     unsigned long long epoch, position;
@@ -38,8 +43,7 @@ static PyObject *order_step(order_object *self, PyObject *arguments) {
     if (!indices)
         return PyErr_NoMemory();
     pinfeed_order_step(self->handle, epoch, position, &step, indices, NULL);
-    PyObject *result = Py_BuildValue("NIK", pf_shape_tuple(indices, step.rows), step.samples,
-                                     (unsigned long long)step.end);
+    PyObject *result = pf_step_tuple(&step, indices);
     PyMem_Free(indices);
     return result;
 }
@@ -65,7 +69,7 @@ static PyObject *order_follow_state(order_object *self, PyObject *tuple) {
     return pf_none_or_raise(pinfeed_order_follow_state(self->handle, &state, &error), &error);
 }
 
-/* But for step(), these have the names of a loader's, so that either can plan a run. */
+/* These have the names of a loader's, so that either can plan a run. */
 static PyMethodDef order_methods[] = {
     {"step", (PyCFunction)order_step, METH_VARARGS, NULL},
     {"info", (PyCFunction)order_info, METH_NOARGS, NULL},

@@ -96,6 +96,10 @@ static PyObject *source_decodes_images(pf_py_source *self, PyObject *Py_UNUSED(a
     return PyBool_FromLong(pinfeed_source_decodes_images(self->handle));
 }
 
+static PyObject *source_mixed_count(pf_py_source *self, PyObject *Py_UNUSED(arguments)) {
+    return PyLong_FromSize_t(pinfeed_source_mixed_count(self->handle));
+}
+
 static PyObject *source_augment(pf_py_source *self, PyObject *arguments) {
     pf_py_settings *settings;
     if (!PyArg_ParseTuple(arguments, "O!", &pf_settings_type, &settings))
@@ -111,6 +115,7 @@ static PyMethodDef source_methods[] = {
     {"decodes_images", (PyCFunction)source_decodes_images, METH_NOARGS, NULL},
     {"fields", (PyCFunction)source_fields, METH_NOARGS, NULL},
     {"length", (PyCFunction)source_length, METH_NOARGS, NULL},
+    {"mixed_count", (PyCFunction)source_mixed_count, METH_NOARGS, NULL},
     {"format", (PyCFunction)source_format, METH_NOARGS, NULL},
     {"subset", (PyCFunction)source_subset, METH_VARARGS, NULL},
     {"take_warning", (PyCFunction)source_take_warning, METH_NOARGS, NULL},
@@ -210,9 +215,14 @@ static PyObject *source_for_rows(PyObject *Py_UNUSED(module), PyObject *argument
 static PyObject *combine_sources(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *parts;
     int side_by_side;
-    if (!PyArg_ParseTuple(arguments, "O!p", &PyTuple_Type, &parts, &side_by_side))
+    const char *weights = NULL; /* a double for each part, to mix them */
+    Py_ssize_t weight_bytes;
+    if (!PyArg_ParseTuple(arguments, "O!p|y#", &PyTuple_Type, &parts, &side_by_side, &weights,
+                          &weight_bytes))
         return NULL;
     size_t count = (size_t)PyTuple_GET_SIZE(parts);
+    if (weights && (size_t)weight_bytes != count * sizeof(double))
+        return PyErr_Format(PyExc_TypeError, "%zu sources need as many weights", count);
     pinfeed_source **handles = PyMem_Calloc(count, sizeof *handles);
     if (!handles)
         return PyErr_NoMemory();
@@ -226,8 +236,10 @@ static PyObject *combine_sources(PyObject *Py_UNUSED(module), PyObject *argument
     }
     pinfeed_source *handle;
     pinfeed_error error;
-    pinfeed_status status = side_by_side ? pinfeed_source_join(handles, count, &handle, &error)
-                                         : pinfeed_source_concat(handles, count, &handle, &error);
+    pinfeed_status status =
+        weights        ? pinfeed_source_mix(handles, (const void *)weights, count, &handle, &error)
+        : side_by_side ? pinfeed_source_join(handles, count, &handle, &error)
+                       : pinfeed_source_concat(handles, count, &handle, &error);
     PyMem_Free(handles);
     return wrap_source(status, handle, parts, &error);
 }

@@ -1,30 +1,46 @@
 /* A loader's state, as a tuple and as a file. */
 #include "native.h"
 
-PyObject *pf_state_tuple(const pinfeed_state *state) {
-    return Py_BuildValue("IKKKKKK", state->version, (unsigned long long)state->seed,
-                         (unsigned long long)state->epoch, (unsigned long long)state->position,
-                         (unsigned long long)state->source_length,
-                         (unsigned long long)state->data_fingerprint,
-                         (unsigned long long)state->order_fingerprint);
+/* The version, and then the members from `seed` on, which are all of one type. */
+enum { PLAIN_MEMBERS = 6, MIXTURE_MEMBERS = 11 };
+
+static uint64_t *member_at(pinfeed_state *state, Py_ssize_t at) {
+    return (uint64_t *)((char *)state + offsetof(pinfeed_state, seed)) + at;
 }
 
-int pf_read_state(PyObject *tuple, void *state) {
-    unsigned version;
-    unsigned long long seed, epoch, position, length, data, order;
-    if (!PyArg_ParseTuple(tuple, "IKKKKKK", &version, &seed, &epoch, &position, &length, &data,
-                          &order))
+PyObject *pf_state_tuple(const pinfeed_state *given) {
+    pinfeed_state state = *given;
+    Py_ssize_t count =
+        state.mix_sources ? MIXTURE_MEMBERS + (Py_ssize_t)state.mix_sources : PLAIN_MEMBERS;
+    PyObject *tuple = PyTuple_New(1 + count);
+    for (Py_ssize_t i = 0; tuple && i <= count; i++) {
+        PyObject *value =
+            PyLong_FromUnsignedLongLong(i ? *member_at(&state, i - 1) : state.version);
+        if (value)
+            PyTuple_SET_ITEM(tuple, i, value);
+        else
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+int pf_read_state(PyObject *tuple, void *out) {
+    pinfeed_state *state = out;
+    Py_ssize_t count = PyTuple_Size(tuple) - 1;
+    if (count < PLAIN_MEMBERS || count > MIXTURE_MEMBERS + PINFEED_MIX_MAX_SOURCES) {
+        PyErr_SetString(PyExc_TypeError, "this is not the tuple of a state");
         return 0;
-    *(pinfeed_state *)state = (pinfeed_state){
-        .struct_size = sizeof(pinfeed_state),
-        .version = version,
-        .seed = seed,
-        .epoch = epoch,
-        .position = position,
-        .source_length = length,
-        .data_fingerprint = data,
-        .order_fingerprint = order,
-    };
+    }
+    *state = (pinfeed_state){.struct_size = sizeof *state};
+    for (Py_ssize_t i = 0; i <= count; i++) {
+        unsigned long long value;
+        if (!PyArg_Parse(PyTuple_GET_ITEM(tuple, i), "K", &value))
+            return 0;
+        if (i)
+            *member_at(state, i - 1) = value;
+        else
+            state->version = (uint32_t)value;
+    }
     return 1;
 }
 

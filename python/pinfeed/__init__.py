@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from ._prefetch import prefetch
     from ._preprocessor import DataPreprocessor
     from ._sequences import Sequences
-    from ._source import Field, Source, concat, join, open
+    from ._source import Field, Source, concat, join, mix, open
     from ._tensor import Tensor
     from ._transform import Transform
     from ._workers import WorkerInfo, get_worker_info
@@ -74,6 +74,7 @@ __all__ = [
     "devices",
     "get_worker_info",
     "join",
+    "mix",
     "open",
     "open_device",
     "ops",
@@ -95,7 +96,7 @@ _HOMES = {
     "_prefetch": ("prefetch",),
     "_preprocessor": ("DataPreprocessor",),
     "_sequences": ("Sequences",),
-    "_source": ("Field", "Source", "concat", "join", "open"),
+    "_source": ("Field", "Source", "concat", "join", "mix", "open"),
     "_tensor": ("Tensor",),
     "_transform": ("Transform",),
     "_workers": ("WorkerInfo", "get_worker_info"),

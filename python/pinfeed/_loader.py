@@ -34,9 +34,10 @@ from ._options import OPTIONS, in_scope
 from ._order import given_ranks
 from ._preprocessor import Transformer
 from ._python_epoch import Assembly, PythonEpoch
-from ._sampling import Sampling
+from ._sampling import Sampling, is_mixture
 from ._settings import Settings
 from ._state import Place
+from ._tokenize import TokenizedEpoch, Tokenizer, Tokenizers, choose_tokenizers
 from ._transform import Transform, gather_transforms
 from ._workers import Workers, call
 
@@ -66,6 +67,8 @@ class DataLoader:
     _idle_engine: Engine | None = None
     _idle_workers: Workers | None = None
     _assembly: Assembly | None = None
+    _mixture_state: tuple[int, ...] | None = None  # as loaded: each source goes on from there
+    _has_mixed_sampler = False  # a sampler that lists the mixture's own order
     _planned: tuple[tuple[int, int], _native.Loader | _native.Order] | None = None
 
     @takes_all_options
@@ -102,6 +105,7 @@ class DataLoader:
         index_field: bool = False,
         prefetch: int | None = None,
         trace: Path | None = None,
+        tokenize: Tokenizer | Tokenizers | None = None,
         **options: "Unpack[LoaderOptions]",
     ) -> None:
         keywords, self._implied_options = split_augment(options)
@@ -110,6 +114,7 @@ class DataLoader:
         self.dataset = _open(dataset, budget, for_source)
         if "dtype" in self._implied_options:
             _refuse_scaling(self.dataset, keywords.get("transform_field"))
+        self._tokenizers = choose_tokenizers(self.dataset, tokenize)
         self.num_workers, self.prefetch_factor = num_workers, prefetch_factor
         self.collate_fn, self.worker_init_fn = collate_fn, worker_init_fn
         self.pin_memory, self.persistent_workers = pin_memory, persistent_workers
@@ -139,6 +144,12 @@ class DataLoader:
         self._sampling = Sampling(
             self.dataset, settings, ranks, sampler, batch_sampler, shuffle, generator, seed
         )
+        self._mixes = is_mixture(self.dataset) and not self._has_mixed_sampler
+        _checks.refuse({
+            "a mixture draws its own order, and a sampler would lose its weights; use shuffle, "
+            "seed and rank": self._mixes and self._sampling.own_order,
+            "a mixture needs a batch_size": self._mixes and batch_size is None,
+        })  # fmt: skip
         if not self._native:  # its plan sees only the options for the order
             for each in (settings, *self._transform_settings):
                 each.check()
@@ -175,6 +186,7 @@ class DataLoader:
             "drop_last contradicts last_batch": self.drop_last and last_batch not in (None, "drop"),
             "drop_last and transforms need a batch_size":
                 batch_size is None and ((self.drop_last and not last_batch) or self._transforms),
+            "tokenize needs a batch_size": batch_size is None and self._tokenizers,
             "prefetch_factor and persistent_workers need num_workers above 0": self.num_workers == 0
                 and (self.prefetch_factor is not None or self.persistent_workers),
             "give either prefetch, or prefetch_factor for each worker":
@@ -213,7 +225,12 @@ class DataLoader:
         upcoming = Place(place.epoch + 1)
         # Lightning sets a sampler's epoch only after iter().
         lazy = any(hasattr(each, "set_epoch") for each in self._sampling.samplers)
-        epoch = NativeEpoch(self, place, lazy) if self._native else PythonEpoch(self, place, lazy)
+        epoch: Epoch
+        if self._tokenizers:
+            threads = 1 if self.num_workers is None else self.num_workers
+            epoch = TokenizedEpoch(self, self._tokenizers, threads, place, lazy)
+        else:
+            epoch = (NativeEpoch if self._native else PythonEpoch)(self, place, lazy)
         self._place, self._upcoming, self._latest = place, upcoming, weakref.ref(epoch)
         return epoch
 
@@ -259,7 +276,10 @@ class DataLoader:
     def state_dict(self) -> dict[str, Any]:
         """The place after the latest batch, the same on every rank, in plain numbers and text."""
         place = self._place
-        state: dict[str, Any] = dict(zip(_state.NATIVE_KEYS, self._plan().get_state(), strict=True))
+        plan = self._plan()
+        if self._mixes and isinstance(plan, _native.Loader):
+            plan.seek(place.epoch, place.position)  # for what each source has given by then
+        state = _state.from_native(plan.get_state())
         state.update(epoch=place.epoch, position=place.position)
         if self._sampling.own_order:
             checksum = place.order_checksum
@@ -283,8 +303,10 @@ class DataLoader:
         # The library knows nothing of a sampler's length.
         known = {**state, "position": 0} if self._sampling.own_order else state
         plan = self._create_plan(seed)
-        *_, order_fingerprint = plan.get_state()
-        plan.set_state(tuple(known[key] for key in _state.NATIVE_KEYS))
+        order_fingerprint = _state.from_native(plan.get_state())["order_fingerprint"]
+        plan.set_state(_state.to_native(known))
+        if self._mixes:
+            self._mixture_state, self._planned = _state.to_native(known), None
         if order_fingerprint != state["order_fingerprint"]:
             self._sampling.swap_windows()
             self._planned = None
@@ -306,12 +328,12 @@ class DataLoader:
         state = self.state_dict()
         if self._sampling.own_order:
             raise UnsupportedError("a state file holds only pinfeed's orders; save state_dict()")
-        _native.save_state(tuple(state[key] for key in _state.NATIVE_KEYS), os.fsencode(path))
+        _native.save_state(_state.to_native(state), os.fsencode(path))
 
     def load_state(self, path: Path) -> None:
         """load_state_dict(), from such a file."""
         values = _native.load_state(os.fsencode(path))
-        self.load_state_dict(_state.seal(dict(zip(_state.NATIVE_KEYS, values, strict=True))))
+        self.load_state_dict(_state.seal(_state.from_native(values)))
 
     def stats(self) -> dict[str, Any]:
         """Where the time has gone since the threads last started; see "bottleneck" and "advice"."""
@@ -396,6 +418,8 @@ class DataLoader:
         key = self.seed, self._sampling.length()
         if not self._planned or self._planned[0] != key:
             self._planned = key, self._create_plan(self.seed)
+            if self._mixture_state:
+                self._planned[1].set_state(self._mixture_state)
         return self._planned[1]
 
     def _take_engine(self, rows: int | None = None) -> Engine:
@@ -403,7 +427,7 @@ class DataLoader:
         if engine:
             engine._refuse_inherited()
         # An iterator may have returned its engine after a state changed the order.
-        order = self.seed, self._sampling.settings
+        order = self.seed, self._sampling.settings, self._mixture_state
         if engine and ((rows or 0) > engine.batch_size or engine.order != order):
             engine.close()
         if not engine or engine.closed:
@@ -411,7 +435,10 @@ class DataLoader:
             settings = settings.replace(seed=self.seed, batch_size=rows or self._rows)
             if self._sampling.own_order and 0 < len(self.dataset) < (step := rows or self._step):
                 # A sampler may repeat samples, so the ring needs more rows than the source has.
-                settings = settings.replace(subset=np.zeros(step))
+                longer: dict[str, Any] = (
+                    {"draws": step} if is_mixture(self.dataset) else {"subset": np.zeros(step)}
+                )
+                settings = settings.replace(**longer)
             engine = Engine(
                 self.dataset._native,
                 open_device("host") if self.collate_fn else self.device,
@@ -420,6 +447,8 @@ class DataLoader:
                 index_field=self._index_field,
                 trace=self._trace is not None,
             )
+            if self._mixture_state:
+                engine.native.set_state(self._mixture_state)
         self._engine, engine.order = engine, order
         return engine
 

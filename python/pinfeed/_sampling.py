@@ -11,6 +11,7 @@ from ._arrays import is_instance
 from ._errors import ArgumentError, PinfeedWarning
 from ._order import GivenRanks, Ranks, job_ranks, seed_of
 from ._settings import Settings
+from ._source import Source
 
 
 class Sampling:
@@ -48,7 +49,7 @@ class Sampling:
         if seed is None:
             seed = 0 if generator is None else seed_of(generator)
         self.seed = _checks.count("seed", seed, bits=64)
-        if self.seed_may_differ and self.generator and not builtin:
+        if self.seed_may_differ and self.generator and not (builtin or is_mixture(dataset)):
             from torch.utils.data import RandomSampler
 
             self.sampler, shuffle = RandomSampler(dataset, generator=generator), False
@@ -117,6 +118,10 @@ class Sampling:
     def order(self, length: int, seed: int = 0, device: str | None = "host") -> _native.Order:
         settings = self.settings.about("order", "sampling", "ranks")
         return _native.Order(length, settings.replace(seed=seed, device=device).native())
+
+
+def is_mixture(dataset: object) -> bool:
+    return isinstance(dataset, Source) and bool(dataset._native.mixed_count())
 
 
 def _warn(message: str) -> None:

@@ -139,7 +139,8 @@ class Source:
             for row in rows if crop and field.kind == "ragged" else ():
                 height, width = row[f"{name}_size"]
                 row[name] = row[name][:height, :width]
-            is_padded = field.kind == "sequence" and not isinstance(batch.get(name, []), list)
+            is_padded = field.kind == "sequence" and f"{name}_length" in batch
+            is_padded = is_padded and not isinstance(batch[name], list)
             for row in rows if crop and is_padded else ():
                 row[name] = row[name][: row[f"{name}_length"]]
         return rows
@@ -281,6 +282,27 @@ def join(*sources: Source | Sequence[Source]) -> Source:
 def concat(*sources: Source | Sequence[Source]) -> Source:
     """The samples of sources with the same fields, one after the other. They may come as a list."""
     return _combine(False, *_sources("concat", sources))
+
+
+def _mix(weights: Array, *parts: Source) -> Source:
+    if len(weights) != len(parts):
+        raise ArgumentError(
+            f"mix has {len(weights)} weights for {len(parts)} sources; give one for each"
+        )
+    native = _native.combine_sources(tuple(p._native for p in parts), False, weights.tobytes())
+    return Source(native, partial(_mix, weights), parts)
+
+
+def mix(sources: Sequence[Source], weights: Sequence[float] | Array) -> Source:
+    """Sources with the same fields, from which a DataLoader draws in proportion to `weights`.
+
+    It adds the field "source". Indexing sees the sources one after the other.
+    """
+    try:
+        numbers = np.array(weights, np.float64).ravel()
+    except (TypeError, ValueError):
+        raise ArgumentError(f"mix takes a number for each source, not {weights!r}") from None
+    return _mix(numbers, *_sources("mix", [sources]))
 
 
 def _all_genes(inputs: Sequence[bytes], options: Mapping[str, Any]) -> Sequence[str]:
@@ -527,6 +549,8 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
         options.pop("op", None)
     listed = _list_parts(inputs)
     others = {each for each in listed if isinstance(each, Source)}
+    if others and (weights := options.pop("mix", None)) is not None:
+        return mix([open_with([each], options, warns) for each in listed], weights)
     # Only the whole source has every array that may take ops, so the files come first with none.
     # Likewise, masks and boxes follow only once they are joined with their image.
     roles = {name: options[name] for name in _FOR_TARGETS if name in options}

@@ -2,7 +2,7 @@
 
 import warnings
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,22 @@ NATIVE_KEYS = (
     "data_fingerprint",
     "order_fingerprint",
 )
+# A mixture's state goes on with these, the number of its sources, and then the list "mix_taken".
+MIXTURE_KEYS = ("mix_epoch_samples", "mix_fingerprint", "mix_origin", "mix_draws")
+
+
+def from_native(values: Sequence[int]) -> dict[str, Any]:
+    keys = (*NATIVE_KEYS, *MIXTURE_KEYS)
+    state: dict[str, Any] = dict(zip(keys, values, strict=False))
+    if taken := values[len(keys) + 1 :]:
+        state["mix_taken"] = list(taken)
+    return state
+
+
+def to_native(state: Mapping[str, Any]) -> tuple[int, ...]:
+    if taken := state.get("mix_taken"):
+        return (*(state[key] for key in (*NATIVE_KEYS, *MIXTURE_KEYS)), len(taken), *taken)
+    return tuple(state[key] for key in NATIVE_KEYS)
 
 
 @dataclass(slots=True)
@@ -65,7 +81,7 @@ def seal(state: dict[str, Any]) -> dict[str, Any]:
 def check(state: Mapping[str, Any]) -> None:
     if not isinstance(state, Mapping) or not isinstance(state.get("version"), int):
         raise DataError("this is not the state of a pinfeed loader; pass what state_dict() gave")
-    if state["version"] > _native.STATE_VERSION:
+    if state["version"] > _native.STATE_VERSION + ("mix_taken" in state):
         raise DataError(f"the state has version {state['version']}, of a newer pinfeed; upgrade")
     if any(key not in state for key in NATIVE_KEYS) or state.get("checksum") != _checksum(state):
         raise DataError("the state is damaged, or was edited; use another checkpoint")

@@ -4,7 +4,7 @@ import copy
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from torch.utils import data
@@ -46,7 +46,7 @@ def _is_plain_distributed(sampler: Any) -> bool:
     return getattr(type(sampler), "__iter__", None) is data.DistributedSampler.__iter__
 
 
-def _steps(order: _native.Order, epoch: int) -> Iterator[Sequence[int]]:
+def _steps(order: _native.Order | _native.Loader, epoch: int) -> Iterator[Sequence[int]]:
     position = 0
     while step := order.step(epoch, position):
         samples, _, position = step
@@ -70,6 +70,12 @@ class _AllRanks:
         whole.rank, whole.num_replicas = 0, 1
         whole.total_size = whole.num_samples = len(self)
         return iter(whole)  # type: ignore[no-any-return]
+
+
+class _RelayLoader(DataLoader):
+    """Reads an order that another loader of the same source has made, and a trainer has dealt."""
+
+    _has_mixed_sampler = True
 
 
 class Samples(Sequence[dict[str, Any]]):
@@ -106,7 +112,7 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
     ) -> None:
         if options.pop("output", None) not in (None, "torch"):
             raise ArgumentError("this loader gives torch's tensors; leave out output")
-        self._seeded_by_generator = False
+        self._seeded_by_generator = self._relays = False
         if isinstance(dataset, NativeDataset):
             self._seeded_by_generator = dataset._seeded_by_generator
             options, dataset = dataset._lasting_options | options, dataset.source
@@ -140,6 +146,7 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
         elif isinstance(own := outer if inner is None else inner, EpochSampler):
             if own is inner:
                 own.dataset._refuse_second_dealing()
+            self._relays = True
             return _without(options, _SAMPLING | _RANKS | {"last_batch"})  # all applied by `own`
         elif _is_plain_distributed(sampler) or (inner is not None and outer is sampler):
             drops = options["drop_last"] or options.get("last_batch") == "drop"
@@ -150,7 +157,7 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
 
     @cached_property
     def loader(self) -> DataLoader:
-        loader = DataLoader(self.source, **self._options)
+        loader = (_RelayLoader if self._relays else DataLoader)(self.source, **self._options)
         if self._options.get("world_size") is None:
             loader._sampling.share = getattr(self._outer_sampler, "rank", None) or 0
         return loader
@@ -161,7 +168,7 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
         options = _without(self._options, order) | _local_ranks()
         options["seed"] = self.loader.seed
         processes = 1 if self._is_dealt else _order.job_ranks().world_size
-        return Lookahead(partial(DataLoader, self.source, **options), processes)
+        return Lookahead(partial(_RelayLoader, self.source, **options), processes)
 
     def __getstate__(self) -> dict[str, Any]:
         return _without(vars(self), ("loader", "_lookahead")) | {"_run": None}
@@ -284,6 +291,11 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
         if self._options.get("balance"):
             raise UnsupportedError("a balanced order cannot be read as a sampler; pass weights")
         self.loader._follow_job()
+        if self.loader._mixes:
+            return islice(
+                chain.from_iterable(_steps(self.loader._plan(), self.begin_order())),
+                len(EpochSampler(self)),
+            )
         settings = self.loader._sampling.settings.about("order", "sampling", "ranks").replace(
             seed=self.loader.seed, batch_size=1 << 12, last_batch=None, device="host"
         )

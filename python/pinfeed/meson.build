@@ -38,6 +38,7 @@ package_files = [
   '_state.py',
   '_step.py',
   '_tensor.py',
+  '_tokenize.py',
   '_torch_callers.py',
   '_torch_dataset.py',
   '_torch_device.py',

@@ -3,6 +3,7 @@
  * It owns those parts and the consumer's place in the order. No other thread sees this struct, but
  * for pinfeed_loader_cancel() and pinfeed_loader_get_stats(). */
 #include "api/loader_defaults.h"
+#include "api/order.h"
 #include "api/state.h"
 #include "base/error.h"
 #include "base/sized.h"
@@ -99,6 +100,9 @@ static pinfeed_status create_order(pinfeed_loader *loader, const pinfeed_loader_
     pf_order *order = &loader->order;
     pinfeed_sampler sampler;
     PF_TRY(pf_sized_import(&sampler, sizeof sampler, options->sampler, "pinfeed_sampler", error));
+    if (loader->source->traits.mixture)
+        return pf_order_create_mixed(loader->source->traits.mixture, &sampler, options,
+                                     &loader->ranks, order, error);
     PF_TRY(pf_order_begin(loader->source->length, &sampler, options, &loader->ranks, order, error));
     if (sampler.balance)
         PF_TRY(pf_balance_weights(order, loader->source, sampler.balance, error));
@@ -490,12 +494,15 @@ pinfeed_status pinfeed_loader_set_state(pinfeed_loader *loader, const pinfeed_st
     pinfeed_state state, ours = {.struct_size = sizeof ours};
     PF_TRY(pinfeed_loader_get_state(loader, &ours, error));
     PF_TRY(pf_import_state(given, ours, &loader->order, &state, error));
-    if (state.order_fingerprint == ours.order_fingerprint)
+    if (state.order_fingerprint == ours.order_fingerprint && !loader->order.mixture)
         return pinfeed_loader_seek(loader, state.epoch, state.position, error);
     pthread_mutex_lock(pf_ring_mutex(loader->ring));
     if (loader->scheduler)
         pf_scheduler_discard(loader->scheduler);
-    pf_order_swap_windows(&loader->order);
+    if (loader->order.mixture)
+        pf_mixture_follow(loader->order.mixture, &state);
+    else
+        pf_order_swap_windows(&loader->order);
     move_to(loader, (pf_cursor){state.epoch, state.position}, NULL);
     pthread_mutex_unlock(pf_ring_mutex(loader->ring));
     return PINFEED_OK;
@@ -574,7 +581,17 @@ pinfeed_status pinfeed_loader_get_state(pinfeed_loader *loader, pinfeed_state *o
                            .source_length = (uint64_t)loader->source->length,
                            .data_fingerprint = loader->fingerprint,
                            .order_fingerprint = loader->order.fingerprint};
-    return pf_sized_export(out, &state, sizeof state, "pinfeed_state", error);
+    if (loader->order.mixture)
+        pf_mixture_save(loader->order.mixture, &state);
+    return pf_export_state(&state, out, error);
+}
+
+pinfeed_status pinfeed_loader_step(const pinfeed_loader *loader, uint64_t epoch, uint64_t position,
+                                   pinfeed_step *step, int64_t *indices, pinfeed_error *error) {
+    PF_TRY(check(loader, error));
+    if (is_stream(loader))
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED, "a stream has no order to list");
+    return pf_describe_step(&loader->order, (pf_cursor){epoch, position}, step, indices, error);
 }
 
 pinfeed_status pinfeed_loader_get_stats(pinfeed_loader *loader, pinfeed_stats *out,

@@ -32,6 +32,7 @@ typedef struct opening {
     pf_open_context context;
     pf_storages storages;
     bool has_images; /* to decode */
+    bool is_mixed;   /* with other inputs, which may take the options that these do not */
     pf_paths *resolved;
     size_t resolved_count;
     entry *entries;
@@ -280,7 +281,8 @@ static pinfeed_status open_entries(opening *self, pinfeed_error *error) {
         one->opened = true;
         close_input(one);
     }
-    PF_TRY(check_options_are_taken(self, error));
+    if (!self->is_mixed)
+        PF_TRY(check_options_are_taken(self, error));
     pf_input *group = calloc(self->count + 1, sizeof *group);
     pinfeed_status status = group ? PINFEED_OK : PF_NO_MEMORY(error);
     for (size_t i = 0; i < self->count && status == PINFEED_OK; i++)
@@ -412,16 +414,19 @@ static pinfeed_status open_all(opening *self, const char *const *inputs, size_t 
                                                                   : PF_NO_MEMORY(error);
 }
 
-pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
-                              const pinfeed_settings *settings, pinfeed_source **out,
-                              pinfeed_error *error) {
-    PF_TRY(pf_clear_source_output(out, error));
+/* `mixed` is for a part of a mixture, and receives its format; else it is NULL. */
+static pinfeed_status open_source(const char *const *inputs, size_t count,
+                                  const pinfeed_settings *settings, pf_input *mixed,
+                                  pinfeed_source **out, pinfeed_error *error) {
     uint64_t budget = pinfeed_settings_whole(settings, "memory_budget");
     budget = budget ? budget : pf_default_budget();
     opening self = {.context = {.settings = settings, .budget = budget, .budget_left = budget},
-                    .storages = {.settings = settings}};
+                    .storages = {.settings = settings},
+                    .is_mixed = mixed};
     pinfeed_error own; /* attempts that fail on the way must not touch the caller's */
     pinfeed_status status = open_all(&self, inputs, count, out, &own);
+    if (status == PINFEED_OK && mixed)
+        *mixed = (pf_input){.path = inputs[0], .format = self.entries[0].input.format};
     if (status != PINFEED_OK) {
         pf_error_copy(error, &own);
         pinfeed_source_release(*out);
@@ -437,5 +442,34 @@ pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
     pf_storages_end(&self.storages);
     free(self.entries);
     free(self.resolved);
+    return status;
+}
+
+pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
+                              const pinfeed_settings *settings, pinfeed_source **out,
+                              pinfeed_error *error) {
+    PF_TRY(pf_clear_source_output(out, error));
+    size_t weight_count;
+    const double *weights = pinfeed_settings_numbers(settings, "mix", &weight_count);
+    if (!weights || !inputs || !count)
+        return open_source(inputs, count, settings, NULL, out, error);
+    if (weight_count != count)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "`mix` has %zu weights for %zu inputs; give one for each, and quote a "
+                       "pattern so that it stays one input",
+                       weight_count, count);
+    PF_TRY(pf_check_mix_weights(weights, count, error));
+    pinfeed_source **sources = calloc(count, sizeof *sources);
+    opening all = {
+        .context = {.settings = settings}, .entries = calloc(count, sizeof(entry)), .count = count};
+    pinfeed_status status = sources && all.entries ? PINFEED_OK : PF_NO_MEMORY(error);
+    for (size_t i = 0; i < count && status == PINFEED_OK; i++)
+        status = open_source(&inputs[i], 1, settings, &all.entries[i].input, &sources[i], error);
+    if (status == PINFEED_OK)
+        status = check_options_are_taken(&all, error);
+    if (status == PINFEED_OK)
+        status = pf_source_mix(sources, inputs, weights, count, out, error);
+    pf_release_sources(sources, count);
+    free(all.entries);
     return status;
 }

@@ -16,6 +16,9 @@ static const pinfeed_option source_schema[] = {
                    .default_value = "auto",
                    .help = "map files, or read them, which is slower but makes a truncated file an "
                            "ordinary error and not SIGBUS"),
+    PINFEED_OPTION(REALS, "mix", .topic = "files", .placeholder = "W,W,...",
+                   .help = "draw from the inputs by these weights, one for each; a pattern is one "
+                           "input. It adds the field source"),
     PINFEED_OPTION(CHOICE, "read_as", .topic = "files", .choices = "latest|1.0",
                    .default_value = "latest",
                    .help = "1.0 finds samples and labels as release 1.0 did, mistakes included, so "

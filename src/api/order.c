@@ -1,4 +1,6 @@
 /* An order on its own: the public calls around src/order, with no source and no threads. */
+#include "api/order.h"
+
 #include "api/loader_defaults.h"
 #include "api/state.h"
 #include "base/error.h"
@@ -6,8 +8,6 @@
 #include "base/util.h"
 #include "order/sampler.h"
 #include "source/fields.h"
-
-#include <pinfeed/order.h>
 
 #include <stdlib.h>
 
@@ -78,15 +78,19 @@ pinfeed_status pinfeed_order_step(const pinfeed_order *order, uint64_t epoch, ui
                                   pinfeed_step *step, int64_t *indices, pinfeed_error *error) {
     if (!order)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the order is NULL");
-    const pf_order *inner = &order->order;
+    return pf_describe_step(&order->order, (pf_cursor){epoch, position}, step, indices, error);
+}
+
+pinfeed_status pf_describe_step(const pf_order *order, pf_cursor at, pinfeed_step *step,
+                                int64_t *indices, pinfeed_error *error) {
     pf_step found;
-    if (!pf_order_step(inner, inner->length, (pf_cursor){epoch, position}, &found))
+    if (!pf_order_step(order, order->length, at, &found))
         return PINFEED_END;
     pinfeed_step result = {.rows = found.rows, .samples = found.rows, .end = found.end};
-    while (result.samples && pf_order_position(inner, found.start, result.samples - 1) >= found.end)
+    while (result.samples && pf_order_position(order, found.start, result.samples - 1) >= found.end)
         result.samples--;
     if (indices)
-        list_samples(inner, &found, indices);
+        list_samples(order, &found, indices);
     return pf_sized_export(step, &result, sizeof result, "pinfeed_step", error);
 }
 

@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "base/sized.h"
 #include "base/thread.h"
+#include "base/util.h"
 
 #include <pinfeed/overwrite.h>
 
@@ -21,77 +22,94 @@
 
 static const char magic[] = PINFEED_STATE_SIGNATURE;
 
-/* Little-endian, as the machine is. Every version starts with the first three fields, and ends
- * with a checksum of all that is before it. */
-typedef struct encoded_state {
+/* Little-endian, as the machine is. Every version starts with this header, and ends with a checksum
+ * of all that is before it. Between them lie the state's members from `seed` on, as far as the
+ * version uses them. */
+typedef struct header {
     char magic[8];
     uint32_t version;
     uint32_t size;
-    uint64_t seed;
-    uint64_t epoch;
-    uint64_t position;
-    uint64_t source_length;
-    uint64_t data_fingerprint;
-    uint64_t order_fingerprint;
-    uint64_t checksum;
-} encoded_state;
+} header;
 
-_Static_assert(sizeof(encoded_state) == 72, "the format has no padding");
+#define MEMBERS_BEFORE(member) (offsetof(pinfeed_state, member) - offsetof(pinfeed_state, seed))
+enum { FRAME_BYTES = sizeof(header) + sizeof(uint64_t) };
+enum { PLAIN_BYTES = FRAME_BYTES + MEMBERS_BEFORE(mix_epoch_samples) };
+enum { MIXTURE_BYTES = FRAME_BYTES + MEMBERS_BEFORE(mix_taken) }; /* and a count for each source */
+
+_Static_assert(PLAIN_BYTES == 72 && MIXTURE_BYTES == 112, "the formats have no padding");
+_Static_assert(MIXTURE_BYTES + sizeof((pinfeed_state){0}.mix_taken) <= PINFEED_STATE_MAX_BYTES,
+               "the largest mixture fits");
+
+/* 0 if no format holds such a state. */
+static size_t encoded_size(const pinfeed_state *state) {
+    if (state->version == PINFEED_STATE_VERSION)
+        return PLAIN_BYTES;
+    bool is_mixture = state->version == PINFEED_STATE_VERSION_MIXTURE && state->mix_sources &&
+                      state->mix_sources <= PINFEED_MIX_MAX_SOURCES;
+    return is_mixture ? MIXTURE_BYTES + state->mix_sources * sizeof *state->mix_taken : 0;
+}
 
 pinfeed_status pinfeed_state_encode(const pinfeed_state *given, void *bytes, size_t capacity,
                                     size_t *size, pinfeed_error *error) {
     pinfeed_state state;
     PF_TRY(pf_sized_import(&state, sizeof state, given, "pinfeed_state", error));
-    if (state.version != PINFEED_STATE_VERSION)
-        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "cannot encode a state of version %u",
+    header head = {.version = state.version, .size = (uint32_t)encoded_size(&state)};
+    if (!head.size)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "cannot encode this state of version %u",
                        state.version);
-    if (!bytes || !size || capacity < sizeof(encoded_state))
+    if (!bytes || !size || capacity < head.size)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "there is no room for the state; give PINFEED_STATE_MAX_BYTES");
-    encoded_state encoded = {{0},
-                             state.version,
-                             sizeof encoded,
-                             state.seed,
-                             state.epoch,
-                             state.position,
-                             state.source_length,
-                             state.data_fingerprint,
-                             state.order_fingerprint,
-                             0};
-    memcpy(encoded.magic, magic, sizeof encoded.magic);
-    encoded.checksum = pf_hash_bytes(0, &encoded, offsetof(encoded_state, checksum));
-    memcpy(bytes, &encoded, sizeof encoded);
-    *size = sizeof encoded;
+    memcpy(head.magic, magic, sizeof head.magic);
+    memcpy(bytes, &head, sizeof head);
+    memcpy((char *)bytes + sizeof head, (const char *)&state + offsetof(pinfeed_state, seed),
+           head.size - FRAME_BYTES);
+    uint64_t checksum = pf_hash_bytes(0, bytes, head.size - sizeof checksum);
+    memcpy((char *)bytes + head.size - sizeof checksum, &checksum, sizeof checksum);
+    *size = head.size;
     return PINFEED_OK;
+}
+
+static pinfeed_status refuse_damage(const char *what, pinfeed_error *error) {
+    return PF_FAIL(error, PINFEED_ERROR_DATA,
+                   "the state is damaged (its %s is wrong); resume from an earlier one", what);
 }
 
 pinfeed_status pinfeed_state_decode(const void *bytes, size_t size, pinfeed_state *out,
                                     pinfeed_error *error) {
-    encoded_state encoded = {0};
+    header head = {0};
     if (bytes)
-        memcpy(&encoded, bytes, size < sizeof encoded ? size : sizeof encoded);
-    if (memcmp(encoded.magic, magic, sizeof encoded.magic) != 0)
+        memcpy(&head, bytes, PF_MIN(size, sizeof head));
+    if (!bytes || memcmp(head.magic, magic, sizeof head.magic) != 0)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "this is not a saved pinfeed state%s",
                        size ? "" : ": it is empty");
-    if (encoded.version > PINFEED_STATE_VERSION)
+    if (head.version >
+        (head.size > PLAIN_BYTES ? PINFEED_STATE_VERSION_MIXTURE : PINFEED_STATE_VERSION))
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "the state says that it is of version %u, newer than pinfeed %s reads; "
                        "upgrade pinfeed, unless the state is damaged",
-                       encoded.version, pinfeed_version());
-    if (size != sizeof encoded || encoded.size != sizeof encoded || encoded.version == 0 ||
-        encoded.checksum != pf_hash_bytes(0, &encoded, offsetof(encoded_state, checksum)))
-        return PF_FAIL(error, PINFEED_ERROR_DATA,
-                       "the state is damaged (%s); resume from an earlier one",
-                       size == sizeof encoded ? "its checksum is wrong" : "its length is wrong");
-    pinfeed_state state = {sizeof state,
-                           encoded.version,
-                           encoded.seed,
-                           encoded.epoch,
-                           encoded.position,
-                           encoded.source_length,
-                           encoded.data_fingerprint,
-                           encoded.order_fingerprint};
-    return pf_sized_export(out, &state, sizeof state, "pinfeed_state", error);
+                       head.version, pinfeed_version());
+    if (size != head.size || size < PLAIN_BYTES)
+        return refuse_damage("length", error);
+    uint64_t checksum;
+    memcpy(&checksum, (const char *)bytes + size - sizeof checksum, sizeof checksum);
+    if (checksum != pf_hash_bytes(0, bytes, size - sizeof checksum))
+        return refuse_damage("checksum", error);
+    pinfeed_state state = {sizeof state, head.version, .seed = 0};
+    memcpy((char *)&state + offsetof(pinfeed_state, seed), (const char *)bytes + sizeof head,
+           PF_MIN(size - FRAME_BYTES, sizeof state - offsetof(pinfeed_state, seed)));
+    return size == encoded_size(&state) ? pf_export_state(&state, out, error)
+                                        : refuse_damage("length", error);
+}
+
+pinfeed_status pf_export_state(const pinfeed_state *state, pinfeed_state *out,
+                               pinfeed_error *error) {
+    if (state->mix_sources && out && out->struct_size < sizeof *state)
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                       "this program's pinfeed_state is too small for a mixture's; build it with "
+                       "the headers of pinfeed %s",
+                       pinfeed_version());
+    return pf_sized_export(out, state, sizeof *state, "pinfeed_state", error);
 }
 
 /* Returns an errno value. */
@@ -186,12 +204,18 @@ pinfeed_status pinfeed_state_load(const char *path, pinfeed_state *state, pinfee
 
 static pinfeed_status check_fit(pinfeed_state state, pinfeed_state ours, const pf_order *order,
                                 pinfeed_error *error) {
-    if (state.version > PINFEED_STATE_VERSION)
+    if (state.version > (state.mix_sources ? PINFEED_STATE_VERSION_MIXTURE : PINFEED_STATE_VERSION))
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "the state is of version %u, newer than pinfeed %s reads; upgrade pinfeed",
                        state.version, pinfeed_version());
     if (state.version == 0)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the state is empty: it has no version");
+    if (state.mix_sources != ours.mix_sources)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "the state is from other data: it mixes %" PRIu64
+                       " sources, and this run %" PRIu64
+                       "; resume with the same inputs, and give one that is to rest the weight 0",
+                       state.mix_sources, ours.mix_sources);
     if (state.source_length != ours.source_length)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state is from other data, of %" PRIu64
@@ -211,6 +235,15 @@ static pinfeed_status check_fit(pinfeed_state state, pinfeed_state ours, const p
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state is from another order; resume with the same `shuffle`, "
                        "`block_size`, `subset`, `split` and `weights`");
+    if (order->mixture && state.position > order->length)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "the state is %" PRIu64
+                       " samples into its epoch, and `draws` is only %" PRIu64 "; raise it",
+                       state.position, order->length);
+    if (order->mixture && !pf_mixture_can_follow(order->mixture, &state))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "the state's epoch or position was edited, so it cannot take other weights; "
+                       "seek the loader, and save that state");
     if (state.position > order->length || state.epoch > INT64_MAX)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state is damaged: the data has no position %" PRIu64

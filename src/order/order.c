@@ -75,7 +75,8 @@ static uint64_t draw(const pf_epoch_keys *epoch, uint64_t position) {
 bool pf_order_has_thin_window(const pf_order *order) {
     uint64_t blocks = order->block_size ? pf_divide_up(order->members, order->block_size) : 0;
     uint64_t last = blocks % BLOCKS_IN_WINDOW;
-    return blocks > BLOCKS_IN_WINDOW && last && last < PF_MIN(order->block_size, ENOUGH_BLOCKS);
+    return !order->mixture && blocks > BLOCKS_IN_WINDOW && last &&
+           last < PF_MIN(order->block_size, ENOUGH_BLOCKS);
 }
 
 void pf_order_swap_windows(pf_order *order) {
@@ -145,9 +146,37 @@ static void derive_keys(const pf_order *order, uint64_t number, pf_epoch_keys *e
     *epoch = (pf_epoch_keys){order, order->fingerprint, number, pf_derive(order->seed, number),
                              .window_start = 0};
     epoch->augment_key = pf_derive(epoch->key, KEY_AUGMENT);
-    if (order->shuffle)
+    if (order->shuffle && !order->mixture)
         pf_permutation_init(&epoch->shuffle, order->members / PF_MAX(order->block_size, 1),
                             pf_derive(epoch->key, KEY_SHUFFLE));
+}
+
+/* Turns a run of a mixture's positions into samples. Those in one pass over one source are found
+ * together, since they share its keys. */
+static void find_mixed_samples(const pf_order *order, uint64_t epoch, uint64_t *numbers,
+                               size_t count) {
+    const pf_order *parts[PF_PERMUTE_RUN];
+    for (size_t i = 0; i < count; i++)
+        parts[i] = &order->parts[pf_mixture_draw(order->mixture, epoch, numbers[i], &numbers[i])];
+    for (size_t first = 0; first < count; first++) {
+        const pf_order *part = parts[first];
+        if (!part)
+            continue;
+        uint64_t pass = numbers[first] / part->length, own[PF_PERMUTE_RUN];
+        size_t places[PF_PERMUTE_RUN], found = 0;
+        for (size_t i = first; i < count; i++)
+            if (parts[i] == part &&
+                (own[found] = numbers[i] - pass * part->length) < part->length) {
+                parts[i] = NULL;
+                places[found++] = i;
+            }
+        pf_epoch_keys keys;
+        derive_keys(part, pass, &keys);
+        find_members(&keys, own, found);
+        int64_t start = order->mixture->parts.starts[part - order->parts];
+        for (size_t i = 0; i < found; i++)
+            numbers[places[i]] = (uint64_t)(start + pf_order_member(part, own[i]));
+    }
 }
 
 void pf_order_samples(const pf_order *order, pf_epoch_keys *epoch, pf_cursor start,
@@ -166,7 +195,10 @@ void pf_order_samples(const pf_order *order, pf_epoch_keys *epoch, pf_cursor sta
             samples[done + i] =
                 (pf_sample){.random_key = pf_derive(epoch->augment_key, numbers[i]), .row = row};
         }
-        find_members(epoch, numbers, run);
+        if (order->mixture)
+            find_mixed_samples(order, epoch->number, numbers, run);
+        else
+            find_members(epoch, numbers, run);
         for (size_t i = 0; i < run; i++)
             samples[done + i].index = pf_order_member(order, numbers[i]);
     }

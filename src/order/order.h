@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "base/read.h"
+#include "order/mixture.h"
 #include "order/weights.h"
 
 #include <pinfeed/loader.h>
@@ -45,6 +46,10 @@ typedef struct pf_order {
     uint64_t split_start;
     pf_permutation split;
     int64_t *pool; /* NULL: every sample */
+
+    /* Or a position picks a source and a place in one of that source's own epochs. */
+    pf_mixture *mixture;    /* or NULL */
+    struct pf_order *parts; /* the order of each source */
 
     bool is_custom;       /* the caller's own indices, which it may replace for the next epoch */
     uint64_t *batch_ends; /* the caller's own batches, or NULL */

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define MIXTURE_MARK 0x6d69787475726573u
+
 static pinfeed_status check_sampler(const pinfeed_sampler *sampler, bool shuffle,
                                     pinfeed_error *error) {
     bool weighted = sampler->weights || sampler->balance;
@@ -135,6 +137,54 @@ pinfeed_status pf_order_begin(int64_t samples, const pinfeed_sampler *sampler,
     return sampler->weights ? pick_weights(order, samples, sampler, error) : PINFEED_OK;
 }
 
+static pinfeed_status check_mixed_sampler(const pinfeed_sampler *sampler, pinfeed_error *error) {
+    if (sampler->indices)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "`subset` cannot choose from a mixture; take a subset of each source, and "
+                       "then mix them");
+    if (sampler->weights || sampler->balance)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "`%s` draws with replacement, and a mixture draws by its own weights, "
+                       "without; use one or the other",
+                       sampler->weights ? "weights" : "balance");
+    return sampler->draws < PF_ENDLESS
+               ? PINFEED_OK
+               : PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the number of draws is too large");
+}
+
+pinfeed_status pf_order_create_mixed(const pf_mix_parts *mix, const pinfeed_sampler *sampler,
+                                     const pinfeed_loader_options *options,
+                                     const pinfeed_ranks *ranks, pf_order *order,
+                                     pinfeed_error *error) {
+    PF_TRY(check_mixed_sampler(sampler, error));
+    pinfeed_sampler own = {.block_size = sampler->block_size};
+    PF_TRY(pf_order_begin(mix->starts[mix->count], &own, options, ranks, order, error));
+    order->even_windows = false;
+    order->mixture = calloc(1, sizeof *order->mixture);
+    order->parts = calloc(mix->count, sizeof *order->parts);
+    if (!order->mixture || !order->parts)
+        return PF_NO_MEMORY(error);
+    own = *sampler;
+    own.draws = 0;
+    uint64_t key = pf_derive(options->seed, MIXTURE_MARK), samples = 0;
+    for (size_t i = 0; i < mix->count; i++) {
+        pf_order *part = &order->parts[i];
+        pinfeed_status status =
+            pf_order_begin(mix->starts[i + 1] - mix->starts[i], &own, options, ranks, part, error);
+        if (status == PINFEED_ERROR_DATA)
+            pf_error_prefix(error, "source %zu of the mixture", i);
+        PF_TRY(status);
+        part->seed = pf_derive(pf_mix(key), i);
+        seal(part);
+        /* Neither the weights nor the length count, since a resume may change them. */
+        order->fingerprint = pf_derive(order->fingerprint, part->fingerprint);
+        samples += part->length;
+    }
+    order->length = sampler->draws ? sampler->draws : samples;
+    pf_mixture_init(order->mixture, mix, key, order->length);
+    return PINFEED_OK;
+}
+
 pinfeed_status pf_order_finish(pf_order *order, pinfeed_error *error) {
     if (order->weights) {
         order->shuffle = false;
@@ -195,5 +245,7 @@ void pf_order_clear(pf_order *order) {
     free(order->pool);
     pf_weights_destroy(order->weights);
     free(order->batch_ends);
+    free(order->mixture);
+    free(order->parts); /* which own nothing */
     *order = (pf_order){0};
 }

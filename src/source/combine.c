@@ -48,6 +48,11 @@ pinfeed_status pf_combined_check(pinfeed_source *const *sources, size_t count, c
                            "a stream cannot be %s, since its samples have no indices; do that "
                            "inside its callback",
                            action);
+        if (sources[i]->traits.mixture)
+            return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                           "a mixture cannot be %s, since its weights would be lost; do that to "
+                           "its sources, and then mix them",
+                           action);
         uint64_t own = sources[i]->traits.tail_hash;
         if (own && tail_hash && own != tail_hash)
             return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,

@@ -6,11 +6,15 @@
 #include "source/source.h"
 
 /* As the public functions, with a label for each source, such as its path, to use in messages.
- * `labels` may be NULL. One source gives that source. */
+ * `labels` may be NULL. Joining or concatenating one source gives that source. */
 pinfeed_status pf_source_join(pinfeed_source *const *sources, const char *const *labels,
                               size_t count, pinfeed_source **out, pinfeed_error *error);
 pinfeed_status pf_source_concat(pinfeed_source *const *sources, const char *const *labels,
                                 size_t count, pinfeed_source **out, pinfeed_error *error);
+pinfeed_status pf_source_mix(pinfeed_source *const *sources, const char *const *labels,
+                             const double *weights, size_t count, pinfeed_source **out,
+                             pinfeed_error *error);
+pinfeed_status pf_check_mix_weights(const double *weights, size_t count, pinfeed_error *error);
 
 /* Whether `matches` holds for the source, or for any that it is built on. */
 typedef bool pf_source_test(const pinfeed_source *source, const void *wanted);
@@ -35,8 +39,8 @@ typedef struct pf_combined {
     size_t part_count;
 } pf_combined;
 
-/* Refuses NULL, streams, and nesting past the limit. `action` is a past participle, such as
- * "joined". */
+/* Refuses NULL, streams, mixtures, and nesting past the limit. `action` is a past participle, such
+ * as "joined". */
 pinfeed_status pf_combined_check(pinfeed_source *const *sources, size_t count, const char *action,
                                  pinfeed_error *error);
 /* Allocates `size` zeroed bytes that start with a pf_combined, and retains the sources. */

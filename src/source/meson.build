@@ -2,3 +2,4 @@ library_sources += files('arrays.c', 'callbacks.c', 'classes.c', 'combine.c', 'c
   'dense.c', 'fields.c', 'given.c', 'join.c', 'measure.c', 'sequences.c', 'source.c', 'spare_label.c',
   'stored.c', 'subset.c', 'verify.c')
 library_sources += files('widen.c')
+library_sources += files('mix.c')

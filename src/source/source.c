@@ -43,6 +43,7 @@ void pf_source_inherit_traits(pinfeed_source *source, const pinfeed_source *part
         traits->tail = part->traits.tail;
         traits->tail_hash = part->traits.tail_hash;
     }
+    traits->mixture = traits->mixture ? traits->mixture : part->traits.mixture;
     if (!traits->lists_contents)
         traits->lists_contents = part->traits.lists_contents;
 }

@@ -86,6 +86,7 @@ typedef struct pf_source_traits {
     pinfeed_source *lists_contents; /* the first part that can, which this one retains; or NULL */
     const struct pf_tail *tail;     /* ops that follow the plan, which a part owns; or NULL */
     uint64_t tail_hash;             /* 0 without one */
+    const struct pf_mix_parts *mixture; /* which a part owns; or NULL */
 } pf_source_traits;
 
 struct pf_survey;

@@ -30,6 +30,7 @@ static pinfeed_loader_options options = {
 static const pinfeed_simdevice *sim;
 static const char *library;
 static bool by_name, has_targets, has_tokens;
+static bool is_mixed;
 
 static void read_option(const char *option) {
     static const char *const obs[] = {"kind", "depth"};
@@ -50,6 +51,8 @@ static void read_option(const char *option) {
         cells.join_vars = PINFEED_JOIN_VARS_INNER;
     } else if (strcmp(option, "--normalise") == 0) {
         options.transforms = &normalising;
+    } else if (strcmp(option, "--mix") == 0) {
+        is_mixed = true;
     } else if (strcmp(option, "--balance") == 0) {
         sampler.balance = "y";
     } else if (strcmp(option, "--by-name") == 0) {
@@ -121,6 +124,8 @@ static pinfeed_status open_tokens(pinfeed_source **source) {
 static pinfeed_status open_source(pinfeed_source **source) {
     static const char *const pairs[][2] = {
         {"masks", "mask"}, {"views", "2"}, {"view_op", "1:random-rotation:degrees=9"}};
+    if (is_mixed)
+        return open_with((const char *const[][2]){{"mix", "3,1"}}, 1, source);
     if (has_tokens)
         return open_tokens(source);
     if (!has_targets)

@@ -19,6 +19,7 @@ JOBS = [
     "@sparse",
     "x=a.npy x=a.npy y=both.idx.gz",
     "--read fortran.npy",
+    "--mix stored.npz deflated.npz",
     "--crop-array a.npy",
     "stored.npz",
     "--read deflated.npz",

@@ -1,5 +1,7 @@
 """What test_jax.py runs on four CPU devices."""
 
+import tarfile
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -227,3 +229,15 @@ def test_a_registered_pytree_reaches_the_devices():
     )
     (graph,) = DataLoader(range(4), 4, collate_fn=lambda n: Graph(np.array(n), "a"), sharding=ROWS)
     assert (graph.name, graph.nodes.sharding, graph.nodes.tolist()) == ("a", ROWS, [0, 1, 2, 3])
+
+
+def test_text_and_its_tokens(tmp_path):
+    with tarfile.open(tmp_path / "a.tar", "w") as tar:
+        for n in range(8):
+            (tmp_path / "text").write_text("é" * n)
+            tar.add(tmp_path / "text", f"{n}.txt")
+    texts = f"{tmp_path / 'a.tar'}:txt"
+    assert next(iter(DataLoader(texts, 4, sharding=ROWS)))["txt"] == ["", "é", "éé", "ééé"]
+    (batch,) = DataLoader(texts, 8, sharding=ROWS, tokenize=lambda t: {"n": [*map(len, t)]})
+    assert list(batch) == ["n"] and batch["n"].sharding == ROWS
+    assert batch["n"].tolist() == list(range(8))

@@ -3,6 +3,7 @@
 import copy
 import pickle
 import random
+import tarfile
 
 import numpy as np
 import pinfeed
@@ -318,3 +319,26 @@ def test_a_source_under_torchs_own_loader_draws_other_crops_on_each_rank(monkeyp
         return contents(data.DataLoader(pinfeed.open(source(8), **CROP), 4))
 
     assert crops(0) != crops(1)
+
+
+def test_text_and_its_tokens(tmp_path):
+    with tarfile.open(tmp_path / "a.tar", "w") as tar:
+        for n in range(4):
+            (tmp_path / "text").write_text("é" * n)
+            tar.add(tmp_path / "text", f"{n}.txt")
+    texts = f"{tmp_path / 'a.tar'}:txt"
+    assert [batch["txt"] for batch in DataLoader(texts, 3)] == [["", "é", "éé"], ["ééé"]]
+    loader = DataLoader(texts, 3, tokenize=lambda t: {"y": torch.tensor([*map(len, t)])})
+    assert contents(loader) == contents(rebuilt(loader)) == [{"y": [0, 1, 2]}, {"y": [3]}]
+
+
+def test_a_mixture_keeps_its_weights_in_a_trainer_s_loader():
+    def create(**options):
+        mixture = pinfeed.mix([source(5), source(40)], [4, 1])
+        return DataLoader(mixture, 8, draws=50, **({"shuffle": True} | options))
+
+    expected = contents(create())
+    assert sum(batch["source"].count(0) for batch in expected) == 40
+    assert contents(rebuilt(create())) == expected
+    with pytest.raises(pinfeed.ArgumentError, match="lose its weights"):
+        create(shuffle=False, sampler=data.DistributedSampler(range(45), 2, 0))

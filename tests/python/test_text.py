@@ -2,8 +2,11 @@
 
 import gzip
 import io
+import itertools
 import json
 import tarfile
+import threading
+import time
 
 import numpy as np
 import pinfeed
@@ -100,3 +103,84 @@ def test_the_command_saves_and_shows_text(cli, shard, tmp_path):
         "preview", shard, "-o", "a.png", "--tar-text", "txt", "--device", "host", cwd=tmp_path
     )
     assert shown["captions"][0] == "a cat"
+
+
+def as_codes(texts):
+    return {
+        "ids": [[ord(c) for c in text] for text in texts],
+        "count": np.array([*map(len, texts)]),
+    }
+
+
+def decoded(batch):
+    rows = zip(batch["ids"].tolist(), batch["ids_length"].tolist(), strict=True)
+    return ["".join(map(chr, row[:length])) for row, length in rows]
+
+
+@pytest.mark.parametrize("workers", [None, 0, 3])
+def test_tokens_arrive_in_order_on_the_device(shard, device, workers):
+    threads = []
+
+    def tokenize(texts):
+        threads.append(threading.current_thread())
+        time.sleep(0.01 * (len(threads) % 2))  # so that a later batch can overtake
+        return as_codes(texts)
+
+    options = dict(tar_text="txt", device=device, num_workers=workers)
+    loader = pinfeed.DataLoader(shard, 2, True, tokenize=tokenize, **options)
+    plain = pinfeed.DataLoader(shard, 2, True, **options)
+    for _ in range(2):
+        for batch, expected in zip(loader, plain, strict=True):
+            assert list(batch) == ["image", "ids", "ids_length", "count"]
+            assert batch["ids"].device is batch["image"].device
+            assert decoded(batch) == expected["txt"] and batch["ids"].dtype == np.int64
+            assert np.array_equal(batch["image"], expected["image"])
+    assert len(threads) == 8 and (threading.current_thread() in threads) == (workers == 0)
+
+
+def test_the_state_counts_only_what_the_consumer_took(shard):
+    def create(**options):
+        return pinfeed.DataLoader(f"{shard}:txt", 1, True, tokenize=as_codes, **options)
+
+    whole, first = create(), create(num_workers=3)
+    expected = [decoded(batch) for _ in range(2) for batch in whole]
+    seen = [decoded(batch) for batch in itertools.islice(first, 5)]
+    resumed = create()
+    resumed.load_state_dict(first.state_dict())
+    assert seen + [decoded(batch) for _ in range(2) for batch in resumed] == expected
+    resumed.set_epoch(1)
+    assert decoded(next(iter(resumed))) == expected[7]
+    assert not [each for each in threading.enumerate() if each.name.startswith("pinfeed-")]
+
+
+def test_a_tokenizer_s_exception_comes_at_its_batch(shard):
+    loader = pinfeed.DataLoader(f"{shard}:txt", 1, tokenize=lambda t: np.array([1 / len(t[0])]))
+    batches = iter(loader)
+    assert next(batches)["txt"].tolist() == [0.2]
+    with pytest.raises(ZeroDivisionError):
+        next(batches)
+    assert [int(batch.indices[0]) for batch in batches] == [2, 3, 4, 5, 6]
+
+
+def test_several_text_fields_and_a_collate_fn(shard):
+    functions = {"txt": as_codes, "json": lambda texts: {"json": texts}}
+    options = dict(tar_text=["txt", "json"], collate_fn=lambda rows: rows[0])
+    row = next(iter(pinfeed.DataLoader(shard, 2, tokenize=functions, **options)))
+    assert row["json"] == '{"n": 0}' and row["ids"].tolist() == list(b"a cat")
+
+
+@pytest.mark.parametrize(
+    ("texts", "tokenize", "message"),
+    [
+        (["txt", "json"], as_codes, "say which"),
+        (["txt"], {"image": as_codes}, "the text fields are"),
+        (["txt"], "gpt2", "takes a function"),
+        (["txt"], lambda texts: [[1]], "for each of 2 texts"),
+        (["txt"], lambda texts: None, "for each of 2 texts"),
+        (["txt"], lambda texts: [object(), object()], "neither numbers nor text"),
+        (["txt"], lambda texts: {"image": [1, 2]}, "has already"),
+    ],
+)
+def test_tokenizers_that_do_not_fit(shard, texts, tokenize, message):
+    with pytest.raises(pinfeed.Error, match=message):
+        next(iter(pinfeed.DataLoader(shard, 2, tar_text=texts, tokenize=tokenize)))

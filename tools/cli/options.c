@@ -153,6 +153,10 @@ static int check_for_loader(const pinfeed_settings *settings) {
         return fail_usage("--validation-fraction must be below 1");
     if (pinfeed_settings_given(settings, "weights") && pinfeed_settings_given(settings, "balance"))
         return fail_usage("--weights and --balance conflict; give one of them");
+    if (pinfeed_settings_given(settings, "draws") && !pinfeed_settings_given(settings, "mix") &&
+        !pinfeed_settings_given(settings, "weights") &&
+        !pinfeed_settings_given(settings, "balance"))
+        return fail_usage("--draws needs --weights or --balance");
     return 0;
 }
 

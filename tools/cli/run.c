@@ -32,8 +32,7 @@ typedef struct run {
     char first_state[PATH_MAX + 32]; /* a temporary file next to it */
     /* A batch that the loader handed out but that could not be saved: the state stays before it. */
     bool dropped;
-    uint64_t dropped_epoch;
-    uint64_t dropped_position;
+    pinfeed_state before_batch;
 } run;
 
 /* These files are written at the end, which is too late to learn that they cannot be. */
@@ -57,10 +56,8 @@ static int save_state(const run *self, const char *path) {
     pinfeed_state state = {.struct_size = sizeof state};
     pinfeed_error error;
     pinfeed_status status = pinfeed_loader_get_state(self->job.loader, &state, &error);
-    if (self->dropped) {
-        state.epoch = self->dropped_epoch;
-        state.position = self->dropped_position;
-    }
+    if (self->dropped)
+        state = self->before_batch;
     if (status == PINFEED_OK)
         status = pinfeed_state_save(&state, path, &error);
     if (status == PINFEED_OK)
@@ -126,8 +123,6 @@ static int consume(run *self, const pinfeed_batch *batch) {
     }
     if (self->saver && saver_write(self->saver, batch) != 0) {
         self->dropped = true;
-        self->dropped_epoch = info->epoch;
-        self->dropped_position = info->position;
         return EXIT_FAILURE;
     }
     tally->batches++;
@@ -138,10 +133,11 @@ static int consume(run *self, const pinfeed_batch *batch) {
     return 0;
 }
 
-static void tell_watchdog(const run *self) {
-    pinfeed_state state = {.struct_size = sizeof state};
-    if (self->save_state && pinfeed_loader_get_state(self->job.loader, &state, NULL) == PINFEED_OK)
-        watchdog_keep_state(&state, self->save_state, self->tally.batches > 0);
+static void note_state(run *self) {
+    pinfeed_state *state = &self->before_batch;
+    state->struct_size = sizeof *state;
+    if (self->save_state && pinfeed_loader_get_state(self->job.loader, state, NULL) == PINFEED_OK)
+        watchdog_keep_state(state, self->save_state, self->tally.batches > 0);
 }
 
 static int stream(run *self) {
@@ -156,7 +152,7 @@ static int stream(run *self) {
     uint64_t epoch = info->epoch;
     pinfeed_error error;
     while (epoch < self->epochs && self->tally.batches < self->max_batches && !signals_status()) {
-        tell_watchdog(self);
+        note_state(self);
         pinfeed_batch *batch;
         pinfeed_status status = pinfeed_loader_next(loader, &batch, &error);
         if (status == PINFEED_OK) {
