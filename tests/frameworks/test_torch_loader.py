@@ -207,7 +207,7 @@ def test_a_rebuilt_loader_keeps_the_options_and_moves_through_the_epochs():
     def create():
         return DataLoader(source(25), 4, shuffle=True, split="train", mean=9, num_workers=2)
 
-    plain, ours = rebuilt(create()), create()
+    plain, ours = rebuilt(create(shuffle=True, draws=50)), create()
     assert plain.num_workers == 0
     for _ in range(2):
         assert contents(plain) == contents(ours)
@@ -335,10 +335,10 @@ def test_text_and_its_tokens(tmp_path):
 def test_a_mixture_keeps_its_weights_in_a_trainer_s_loader():
     def create(**options):
         mixture = pinfeed.mix([source(5), source(40)], [4, 1])
-        return DataLoader(mixture, 8, draws=50, **({"shuffle": True} | options))
+        return DataLoader(mixture, 8, **options)
 
-    expected = contents(create())
+    expected = contents(create(shuffle=True, draws=50))
     assert sum(batch["source"].count(0) for batch in expected) == 40
     assert contents(rebuilt(create())) == expected
     with pytest.raises(pinfeed.ArgumentError, match="lose its weights"):
-        create(shuffle=False, sampler=data.DistributedSampler(range(45), 2, 0))
+        create(sampler=data.DistributedSampler(range(45), 2, 0))
