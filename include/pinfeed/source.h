@@ -44,7 +44,7 @@ typedef struct pinfeed_field {
     pinfeed_role role;
     const char *view_of;       /* "image" for image0, image1 and so on; else NULL */
     pinfeed_dtype batch_dtype; /* if not zero, a transform's default: int64 for tokens */
-    uint32_t reserved;
+    uint32_t sample_rate;      /* of sound, which is frames x channels, in Hz; else 0 */
 } pinfeed_field;
 
 /* A value, to put in an array. For a single one, pass &PINFEED_FIELD(...). */

@@ -45,14 +45,15 @@ static PyObject *source_fields(pf_py_source *self, PyObject *Py_UNUSED(arguments
         const pinfeed_field *field = pinfeed_source_field(self->handle, i);
         size_t columns = field->ndim ? (size_t)field->shape[field->ndim - 1] : 0;
         PyObject *entry = Py_BuildValue(
-            "{sN ss ss sN sN sN sN sz sN}", "name", pf_text(field->name), "kind",
+            "{sN ss ss sN sN sN sN sz sN sN}", "name", pf_text(field->name), "kind",
             kinds[field->kind], "dtype_name", pinfeed_dtype_name(field->dtype), "shape",
             pf_shape_tuple(field->shape, field->ndim), "max_stored_values",
             field->kind == PINFEED_FIELD_CSR ? PyLong_FromLongLong(field->max_stored_values)
                                              : Py_NewRef(Py_None),
             "class_names", text_tuple(field->class_names, field->class_count), "column_names",
             text_tuple(field->column_names, columns), "role", roles[field->role], "view_of",
-            field->view_of ? pf_text(field->view_of) : Py_NewRef(Py_None));
+            field->view_of ? pf_text(field->view_of) : Py_NewRef(Py_None), "sample_rate",
+            field->sample_rate ? PyLong_FromLong(field->sample_rate) : Py_NewRef(Py_None));
         if (entry)
             PyTuple_SET_ITEM(fields, (Py_ssize_t)i, entry);
         else

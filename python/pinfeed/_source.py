@@ -50,6 +50,7 @@ class Field:
         default=None, repr=False
     )
     view_of: str | None = dataclasses.field(default=None, repr=False)  # "image", of image0
+    sample_rate: int | None = dataclasses.field(default=None, repr=False)  # of sound, in Hz
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -184,6 +185,10 @@ def _decodes_photographs(part: Source, options: Mapping[str, Any]) -> bool:
     return part._native.decodes_images() and any(field.role for field in fields)
 
 
+def _has_sound(part: Source) -> bool:
+    return any(field.sample_rate for field in part.fields.values())
+
+
 def _main_field(parts: Sequence[Source], options: Mapping[str, Any]) -> list[str]:
     names = [name for part in parts for name in _non_targets(part, options)]
     return ([name for name in ("image", "X", "x") if name in names] + names)[:1]
@@ -210,6 +215,7 @@ def _share_out(
     """Each part, with the options that concern it, if any. `files` have them already."""
     arrays = _arrays_for_ops(parts, options)
     decoded = [part.fields.keys() for part in parts if part._native.decodes_images()]
+    any_sound = any(map(_has_sound, parts))
     shares = []
     for part in parts:
         decodes = part._native.decodes_images()
@@ -219,8 +225,12 @@ def _share_out(
                 "images from files are concatenated with arrays; give ops to each before that"
             )
         given = _for_images(options, False) if part._has_files else {}
+        if any_sound and not _has_sound(part):
+            given = {k: v for k, v in given.items() if OPTIONS[k].topic != "sound"}
+        elif any_sound and "on_error" in options:
+            given["on_error"] = options["on_error"]
         if own or decodes or part._has_shard_member or part._roles:
-            unused = _ONLY_FOR_DECODING if decoded and not decodes else ()
+            unused = _ONLY_FOR_DECODING if (decoded or any_sound) and not decodes else ()
             given |= {k: v for k, v in _for_images(options).items() if k not in unused}
         given = {} if part in files else given
         given.pop("image_field", None)

@@ -51,7 +51,8 @@ static const pinfeed_option schema[] = {
                          "bits, or a turned TIFF"),
     IMAGE_OPTION(BOOL, "cache", .help = "keep decoded images, within the memory budget"),
     IMAGE_OPTION(CHOICE, "on_error", .choices = "fail|skip", .default_value = "fail",
-                 .help = "stop at a bad image, or make it a row of zeros marked as padding"),
+                 .help =
+                     "stop at a bad image or sound, or make it a row of zeros marked as padding"),
 };
 
 const pinfeed_option *pf_image_option(size_t index) {
@@ -240,7 +241,12 @@ static pinfeed_status add_stage(pinfeed_source **source, size_t field, bool has_
         decoding.max_size = (pf_extent){0};
     else
         status = build_views(&views, settings, error);
-    if (status == PINFEED_OK && is_encoded)
+    if (status == PINFEED_OK && described->sample_rate &&
+        (views.chains->count || views.are_numbered))
+        status = PF_FAIL(error, PINFEED_ERROR_DATA,
+                         "the ops and `views` are for images, but '%s' is sound; leave them out",
+                         described->name);
+    else if (status == PINFEED_OK && is_encoded)
         status = pf_image_stage_create(*source, field, &views, &decoding, &stage, error);
     else if (status == PINFEED_OK && (views.chains->count || views.are_numbered || is_named))
         status = pf_array_stage_create(*source, field, &views, decoding.max_size, &stage, error);
@@ -303,7 +309,7 @@ pinfeed_status pinfeed_source_augment(pinfeed_source *source, const pinfeed_sett
         has_use |= source->fields[i].kind == PINFEED_FIELD_RAGGED &&
                    pinfeed_settings_given(settings, "max_size");
     const char *unused = has_use ? NULL : pf_given_decoding_option(settings);
-    if (unused)
+    if (unused && !(source->traits.decodes_sound && !strcmp(unused, "on_error")))
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "`%s` is an option for images in files, and these are arrays; leave it out",
                        unused);

@@ -6,6 +6,7 @@
 #include "api/pairing.h"
 #include "api/paths.h"
 #include "api/registry.h"
+#include "api/sounds.h"
 #include "api/targets.h"
 #include "base/progress.h"
 #include "base/sized.h"
@@ -121,7 +122,8 @@ static pinfeed_status open_inputs(opening *self, entry *first, const pf_input *i
     PF_TRY(first->input.format->open(inputs, count, &self->context, &source, error));
     first->source = source;
     first->named = source->ops->name_sample && !source->traits.has_own_order ? source : NULL;
-    return pf_add_image_stages(&first->source, self->context.settings, &self->has_images, error);
+    PF_TRY(pf_add_image_stages(&first->source, self->context.settings, &self->has_images, error));
+    return pf_add_sound_stages(&first->source, self->context.settings, error);
 }
 
 static bool same_text(const char *a, const char *b) {
@@ -134,6 +136,8 @@ static bool open_together(const entry *a, const entry *b) {
 }
 
 static const char *main_field(const entry *self) {
+    if (!self->input.field && same_text(self->input.member, "audio"))
+        return self->input.format->holds_images ? "audio" : NULL;
     return !self->input.field && self->input.format->holds_images ? "image" : self->input.field;
 }
 
@@ -403,6 +407,7 @@ static pinfeed_status open_all(opening *self, const char *const *inputs, size_t 
     if ((*source)->length == 0)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "%s is empty: it has no samples; give data with at least one", inputs[0]);
+    PF_TRY(pf_check_sound_options(*source, inputs[0], self->context.settings, error));
     PF_TRY(pf_add_array_stages(source, self->context.settings, spares_arrays(self), error));
     PF_TRY(pf_add_target_stage(source, self->context.settings, true, error));
     PF_TRY(pf_add_tail(source, self->context.settings, error));

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 void pf_names_free(pf_names *names) {
     free(names->text);
@@ -122,4 +123,13 @@ void pf_names_append_to_error(const pf_names *names, pinfeed_error *error) {
         pf_error_append(error, "none");
     else if (listed < names->count)
         pf_error_append(error, " and %zu more", names->count - listed);
+}
+
+bool pf_ends_in_one_of(const char *extensions, const char *name, size_t length) {
+    for (size_t tail; *extensions; extensions += tail) {
+        tail = 1 + strcspn(extensions + 1, ".");
+        if (length >= tail && !strncasecmp(name + length - tail, extensions, tail))
+            return true;
+    }
+    return false;
 }

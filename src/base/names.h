@@ -40,4 +40,7 @@ void pf_names_append_to_error(const pf_names *names, pinfeed_error *error);
 /* For qsort() on `char *`. UTF-8 then sorts as Python sorts strings, in any locale. */
 int pf_compare_strings(const void *a, const void *b);
 
+/* Of the first `length` bytes of a name. `extensions` is as in ".jpg.png". Case does not matter. */
+bool pf_ends_in_one_of(const char *extensions, const char *name, size_t length);
+
 #endif

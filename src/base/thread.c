@@ -49,7 +49,21 @@ pinfeed_status pf_thread_start(pthread_t *thread, const char *name, void *(*run)
     return PINFEED_OK;
 }
 
+static pthread_mutex_t library_locks[PF_LIBRARY_LOCKS] = {PTHREAD_MUTEX_INITIALIZER,
+                                                          PTHREAD_MUTEX_INITIALIZER};
+
+static void lock_libraries(void) {
+    for (size_t i = 0; i < PF_LIBRARY_LOCKS; i++)
+        pthread_mutex_lock(&library_locks[i]);
+}
+
+static void unlock_libraries(void) {
+    for (size_t i = 0; i < PF_LIBRARY_LOCKS; i++)
+        pthread_mutex_unlock(&library_locks[i]);
+}
+
 static void note_fork(void) {
+    unlock_libraries();
     generation++;
 }
 
@@ -60,9 +74,18 @@ static void wake(pinfeed_waker *waker) {
 }
 
 static void set_up(void) {
-    pthread_atfork(NULL, NULL, note_fork);
+    pthread_atfork(lock_libraries, unlock_libraries, note_fork);
     for (size_t i = 0; i < PF_COUNT(notifiers); i++)
         notifiers[i].waker.wake = wake;
+}
+
+void pf_lock_library(pf_library_lock lock) {
+    pthread_once(&once, set_up);
+    pthread_mutex_lock(&library_locks[lock]);
+}
+
+void pf_unlock_library(pf_library_lock lock) {
+    pthread_mutex_unlock(&library_locks[lock]);
 }
 
 uint32_t pf_process_generation(void) {

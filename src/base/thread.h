@@ -23,6 +23,11 @@ pinfeed_status pf_thread_start(pthread_t *thread, const char *name, void *(*run)
 /* Changes in the child of each fork(), and costs no system call. Never zero. */
 uint32_t pf_process_generation(void);
 
+/* One lock for each library that has global state. A fork() waits until all are free. */
+typedef enum pf_library_lock { PF_LOCK_SNDFILE, PF_LOCK_SOXR, PF_LIBRARY_LOCKS } pf_library_lock;
+void pf_lock_library(pf_library_lock lock);
+void pf_unlock_library(pf_library_lock lock);
+
 /* A notifier wakes threads with no lock, so a driver's callback or a signal handler may use it.
  * Take its count, check the condition, then wait: a notification in between is not lost.
  *

@@ -1,11 +1,11 @@
 #include "codec/image.h"
 
+#include "base/names.h"
 #include "base/util.h"
 #include "codec/pixels.h"
 #include "tables.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 #define DECLARE(name) extern const pf_image_codec pf_##name##_codec;
 #define ADDRESS(name) &pf_##name##_codec,
@@ -44,25 +44,17 @@ const char *pf_image_type_name(const uint8_t *bytes, size_t size) {
     return codec < PF_COUNT(codecs) ? codecs[codec]->name : foreign_type_name(bytes, size);
 }
 
-static bool ends_in_one_of(const char *extensions, const char *name, size_t length) {
-    for (size_t tail; *extensions; extensions += tail) {
-        tail = 1 + strcspn(extensions + 1, ".");
-        if (length >= tail && !strncasecmp(name + length - tail, extensions, tail))
-            return true;
-    }
-    return false;
-}
-
 bool pf_has_image_extension(const char *name, size_t length) {
     for (size_t i = 0; i < PF_COUNT(codecs); i++)
-        if (ends_in_one_of(codecs[i]->extensions, name, length))
+        if (pf_ends_in_one_of(codecs[i]->extensions, name, length))
             return true;
     return false;
 }
 
 bool pf_has_rare_image_extension(const char *name, size_t length) {
     for (size_t i = 0; i < PF_COUNT(codecs); i++)
-        if (codecs[i]->rare_extensions && ends_in_one_of(codecs[i]->rare_extensions, name, length))
+        if (codecs[i]->rare_extensions &&
+            pf_ends_in_one_of(codecs[i]->rare_extensions, name, length))
             return true;
     return false;
 }

@@ -38,6 +38,7 @@ tables += {'image_codec': [
   'tiff',
 ]}
 subdir('jpeg')
+subdir('sound')
 
 # The version tells libjpeg-turbo from IJG's library, which has no cropped decode.
 jpeg_dep = dependency('libjpeg', version: ['>=2.1', '<6'], required: get_option('jpeg'))

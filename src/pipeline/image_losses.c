@@ -11,29 +11,13 @@ void pf_image_losses_init(pf_image_losses *losses, pinfeed_dtype dtype) {
     atomic_init(&losses->watched, of_depth | PF_IMAGE_IS_CLIPPED | PF_IMAGE_HAS_FRAMES);
 }
 
-static pinfeed_status refuse(pf_sink *sink, uint32_t row, const pf_encoded *file,
-                             pinfeed_error *error) {
-    (void)sink, (void)row, (void)file;
-    return PF_FAIL(error, PINFEED_ERROR_DATA, "this image");
-}
-
-/* Only a source can name a sample's file, and it does that when the sample fails. */
-static pinfeed_status name_image(pf_stage_reader *reader, int64_t index, pinfeed_error *name) {
-    pf_sink own = reader->sink;
-    reader->sink.put_encoded = refuse;
-    pinfeed_status status =
-        pf_stage_read_encoded(reader, &(pf_sample){.index = index}, 1, &(pf_read_context){0}, name);
-    reader->sink = own;
-    return status == PINFEED_ERROR_DATA ? PINFEED_OK : status;
-}
-
 pinfeed_status pf_warn_of_losses(pf_image_losses *losses, unsigned traits, pf_stage_reader *reader,
                                  int64_t index, pf_warnings *warnings, pinfeed_error *error) {
     traits |= traits & (PF_IMAGE_IS_DEEP | PF_IMAGE_IS_CLIPPED) ? 0 : IS_SHALLOW;
     if (!(traits & atomic_load_explicit(&losses->watched, memory_order_relaxed)) || !warnings)
         return PINFEED_OK;
     pinfeed_error name;
-    if (name_image(reader, index, &name) != PINFEED_OK)
+    if (pf_stage_name_row(reader, index, "this image", &name) != PINFEED_OK)
         return pf_error_copy(error, &name);
     traits &= atomic_fetch_and(&losses->watched, ~traits);
     if (traits & PF_IMAGE_IS_DEEP)

@@ -39,16 +39,10 @@ typedef struct image_reader {
     uint64_t began;
 } image_reader;
 
-/* From the size and the end, so a file that is replaced or cut short is checked again. */
-static uint16_t tag_of(const pf_encoded *file) {
-    size_t tail = PF_MIN(file->size, 16);
-    return (uint16_t)(pf_hash_bytes(file->size, file->bytes + file->size - tail, tail) % 65535 + 1);
-}
-
 /* Decodes the pixels that the job wants. */
 static pinfeed_status decode(image_reader *self, pf_picture *picture, pinfeed_error *error) {
     _Atomic uint16_t *sound = &self->images->sound[self->delivery.sample->index];
-    uint16_t tag = tag_of(&self->job.file);
+    uint16_t tag = pf_tag_of_file(&self->job.file);
     self->job.known_sound = atomic_load_explicit(sound, memory_order_relaxed) == tag;
     PF_TRY(pf_image_decode(&self->base.scratch.decoder, &self->job, picture, error));
     if (!self->job.known_sound)
@@ -174,12 +168,6 @@ static pinfeed_status read_image(image_reader *self, pinfeed_error *error) {
                              self->delivery.sample->index, context->warnings, error);
 }
 
-static void fill_with_zeros(const pinfeed_source *source, pf_sink *const *sinks, uint32_t row) {
-    for (size_t i = 0; i < source->field_count; i++)
-        if (sinks[i])
-            pf_put_zeros(sinks[i], &source->fields[i], row);
-}
-
 static pinfeed_status read_samples(pinfeed_source *source, void *reader, const pf_request *request,
                                    pinfeed_error *error) {
     image_reader *self = reader;
@@ -192,8 +180,7 @@ static pinfeed_status read_samples(pinfeed_source *source, void *reader, const p
         self->delivery.sample = &request->samples[i];
         pinfeed_status status = read_image(self, error);
         if (status == PINFEED_ERROR_DATA && self->images->skips_bad_images && context->skip) {
-            context->skip(context, self->delivery.sample->row, error);
-            fill_with_zeros(source, request->sinks, self->delivery.sample->row);
+            pf_skip_row(source, request, self->delivery.sample->row, error);
             continue;
         }
         PF_TRY(status);

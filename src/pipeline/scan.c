@@ -1,13 +1,10 @@
 #include "pipeline/scan.h"
 
-#include "base/progress.h"
-#include "base/thread.h"
 #include "codec/image.h"
+#include "pipeline/scanners.h"
 
 #include <inttypes.h>
-#include <sched.h>
 
-enum { MAX_SCANNERS = 16, IMAGES_PER_TURN = 256, IMAGES_PER_SCANNER = 4096 };
 /* Saved state depends on these. */
 enum { FINGERPRINT_IMAGES = 16, START_BYTES = 4096 };
 
@@ -17,7 +14,7 @@ typedef struct size_range {
 } size_range;
 
 typedef struct scanner {
-    pf_stage_reader reader;
+    pf_scanner base;
     uint64_t hash;
     bool ignore_exif;
     pf_image_losses *losses;
@@ -25,20 +22,15 @@ typedef struct scanner {
     unsigned traits; /* of the last image */
     unsigned all_traits;
     size_range sizes[PF_MAX_VIEWS];
-    int64_t length;
-    _Atomic int64_t *next; /* shared */
-    pthread_t thread;
-    pinfeed_status status;
-    pinfeed_error error;
 } scanner;
 
-static pinfeed_status look_at(scanner *self, int64_t index) {
+static pinfeed_status look_at(pf_scanner *self, int64_t index) {
     return pf_stage_read_encoded(&self->reader, &(pf_sample){.index = index}, START_BYTES,
                                  &(pf_read_context){0}, &self->error);
 }
 
 /* An I/O error may pass, so what was learned without that image could prove wrong. */
-static pinfeed_status look_unless_bad(scanner *self, int64_t index) {
+static pinfeed_status look_unless_bad(pf_scanner *self, int64_t index) {
     pinfeed_status status = look_at(self, index);
     return status == PINFEED_ERROR_DATA ? PINFEED_OK : status;
 }
@@ -59,7 +51,7 @@ static pinfeed_status measure(pf_sink *sink, uint32_t row, const pf_encoded *fil
     scanner *self = (scanner *)sink;
     pf_image_header header;
     PF_TRY(pf_image_read_header(file, self->ignore_exif, &header, error));
-    const pf_views *views = &self->reader.stage->views;
+    const pf_views *views = &self->base.reader.stage->views;
     pf_extent upright = pf_frame_upright(&(pf_frame){header.stored, header.orientation, 1});
     pf_extent sizes[PF_MAX_VIEWS];
     for (size_t view = 0; view < views->count; view++)
@@ -71,41 +63,18 @@ static pinfeed_status measure(pf_sink *sink, uint32_t row, const pf_encoded *fil
     return PINFEED_OK;
 }
 
-static pinfeed_status scan_one(scanner *self, int64_t index) {
-    PF_TRY(pf_progress_step("measuring images", (uint64_t)index, (uint64_t)self->length,
-                            &self->error));
-    pinfeed_status status = look_at(self, index);
+static pinfeed_status scan_one(pf_scanner *base, int64_t index) {
+    scanner *self = (scanner *)base;
+    pinfeed_status status = look_at(base, index);
     if (status != PINFEED_OK)
         return status == PINFEED_ERROR_DATA ? PINFEED_OK : status;
-    return pf_warn_of_losses(self->losses, self->traits, &self->reader, index, self->warnings,
-                             &self->error);
+    return pf_warn_of_losses(self->losses, self->traits, &base->reader, index, self->warnings,
+                             &base->error);
 }
 
-static void *scan(void *argument) {
-    scanner *self = argument;
-    int64_t length = self->length, index;
-    while (self->status == PINFEED_OK &&
-           (index = atomic_fetch_add(self->next, IMAGES_PER_TURN)) < length)
-        for (int64_t end = PF_MIN(index + IMAGES_PER_TURN, length);
-             index < end && self->status == PINFEED_OK; index++)
-            self->status = scan_one(self, index);
-    if (self->status != PINFEED_OK)
-        atomic_store(self->next, length);
-    return NULL;
-}
-
-static size_t count_scanners(int64_t length) {
-    cpu_set_t cpus;
-    int64_t usable = sched_getaffinity(0, sizeof cpus, &cpus) ? MAX_SCANNERS : CPU_COUNT(&cpus);
-    return (size_t)PF_MIN(PF_MIN(usable, MAX_SCANNERS), 1 + length / IMAGES_PER_SCANNER);
-}
-
-static pinfeed_status conclude(pf_stage *stage, scanner *scanners, size_t count,
-                               pinfeed_error *error) {
+static pinfeed_status conclude(pf_stage *stage, scanner *scanners, pinfeed_error *error) {
     scanner *first = scanners;
-    for (size_t i = 0; i < count; i++) {
-        if (scanners[i].status != PINFEED_OK)
-            return pf_error_copy(error, &scanners[i].error);
+    for (size_t i = 0; i < PF_MAX_SCANNERS; i++) {
         for (size_t view = 0; view < stage->views.count; view++)
             widen(&first->sizes[view], scanners[i].sizes[view]);
         first->all_traits |= scanners[i].all_traits;
@@ -116,50 +85,33 @@ static pinfeed_status conclude(pf_stage *stage, scanner *scanners, size_t count,
     }
     if (first->sizes->most.width)
         return PINFEED_OK;
-    if (look_at(first, 0) == PINFEED_OK)
+    pinfeed_status status = pf_scan_one(stage, &first->base, look_at, 0, error);
+    if (status == PINFEED_OK)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "the images are changing; try again");
     if (stage->inner->length > 1)
-        pf_error_prefix(&first->error, "none of the %" PRId64 " images can be read",
-                        stage->inner->length);
-    return pf_error_copy(error, &first->error);
+        pf_error_prefix(error, "none of the %" PRId64 " images can be read", stage->inner->length);
+    return status;
 }
 
 pinfeed_status pf_scan_sizes(pf_stage *stage, bool ignore_exif, pf_image_losses *losses,
                              unsigned *traits, pinfeed_error *error) {
-    _Atomic int64_t next = 0;
-    scanner scanners[MAX_SCANNERS] = {0};
-    size_t count = count_scanners(stage->inner->length), running = 1;
-    for (scanner *self = scanners; self < scanners + count; self++) {
-        *self = (scanner){.reader.sink.put_encoded = measure,
-                          .ignore_exif = ignore_exif,
-                          .losses = losses,
-                          .warnings = &stage->combined.base.warnings,
-                          .length = stage->inner->length,
-                          .next = &next};
-        self->status = pf_stage_reader_init(&self->reader, stage, &self->error);
-    }
-    /* The caller is the first scanner, so threads that cannot start only cost time. */
-    while (running < count && pf_thread_start(&scanners[running].thread, "pinfeed-scan", scan,
-                                              &scanners[running], NULL) == PINFEED_OK)
-        running++;
-    scan(&scanners[0]);
-    for (size_t i = 1; i < running; i++)
-        pthread_join(scanners[i].thread, NULL);
-    pinfeed_status status = conclude(stage, scanners, count, error);
+    scanner scanners[PF_MAX_SCANNERS];
+    for (size_t i = 0; i < PF_MAX_SCANNERS; i++)
+        scanners[i] = (scanner){.base.reader.sink.put_encoded = measure,
+                                .ignore_exif = ignore_exif,
+                                .losses = losses,
+                                .warnings = &stage->combined.base.warnings};
+    PF_TRY(pf_scan_all(stage, scanners, sizeof *scanners, scan_one, "measuring images", error));
+    PF_TRY(conclude(stage, scanners, error));
     *traits |= scanners->all_traits;
-    for (size_t i = 0; i < count; i++)
-        pf_stage_reader_clear(&scanners[i].reader);
-    return status;
+    return PINFEED_OK;
 }
 
 pinfeed_status pf_scan_first_traits(const pf_stage *stage, unsigned *traits, pinfeed_error *error) {
-    scanner self = {.reader.sink.put_encoded = measure, .ignore_exif = true};
-    pinfeed_status status = pf_stage_reader_init(&self.reader, stage, &self.error);
-    if (status == PINFEED_OK)
-        status = look_unless_bad(&self, 0);
-    pf_stage_reader_clear(&self.reader);
+    scanner self = {.base.reader.sink.put_encoded = measure, .ignore_exif = true};
+    PF_TRY(pf_scan_one(stage, &self.base, look_unless_bad, 0, error));
     *traits = self.traits;
-    return status == PINFEED_OK ? status : pf_error_copy(error, &self.error);
+    return PINFEED_OK;
 }
 
 static pinfeed_status hash_start(pf_sink *sink, uint32_t row, const pf_encoded *file,
@@ -170,15 +122,17 @@ static pinfeed_status hash_start(pf_sink *sink, uint32_t row, const pf_encoded *
     return PINFEED_OK;
 }
 
+static pinfeed_status look_at_a_few(pf_scanner *self, int64_t length) {
+    for (int64_t i = 0, count = PF_MIN(length, FINGERPRINT_IMAGES); i < count; i++)
+        PF_TRY(look_unless_bad(self, i * length / count));
+    return PINFEED_OK;
+}
+
 pinfeed_status pf_scan_fingerprint(const pf_stage *stage, uint64_t *hash, pinfeed_error *error) {
     if (stage->inner->traits.unhashed_images)
         return PINFEED_OK;
-    int64_t length = stage->inner->length, count = PF_MIN(length, FINGERPRINT_IMAGES);
-    scanner self = {.reader.sink.put_encoded = hash_start, .hash = *hash};
-    pinfeed_status status = pf_stage_reader_init(&self.reader, stage, &self.error);
-    for (int64_t i = 0; i < count && status == PINFEED_OK; i++)
-        status = look_unless_bad(&self, i * length / count);
-    pf_stage_reader_clear(&self.reader);
+    scanner self = {.base.reader.sink.put_encoded = hash_start, .hash = *hash};
+    PF_TRY(pf_scan_one(stage, &self.base, look_at_a_few, stage->inner->length, error));
     *hash = self.hash;
-    return status == PINFEED_OK ? status : pf_error_copy(error, &self.error);
+    return PINFEED_OK;
 }

@@ -12,7 +12,7 @@ pinfeed_status pf_scan_sizes(pf_stage *stage, bool ignore_exif, pf_image_losses 
                              unsigned *traits, pinfeed_error *error);
 /* Those of the first image, or none if it is bad. */
 pinfeed_status pf_scan_first_traits(const pf_stage *stage, unsigned *traits, pinfeed_error *error);
-/* Folds the starts of a few images into *hash. */
+/* Folds the starts of a few rows, of images or of sound, into *hash. */
 pinfeed_status pf_scan_fingerprint(const pf_stage *stage, uint64_t *hash, pinfeed_error *error);
 
 #endif

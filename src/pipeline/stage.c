@@ -140,18 +140,52 @@ pinfeed_status pf_stage_measure(pinfeed_source *source, void *reader, size_t fie
                              count, lengths, error);
 }
 
-pinfeed_status pf_stage_read_encoded(pf_stage_reader *reader, const pf_sample *sample, size_t bytes,
-                                     pf_read_context *context, pinfeed_error *error) {
+pinfeed_status pf_stage_read_into(pf_stage_reader *reader, pf_sink *sink, const pf_sample *sample,
+                                  size_t bytes, pf_read_context *context, pinfeed_error *error) {
     const pf_stage *stage = reader->stage;
     memset(reader->sinks, 0, stage->inner->field_count * sizeof *reader->sinks);
-    reader->sinks[stage->field] = &reader->sink;
+    reader->sinks[stage->field] = sink;
     for (;; bytes = bytes < LONG_HEADER_BYTES ? LONG_HEADER_BYTES : SIZE_MAX) {
-        reader->sink.wanted_bytes = bytes;
+        sink->wanted_bytes = bytes;
         pinfeed_status status = pf_source_read(
             stage->inner, reader->inner, &(pf_request){sample, 1, reader->sinks, context}, error);
         if (status != PINFEED_END)
             return status;
     }
+}
+
+typedef struct refusing_sink {
+    pf_sink sink;
+    const char *what;
+} refusing_sink;
+
+static pinfeed_status refuse(pf_sink *sink, uint32_t row, const pf_encoded *file,
+                             pinfeed_error *error) {
+    (void)row, (void)file;
+    return PF_FAIL(error, PINFEED_ERROR_DATA, "%s", ((refusing_sink *)sink)->what);
+}
+
+/* Only a source can name a sample's file, and it does that when the sample fails. */
+pinfeed_status pf_stage_name_row(pf_stage_reader *reader, int64_t index, const char *what,
+                                 pinfeed_error *name) {
+    refusing_sink refuser = {{.put_encoded = refuse}, what};
+    pinfeed_status status = pf_stage_read_into(reader, &refuser.sink, &(pf_sample){.index = index},
+                                               1, &(pf_read_context){0}, name);
+    return status == PINFEED_ERROR_DATA ? PINFEED_OK : status;
+}
+
+/* From the size and the end, so a file that is replaced or cut short is checked again. */
+uint16_t pf_tag_of_file(const pf_encoded *file) {
+    size_t tail = PF_MIN(file->size, 16);
+    return (uint16_t)(pf_hash_bytes(file->size, file->bytes + file->size - tail, tail) % 65535 + 1);
+}
+
+void pf_skip_row(const pinfeed_source *source, const pf_request *request, uint32_t row,
+                 const pinfeed_error *reason) {
+    request->context->skip(request->context, row, reason);
+    for (size_t i = 0; i < source->field_count; i++)
+        if (request->sinks[i])
+            pf_put_zeros(request->sinks[i], &source->fields[i], row);
 }
 
 static pinfeed_status check_fit(const pf_stage *stage, size_t view, pf_extent size,

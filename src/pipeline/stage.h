@@ -69,10 +69,23 @@ pinfeed_status pf_stage_read(pf_stage_reader *reader, const pf_request *request,
 pinfeed_status pf_stage_measure(pinfeed_source *source, void *reader, size_t field,
                                 const pf_sample *samples, size_t count, uint32_t *lengths,
                                 pinfeed_error *error);
-/* Gives the reader's sink the first bytes of one encoded row, and more while it answers
- * PINFEED_END. */
-pinfeed_status pf_stage_read_encoded(pf_stage_reader *reader, const pf_sample *sample, size_t bytes,
-                                     pf_read_context *context, pinfeed_error *error);
+/* Gives a sink the first bytes of one encoded row, and more while it answers PINFEED_END. */
+pinfeed_status pf_stage_read_into(pf_stage_reader *reader, pf_sink *sink, const pf_sample *sample,
+                                  size_t bytes, pf_read_context *context, pinfeed_error *error);
+/* The same, with the reader's own sink. */
+static inline pinfeed_status pf_stage_read_encoded(pf_stage_reader *reader, const pf_sample *sample,
+                                                   size_t bytes, pf_read_context *context,
+                                                   pinfeed_error *error) {
+    return pf_stage_read_into(reader, &reader->sink, sample, bytes, context, error);
+}
+/* Sets the message of *name to an encoded row's file, and then `what`; or else to the failure. */
+pinfeed_status pf_stage_name_row(pf_stage_reader *reader, int64_t index, const char *what,
+                                 pinfeed_error *name);
+/* Never 0. It tells a file from what was in its place before. */
+uint16_t pf_tag_of_file(const pf_encoded *file);
+/* Marks a row as padding, and gives zeros to all of its sinks. The context has skip(). */
+void pf_skip_row(const pinfeed_source *source, const pf_request *request, uint32_t row,
+                 const pinfeed_error *reason);
 
 /* One image on its way to the sinks of its views. */
 typedef struct pf_delivery {

@@ -203,6 +203,7 @@ static pinfeed_status add_field(callback_source *self, const void *sized, pinfee
     field->role = PINFEED_ROLE_NONE;
     field->view_of = NULL;
     field->batch_dtype = PINFEED_DTYPE_AUTO;
+    field->sample_rate = 0;
     field->name = strdup(given.name);
     field->class_names =
         given.class_count ? pf_copy_names(given.class_names, given.class_count) : NULL;

@@ -424,8 +424,26 @@ static bool same_layout(const pinfeed_field *a, const pinfeed_field *b) {
     return true;
 }
 
+static pinfeed_status match_sound(const pinfeed_field *merged, const pinfeed_field *own,
+                                  const char *const *labels, size_t part, pinfeed_error *error) {
+    bool of_rates = merged->sample_rate != own->sample_rate;
+    if (!of_rates && merged->shape[1] == own->shape[1])
+        return PINFEED_OK;
+    pf_error_set(error, PINFEED_ERROR_DATA, "the sounds of '%s' have mixed %s (", own->name,
+                 of_rates ? "sample rates" : "numbers of channels");
+    append_label(error, labels, 0);
+    pf_error_append(error, ": %u; ", of_rates ? merged->sample_rate : (uint32_t)merged->shape[1]);
+    append_label(error, labels, part);
+    pf_error_append(error, ": %u); give them all %s",
+                    of_rates ? own->sample_rate : (uint32_t)own->shape[1],
+                    of_rates ? "one `sample_rate`" : "`mono`");
+    return PINFEED_ERROR_DATA;
+}
+
 static pinfeed_status merge_field(pinfeed_field *merged, const pinfeed_field *own,
                                   const char *const *labels, size_t part, pinfeed_error *error) {
+    if (merged->sample_rate && own->sample_rate)
+        PF_TRY(match_sound(merged, own, labels, part, error));
     if (!same_layout(merged, own)) {
         pf_error_set(error, PINFEED_ERROR_DATA, "cannot concatenate field '%s': ", own->name);
         append_label(error, labels, 0);
@@ -452,6 +470,7 @@ static pinfeed_status merge_field(pinfeed_field *merged, const pinfeed_field *ow
     for (uint32_t axis = 0; axis < pf_varying_axes(own); axis++)
         merged->shape[axis] = PF_MAX(merged->shape[axis], own->shape[axis]);
     merged->max_stored_values = PF_MAX(merged->max_stored_values, own->max_stored_values);
+    merged->sample_rate = PF_MAX(merged->sample_rate, own->sample_rate);
     if (!merged->column_names)
         merged->column_names = own->column_names;
     if (!merged->class_count) {

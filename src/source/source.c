@@ -31,6 +31,7 @@ void pf_source_inherit_traits(pinfeed_source *source, const pinfeed_source *part
     pf_source_traits *traits = &source->traits;
     traits->costly_samples |= part->traits.costly_samples;
     traits->decodes_images |= part->traits.decodes_images;
+    traits->decodes_sound |= part->traits.decodes_sound;
     traits->has_spare_label |= part->traits.has_spare_label;
     traits->side_effects |= part->traits.side_effects;
     traits->skips_samples |= part->traits.skips_samples;

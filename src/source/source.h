@@ -72,6 +72,7 @@ typedef struct pf_source_ops {
 typedef struct pf_source_traits {
     bool costly_samples;  /* a sample costs far more than copying it, so share out small runs */
     bool decodes_images;  /* a part of it has an image stage */
+    bool decodes_sound;   /* or a sound stage */
     bool side_effects;    /* reading runs the program's code, so never read past an epoch's end */
     bool skips_samples;   /* a read may call the context's skip() */
     bool has_spare_label; /* see spare_label.h */

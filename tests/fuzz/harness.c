@@ -1,6 +1,7 @@
 #include "harness.h"
 
 #include "api/images.h"
+#include "api/sounds.h"
 #include "base/dtype.h"
 #include "base/util.h"
 
@@ -72,7 +73,9 @@ void fuzz_format(const pf_format *format, const char *member, const pinfeed_sett
         pinfeed_status status = format->open(&input, 1, &own, &source, &error);
         insist(own.budget_left <= BUDGET);
         if (status == PINFEED_OK &&
-            (status = pf_add_image_stages(&source, settings, &(bool){false}, &error)) != PINFEED_OK)
+            ((status = pf_add_image_stages(&source, settings, &(bool){false}, &error)) !=
+                 PINFEED_OK ||
+             (status = pf_add_sound_stages(&source, settings, &error)) != PINFEED_OK))
             pinfeed_source_release(source);
         finish(status, source, &error);
     }

@@ -4,6 +4,7 @@ fuzz_targets += ['h5ad', 'h5ad_layout', 'chunk']
 fuzz_targets += ['device', 'state']
 fuzz_targets += ['tokens']
 fuzz_targets += ['npy', 'idx', 'zip', 'safetensors', 'gzip', 'input']
+fuzz_targets += ['sound']
 fuzz_targets += ['image', 'jpeg', 'list', 'tar']
 fuzz_targets += ['coco', 'yolo']
 

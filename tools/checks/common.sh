@@ -3,12 +3,14 @@
 
 build_packages=(build-essential meson ninja-build pkg-config python3 opencl-c-headers libhwloc-dev
     libdeflate-dev libjansson-dev libjpeg-dev libpng-dev libwebp-dev liblzf-dev
-    libgif-dev libtiff-dev libzstd-dev liblz4-dev libblosc-dev zlib1g-dev ocl-icd-opencl-dev)
+    libgif-dev libtiff-dev libzstd-dev liblz4-dev libblosc-dev zlib1g-dev ocl-icd-opencl-dev
+    libsndfile1-dev libmpg123-dev libsoxr-dev)
 runtime_packages=(pocl-opencl-icd dataset-fashion-mnist)
 test_packages=(libcmocka-dev libopenmpi-dev openmpi-bin python3-dev python3-venv git man-db
     libudev-dev)
 # tiff stays automatic, since Ubuntu 22.04's libtiff is too old.
-all_features=(-D{opencl,hwloc,deflate,json,jpeg,png,webp,gif,lzf,zstd,lz4,blosc,examples}=enabled)
+all_features=(-D{opencl,hwloc,deflate,json,jpeg,png,webp,gif,lzf,zstd,lz4,blosc,examples}=enabled
+    -D{sndfile,mpg123,soxr}=enabled)
 venv=${PINFEED_VENV:-$PWD/.venv}
 
 heading() {

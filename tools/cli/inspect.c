@@ -57,6 +57,9 @@ static void print_source(const pinfeed_source *source) {
             printf(", sparse with up to %" PRId64 " values in a row", field->max_stored_values);
         if (field->role > PINFEED_ROLE_IMAGE)
             printf(", as %s", field->role == PINFEED_ROLE_MASK ? "a mask" : role_name(field->role));
+        if (field->sample_rate)
+            printf(", sound at %u Hz (%.6g s)", field->sample_rate,
+                   (double)field->shape[0] / (double)field->sample_rate);
         putchar('\n');
         print_names("classes", field->class_names, field->class_count);
         print_names("columns", field->column_names, count_columns(field));
@@ -87,6 +90,8 @@ static void write_source(json *out, const pinfeed_source *source) {
             json_string(out, "role", role_name(field->role));
         if (field->kind == PINFEED_FIELD_CSR)
             json_int(out, "max_stored_values", field->max_stored_values);
+        if (field->sample_rate)
+            json_uint(out, "sample_rate", field->sample_rate);
         write_names(out, "class_names", field->class_names, field->class_count);
         write_names(out, "column_names", field->column_names, count_columns(field));
         json_end_object(out);
@@ -153,7 +158,7 @@ static int verify(pinfeed_source *source, json *out) {
     int64_t samples = pinfeed_source_length(source);
     if (bad.count > 0)
         return fail_run("%" PRIu64 " of %" PRId64 " samples cannot be read; mend or remove them, "
-                        "or pass over bad images with --on-error skip",
+                        "or pass over bad images and sounds with --on-error skip",
                         bad.count, samples);
     if (!out)
         printf("verified all %" PRId64 " samples\n", samples);
