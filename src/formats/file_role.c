@@ -2,6 +2,7 @@
 
 #include "base/util.h"
 #include "codec/image.h"
+#include "codec/sound/sound.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -27,6 +28,14 @@ bool pf_names_a_sample(const char *name, size_t length) {
            (length >= 4 && !strncasecmp(name + length - 4, ".npy", 4));
 }
 
+bool pf_names_a_sound(const char *name) {
+    return pf_has_sound_extension(name, strlen(name));
+}
+
+bool pf_names_a_medium(bool is_sound, const char *name, size_t length) {
+    return is_sound ? pf_has_sound_extension(name, length) : pf_names_a_sample(name, length);
+}
+
 static bool is_note(const char *name) {
     static const char *const starts[] = {"readme",    "license",     "licence",
                                          "copying",   "citation",    "notes.",
@@ -47,6 +56,8 @@ pf_file_role pf_role_of_file(const char *path) {
         return PF_FILE_RARE_IMAGE;
     if (pf_has_extension(name, ".npy"))
         return PF_FILE_ARRAY;
+    if (pf_names_a_sound(name))
+        return PF_FILE_SOUND;
     if (name[0] == '.' || is_note(name))
         return PF_FILE_CLUTTER;
     return pf_has_extension(name, ".txt.csv.tsv.json.jsonl.xml.yaml.yml") ? PF_FILE_TEXT

@@ -10,7 +10,8 @@ typedef enum pf_file_role {
     PF_FILE_IMAGE,
     PF_FILE_RARE_IMAGE, /* a sample with `all_images`, or where there are no others */
     PF_FILE_ARRAY,
-    PF_FILE_TEXT, /* may hold labels */
+    PF_FILE_SOUND, /* a sample if it is asked for, or where there is no other kind */
+    PF_FILE_TEXT,  /* may hold labels */
     PF_FILE_OTHER,
     PF_FILE_ROLES
 } pf_file_role;
@@ -19,6 +20,10 @@ typedef enum pf_file_role {
 pf_file_role pf_role_of_file(const char *path);
 /* Whether the first `length` bytes end like an image's name or an .npy file's. */
 bool pf_names_a_sample(const char *name, size_t length);
+/* The same for a sound file's. */
+bool pf_names_a_sound(const char *name);
+/* One or the other, for a list. */
+bool pf_names_a_medium(bool is_sound, const char *name, size_t length);
 /* `extensions` is as in ".csv.tsv". Case does not matter. */
 bool pf_has_extension(const char *name, const char *extensions);
 /* Left by editors, archivers and file servers. They hold copies and thumbnails, not data. */
@@ -37,6 +42,11 @@ typedef struct pf_tally {
 #define PF_RARE_IMAGES_LEFT_OUT                                                                    \
     "%s: images with rare extensions are left out, as in torchvision: %zu, such as %s; "           \
     "`all_images` reads them too"
+
+/* The same, with the path again. */
+#define PF_SOUNDS_LEFT_OUT                                                                         \
+    "%s: sound files are left out: %zu, such as %s; add them as a field with %s:audio, or take "   \
+    "them in place of the images with `prefer_audio`"
 
 /* `folder` is empty, or has no slash at its end. */
 void pf_tally_add(pf_tally *tally, const char *folder, const char *name);

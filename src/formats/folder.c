@@ -1,5 +1,5 @@
 /* A folder of class folders, in the order of torchvision's ImageFolder; or a flat folder. Its
- * samples are its images, or its .npy files if it has no images. */
+ * samples are its images, or else its .npy files, or else its sound files. */
 #include "base/error.h"
 #include "base/names.h"
 #include "base/util.h"
@@ -12,6 +12,13 @@
 
 #define NO_PARENT SIZE_MAX
 enum { MANY_TEXT_FILES = 4 };
+
+/* The kinds of sample: the MEMBER that asks for each, and its name in messages. */
+static const struct {
+    const char *member, *plural;
+} kinds[PF_FILE_ROLES] = {[PF_FILE_IMAGE] = {"image", "images"},
+                          [PF_FILE_ARRAY] = {"npy", ".npy files"},
+                          [PF_FILE_SOUND] = {"audio", "sound files"}};
 
 /* A folder that the walk has reached. */
 typedef struct folder {
@@ -33,6 +40,7 @@ typedef struct walk {
     const pf_input *input;
     pf_file_role wanted;
     bool takes_rare_images;
+    bool prefers_sound;
     pf_tally others[PF_FILE_ROLES]; /* the files that are not wanted */
     pf_tally metadata;              /* the tables that Hugging Face's imagefolder reads */
     pf_tally datasets;              /* the files that could be inputs of their own */
@@ -197,18 +205,18 @@ static pinfeed_status warn_of_samples_beside(walk *w, const folder *root) {
     const char *name = root->samples.data, *path = w->input->path;
     for (size_t i = 0; i < root->sample_count; i++, name += strlen(name) + 1)
         pf_tally_add(&beside, "", name);
-    bool images = w->wanted == PF_FILE_IMAGE;
     return pf_warn(
         w->warnings, w->error,
         "%s: %s beside the class folders are left out: %zu, such as %s; move them into a "
         "class, or read all without labels with %s:%s",
-        path, images ? "images" : "arrays", beside.count, beside.example, path,
-        images ? "image" : "npy");
+        path, w->wanted == PF_FILE_ARRAY ? "arrays" : kinds[w->wanted].plural, beside.count,
+        beside.example, path, kinds[w->wanted].member);
 }
 
 /* Adds the wanted files, and says whether subfolders held any. */
 static pinfeed_status walk_root(walk *w, bool *has_classes) {
     int64_t before = pf_image_files_length(w->files);
+    pf_image_files_take_sound(w->files, w->wanted == PF_FILE_SOUND);
     PF_TRY(add_root(w, w->input->path));
     w->root = w->count - 1;
     PF_TRY(read_folder(w, w->root));
@@ -242,17 +250,21 @@ static pinfeed_status refuse(const walk *w) {
     if (member)
         return PF_FAIL(w->error, PINFEED_ERROR_DATA,
                        "%s: the folder holds no %s; leave out \":%s\"", path,
-                       w->wanted == PF_FILE_IMAGE ? "images" : ".npy files", member);
+                       kinds[w->wanted].plural, member);
+    if (w->prefers_sound)
+        return PF_FAIL(w->error, PINFEED_ERROR_DATA,
+                       "%s: the folder holds no sound files; leave out `prefer_audio`", path);
     if (!other->count)
         return PF_FAIL(w->error, PINFEED_ERROR_DATA,
                        "%s: the folder is empty of data: it has no images, and no other files but "
                        "hidden ones or notes",
                        path);
     const char *name = pf_own_name(other->example), *extension = strrchr(name, '.');
-    pf_error_set(w->error, PINFEED_ERROR_DATA,
-                 "%s: a folder's samples are images or .npy files, but this one holds other files: "
-                 "%zu, such as %s; ",
-                 path, other->count, other->example);
+    pf_error_set(
+        w->error, PINFEED_ERROR_DATA,
+        "%s: a folder's samples are images, sounds or .npy files, but this one holds other files: "
+        "%zu, such as %s; ",
+        path, other->count, other->example);
     if (other == &w->datasets)
         pf_error_append(w->error, "%sname them as inputs, or use a pattern such as '%s/%.*s*%s'",
                         pf_has_extension(name, ".npz.safetensors.h5.hdf5")
@@ -275,20 +287,26 @@ static pinfeed_status warn_of_others(const walk *w, bool has_classes, size_t sam
     const pf_tally *arrays = &w->others[PF_FILE_ARRAY], *other = &w->others[PF_FILE_OTHER];
     const pf_tally *text =
         has_classes || w->metadata.count ? &w->metadata : &w->others[PF_FILE_TEXT];
+    const pf_tally *sounds = &w->others[PF_FILE_SOUND];
+    if (sounds->count && !w->input->has_member_read)
+        PF_TRY(pf_warn(w->warnings, w->error, PF_SOUNDS_LEFT_OUT, path, sounds->count,
+                       sounds->example, path));
     if (arrays->count && !w->input->has_member_read && !w->input->is_labelled)
         PF_TRY(pf_warn(w->warnings, w->error,
-                       "%s: the .npy files beside the images are left out: %zu, such as %s; add "
+                       "%s: the .npy files beside the %s are left out: %zu, such as %s; add "
                        "them with x=%s:npy",
-                       path, arrays->count, arrays->example, path));
+                       path, kinds[w->wanted].plural, arrays->count, arrays->example, path));
     const pf_tally *rare = &w->others[PF_FILE_RARE_IMAGE];
-    if (rare->count && !(w->input->member && w->wanted == PF_FILE_ARRAY))
+    if (rare->count && w->wanted != PF_FILE_SOUND &&
+        !(w->input->member && w->wanted == PF_FILE_ARRAY))
         PF_TRY(pf_warn(w->warnings, w->error, PF_RARE_IMAGES_LEFT_OUT, path, rare->count,
                        rare->example));
     if (other->count)
-        PF_TRY(pf_warn(w->warnings, w->error,
-                       "%s: files that are neither images of a known kind nor .npy are left out: "
-                       "%zu, such as %s; convert any that are samples",
-                       path, other->count, other->example));
+        PF_TRY(pf_warn(
+            w->warnings, w->error,
+            "%s: files that are neither images or sounds of a known kind nor .npy are left out: "
+            "%zu, such as %s; convert any that are samples",
+            path, other->count, other->example));
     if (w->input->member || w->input->is_labelled)
         return PINFEED_OK;
     if (text->count)
@@ -304,21 +322,24 @@ static pinfeed_status warn_of_others(const walk *w, bool has_classes, size_t sam
         "%s: the labels are the folders' names, and the text file that each sample seems "
         "to have is not read: %zu, such as %s; if the folders are no classes, read the "
         "samples alone with %s:%s",
-        path, text->count, text->example, path, w->wanted == PF_FILE_IMAGE ? "image" : "npy");
+        path, text->count, text->example, path, kinds[w->wanted].member);
 }
 
 static pinfeed_status walk_folder(walk *w) {
     int64_t before = pf_image_files_length(w->files);
     bool has_classes;
     PF_TRY(walk_root(w, &has_classes));
-    size_t arrays = w->input->member ? 0 : w->others[PF_FILE_ARRAY].count;
+    size_t arrays = w->input->member || w->prefers_sound ? 0 : w->others[PF_FILE_ARRAY].count;
     size_t rare = w->wanted == PF_FILE_IMAGE ? w->others[PF_FILE_RARE_IMAGE].count : 0;
-    if (pf_image_files_length(w->files) == before && (arrays || rare)) {
+    size_t sounds = w->input->member ? 0 : w->others[PF_FILE_SOUND].count;
+    if (pf_image_files_length(w->files) == before && (arrays || rare || sounds)) {
         forget_from(w, 0);
         memset(w->others, 0, sizeof w->others);
         w->metadata.count = 0;
         w->takes_rare_images = rare >= arrays;
-        w->wanted = rare >= arrays ? PF_FILE_IMAGE : PF_FILE_ARRAY;
+        w->wanted = !arrays && !rare ? PF_FILE_SOUND
+                    : rare >= arrays ? PF_FILE_IMAGE
+                                     : PF_FILE_ARRAY;
         PF_TRY(walk_root(w, &has_classes));
     }
     size_t samples = (size_t)(pf_image_files_length(w->files) - before);
@@ -327,15 +348,22 @@ static pinfeed_status walk_folder(walk *w) {
 
 static pinfeed_status list_folder(pf_image_files *files, const pf_input *input,
                                   pf_open_context *context, pinfeed_error *error) {
-    bool arrays = input->member && !strcmp(input->member, "npy");
-    if (input->member && !arrays && strcmp(input->member, "image") != 0)
-        return PF_FAIL(error, PINFEED_ERROR_DATA,
-                       "%s: a folder has no members but \"image\" and \"npy\"; leave out \":%s\"",
-                       input->path, input->member);
+    pf_file_role wanted = PF_FILE_IMAGE;
+    while (input->member && wanted < PF_FILE_ROLES &&
+           !(kinds[wanted].member && !strcmp(kinds[wanted].member, input->member)))
+        wanted++;
+    if (wanted == PF_FILE_ROLES)
+        return PF_FAIL(
+            error, PINFEED_ERROR_DATA,
+            "%s: a folder has no members but \"image\", \"audio\" and \"npy\"; leave out \":%s\"",
+            input->path, input->member);
+    bool prefers_sound =
+        !input->member && pinfeed_settings_whole(context->settings, "prefer_audio");
     walk w = {.files = files,
               .storage = input->storage,
               .input = input,
-              .wanted = arrays ? PF_FILE_ARRAY : PF_FILE_IMAGE,
+              .wanted = prefers_sound ? PF_FILE_SOUND : wanted,
+              .prefers_sound = prefers_sound,
               .takes_rare_images = pinfeed_settings_whole(context->settings, "all_images"),
               .as_1_0 = pf_reads_as_1_0(context),
               .warnings = &context->warnings,

@@ -56,7 +56,8 @@ typedef struct pf_format {
     bool opens_many;
     /* Its content may begin as gzip does, so it is asked before such a file is inflated. */
     bool may_look_gzipped;
-    /* Its source may have a PF_FIELD_ENCODED, which is called "image" unless FIELD names it. */
+    /* Its source may have a PF_FIELD_ENCODED, which is called "image" unless FIELD names it;
+     * or encoded sound in its place. */
     bool holds_images;
 } pf_format;
 

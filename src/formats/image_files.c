@@ -2,9 +2,11 @@
 
 #include "base/names.h"
 #include "base/random.h"
+#include "base/utf8.h"
 #include "base/util.h"
 #include "formats/file_role.h"
 #include "formats/sample_array.h"
+#include "source/fields.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,18 +27,20 @@ typedef struct entry {
 
 struct pf_image_files {
     pinfeed_source source;
-    pinfeed_field fields[2];
-    pf_storage *storage; /* of the input that is being listed */
+    pinfeed_field fields[3]; /* any text is the last */
+    pf_storage *storage;     /* of the input that is being listed */
     pf_bytes text;
     pf_bytes folders;
     pf_bytes entries;
-    bool has_arrays;
+    bool takes_sound; /* from that input */
+    bool has_arrays, has_sound;
     pf_label_kind label_kind;
     pf_label_origin origin;
     size_t label_width; /* numbers for each sample */
     pf_bytes labels;    /* int64; vectors are doubles until every input is listed */
     pf_names classes;
     pf_names columns;
+    pf_names texts;
 };
 
 /* One thread's memory. */
@@ -76,7 +80,10 @@ static pinfeed_status load(const pf_image_files *self, file_reader *reader, int6
     pinfeed_status status = pf_storage_load(folder_of(self, index)->storage, path, most,
                                             &reader->content, content, error);
     if (status != PINFEED_OK)
-        pf_error_prefix(error, "cannot read the %s%s", self->has_arrays ? "array" : "image",
+        pf_error_prefix(error, "cannot read the %s%s",
+                        self->has_arrays  ? "array"
+                        : self->has_sound ? "sound"
+                                          : "image",
                         strstr(text_at(self, entry_at(self, index)->name), "://")
                             ? " in the list's own storage"
                             : "");
@@ -109,13 +116,19 @@ static pinfeed_status read_samples(pinfeed_source *source, void *reader, const p
                                    pinfeed_error *error) {
     const pf_image_files *self = (const pf_image_files *)source;
     pf_sink *images = request->sinks[IMAGE_FIELD];
-    pf_sink *labels = source->field_count > LABEL_FIELD ? request->sinks[LABEL_FIELD] : NULL;
+    pf_sink *labels = self->label_kind != PF_LABEL_NONE ? request->sinks[LABEL_FIELD] : NULL;
+    size_t last = source->field_count - 1;
     for (size_t i = 0; images && i < request->count; i++)
         PF_TRY(blame(self, request->samples[i].index,
                      read_file(self, reader, &request->samples[i], images, error), error));
     if (labels)
         labels->gather(labels, self->labels.data, label_bytes(self), request->samples,
                        request->count);
+    for (size_t i = 0; self->texts.count && request->sinks[last] && i < request->count; i++) {
+        const char *text = pf_names_at(&self->texts, (size_t)request->samples[i].index);
+        pf_put_row(request->sinks[last], &self->fields[last], request->samples[i].row,
+                   (uint32_t)strlen(text), 0, text);
+    }
     return PINFEED_OK;
 }
 
@@ -172,6 +185,8 @@ static pinfeed_status fingerprint(pinfeed_source *source, uint64_t *hash, pinfee
         *hash =
             pf_derive(pf_hash_text(*hash, pf_own_name(text_at(self, entry_at(self, index)->name))),
                       has_scalars ? ((const uint64_t *)self->labels.data)[index] : 0);
+    if (self->texts.count)
+        *hash = pf_hash_bytes(*hash, self->texts.text, self->texts.text_size);
     if (self->label_kind == PF_LABEL_VECTOR)
         *hash = pf_hash_bytes(*hash, self->labels.data, (size_t)source->length * label_bytes(self));
     return self->has_arrays ? hash_arrays(self, hash, error) : PINFEED_OK;
@@ -197,6 +212,7 @@ static void destroy(pinfeed_source *source) {
     free((void *)self->fields[LABEL_FIELD].column_names);
     free(self->labels.data);
     pf_names_free(&self->classes);
+    pf_names_free(&self->texts);
     pf_names_free(&self->columns);
     free(self);
 }
@@ -211,6 +227,10 @@ static const pf_source_ops image_files_ops = {.destroy = destroy,
 
 void pf_image_files_set_origin(pf_image_files *self, pf_label_origin origin) {
     self->origin = origin;
+}
+
+void pf_image_files_take_sound(pf_image_files *self, bool is_sound) {
+    self->takes_sound = is_sound;
 }
 
 pinfeed_status pf_image_files_name_columns(pf_image_files *self, pf_names *names,
@@ -270,12 +290,17 @@ pinfeed_status pf_image_files_add(pf_image_files *self, const char *path, const 
                        "%s%s has %s, but the images before it have %s; label them all alike", path,
                        name, kinds[label.kind], kinds[self->label_kind]);
     self->label_kind = label.kind;
-    bool is_array = pf_has_extension(name, ".npy");
-    if (length && is_array != self->has_arrays)
+    bool is_array = !self->takes_sound && pf_has_extension(name, ".npy");
+    if (length && (is_array != self->has_arrays || self->takes_sound != self->has_sound))
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "%s%s is %s, unlike the samples before it; to have both, make them two "
                        "fields, as in FIELD=PATH",
-                       path, name, is_array ? "an array" : "no .npy array");
+                       path, name,
+                       is_array            ? "an array"
+                       : self->takes_sound ? "sound"
+                       : self->has_sound   ? "no sound"
+                                           : "no .npy array");
+    self->has_sound = self->takes_sound;
     self->has_arrays = is_array;
     PF_TRY(add_label(self, label, error));
 
@@ -287,6 +312,12 @@ pinfeed_status pf_image_files_add(pf_image_files *self, const char *path, const 
         return PF_NO_MEMORY(error);
     self->source.length++;
     return PINFEED_OK;
+}
+
+pinfeed_status pf_image_files_add_text(pf_image_files *self, const char *text,
+                                       pinfeed_error *error) {
+    PF_TRY(pf_check_utf8((const uint8_t *)text, strlen(text), error));
+    return pf_names_add(&self->texts, text, SIZE_MAX, error);
 }
 
 static pinfeed_status look_at_array(pf_image_files *self, file_reader *reader, int64_t index,
@@ -357,25 +388,52 @@ static pinfeed_status describe_labels(pf_image_files *self, const char *path,
                            error);
 }
 
+static pinfeed_status describe_texts(pf_image_files *self, const char *path, pinfeed_error *error) {
+    if (self->texts.count != (size_t)self->source.length)
+        return PF_FAIL(
+            error, PINFEED_ERROR_DATA,
+            "%s and the lists beside it do not all have a column of text; give each one, "
+            "or leave it out with PATH:audio",
+            path);
+    if (!strcmp(self->fields[IMAGE_FIELD].name, "text"))
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "%s: the files and another field are both called \"text\"; name the files "
+                       "otherwise, as in FIELD=PATH",
+                       path);
+    pinfeed_field *field = &self->fields[self->source.field_count++];
+    *field = PINFEED_FIELD(.kind = PINFEED_FIELD_SEQUENCE, .name = "text", .dtype = PINFEED_UINT8,
+                           .ndim = 1, .role = PINFEED_ROLE_TEXT);
+    for (size_t i = 0; i < self->texts.count; i++)
+        field->shape[0] = PF_MAX(field->shape[0], (int64_t)strlen(pf_names_at(&self->texts, i)));
+    return PINFEED_OK;
+}
+
 static pinfeed_status fill(pf_image_files *self, pf_file_lister *list, const pf_input *inputs,
                            size_t count, pf_open_context *context, pinfeed_error *error) {
     pf_source_traits *traits = &self->source.traits;
     for (size_t i = 0; i < count; i++) {
         self->storage = inputs[i].storage;
+        self->takes_sound = false;
         traits->hints = PF_MAX(traits->hints, pf_storage_hint_use(self->storage));
         PF_TRY(list(self, &inputs[i], context, error));
     }
-    char *name = strdup(inputs->field ? inputs->field : self->has_arrays ? "x" : "image");
+    char *name = strdup(inputs->field      ? inputs->field
+                        : self->has_arrays ? "x"
+                        : self->has_sound  ? "audio"
+                                           : "image");
     if (!name)
         return PF_NO_MEMORY(error);
-    self->fields[IMAGE_FIELD] = PINFEED_FIELD(.kind = PF_FIELD_ENCODED, .name = name);
+    self->fields[IMAGE_FIELD] =
+        PINFEED_FIELD(.kind = self->has_sound ? PF_FIELD_ENCODED_SOUND : PF_FIELD_ENCODED,
+                      .name = name);
     self->fields[LABEL_FIELD] = PINFEED_FIELD(.name = "label", .dtype = PINFEED_INT64);
     self->source.fields = self->fields;
     self->source.field_count = 1;
     if (self->has_arrays)
         PF_TRY(describe_arrays(self, context->settings, error));
-    return self->label_kind == PF_LABEL_NONE ? PINFEED_OK
-                                             : describe_labels(self, inputs->path, context, error);
+    if (self->label_kind != PF_LABEL_NONE)
+        PF_TRY(describe_labels(self, inputs->path, context, error));
+    return self->texts.count ? describe_texts(self, inputs->path, error) : PINFEED_OK;
 }
 
 pinfeed_status pf_image_files_open(pf_file_lister *list, bool has_own_order, const pf_input *inputs,

@@ -1,5 +1,5 @@
-/* A source whose samples are an image or an .npy file each, perhaps with a label. A folder, a list
- * or a pattern fills it. */
+/* A source whose samples are an image, a sound or an .npy file each, perhaps with a label and a
+ * text. A folder, a list or a pattern fills it. */
 #ifndef PF_FORMATS_IMAGE_FILES_H
 #define PF_FORMATS_IMAGE_FILES_H
 
@@ -34,10 +34,16 @@ typedef struct pf_label {
 /* Declares a class, which keeps its number even with no images. */
 pinfeed_status pf_image_files_class(pf_image_files *files, const char *name, pf_label *label,
                                     pinfeed_error *error);
+/* Says whether the files that this input adds from now on are sound. At first they are not. */
+void pf_image_files_take_sound(pf_image_files *files, bool is_sound);
 /* The path is `folder`, which is empty or ends in a slash, and then `name`. It is in the storage of
  * the input that is being listed. */
 pinfeed_status pf_image_files_add(pf_image_files *files, const char *folder, const char *name,
                                   pf_label label, pinfeed_error *error);
+/* For the file that was added last. If any has a text, all need one, and they are the field "text".
+ */
+pinfeed_status pf_image_files_add_text(pf_image_files *files, const char *text,
+                                       pinfeed_error *error);
 int64_t pf_image_files_length(const pf_image_files *files);
 /* NULL when out of memory. */
 const char *pf_image_files_path(const pf_image_files *files, int64_t index, pf_bytes *room);

@@ -30,7 +30,7 @@ static pinfeed_loader_options options = {
 static const pinfeed_simdevice *sim;
 static const char *library;
 static bool by_name, has_targets, has_tokens;
-static bool is_mixed;
+static bool is_mixed, has_sound;
 
 static void read_option(const char *option) {
     static const char *const obs[] = {"kind", "depth"};
@@ -61,6 +61,8 @@ static void read_option(const char *option) {
         has_targets = true;
     } else if (strcmp(option, "--tokens") == 0) {
         has_tokens = true;
+    } else if (strcmp(option, "--sound") == 0) {
+        has_sound = true;
     } else if (strcmp(option, "--inline") == 0) {
         options.workers = PINFEED_WORKERS_NONE;
     } else if (strcmp(option, "--device-ops") == 0) {
@@ -122,6 +124,10 @@ static pinfeed_status open_tokens(pinfeed_source **source) {
 }
 
 static pinfeed_status open_source(pinfeed_source **source) {
+    static const char *const sound[][2] = {
+        {"sample_rate", "8000"}, {"max_duration", "0.01"}, {"on_error", "skip"}};
+    if (has_sound)
+        return open_with(sound, sizeof sound / sizeof sound[0], source);
     static const char *const pairs[][2] = {
         {"masks", "mask"}, {"views", "2"}, {"view_op", "1:random-rotation:degrees=9"}};
     if (is_mixed)

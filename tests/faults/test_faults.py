@@ -114,6 +114,17 @@ def write_images(folder, rng):
                 tar.add(folder / "label", name[4] + ".cls")
 
 
+def write_sounds(folder, rng):
+    import soundfile
+
+    (folder / "sounds").mkdir()
+    names = ["0.wav", "1.flac", "2.mp3", "3.ogg"]
+    for name in names:
+        soundfile.write(folder / "sounds" / name, rng.uniform(-0.5, 0.5, 900), 16000)
+    rows = (f"sounds/{name},some words,{name[2]}\n" for name in [*names, "gone.wav"])
+    (folder / "speech.csv").write_text("path,text,class\n" + "".join(rows))
+
+
 def write_targets(folder, rng):
     from PIL import Image
 
@@ -190,6 +201,7 @@ def fail_each(build, watched, tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
     for write in (write_arrays, write_images, write_targets, write_codecs, write_cells):
         write(folder, np.random.default_rng(0))
+    write_sounds(folder, np.random.default_rng(0))
 
     def run(faults, job, env):
         command = [build / "tests" / "faults" / "fail_each", faults, *job.split()]
@@ -203,6 +215,11 @@ def fail_each(build, watched, tmp_path_factory):
 
 @pytest.mark.parametrize("job", [*JOBS, "--targets coco.json", "--targets labels mask=images"])
 def test_system_faults(fail_each, job):
+    fail_each("system", job, {})
+
+
+@pytest.mark.parametrize("job", ["sounds", "--sound speech.csv"])
+def test_system_faults_with_sound(fail_each, job):
     fail_each("system", job, {})
 
 

@@ -8,7 +8,7 @@
 extern const pf_format pf_list_format;
 
 /* Every folder holds these, so that no path in a list reaches a real file. */
-static const char *const names[] = {"a.png", "b.png", "b.jpg", "1.png", "c.npy", "sub"};
+static const char *const names[] = {"a.png", "b.png", "b.jpg", "1.png", "c.npy", "d.wav", "sub"};
 
 static pinfeed_path_info info_of(const char *name) {
     return (pinfeed_path_info){.kind = strchr(name, '.') ? PINFEED_PATH_FILE : PINFEED_PATH_FOLDER};

@@ -16,7 +16,7 @@ from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 FEATURES = ["opencl", "hwloc", "deflate", "json", "jpeg", "png", "webp", "lzf"]
-FEATURES += ["gif", "tiff", "zstd", "lz4", "blosc"]
+FEATURES += ["gif", "tiff", "zstd", "lz4", "blosc", "sndfile", "mpg123", "soxr"]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 # It is both C and C++.
@@ -190,6 +190,7 @@ def test_a_subproject_from_git_with_every_option_off(folder, repository, tmp_pat
     with h5py.File(tmp_path / "lzf.h5ad", "w") as file:
         file.create_dataset("X", data=np.zeros((99, 99)), compression="lzf")
     header = b'{"x":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}}'
+    sounds = Path(__file__).parent.parent / "fuzz" / "corpus" / "sound"
     for content, package in (
         ((tmp_path / "lzf.h5ad").read_bytes(), "liblzf"),
         (len(header).to_bytes(8, "little") + header + b"1", "jansson"),
@@ -198,6 +199,8 @@ def test_a_subproject_from_git_with_every_option_off(folder, repository, tmp_pat
         (picture("webp"), "libwebp"),
         (picture("gif"), "libgif"),
         (picture("tiff"), "libtiff"),
+        ((sounds / "a.wav").read_bytes(), "libsndfile"),
+        ((sounds / "a.mp3").read_bytes(), "libmpg123"),
     ):
         (tmp_path / "data").write_bytes(content)
         assert package in run(program, tmp_path / "data")

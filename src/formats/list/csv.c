@@ -84,16 +84,16 @@ static void trim_end(pf_bytes *text, size_t start) {
 }
 
 /* A path with spaces ends at its extension; anything else, at its first space. */
-static const char *find_space(const char *start, const char *end) {
+static const char *find_space(const char *start, const char *end, bool of_sound) {
     const char *first = end;
     for (const char *at = start; at < end; at++) {
         if (*at != ' ' && *at != '\t')
             continue;
-        if (pf_names_a_sample(start, (size_t)(at - start)))
+        if (pf_names_a_medium(of_sound, start, (size_t)(at - start)))
             return at;
         first = first == end ? at : first;
     }
-    return pf_names_a_sample(start, (size_t)(end - start)) ? end : first;
+    return pf_names_a_medium(of_sound, start, (size_t)(end - start)) ? end : first;
 }
 
 static pinfeed_status append(pf_csv_row *row, const char *start, const char *end,
@@ -136,7 +136,7 @@ static pinfeed_status read_plain(pf_csv *csv, pf_csv_row *row, size_t column,
     while (end < csv->end && !is_line_end(*end) && *end != stop && *end != other_stop &&
            end - start <= PF_CSV_MAX_ROW_BYTES)
         end++;
-    csv->at = is_path ? find_space(start, end) : end;
+    csv->at = is_path ? find_space(start, end, csv->lists_sound) : end;
     return append(row, start, csv->at, error);
 }
 

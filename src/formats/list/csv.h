@@ -22,7 +22,8 @@ typedef struct pf_csv {
      * extension, and the last, which takes the rest of the line. */
     size_t path_word;
     size_t last_cell;
-    bool is_json; /* once: it has a header on line 0, commas and no comments */
+    bool lists_sound; /* so that extension is a sound's */
+    bool is_json;     /* once: it has a header on line 0, commas and no comments */
 } pf_csv;
 
 /* It starts zeroed; end it with free(row.text.data). */

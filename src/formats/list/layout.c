@@ -35,6 +35,11 @@ typedef struct word_counts {
 
 static const char *const path_names[] = {"path", "filepath", "imagepath", "imgpath", "image",
                                          "img",  "file",     "filename",  NULL};
+static const char *const sound_names[] = {"audio",         "audiopath", "audiofile",
+                                          "audiofilepath", "wav",       "wavpath",
+                                          "wavfilename",   "fname",     NULL};
+static const char *const text_names[] = {"text",          "sentence", "transcript",
+                                         "transcription", "caption",  NULL};
 static const char *const id_names[] = {"id",      "imageid", "imgid", "imagename",
                                        "imgname", "idcode",  "name",  NULL};
 static const char *const sure_labels[] = {"label", "labels", NULL};
@@ -44,6 +49,10 @@ static const char *const row_numbers[] = {"id", "index", "idx", "imageid", NULL}
 static const char *const unlikely_labels[] = {"text",        "caption",  "captions", "prompt",
                                               "description", "sentence", "url",      "split",
                                               "fold",        "width",    "height",   NULL};
+
+static const char *const sound_facts[] = {"duration",     "length", "offset", "samplerate",
+                                          "samplingrate", "sr",     "frames", "channels",
+                                          "wavfilesize",  NULL};
 
 /* The header. */
 
@@ -100,6 +109,7 @@ static bool is_named(const pf_list_layout *layout, size_t column, const char *co
 
 static bool is_named_as_path(const pf_list_layout *layout, size_t column) {
     return is_named(layout, column, path_names) ||
+           (layout->lookup.takes_sound && is_named(layout, column, sound_names)) ||
            (layout->lookup.by_id && is_named(layout, column, id_names));
 }
 
@@ -287,11 +297,11 @@ static pinfeed_status fail_choice(const study *s, const char *problem) {
         s->layout->path_column + 2 > s->layout->column_count ? 1 : s->layout->path_column + 2;
     pf_error_set(s->error, PINFEED_ERROR_DATA,
                  "%s; give the label's column by name or number, as in %s:%zu, or take %s with "
-                 "%s:%zu-, or none with %s:image",
+                 "%s:%zu-, or none with %s:%s",
                  problem, path, next,
                  s->layout->words_in_row ? "the rest of each row, as numbers or as one name,"
                                          : "several columns of numbers",
-                 path, next, path);
+                 path, next, path, pf_list_medium(s->layout));
     return append_columns(s);
 }
 
@@ -307,9 +317,11 @@ static pinfeed_status guess_path(study *s, size_t *rival) {
             (layout->lookup.by_id &&
              (is_named(layout, column, sure_labels) || is_named(layout, column, likely_labels))))
             continue;
-        /* An image wins over an array. */
-        unsigned score = 4 * like + 2 * is_named_as_path(layout, column) +
-                         !pf_has_extension(pf_csv_cell(s->row, column), ".npy");
+        /* An image wins over an array, and that over a sound, unless sound is wanted. */
+        const char *cell = pf_csv_cell(s->row, column);
+        unsigned rank = pf_names_a_sound(cell) ? 32 * layout->lookup.takes_sound
+                                               : 1 + !pf_has_extension(cell, ".npy");
+        unsigned score = 8 * like + 4 * is_named_as_path(layout, column) + rank;
         if (score >= best)
             *rival = score == best ? column : PF_NO_COLUMN;
         if (score > best) {
@@ -320,8 +332,25 @@ static pinfeed_status guess_path(study *s, size_t *rival) {
     return PINFEED_OK;
 }
 
-static bool names_sample(const study *s, size_t column) {
+static bool names_image(const study *s, size_t column) {
     return pf_names_a_sample(pf_csv_cell(s->row, column), strlen(pf_csv_cell(s->row, column)));
+}
+
+static bool names_sample(const study *s, size_t column) {
+    return names_image(s, column) || pf_names_a_sound(pf_csv_cell(s->row, column));
+}
+
+/* For the MEMBER "audio" of a list of images: the first column that names sound. */
+static pinfeed_status find_sound_column(const study *s, size_t *found) {
+    if (s->layout->lookup.takes_sound)
+        return PINFEED_OK;
+    for (*found = 0; *found < s->row->count; ++*found)
+        if (pf_names_a_sound(pf_csv_cell(s->row, *found)))
+            return PINFEED_OK;
+    return PF_FAIL(s->error, PINFEED_ERROR_DATA,
+                   "line %zu: no column names a sound; leave out \":audio\", or if the list has "
+                   "ids, give `prefer_audio`",
+                   s->row->line);
 }
 
 static pinfeed_status choose_path(study *s) {
@@ -335,15 +364,18 @@ static pinfeed_status choose_path(study *s) {
     layout->column_count = PF_MAX(layout->column_count, layout->header.count);
     const char *given = pinfeed_settings_text(s->context->settings, "path_column");
     size_t member = s->member ? find_column(layout, s->member, strlen(s->member)) : PF_NO_COLUMN;
+    if (member == PF_NO_COLUMN && s->member && !strcmp(s->member, "audio"))
+        PF_TRY(find_sound_column(s, &member));
     if (member != PF_NO_COLUMN && names_sample(s, member) && !as_1_0)
         layout->path_column = member;
     else if (given)
         layout->path_column = find_column(layout, given, strlen(given));
     else if (rival != PF_NO_COLUMN)
         return PF_FAIL(s->error, PINFEED_ERROR_DATA,
-                       "line %zu: several columns name images; choose one with `path_column=%zu`, "
+                       "line %zu: several columns name %s; choose one with `path_column=%zu`, "
                        "and add another as a field, as in second=%s:%zu",
-                       s->row->line, layout->path_column + 1, s->list->path, rival + 1);
+                       s->row->line, layout->lookup.takes_sound ? "sounds" : "images",
+                       layout->path_column + 1, s->list->path, rival + 1);
     if (layout->path_column == PF_NO_COLUMN && !given)
         return PF_FAIL(s->error, PINFEED_ERROR_DATA,
                        "line %zu: no column names an image; name their folder with `image_root`, "
@@ -356,6 +388,8 @@ static pinfeed_status choose_path(study *s) {
     }
     char *path = pf_csv_cell(s->row, layout->path_column);
     pf_lookup *lookup = &layout->lookup;
+    if (names_sample(s, layout->path_column) && !lookup->suffix)
+        lookup->takes_sound = pf_names_a_sound(path);
     lookup->by_id =
         lookup->suffix || (!names_sample(s, layout->path_column) &&
                            (lookup->by_id || !pf_lookup_is_file(lookup, lookup->folder, path)));
@@ -369,6 +403,29 @@ static pinfeed_status choose_path(study *s) {
         layout->header.count == s->row->count &&
         strpbrk(pf_csv_cell(&layout->header, layout->path_column), "0123456789"))
         return pf_list_fail_header(layout->header.line, s->error);
+    return PINFEED_OK;
+}
+
+/* A list of sound gives its transcripts, unless its MEMBER asks for the files alone, or for that
+ * column as the label. A second reading of a list never repeats them. */
+static pinfeed_status choose_text(study *s) {
+    pf_list_layout *layout = s->layout;
+    const char *given = pinfeed_settings_text(s->context->settings, "text_column");
+    layout->text_column = PF_NO_COLUMN;
+    if (s->list->earlier)
+        return PINFEED_OK;
+    if (given &&
+        (layout->text_column = find_column(layout, given, strlen(given))) == PF_NO_COLUMN) {
+        pf_error_set(s->error, PINFEED_ERROR_DATA, "it has no column \"%s\" for `text_column`",
+                     given);
+        return append_columns(s);
+    }
+    bool is_alone = s->member && layout->label_column == PF_NO_COLUMN &&
+                    !layout->vector_columns.size && !layout->label_is_folder;
+    for (size_t column = layout->header.count;
+         !given && layout->lookup.takes_sound && !is_alone && column--;)
+        if (is_named(layout, column, text_names) && column != layout->label_column)
+            layout->text_column = column;
     return PINFEED_OK;
 }
 
@@ -399,7 +456,7 @@ static pinfeed_status take_member(study *s) {
         return PINFEED_OK;
     }
     layout->label_is_folder = !strcmp(s->member, "folder");
-    if (layout->label_is_folder || !strcmp(s->member, "image"))
+    if (layout->label_is_folder || !strcmp(s->member, "image") || !strcmp(s->member, "audio"))
         return PINFEED_OK;
     for (const char *item = s->member; *item; item += *item == ',') {
         PF_TRY(add_vector_columns(s, item, strcspn(item, ",")));
@@ -422,7 +479,7 @@ static bool names_files(const study *s, size_t column) {
     /* In "# path label", between spaces, the second cell holds both titles. */
     bool holds_two = pf_csv_is_comment(&s->layout->header) && strchr(title, ' ');
     bool is_so_named = speaks_of_files(title) && !strcasestr(title, "type") && !holds_two;
-    return pf_looks_like_file(cell) ||
+    return pf_looks_like_file(cell) || (lookup->takes_sound && pf_names_a_sound(cell)) ||
            (is_so_named && !is_number(cell) && strpbrk(cell, "/0123456789")) ||
            (strchr(cell, '/') && pf_lookup_is_file(lookup, lookup->folder, cell));
 }
@@ -433,7 +490,8 @@ static pinfeed_status tell_of_rest(const study *s, size_t files, size_t other) {
     bool has_label = s->layout->label_column != PF_NO_COLUMN || s->list->is_labelled;
     if (s->list->has_member_read)
         return PINFEED_OK;
-    if (files != PF_NO_COLUMN && names_sample(s, files) && !has_label)
+    if (files != PF_NO_COLUMN && names_image(s, files) && !has_label &&
+        !s->layout->lookup.takes_sound)
         return PF_FAIL(s->error, PINFEED_ERROR_DATA,
                        "column %zu names files, such as %s, and not labels; add them as a field, "
                        "as in %s mask=%s:%zu, or read the images alone with %s:image",
@@ -444,10 +502,11 @@ static pinfeed_status tell_of_rest(const study *s, size_t files, size_t other) {
                        "as in mask=%s:%zu",
                        path, files + 1, example, path, files + 1);
     if (files != PF_NO_COLUMN)
-        return pf_warn(&s->context->warnings, s->error,
-                       "%s: the files of column %zu are left out, such as %s, since only images "
-                       "and .npy files can be read; if they are labels, take them with %s:%zu",
-                       path, files + 1, example, path, files + 1);
+        return pf_warn(
+            &s->context->warnings, s->error,
+            "%s: the files of column %zu are left out, such as %s, since only images, sounds "
+            "and .npy files can be read; if they are labels, take them with %s:%zu",
+            path, files + 1, example, path, files + 1);
     if (has_label || other == PF_NO_COLUMN)
         return PINFEED_OK;
     return pf_warn(&s->context->warnings, s->error,
@@ -469,7 +528,7 @@ static pinfeed_status guess_label(study *s) {
     size_t files = PF_NO_COLUMN, other = PF_NO_COLUMN, unlikely = PF_NO_COLUMN, seen = 0;
     for (size_t column = 0; column < layout->column_count; column++) {
         bool has_name = *pf_csv_cell(&layout->header, column);
-        if (column == layout->path_column ||
+        if (column == layout->path_column || column == layout->text_column ||
             (!has_name && !layout->words_in_row &&
              (layout->header.count > 1 || !*pf_csv_cell(s->row, column))))
             continue;
@@ -478,6 +537,9 @@ static pinfeed_status guess_label(study *s) {
         seen += !is_named(layout, column, row_numbers);
         if (!as_1_0 && names_files(s, column)) {
             files = column;
+        } else if ((layout->lookup.takes_sound && is_named(layout, column, sound_facts)) ||
+                   (layout->text_column != PF_NO_COLUMN && score == 1)) {
+            continue;
         } else if (!as_1_0 && is_named(layout, column, unlikely_labels)) {
             other = unlikely = column;
         } else if (is_named(layout, column, row_numbers) || (s->counts_rows && score == 1)) {
@@ -542,6 +604,43 @@ static bool is_json_line(const pf_csv *csv) {
            memchr(start, '"', (size_t)(end - start));
 }
 
+/* Whether that row names a sound, and no other file. */
+static pinfeed_status names_only_sound(study *s, pf_csv first, bool *does) {
+    PF_TRY(pf_csv_next(&first, s->row, s->error));
+    bool has_sound = false, has_other = s->layout->lookup.by_id;
+    for (size_t column = 0; column < s->row->count; column++)
+        has_sound |= pf_names_a_sound(pf_csv_cell(s->row, column));
+    for (size_t column = 0; column < s->row->count && has_sound && !has_other; column++) {
+        char *cell = pf_csv_cell(s->row, column);
+        pf_likeness like;
+        PF_TRY(pf_lookup_judge(&s->layout->lookup, cell, &like, s->error));
+        has_other = like != PF_NOT_A_PATH && !pf_names_a_sound(cell);
+    }
+    *does = has_sound && !has_other;
+    return PINFEED_OK;
+}
+
+/* A list is taken for one of sound only if that is asked for, or if it has no images. */
+static pinfeed_status find_first_sample(study *s, pf_csv *csv, pf_csv *first) {
+    pf_lookup *lookup = &s->layout->lookup;
+    bool is_asked = pinfeed_settings_whole(s->context->settings, "prefer_audio") ||
+                    (lookup->suffix && pf_names_a_sound(lookup->suffix));
+    pinfeed_status status = PINFEED_OK;
+    *first = *csv;
+    if (!is_asked) {
+        status = pf_list_find_first_image(lookup, first, s->row, s->error);
+        bool tries_sound = status == PINFEED_ERROR_DATA;
+        if (status == PINFEED_OK)
+            PF_TRY(names_only_sound(s, *first, &tries_sound));
+        if (!tries_sound)
+            return status;
+    }
+    pf_lookup_turn_to_sound(lookup);
+    csv->lists_sound = true;
+    *first = *csv;
+    return pf_list_find_first_image(lookup, first, s->row, s->error);
+}
+
 pinfeed_status pf_list_find_layout(const pf_input *list, pf_open_context *context, pf_csv *csv,
                                    pf_csv_row *row, pf_list_layout *layout, pinfeed_error *error) {
     study s = {list, list->member, context, layout, row, .error = error};
@@ -549,8 +648,8 @@ pinfeed_status pf_list_find_layout(const pf_input *list, pf_open_context *contex
     PF_TRY(choose_folder(&s));
     if (csv->is_json)
         PF_TRY(pf_csv_next(csv, &layout->header, error));
-    pf_csv first = *csv;
-    PF_TRY(pf_list_find_first_image(&layout->lookup, &first, row, error));
+    pf_csv first;
+    PF_TRY(find_first_sample(&s, csv, &first));
     if (!csv->is_json && is_json_line(&first))
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "line %zu looks like JSON, but the file does not begin as JSON Lines do; "
@@ -574,7 +673,10 @@ pinfeed_status pf_list_find_layout(const pf_input *list, pf_open_context *contex
     layout->column_count = PF_MAX(layout->column_count, row->count);
     layout->words_in_row = s.has_spaced_columns ? row->count : 0;
     PF_TRY(choose_path(&s));
-    return s.member ? take_member(&s) : guess_label(&s);
+    if (s.member)
+        PF_TRY(take_member(&s));
+    PF_TRY(choose_text(&s));
+    return s.member ? PINFEED_OK : guess_label(&s);
 }
 
 void pf_list_layout_clear(pf_list_layout *layout) {

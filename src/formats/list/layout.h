@@ -14,6 +14,7 @@ typedef struct pf_list_layout {
     pf_csv_row header; /* blank if there is none */
     size_t column_count;
     size_t path_column;
+    size_t text_column; /* or PF_NO_COLUMN */
     bool found_first_image;
     /* Where spaces part several columns, a row with another count has a space in one. Else 0. */
     size_t words_in_row;
@@ -28,6 +29,11 @@ typedef struct pf_list_layout {
 pinfeed_status pf_list_find_layout(const pf_input *list, pf_open_context *context, pf_csv *csv,
                                    pf_csv_row *row, pf_list_layout *layout, pinfeed_error *error);
 void pf_list_layout_clear(pf_list_layout *layout);
+
+/* "image" or "audio": the MEMBER that takes its files alone. */
+static inline const char *pf_list_medium(const pf_list_layout *layout) {
+    return layout->lookup.takes_sound ? "audio" : "image";
+}
 
 bool pf_list_header_names_path(const pf_list_layout *layout);
 /* Whether the label's column says that a row may have several. */

@@ -1,4 +1,4 @@
-/* A text file with an image's path, and perhaps a label, on each row. */
+/* A text file with an image's or a sound's path, and perhaps a label, on each row. */
 #include "base/error.h"
 #include "base/names.h"
 #include "base/progress.h"
@@ -95,7 +95,8 @@ static pinfeed_status refuse_label(const reading *r, const char *text, const cha
         pf_error_append(r->error, ", or add the files as a field, as in %s:image mask=%s:%zu", path,
                         path, column);
     else
-        pf_error_append(r->error, ", or read the images alone with %s:image", path);
+        pf_error_append(r->error, ", or read the files alone with %s:%s", path,
+                        pf_list_medium(&r->layout));
     free(numbers.data);
     return r->error->status;
 }
@@ -180,7 +181,8 @@ static pinfeed_status add_row(reading *r) {
     char *path = pf_csv_cell(&r->row, layout->path_column);
     /* A file's name may begin with '#', but a comment has a space after it, or names no image. */
     bool comment = pf_csv_is_comment(&r->row) &&
-                   (pf_csv_cell(&r->row, 0)[1] == ' ' || !pf_names_a_sample(path, strlen(path)));
+                   (pf_csv_cell(&r->row, 0)[1] == ' ' ||
+                    !pf_names_a_medium(layout->lookup.takes_sound, path, strlen(path)));
     if (!r->row.count || comment || is_repeated_header(r))
         return PINFEED_OK;
     if (r->row.count > layout->column_count)
@@ -197,8 +199,11 @@ static pinfeed_status add_row(reading *r) {
     PF_TRY(pf_lookup_name(&layout->lookup, path, &name, r->error));
     PF_TRY(pf_progress_count("listing", r->error));
     bool absolute = pf_storage_is_absolute(layout->lookup.storage, path);
-    return pf_image_files_add(r->files, absolute ? "" : layout->lookup.folder, name, label,
-                              r->error);
+    PF_TRY(
+        pf_image_files_add(r->files, absolute ? "" : layout->lookup.folder, name, label, r->error));
+    if (layout->text_column == PF_NO_COLUMN)
+        return PINFEED_OK;
+    return pf_image_files_add_text(r->files, pf_csv_cell(&r->row, layout->text_column), r->error);
 }
 
 static pinfeed_status name_vector(reading *r) {
@@ -236,7 +241,8 @@ static pinfeed_status check_images_exist(reading *r, int64_t first, pf_csv rows)
                        "list beside them",
                        path + folder);
     pf_error_set(r->error, PINFEED_ERROR_DATA,
-                 "its images are missing: there is no file %s, nor any other that was tried", path);
+                 "its %s are missing: there is no file %s, nor any other that was tried",
+                 r->layout.lookup.takes_sound ? "sounds" : "images", path);
     return pf_list_suggest_root(&r->layout.lookup, rows, &r->row, r->error);
 }
 
@@ -260,6 +266,7 @@ static pinfeed_status read_list(reading *r, pf_open_context *context) {
     PF_TRY(pf_file_view(input->file, 0, size, &bytes, &r->copy, r->error));
     PF_TRY(pf_csv_begin(bytes, size, &r->converted, &csv, r->error));
     PF_TRY(pf_list_find_layout(input, context, &csv, &r->row, &r->layout, r->error));
+    pf_image_files_take_sound(r->files, r->layout.lookup.takes_sound);
     if (r->layout.vector_columns.size && r->layout.header.count)
         PF_TRY(name_vector(r));
     pf_label_origin origin =
@@ -304,7 +311,7 @@ static pinfeed_status list_rows(pf_image_files *files, const pf_input *input,
     return status;
 }
 
-/* Text that names an image near its start, or any file called a list. */
+/* Text that names an image or a sound near its start, or any file called a list. */
 static bool recognises(const pf_input *input) {
     const uint8_t *head = input->head;
     bool utf16 = input->head_size >= 2 && head[0] >= 0xfe && head[0] + head[1] == 0xfe + 0xff;
@@ -320,7 +327,8 @@ static bool recognises(const pf_input *input) {
             continue;
         memmove(recent, recent + 1, sizeof recent - 1);
         recent[sizeof recent - 1] = (char)head[at];
-        if (pf_names_a_sample(recent, sizeof recent))
+        if (pf_names_a_sample(recent, sizeof recent) ||
+            pf_names_a_medium(true, recent, sizeof recent))
             return true;
     }
     return false;
@@ -335,7 +343,11 @@ static const pinfeed_option schema[] = {
     PINFEED_OPTION(TEXT, "image_root", .topic = "files", .placeholder = "DIR",
                    .help = "where a list's relative paths start (default: the list's folder)"),
     PINFEED_OPTION(TEXT, "path_column", .topic = "files", .placeholder = "COLUMN",
-                   .help = "the name or number of the list's column that names the images"),
+                   .help =
+                       "the name or number of the list's column that names the images or sounds"),
+    PINFEED_OPTION(TEXT, "text_column", .topic = "files", .placeholder = "COLUMN",
+                   .help =
+                       "the list's column that is the field text (default: a transcript of sound)"),
     PINFEED_OPTION(
         TEXT, "image_suffix", .topic = "files", .placeholder = "SUFFIX",
         .help = "add this to each of a list's ids, as .png (default: the extension that is found)"),

@@ -28,6 +28,18 @@ void pf_lookup_clear(pf_lookup *lookup) {
     free(lookup->name.data);
 }
 
+void pf_lookup_turn_to_sound(pf_lookup *lookup) {
+    pf_lookup_clear(lookup);
+    size_t rest = offsetof(pf_lookup, slash_is_root);
+    memset((char *)lookup + rest, 0, sizeof *lookup - rest);
+    lookup->by_id = lookup->suffix;
+    lookup->takes_sound = true;
+}
+
+static bool has_extension(const pf_lookup *lookup, const char *name) {
+    return pf_names_a_medium(lookup->takes_sound, name, strlen(name));
+}
+
 bool pf_lookup_is_file(const pf_lookup *lookup, const char *folder, const char *name) {
     char path[PATH_MAX];
     pinfeed_path_info info;
@@ -88,8 +100,7 @@ static pinfeed_status note_id(void *user, const char *name, const pinfeed_path_i
     pf_lookup *lookup = state->lookup;
     char id[PATH_MAX];
     const char *dot = strrchr(name, '.');
-    if (info->kind == PINFEED_PATH_FOLDER || !dot || dot == name ||
-        !pf_names_a_sample(name, strlen(name)))
+    if (info->kind == PINFEED_PATH_FOLDER || !dot || dot == name || !has_extension(lookup, name))
         return PINFEED_OK;
     snprintf(id, sizeof id, "%s%.*s", state->folder, (int)(dot - name), name);
     int64_t at, ending, known = (int64_t)lookup->ids.count;
@@ -128,7 +139,7 @@ pinfeed_status pf_lookup_name(pf_lookup *lookup, const char *cell, const char **
                               pinfeed_error *error) {
     *name = cell;
     const char *ending = lookup->suffix;
-    if (!lookup->by_id || (!ending && pf_names_a_sample(cell, strlen(cell))))
+    if (!lookup->by_id || (!ending && has_extension(lookup, cell)))
         return PINFEED_OK;
     if (!ending) {
         const id_endings *found;
@@ -166,7 +177,7 @@ pinfeed_status pf_lookup_judge(pf_lookup *lookup, char *cell, pf_likeness *liken
     }
     const char *name;
     PF_TRY(pf_lookup_name(lookup, cell, &name, error));
-    bool extension = !lookup->by_id && pf_names_a_sample(name, strlen(name));
+    bool extension = !lookup->by_id && has_extension(lookup, name);
     if (lookup->is_fixed && *name == '/' && !pf_lookup_is_file(lookup, "", name) &&
         pf_lookup_is_file(lookup, lookup->folder, name + 1)) {
         lookup->slash_is_root = true;

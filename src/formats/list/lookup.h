@@ -9,13 +9,14 @@
 
 typedef enum pf_likeness { PF_NOT_A_PATH, PF_LOOKS_LIKE_A_PATH, PF_NAMES_A_FILE } pf_likeness;
 
-/* The caller sets the first six, and the rest starts zeroed. */
+/* The caller sets the first seven, and the rest starts zeroed. */
 typedef struct pf_lookup {
     const pf_storage *storage;
     char folder[PATH_MAX]; /* where relative paths start: empty, or with a slash at its end */
     bool is_fixed;         /* the user chose the folder, so no path starts at the working one */
     bool is_tentative;     /* it only serves a suggestion, so an unreadable folder is no error */
     bool by_id;
+    bool takes_sound;   /* in place of images and arrays */
     const char *suffix; /* completes every id; or NULL, to look for each in its folder */
 
     bool slash_is_root;  /* "/a/1.jpg" was found only in the folder that the user chose */
@@ -28,6 +29,8 @@ typedef struct pf_lookup {
 } pf_lookup;
 
 void pf_lookup_clear(pf_lookup *lookup);
+/* Begins anew, in the same folder. */
+void pf_lookup_turn_to_sound(pf_lookup *lookup);
 
 /* Turns a Windows path's backslashes into slashes, unless a file has that very name, and drops a
  * first slash that stands for `folder`. */

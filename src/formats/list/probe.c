@@ -104,35 +104,41 @@ pinfeed_status pf_list_find_first_image(pf_lookup *lookup, pf_csv *csv, pf_csv_r
         return PINFEED_OK;
     if (csv->is_json)
         pf_error_set(error, PINFEED_ERROR_DATA,
-                     "no image is named at the top level of its JSON; a list has an object for "
+                     "no image is named at the top level of its JSON, nor any sound; a list has an "
+                     "object for "
                      "each, as in {\"file_name\": \"1.jpg\", \"label\": 3}");
     else
         pf_error_set(error, PINFEED_ERROR_DATA,
-                     "no image is named in its first %d lines; a list has a path or a file's id on "
+                     "no image is named in its first %d lines, nor any sound; a list has a path or "
+                     "a file's id on "
                      "each row, as in \"cats/1.jpg,cat\"",
                      MAX_LINES_BEFORE_DATA);
     return pf_list_suggest_root(lookup, *csv, row, error);
 }
 
-/* Those of `folders` that hold the images go into `found`. */
+/* Those of `folders` that hold the images, or else the sounds, go into `found`. */
 static pinfeed_status try_folders(const probe *p, const pf_csv *csv, const pf_names *folders,
                                   pf_names *found) {
-    for (size_t i = 0; i < folders->count && found->count < FOLDERS_SHOWN; i++) {
-        const char *folder = pf_names_at(folders, i);
+    for (size_t i = 0; i < 2 * folders->count && found->count < FOLDERS_SHOWN; i++) {
+        const char *folder = pf_names_at(folders, i / 2);
         pf_lookup there = {.storage = p->lookup->storage,
                            .is_fixed = true,
                            .is_tentative = true,
                            .by_id = p->lookup->by_id,
+                           .takes_sound = i % 2,
                            .suffix = p->lookup->suffix};
         snprintf(there.folder, sizeof there.folder, "%s", folder);
         bool holds;
         pf_csv from = *csv;
+        from.lists_sound = there.takes_sound;
         pinfeed_status status = find_row(&(probe){&there, p->row, p->error}, &from, LINES_TRIED,
                                          PF_NAMES_A_FILE, &holds);
         pf_lookup_clear(&there);
         PF_TRY(status);
-        if (holds)
+        if (holds) {
             PF_TRY(pf_names_add(found, folder, strlen(folder) - 1, p->error));
+            i |= 1;
+        }
     }
     return PINFEED_OK;
 }
@@ -172,10 +178,10 @@ pinfeed_status pf_list_suggest_root(const pf_lookup *lookup, pf_csv csv, pf_csv_
     if (!is_local || search(&(probe){&near, row, error}, &csv, &folders, &found) == PINFEED_OK) {
         for (size_t i = 0; i < found.count; i++)
             pf_error_append(error, "%s`image_root=%s`",
-                            i ? " or " : ". Its images seem to be in another folder; give ",
+                            i ? " or " : ". Its files seem to be in another folder; give ",
                             pf_names_at(&found, i));
         if (!found.count)
-            pf_error_append(error, ". Name the images' folder with `image_root`, their column with "
+            pf_error_append(error, ". Name the files' folder with `image_root`, their column with "
                                    "`path_column`, or what their ids lack with `image_suffix`");
     }
     pf_names_free(&folders);

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "base/util.h"
 #include "codec/image.h"
+#include "codec/sound/sound.h"
 #include "formats/npy.h"
 
 #include <stdlib.h>
@@ -18,7 +19,7 @@ enum { MAX_COLUMNS = 64, SUFFIXES_SHOWN = 8 };
 typedef struct suffix_info {
     pf_shard_column_kind kind;
     bool is_guessed;
-    bool is_rare;
+    bool is_rare; /* release 1.0 passed over it */
     bool is_wanted;
     size_t stem_length;
     size_t plain_length; /* without ".gz" */
@@ -92,13 +93,19 @@ static bool is_asked_for(const builder *b, const char *text, size_t length) {
     return length == b->wanted_length && !strncasecmp(text, b->wanted, length);
 }
 
+/* Of a field whose members have no stem. */
+static const char *plain_name(const builder *b, pf_shard_column_kind kind) {
+    if (kind == PF_COLUMN_IMAGE)
+        return b->choice.takes_sound ? "audio" : "image";
+    return kind == PF_COLUMN_LABEL ? "label" : "npy";
+}
+
 static bool is_wanted(const builder *b, const char *text, const suffix_info *info) {
-    static const char *const plain_names[] = {"", "image", "label", "npy"};
     if (info->kind == PF_COLUMN_NONE || info->kind == PF_COLUMN_TEXT || !b->wanted)
         return info->kind != PF_COLUMN_NONE;
     return is_asked_for(b, text, strlen(text)) || is_asked_for(b, text, info->plain_length) ||
            (info->stem_length ? is_asked_for(b, text, info->stem_length)
-                              : !strcmp(plain_names[info->kind], b->wanted));
+                              : !strcmp(plain_name(b, info->kind), b->wanted));
 }
 
 /* By the content of its first member. Whatever is no image or array can only be a label. */
@@ -117,9 +124,11 @@ static pinfeed_status guess_kind(builder *b, const char *text, const pf_shard_me
     size_t size = first->offset ? PF_MIN(first->size, sizeof head) : 0;
     PF_TRY(pf_file_read(b->index->shards[b->shard], first->offset, head, size, b->error));
     /* A label may begin like an image, as "BMW" does, but it is text. */
-    bool is_image =
-        pf_image_type_name(head, size) && (image || first->size > 256 || memchr(head, '\0', size));
-    info->kind = is_image                         ? PF_COLUMN_IMAGE
+    bool is_media = b->choice.takes_sound
+                        ? asked && pf_is_sound(head, size) && first->size > sizeof head
+                        : pf_image_type_name(head, size) &&
+                              (image || first->size > 256 || memchr(head, '\0', size));
+    info->kind = is_media                         ? PF_COLUMN_IMAGE
                  : asked && pf_is_npy(head, size) ? PF_COLUMN_ARRAY
                  : asked || label                 ? PF_COLUMN_LABEL
                                                   : PF_COLUMN_NONE;
@@ -153,15 +162,18 @@ static pinfeed_status add_suffix(builder *b, const char *text, const pf_shard_me
         .stem_length = dot ? (size_t)(dot - text) : 0, .plain_length = length, .column = NONE};
     char extension[8] = ".";
     memcpy(extension + 1, last, PF_MIN(last_length, sizeof extension - 2));
-    info.is_rare = pf_has_rare_image_extension(extension, strlen(extension));
+    info.is_rare = b->choice.takes_sound
+                       ? pf_names_a_sound(extension)
+                       : pf_has_rare_image_extension(extension, strlen(extension));
     if (is_text(b, text, length, last))
         info.kind = PF_COLUMN_TEXT;
     else if (equals(last, last_length, "cls"))
         info.kind = PF_COLUMN_LABEL;
     else if (equals(last, last_length, "npy"))
         info.kind = PF_COLUMN_ARRAY;
-    else if (pf_has_image_extension(extension, strlen(extension)) ||
-             (b->choice.takes_rare_images && info.is_rare))
+    else if (b->choice.takes_sound ? info.is_rare
+                                   : pf_has_image_extension(extension, strlen(extension)) ||
+                                         (b->choice.takes_rare_images && info.is_rare))
         info.kind = PF_COLUMN_IMAGE;
     else if (b->choice.guesses)
         PF_TRY(guess_kind(b, text, first, &info));
@@ -236,10 +248,11 @@ static pinfeed_status refuse_shard(const builder *b) {
         pf_error_set(b->error, PINFEED_ERROR_DATA, "%s: the shard has no member \"%s\"",
                      current_path(b), b->choice.member);
     else
-        pf_error_set(b->error, PINFEED_ERROR_DATA,
-                     "%s: the shard holds no images, .cls labels or .npy arrays, and text is not "
-                     "loaded without `tar_text`",
-                     current_path(b));
+        pf_error_set(
+            b->error, PINFEED_ERROR_DATA,
+            "%s: the shard holds no images, sounds, .cls labels or .npy arrays, and text is not "
+            "loaded without `tar_text`",
+            current_path(b));
     const pf_names *suffixes = &b->index->suffixes;
     for (size_t i = 0; i < PF_MIN(suffixes->count, SUFFIXES_SHOWN); i++)
         pf_error_append(b->error, "%s.%s", i ? ", " : " (it has ", pf_names_at(suffixes, i));
@@ -293,7 +306,7 @@ static pinfeed_status add_column(builder *b, size_t suffix) {
                        "%s: the arrays have more names than the limit of %d; a member's name is "
                        "what follows its first dot, so if keys have dots, use `tar_keys=last-dot`",
                        pf_file_path(index->shards[0]), MAX_COLUMNS);
-    char *name = info->kind == PF_COLUMN_IMAGE   ? strdup("image")
+    char *name = info->kind == PF_COLUMN_IMAGE   ? strdup(plain_name(b, info->kind))
                  : info->kind == PF_COLUMN_LABEL ? strdup("label")
                  : info->stem_length ? strndup(suffix_text(b, suffix), info->stem_length)
                  : info->kind == PF_COLUMN_TEXT
@@ -363,6 +376,8 @@ static void note_rest(builder *b, size_t at) {
     pf_file_role role = pf_role_of_file(name);
     if (role == PF_FILE_ARRAY || (suffix != NONE && info_of(b, suffix)->kind != PF_COLUMN_NONE))
         role = PF_FILE_IMAGE; /* all of these could be read */
+    else if (b->choice.takes_sound && (role == PF_FILE_IMAGE || role == PF_FILE_RARE_IMAGE))
+        return; /* the sound was asked for in their place */
     pf_tally *rest = &b->index->rest[role];
     if (!rest->count) {
         pf_tally_add(rest, "", name);
@@ -462,6 +477,7 @@ static outcome judge(const builder *b, bool built) {
 static pinfeed_status build(pf_shard_index *index, const pf_shard_members *members,
                             pf_shard_choice choice, outcome *result, pinfeed_error *error) {
     pf_shard_index_free(index);
+    index->has_sound = choice.takes_sound;
     builder b = {index, members, choice, choice.member, .error = error};
     if (b.wanted) {
         const char *key = pf_shard_json_key(b.wanted += *b.wanted == '.');
@@ -517,14 +533,19 @@ pinfeed_status pf_shard_warn_of_rest(const pf_shard_index *index, const char *pa
     const pf_tally *usable = &index->rest[PF_FILE_IMAGE], *other = &index->rest[PF_FILE_OTHER];
     const pf_tally *text = &index->rest[PF_FILE_TEXT];
     if (usable->count)
-        PF_TRY(pf_warn(warnings, error,
-                       "%s: further images or labels are left out: %zu, such as %s; add them as a "
-                       "field with NAME=%s:%s, or as samples with `tar_keys=last-dot`",
-                       path, usable->count, usable->example, path,
-                       pf_names_at(&index->suffixes, index->rest_suffixes[PF_FILE_IMAGE])));
+        PF_TRY(pf_warn(
+            warnings, error,
+            "%s: further images, sounds or labels are left out: %zu, such as %s; add them as a "
+            "field with NAME=%s:%s, or as samples with `tar_keys=last-dot`",
+            path, usable->count, usable->example, path,
+            pf_names_at(&index->suffixes, index->rest_suffixes[PF_FILE_IMAGE])));
     const pf_tally *rare = &index->rest[PF_FILE_RARE_IMAGE];
     if (rare->count)
         PF_TRY(pf_warn(warnings, error, PF_RARE_IMAGES_LEFT_OUT, path, rare->count, rare->example));
+    const pf_tally *sounds = &index->rest[PF_FILE_SOUND];
+    if (sounds->count)
+        PF_TRY(pf_warn(warnings, error, PF_SOUNDS_LEFT_OUT, path, sounds->count, sounds->example,
+                       path));
     if (other->count)
         PF_TRY(pf_warn(warnings, error,
                        "%s: members of an unknown kind are left out: %zu, such as %s; if they are "

@@ -20,6 +20,7 @@ typedef struct pf_shard_choice {
     bool guesses;      /* at what members with unusual suffixes hold */
     bool lacks_labels; /* no other input has them, so that they are worth a guess */
     bool takes_rare_images;
+    bool takes_sound;         /* in place of images */
     bool member_is_text;      /* if it ends as text does */
     const char *const *texts; /* the suffixes to take as text, where there is no `member` */
     size_t text_count;
@@ -27,7 +28,7 @@ typedef struct pf_shard_choice {
 
 typedef enum pf_shard_column_kind {
     PF_COLUMN_NONE,
-    PF_COLUMN_IMAGE,
+    PF_COLUMN_IMAGE, /* or sound, if the choice takes that */
     PF_COLUMN_LABEL,
     PF_COLUMN_ARRAY,
     PF_COLUMN_TEXT
@@ -39,7 +40,7 @@ typedef struct pf_shard_column {
     char *name;
     size_t suffix; /* the first that it was seen with */
     bool is_guessed;
-    bool is_unusual; /* each of its suffixes is guessed at, or is a rare image's */
+    bool is_unusual; /* each of its suffixes is guessed at, or is a rare image's or a sound's */
 } pf_shard_column;
 
 typedef struct pf_cell {
@@ -64,6 +65,7 @@ typedef struct pf_shard_index {
     size_t column_count;
     pf_cell *cells; /* column_count for each sample */
     bool has_guessed;
+    bool has_sound; /* in place of images */
     /* The members that give no field, and of the text among them, how much has a sample's key. */
     pf_tally rest[PF_FILE_ROLES];
     size_t rest_suffixes[PF_FILE_ROLES]; /* of the examples */

@@ -87,6 +87,11 @@ static bool is_sample(const pf_shard_members *all, size_t index) {
     return !pf_shard_member_at(all, index)->is_clutter && pf_names_a_sample(name, strlen(name));
 }
 
+static bool is_sound(const pf_shard_members *all, size_t index) {
+    return !pf_shard_member_at(all, index)->is_clutter &&
+           pf_names_a_sound(pf_names_at(&all->names, index));
+}
+
 static pinfeed_status add_shard(lister *l, pf_file *shard) {
     size_t first = l->all->names.count;
     PF_TRY(walk(l, shard, 0, 0));
@@ -126,11 +131,12 @@ static void mark_clutter(pf_shard_members *all) {
     for (size_t i = 0; i < all->names.count && !has_any; i++)
         has_any =
             !pf_shard_member_at(all, i)->is_clutter && passes_clutter(pf_names_at(&all->names, i));
-    for (size_t i = 0; i < all->names.count && has_any; i++)
-        if (is_sample(all, i)) {
-            first = first ? first : pf_names_at(&all->names, i);
-            root = pf_common_folder(first, pf_names_at(&all->names, i), root);
-        }
+    for (int of_sound = 0; of_sound <= 1 && has_any && !first; of_sound++)
+        for (size_t i = 0; i < all->names.count; i++)
+            if (of_sound ? is_sound(all, i) : is_sample(all, i)) {
+                first = first ? first : pf_names_at(&all->names, i);
+                root = pf_common_folder(first, pf_names_at(&all->names, i), root);
+            }
     for (size_t i = 0; first && i < all->names.count; i++) {
         const char *name = pf_names_at(&all->names, i);
         pf_shard_member_at(all, i)->is_clutter |=

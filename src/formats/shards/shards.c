@@ -119,7 +119,7 @@ static bool has_spare_images(const shards *self) {
     if (kind_of(self, 0) != PF_COLUMN_IMAGE || !index->columns[0].is_unusual || self->given_name)
         return false;
     for (size_t column = 1; column < index->column_count; column++)
-        if (!index->columns[column].is_unusual)
+        if (!index->columns[column].is_unusual && kind_of(self, column) != PF_COLUMN_TEXT)
             return true;
     return false;
 }
@@ -210,10 +210,11 @@ static pinfeed_status check_cells(shards *self, const pinfeed_settings *settings
 static pinfeed_status name_fields(shards *self, const pf_input *input, pinfeed_error *error) {
     pinfeed_source *source = &self->source;
     const pf_shard_column *columns = self->index.columns;
+    pinfeed_field_kind media = self->index.has_sound ? PF_FIELD_ENCODED_SOUND : PF_FIELD_ENCODED;
     for (size_t field = 0; field < self->index.column_count; field++)
         self->fields[field] =
-            PINFEED_FIELD(.kind = columns[field].kind == PF_COLUMN_IMAGE ? PF_FIELD_ENCODED
-                                                                         : PINFEED_FIELD_DENSE,
+            PINFEED_FIELD(.kind =
+                              columns[field].kind == PF_COLUMN_IMAGE ? media : PINFEED_FIELD_DENSE,
                           .name = columns[field].name, .dtype = PINFEED_INT64);
     for (size_t field = 0; field < self->index.column_count; field++)
         if (columns[field].kind == PF_COLUMN_TEXT)
@@ -296,21 +297,39 @@ static pinfeed_status add_labels(shards *self, const pf_shard_members *members,
                                  &context->warnings, error);
 }
 
-static bool takes_rare_images(const pf_shard_members *members, const pf_open_context *context) {
-    if (pinfeed_settings_whole(context->settings, "all_images"))
-        return true;
-    if (pf_reads_as_1_0(context))
-        return false;
+/* A bit for each role that a member has. What may be an image by another name is a rare one. */
+static unsigned find_roles(const pf_shard_members *members) {
+    unsigned roles = 0;
     for (size_t at = 0; at < members->names.count; at++) {
         char name[NAME_MAX + 1];
         snprintf(name, sizeof name, "%s", pf_own_name(pf_names_at(&members->names, at)));
         if (pf_has_extension(name, ".gz"))
             *strrchr(name, '.') = '\0';
-        pf_file_role role = pf_role_of_file(name);
-        if (role == PF_FILE_IMAGE || role == PF_FILE_ARRAY)
-            return false;
+        roles |= 1u << (pf_has_extension(name, ".img.image.jfif.jpe") ? PF_FILE_RARE_IMAGE
+                                                                      : pf_role_of_file(name));
     }
-    return true;
+    return roles;
+}
+
+static bool names_sound(const char *member) {
+    char name[NAME_MAX + 1];
+    snprintf(name, sizeof name, ".%s", member);
+    if (pf_has_extension(name, ".gz"))
+        *strrchr(name, '.') = '\0';
+    return !strcmp(member, "audio") || pf_names_a_sound(name);
+}
+
+/* Rare images, and then sound, count by themselves only where there is no other kind of sample. */
+static void choose_media(const pf_shard_members *members, const pf_open_context *context,
+                         pf_shard_choice *choice) {
+    unsigned roles = find_roles(members);
+    bool is_open =
+        !pf_reads_as_1_0(context) && !(roles & (1u << PF_FILE_IMAGE | 1u << PF_FILE_ARRAY));
+    choice->takes_rare_images = is_open || pinfeed_settings_whole(context->settings, "all_images");
+    choice->takes_sound =
+        (is_open && roles & 1u << PF_FILE_SOUND && !(roles & 1u << PF_FILE_RARE_IMAGE)) ||
+        (choice->member ? names_sound(choice->member)
+                        : pinfeed_settings_whole(context->settings, "prefer_audio"));
 }
 
 static pinfeed_status fill(shards *self, const pf_shard_members *members, const pf_input *input,
@@ -319,11 +338,11 @@ static pinfeed_status fill(shards *self, const pf_shard_members *members, const 
     const pf_shard_index *index = &self->index;
     pf_shard_choice choice = {input->member,
                               (pf_shard_keys)pinfeed_settings_whole(context->settings, "tar_keys"),
-                              guesses,
-                              !input->is_labelled,
-                              takes_rare_images(members, context),
+                              guesses, !input->is_labelled,
+
                               .member_is_text = pf_shard_asks_for_text(input)};
     choice.texts = pinfeed_settings_texts(context->settings, "tar_text", &choice.text_count);
+    choose_media(members, context, &choice);
     if (choice.keys == PF_KEYS_AUTO && pf_reads_as_1_0(context))
         choice.keys = PF_KEYS_FIRST_DOT;
     PF_TRY(pf_shard_index_build(&self->index, members, choice, error));
