@@ -121,7 +121,8 @@ def test_files_and_sources_of_different_types_are_alike(tmp_path):
     (tmp_path / "c.bin").write_bytes(llmc(files[2]))
     assert_windows(load(tmp_path / "*.bin", token_dtype="uint16"), *files)
     parts = [pinfeed.open(tmp_path / f"{n}.bin", seq_len=N, token_dtype="uint16") for n in "ab"]
-    assert_windows(pinfeed.concat(parts)[:], *files[:2])
+    for combined in pinfeed.concat(parts), pinfeed.mix(parts, [0.7, 0.3]):
+        assert_windows(combined[:], *files[:2])
 
 
 @pytest.mark.parametrize("io", ["map", "read"])
@@ -231,6 +232,7 @@ def test_what_is_missing_is_named(cli, tmp_path):
     (tmp_path / "a.bin").rename(tmp_path / "b.bin")
     assert "a.bin: No such file" in said("a.idx")
     assert "--token-dtype" in said("b.bin")
+    assert "pattern" in cli("inspect", tmp_path, "--seq-len", N, status=1).stderr
 
 
 def test_a_large_index_is_checked_where_it_is_read(tmp_path):

@@ -1,6 +1,8 @@
 /* Options that are refused, structs of other sizes, and launchers' environments. */
 #include "fixture.h"
 
+#include <pinfeed/backend.h>
+
 #include <math.h>
 
 static void expect_refusal(const pinfeed_loader_options *options, pinfeed_status status,
@@ -143,8 +145,50 @@ TEST(only_an_unsharded_loader_under_a_launcher_is_warned) {
     }
 }
 
+static int offers;
+
+static pinfeed_status count_offer(void *device, const pinfeed_plan *plan, void **prepared,
+                                  pinfeed_error *refusal) {
+    (void)device, (void)plan, (void)prepared, (void)refusal;
+    offers++;
+    return PINFEED_ERROR_UNSUPPORTED;
+}
+
+static pinfeed_status never_run(void *device, void *queue, void *prepared,
+                                const pinfeed_plan_run *run, void **done, pinfeed_error *failure) {
+    (void)device, (void)queue, (void)prepared, (void)run, (void)done, (void)failure;
+    return PINFEED_ERROR_DEVICE;
+}
+
+/* "x" widens, and "y" narrows. */
+TEST(a_backend_is_offered_only_the_integer_plans_that_it_asks_for) {
+    pinfeed_backend table = *pinfeed_backend_find("host");
+    table.prepare_plan = count_offer;
+    table.run_plan = never_run;
+    table.destroy_plan = table.free_buffer;
+    const pinfeed_transform both[] = {*PINFEED_TRANSFORM(.field = "x", .dtype = PINFEED_INT64),
+                                      *PINFEED_TRANSFORM(.field = "y", .dtype = PINFEED_INT32)};
+    for (int widens = 0; widens <= 1; widens++) {
+        pinfeed_backend_device about = {.struct_size = sizeof about,
+                                        .type = PINFEED_DEVICE_ACCELERATOR,
+                                        .flags = widens ? PINFEED_BACKEND_WIDENS : 0};
+        void *handle;
+        pinfeed_device *device;
+        assert_ok(table.open_device(0, &handle, &error));
+        assert_ok(pinfeed_device_adopt(&table, 0, &about, handle, &device, &error));
+        pinfeed_loader *loader = make_loader(
+            array_source(4), PINFEED_LOADER_OPTIONS(.opened_device = device, .transforms = both,
+                                                    .transform_count = 2));
+        pinfeed_batch_release(next_batch(loader));
+        assert_int_equal(offers, widens);
+        pinfeed_loader_destroy(loader);
+        pinfeed_device_release(device);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_backend_is_offered_only_the_integer_plans_that_it_asks_for),
         cmocka_unit_test(malformed_options_are_refused_without_a_driver),
         cmocka_unit_test(options_that_do_not_fit_the_data_are_refused),
         cmocka_unit_test(options_may_be_shorter_or_longer_than_the_librarys),

@@ -106,8 +106,8 @@ static bool is_token_array(const pf_input *input) {
 }
 
 static bool recognises(const pf_input *input) {
-    if (!input->file)
-        return false;
+    if (!input->file) /* so that open() can say what to give instead */
+        return pinfeed_settings_given(input->settings, "seq_len");
     if (find_llmc_kind(input) || pf_is_megatron(input->head, input->head_size))
         return true;
     bool is_asked_for = pinfeed_settings_given(input->settings, "seq_len") ||
@@ -211,6 +211,11 @@ static bool is_index(const pf_input *input) {
 }
 
 static pinfeed_status add_file(corpus *self, const pf_input *input, pinfeed_error *error) {
+    if (!input->file)
+        return PF_FAIL(error, PINFEED_ERROR_DATA,
+                       "%s is a folder, and `seq_len` is for files of tokens; name them with a "
+                       "pattern, as in '%s/train*.bin'",
+                       input->path, input->path);
     if (input->member)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "%s holds tokens and has no members; leave out ':%s'", input->path,

@@ -182,6 +182,11 @@ void check_dense_kernels(probe *p) {
     compare_with_host(p, &total, "float32 to CHW bfloat16", source,
                       PINFEED_TRANSFORM(.dtype = PINFEED_BFLOAT16, .layout = PINFEED_LAYOUT_CHW));
     pinfeed_source_release(source);
+    /* These bits are far too many for a float32 to hold as a number. */
+    source = dense_source(p, PINFEED_INT32, reals);
+    compare_with_host(p, &total, "int32 to int64", source,
+                      PINFEED_TRANSFORM(.dtype = PINFEED_INT64));
+    pinfeed_source_release(source);
     conclude_kernels(p, total, "dense arrays");
 }
 
