@@ -16,7 +16,7 @@ Option, class_name = SCHEMA["Option"], SCHEMA["class_name"]
 
 HEAD = """\
 # Made by write_stubs.py from the library's schema.
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any, Literal, Protocol, TypedDict, TypeVar

@@ -50,7 +50,14 @@ typedef struct pinfeed_sampler {
     /* With `block_size`: let an epoch end on a window of few runs, as release 1.0 does. A state
      * that is loaded overrides it. */
     bool short_last_window;
-    uint8_t reserved[7];
+    /* Sort each stretch of the order by a sequence's length, so that batches need little padding.
+     */
+    bool bucket;
+    uint8_t reserved[6];
+    const char *bucket_by; /* default: x or input_ids, else the first sequence */
+    /* The samples that stay together, up to 2^20; default: one step's, over all ranks. A state that
+     * is loaded overrides it. */
+    uint64_t bucket_size;
 } pinfeed_sampler;
 
 #define PINFEED_SAMPLER(...) PINFEED_SIZED(pinfeed_sampler, __VA_ARGS__)
@@ -104,6 +111,12 @@ typedef enum pinfeed_decode PINFEED_OPEN {
     PINFEED_DECODE_DEVICE = 2 /* wherever the backend accepts, for each file that fits */
 } pinfeed_decode;
 
+/* What one field is padded with. It comes in an array, so it never grows. */
+typedef struct pinfeed_pad_value {
+    const char *field; /* NULL: a transform's default field */
+    double value;      /* exact in an integer type, which must be able to hold it */
+} pinfeed_pad_value;
+
 typedef struct pinfeed_loader_options {
     uint32_t struct_size;
 
@@ -148,6 +161,11 @@ typedef struct pinfeed_loader_options {
      * ON: wherever the backend accepts. A field's transform follows its ops to the device. */
     pinfeed_switch device_ops;
     pinfeed_decode decode;
+
+    /* These replace the pad values of their fields' transforms. Of two for a field, the later wins.
+     */
+    const pinfeed_pad_value *pad_values;
+    size_t pad_value_count;
 } pinfeed_loader_options;
 
 #define PINFEED_LOADER_OPTIONS(...) PINFEED_SIZED(pinfeed_loader_options, __VA_ARGS__)
@@ -243,6 +261,7 @@ typedef struct pinfeed_loader_info {
     uint8_t reserved[6];
     bool device_ops; /* some of a field's ops run on the device */
     uint8_t reserved2[7];
+    uint64_t bucket_size; /* 0 without buckets; it is set before the loader starts, too */
 } pinfeed_loader_info;
 
 PINFEED_API const pinfeed_loader_info *pinfeed_loader_get_info(const pinfeed_loader *loader);

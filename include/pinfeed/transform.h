@@ -30,7 +30,7 @@ typedef struct pinfeed_transform {
     size_t std_count;
     pinfeed_layout layout;
     uint32_t pad_divisor;  /* pad right and bottom, or a sequence's end, to a multiple of this */
-    float pad_value;       /* written as it is, after normalising */
+    float pad_value;       /* written as it is, after normalising; zero: the field's default */
     float normalize_total; /* scale each row to this sum, as scanpy does */
     bool swap_rb;
     bool log1p;

@@ -407,13 +407,13 @@ static PyObject *loader_stats(loader_object *self, PyObject *Py_UNUSED(arguments
 
 static PyObject *info_dict(const pinfeed_loader_info *info) {
     return Py_BuildValue(
-        "{sL sL ss sK sK sK sI sI sN sN}", "epoch_samples", (long long)info->epoch_samples,
+        "{sL sL ss sK sK sK sI sI sN sN sK}", "epoch_samples", (long long)info->epoch_samples,
         "epoch_batches", (long long)info->epoch_batches, "transfer",
         pf_transfer_name(info->transfer), "memory_budget", (unsigned long long)info->memory_budget,
         "ring_bytes", (unsigned long long)info->ring_bytes, "pinned_bytes",
         (unsigned long long)info->pinned_bytes, "ring_batches", info->ring_batches, "workers",
         info->workers, "device_transforms", PyBool_FromLong(info->device_transforms), "device_ops",
-        PyBool_FromLong(info->device_ops));
+        PyBool_FromLong(info->device_ops), "bucket_size", (unsigned long long)info->bucket_size);
 }
 
 static PyObject *loader_info(loader_object *self, PyObject *Py_UNUSED(arguments)) {

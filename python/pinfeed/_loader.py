@@ -151,6 +151,7 @@ class DataLoader:
             "a mixture needs a batch_size": self._mixes and batch_size is None,
         })  # fmt: skip
         if not self._native:  # its plan sees only the options for the order
+            _checks.refuse({"pad needs a source from pinfeed.open": "pad" in settings.given})
             for each in (settings, *self._transform_settings):
                 each.check()
         self._place = self._upcoming = Place(0)
@@ -307,6 +308,10 @@ class DataLoader:
         plan.set_state(_state.to_native(known))
         if self._mixes:
             self._mixture_state, self._planned = _state.to_native(known), None
+        if size := plan.info().get("bucket_size"):  # a job keeps its buckets on any world size
+            self._sampling.settings = self._sampling.settings.replace(bucket_size=size)
+            self._planned, own = None, self._create_plan(seed).get_state()
+            order_fingerprint = _state.from_native(own)["order_fingerprint"]
         if order_fingerprint != state["order_fingerprint"]:
             self._sampling.swap_windows()
             self._planned = None

@@ -36,7 +36,7 @@ class Sampling:
         self.iterable = _is_iterable(dataset, sampled)
         _checks.refuse({
             "sampler is mutually exclusive with shuffle": sampler is not None and shuffle,
-            "a sampler is mutually exclusive with subset, weights, balance, split and "
+            "a sampler is mutually exclusive with subset, weights, balance, split, bucket and "
             "block_size": sampled and builtin,
             "an iterable dataset decides its own order; leave out shuffle and the samplers":
                 self.iterable and (shuffle or sampled or builtin),

@@ -11,6 +11,7 @@ _KEYWORDS = {"workers": "num_workers", "op": "augment"}
 _OWN_ANNOTATIONS = {
     "dtype": "Any",
     "op": "Op | str | Callable[..., Any] | Iterable[Op | str | Callable[..., Any]] | None",
+    "pad": "Mapping[str, float] | str | Iterable[str] | None",
     "transforms": "Iterable[Op | str | Callable[..., Any]]",
     "views": "int | Sequence[Any] | None",
 }

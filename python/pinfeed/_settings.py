@@ -43,6 +43,8 @@ def _text(option: Option, value: Any) -> str:
 
 def plain(option: Option, value: Any) -> _Plain:
     """A copy of the value as text, texts or numbers."""
+    if option.name == "pad" and isinstance(value, Mapping):
+        value = [f"{field}={number}" for field, number in value.items()]
     if option.type in ("texts", "names"):
         names = _checks.names(value)
         if not all(isinstance(name, str) for name in names):

@@ -33,6 +33,7 @@ _NEVER_FIELDS = frozenset({
 })  # fmt: skip
 _ONLY_FOR_DECODING = ("max_size", "all_images", "ignore_exif", "image_dtype", "cache", "on_error")
 _FOR_TARGETS = ("masks", "boxes", "mask_fill", "follow")
+_FOR_SEQUENCES = ("max_length", "pack", "pack_by")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -536,6 +537,18 @@ def _followed(source: Source, roles: Mapping[str, Any], options: Mapping[str, An
     return whole
 
 
+def _fitted(options: Mapping[str, Any], source: Source) -> Source:
+    """The source with its sequences cut and packed; in a mixture, each source on its own."""
+    if source._native.mixed_count():
+        parts = [_fitted(options, part) for part in source._parts]
+        return source._make(*parts) if parts else source._make(**options)
+    fit = source._native.fit_sequences
+    native = open_source((), Settings(options).native(), lambda _, settings: fit(settings))
+    whole = Source(native, partial(_fitted, options), [source])
+    whole._warnings += [w for w in iter(native.take_warning, None) if w not in whole._warnings]
+    return whole
+
+
 def _open_again(inputs: Sequence[Any], own: Mapping[str, Any], /, **options: Any) -> Source:
     return open_with(inputs, _merged(own, options), warns=False)
 
@@ -561,6 +574,10 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
     others = {each for each in listed if isinstance(each, Source)}
     if others and (weights := options.pop("mix", None)) is not None:
         return mix([open_with([each], options, warns) for each in listed], weights)
+    if others and (last := {k: options.pop(k) for k in _FOR_SEQUENCES if k in options}):
+        Settings(last).check()
+        whole = _fitted(last, documents := open_with(inputs, options, warns))
+        return _announced(whole, [documents]) if warns else whole
     # Only the whole source has every array that may take ops, so the files come first with none.
     # Likewise, masks and boxes follow only once they are joined with their image.
     roles = {name: options[name] for name in _FOR_TARGETS if name in options}

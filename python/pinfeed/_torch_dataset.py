@@ -291,7 +291,7 @@ class NativeDataset(data.Dataset):  # type: ignore[misc]
         if self._options.get("balance"):
             raise UnsupportedError("a balanced order cannot be read as a sampler; pass weights")
         self.loader._follow_job()
-        if self.loader._mixes:
+        if self.loader._mixes or self._options.get("bucket"):
             return islice(
                 chain.from_iterable(_steps(self.loader._plan(), self.begin_order())),
                 len(EpochSampler(self)),

@@ -12,8 +12,11 @@
 #include "loader/balance.h"
 #include "loader/sizing.h"
 #include "loader/threads.h"
+#include "order/buckets.h"
 #include "order/sampler.h"
+#include "source/fields.h"
 #include "source/given.h"
+#include "source/measure.h"
 
 #include <pinfeed/overwrite.h>
 
@@ -86,6 +89,7 @@ static pinfeed_status keep_options(pinfeed_loader *loader, const pinfeed_loader_
     kept->sampler = NULL;
     kept->transforms = NULL;
     kept->outputs = NULL;
+    kept->pad_values = NULL;
     kept->ranks = options->ranks ? &loader->ranks : NULL;
     kept->device = options->device ? strdup(options->device) : NULL;
     kept->topology = options->topology ? strdup(options->topology) : NULL;
@@ -95,18 +99,39 @@ static pinfeed_status keep_options(pinfeed_loader *loader, const pinfeed_loader_
     return PINFEED_OK;
 }
 
+static pinfeed_status add_buckets(pf_order *order, const pinfeed_source *source,
+                                  const pinfeed_sampler *sampler, pinfeed_error *error) {
+    PF_TRY(pf_find_sequence(source, sampler->bucket_by, "bucket", &order->bucket_field, error));
+    if (!(order->buckets = pf_buckets_create()))
+        return PF_NO_MEMORY(error);
+    /* Another field, or another maximum length, sorts otherwise. */
+    const pinfeed_field *field = &source->fields[order->bucket_field];
+    order->fingerprint = pf_hash_field(pf_hash_text(order->fingerprint, field->name), field);
+    /* A window that is partly taken cannot be drawn again by other weights, or to another end. */
+    if (order->mixture)
+        order->fingerprint =
+            pf_derive(pf_derive(order->fingerprint, order->mixture->fingerprint), order->length);
+    uint64_t step = PF_MIN((uint64_t)order->batch_size * order->world_size, PF_LARGEST_BUCKET);
+    pf_order_set_buckets(order, (uint32_t)(sampler->bucket_size ? sampler->bucket_size : step));
+    return PINFEED_OK;
+}
+
 static pinfeed_status create_order(pinfeed_loader *loader, const pinfeed_loader_options *options,
                                    pinfeed_error *error) {
     pf_order *order = &loader->order;
     pinfeed_sampler sampler;
     PF_TRY(pf_sized_import(&sampler, sizeof sampler, options->sampler, "pinfeed_sampler", error));
-    if (loader->source->traits.mixture)
-        return pf_order_create_mixed(loader->source->traits.mixture, &sampler, options,
-                                     &loader->ranks, order, error);
-    PF_TRY(pf_order_begin(loader->source->length, &sampler, options, &loader->ranks, order, error));
-    if (sampler.balance)
-        PF_TRY(pf_balance_weights(order, loader->source, sampler.balance, error));
-    return pf_order_finish(order, error);
+    if (loader->source->traits.mixture) {
+        PF_TRY(pf_order_create_mixed(loader->source->traits.mixture, &sampler, options,
+                                     &loader->ranks, order, error));
+    } else {
+        PF_TRY(pf_order_begin(loader->source->length, &sampler, options, &loader->ranks, order,
+                              error));
+        if (sampler.balance)
+            PF_TRY(pf_balance_weights(order, loader->source, sampler.balance, error));
+        PF_TRY(pf_order_finish(order, error));
+    }
+    return sampler.bucket ? add_buckets(order, loader->source, &sampler, error) : PINFEED_OK;
 }
 
 static uint32_t rows_needed(const pinfeed_loader *loader) {
@@ -120,6 +145,7 @@ static uint32_t rows_needed(const pinfeed_loader *loader) {
 
 static void describe_epoch(pinfeed_loader *loader) {
     bool known = !is_stream(loader);
+    loader->info.bucket_size = loader->order.bucket_size;
     loader->info.epoch_samples = known ? (int64_t)loader->order.length : PINFEED_LENGTH_UNKNOWN;
     loader->info.epoch_batches =
         known ? (int64_t)pf_order_step_count(&loader->order) : PINFEED_LENGTH_UNKNOWN;
@@ -499,10 +525,14 @@ pinfeed_status pinfeed_loader_set_state(pinfeed_loader *loader, const pinfeed_st
     pthread_mutex_lock(pf_ring_mutex(loader->ring));
     if (loader->scheduler)
         pf_scheduler_discard(loader->scheduler);
+    uint32_t bucket_size = pf_order_bucket_size_in(&loader->order, state.order_fingerprint);
+    if (bucket_size)
+        pf_order_set_buckets(&loader->order, bucket_size);
     if (loader->order.mixture)
         pf_mixture_follow(loader->order.mixture, &state);
-    else
+    else if (!bucket_size)
         pf_order_swap_windows(&loader->order);
+    describe_epoch(loader);
     move_to(loader, (pf_cursor){state.epoch, state.position}, NULL);
     pthread_mutex_unlock(pf_ring_mutex(loader->ring));
     return PINFEED_OK;
@@ -586,12 +616,36 @@ pinfeed_status pinfeed_loader_get_state(pinfeed_loader *loader, pinfeed_state *o
     return pf_export_state(&state, out, error);
 }
 
+/* With a reader of its own, which it needs only once for a window. */
+static pinfeed_status measure_here(void *user, const pf_sample *samples, size_t count,
+                                   uint32_t *lengths, pinfeed_error *error) {
+    const pinfeed_loader *loader = user;
+    pf_measurer measurer = {.source = loader->source};
+    PF_TRY(pf_source_create_reader(loader->source, &measurer.reader, error));
+    pinfeed_status status =
+        pf_measure_leniently(&measurer, loader->order.bucket_field, samples, count, lengths, error);
+    pf_source_destroy_reader(loader->source, measurer.reader);
+    pf_measurer_clear(&measurer);
+    return status;
+}
+
 pinfeed_status pinfeed_loader_step(const pinfeed_loader *loader, uint64_t epoch, uint64_t position,
                                    pinfeed_step *step, int64_t *indices, pinfeed_error *error) {
     PF_TRY(check(loader, error));
     if (is_stream(loader))
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED, "a stream has no order to list");
-    return pf_describe_step(&loader->order, (pf_cursor){epoch, position}, step, indices, error);
+    const pf_order *order = &loader->order;
+    pf_cursor at = {epoch, position};
+    PF_TRY(pf_describe_step(order, at, step, order->buckets ? NULL : indices, error));
+    for (uint32_t row = 0; order->buckets && indices && row < step->rows; row++) {
+        pf_sample sample;
+        pinfeed_error cause;
+        if (pf_buckets_samples(order->buckets, order, (pf_ruler){measure_here, (void *)loader}, at,
+                               row, 1, &sample, &cause) != PINFEED_OK)
+            return pf_error_copy(error, &cause);
+        indices[row] = sample.index;
+    }
+    return PINFEED_OK;
 }
 
 pinfeed_status pinfeed_loader_get_stats(pinfeed_loader *loader, pinfeed_stats *out,

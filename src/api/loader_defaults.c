@@ -38,8 +38,9 @@ static const char *find_conflict(const pinfeed_loader_options *options) {
     if (options->prefetch > MOST_PREFETCH)
         return "`prefetch` can be at most 4096 batches";
     if ((options->transform_count && !options->transforms) ||
-        (options->output_count && !options->outputs))
-        return "the transforms or the outputs have a count but no array";
+        (options->output_count && !options->outputs) ||
+        (options->pad_value_count && !options->pad_values))
+        return "the transforms, the pad values or the outputs have a count but no array";
     if (options->device && options->opened_device)
         return "give a device string or an opened device, not both";
     if (options->outputs && !options->opened_device)

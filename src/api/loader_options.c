@@ -3,9 +3,11 @@
 #include "api/loader_options.h"
 
 #include "base/error.h"
+#include "base/option_value.h"
 #include "base/settings.h"
 #include "base/sized.h"
 #include "base/util.h"
+#include "order/buckets.h"
 
 #include <pinfeed/loader.h>
 #include <pinfeed/order.h>
@@ -77,6 +79,13 @@ static const binding bindings[] = {
     COPIED(SAMPLER, "sampling", BOOL, short_last_window,
            "with `block_size`, repeat release 1.0's order, whose last batches may be poorly mixed",
            .needs = "block_size"),
+    COPIED(SAMPLER, "sampling", BOOL, bucket, "batch sequences of like lengths, to save padding"),
+    COPIED(SAMPLER, "sampling", TEXT, bucket_by,
+           "by this field (default: x or input_ids, else the first sequence)",
+           .placeholder = "FIELD", .needs = "bucket"),
+    COPIED(SAMPLER, "sampling", WHOLE, bucket_size,
+           "samples that stay together (default: a loaded state's, else one step's over all ranks)",
+           .positive = true, .max = PF_LARGEST_BUCKET, .needs = "bucket"),
 
     COPIED(RANKS, "ranks", WHOLE, rank,
            "this process's rank; auto takes all four numbers from torchrun, Lightning, Open "
@@ -131,6 +140,9 @@ static const binding bindings[] = {
            .positive = true),
     COPIED(TRANSFORM, "tensors", REAL, pad_value, "pad with this, after normalising",
            .default_value = "0"),
+    CONVERTED(LOADER, "tensors", TEXTS, pad,
+              "pad this field with this value (default: -100 for the sequence labels, else 0)",
+              .placeholder = "FIELD=V"),
     CONVERTED(TRANSFORM, "tensors", TEXT, transform_field,
               "the field that these options apply to (default: image, X or x, else the first)",
               .placeholder = "FIELD"),
@@ -176,13 +188,16 @@ static bool copy_part(const pinfeed_settings *settings, part wanted, void *targe
 }
 
 /* The structs for pinfeed_loader_create(). It owns the transforms, with their means and deviations,
- * and the sampler's indices. Everything else points into the settings. */
+ * the pad values with their names, and the sampler's indices. Everything else points into the
+ * settings. */
 typedef struct filled {
     pinfeed_loader_options loader;
     pinfeed_sampler sampler;
     pinfeed_ranks ranks;
     pinfeed_transform *transforms;
     size_t transform_count;
+    pinfeed_pad_value *pad_values;
+    size_t pad_value_count;
 } filled;
 
 static void filled_free(filled *self) {
@@ -191,6 +206,9 @@ static void filled_free(filled *self) {
         free((void *)self->transforms[i].std);
     }
     free(self->transforms);
+    for (size_t i = 0; i < self->pad_value_count; i++)
+        free((void *)self->pad_values[i].field);
+    free(self->pad_values);
     free((void *)self->sampler.indices);
 }
 
@@ -269,6 +287,36 @@ static pinfeed_status narrow(const pinfeed_settings *settings, const char *name,
     return PINFEED_OK;
 }
 
+static pinfeed_status add_pad_value(filled *self, const char *field, size_t length, double value,
+                                    pinfeed_error *error) {
+    pinfeed_pad_value *added = &self->pad_values[self->pad_value_count++];
+    *added = (pinfeed_pad_value){field ? strndup(field, length) : NULL, value};
+    self->loader.pad_values = self->pad_values;
+    self->loader.pad_value_count = self->pad_value_count;
+    return field && !added->field ? PF_NO_MEMORY(error) : PINFEED_OK;
+}
+
+/* `written` is FIELD=V. */
+static pinfeed_status add_written_pad_value(filled *self, const char *written,
+                                            pinfeed_error *error) {
+    const char *equals = strrchr(written, '=');
+    pf_option_value parsed = {0};
+    pinfeed_status status = equals ? pf_option_parse(&(pinfeed_option)PINFEED_OPTION(REAL, "pad"),
+                                                     equals + 1, &parsed, error)
+                                   : PINFEED_ERROR_ARGUMENT;
+    double value = status == PINFEED_OK ? parsed.numbers[0] : 0;
+    pf_option_value_free(&parsed);
+    if (status == PINFEED_ERROR_ARGUMENT)
+        return PF_FAIL(error, status,
+                       "`pad` takes a field and a number, as in labels=-100, not '%s'", written);
+    PF_TRY(status);
+    if (fabs(value) >= 0x1p53 && fabs(value) <= 0x1p64)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "`pad` takes whole numbers only below 2^53, where they are exact, not '%s'",
+                       written);
+    return add_pad_value(self, written, (size_t)(equals - written), value, error);
+}
+
 static pinfeed_status add_transform(filled *self, const pinfeed_settings *settings,
                                     bool even_if_empty, pinfeed_error *error) {
     pinfeed_transform *transform = &self->transforms[self->transform_count];
@@ -280,6 +328,12 @@ static pinfeed_status add_transform(filled *self, const pinfeed_settings *settin
         return PINFEED_OK;
     self->loader.transforms = self->transforms;
     self->loader.transform_count = ++self->transform_count;
+    /* The transform's own float would round a large integer. */
+    double exact = pinfeed_settings_real(settings, "pad_value");
+    if (exact == trunc(exact) && exact != transform->pad_value) {
+        transform->pad_value = 0;
+        PF_TRY(add_pad_value(self, transform->field, INT32_MAX, exact, error));
+    }
     PF_TRY(narrow(settings, "mean", &transform->mean, &transform->mean_count, error));
     return narrow(settings, "std", &transform->std, &transform->std_count, error);
 }
@@ -293,13 +347,20 @@ static pinfeed_status fill(filled *self, const pinfeed_settings *settings,
     PF_TRY(fill_ranks(self, settings, error));
     if (field_count && !field_settings)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the fields' settings are NULL");
-    if (!(self->transforms = calloc(field_count + 1, sizeof *self->transforms)))
+    size_t written_count;
+    const char *const *written = pinfeed_settings_texts(settings, "pad", &written_count);
+    self->pad_values = calloc(field_count + 1 + written_count, sizeof *self->pad_values);
+    if (!self->pad_values ||
+        !(self->transforms = calloc(field_count + 1, sizeof *self->transforms)))
         return PF_NO_MEMORY(error);
     for (size_t i = 0; i < field_count; i++) {
         PF_TRY(pinfeed_settings_check(field_settings[i], error));
         PF_TRY(add_transform(self, field_settings[i], true, error));
     }
-    return add_transform(self, settings, false, error);
+    PF_TRY(add_transform(self, settings, false, error));
+    for (size_t i = 0; i < written_count; i++)
+        PF_TRY(add_written_pad_value(self, written[i], error));
+    return PINFEED_OK;
 }
 
 pinfeed_status pinfeed_loader_create_with(pinfeed_source *source, const pinfeed_settings *settings,

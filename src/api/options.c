@@ -3,6 +3,7 @@
 #include "api/loader_options.h"
 #include "api/open.h"
 #include "api/registry.h"
+#include "api/sequences.h"
 #include "api/sounds.h"
 #include "api/targets.h"
 #include "base/error.h"
@@ -40,6 +41,8 @@ static pinfeed_status add_options(pinfeed_settings *settings, pinfeed_error *err
     for (size_t i = 0; (option = pf_target_option(i)); i++)
         PF_TRY(pinfeed_settings_add_option(settings, option, error));
     for (size_t i = 0; (option = pf_sound_option(i)); i++)
+        PF_TRY(pinfeed_settings_add_option(settings, option, error));
+    for (size_t i = 0; (option = pf_sequence_option(i)); i++)
         PF_TRY(pinfeed_settings_add_option(settings, option, error));
     return pf_add_seam_options(settings, error);
 }

@@ -26,6 +26,9 @@ static pinfeed_status build(pinfeed_order *self, const pinfeed_loader_options *g
     if (sampler.balance)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "`balance` reads a field, so it needs a source; give `weights` instead");
+    if (sampler.bucket)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "`bucket` measures a field, so it needs a source that pinfeed opened");
     PF_TRY(pf_order_begin(self->samples, &sampler, &options, &ranks, &self->order, error));
     return pf_order_finish(&self->order, error);
 }

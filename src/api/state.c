@@ -7,6 +7,7 @@
 #include "base/sized.h"
 #include "base/thread.h"
 #include "base/util.h"
+#include "order/buckets.h"
 
 #include <pinfeed/overwrite.h>
 
@@ -231,10 +232,14 @@ static pinfeed_status check_fit(pinfeed_state state, pinfeed_state ours, const p
                        "the state was saved with seed %" PRIu64 ", not %" PRIu64
                        "; resume with that seed",
                        state.seed, ours.seed);
-    if (!pf_order_can_follow(order, state.order_fingerprint))
+    if (!pf_order_can_follow(order, state.order_fingerprint) &&
+        !pf_order_bucket_size_in(order, state.order_fingerprint))
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state is from another order; resume with the same `shuffle`, "
-                       "`block_size`, `subset`, `split` and `weights`");
+                       "`block_size`, `subset`, `split`, `weights` and `bucket`%s",
+                       order->mixture && order->buckets
+                           ? "; with buckets, a mixture also keeps its weights and `draws`"
+                           : "");
     if (order->mixture && state.position > order->length)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state is %" PRIu64

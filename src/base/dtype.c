@@ -4,6 +4,7 @@
 #include "base/util.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -111,6 +112,39 @@ double pf_load_real(const void *array, pinfeed_dtype dtype, size_t at) {
         return wide;
     case PINFEED_UINT64: return (double)(uint64_t)pf_load_integer(array, dtype, at);
     default: return (double)pf_load_integer(array, dtype, at);
+    }
+}
+
+static bool encode_integer(double value, pinfeed_dtype dtype, void *element) {
+    bool is_signed = pf_dtype_is_signed(dtype);
+    size_t size = pinfeed_dtype_size(dtype);
+    double end = dtype == PINFEED_BOOL ? 2 : ldexp(1, 8 * (int)size - is_signed);
+    if (!(value >= (is_signed ? -end : 0) && value < end && value == trunc(value)))
+        return false;
+    uint64_t bits = is_signed ? (uint64_t)(int64_t)value : (uint64_t)value;
+    memcpy(element, &bits, size);
+    return true;
+}
+
+bool pf_encode_real(double exact, pinfeed_dtype dtype, void *element) {
+    uint16_t narrow;
+    float value = (float)exact;
+    double wide = value;
+    memset(element, 0, pinfeed_dtype_size(dtype));
+    switch (dtype) {
+    case PINFEED_FLOAT16:
+        narrow = pf_to_float16(value);
+        memcpy(element, &narrow, sizeof narrow);
+        return !isfinite(value) || isfinite(pf_from_float16(narrow));
+    case PINFEED_BFLOAT16:
+        narrow = pf_to_bfloat16(value);
+        memcpy(element, &narrow, sizeof narrow);
+        return !isfinite(value) || isfinite(pf_from_bfloat16(narrow));
+    case PINFEED_FLOAT32:
+    case PINFEED_COMPLEX64: memcpy(element, &value, sizeof value); return true;
+    case PINFEED_FLOAT64:
+    case PINFEED_COMPLEX128: memcpy(element, &wide, sizeof wide); return true;
+    default: return encode_integer(exact, dtype, element);
     }
 }
 

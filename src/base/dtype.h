@@ -23,6 +23,10 @@ int64_t pf_load_integer(const void *array, pinfeed_dtype dtype, size_t at);
 /* Element `at` of an array of any type but complex, at any alignment. */
 double pf_load_real(const void *array, pinfeed_dtype dtype, size_t at);
 
+/* Writes one element, or returns false if the type cannot hold the value. An integer is exact, and
+ * a float goes through float32, as on a device. */
+bool pf_encode_real(double exact, pinfeed_dtype dtype, void *element);
+
 /* Reverses each number's bytes; the halves of a complex number keep their places. `to` may be
  * `from`. */
 void pf_swap_bytes(void *to, const void *from, pinfeed_dtype dtype, size_t bytes);

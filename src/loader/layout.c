@@ -6,6 +6,7 @@
 #include "base/util.h"
 #include "device/activity.h"
 #include "device/device.h"
+#include "loader/padding.h"
 #include "pipeline/survey.h"
 #include "source/fields.h"
 
@@ -37,6 +38,7 @@ static pf_field_layout *find_field(const pf_layout *layout, const char *name) {
 
 /* A transform that names a field with views covers those that have none of their own. */
 static pinfeed_status apply_transform(const pinfeed_source *source,
+                                      const pinfeed_loader_options *options,
                                       const pinfeed_transform *transform, bool to_views,
                                       pf_layout *layout, pinfeed_error *error) {
     size_t first = pf_main_field(source);
@@ -50,7 +52,8 @@ static pinfeed_status apply_transform(const pinfeed_source *source,
     for (size_t i = first; i < first + (to_views ? pf_count_views(source, first) : 1); i++)
         if (!layout->fields[i].plan) {
             is_used = true;
-            PF_TRY(pf_plan_create(&source->fields[i], transform, &layout->fields[i].plan, error));
+            PF_TRY(pf_create_padded_plan(source, i, *transform, options, &layout->fields[i].plan,
+                                         error));
         }
     return is_used
                ? PINFEED_OK
@@ -68,7 +71,7 @@ static pinfeed_status create_plans(const pinfeed_source *source,
             PF_TRY(pf_sized_import(&transform, sizeof transform,
                                    pf_sized_at(options->transforms, i), "pinfeed_transform",
                                    error));
-            PF_TRY(apply_transform(source, &transform, to_views, layout, error));
+            PF_TRY(apply_transform(source, options, &transform, to_views, layout, error));
             if (!transform.field && (source->fields[pf_main_field(source)].batch_dtype ||
                                      pf_dtype_is_integer(transform.dtype)))
                 of_tokens = transform.dtype;
@@ -78,9 +81,11 @@ static pinfeed_status create_plans(const pinfeed_source *source,
     for (size_t i = 0; i < source->field_count; i++) {
         bool is_mask = source->fields[i].role == PINFEED_ROLE_MASK;
         transform = *PINFEED_TRANSFORM(.pad_divisor = image && is_mask ? image->pad_divisor : 0);
-        transform.dtype = source->fields[i].batch_dtype ? of_tokens : PINFEED_DTYPE_AUTO;
+        transform.dtype =
+            pf_with_default_padding(source, i).batch_dtype ? of_tokens : PINFEED_DTYPE_AUTO;
         if (!layout->fields[i].plan)
-            PF_TRY(pf_plan_create(&source->fields[i], &transform, &layout->fields[i].plan, error));
+            PF_TRY(pf_create_padded_plan(source, i, transform, options, &layout->fields[i].plan,
+                                         error));
     }
     return PINFEED_OK;
 }
@@ -224,6 +229,7 @@ static pinfeed_status build(const pinfeed_source *source, const pinfeed_loader_o
     if (!layout->fields)
         return PF_NO_MEMORY(error);
     layout->field_count = source->field_count;
+    PF_TRY(pf_check_pad_values(source, options, error));
     PF_TRY(create_plans(source, options, layout, error));
     PF_TRY(describe_fields(source, options->index_field, layout, error));
 
@@ -322,7 +328,7 @@ static pinfeed_status offer_patches(pf_layout *layout, pf_patching *patching,
 
 static pinfeed_status offer_plan(pf_layout *layout, pf_field_layout *field, pinfeed_error *error) {
     /* An older backend would take integers through float32, and none can report a misfit. */
-    if (field->plan->narrows ||
+    if (field->plan->narrows || field->plan->pads_on_host ||
         (field->plan->casts && !(pinfeed_device_flags(layout->device) & PINFEED_BACKEND_WIDENS)))
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "the device cannot convert these integers");

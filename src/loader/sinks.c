@@ -305,6 +305,7 @@ pinfeed_status pf_sink_init(pf_slot_sink *sink, const pf_layout *layout, size_t 
     } else {
         sink->sink = (pf_sink){copy_put, copy_gather, copy_open, .close = close_nothing};
     }
+    sink->sink.pad_value = plan->pad_value;
     sink->row_scratch = pf_alloc_aligned(row_scratch_bytes);
     sink->output.scratch = pf_alloc_aligned(on_host ? plan->scratch_bytes : 0);
     return sink->row_scratch && sink->output.scratch ? PINFEED_OK : PF_NO_MEMORY(error);

@@ -5,6 +5,8 @@
 #include "base/util.h"
 #include "loader/mixing.h"
 #include "loader/sinks.h"
+#include "order/buckets.h"
+#include "source/measure.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +21,7 @@ struct pf_worker {
     const pf_order *order;
     pf_epoch_keys keys;
     void *reader;
+    pf_measurer measurer;
     pf_slot_sink *sinks;
     pf_sink **sink_pointers;
     pf_sample *samples;
@@ -69,7 +72,9 @@ pinfeed_status pf_worker_create(const pf_work *work, pf_worker **out, pinfeed_er
         PF_TRY(pf_sink_init(&worker->sinks[i], work->layout, i, &work->stop, error));
         worker->sink_pointers[i] = &worker->sinks[i].sink;
     }
-    return pf_source_create_reader(worker->source, &worker->reader, error);
+    PF_TRY(pf_source_create_reader(worker->source, &worker->reader, error));
+    worker->measurer = (pf_measurer){worker->source, worker->reader, .context = &worker->context};
+    return PINFEED_OK;
 }
 
 void pf_worker_destroy(pf_worker *worker) {
@@ -78,6 +83,7 @@ void pf_worker_destroy(pf_worker *worker) {
     pf_source_destroy_reader(worker->source, worker->reader);
     for (size_t i = 0; worker->sinks && i < worker->source->field_count; i++)
         pf_sink_clear(&worker->sinks[i]);
+    pf_measurer_clear(&worker->measurer);
     free(worker->sinks);
     free(worker->sink_pointers);
     free(worker->samples);
@@ -119,12 +125,30 @@ static pinfeed_status read_stream(pf_worker *worker, pf_job *job) {
     return PINFEED_OK;
 }
 
+static pinfeed_status measure(void *user, const pf_sample *samples, size_t count, uint32_t *lengths,
+                              pinfeed_error *error) {
+    pf_worker *worker = user;
+    return pf_measure_leniently(&worker->measurer, worker->order->bucket_field, samples, count,
+                                lengths, error);
+}
+
+/* Puts these rows' samples into the worker's own. */
+static pinfeed_status find_samples(pf_worker *worker, pf_cursor start, uint32_t first_row,
+                                   uint32_t count) {
+    const pf_order *order = worker->order;
+    if (order->buckets)
+        return pf_buckets_samples(order->buckets, order, (pf_ruler){measure, worker}, start,
+                                  first_row, count, worker->samples, &worker->error);
+    pf_order_samples(order, &worker->keys, start, first_row, count, worker->samples);
+    return PINFEED_OK;
+}
+
 static void hint_ahead(pf_worker *worker, const pf_job *job) {
     uint32_t step = PF_MIN(worker->run_rows, HINTS_BETWEEN_STOPS);
     for (uint32_t first = 0; first < job->hint_count && !*worker->context.stop; first += step) {
         uint32_t count = PF_MIN(step, job->hint_count - first);
-        pf_order_samples(worker->order, &worker->keys, job->slot->step.start, job->hint_row + first,
-                         count, worker->samples);
+        if (find_samples(worker, job->slot->step.start, job->hint_row + first, count) != PINFEED_OK)
+            return;
         pf_source_hint(worker->source, worker->reader, worker->samples, count);
     }
 }
@@ -139,8 +163,7 @@ static pinfeed_status read_rows(pf_worker *worker, pf_job *job) {
     const pf_order *order = worker->order;
     pf_slot *slot = job->slot;
     hint_ahead(worker, job);
-    pf_order_samples(order, &worker->keys, slot->step.start, job->first_row, job->count,
-                     worker->samples);
+    PF_TRY(find_samples(worker, slot->step.start, job->first_row, job->count));
     /* The worker that took these rows' hints may not have given them yet. */
     if (worker->source->traits.hints == PF_HINTS_ALWAYS)
         pf_source_hint(worker->source, worker->reader, worker->samples, job->count);

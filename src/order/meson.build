@@ -1,1 +1,1 @@
-library_sources += files('mixture.c', 'order.c', 'ranks.c', 'sampler.c', 'weights.c')
+library_sources += files('buckets.c', 'mixture.c', 'order.c', 'ranks.c', 'sampler.c', 'weights.c')

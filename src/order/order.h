@@ -51,6 +51,12 @@ typedef struct pf_order {
     pf_mixture *mixture;    /* or NULL */
     struct pf_order *parts; /* the order of each source */
 
+    /* With these, the samples come from pf_buckets_samples(). */
+    struct pf_buckets *buckets; /* or NULL */
+    uint32_t bucket_size;
+    size_t bucket_field; /* in the source */
+    bool splits_buckets; /* a step is not one bucket, so ranks take runs of it */
+
     bool is_custom;       /* the caller's own indices, which it may replace for the next epoch */
     uint64_t *batch_ends; /* the caller's own batches, or NULL */
     size_t batch_count;
@@ -72,7 +78,10 @@ uint64_t pf_order_contiguous_position(const pf_order *order, pf_cursor start, ui
 /* Of this rank's row in the step that begins at `start`. Further rows lie in the following steps.
  */
 static inline uint64_t pf_order_position(const pf_order *order, pf_cursor start, uint32_t row) {
-    if (order->contiguous_ranks)
+    /* The last step's padding stays where it is without buckets. */
+    if (order->contiguous_ranks ||
+        (order->splits_buckets &&
+         start.position + (uint64_t)order->batch_size * order->world_size <= order->length))
         return pf_order_contiguous_position(order, start, row);
     return start.position + (uint64_t)row * order->world_size + order->rank;
 }

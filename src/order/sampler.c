@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "order/buckets.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -33,6 +34,10 @@ static pinfeed_status check_sampler(const pinfeed_sampler *sampler, bool shuffle
         problem = "weighted draws cannot be shuffled in blocks; leave out `block_size`";
     else if (sampler->block_size && !shuffle)
         problem = "`block_size` only shapes a shuffle; add `shuffle`";
+    else if (!sampler->bucket && (sampler->bucket_by || sampler->bucket_size))
+        problem = "`bucket_by` and `bucket_size` need `bucket`";
+    else if (sampler->bucket_size > PF_LARGEST_BUCKET)
+        problem = "`bucket_size` can be at most 2^20";
     return problem ? PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "%s", problem) : PINFEED_OK;
 }
 
@@ -112,7 +117,8 @@ pinfeed_status pf_order_begin(int64_t samples, const pinfeed_sampler *sampler,
     bool stream = samples == PINFEED_LENGTH_UNKNOWN;
     if (stream && ranks->world_size > 1)
         return refuse_for_stream("sharded among ranks", error);
-    if (stream && (options->shuffle || weighted || sampler->indices || sampler->split))
+    if (stream &&
+        (options->shuffle || weighted || sampler->indices || sampler->split || sampler->bucket))
         return refuse_for_stream("shuffled or sampled", error);
 
     *order = (pf_order){.seed = options->seed,
@@ -247,5 +253,6 @@ void pf_order_clear(pf_order *order) {
     free(order->batch_ends);
     free(order->mixture);
     free(order->parts); /* which own nothing */
+    pf_buckets_destroy(order->buckets);
     *order = (pf_order){0};
 }

@@ -1,5 +1,6 @@
 #include "source/fields.h"
 
+#include "base/dtype.h"
 #include "base/error.h"
 #include "base/random.h"
 #include "base/util.h"
@@ -49,7 +50,14 @@ void pf_put_row(pf_sink *sink, const pinfeed_field *field, uint32_t row, uint32_
         sink->put(sink, row, bytes);
         return;
     }
-    memcpy(sink->open(sink, row, height, width), bytes, pf_row_bytes(field, height, width));
+    if (field->kind == PINFEED_FIELD_SEQUENCE) {
+        pf_items wanted;
+        size_t item_bytes = pf_row_bytes(field, 1, 0);
+        void *to = pf_open_sequence(sink, row, height, &wanted);
+        memcpy(to, (const char *)bytes + wanted.start * item_bytes, wanted.count * item_bytes);
+    } else {
+        memcpy(sink->open(sink, row, height, width), bytes, pf_row_bytes(field, height, width));
+    }
     sink->close(sink, row);
 }
 
@@ -116,14 +124,35 @@ pinfeed_role pf_role_of(const pinfeed_settings *settings, const char *name) {
     return PINFEED_ROLE_NONE;
 }
 
+/* To release 1.0, which has no sequences, input_ids is a name like any other. */
+static bool has_usual_name(const pinfeed_field *field, const char *name) {
+    return !strcmp(pf_stored_name(field), name) &&
+           (field->kind == PINFEED_FIELD_SEQUENCE || strcmp(name, "input_ids") != 0);
+}
+
 size_t pf_main_field(const pinfeed_source *source) {
-    static const char *const usual[] = {"image", "X", "x", NULL};
+    static const char *const usual[] = {"image", "X", "x", "input_ids", NULL};
     for (size_t i = 0; i < PF_COUNT(usual); i++)
         for (size_t at = 0; at < source->field_count; at++)
             if (source->fields[at].role <= PINFEED_ROLE_IMAGE &&
-                (!usual[i] || !strcmp(pf_stored_name(&source->fields[at]), usual[i])))
+                (!usual[i] || has_usual_name(&source->fields[at], usual[i])))
                 return at;
     return 0;
+}
+
+pinfeed_field pf_with_default_padding(const pinfeed_source *source, size_t index) {
+    enum { IGNORED_LABEL = -100 };
+    pinfeed_field field = source->fields[index];
+    if (field.kind != PINFEED_FIELD_SEQUENCE || !pf_dtype_is_integer(field.dtype) ||
+        field.pad_value != 0 || strcmp(field.name, "labels") != 0)
+        return field;
+    for (size_t i = 0; i < source->field_count; i++)
+        if (source->fields[i].role == PINFEED_ROLE_BOXES)
+            return field;
+    field.pad_value = IGNORED_LABEL;
+    if (!field.batch_dtype)
+        field.batch_dtype = pf_dtype_is_signed(field.dtype) ? field.dtype : PINFEED_INT64;
+    return field;
 }
 
 bool pf_same_field_names(const pinfeed_source *a, const pinfeed_source *b) {

@@ -45,9 +45,13 @@ size_t pf_count_views(const pinfeed_source *source, size_t field);
 /* The role that the options `masks` and `boxes` give a field. `settings` may be NULL. */
 pinfeed_role pf_role_of(const pinfeed_settings *settings, const char *name);
 
-/* The field that an option means when it names none: image, X or x, or else the first that is no
- * mask or boxes. */
+/* The field that an option means when it names none: image, X, x or the sequence input_ids, or else
+ * the first that is no mask or boxes. */
 size_t pf_main_field(const pinfeed_source *source);
+
+/* A copy of the field. An integer sequence called labels, unless it labels boxes, gets the pad
+ * value -100, which torch's losses ignore, and a batch type that can hold it. */
+pinfeed_field pf_with_default_padding(const pinfeed_source *source, size_t index);
 
 bool pf_same_field_names(const pinfeed_source *a, const pinfeed_source *b);
 

@@ -44,6 +44,11 @@ static void *note_length(pf_sink *sink, uint32_t row, uint32_t height, uint32_t 
     return ((length_sink *)sink)->room;
 }
 
+static void *want_nothing(pf_sink *sink, uint32_t row, uint32_t length, pf_items *wanted) {
+    wanted->count = 0;
+    return note_length(sink, row, length, 0);
+}
+
 static void close_row(pf_sink *sink, uint32_t row) {
     (void)sink, (void)row;
 }
@@ -58,7 +63,7 @@ static pinfeed_status read_lengths(pf_measurer *self, size_t field, const pf_sam
     size_t sink_bytes = pf_round_up(source->field_count * sizeof(pf_sink *), 16);
     if (!pf_bytes_reserve(&self->room, sink_bytes + pf_field_bytes(&source->fields[field])))
         return PF_NO_MEMORY(error);
-    length_sink sink = {{.open = note_length, .close = close_row},
+    length_sink sink = {{.open = note_length, .close = close_row, .open_part = want_nothing},
                         .room = (char *)self->room.data + sink_bytes};
     pf_sink **sinks = memset(self->room.data, 0, sink_bytes);
     sinks[field] = &sink.sink;
@@ -88,6 +93,19 @@ pinfeed_status pf_measure(pf_measurer *self, size_t field, const pf_sample *samp
     return status == PINFEED_ERROR_UNSUPPORTED
                ? read_lengths(self, field, samples, count, lengths, error)
                : status;
+}
+
+pinfeed_status pf_measure_leniently(pf_measurer *self, size_t field, const pf_sample *samples,
+                                    size_t count, uint32_t *lengths, pinfeed_error *error) {
+    pinfeed_status status = pf_measure(self, field, samples, count, lengths, error);
+    if (status != PINFEED_ERROR_DATA)
+        return status;
+    *lengths = 0;
+    if (count == 1)
+        return PINFEED_OK;
+    size_t half = count / 2;
+    PF_TRY(pf_measure_leniently(self, field, samples, half, lengths, error));
+    return pf_measure_leniently(self, field, samples + half, count - half, lengths + half, error);
 }
 
 void pf_measurer_clear(pf_measurer *self) {

@@ -22,6 +22,9 @@ typedef struct pf_measurer {
 /* Sets lengths[i] for samples[i]. A sample that the source skips has the length 0. */
 pinfeed_status pf_measure(pf_measurer *measurer, size_t field, const pf_sample *samples,
                           size_t count, uint32_t *lengths, pinfeed_error *error);
+/* The same, but a damaged sample has the length 0 too, so that only reading it fails. */
+pinfeed_status pf_measure_leniently(pf_measurer *measurer, size_t field, const pf_sample *samples,
+                                    size_t count, uint32_t *lengths, pinfeed_error *error);
 void pf_measurer_clear(pf_measurer *measurer);
 
 #endif

@@ -3,3 +3,4 @@ library_sources += files('arrays.c', 'callbacks.c', 'classes.c', 'combine.c', 'c
   'stored.c', 'subset.c', 'verify.c')
 library_sources += files('widen.c')
 library_sources += files('mix.c')
+library_sources += files('best_fit.c', 'cut.c', 'pack.c', 'packing.c')

@@ -37,6 +37,11 @@ typedef struct pf_trail {
     bool is_skipped; /* the row is zeros */
 } pf_trail;
 
+typedef struct pf_items {
+    uint32_t start;
+    uint32_t count;
+} pf_items;
+
 typedef struct pf_sink pf_sink;
 struct pf_deferral;
 struct pf_record;
@@ -69,7 +74,19 @@ struct pf_sink {
     void *(*open_record)(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width,
                          const struct pf_record *record, size_t bytes);
     bool takes_packets; /* in the rows that it is now given */
+    /* Optional, for a sink that may want only part of a sequence: see pf_open_sequence(). */
+    void *(*open_part)(pf_sink *sink, uint32_t row, uint32_t length, pf_items *wanted);
+    double pad_value; /* the plan's, for a source that pads dense rows itself */
 };
+
+/* In place of open(), for a source that can give part of a sequence: lends room for only the items
+ * in *wanted, so that a long document is not read whole for each row that has a piece of it. */
+static inline void *pf_open_sequence(pf_sink *sink, uint32_t row, uint32_t length,
+                                     pf_items *wanted) {
+    *wanted = (pf_items){0, length};
+    return sink->open_part ? sink->open_part(sink, row, length, wanted)
+                           : sink->open(sink, row, length, 0);
+}
 
 static inline bool pf_wants_any(pf_sink *const *sinks, size_t count) {
     for (size_t i = 0; i < count; i++)

@@ -52,6 +52,7 @@ static pinfeed_status read_widened(pinfeed_source *source, void *reader, const p
                           .count = pf_field_bytes(stored) / pinfeed_dtype_size(stored->dtype),
                           .room = sinks + source->field_count};
     memcpy(sinks, request->sinks, sink_bytes);
+    sink.base.pad_value = sink.next ? sink.next->pad_value : 0;
     sinks[self->field] = sink.next ? &sink.base : NULL;
     pf_request own = *request;
     own.sinks = sinks;

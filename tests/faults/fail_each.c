@@ -30,7 +30,7 @@ static pinfeed_loader_options options = {
 static const pinfeed_simdevice *sim;
 static const char *library;
 static bool by_name, has_targets, has_tokens;
-static bool is_mixed, has_sound;
+static bool is_mixed, has_sound, is_packed;
 
 static void read_option(const char *option) {
     static const char *const obs[] = {"kind", "depth"};
@@ -53,6 +53,11 @@ static void read_option(const char *option) {
         options.transforms = &normalising;
     } else if (strcmp(option, "--mix") == 0) {
         is_mixed = true;
+    } else if (strcmp(option, "--pack") == 0) {
+        is_packed = true;
+    } else if (strcmp(option, "--bucket") == 0) {
+        sampler.bucket = true;
+        sampler.bucket_size = 2;
     } else if (strcmp(option, "--balance") == 0) {
         sampler.balance = "y";
     } else if (strcmp(option, "--by-name") == 0) {
@@ -132,6 +137,11 @@ static pinfeed_status open_source(pinfeed_source **source) {
         {"masks", "mask"}, {"views", "2"}, {"view_op", "1:random-rotation:degrees=9"}};
     if (is_mixed)
         return open_with((const char *const[][2]){{"mix", "3,1"}}, 1, source);
+    if (is_packed || sampler.bucket)
+        return open_with(
+            (const char *const[][2]){
+                {"documents", "on"}, {"max_length", "6"}, {"io", "read"}, {"pack", "4"}},
+            3 + is_packed, source);
     if (has_tokens)
         return open_tokens(source);
     if (!has_targets)
@@ -140,7 +150,8 @@ static pinfeed_status open_source(pinfeed_source **source) {
 }
 
 static pinfeed_status create_by_name(pinfeed_source *source, pinfeed_loader **loader) {
-    static const char *const pairs[][2] = {{"mean", "1,2,3"}, {"std", "2"}, {"genes", "a,b"}};
+    static const char *const pairs[][2] = {
+        {"mean", "1,2,3"}, {"std", "2"}, {"genes", "a,b"}, {"pad", "y=-1"}};
     pinfeed_settings *settings;
     pinfeed_status status = pinfeed_settings_create(&settings, &error);
     for (size_t i = 0; i < sizeof pairs / sizeof pairs[0] && status == PINFEED_OK; i++)

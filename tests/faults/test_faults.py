@@ -24,6 +24,8 @@ JOBS = [
     "stored.npz",
     "--read deflated.npz",
     "--tokens --read corpus.idx",
+    "--pack corpus.idx corpus.idx",
+    "--bucket corpus.idx",
     "--tokens bare.bin corpus.bin",
     "csr.npz",
     "tensors.safetensors",

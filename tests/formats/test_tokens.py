@@ -245,3 +245,32 @@ def test_a_large_index_is_checked_where_it_is_read(tmp_path):
     assert not source[5000]["position_ids"].any()
     with pytest.raises(pinfeed.DataError, match="a.idx disagrees .* sequence 804"):
         source[100]
+
+
+@pytest.mark.parametrize("io", ["map", "read"])
+@pytest.mark.parametrize("boundaries", [None, [0, 1, 1, 650, 700], [0, 3, 690], [0]])
+def test_megatrons_documents_are_sequences(tmp_path, io, boundaries):
+    lengths = np.arange(700) % 5
+    megatron(tmp_path / "a", tokens := some(lengths.sum()), lengths, boundaries)
+    firsts = [at for at in boundaries if at < 700] if len(boundaries or "") > 1 else range(700)
+    wanted = np.split(tokens, (lengths.cumsum() - lengths)[firsts][1:])
+    source = pinfeed.open(tmp_path / "a.idx", documents=True, io=io)
+    rows = source.__getitems__(range(len(source)))
+    assert [row["x"].tolist() for row in rows] == [row.tolist() for row in wanted]
+
+
+def test_the_command_packs_mixes_and_buckets_megatrons_documents(cli, tmp_path):
+    lengths = [3, 9, 2, 4, 2, 8]
+    megatron(tmp_path / "a", np.arange(1, 29, dtype="u2"), lengths)
+    megatron(tmp_path / "b", np.arange(70_001, 70_004, dtype="i4"))
+    rows = cli.rows(
+        tmp_path / "a.idx", tmp_path / "b.idx", "--mix", "7,1", "--pack", 4, "--pad=x=99"
+    )
+    assert sorted(rows["x"].ravel()) == [*range(1, 29), 99, *range(70_001, 70_004)]
+    assert rows["source"].sum() == 1 and rows["segment_ids"].max() == 2
+    options = "--bucket", "--batch-size", 2, "--max-length", 7, "--pad-divisor", 2
+    batches = cli.batches(tmp_path / "a.idx", *options, "--pad", "x=-1")
+    assert sorted(each.tolist() for each in batches["x_length"]) == [[2, 2], [3, 4], [7, 7]]
+    assert sorted((each == -1).sum() for each in batches["x"]) == [0, 1, 2]
+    with pytest.raises(pinfeed.ArgumentError, match="seq_len is for windows"):
+        load(tmp_path / "a.idx", pack=4)

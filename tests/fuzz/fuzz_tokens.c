@@ -1,7 +1,9 @@
 /* The first byte chooses the options. The rest is one file, or Megatron's index. */
 #include "harness.h"
 
+#include "formats/tokens/documents.h"
 #include "formats/tokens/windows.h"
+#include "source/pack.h"
 
 #include <stdlib.h>
 
@@ -25,6 +27,12 @@ static void fuzz_index(const uint8_t *data, size_t size, uint8_t choice) {
         if (pf_windows_create(&file, 1, &options, &source, &error) != PINFEED_OK)
             abort();
         fuzz_source(source);
+        if (pf_documents_create(&file.documents, "x", &source, &error) == PINFEED_OK) {
+            pinfeed_source *packed;
+            if (pf_source_pack(source, NULL, options.length, &packed, &error) == PINFEED_OK)
+                fuzz_source(packed);
+            fuzz_source(source);
+        }
     }
     pf_file_release(index);
     pf_file_release(tokens);

@@ -68,6 +68,40 @@ def test_a_transform_sees_the_last_axis_as_channels(device, on_device):
     assert_batches(loader, shifted, lambda own: padded(own).transpose(0, 2, 1))
 
 
+@pytest.mark.parametrize("on_device", [False, True])
+def test_each_field_has_its_pad_value_and_tokens_share_a_multiple(device, on_device):
+    rows = make_rows()
+    fields = dict.fromkeys(["mask", "input_ids", "ids"], Sequences(rows))
+    labels, short = Sequences(make_rows(dtype="u2")), Sequences([row[:3] for row in rows])
+    source = pinfeed.open(fields, labels=labels, short=short, max_length=13)
+    options = dict(device=device, device_transforms=on_device, transfer="staged", pad_divisor=8)
+    values = {"mask": 0, "input_ids": 2**31 - 1, "ids": -(2**24) - 1, "labels": -100}
+    loader = DataLoader(source, 2, pad_value=2**31 - 1, pad={"ids": values["ids"]}, **options)
+    for batch in loader:
+        own = [rows[i][:13] for i in batch.indices]
+        for name, value in values.items():
+            assert_array_equal(batch[name].numpy(), padded(own, 8, value))
+            assert batch[f"{name}_length"].tolist() == [*map(len, own)]
+        assert_array_equal(batch["short"].numpy(), padded([row[:3] for row in own]))
+    assert batch["labels"].dtype == np.int64
+    zeros = next(iter(DataLoader(source, 2, pad={"labels": 0}, **options)))
+    assert not zeros["labels"].numpy()[1].any()
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        (dict(pad={"y": 1}), 'pad: there is no field "y"'),
+        (dict(pad={"x": 2**31}), "int32 cannot hold the pad value 2147483648"),
+        (dict(pad={"x": 2**53 + 1}), "only below 2"),
+        (dict(pad="x"), "as in labels=-100, not 'x'"),
+    ],
+)
+def test_a_bad_pad_value_is_named(options, message):
+    with pytest.raises(pinfeed.Error, match=message):
+        DataLoader(pinfeed.open(x=Sequences(make_rows())), 2, **options)
+
+
 def test_sequences_combine_index_and_pickle():
     short, long = make_rows(lengths=[2, 0]), make_rows(lengths=[9, 4])
     both = pinfeed.concat(*(pinfeed.open(x=Sequences(rows)) for rows in (short, long)))

@@ -170,6 +170,42 @@ static pinfeed_status find_start(const pf_megatron *self, uint64_t document, uin
     return sequence ? check_sequences(self, sequence - 1, 1, start, error) : PINFEED_OK;
 }
 
+pinfeed_status pf_megatron_count_documents(const pf_megatron *self, int64_t *count,
+                                           pinfeed_error *error) {
+    uint64_t last = 0;
+    if (self->boundaries)
+        PF_TRY(read_boundaries(self, self->boundaries - 1, 1, &last, error));
+    *count = (int64_t)count_documents(self) - (self->boundaries && last == self->sequences);
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_megatron_find_documents(const pf_megatron *self, uint64_t first, size_t count,
+                                          uint64_t *starts, pinfeed_error *error) {
+    uint64_t offsets[BLOCK], held_first = 0, held = 0, bytes = pf_file_size(self->tokens);
+    uint64_t misalignment = pinfeed_dtype_size(self->dtype) - 1;
+    /* `starts` holds each document's first sequence at first. */
+    for (size_t i = 0; i <= count; i++)
+        starts[i] = self->boundaries ? self->sequences : first + i;
+    if (self->boundaries)
+        PF_TRY(read_boundaries(self, first, PF_MIN(count + 1, self->boundaries - first), starts,
+                               error));
+    uint64_t end = PF_MIN(starts[count], self->sequences - 1) + 1;
+    for (size_t i = 0; i <= count; i++) {
+        uint64_t sequence = starts[i];
+        if (sequence > self->sequences || (sequence >= end && sequence < self->sequences))
+            return damaged(self, "document", first + i, error);
+        if (sequence < self->sequences && sequence - held_first >= held) {
+            held_first = sequence;
+            held = PF_MIN(end - sequence, BLOCK);
+            PF_TRY(read_offsets(self, held_first, held, offsets, error));
+        }
+        starts[i] = sequence < self->sequences ? offsets[sequence - held_first] : bytes;
+        if (starts[i] > bytes || starts[i] & misalignment || (i && starts[i] < starts[i - 1]))
+            return damaged(self, "document", first + i, error);
+    }
+    return PINFEED_OK;
+}
+
 /* The last document that starts at or before a byte. Documents are about evenly spread, so a guess
  * by proportion touches a few pages where bisection would touch thirty. Every third step bisects,
  * which bounds the worst case. */

@@ -26,4 +26,14 @@ pinfeed_status pf_megatron_open(pf_file *index, pf_file *tokens, uint64_t *entri
 pinfeed_status pf_megatron_mark_starts(const pf_megatron *self, uint64_t first, size_t count,
                                        bool *starts, pinfeed_error *error);
 
+/* Tokens after the last boundary count as one more document. */
+pinfeed_status pf_megatron_count_documents(const pf_megatron *self, int64_t *count,
+                                           pinfeed_error *error);
+
+enum { PF_MEGATRON_RUN = 256 };
+/* Sets the first byte of each of up to that many documents, and in starts[count] where the last one
+ * ends. It checks that they rise, within the .bin. */
+pinfeed_status pf_megatron_find_documents(const pf_megatron *self, uint64_t first, size_t count,
+                                          uint64_t *starts, pinfeed_error *error);
+
 #endif

@@ -1,1 +1,1 @@
-library_sources += files('megatron.c', 'windows.c')
+library_sources += files('documents.c', 'megatron.c', 'windows.c')

@@ -7,6 +7,7 @@
 #include "formats/file_role.h"
 #include "formats/format.h"
 #include "formats/npy.h"
+#include "formats/tokens/documents.h"
 #include "formats/tokens/windows.h"
 #include "source/combine.h"
 
@@ -21,6 +22,9 @@ enum { CHECKED_ENTRIES = 1 << 19 };
 static const pinfeed_option options[] = {
     PINFEED_OPTION(WHOLE, "seq_len", .topic = "tokens", .positive = true,
                    .help = "read files of tokens as windows of N: x, and y one token later"),
+    PINFEED_OPTION(
+        BOOL, "documents", .topic = "tokens",
+        .help = "read each document of Megatron's index as a sequence, x; `pack` implies it"),
     PINFEED_OPTION(CHOICE, "token_dtype", .topic = "tokens",
                    .choices = "uint8|uint16|int16|uint32|int32|int64",
                    .help = "the type of the tokens in files that have no header"),
@@ -262,8 +266,9 @@ static pinfeed_status choose_windows(const corpus *self, const pf_input *first,
     if (!windows->length)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "%s holds %" PRIu64 " %s tokens; give the length of their windows, as in "
-                       "`seq_len=1024`",
-                       first->path, self->files->count, pinfeed_dtype_name(self->files->dtype));
+                       "`seq_len=1024`%s",
+                       first->path, self->files->count, pinfeed_dtype_name(self->files->dtype),
+                       self->files->documents.index ? ", or ask for `documents`" : "");
     for (size_t i = 0; windows->marks == PF_MARKS_INDEX && i < self->count; i++)
         if (!self->files[i].documents.index)
             return PF_FAIL(error, PINFEED_ERROR_DATA,
@@ -316,6 +321,42 @@ static pinfeed_status create_source(const pf_token_file *files, size_t count,
     return status;
 }
 
+/* The command's settings have the loader's `bucket` too. */
+static bool wants_documents(const pinfeed_settings *settings) {
+    return pinfeed_settings_whole(settings, "documents") ||
+           pinfeed_settings_whole(settings, "pack") || pinfeed_settings_whole(settings, "bucket");
+}
+
+static pinfeed_status open_documents(const corpus *self, const pf_input *first,
+                                     pinfeed_source **out, pinfeed_error *error) {
+    static const char *const for_windows[] = {"seq_len", "eod_token", "bos_token"};
+    for (size_t i = 0; i < PF_COUNT(for_windows); i++)
+        if (pinfeed_settings_given(first->settings, for_windows[i]))
+            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                           "`%s` is for windows, which are always full, and `pack`, `bucket` and "
+                           "`documents` are for whole documents; choose one",
+                           for_windows[i]);
+    for (size_t i = 0; i < self->count; i++)
+        if (!self->files[i].documents.index)
+            return PF_FAIL(error, PINFEED_ERROR_DATA,
+                           "%s has no index of its documents, as Megatron's files have; read it as "
+                           "windows, with `seq_len`",
+                           pf_file_path(self->files[i].file));
+    pinfeed_source **parts = calloc(self->count + 1, sizeof *parts);
+    const char **labels = calloc(self->count + 1, sizeof *labels);
+    pinfeed_status status = parts && labels ? PINFEED_OK : PF_NO_MEMORY(error);
+    for (size_t i = 0; i < self->count && status == PINFEED_OK; i++) {
+        pf_progress_path(labels[i] = pf_file_path(self->files[i].documents.index));
+        status = pf_documents_create(&self->files[i].documents, first->field ? first->field : "x",
+                                     &parts[i], error);
+    }
+    if (status == PINFEED_OK)
+        status = pf_source_concat(parts, labels, self->count, out, error);
+    pf_release_sources(parts, self->count);
+    free(labels);
+    return status;
+}
+
 static pinfeed_status open_corpus(corpus *self, const pf_input *inputs, size_t count,
                                   pf_open_context *context, pinfeed_source **out,
                                   pinfeed_error *error) {
@@ -326,6 +367,8 @@ static pinfeed_status open_corpus(corpus *self, const pf_input *inputs, size_t c
         PF_TRY(pf_progress_step("checking", i, count, error));
         PF_TRY(add_file(self, &inputs[i], error));
     }
+    if (wants_documents(inputs->settings))
+        return open_documents(self, inputs, out, error);
     pf_window_options windows;
     PF_TRY(choose_windows(self, inputs, &windows, error));
     PF_TRY(set_short_aside(self, windows.length, &count, &context->warnings, error));
@@ -334,7 +377,9 @@ static pinfeed_status open_corpus(corpus *self, const pf_input *inputs, size_t c
 
 static pinfeed_status open_tokens(const pf_input *inputs, size_t count, pf_open_context *context,
                                   pinfeed_source **out, pinfeed_error *error) {
-    corpus self = {.files = calloc(count, sizeof *self.files), .entries_left = CHECKED_ENTRIES};
+    corpus self = {.files = calloc(count, sizeof *self.files),
+                   .entries_left =
+                       wants_documents(inputs->settings) ? UINT64_MAX : CHECKED_ENTRIES};
     pinfeed_status status =
         self.files ? open_corpus(&self, inputs, count, context, out, error) : PF_NO_MEMORY(error);
     for (size_t i = 0; i < self.count; i++) {

@@ -226,47 +226,18 @@ static pinfeed_status make_tables(pf_plan *plan, const pinfeed_field *field,
     return PINFEED_OK;
 }
 
-static bool encode_integer(float value, pinfeed_dtype dtype, void *element) {
-    bool is_signed = pf_dtype_is_signed(dtype);
-    size_t size = pinfeed_dtype_size(dtype);
-    float end = dtype == PINFEED_BOOL ? 2 : ldexpf(1, 8 * (int)size - is_signed);
-    if (!(value >= (is_signed ? -end : 0) && value < end && value == truncf(value)))
-        return false;
-    uint64_t bits = is_signed ? (uint64_t)(int64_t)value : (uint64_t)value;
-    memcpy(element, &bits, size);
-    return true;
-}
-
-/* Writes over a zeroed element. Returns false if the type cannot hold the value. */
-static bool encode(float value, pinfeed_dtype dtype, void *element) {
-    uint16_t narrow;
-    double wide = value;
-    switch (dtype) {
-    case PINFEED_FLOAT16:
-        narrow = pf_to_float16(value);
-        memcpy(element, &narrow, sizeof narrow);
-        return !isfinite(value) || isfinite(pf_from_float16(narrow));
-    case PINFEED_BFLOAT16:
-        narrow = pf_to_bfloat16(value);
-        memcpy(element, &narrow, sizeof narrow);
-        return !isfinite(value) || isfinite(pf_from_bfloat16(narrow));
-    case PINFEED_FLOAT32:
-    case PINFEED_COMPLEX64: memcpy(element, &value, sizeof value); return true;
-    case PINFEED_FLOAT64:
-    case PINFEED_COMPLEX128: memcpy(element, &wide, sizeof wide); return true;
-    default: return encode_integer(value, dtype, element);
-    }
-}
-
-static pinfeed_status make_padding(pf_plan *plan, pinfeed_error *error) {
-    const pinfeed_plan *description = &plan->description;
+pinfeed_status pf_plan_set_pad_value(pf_plan *plan, double value, pinfeed_error *error) {
+    pinfeed_dtype dtype = plan->description.output_dtype;
     pf_host_plan *host = plan->host;
+    plan->description.pad_value = (float)value;
+    plan->pad_value = value;
+    plan->pads_on_host = pf_dtype_is_integer(dtype) && plan->description.pad_value != value;
     for (size_t at = 0; at < sizeof host->padding; at += host->output_size)
-        if (!encode(description->pad_value, description->output_dtype, host->padding + at))
+        if (!pf_encode_real(value, dtype, host->padding + at))
             return PF_FAIL(error, PINFEED_ERROR_DATA,
-                           "%s cannot hold the pad value %g; choose another value, or convert to "
+                           "%s cannot hold the pad value %.*g; choose another value, or convert to "
                            "float32",
-                           pinfeed_dtype_name(description->output_dtype), description->pad_value);
+                           pinfeed_dtype_name(dtype), value == trunc(value) ? 16 : 6, value);
     return PINFEED_OK;
 }
 
@@ -296,7 +267,7 @@ static pinfeed_status fill_plan(pf_plan *plan, const pinfeed_field *field,
     PF_TRY(size_input(plan, field, error));
     PF_TRY(find_axes(plan, field, error));
     PF_TRY(shape_output(plan, field, error));
-    PF_TRY(make_padding(plan, error));
+    PF_TRY(pf_plan_set_pad_value(plan, plan->description.pad_value, error));
     PF_TRY(make_tables(plan, field, transform, error));
     plan->identity = is_identity(plan);
     return PINFEED_OK;

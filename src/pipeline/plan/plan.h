@@ -13,7 +13,9 @@ typedef struct pf_plan {
     bool identity;            /* dense, and the bytes arrive unchanged: there is nothing to run */
     bool casts;               /* from one integer type to another, with no float in between */
     bool narrows;             /* such that a value may not fit: check rows before running it */
-    uint32_t pad_divisor;     /* at least 1 */
+    bool pads_on_host;        /* the description's float cannot hold the pad value */
+    double pad_value;
+    uint32_t pad_divisor; /* at least 1 */
     /* A sequence is one line of a ragged plan, with this many pixels for each item; else 0. */
     uint64_t item_width;
     uint32_t ndim; /* of an output row; the shape is the largest, padding included */
@@ -31,6 +33,8 @@ typedef struct pf_plan {
 pinfeed_status pf_plan_create(const pinfeed_field *field, const pinfeed_transform *transform,
                               pf_plan **out, pinfeed_error *error);
 void pf_plan_destroy(pf_plan *plan);
+/* Replaces the transform's pad value, before the plan is first used. */
+pinfeed_status pf_plan_set_pad_value(pf_plan *plan, double value, pinfeed_error *error);
 /* Whether the mean or the std seems meant for pixels from 0 to 1, on bytes. If so, it says why. */
 bool pf_plan_doubts_units(const pf_plan *plan, const pinfeed_field *field, pinfeed_error *doubt);
 
