@@ -421,19 +421,25 @@ static pinfeed_status open_all(opening *self, const char *const *inputs, size_t 
                                                                   : PF_NO_MEMORY(error);
 }
 
-/* `mixed` is for a part of a mixture, and receives its format; else it is NULL. */
+/* A part of a mixture adds an entry with its format to `whole`, and shares its budget. For any
+ * other source, that is NULL. */
 static pinfeed_status open_source(const char *const *inputs, size_t count,
-                                  const pinfeed_settings *settings, pf_input *mixed,
+                                  const pinfeed_settings *settings, opening *whole,
                                   pinfeed_source **out, pinfeed_error *error) {
     uint64_t budget = pinfeed_settings_whole(settings, "memory_budget");
     budget = budget ? budget : pf_default_budget();
     opening self = {.context = {.settings = settings, .budget = budget, .budget_left = budget},
                     .storages = {.settings = settings},
-                    .is_mixed = mixed};
+                    .is_mixed = whole};
+    if (whole && whole->count)
+        self.context.budget_left = whole->context.budget_left;
     pinfeed_error own; /* attempts that fail on the way must not touch the caller's */
     pinfeed_status status = open_all(&self, inputs, count, out, &own);
-    if (status == PINFEED_OK && mixed)
-        *mixed = (pf_input){.path = inputs[0], .format = self.entries[0].input.format};
+    if (status == PINFEED_OK && whole) {
+        whole->entries[whole->count++].input =
+            (pf_input){.path = inputs[0], .format = self.entries[0].input.format};
+        whole->context.budget_left = self.context.budget_left;
+    }
     if (status != PINFEED_OK) {
         pf_error_copy(error, &own);
         pinfeed_source_release(*out);
@@ -467,11 +473,10 @@ pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
                        weight_count, count);
     PF_TRY(pf_check_mix_weights(weights, count, error));
     pinfeed_source **sources = calloc(count, sizeof *sources);
-    opening all = {
-        .context = {.settings = settings}, .entries = calloc(count, sizeof(entry)), .count = count};
+    opening all = {.context = {.settings = settings}, .entries = calloc(count, sizeof(entry))};
     pinfeed_status status = sources && all.entries ? PINFEED_OK : PF_NO_MEMORY(error);
     for (size_t i = 0; i < count && status == PINFEED_OK; i++)
-        status = open_source(&inputs[i], 1, settings, &all.entries[i].input, &sources[i], error);
+        status = open_source(&inputs[i], 1, settings, &all, &sources[i], error);
     if (status == PINFEED_OK)
         status = check_options_are_taken(&all, error);
     if (status == PINFEED_OK)

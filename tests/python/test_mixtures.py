@@ -227,3 +227,10 @@ def test_the_command(cli, tmp_path):
     assert (
         "--tar-text is an" in cli("run", *job, "--mix", "1,1", "--tar-text", "a", status=1).stderr
     )
+
+
+def test_the_sources_share_one_memory_budget(tmp_path):
+    np.savez_compressed(path := tmp_path / "a.npz", x=np.zeros(600_000, np.uint8))
+    assert len(pinfeed.open(path, mix=[1], memory_budget="1M")) == 600_000
+    with pytest.raises(pinfeed.Error, match="budget"):
+        pinfeed.open(path, path, mix=[1, 1], memory_budget="1M")
