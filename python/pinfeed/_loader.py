@@ -37,7 +37,7 @@ from ._python_epoch import Assembly, PythonEpoch
 from ._sampling import Sampling, is_mixture
 from ._settings import Settings
 from ._state import Place
-from ._tokenize import TokenizedEpoch, Tokenizer, Tokenizers, choose_tokenizers
+from ._tokenize import TokenizedEpoch, Tokenizer, Tokenizers, choose_tokenizers, split_pads
 from ._transform import Transform, gather_transforms
 from ._workers import Workers, call
 
@@ -115,6 +115,8 @@ class DataLoader:
         if "dtype" in self._implied_options:
             _refuse_scaling(self.dataset, keywords.get("transform_field"))
         self._tokenizers = choose_tokenizers(self.dataset, tokenize)
+        if self._tokenizers:
+            for_loader["pad"], self._token_pads = split_pads(for_loader.get("pad"), self.dataset)
         self.num_workers, self.prefetch_factor = num_workers, prefetch_factor
         self.collate_fn, self.worker_init_fn = collate_fn, worker_init_fn
         self.pin_memory, self.persistent_workers = pin_memory, persistent_workers
@@ -229,7 +231,7 @@ class DataLoader:
         epoch: Epoch
         if self._tokenizers:
             threads = 1 if self.num_workers is None else self.num_workers
-            epoch = TokenizedEpoch(self, self._tokenizers, threads, place, lazy)
+            epoch = TokenizedEpoch(self, self._tokenizers, self._token_pads, threads, place, lazy)
         else:
             epoch = (NativeEpoch if self._native else PythonEpoch)(self, place, lazy)
         self._place, self._upcoming, self._latest = place, upcoming, weakref.ref(epoch)

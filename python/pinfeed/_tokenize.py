@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from . import _checks
 from ._batch import Batch
 from ._epoch import Epoch
 from ._errors import ArgumentError, DataError
@@ -24,6 +25,7 @@ Tokenizer = Callable[[list[str]], Any]
 Tokenizers = Mapping[str, Tokenizer]
 
 _WAIT_SLICE = 0.025
+_USUAL_PADS = {"labels": -100}  # as the library has it
 
 
 def choose_tokenizers(dataset: Any, given: Tokenizer | Tokenizers | None) -> Tokenizers:
@@ -50,7 +52,25 @@ def choose_tokenizers(dataset: Any, given: Tokenizer | Tokenizers | None) -> Tok
     return dict(given)
 
 
-def _fields_of(name: str, rows: Any) -> dict[str, Any]:
+def split_pads(given: Any, source: Source) -> tuple[list[str] | None, dict[str, float]]:
+    """The option `pad`: its part for the library, and its values for the tokenizer's fields."""
+    if isinstance(given, Mapping):
+        given = [f"{name}={value}" for name, value in given.items()]
+    stored, own = [], {}
+    for written in _checks.names(given or ()):
+        name, _, value = str(written).rpartition("=")
+        field = (source._names | source.fields).get(name)
+        if not name or (field and field.role != "text"):
+            stored.append(written)
+            continue
+        try:
+            own[name] = float(value)
+        except ValueError:
+            raise ArgumentError(f"pad takes a number for {name!r}, not {value!r}") from None
+    return stored or None, own
+
+
+def _fields_of(name: str, rows: Any, pad: float) -> dict[str, Any]:
     """An array or text as it is, and a list of rows as a sequence."""
     if is_array(rows) or all(isinstance(row, str) for row in rows):
         return {name: rows if is_array(rows) else list(rows)}
@@ -61,19 +81,25 @@ def _fields_of(name: str, rows: Any) -> dict[str, Any]:
     full = [array for array in arrays if len(array)] or [np.zeros(0, np.int64)]
     lengths = np.array([len(array) for array in arrays], np.int32)
     items = np.concatenate(full)
-    padded = np.zeros((len(arrays), lengths.max(), *items.shape[1:]), items.dtype)
+    if items.dtype.kind in "iu" and not (
+        np.iinfo(items.dtype).min <= pad <= np.iinfo(items.dtype).max and pad == int(pad)
+    ):
+        raise ValueError(f"they are {items.dtype}, which cannot be padded with {pad:g}")
+    padded = np.full((len(arrays), lengths.max(), *items.shape[1:]), pad, items.dtype)
     padded[np.arange(padded.shape[1]) < lengths[:, None]] = items
     return {name: padded, f"{name}_length": lengths}
 
 
-def _call(function: Tokenizer, name: str, texts: list[str]) -> dict[str, Any]:
+def _call(
+    function: Tokenizer, name: str, texts: list[str], pads: Mapping[str, float]
+) -> dict[str, Any]:
     result = function(texts)
     fields: dict[str, Any] = {}
     for key, rows in result.items() if isinstance(result, Mapping) else [(name, result)]:
         try:
             if isinstance(rows, str) or len(rows) != len(texts):
                 raise ValueError(f"it has {len(rows)}")
-            own = _fields_of(key, rows)
+            own = _fields_of(key, rows, pads.get(key, _USUAL_PADS.get(key, 0)))
             if not (is_array(own[key]) or isinstance(own[key], list)):
                 raise ValueError("they are neither numbers nor text")
         except (TypeError, ValueError) as error:
@@ -95,8 +121,11 @@ class _Step:
 class _Work:
     """What the threads share. It refers to no TokenizedEpoch, which can thus die."""
 
-    def __init__(self, batches: NativeEpoch, tokenizers: Tokenizers) -> None:
-        self.batches, self._tokenizers, self.stop = batches, tokenizers, threading.Event()
+    def __init__(
+        self, batches: NativeEpoch, tokenizers: Tokenizers, pads: Mapping[str, float]
+    ) -> None:
+        self.batches, self._tokenizers, self._pads = batches, tokenizers, pads
+        self.stop = threading.Event()
         self._is_warm = False
 
     def jobs(self) -> Iterator[tuple[None, Callable[[], _Step | None]]]:
@@ -134,7 +163,7 @@ class _Work:
             del batch[f"{name}_length"]
         tokens: dict[str, Any] = {}
         for name, function in self._tokenizers.items():
-            for key, rows in _call(function, name, texts[name]).items():
+            for key, rows in _call(function, name, texts[name], self._pads).items():
                 if key in batch or key in tokens:
                     raise ArgumentError(
                         f"{title(function)} gives {key!r}, which the batch has already; return it "
@@ -142,6 +171,11 @@ class _Work:
                     )
                 tokens[key] = upload(rows) if is_array(rows) else rows
         upload.wait()
+        if unused := [name for name in self._pads if f"{name}_length" not in tokens]:
+            raise ArgumentError(
+                f"pad names {unused[0]!r}, but that is neither a field of the data nor a list of "
+                "rows from the tokenizer"
+            )
         return tokens
 
 
@@ -151,9 +185,16 @@ class TokenizedEpoch(Epoch):
     _pipeline: Pipeline | None = None
 
     def __init__(
-        self, loader: EngineLender, tokenizers: Tokenizers, threads: int, place: Place, lazy: bool
+        self,
+        loader: EngineLender,
+        tokenizers: Tokenizers,
+        pads: Mapping[str, float],
+        threads: int,
+        place: Place,
+        lazy: bool,
     ) -> None:
-        self._loader, self._tokenizers, self._threads = loader, tokenizers, threads
+        self._loader, self._threads = loader, threads
+        self._new_work = partial(_Work, tokenizers=tokenizers, pads=pads)
         self._timeout, self._output = loader.timeout, loader._batch_output
         self._finish = loader._batch_finisher()
         super().__init__(loader, place, lazy)
@@ -163,7 +204,7 @@ class TokenizedEpoch(Epoch):
         batches._finish = None
         batches._timeout = 0 if self._threads else self._timeout
         self._move(batches.place)
-        self._work = _Work(batches, self._tokenizers)
+        self._work = self._new_work(batches)
         self._workers = Workers(self._threads) if self._threads else None
         self._pipeline = Pipeline(self._work.jobs(), self._workers, self._threads)
 

@@ -184,3 +184,17 @@ def test_several_text_fields_and_a_collate_fn(shard):
 def test_tokenizers_that_do_not_fit(shard, texts, tokenize, message):
     with pytest.raises(pinfeed.Error, match=message):
         next(iter(pinfeed.DataLoader(shard, 2, tar_text=texts, tokenize=tokenize)))
+
+
+def test_tokens_take_pad_values(shard):
+    def first(**pad):
+        def tokenize(texts):
+            return dict.fromkeys(("ids", "labels", "mask"), [[1] * len(t[:2]) for t in texts])
+
+        return next(iter(pinfeed.DataLoader(f"{shard}:txt", 2, tokenize=tokenize, pad=pad)))
+
+    batch = first(ids=50256)
+    assert [batch[name].tolist()[1][0] for name in ("ids", "labels", "mask")] == [50256, -100, 0]
+    for pad, message in ({"idz": 1}, "pad names 'idz'"), ({"ids": 0.5}, "cannot be padded"):
+        with pytest.raises(pinfeed.ArgumentError, match=message):
+            first(**pad)
