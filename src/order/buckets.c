@@ -104,7 +104,8 @@ static pinfeed_status fill(pf_buckets *self, window *made, const pf_order *order
     memcpy(samples + sorted, drawn + sorted, (count - sorted) * sizeof *drawn);
     if (sorted) {
         PF_TRY(ruler.measure(ruler.user, drawn, sorted, lengths, error));
-        const uint32_t *by_length = sort(lengths, sorted, lengths + count, lengths + 2 * count);
+        const uint32_t *by_length =
+            sort(lengths, sorted, lengths + count, lengths + 2 * (size_t)count);
         uint64_t epoch = order->shuffle || order->weights ? start.epoch : 0;
         pf_permutation buckets;
         pf_permutation_init(

@@ -150,7 +150,7 @@ static pinfeed_status choose_windows(pf_packing *self, pf_measurer *measurer,
                                      pf_packed_row *scratch, pinfeed_error *error) {
     uint64_t mean = PF_MAX(self->tokens / self->documents, 1);
     uint64_t least = PF_MAX((uint64_t)LEAST_ROWS * self->row_length / mean, LEAST_DOCUMENTS);
-    windows best = {0};
+    windows best = {.count = 1};
     double best_fill = -1, fill;
     for (unsigned try = 0; try < 2 * SIZES_TRIED && best_fill < GOOD_FILL; try++) {
         uint64_t size = PF_MIN(least << 2 * (try % SIZES_TRIED), MOST_DOCUMENTS);

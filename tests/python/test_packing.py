@@ -1,6 +1,7 @@
 """Documents packed into rows of one length."""
 
 import pickle
+import wave
 from itertools import islice
 
 import numpy as np
@@ -115,6 +116,22 @@ def test_each_source_of_a_mixture_is_packed_on_its_own():
 def test_a_maximum_length_comes_before_packing():
     source = pinfeed.open(input_ids=numbered([6, 1, 3]), max_length=3, pack=4)
     assert sorted(source[:]["input_ids"].tolist()) == [[1, 2, 3, 0], [7, 8, 9, 10]]
+
+
+def test_sound_is_cut_packed_and_bucketed_too(tmp_path):
+    """Its stage cannot give part of a row."""
+    clips = np.split(np.arange(1, 17, dtype="<i2"), [7, 8, 14])
+    for number, clip in enumerate(clips):
+        with wave.open(str(tmp_path / f"{number}.wav"), "wb") as file:
+            file.setparams((1, 2, 8000, 0, "NONE", ""))
+            file.writeframes(clip.tobytes())
+
+    def heard(**options):
+        loader = DataLoader(tmp_path, 2, output="numpy", **options)
+        return sorted((batch["audio"][..., 0] * 2**15).tolist() for batch in loader)
+
+    assert heard(bucket=True, max_length=3) == [[[1, 2, 3], [9, 10, 11]], [[8, 0], [15, 16]]]
+    assert heard(pack=4) == [[[1, 2, 3, 4], [9, 10, 11, 12]], [[8, 5, 6, 7], [13, 14, 15, 16]]]
 
 
 def test_a_shuffled_job_resumes_on_another_world_size():

@@ -98,6 +98,41 @@ TEST(a_sequence_has_its_length_for_a_height) {
     pinfeed_source_release(source);
 }
 
+/* Sample i is i times its own number. */
+static pinfeed_status read_counted(void *user, int64_t index, uint64_t key, pinfeed_row *rows,
+                                   pinfeed_error *problem) {
+    (void)key, (void)problem;
+    ++*(int *)user;
+    rows->height = (uint32_t)index;
+    memset(rows->data, (int)index, (size_t)index);
+    return PINFEED_OK;
+}
+
+TEST(packing_reads_a_callback_once_for_its_lengths) {
+    pinfeed_field tokens = PINFEED_FIELD(.name = "x", .kind = PINFEED_FIELD_SEQUENCE,
+                                         .dtype = PINFEED_UINT8, .ndim = 1, .shape = {6});
+    int reads = 0;
+    pinfeed_source *source, *packed;
+    pinfeed_settings *settings;
+    assert_ok(pinfeed_source_from_callbacks(PINFEED_CALLBACKS(.fields = &tokens, .field_count = 1,
+                                                              .length = 7, .user = &reads,
+                                                              .read = read_counted),
+                                            &source, &error));
+    assert_ok(pinfeed_settings_create(&settings, &error));
+    assert_ok(pinfeed_settings_set(settings, "max_length", "5", &error));
+    assert_ok(pinfeed_settings_set(settings, "pack", "4", &error));
+    assert_ok(pinfeed_source_fit_sequences(source, settings, &packed, &error));
+    assert_int_equal(pinfeed_source_length(packed), 5);
+    assert_int_equal(reads, 7);
+    char rows[20];
+    assert_ok(read_field(packed, "x", (int64_t[]){0, 1, 2, 3, 4}, 5, rows));
+    assert_memory_equal(rows, "\4\4\4\4\5\5\5\5\6\6\6\6\6\3\3\3\1\5\2\2", sizeof rows);
+    assert_int_equal(reads, 7 + 8);
+    pinfeed_settings_destroy(settings);
+    pinfeed_source_release(source);
+    pinfeed_source_release(packed);
+}
+
 TEST(a_stream_ends_and_restarts) {
     dataset data = {0};
     pinfeed_source *source, *other;
@@ -135,6 +170,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_are_read_by_index),
         cmocka_unit_test(a_sequence_has_its_length_for_a_height),
+        cmocka_unit_test(packing_reads_a_callback_once_for_its_lengths),
         cmocka_unit_test(a_stream_ends_and_restarts),
         cmocka_unit_test(a_refused_source_is_not_destroyed),
     };
