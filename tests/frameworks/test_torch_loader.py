@@ -339,6 +339,6 @@ def test_a_mixture_keeps_its_weights_in_a_trainer_s_loader():
 
     expected = contents(create(shuffle=True, draws=50))
     assert sum(batch["source"].count(0) for batch in expected) == 40
-    assert contents(rebuilt(create())) == expected
+    assert contents(rebuilt(create(shuffle=True, draws=50))) == expected
     with pytest.raises(pinfeed.ArgumentError, match="lose its weights"):
         create(sampler=data.DistributedSampler(range(45), 2, 0))
