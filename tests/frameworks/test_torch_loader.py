@@ -207,7 +207,7 @@ def test_a_rebuilt_loader_keeps_the_options_and_moves_through_the_epochs():
     def create():
         return DataLoader(source(25), 4, shuffle=True, split="train", mean=9, num_workers=2)
 
-    plain, ours = rebuilt(create(shuffle=True, draws=50)), create()
+    plain, ours = rebuilt(create()), create()
     assert plain.num_workers == 0
     for _ in range(2):
         assert contents(plain) == contents(ours)
