@@ -74,7 +74,7 @@ def test_lists(data, name, header, row):
 
 
 def test_transcripts(data):
-    texts = ["Nein, danke.", 'Er sagte "nö"', ""]
+    texts = ['"Nein," sagte er.', '"Nö, danke', 'Nie."']
     rows = [f"{7 + i}\tdata/{NAMES[i]}\t{texts[i]}\t2\t{'nny'[i]}\n" for i in range(3)]
     header = "client_id\tpath\tsentence\tup_votes\tgender\n"
     write_files({"a.tsv": header + "".join(rows), "bare.tsv": "".join(rows)})
@@ -86,6 +86,11 @@ def test_transcripts(data):
     write_files({"a.tsv": (header + "".join(rows)).encode("latin-1")})
     with pytest.raises(pinfeed.DataError, match="line 3: .*not UTF-8"):
         opened("a.tsv")
+
+
+def test_segments_are_not_passed_over_silently(data):
+    write_files({"a.csv": "path,offset,text\n" + "".join(f"data/{n},0.01,hi\n" for n in NAMES)})
+    check(opened("a.csv", warning='"offset" is not read'), "text")
 
 
 def test_a_list_whose_files_are_missing(data):

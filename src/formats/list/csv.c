@@ -140,6 +140,27 @@ static pinfeed_status read_plain(pf_csv *csv, pf_csv_row *row, size_t column,
     return append(row, start, csv->at, error);
 }
 
+/* Corpora of speech put transcripts between tabs or bars as they are, opening quote and all. So
+ * there a cell is quoted only if it is properly closed on its own line. */
+static bool is_quoted(const pf_csv *csv) {
+    if (csv->at == csv->end || *csv->at != '"')
+        return false;
+    if (!csv->lists_sound || (csv->delimiter != '\t' && csv->delimiter != '|'))
+        return true;
+    pf_csv rest = *csv;
+    for (rest.at++; rest.at < rest.end && !is_line_end(*rest.at);) {
+        if (*rest.at++ != '"')
+            continue;
+        if (rest.at < rest.end && *rest.at == '"') {
+            rest.at++;
+            continue;
+        }
+        skip_blanks(&rest);
+        return rest.at == rest.end || is_line_end(*rest.at) || *rest.at == rest.delimiter;
+    }
+    return false;
+}
+
 pinfeed_status pf_csv_next(pf_csv *csv, pf_csv_row *row, pinfeed_error *error) {
     if (csv->at == csv->end)
         return PINFEED_END;
@@ -153,7 +174,7 @@ pinfeed_status pf_csv_next(pf_csv *csv, pf_csv_row *row, pinfeed_error *error) {
                            PF_CSV_MAX_CELLS);
         size_t start = row->starts[column] = (uint32_t)row->text.size;
         skip_blanks(csv);
-        if (csv->at < csv->end && *csv->at == '"')
+        if (is_quoted(csv))
             PF_TRY(read_quoted(csv, row, error));
         else
             PF_TRY(read_plain(csv, row, column, error));

@@ -429,6 +429,19 @@ static pinfeed_status choose_text(study *s) {
     return PINFEED_OK;
 }
 
+static pinfeed_status warn_of_segments(const study *s) {
+    static const char *const starts[] = {"offset", "start", "starttime", "begin", "onset", NULL};
+    for (size_t column = 0; s->layout->lookup.takes_sound && column < s->layout->header.count;
+         column++)
+        if (is_named(s->layout, column, starts))
+            return pf_warn(
+                &s->context->warnings, s->error,
+                "%s: the column \"%.60s\" is not read, so each row gives its whole file; if "
+                "the rows are segments, cut them into files of their own",
+                s->list->path, pf_csv_cell(&s->layout->header, column));
+    return PINFEED_OK;
+}
+
 /* One of "Smiling", "3", "3-5" and "3-". */
 static pinfeed_status add_vector_columns(study *s, const char *item, size_t length) {
     pf_list_layout *layout = s->layout;
@@ -676,6 +689,7 @@ pinfeed_status pf_list_find_layout(const pf_input *list, pf_open_context *contex
     if (s.member)
         PF_TRY(take_member(&s));
     PF_TRY(choose_text(&s));
+    PF_TRY(warn_of_segments(&s));
     return s.member ? PINFEED_OK : guess_label(&s);
 }
 
