@@ -199,3 +199,18 @@ def test_batches_depend_on_nothing_but_the_seed_and_the_position(cli):
     assert np.array_equal(cli.rows(*job.split(), "--load-state", "state")["audio"], first[7:])
     write_files({"data/wav.wav": sound(seed=9)})
     assert "data" in cli("run", *job.split(), "--load-state", "state", status=1).stderr
+
+
+@pytest.mark.parametrize("flags", ["", "--sample-rate 8000 --mono --max-duration 0.1"])
+def test_buckets_go_by_the_headers(cli, flags):
+    """With those flags, no header is read until the order needs it."""
+    lengths = np.random.default_rng(0).permutation(24) * 70 + 100
+    write_files({f"{i}.flac": sound("flac", length) for i, length in enumerate(lengths)})
+    rows = (f"{i}.flac,{'a' * (i + 1)}\n" for i in range(24))
+    write_files({"list.csv": "path,text\n" + "".join(rows)})
+    job = ["list.csv", "--bucket", "--shuffle", "--batch-size", 4, *flags.split()]
+    found = sorted(sorted(each.tolist()) for each in cli.batches(*job)["audio_length"])
+    wanted = np.minimum(np.sort(lengths) // 2, 800) if flags else np.sort(lengths)
+    assert found == wanted.reshape(6, 4).tolist()
+    write_files({"3.flac": b"damaged"})
+    assert cli.json("run", *job, "--on-error", "skip")["skipped"] == 1

@@ -2,6 +2,7 @@
 """Times pinfeed against soundfile and soxr in torch's DataLoader, on folders of made-up speech."""
 
 import argparse
+import itertools
 import os
 import statistics
 import time
@@ -13,7 +14,7 @@ import soundfile
 import soxr
 import torch
 
-RATE, BATCH, CLIPS, COPIES = 16000, 32, 32, 8
+RATE, BATCH, CLIPS, COPIES = 16000, 32, 32, 128
 # The file's extension and rate, and the seconds of a window, if there is one.
 JOBS = {
     "wav": ("wav", 16000, None),
@@ -61,9 +62,12 @@ def padded(rows: list[torch.Tensor]) -> dict[str, torch.Tensor]:
 
 
 def samples_a_second(loader: torch.utils.data.DataLoader, seconds: float) -> float:
+    """From the third batch on, so that starting the workers does not count."""
+    batches = itertools.chain.from_iterable(itertools.repeat(loader))
+    next(batches), next(batches)
     count, began = 0, time.perf_counter()
-    while time.perf_counter() - began < seconds:
-        count += sum(len(batch["audio"]) for batch in loader)
+    while time.perf_counter() - began < seconds:  # in pairs, as two workers deliver them
+        count += len(next(batches)["audio"]) + len(next(batches)["audio"])
     return count / (time.perf_counter() - began)
 
 
@@ -72,28 +76,25 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="for the clips, which are written once")
     parser.add_argument("--job", action="append", choices=JOBS)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seconds", type=float, default=1)
+    parser.add_argument("--seconds", type=float, default=2)
     options = parser.parse_args()
     torch.set_num_threads(1)
     for name in options.job or JOBS:
         extension, rate, seconds = JOBS[name]
         if not (folder := options.folder / f"{extension}-{rate}").exists():
             write(folder, extension, rate)
-        workers = {"num_workers": len(os.sched_getaffinity(0)), "persistent_workers": True}
+        clips = Clips(folder, seconds)
         source = pinfeed.open(folder, sample_rate=RATE, duration=seconds)
-        loaders = {
-            "torch": torch.utils.data.DataLoader(
-                Clips(folder, seconds), BATCH, shuffle=True, collate_fn=padded, **workers
-            ),
-            "pinfeed": pinfeed.torch.DataLoader(source, BATCH, shuffle=True),
-        }
-        rates: dict[str, list[float]] = {each: [] for each in loaders}
-        for lap in range(options.rounds + 1 if options.rounds else 0):  # the first warms up
-            for each, loader in loaders.items():
-                rates[each].append(samples_a_second(loader, options.seconds if lap else 0.001))
-        if options.rounds:
-            theirs, ours = (statistics.median(each[1:]) for each in rates.values())
-            print(f"{name:12} torch {theirs:7.0f}  pinfeed {ours:7.0f}  {ours / theirs:.2f}x")
+        as_torch = {"num_workers": len(os.sched_getaffinity(0)), "collate_fn": padded}
+        theirs, ours = [], []
+        for _ in range(options.rounds):  # each loader ends before the other is timed
+            loader = torch.utils.data.DataLoader(clips, BATCH, shuffle=True, **as_torch)
+            theirs.append(samples_a_second(loader, options.seconds))
+            loader = pinfeed.torch.DataLoader(source, BATCH, shuffle=True)
+            ours.append(samples_a_second(loader, options.seconds))
+            del loader
+        peer, own = statistics.median(theirs), statistics.median(ours)
+        print(f"{name:12} torch {peer:7.0f}  pinfeed {own:7.0f}  {own / peer:.2f}x", flush=True)
 
 
 if __name__ == "__main__":
