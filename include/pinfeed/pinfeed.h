@@ -18,6 +18,7 @@
 #include <pinfeed/state.h>
 #include <pinfeed/stats.h>
 #include <pinfeed/storage.h>
+#include <pinfeed/table.h>
 #include <pinfeed/transform.h>
 
 #endif

@@ -17,14 +17,14 @@ static const struct {
     {SIGNATURE("BZh"), "compressed with bzip2; decompress it first"},
     {SIGNATURE("\xfd\x37zXZ"), "compressed with xz; decompress it first"},
     {SIGNATURE("\x28\xb5\x2f\xfd"), "compressed with zstd; decompress it first"},
-    {SIGNATURE("PAR1"), "a Parquet file; save its columns with numpy.save"},
     {SIGNATURE("version https://git-lfs"), "a Git LFS pointer; fetch the data with git lfs pull"},
 };
 
 void pf_describe_foreign(const pf_input *input, pinfeed_error *error) {
     const char *advice =
         "not in a known format, or its start is damaged or truncated; give an .npy, "
-        ".npz, IDX, safetensors or .h5ad file, or images or sound in a folder, tar or list. "
+        ".npz, IDX, safetensors, Parquet, Arrow or .h5ad file, or images or sound in a folder, tar "
+        "or list. "
         "Tokens with no header need `token_dtype` and `seq_len`";
     if (input->head_size == 0)
         advice = "empty; copy or write it again";

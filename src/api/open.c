@@ -33,8 +33,9 @@ typedef struct entry {
 typedef struct opening {
     pf_open_context context;
     pf_storages storages;
-    bool has_images; /* to decode */
-    bool is_mixed;   /* with other inputs, which may take the options that these do not */
+    const pf_format *unstored; /* of the only input, or NULL */
+    bool has_images;           /* to decode */
+    bool is_mixed;             /* with other inputs, which may take the options that these do not */
     pf_paths *resolved;
     size_t resolved_count;
     entry *entries;
@@ -279,7 +280,8 @@ static pinfeed_status open_entries(opening *self, pinfeed_error *error) {
         entry *one = &self->entries[i];
         pf_progress_path(one->input.path);
         PF_TRY(pf_progress_step("opening", i, self->count, error));
-        PF_TRY(recognise(one, &self->context, error));
+        if (!self->unstored)
+            PF_TRY(recognise(one, &self->context, error));
         if (one->input.format->opens_many)
             continue;
         PF_TRY(open_inputs(self, one, &one->input, 1, error));
@@ -399,10 +401,21 @@ static pinfeed_status list_entries(opening *self, const char *const *inputs, siz
     return PINFEED_OK;
 }
 
+static pinfeed_status list_unstored(opening *self, const char *name, pinfeed_error *error) {
+    pf_paths local = {.storages = &self->storages};
+    PF_TRY(pf_paths_enter_storage(&local, "", error));
+    if (!(self->entries = calloc(1, sizeof *self->entries)))
+        return PF_NO_MEMORY(error);
+    self->entries[self->count++].input =
+        (pf_input){.path = name, .storage = local.storage, .format = self->unstored};
+    return PINFEED_OK;
+}
+
 static pinfeed_status open_all(opening *self, const char *const *inputs, size_t count,
                                pinfeed_source **source, pinfeed_error *error) {
     PF_TRY(pf_check_image_options(self->context.settings, error));
-    PF_TRY(list_entries(self, inputs, count, error));
+    PF_TRY(self->unstored ? list_unstored(self, inputs[0], error)
+                          : list_entries(self, inputs, count, error));
     PF_TRY(open_entries(self, error));
     PF_TRY(combine(self, source, error));
     if ((*source)->length == 0)
@@ -423,13 +436,14 @@ static pinfeed_status open_all(opening *self, const char *const *inputs, size_t 
 
 /* A part of a mixture adds an entry with its format to `whole`, and shares its budget. For any
  * other source, that is NULL. */
-static pinfeed_status open_source(const char *const *inputs, size_t count,
-                                  const pinfeed_settings *settings, opening *whole,
+static pinfeed_status open_source(const pf_format *unstored, const char *const *inputs,
+                                  size_t count, const pinfeed_settings *settings, opening *whole,
                                   pinfeed_source **out, pinfeed_error *error) {
     uint64_t budget = pinfeed_settings_whole(settings, "memory_budget");
     budget = budget ? budget : pf_default_budget();
     opening self = {.context = {.settings = settings, .budget = budget, .budget_left = budget},
                     .storages = {.settings = settings},
+                    .unstored = unstored,
                     .is_mixed = whole};
     if (whole && whole->count)
         self.context.budget_left = whole->context.budget_left;
@@ -458,6 +472,12 @@ static pinfeed_status open_source(const char *const *inputs, size_t count,
     return status;
 }
 
+pinfeed_status pf_open_unstored(const pf_format *format, const char *name,
+                                const pinfeed_settings *settings, pinfeed_source **out,
+                                pinfeed_error *error) {
+    return open_source(format, &name, 1, settings, NULL, out, error);
+}
+
 pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
                               const pinfeed_settings *settings, pinfeed_source **out,
                               pinfeed_error *error) {
@@ -465,7 +485,7 @@ pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
     size_t weight_count;
     const double *weights = pinfeed_settings_numbers(settings, "mix", &weight_count);
     if (!weights || !inputs || !count)
-        return open_source(inputs, count, settings, NULL, out, error);
+        return open_source(NULL, inputs, count, settings, NULL, out, error);
     if (weight_count != count)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "`mix` has %zu weights for %zu inputs; give one for each, and quote a "
@@ -476,7 +496,7 @@ pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
     opening all = {.context = {.settings = settings}, .entries = calloc(count, sizeof(entry))};
     pinfeed_status status = sources && all.entries ? PINFEED_OK : PF_NO_MEMORY(error);
     for (size_t i = 0; i < count && status == PINFEED_OK; i++)
-        status = open_source(&inputs[i], 1, settings, &all, &sources[i], error);
+        status = open_source(NULL, &inputs[i], 1, settings, &all, &sources[i], error);
     if (status == PINFEED_OK)
         status = check_options_are_taken(&all, error);
     if (status == PINFEED_OK)

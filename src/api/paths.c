@@ -13,8 +13,7 @@
 
 enum { MOST_BRACES = 8, MOST_DIGITS = 18 };
 
-/* Makes the path's storage the one that is used from here on. */
-static pinfeed_status enter_storage(pf_paths *self, const char *path, pinfeed_error *error) {
+pinfeed_status pf_paths_enter_storage(pf_paths *self, const char *path, pinfeed_error *error) {
     const pinfeed_storage *calls;
     for (size_t i = 0; (calls = pf_storage_at(i))->scheme && !pf_scheme_length(calls, path);)
         i++;
@@ -209,7 +208,7 @@ static pinfeed_status expand(pf_paths *self, const char *pattern, int depth, pin
  * if nothing exists. */
 static pinfeed_status try_members(pf_paths *self, char *path, bool as_pattern,
                                   pinfeed_error *error) {
-    PF_TRY(enter_storage(self, path, error));
+    PF_TRY(pf_paths_enter_storage(self, path, error));
     size_t length = strlen(path), scheme = pf_scheme_length(self->storage->calls, path);
     for (size_t end = length; end > 0 && end >= scheme; end--) {
         if (end < length && path[end] != ':')

@@ -29,5 +29,7 @@ typedef struct pf_paths {
 pinfeed_status pf_paths_resolve(pf_paths *paths, const char *input, pf_storages *storages,
                                 pinfeed_error *error);
 void pf_paths_end(pf_paths *paths);
+/* Makes the path's storage the one that is used from here on. */
+pinfeed_status pf_paths_enter_storage(pf_paths *self, const char *path, pinfeed_error *error);
 
 #endif

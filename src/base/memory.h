@@ -32,6 +32,8 @@ static inline bool pf_take_one(atomic_size_t *count, size_t limit) {
 typedef struct pf_budget {
     _Atomic uint64_t left;
     uint32_t workers; /* that read under it; 0 outside a loader */
+    /* The neighbouring samples that its shuffle keeps close in time; 0 if it does not shuffle. */
+    uint64_t block_size;
 } pf_budget;
 
 bool pf_budget_take(pf_budget *budget, uint64_t bytes);

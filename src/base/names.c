@@ -89,6 +89,11 @@ pinfeed_status pf_names_find(pf_names *names, const char *name, int64_t *at, pin
     return find(names, name, strlen(name), at, error);
 }
 
+int64_t pf_names_look_up(const pf_names *names, const char *name, size_t length) {
+    return names->table && !memchr(name, 0, length) ? (int64_t)*slot_of(names, name, length) - 1
+                                                    : -1;
+}
+
 pinfeed_status pf_names_intern_part(pf_names *names, const char *name, size_t length, int64_t *at,
                                     pinfeed_error *error) {
     PF_TRY(find(names, name, length, at, error));

@@ -25,6 +25,9 @@ bool pf_names_equal(const pf_names *a, const pf_names *b);
 pinfeed_status pf_names_add(pf_names *names, const char *name, size_t most, pinfeed_error *error);
 /* Sets *at to the first place of the name, or to -1. */
 pinfeed_status pf_names_find(pf_names *names, const char *name, int64_t *at, pinfeed_error *error);
+/* The place of the first `length` bytes of a name, or -1. It sees only the names that were there at
+ * the last pf_names_find(), and changes nothing, so threads may share the list. */
+int64_t pf_names_look_up(const pf_names *names, const char *name, size_t length);
 /* Finds the name, or adds it. */
 pinfeed_status pf_names_intern(pf_names *names, const char *name, int64_t *at,
                                pinfeed_error *error);

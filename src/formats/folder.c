@@ -274,6 +274,10 @@ static pinfeed_status refuse(const walk *w) {
                         extension ? extension : "");
     else if (other == &w->others[PF_FILE_TEXT])
         pf_error_append(w->error, "if one is a list of images, name it as the input");
+    else if (pf_has_extension(name, ".parquet.arrow"))
+        pf_error_append(w->error, "to read those tables, use a pattern such as '%s/%.*s*%s'",
+                        folder_at(w, w->root)->path, (int)(name - other->example), other->example,
+                        extension);
     else if (!extension)
         pf_error_append(w->error,
                         "if they are images, give them an extension or name them in a list");

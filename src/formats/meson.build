@@ -11,6 +11,7 @@ tables += {'format': [
   'npy',
   'npz',
   'annotations/yolo',
+  'table/table',
   'folder',
   'shards/shards',
   'h5ad/h5ad',
@@ -31,3 +32,4 @@ endif
 subdir('annotations')
 subdir('h5ad')
 subdir('tokens')
+subdir('table')

@@ -58,6 +58,8 @@ pinfeed_status pf_scheduler_create(const pf_scheduler_parts *parts, pf_cursor st
                        .statistics = parts->statistics,
                        .workers_idle = PTHREAD_COND_INITIALIZER,
                        .cache_budget = {parts->cache_bytes, PF_MAX(parts->tuning->workers, 1)}};
+    if (parts->order->shuffle || parts->order->weights)
+        scheduler->cache_budget.block_size = PF_MAX(parts->order->block_size, 1);
     /* The disk may be cold, and a row that has no hint would load the megabyte around it. */
     uint32_t runs = (uint32_t)pf_divide_up(parts->layout->rows, parts->tuning->run_rows);
     scheduler->cold_runs = PF_MAX(runs, count_workers(scheduler));

@@ -11,6 +11,7 @@
 
 #include "base/random.h"
 #include "loader/fixture.h"
+#include "support/mock_table.h"
 
 #include <simdevice.h>
 
@@ -31,6 +32,15 @@ static const pinfeed_simdevice *sim;
 static const char *library;
 static bool by_name, has_targets, has_tokens;
 static bool is_mixed, has_sound, is_packed;
+
+/* Its groups claim to be too large to keep, so they are cut into slices. */
+static pinfeed_status read_table(void *user, const pinfeed_table_file *file, pinfeed_table *table,
+                                 pinfeed_error *problem) {
+    (void)user, (void)file, (void)problem;
+    static mock_table mock = {3, .group_bytes = 3 << 20};
+    *table = mock_describe(&mock, 2);
+    return PINFEED_OK;
+}
 
 static void read_option(const char *option) {
     static const char *const obs[] = {"kind", "depth"};
@@ -68,6 +78,10 @@ static void read_option(const char *option) {
         has_tokens = true;
     } else if (strcmp(option, "--sound") == 0) {
         has_sound = true;
+    } else if (strcmp(option, "--table") == 0) {
+        pinfeed_table_reader_register(read_table, NULL);
+        options.memory_budget = 4 << 20;
+        sampler.block_size = 2;
     } else if (strcmp(option, "--inline") == 0) {
         options.workers = PINFEED_WORKERS_NONE;
     } else if (strcmp(option, "--device-ops") == 0) {

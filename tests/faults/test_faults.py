@@ -44,6 +44,7 @@ JOBS = [
     "--obs csr.h5ad",
     "--read --inner --obs csr.h5ad dense.h5ad",
     "csc.h5ad",
+    "--inline --table saved parts",
     "--obs nested.h5mu:mod/rna",
 ]
 # libpng and zlib allocate through pinfeed. docs/failures.md says why some others are missing.
@@ -75,6 +76,11 @@ def write_arrays(folder, rng):
     np.arange(13, dtype="i4").tofile(folder / "corpus.bin")
     index = struct.pack("<9sQB2Q2i5q", b"MMIDIDX", 1, 4, 2, 3, 6, 7, 0, 24, 0, 1, 2)
     (folder / "corpus.idx").write_bytes(index)
+    for name in "saved", "parts":
+        (folder / name).mkdir()
+        (folder / name / "train.parquet").write_bytes(b"PAR1")
+    (folder / "saved" / "dataset_info.json").touch()
+    (folder / "saved" / "state.json").write_text('{"_data_files": [{"filename": "train.parquet"}]}')
     np.savez(folder / "stored.npz", x=x, y=np.arange(4))
     np.savez_compressed(folder / "deflated.npz", x=x, y=np.arange(4))
     scipy.sparse.save_npz(folder / "csr.npz", scipy.sparse.csr_matrix(x[:, :, 0] % 3))

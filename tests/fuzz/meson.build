@@ -7,6 +7,7 @@ fuzz_targets += ['npy', 'idx', 'zip', 'safetensors', 'gzip', 'input']
 fuzz_targets += ['sound']
 fuzz_targets += ['image', 'jpeg', 'list', 'tar']
 fuzz_targets += ['coco', 'yolo']
+fuzz_targets += ['table']
 
 if not get_option('fuzzers') and not get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   subdir_done()

@@ -74,7 +74,7 @@ def test_all_images_without_labels(cli, tmp_path):
         ("0.parquet 0.tar 0_stats.json 1.parquet 1.tar", "'data/*.tar'"),
         ("a/0.npz b/0.npz", "if each is one sample, convert them"),
         ("a/0.mp4 b/0.mp4", "2, such as a/0.mp4; pinfeed does not read .mp4 files"),
-        ("data-0.arrow state.json", "does not read .arrow files"),
+        ("README.md en/0.parquet", "'data/en/*.parquet'"),
         ("train.csv", "name it as the input"),
     ],
 )
