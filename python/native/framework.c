@@ -66,9 +66,6 @@ static PyObject *call_through_interrupts(PyObject *method, PyObject *arguments) 
     return result;
 }
 
-/* It takes over the reference. */
-typedef void result_reader(PyObject *result, void *out);
-
 static void as_handle(PyObject *result, void *out) {
     *(void **)out = result == Py_None ? NULL : result;
     if (result == Py_None)
@@ -81,7 +78,7 @@ static void as_truth(PyObject *result, void *out) {
     Py_DECREF(result);
 }
 
-static pinfeed_status call_with(void *object, const char *name, result_reader *read, void *out,
+static pinfeed_status call_with(void *object, const char *name, pf_result_reader *read, void *out,
                                 pinfeed_error *error, const char *format, va_list values) {
     entry saved;
     if (!enter(&saved)) {
@@ -100,9 +97,8 @@ static pinfeed_status call_with(void *object, const char *name, result_reader *r
     return status;
 }
 
-/* Calls a method, on any thread. `format` is Py_BuildValue()'s, for a tuple. */
-static pinfeed_status call(void *object, const char *name, result_reader *read, void *out,
-                           pinfeed_error *error, const char *format, ...) {
+pinfeed_status pf_call_method(void *object, const char *name, pf_result_reader *read, void *out,
+                              pinfeed_error *error, const char *format, ...) {
     va_list values;
     va_start(values, format);
     pinfeed_status status = call_with(object, name, read, out, error, format, values);
@@ -122,12 +118,16 @@ static PyObject *driver_of(void *device) {
     return ((framework *)device)->driver;
 }
 
-static void drop(void *Py_UNUSED(device), void *handle) {
+void pf_drop_reference(void *object) {
     entry saved;
     if (enter(&saved)) {
-        Py_DECREF((PyObject *)handle);
+        Py_DECREF((PyObject *)object);
         leave(&saved);
     }
+}
+
+static void drop(void *Py_UNUSED(device), void *handle) {
+    pf_drop_reference(handle);
 }
 
 /* The device is adopted, so the library never looks for it. */
@@ -164,7 +164,7 @@ static void destroy_queue(void *Py_UNUSED(device), void *Py_UNUSED(queue)) {
 
 static pinfeed_status alloc_buffer(void *device, size_t Py_UNUSED(bytes), void **buffer,
                                    pinfeed_error *error) {
-    return call(driver_of(device), "new_buffer", as_handle, buffer, error, "()");
+    return pf_call_method(driver_of(device), "new_buffer", as_handle, buffer, error, "()");
 }
 
 static PyObject *build_shape(void *array_type) {
@@ -174,8 +174,8 @@ static PyObject *build_shape(void *array_type) {
 
 static pinfeed_status retype_buffer(void *device, void *buffer, const pinfeed_array_type *type,
                                     pinfeed_error *error) {
-    return call(driver_of(device), "retype", as_truth, NULL, error, "(OsO&i)", buffer,
-                pinfeed_dtype_name(type->dtype), build_shape, type, (int)type->for_plan);
+    return pf_call_method(driver_of(device), "retype", as_truth, NULL, error, "(OsO&i)", buffer,
+                          pinfeed_dtype_name(type->dtype), build_shape, type, (int)type->for_plan);
 }
 
 typedef struct pinned_block {
@@ -195,8 +195,8 @@ static void as_pinned_block(PyObject *result, void *out) {
 static pinfeed_status alloc_pinned(void *device, size_t bytes, void **pinned, void **address,
                                    pinfeed_error *error) {
     pinned_block block = {0};
-    pinfeed_status status =
-        call(driver_of(device), "alloc_pinned", as_pinned_block, &block, error, "(k)", bytes);
+    pinfeed_status status = pf_call_method(driver_of(device), "alloc_pinned", as_pinned_block,
+                                           &block, error, "(k)", bytes);
     *pinned = block.owner;
     *address = block.address;
     return status;
@@ -209,19 +209,19 @@ static void free_pinned(void *device, void *pinned, void *Py_UNUSED(address)) {
 static pinfeed_status write_buffer(void *device, void *Py_UNUSED(queue), void *buffer,
                                    size_t offset, const void *data, size_t bytes, bool blocking,
                                    void **done, pinfeed_error *error) {
-    return call(driver_of(device), "write", as_handle, done, error, "(OkO&ki)", buffer, offset,
-                PyLong_FromVoidPtr, data, bytes, (int)blocking);
+    return pf_call_method(driver_of(device), "write", as_handle, done, error, "(OkO&ki)", buffer,
+                          offset, PyLong_FromVoidPtr, data, bytes, (int)blocking);
 }
 
 static pinfeed_status read_buffer(void *device, void *Py_UNUSED(queue), void *buffer, size_t offset,
                                   void *data, size_t bytes, pinfeed_error *error) {
-    return call(driver_of(device), "read", as_truth, NULL, error, "(OkO&k)", buffer, offset,
-                PyLong_FromVoidPtr, data, bytes);
+    return pf_call_method(driver_of(device), "read", as_truth, NULL, error, "(OkO&k)", buffer,
+                          offset, PyLong_FromVoidPtr, data, bytes);
 }
 
 static pinfeed_status poll_event(void *Py_UNUSED(device), void *event, pinfeed_error *error) {
     bool complete = false;
-    pinfeed_status status = call(event, "query", as_truth, &complete, error, "()");
+    pinfeed_status status = pf_call_method(event, "query", as_truth, &complete, error, "()");
     return status == PINFEED_OK && !complete ? PINFEED_TIMEOUT : status;
 }
 
@@ -229,7 +229,7 @@ static pinfeed_status prepare_plan(void *device, const pinfeed_plan *plan, void 
                                    pinfeed_error *error) {
     static const char *const kinds[] = {"dense", "ragged", "csr"};
     Py_ssize_t channel_bytes = (Py_ssize_t)(plan->channels * sizeof(float));
-    pinfeed_status status = call(
+    pinfeed_status status = pf_call_method(
         driver_of(device), "prepare_plan", as_handle, prepared, error, "(sss(kkk)y#y#ddiii)",
         kinds[plan->kind], pinfeed_dtype_name(plan->input_dtype),
         pinfeed_dtype_name(plan->output_dtype), plan->height, plan->width, plan->channels,
@@ -241,8 +241,9 @@ static pinfeed_status prepare_plan(void *device, const pinfeed_plan *plan, void 
 /* Python's loaders never pack fields, so the input starts its buffer. */
 static pinfeed_status run_plan(void *device, void *Py_UNUSED(queue), void *prepared,
                                const pinfeed_plan_run *run, void **done, pinfeed_error *error) {
-    return call(driver_of(device), "run_plan", as_handle, done, error, "(OOOIkk)", prepared,
-                run->input, run->output, run->rows, run->output_height, run->output_width);
+    return pf_call_method(driver_of(device), "run_plan", as_handle, done, error, "(OOOIkk)",
+                          prepared, run->input, run->output, run->rows, run->output_height,
+                          run->output_width);
 }
 
 static const pinfeed_backend full_table = {

@@ -68,7 +68,7 @@ extern PyTypeObject pf_device_type, pf_pinned_type, pf_inherited_type, pf_buffer
     pf_batch_type, pf_hold_type;
 extern PyMethodDef pf_device_functions[], pf_source_functions[], pf_state_functions[],
     pf_export_functions[], pf_error_functions[], pf_settings_functions[], pf_framework_functions[],
-    pf_step_functions[];
+    pf_step_functions[], pf_table_functions[];
 
 /* Call it once, before the first object is made. False when out of memory. */
 bool pf_count_forks(void);
@@ -91,6 +91,9 @@ PyObject *pf_shape_tuple(const int64_t *shape, size_t ndim);
 /* Reads a tuple of at most `capacity` integers. Returns their count, or -1. */
 int pf_read_shape(PyObject *tuple, int64_t *shape, size_t capacity);
 
+/* Raises for a failure. `borrowed`, or NULL, is whatever the handle points into. */
+PyObject *pf_wrap_source(pinfeed_status status, pinfeed_source *handle, PyObject *borrowed,
+                         const pinfeed_error *error);
 /* Takes over the caller's reference. */
 PyObject *pf_wrap_device(pinfeed_device *handle);
 const char *pf_transfer_name(pinfeed_transfer transfer);
@@ -112,6 +115,12 @@ bool pf_in_framework_call(void);
 /* For the library's threads; it counts as such a call. `format` is Py_BuildValue()'s, for a tuple.
  */
 pinfeed_status pf_call_python(PyObject *function, pinfeed_error *error, const char *format, ...);
+/* The same for any method. The reader runs with the GIL, and takes over the result's reference. */
+typedef void pf_result_reader(PyObject *result, void *out);
+pinfeed_status pf_call_method(void *object, const char *name, pf_result_reader *read, void *out,
+                              pinfeed_error *error, const char *format, ...);
+/* On any thread. */
+void pf_drop_reference(void *object);
 /* Ends a handle without the GIL. Inside a call to a framework, that could wait for the very thread
  * or lock that made the call, so the main thread does it later; `kept` lives until then. */
 void pf_end_safely(void (*end)(void *handle), void *handle, PyObject *kept);

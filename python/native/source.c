@@ -1,8 +1,8 @@
 /* Sources: from files, from arrays, from a Python function, and from other sources. */
 #include "native.h"
 
-static PyObject *wrap_source(pinfeed_status status, pinfeed_source *handle, PyObject *borrowed,
-                             const pinfeed_error *error) {
+PyObject *pf_wrap_source(pinfeed_status status, pinfeed_source *handle, PyObject *borrowed,
+                         const pinfeed_error *error) {
     if (status != PINFEED_OK)
         return pf_raise(error);
     pf_py_source *self = pf_new_object(&pf_source_type);
@@ -86,7 +86,7 @@ static PyObject *source_subset(pf_py_source *self, PyObject *arguments) {
     /* Python frees a long chain of tuples without deep recursion. */
     PyObject *whole = PyTuple_Pack(1, self), *subset = NULL;
     if (whole)
-        subset = wrap_source(status, handle, whole, &error);
+        subset = pf_wrap_source(status, handle, whole, &error);
     else
         pinfeed_source_release(handle);
     Py_XDECREF(whole);
@@ -108,7 +108,7 @@ static PyObject *source_augment(pf_py_source *self, PyObject *arguments) {
     pinfeed_source *handle;
     pinfeed_error error;
     pinfeed_status status = pinfeed_source_augment(self->handle, settings->handle, &handle, &error);
-    return wrap_source(status, handle, (PyObject *)self, &error);
+    return pf_wrap_source(status, handle, (PyObject *)self, &error);
 }
 
 static PyObject *source_fit_sequences(pf_py_source *self, PyObject *arguments) {
@@ -120,7 +120,7 @@ static PyObject *source_fit_sequences(pf_py_source *self, PyObject *arguments) {
     pinfeed_status status;
     PF_WITHOUT_GIL(
         status = pinfeed_source_fit_sequences(self->handle, settings->handle, &handle, &error));
-    return wrap_source(status, handle, (PyObject *)self, &error);
+    return pf_wrap_source(status, handle, (PyObject *)self, &error);
 }
 
 static PyMethodDef source_methods[] = {
@@ -160,7 +160,7 @@ static PyObject *open_by(opener *open, PyObject *arguments) {
     pinfeed_status status;
     PF_WITHOUT_GIL(status = open(inputs, count, settings->handle, &handle, &error));
     PyMem_Free(inputs);
-    return wrap_source(status, handle, NULL, &error);
+    return pf_wrap_source(status, handle, NULL, &error);
 }
 
 static PyObject *open_source(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -203,7 +203,7 @@ static PyObject *array_source(PyObject *Py_UNUSED(module), PyObject *arguments) 
     pinfeed_error error;
     pinfeed_status status;
     PF_WITHOUT_GIL(status = pinfeed_source_from_arrays(&array, 1, &handle, &error));
-    return wrap_source(status, handle, arguments, &error);
+    return pf_wrap_source(status, handle, arguments, &error);
 }
 
 static PyObject *source_for_rows(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -223,7 +223,7 @@ static PyObject *source_for_rows(PyObject *Py_UNUSED(module), PyObject *argument
     pinfeed_source *handle;
     pinfeed_error error;
     pinfeed_status status = pinfeed_source_for_rows(&field, most_rows, &handle, &error);
-    return wrap_source(status, handle, NULL, &error);
+    return pf_wrap_source(status, handle, NULL, &error);
 }
 
 static PyObject *combine_sources(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -255,7 +255,7 @@ static PyObject *combine_sources(PyObject *Py_UNUSED(module), PyObject *argument
         : side_by_side ? pinfeed_source_join(handles, count, &handle, &error)
                        : pinfeed_source_concat(handles, count, &handle, &error);
     PyMem_Free(handles);
-    return wrap_source(status, handle, parts, &error);
+    return pf_wrap_source(status, handle, parts, &error);
 }
 
 PyMethodDef pf_source_functions[] = {

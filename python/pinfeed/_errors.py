@@ -2,6 +2,8 @@
 
 import inspect
 import warnings
+from collections.abc import Callable
+from typing import Any
 
 from . import _native
 from ._options import respell
@@ -83,6 +85,28 @@ def warn(message: bytes) -> None:
     while frame and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
     warnings.warn(printable(message), PinfeedWarning, stacklevel=level)
+
+
+def as_failure(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For a reader of data that the library calls: an exception becomes a status and a message."""
+
+    def reporting(*arguments: Any) -> Any:
+        try:
+            return function(*arguments)
+        except Exception as error:
+            kind, message = type(error), str(error).strip()
+            if isinstance(error, MemoryError):
+                kind, message = OutOfMemoryError, "out of memory"
+            elif isinstance(error, NotImplementedError):
+                kind = UnsupportedError
+            elif isinstance(error, FileError) or getattr(error, "errno", None):
+                kind = FileError
+            elif not isinstance(error, Error):
+                kind, message = DataError, f"it is damaged or truncated: {message}"
+            status = next((code for code, each in _BY_STATUS.items() if each is kind), -3)
+            return status, message.replace("\0", "").encode(errors="backslashreplace")
+
+    return reporting
 
 
 def _from_status(status: int, message: bytes) -> Error:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _checks, _native, _source, _state
+from . import _checks, _native, _source, _state, _tables
 from ._augment import split_augment
 from ._batch import Batch
 from ._device import (
@@ -111,7 +111,7 @@ class DataLoader:
         keywords, self._implied_options = split_augment(options)
         for_source, for_transform, for_loader = _sort_by_scope(keywords)
         for_loader["memory_budget"] = budget = for_source.pop("memory_budget", None)
-        self.dataset = _open(dataset, budget, for_source)
+        self.dataset = _open(dataset, budget, for_source, collate_fn or batch_size is None)
         if "dtype" in self._implied_options:
             _refuse_scaling(self.dataset, keywords.get("transform_field"))
         self._tokenizers = choose_tokenizers(self.dataset, tokenize)
@@ -543,8 +543,16 @@ def _refuse_scaling(source: _source.Source, name: str | None) -> None:
         )
 
 
-def _open(dataset: Any, memory_budget: int | str | None, options: dict[str, Any]) -> Any:
-    if _source.is_path(dataset) or (options and isinstance(dataset, _source.Source)):
+def _open(
+    dataset: Any, memory_budget: int | str | None, options: dict[str, Any], wants_samples: object
+) -> Any:
+    if (
+        _source.is_path(dataset)
+        or (options and isinstance(dataset, _source.Source))
+        or _tables.is_native(dataset, options, wants_samples)
+    ):
+        if _tables.is_array_too(dataset):  # to a loader, it was never an array
+            options.setdefault("columns", [*map(str, dataset.columns)])
         if memory_budget is not None:
             options["memory_budget"] = memory_budget
         return _source.open_with([dataset], options)

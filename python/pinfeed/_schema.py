@@ -10,6 +10,7 @@ _KEYWORDS = {"workers": "num_workers", "op": "augment"}
 # These options also take objects of Python's own: NumPy's and torch's types, and ops.
 _OWN_ANNOTATIONS = {
     "dtype": "Any",
+    "fill_null": "Any",
     "op": "Op | str | Callable[..., Any] | Iterable[Op | str | Callable[..., Any]] | None",
     "pad": "Mapping[str, float] | str | Iterable[str] | None",
     "transforms": "Iterable[Op | str | Callable[..., Any]]",

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import _checks, _native
+from . import _checks, _native, _tables
 from ._arrays import STORAGE, Array, on_host
 from ._augment import written
 from ._engine import Gatherer
@@ -24,6 +24,7 @@ from ._sequences import Sequences
 from ._settings import Settings
 
 SOURCE_OPTIONS = in_scope("source")
+_tables.register()
 
 # To release 1.0.0, every other keyword of open() was a field. So this list never grows.
 _NEVER_FIELDS = frozenset({
@@ -152,6 +153,7 @@ class Source:
         return _subset(_checks.selection("indices", indices, self).copy(), self)
 
 
+_INPUTS = str, bytes, os.PathLike, Source, _tables.Table
 _Step = Source | tuple[Callable[..., Source], list[int]]
 
 
@@ -324,15 +326,42 @@ def _all_genes(inputs: Sequence[bytes], options: Mapping[str, Any]) -> Sequence[
     raise DataError("genes chooses among the genes of .h5ad files, and these inputs name none")
 
 
+def _opened(native: _native.Source, make: Callable[..., Source], own: Mapping[str, Any]) -> Source:
+    source = Source(native, make)
+    source._has_files = True
+    source._roles = {name: own[name] for name in _FOR_TARGETS if name in own}
+    source._warnings = list(iter(native.take_warning, None))
+    return source
+
+
+def _open_table(table: _tables.Table, own: Mapping[str, Any], /, **options: Any) -> Source:
+    own = _merged(own, options)
+    opener = partial(_native.open_table, table.describe())
+    native = open_source((table.name.encode(),), Settings(own).native(), opener)
+    source = _opened(native, partial(_open_table, table, own), own)
+    source._images = tuple(_arrays_for_ops([source], own))
+    if (indices := table.indices) is not None:
+        source = source.subset(indices)
+        source._make, source._parts = partial(_open_table, table, own), ()
+    return source
+
+
+def _with_tables(value: Any, options: Mapping[str, Any]) -> Any:
+    """An input, or a list of them, with each table ready to be opened."""
+    if isinstance(value, list | tuple) and value and _tables.is_table(value[0]):
+        return [_with_tables(each, options) for each in value]
+    asks_for_table = any(OPTIONS[name].topic == "tables" for name in options)
+    if _tables.is_table(value) and (asks_for_table or not _tables.is_array_too(value)):
+        return _tables.Table(value, options.get("spill_dir"))
+    return value
+
+
 def _open_files(inputs: Sequence[bytes], own: Mapping[str, Any], /, **options: Any) -> Source:
     own = _merged(own, options)
     if own.get("genes") is not None:
         own["genes"] = _checks.gene_names(own["genes"], partial(_all_genes, inputs, own))
     native = open_source(tuple(inputs), Settings(own).native())
-    source = Source(native, partial(_open_files, inputs, own))
-    source._has_files = True
-    source._roles = {name: own[name] for name in _FOR_TARGETS if name in own}
-    source._warnings = list(iter(native.take_warning, None))
+    source = _opened(native, partial(_open_files, inputs, own), own)
     # 1.0.0 lets its image options pass over a shard's array that is chosen as a MEMBER.
     source._has_shard_member = source.format == "tar" and any(b":" in path for path in inputs)
     source._images = tuple(_arrays_for_ops([source], own))
@@ -406,6 +435,8 @@ def _is_field(option: Option, value: Any) -> bool:
             return bool(np.asarray(value, float).size)
         return False
     if is_path(first):
+        if isinstance(first, str) and option.topic == "tables" and os.path.isdir(first):
+            return False  # a column such as "audio" may well have a folder of its name
         return not isinstance(first, str) or _opens(first)
     if first is None or (option.type in ("reals", "extent") and first is not value):
         return False
@@ -417,8 +448,9 @@ def open(*inputs: Any, **fields: Any) -> Source:
     """Opens files and wraps arrays, as one source.
 
     An input is "[FIELD=]PATH[:MEMBER]", a list of those, a NumPy array, a CPU torch tensor, a SciPy
-    sparse matrix, Sequences, a Source, or a mapping from field names to paths and arrays. A keyword
-    is a field too, unless it is one of the options in the signature.
+    sparse matrix, Sequences, a Source, a datasets.Dataset, a table with __arrow_c_stream__, or a
+    mapping from field names to paths and arrays. A keyword is a field too, unless it is one of the
+    options in the signature.
 
     Inputs with the same fields are concatenated, and different fields are joined row by row.
     Arrays are not copied, so they must not change while the source is in use.
@@ -437,24 +469,24 @@ def open(*inputs: Any, **fields: Any) -> Source:
     return open_with([*inputs, fields], options)
 
 
-def _list_parts(inputs: Sequence[Any]) -> list[bytes | Source]:
-    """Each path with its field's name, and each other input as a source."""
+def _list_parts(inputs: Sequence[Any]) -> list[bytes | _tables.Table | Source]:
+    """Each path with its field's name, each table, and each other input as a source."""
     entries: list[tuple[str | None, Any]] = []
     for value in inputs:
         entries += value.items() if isinstance(value, Mapping) else [(None, value)]
 
-    parts: list[bytes | Source] = []
+    parts: list[bytes | _tables.Table | Source] = []
     for name, value in entries:
         if isinstance(value, list | tuple) and not value:
             raise ArgumentError("a list of paths is empty; check the pattern that made it")
         # Any other list is the rows of one array.
         kinds = set(map(type, value)) if isinstance(value, list | tuple) else set()
-        of_inputs = any(issubclass(kind, str | bytes | os.PathLike | Source) for kind in kinds)
+        of_inputs = any(issubclass(kind, _INPUTS) for kind in kinds)
         for each in value if of_inputs else [value]:
             if is_path(each):
                 prefix = b"" if name is None else _checks.encoded(name) + b"="
                 parts.append(prefix + os.fsencode(each))
-            elif isinstance(each, Source) and name is None:
+            elif isinstance(each, Source | _tables.Table) and name is None:
                 parts.append(each)
             else:
                 parts.append(_wrap(name or "x", each, {}))
@@ -558,7 +590,8 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
     options = {
         name: value
         for name, value in options.items()
-        if value is not None and (value is not False or OPTIONS[name].type == "bool")
+        if value is not None
+        and (value is not False or OPTIONS[name].type == "bool" or name == "fill_null")
     }
     if isinstance(views := options.get("views"), list | tuple):
         own = (op for view, ops in enumerate(views) for op in written(ops, f"{view}:"))
@@ -570,23 +603,32 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
         options[name] = (written if name == "op" else _checks.names)(options[name])
     if not options.get("op"):
         options.pop("op", None)
+    if "fill_null" in options:
+        options["fill_null"] = _tables.fill_texts(options["fill_null"])
+    inputs = [_with_tables(each, options) for each in inputs]
     listed = _list_parts(inputs)
     others = {each for each in listed if isinstance(each, Source)}
-    if others and (weights := options.pop("mix", None)) is not None:
+    are_paths = all(map(is_path, listed))
+    if not are_paths and (weights := options.pop("mix", None)) is not None:
         return mix([open_with([each], options, warns) for each in listed], weights)
-    if others and (last := {k: options.pop(k) for k in _FOR_SEQUENCES if k in options}):
+    if not are_paths and (last := {k: options.pop(k) for k in _FOR_SEQUENCES if k in options}):
         Settings(last).check()
         whole = _fitted(last, documents := open_with(inputs, options, warns))
         return _announced(whole, [documents]) if warns else whole
+    is_whole = are_paths or (not others and len(listed) == 1)
     # Only the whole source has every array that may take ops, so the files come first with none.
     # Likewise, masks and boxes follow only once they are joined with their image.
     roles = {name: options[name] for name in _FOR_TARGETS if name in options}
     for_parts = {**options, "follow": "none"} if roles else options
-    parts = _open_paths(listed, {**for_parts, "image_field": ()} if others else options)
+    for_files = options if is_whole else {**for_parts, "image_field": ()}
+    parts = _open_paths(
+        [_open_table(x, for_files) if isinstance(x, _tables.Table) else x for x in listed],
+        for_files,
+    )
     if any("label" in each.fields and not {"image", "npy"} & each.fields.keys() for each in others):
         parts = [part if part in others else _without_folder_labels(part) for part in parts]
     files = dict.fromkeys(part for part in parts if part not in others)
-    if not others:
+    if is_whole:
         return _announced(parts[0], ()) if warns else parts[0]
     given = Settings(options).given
     unused = [name for name in given if OPTIONS[name].topic not in ("images", "resources")]

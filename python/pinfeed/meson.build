@@ -1,7 +1,9 @@
 package_files = [
   '__init__.py',
+  '__main__.py',
   '_ann.py',
   '_arrays.py',
+  '_arrow.py',
   '_augment.py',
   '_batch.py',
   '_cells.py',
@@ -37,6 +39,7 @@ package_files = [
   '_source.py',
   '_state.py',
   '_step.py',
+  '_tables.py',
   '_tensor.py',
   '_tokenize.py',
   '_torch_callers.py',
@@ -60,7 +63,7 @@ python.install_sources(package_files, subdir: 'pinfeed', pure: false)
 
 python.extension_module('_native', extension_sources,
   c_args: opencl_headers_found ? ['-DPF_HAVE_OPENCL'] : [],
-  dependencies: [pinfeed_static_dep, python_dep],
+  dependencies: [cli_dep, python_dep],
   # A program may load libpinfeed.so as well, and the two copies must not mix.
   link_args: ['-Wl,--exclude-libs,ALL'],
   gnu_symbol_visibility: 'hidden',

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch.utils import data
 
-from . import _checks, _source
+from . import _checks, _source, _tables
 from ._device import DeviceLike, device_string
 from ._errors import ArgumentError
 from ._lifetime import SharedIterator
@@ -74,6 +74,11 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         self.__dict__["native"] = wish = None if native is None else _checks.flag("native", native)
         self._stand_in: StandIn | None = None
         is_source = isinstance(dataset, _source.Source | NativeDataset) or _source.is_path(dataset)
+        insists = wish or options.keys() & _source.SOURCE_OPTIONS.keys() - {"memory_budget"}
+        if wish is not False and _tables.is_native(dataset, insists, collate_fn):
+            is_source = True
+            if wish and not options.keys() & _source.SOURCE_OPTIONS.keys():
+                dataset = _source.open(dataset)
         is_batched = batch_size is not None or batch_sampler is not None
         self._reads_source = is_source and is_batched and wish is not False
         if not self._reads_source:

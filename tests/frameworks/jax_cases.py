@@ -162,6 +162,13 @@ def test_integers_that_jax_would_wrap_are_refused():
         jax.config.update("jax_enable_x64", False)
 
 
+def test_a_table_is_native():
+    import pyarrow as pa
+
+    (batch,) = loader = DataLoader(pa.table({"y": [[1, 2], [3]]}), 2)
+    assert loader.native and batch["y"].tolist() == [[1, 2], [3, 0]]
+
+
 def test_a_python_dataset_keeps_its_structure():
     samples = [({"x": image}, "name", number) for number, image in enumerate(IMAGES)]
     loader = DataLoader(samples, 8, sharding=ROWS, dtype="bfloat16", **NORMALISE)

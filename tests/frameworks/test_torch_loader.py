@@ -26,6 +26,15 @@ def labels(batches):
     return [batch["y"].tolist() for batch in batches]
 
 
+def test_a_table_is_native():
+    import pyarrow as pa
+
+    loader = DataLoader(pa.table({"y": [[1, 2], [3]], "text": ["a", "b"]}), 2)
+    (batch,) = loader
+    assert loader.native and batch["text"] == ["a", "b"]
+    assert torch.equal(batch["y"], torch.tensor([[1, 2], [3, 0]]))
+
+
 def flat(batches):
     return sum(labels(batches), [])
 

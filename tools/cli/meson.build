@@ -1,6 +1,6 @@
 cli_sources = files('clock.c', 'command_table.c', 'describe.c', 'devices.c', 'drawing.c',
-  'elements.c', 'overlays.c', 'failure.c', 'flags.c', 'help.c', 'inspect.c', 'json.c', 'main.c', 'notices.c', 'ops.c',
-  'options.c', 'outputs.c', 'picture.c', 'preview.c', 'progress.c', 'report.c', 'run.c',
+  'elements.c', 'overlays.c', 'failure.c', 'flags.c', 'help.c', 'inspect.c', 'json.c', 'notices.c', 'ops.c',
+  'options.c', 'outputs.c', 'picture.c', 'preview.c', 'program.c', 'progress.c', 'report.c', 'run.c',
   'sampler_files.c', 'saver.c', 'setup.c', 'signals.c', 'text.c', 'watchdog.c')
 cli_png_dep = dependency('libpng', required: get_option('png'))
 # Static, so that the command also runs from a wheel.
@@ -10,8 +10,10 @@ cli_args += jpeg_dep.found() ? ['-DCLI_HAVE_JPEG'] : []
 
 subdir('doctor')
 
-cli = executable('pinfeed', cli_sources, c_args: cli_args, dependencies: cli_deps,
-  install: true, install_tag: 'bin')
+# The Python package holds the command too.
+cli_dep = declare_dependency(dependencies: cli_deps,
+  link_with: static_library('command', cli_sources, c_args: cli_args, dependencies: cli_deps))
+cli = executable('pinfeed', 'main.c', dependencies: cli_dep, install: true, install_tag: 'bin')
 
 # The page is made from the library's schema, so a cross build needs an exe_wrapper for it.
 if meson.can_run_host_binaries()
