@@ -82,6 +82,15 @@ TEST(a_tight_budget_bounds_the_groups_and_its_advice_ends_the_reloading) {
     release(source, &mock);
 }
 
+TEST(epochs_in_order_get_no_advice) {
+    mock_table mock = {4096, .group_bytes = 2 << 20};
+    pinfeed_source *source = open_mock(&mock, 8);
+    for (int epoch = 0; epoch < 16; epoch++)
+        assert_int_equal(run(source, 8 << 20, false, 0, MOCK_ROWS / 64), 0);
+    assert_in_range(mock.loads, 81, 16 * 10);
+    release(source, &mock);
+}
+
 TEST(lists_are_measured_without_a_load) {
     for (uint64_t bytes = 0; bytes <= 1000; bytes += 1000) {
         mock_table mock = {10, .group_bytes = bytes};
@@ -112,6 +121,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(groups_that_fit_are_loaded_once),
         cmocka_unit_test(a_tight_budget_bounds_the_groups_and_its_advice_ends_the_reloading),
+        cmocka_unit_test(epochs_in_order_get_no_advice),
         cmocka_unit_test(lists_are_measured_without_a_load),
         cmocka_unit_test(a_table_that_is_refused_is_destroyed),
     };

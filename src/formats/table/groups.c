@@ -45,7 +45,7 @@ typedef struct cache {
     struct entry_queue groups, slices; /* oldest first */
     size_t group_count, loads;
     uint64_t used;
-    uint64_t largest, loaded_bytes, loaded_rows, load_count, rows_read;
+    uint64_t largest, loaded_bytes, loaded_rows, load_count;
     bool has_evicted;
     slot slots[];
 } cache;
@@ -55,6 +55,7 @@ struct pf_groups {
     const pf_table_columns *columns;
     pf_notifier *notifier;  /* notified when a load ends */
     _Atomic uint64_t taken; /* from budgets */
+    _Atomic uint64_t rows_read;
     cache *_Atomic cache;
     entry *_Atomic kept[];
 };
@@ -142,6 +143,11 @@ void pf_groups_destroy(pf_groups *groups) {
 
 uint64_t pf_groups_held_bytes(pf_groups *groups) {
     return atomic_load(&groups->taken);
+}
+
+void pf_groups_count_reads(pf_groups *groups, size_t rows) {
+    if (atomic_load(&groups->cache))
+        atomic_fetch_add(&groups->rows_read, rows);
 }
 
 const pf_rows *pf_groups_find_kept(const pf_groups *groups, int64_t row) {
@@ -246,7 +252,7 @@ static pinfeed_status advise(const pf_groups *self, const cache *own, outlook vi
     bool is_wasteful = block ? 4 * block <= view.best_block || block == 1 ||
                                    (view.reach && block > 2 * view.best_block)
                              : own->load_count > WASTED_LOADS + 2 * self->parts->group_count &&
-                                   own->loaded_rows > MOST_WASTE * own->rows_read;
+                                   own->loaded_rows > MOST_WASTE * atomic_load(&self->rows_read);
     if (own->has_evicted && view.whole_bytes > view.room && is_wasteful &&
         own->loaded_rows > 4 * own->load_count)
         PF_TRY(pf_warn(context->warnings, error,
@@ -275,7 +281,6 @@ static entry *hold_or_claim(pf_groups *self, cache *own, size_t group, int64_t r
         atomic_fetch_add(&found->holds, 1);
         TAILQ_REMOVE(queue_of(own, found), found, by_age);
         TAILQ_INSERT_TAIL(queue_of(own, found), found, by_age);
-        own->rows_read++;
     }
     *has_claimed = !found && !own->slots[group].is_loading &&
                    own->loads < look_ahead(self, own, budget).most_loads;

@@ -26,6 +26,8 @@ pinfeed_status pf_groups_create(const pf_table_parts *parts, const pf_table_colu
                                 pf_groups **out, pinfeed_error *error);
 void pf_groups_destroy(pf_groups *groups);
 uint64_t pf_groups_held_bytes(pf_groups *groups);
+/* By this it tells an order that wastes its loads. */
+void pf_groups_count_reads(pf_groups *groups, size_t rows);
 
 /* The group of that row if it costs nothing and is loaded, else NULL. It needs no dropping. */
 const pf_rows *pf_groups_find_kept(const pf_groups *groups, int64_t row);

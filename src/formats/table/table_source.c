@@ -101,6 +101,7 @@ static pinfeed_status read_samples(pinfeed_source *source, void *reader, const p
     size_t count = pf_wants_any(request->sinks, source->field_count) ? request->count : 0;
     for (size_t i = 0; i < count && status == PINFEED_OK; i++)
         status = read_sample((table_source *)source, reader, &request->samples[i], request, error);
+    pf_groups_count_reads(((table_source *)source)->groups, count);
     /* A scan has no budget to cache from, so it keeps its group until it asks for another. */
     if (request->context->budget && request->context->budget->workers)
         let_go(reader);
