@@ -56,3 +56,9 @@ def test_a_wheel_built_from_the_sdist_works_alone(root, tmp_path):
         (packages / folder.name).symlink_to(folder)
     assert run(interpreter, "-c", USE).startswith(str(clean))
     assert '"samples": 6' in run(clean / "bin" / "pinfeed", "run", "x.npy", "--json")
+    # Only the script that the command hands over to can tell that pyarrow is missing.
+    (tmp_path / "t.parquet").write_bytes(b"PAR1")
+    command = [clean / "bin" / "pinfeed", "inspect", tmp_path / "t.parquet"]
+    assert (
+        b"No module named 'pyarrow'" in subprocess.run(command, env=env, capture_output=True).stderr
+    )

@@ -311,7 +311,7 @@ pinfeed_status pf_read_cell(const pf_table_column *column, const pf_column_place
 pinfeed_status pf_measure_cell(const pf_table_column *column, const pf_column_place *place,
                                const struct ArrowArray *group, int64_t row, int64_t *lengths,
                                uint32_t *length, pinfeed_error *error) {
-    walk self = {column, .only_measures = true, .error = error};
+    walk self = {column, .only_measures = true, .scratch = &(pf_bytes){0}, .error = error};
     self.learned = lengths;
     PF_TRY(visit_row(&self, &place->route, group, row));
     *length = self.is_null ? PF_NULL_LENGTH : (uint32_t)self.length;

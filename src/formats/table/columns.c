@@ -85,7 +85,7 @@ static pinfeed_status take(pf_table_columns *columns, const pf_schema *schema, s
     if (found->type.content == PF_CONTENT_TIMES && !columns->are_named)
         return leave_out(columns, name, "times, which it gives as integers if it is named", error);
     for (size_t i = 0; columns->are_named && i < columns->count; i++)
-        if (!strcmp(columns->at[i].name, name))
+        if (columns->at[i].name && !strcmp(columns->at[i].name, name))
             return PINFEED_OK;
     pf_table_column *column = &columns->at[columns->count++];
     column->stored = column->type = found->type;

@@ -223,7 +223,7 @@ static entry *make_room(pf_groups *self, cache *own, pf_budget *budget) {
 static outlook look_ahead(pf_groups *self, const cache *own, const pf_budget *budget) {
     uint64_t room = atomic_load(&self->taken) + (budget ? atomic_load(&budget->left) : 0);
     outlook view = {PF_MAX(room, FREE_ROOM), .most_loads = own->load_count ? SIZE_MAX : 1};
-    if (!own->largest || !budget || !budget->workers)
+    if (!own->largest || !own->load_count || !budget || !budget->workers)
         return view;
     double row_bytes = (double)own->loaded_bytes / (double)own->loaded_rows;
     uint64_t group_rows = own->loaded_rows / own->load_count, block = budget->block_size;

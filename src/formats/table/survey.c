@@ -40,6 +40,7 @@ static pinfeed_status visit_group(survey *self, pf_column_test *wanted, column_v
     for (size_t i = 0; i < self->columns->count && status == PINFEED_OK; i++)
         if (wanted(&self->columns->at[i]))
             status = visit(self, &self->columns->at[i], &part->selection->places[i], error);
+    self->array = NULL;
     pf_release_group(&load.array);
     return status;
 }
