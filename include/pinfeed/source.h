@@ -11,6 +11,8 @@
 
 /* The length of a stream. */
 #define PINFEED_LENGTH_UNKNOWN (-1)
+/* As many as a saved state can count. */
+#define PINFEED_MIX_MAX_SOURCES 112
 
 PINFEED_BEGIN_DECLS
 
@@ -21,7 +23,8 @@ typedef enum pinfeed_role PINFEED_OPEN {
     PINFEED_ROLE_NONE = 0,
     PINFEED_ROLE_IMAGE = 1, /* it is decoded, or has taken ops */
     PINFEED_ROLE_MASK = 2,  /* height x width class numbers, which follow the image's geometry */
-    PINFEED_ROLE_BOXES = 3  /* a sequence of x1, y1, x2, y2 in pixels, as float32; likewise */
+    PINFEED_ROLE_BOXES = 3, /* a sequence of x1, y1, x2, y2 in pixels, as float32; likewise */
+    PINFEED_ROLE_TEXT = 4   /* a sequence of UTF-8 bytes, as uint8; no op touches it */
 } pinfeed_role;
 
 /* One row of a field, as stored. */
@@ -37,9 +40,11 @@ typedef struct pinfeed_field {
     size_t class_count;
     const char *const *column_names; /* one for each entry of the last axis, or NULL */
     float pad_value;                 /* for a batch of mixed sizes, if its transform's is zero */
-    /* The library sets these two, and ignores a program's. */
+    /* The library sets the rest, and ignores a program's. */
     pinfeed_role role;
-    const char *view_of; /* "image" for image0, image1 and so on; else NULL */
+    const char *view_of;       /* "image" for image0, image1 and so on; else NULL */
+    pinfeed_dtype batch_dtype; /* if not zero, a transform's default: int64 for tokens */
+    uint32_t sample_rate;      /* of sound, which is frames x channels, in Hz; else 0 */
 } pinfeed_field;
 
 /* A value, to put in an array. For a single one, pass &PINFEED_FIELD(...). */
@@ -165,6 +170,23 @@ PINFEED_API pinfeed_status pinfeed_source_concat(pinfeed_source *const *sources,
 PINFEED_API pinfeed_status pinfeed_source_subset(pinfeed_source *source, const int64_t *indices,
                                                  size_t count, pinfeed_source **out,
                                                  pinfeed_error *error);
+
+/* A mixture of up to PINFEED_MIX_MAX_SOURCES sources with the same fields, to which it adds the
+ * int64 field "source". Its samples are theirs, one after the other, and a loader draws from each
+ * in proportion to its weight. The weights are copied; some may be zero. It can take ops, but
+ * cannot be combined any further. */
+PINFEED_API pinfeed_status pinfeed_source_mix(pinfeed_source *const *sources, const double *weights,
+                                              size_t count, pinfeed_source **out,
+                                              pinfeed_error *error);
+/* How many sources a mixture has; 0 for any other source. */
+PINFEED_API size_t pinfeed_source_mixed_count(const pinfeed_source *source);
+
+/* Cuts and packs a source's sequences by the options `max_length`, `pack` and `pack_by`, as opening
+ * does. Without any, the result is `source`. Packing measures every sample on the calling thread,
+ * and reports to the settings' progress callback. */
+PINFEED_API pinfeed_status pinfeed_source_fit_sequences(pinfeed_source *source,
+                                                        const pinfeed_settings *settings,
+                                                        pinfeed_source **out, pinfeed_error *error);
 
 PINFEED_API pinfeed_source *pinfeed_source_retain(pinfeed_source *source);
 PINFEED_API void pinfeed_source_release(pinfeed_source *source);

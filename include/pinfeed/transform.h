@@ -15,8 +15,10 @@ typedef enum pinfeed_layout PINFEED_OPEN {
  * layout, pad. Without normalize_total and log1p, every device gives the same bits. */
 typedef struct pinfeed_transform {
     uint32_t struct_size;
-    /* float32, float16 or bfloat16. Default: float32 for CSR or with any arithmetic, else the
-     * stored type. */
+    /* float32, float16 or bfloat16; or, for an integer field with no arithmetic, int32 or int64,
+     * and then a value that does not fit fails its batch. Default: float32 for CSR or with any
+     * arithmetic, else the field's batch_dtype, else the stored type. With no `field`, this is the
+     * type of a token file's other fields too. */
     pinfeed_dtype dtype;
     const char
         *field; /* default: "image", "X" or "x", else the first field; a name covers its views */
@@ -28,7 +30,7 @@ typedef struct pinfeed_transform {
     size_t std_count;
     pinfeed_layout layout;
     uint32_t pad_divisor;  /* pad right and bottom, or a sequence's end, to a multiple of this */
-    float pad_value;       /* written as it is, after normalising */
+    float pad_value;       /* written as it is, after normalising; zero: the field's default */
     float normalize_total; /* scale each row to this sum, as scanpy does */
     bool swap_rb;
     bool log1p;

@@ -335,6 +335,24 @@ static PyObject *loader_set_order(loader_object *self, PyObject *arguments) {
     return pf_none_or_raise(status, &error);
 }
 
+static PyObject *loader_step(loader_object *self, PyObject *arguments) {
+    unsigned long long epoch, position;
+    if (pf_refuse_inherited(&self->object) || !PyArg_ParseTuple(arguments, "KK", &epoch, &position))
+        return NULL;
+    int64_t *indices = PyMem_Calloc(self->batch_size, sizeof *indices);
+    if (!indices)
+        return PyErr_NoMemory();
+    pinfeed_step found = {.struct_size = sizeof found};
+    pinfeed_error error;
+    pinfeed_status status;
+    IN_TURN(pinfeed_loader_step(loader, epoch, position, &found, indices, &error));
+    PyObject *result = status == PINFEED_OK    ? pf_step_tuple(&found, indices)
+                       : status == PINFEED_END ? Py_NewRef(Py_None)
+                                               : pf_raise(&error);
+    PyMem_Free(indices);
+    return result;
+}
+
 static PyObject *loader_get_state(loader_object *self, PyObject *Py_UNUSED(arguments)) {
     if (pf_refuse_inherited(&self->object))
         return NULL;
@@ -389,13 +407,13 @@ static PyObject *loader_stats(loader_object *self, PyObject *Py_UNUSED(arguments
 
 static PyObject *info_dict(const pinfeed_loader_info *info) {
     return Py_BuildValue(
-        "{sL sL ss sK sK sK sI sI sN sN}", "epoch_samples", (long long)info->epoch_samples,
+        "{sL sL ss sK sK sK sI sI sN sN sK}", "epoch_samples", (long long)info->epoch_samples,
         "epoch_batches", (long long)info->epoch_batches, "transfer",
         pf_transfer_name(info->transfer), "memory_budget", (unsigned long long)info->memory_budget,
         "ring_bytes", (unsigned long long)info->ring_bytes, "pinned_bytes",
         (unsigned long long)info->pinned_bytes, "ring_batches", info->ring_batches, "workers",
         info->workers, "device_transforms", PyBool_FromLong(info->device_transforms), "device_ops",
-        PyBool_FromLong(info->device_ops));
+        PyBool_FromLong(info->device_ops), "bucket_size", (unsigned long long)info->bucket_size);
 }
 
 static PyObject *loader_info(loader_object *self, PyObject *Py_UNUSED(arguments)) {
@@ -427,6 +445,7 @@ static PyMethodDef loader_methods[] = {
     {"transform", (PyCFunction)loader_transform, METH_VARARGS, NULL},
     {"gather", (PyCFunction)loader_gather, METH_VARARGS, NULL},
     {"seek", (PyCFunction)loader_seek, METH_VARARGS, NULL},
+    {"step", (PyCFunction)loader_step, METH_VARARGS, NULL},
     {"set_order", (PyCFunction)loader_set_order, METH_VARARGS, NULL},
     {"get_state", (PyCFunction)loader_get_state, METH_NOARGS, NULL},
     {"set_state", (PyCFunction)loader_set_state, METH_O, NULL},

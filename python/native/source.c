@@ -1,8 +1,8 @@
 /* Sources: from files, from arrays, from a Python function, and from other sources. */
 #include "native.h"
 
-static PyObject *wrap_source(pinfeed_status status, pinfeed_source *handle, PyObject *borrowed,
-                             const pinfeed_error *error) {
+PyObject *pf_wrap_source(pinfeed_status status, pinfeed_source *handle, PyObject *borrowed,
+                         const pinfeed_error *error) {
     if (status != PINFEED_OK)
         return pf_raise(error);
     pf_py_source *self = pf_new_object(&pf_source_type);
@@ -38,21 +38,22 @@ static PyObject *text_tuple(const char *const *texts, size_t count) {
 
 static PyObject *source_fields(pf_py_source *self, PyObject *Py_UNUSED(arguments)) {
     static const char *const kinds[] = {"dense", "ragged", "csr", "sequence"};
-    static const char *const roles[] = {NULL, "image", "mask", "boxes"};
+    static const char *const roles[] = {NULL, "image", "mask", "boxes", "text"};
     size_t count = pinfeed_source_field_count(self->handle);
     PyObject *fields = PyTuple_New((Py_ssize_t)count);
     for (size_t i = 0; fields && i < count; i++) {
         const pinfeed_field *field = pinfeed_source_field(self->handle, i);
         size_t columns = field->ndim ? (size_t)field->shape[field->ndim - 1] : 0;
         PyObject *entry = Py_BuildValue(
-            "{sN ss ss sN sN sN sN sz sN}", "name", pf_text(field->name), "kind",
+            "{sN ss ss sN sN sN sN sz sN sN}", "name", pf_text(field->name), "kind",
             kinds[field->kind], "dtype_name", pinfeed_dtype_name(field->dtype), "shape",
             pf_shape_tuple(field->shape, field->ndim), "max_stored_values",
             field->kind == PINFEED_FIELD_CSR ? PyLong_FromLongLong(field->max_stored_values)
                                              : Py_NewRef(Py_None),
             "class_names", text_tuple(field->class_names, field->class_count), "column_names",
             text_tuple(field->column_names, columns), "role", roles[field->role], "view_of",
-            field->view_of ? pf_text(field->view_of) : Py_NewRef(Py_None));
+            field->view_of ? pf_text(field->view_of) : Py_NewRef(Py_None), "sample_rate",
+            field->sample_rate ? PyLong_FromLong(field->sample_rate) : Py_NewRef(Py_None));
         if (entry)
             PyTuple_SET_ITEM(fields, (Py_ssize_t)i, entry);
         else
@@ -85,7 +86,7 @@ static PyObject *source_subset(pf_py_source *self, PyObject *arguments) {
     /* Python frees a long chain of tuples without deep recursion. */
     PyObject *whole = PyTuple_Pack(1, self), *subset = NULL;
     if (whole)
-        subset = wrap_source(status, handle, whole, &error);
+        subset = pf_wrap_source(status, handle, whole, &error);
     else
         pinfeed_source_release(handle);
     Py_XDECREF(whole);
@@ -96,6 +97,10 @@ static PyObject *source_decodes_images(pf_py_source *self, PyObject *Py_UNUSED(a
     return PyBool_FromLong(pinfeed_source_decodes_images(self->handle));
 }
 
+static PyObject *source_mixed_count(pf_py_source *self, PyObject *Py_UNUSED(arguments)) {
+    return PyLong_FromSize_t(pinfeed_source_mixed_count(self->handle));
+}
+
 static PyObject *source_augment(pf_py_source *self, PyObject *arguments) {
     pf_py_settings *settings;
     if (!PyArg_ParseTuple(arguments, "O!", &pf_settings_type, &settings))
@@ -103,14 +108,28 @@ static PyObject *source_augment(pf_py_source *self, PyObject *arguments) {
     pinfeed_source *handle;
     pinfeed_error error;
     pinfeed_status status = pinfeed_source_augment(self->handle, settings->handle, &handle, &error);
-    return wrap_source(status, handle, (PyObject *)self, &error);
+    return pf_wrap_source(status, handle, (PyObject *)self, &error);
+}
+
+static PyObject *source_fit_sequences(pf_py_source *self, PyObject *arguments) {
+    pf_py_settings *settings;
+    if (!PyArg_ParseTuple(arguments, "O!", &pf_settings_type, &settings))
+        return NULL;
+    pinfeed_source *handle;
+    pinfeed_error error;
+    pinfeed_status status;
+    PF_WITHOUT_GIL(
+        status = pinfeed_source_fit_sequences(self->handle, settings->handle, &handle, &error));
+    return pf_wrap_source(status, handle, (PyObject *)self, &error);
 }
 
 static PyMethodDef source_methods[] = {
     {"augment", (PyCFunction)source_augment, METH_VARARGS, NULL},
     {"decodes_images", (PyCFunction)source_decodes_images, METH_NOARGS, NULL},
     {"fields", (PyCFunction)source_fields, METH_NOARGS, NULL},
+    {"fit_sequences", (PyCFunction)source_fit_sequences, METH_VARARGS, NULL},
     {"length", (PyCFunction)source_length, METH_NOARGS, NULL},
+    {"mixed_count", (PyCFunction)source_mixed_count, METH_NOARGS, NULL},
     {"format", (PyCFunction)source_format, METH_NOARGS, NULL},
     {"subset", (PyCFunction)source_subset, METH_VARARGS, NULL},
     {"take_warning", (PyCFunction)source_take_warning, METH_NOARGS, NULL},
@@ -141,7 +160,7 @@ static PyObject *open_by(opener *open, PyObject *arguments) {
     pinfeed_status status;
     PF_WITHOUT_GIL(status = open(inputs, count, settings->handle, &handle, &error));
     PyMem_Free(inputs);
-    return wrap_source(status, handle, NULL, &error);
+    return pf_wrap_source(status, handle, NULL, &error);
 }
 
 static PyObject *open_source(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -184,7 +203,7 @@ static PyObject *array_source(PyObject *Py_UNUSED(module), PyObject *arguments) 
     pinfeed_error error;
     pinfeed_status status;
     PF_WITHOUT_GIL(status = pinfeed_source_from_arrays(&array, 1, &handle, &error));
-    return wrap_source(status, handle, arguments, &error);
+    return pf_wrap_source(status, handle, arguments, &error);
 }
 
 static PyObject *source_for_rows(PyObject *Py_UNUSED(module), PyObject *arguments) {
@@ -204,15 +223,20 @@ static PyObject *source_for_rows(PyObject *Py_UNUSED(module), PyObject *argument
     pinfeed_source *handle;
     pinfeed_error error;
     pinfeed_status status = pinfeed_source_for_rows(&field, most_rows, &handle, &error);
-    return wrap_source(status, handle, NULL, &error);
+    return pf_wrap_source(status, handle, NULL, &error);
 }
 
 static PyObject *combine_sources(PyObject *Py_UNUSED(module), PyObject *arguments) {
     PyObject *parts;
     int side_by_side;
-    if (!PyArg_ParseTuple(arguments, "O!p", &PyTuple_Type, &parts, &side_by_side))
+    const char *weights = NULL; /* a double for each part, to mix them */
+    Py_ssize_t weight_bytes;
+    if (!PyArg_ParseTuple(arguments, "O!p|y#", &PyTuple_Type, &parts, &side_by_side, &weights,
+                          &weight_bytes))
         return NULL;
     size_t count = (size_t)PyTuple_GET_SIZE(parts);
+    if (weights && (size_t)weight_bytes != count * sizeof(double))
+        return PyErr_Format(PyExc_TypeError, "%zu sources need as many weights", count);
     pinfeed_source **handles = PyMem_Calloc(count, sizeof *handles);
     if (!handles)
         return PyErr_NoMemory();
@@ -226,10 +250,12 @@ static PyObject *combine_sources(PyObject *Py_UNUSED(module), PyObject *argument
     }
     pinfeed_source *handle;
     pinfeed_error error;
-    pinfeed_status status = side_by_side ? pinfeed_source_join(handles, count, &handle, &error)
-                                         : pinfeed_source_concat(handles, count, &handle, &error);
+    pinfeed_status status =
+        weights        ? pinfeed_source_mix(handles, (const void *)weights, count, &handle, &error)
+        : side_by_side ? pinfeed_source_join(handles, count, &handle, &error)
+                       : pinfeed_source_concat(handles, count, &handle, &error);
     PyMem_Free(handles);
-    return wrap_source(status, handle, parts, &error);
+    return pf_wrap_source(status, handle, parts, &error);
 }
 
 PyMethodDef pf_source_functions[] = {

@@ -6,6 +6,8 @@
 #include "api/pairing.h"
 #include "api/paths.h"
 #include "api/registry.h"
+#include "api/sequences.h"
+#include "api/sounds.h"
 #include "api/targets.h"
 #include "base/progress.h"
 #include "base/sized.h"
@@ -31,7 +33,9 @@ typedef struct entry {
 typedef struct opening {
     pf_open_context context;
     pf_storages storages;
-    bool has_images; /* to decode */
+    const pf_format *unstored; /* of the only input, or NULL */
+    bool has_images;           /* to decode */
+    bool is_mixed;             /* with other inputs, which may take the options that these do not */
     pf_paths *resolved;
     size_t resolved_count;
     entry *entries;
@@ -82,10 +86,19 @@ static pinfeed_status inflate_input(entry *self, pf_open_context *context, pinfe
     return read_head(self, error);
 }
 
+static bool is_gzipped(const pf_input *input) {
+    bool seems_so = pf_is_gzip(input->head, input->head_size);
+    const pf_format *format;
+    for (size_t i = 0; seems_so && (format = pf_format_at(i)); i++)
+        seems_so = !format->may_look_gzipped || !format->recognises(input);
+    return seems_so;
+}
+
 static pinfeed_status recognise(entry *self, pf_open_context *context, pinfeed_error *error) {
     pf_input *input = &self->input;
     pinfeed_path_info info;
     input->head = (const uint8_t *)"";
+    input->settings = context->settings;
     if (pf_storage_stat(input->storage, input->path, &info, error) != PINFEED_OK)
         return pf_cannot_open(input->path, error);
     if (pf_storage_is_local(input->storage))
@@ -96,7 +109,7 @@ static pinfeed_status recognise(entry *self, pf_open_context *context, pinfeed_e
         PF_TRY(read_head(self, error));
         if (input->head_size == 0)
             return refuse_foreign(input, error);
-        if (pf_is_gzip(input->head, input->head_size))
+        if (is_gzipped(input))
             PF_TRY(inflate_input(self, context, error));
     }
     PF_TRY(find_format(input, error));
@@ -111,7 +124,8 @@ static pinfeed_status open_inputs(opening *self, entry *first, const pf_input *i
     PF_TRY(first->input.format->open(inputs, count, &self->context, &source, error));
     first->source = source;
     first->named = source->ops->name_sample && !source->traits.has_own_order ? source : NULL;
-    return pf_add_image_stages(&first->source, self->context.settings, &self->has_images, error);
+    PF_TRY(pf_add_image_stages(&first->source, self->context.settings, &self->has_images, error));
+    return pf_add_sound_stages(&first->source, self->context.settings, error);
 }
 
 static bool same_text(const char *a, const char *b) {
@@ -124,6 +138,8 @@ static bool open_together(const entry *a, const entry *b) {
 }
 
 static const char *main_field(const entry *self) {
+    if (!self->input.field && same_text(self->input.member, "audio"))
+        return self->input.format->holds_images ? "audio" : NULL;
     return !self->input.field && self->input.format->holds_images ? "image" : self->input.field;
 }
 
@@ -264,14 +280,16 @@ static pinfeed_status open_entries(opening *self, pinfeed_error *error) {
         entry *one = &self->entries[i];
         pf_progress_path(one->input.path);
         PF_TRY(pf_progress_step("opening", i, self->count, error));
-        PF_TRY(recognise(one, &self->context, error));
+        if (!self->unstored)
+            PF_TRY(recognise(one, &self->context, error));
         if (one->input.format->opens_many)
             continue;
         PF_TRY(open_inputs(self, one, &one->input, 1, error));
         one->opened = true;
         close_input(one);
     }
-    PF_TRY(check_options_are_taken(self, error));
+    if (!self->is_mixed)
+        PF_TRY(check_options_are_taken(self, error));
     pf_input *group = calloc(self->count + 1, sizeof *group);
     pinfeed_status status = group ? PINFEED_OK : PF_NO_MEMORY(error);
     for (size_t i = 0; i < self->count && status == PINFEED_OK; i++)
@@ -383,18 +401,31 @@ static pinfeed_status list_entries(opening *self, const char *const *inputs, siz
     return PINFEED_OK;
 }
 
+static pinfeed_status list_unstored(opening *self, const char *name, pinfeed_error *error) {
+    pf_paths local = {.storages = &self->storages};
+    PF_TRY(pf_paths_enter_storage(&local, "", error));
+    if (!(self->entries = calloc(1, sizeof *self->entries)))
+        return PF_NO_MEMORY(error);
+    self->entries[self->count++].input =
+        (pf_input){.path = name, .storage = local.storage, .format = self->unstored};
+    return PINFEED_OK;
+}
+
 static pinfeed_status open_all(opening *self, const char *const *inputs, size_t count,
                                pinfeed_source **source, pinfeed_error *error) {
     PF_TRY(pf_check_image_options(self->context.settings, error));
-    PF_TRY(list_entries(self, inputs, count, error));
+    PF_TRY(self->unstored ? list_unstored(self, inputs[0], error)
+                          : list_entries(self, inputs, count, error));
     PF_TRY(open_entries(self, error));
     PF_TRY(combine(self, source, error));
     if ((*source)->length == 0)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "%s is empty: it has no samples; give data with at least one", inputs[0]);
+    PF_TRY(pf_check_sound_options(*source, inputs[0], self->context.settings, error));
     PF_TRY(pf_add_array_stages(source, self->context.settings, spares_arrays(self), error));
     PF_TRY(pf_add_target_stage(source, self->context.settings, true, error));
     PF_TRY(pf_add_tail(source, self->context.settings, error));
+    PF_TRY(pf_fit_sequences(source, self->context.settings, error));
     for (size_t i = 0; i < self->count; i++)
         if (!pf_bytes_append(&(*source)->origins, &self->entries[i].identity, sizeof(pf_identity)))
             return PF_NO_MEMORY(error);
@@ -403,16 +434,26 @@ static pinfeed_status open_all(opening *self, const char *const *inputs, size_t 
                                                                   : PF_NO_MEMORY(error);
 }
 
-pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
-                              const pinfeed_settings *settings, pinfeed_source **out,
-                              pinfeed_error *error) {
-    PF_TRY(pf_clear_source_output(out, error));
+/* A part of a mixture adds an entry with its format to `whole`, and shares its budget. For any
+ * other source, that is NULL. */
+static pinfeed_status open_source(const pf_format *unstored, const char *const *inputs,
+                                  size_t count, const pinfeed_settings *settings, opening *whole,
+                                  pinfeed_source **out, pinfeed_error *error) {
     uint64_t budget = pinfeed_settings_whole(settings, "memory_budget");
     budget = budget ? budget : pf_default_budget();
     opening self = {.context = {.settings = settings, .budget = budget, .budget_left = budget},
-                    .storages = {.settings = settings}};
+                    .storages = {.settings = settings},
+                    .unstored = unstored,
+                    .is_mixed = whole};
+    if (whole && whole->count)
+        self.context.budget_left = whole->context.budget_left;
     pinfeed_error own; /* attempts that fail on the way must not touch the caller's */
     pinfeed_status status = open_all(&self, inputs, count, out, &own);
+    if (status == PINFEED_OK && whole) {
+        whole->entries[whole->count++].input =
+            (pf_input){.path = inputs[0], .format = self.entries[0].input.format};
+        whole->context.budget_left = self.context.budget_left;
+    }
     if (status != PINFEED_OK) {
         pf_error_copy(error, &own);
         pinfeed_source_release(*out);
@@ -428,5 +469,39 @@ pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
     pf_storages_end(&self.storages);
     free(self.entries);
     free(self.resolved);
+    return status;
+}
+
+pinfeed_status pf_open_unstored(const pf_format *format, const char *name,
+                                const pinfeed_settings *settings, pinfeed_source **out,
+                                pinfeed_error *error) {
+    return open_source(format, &name, 1, settings, NULL, out, error);
+}
+
+pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
+                              const pinfeed_settings *settings, pinfeed_source **out,
+                              pinfeed_error *error) {
+    PF_TRY(pf_clear_source_output(out, error));
+    size_t weight_count;
+    const double *weights = pinfeed_settings_numbers(settings, "mix", &weight_count);
+    if (!weights || !inputs || !count)
+        return open_source(NULL, inputs, count, settings, NULL, out, error);
+    if (weight_count != count)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "`mix` has %zu weights for %zu inputs; give one for each, and quote a "
+                       "pattern so that it stays one input",
+                       weight_count, count);
+    PF_TRY(pf_check_mix_weights(weights, count, error));
+    pinfeed_source **sources = calloc(count, sizeof *sources);
+    opening all = {.context = {.settings = settings}, .entries = calloc(count, sizeof(entry))};
+    pinfeed_status status = sources && all.entries ? PINFEED_OK : PF_NO_MEMORY(error);
+    for (size_t i = 0; i < count && status == PINFEED_OK; i++)
+        status = open_source(NULL, &inputs[i], 1, settings, &all, &sources[i], error);
+    if (status == PINFEED_OK)
+        status = check_options_are_taken(&all, error);
+    if (status == PINFEED_OK)
+        status = pf_source_mix(sources, inputs, weights, count, out, error);
+    pf_release_sources(sources, count);
+    free(all.entries);
     return status;
 }

@@ -3,6 +3,8 @@
 #include "api/loader_options.h"
 #include "api/open.h"
 #include "api/registry.h"
+#include "api/sequences.h"
+#include "api/sounds.h"
 #include "api/targets.h"
 #include "base/error.h"
 #include "base/settings.h"
@@ -16,6 +18,9 @@ static const pinfeed_option source_schema[] = {
                    .default_value = "auto",
                    .help = "map files, or read them, which is slower but makes a truncated file an "
                            "ordinary error and not SIGBUS"),
+    PINFEED_OPTION(REALS, "mix", .topic = "files", .placeholder = "W,W,...",
+                   .help = "draw from the inputs by these weights, one for each; a pattern is one "
+                           "input. It adds the field source"),
     PINFEED_OPTION(CHOICE, "read_as", .topic = "files", .choices = "latest|1.0",
                    .default_value = "latest",
                    .help = "1.0 finds samples and labels as release 1.0 did, mistakes included, so "
@@ -34,6 +39,10 @@ static pinfeed_status add_options(pinfeed_settings *settings, pinfeed_error *err
     for (size_t i = 0; (option = source_option(i)); i++)
         PF_TRY(pinfeed_settings_add_option(settings, option, error));
     for (size_t i = 0; (option = pf_target_option(i)); i++)
+        PF_TRY(pinfeed_settings_add_option(settings, option, error));
+    for (size_t i = 0; (option = pf_sound_option(i)); i++)
+        PF_TRY(pinfeed_settings_add_option(settings, option, error));
+    for (size_t i = 0; (option = pf_sequence_option(i)); i++)
         PF_TRY(pinfeed_settings_add_option(settings, option, error));
     return pf_add_seam_options(settings, error);
 }

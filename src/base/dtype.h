@@ -8,6 +8,12 @@ static inline bool pf_dtype_is_integer(pinfeed_dtype dtype) {
     return dtype >= PINFEED_INT8 && dtype <= PINFEED_UINT64;
 }
 
+/* Of the integers. */
+static inline bool pf_dtype_is_signed(pinfeed_dtype dtype) {
+    return dtype == PINFEED_INT8 || dtype == PINFEED_INT16 || dtype == PINFEED_INT32 ||
+           dtype == PINFEED_INT64;
+}
+
 static inline bool pf_dtype_is_complex(pinfeed_dtype dtype) {
     return dtype == PINFEED_COMPLEX64 || dtype == PINFEED_COMPLEX128;
 }
@@ -16,6 +22,10 @@ static inline bool pf_dtype_is_complex(pinfeed_dtype dtype) {
 int64_t pf_load_integer(const void *array, pinfeed_dtype dtype, size_t at);
 /* Element `at` of an array of any type but complex, at any alignment. */
 double pf_load_real(const void *array, pinfeed_dtype dtype, size_t at);
+
+/* Writes one element, or returns false if the type cannot hold the value. An integer is exact, and
+ * a float goes through float32, as on a device. */
+bool pf_encode_real(double exact, pinfeed_dtype dtype, void *element);
 
 /* Reverses each number's bytes; the halves of a complex number keep their places. `to` may be
  * `from`. */

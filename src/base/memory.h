@@ -35,6 +35,8 @@ typedef struct pf_budget {
     /* Of every part of the loader's source, so that their indexes can share the bytes out. */
     uint64_t images;
     _Atomic int64_t images_to_index;
+    /* The neighbouring samples that its shuffle keeps close in time; 0 if it does not shuffle. */
+    uint64_t block_size;
 } pf_budget;
 
 bool pf_budget_take(pf_budget *budget, uint64_t bytes);

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 void pf_names_free(pf_names *names) {
     free(names->text);
@@ -88,6 +89,11 @@ pinfeed_status pf_names_find(pf_names *names, const char *name, int64_t *at, pin
     return find(names, name, strlen(name), at, error);
 }
 
+int64_t pf_names_look_up(const pf_names *names, const char *name, size_t length) {
+    return names->table && !memchr(name, 0, length) ? (int64_t)*slot_of(names, name, length) - 1
+                                                    : -1;
+}
+
 pinfeed_status pf_names_intern_part(pf_names *names, const char *name, size_t length, int64_t *at,
                                     pinfeed_error *error) {
     PF_TRY(find(names, name, length, at, error));
@@ -122,4 +128,13 @@ void pf_names_append_to_error(const pf_names *names, pinfeed_error *error) {
         pf_error_append(error, "none");
     else if (listed < names->count)
         pf_error_append(error, " and %zu more", names->count - listed);
+}
+
+bool pf_ends_in_one_of(const char *extensions, const char *name, size_t length) {
+    for (size_t tail; *extensions; extensions += tail) {
+        tail = 1 + strcspn(extensions + 1, ".");
+        if (length >= tail && !strncasecmp(name + length - tail, extensions, tail))
+            return true;
+    }
+    return false;
 }

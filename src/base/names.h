@@ -25,6 +25,9 @@ bool pf_names_equal(const pf_names *a, const pf_names *b);
 pinfeed_status pf_names_add(pf_names *names, const char *name, size_t most, pinfeed_error *error);
 /* Sets *at to the first place of the name, or to -1. */
 pinfeed_status pf_names_find(pf_names *names, const char *name, int64_t *at, pinfeed_error *error);
+/* The place of the first `length` bytes of a name, or -1. It sees only the names that were there at
+ * the last pf_names_find(), and changes nothing, so threads may share the list. */
+int64_t pf_names_look_up(const pf_names *names, const char *name, size_t length);
 /* Finds the name, or adds it. */
 pinfeed_status pf_names_intern(pf_names *names, const char *name, int64_t *at,
                                pinfeed_error *error);
@@ -39,5 +42,8 @@ void pf_names_append_to_error(const pf_names *names, pinfeed_error *error);
 
 /* For qsort() on `char *`. UTF-8 then sorts as Python sorts strings, in any locale. */
 int pf_compare_strings(const void *a, const void *b);
+
+/* Of the first `length` bytes of a name. `extensions` is as in ".jpg.png". Case does not matter. */
+bool pf_ends_in_one_of(const char *extensions, const char *name, size_t length);
 
 #endif

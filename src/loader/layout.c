@@ -6,6 +6,7 @@
 #include "base/util.h"
 #include "device/activity.h"
 #include "device/device.h"
+#include "loader/padding.h"
 #include "pipeline/survey.h"
 #include "source/fields.h"
 
@@ -37,6 +38,7 @@ static pf_field_layout *find_field(const pf_layout *layout, const char *name) {
 
 /* A transform that names a field with views covers those that have none of their own. */
 static pinfeed_status apply_transform(const pinfeed_source *source,
+                                      const pinfeed_loader_options *options,
                                       const pinfeed_transform *transform, bool to_views,
                                       pf_layout *layout, pinfeed_error *error) {
     size_t first = pf_main_field(source);
@@ -50,7 +52,8 @@ static pinfeed_status apply_transform(const pinfeed_source *source,
     for (size_t i = first; i < first + (to_views ? pf_count_views(source, first) : 1); i++)
         if (!layout->fields[i].plan) {
             is_used = true;
-            PF_TRY(pf_plan_create(&source->fields[i], transform, &layout->fields[i].plan, error));
+            PF_TRY(pf_create_padded_plan(source, i, *transform, options, &layout->fields[i].plan,
+                                         error));
         }
     return is_used
                ? PINFEED_OK
@@ -62,20 +65,27 @@ static pinfeed_status create_plans(const pinfeed_source *source,
                                    const pinfeed_loader_options *options, pf_layout *layout,
                                    pinfeed_error *error) {
     pinfeed_transform transform;
+    pinfeed_dtype of_tokens = PINFEED_DTYPE_AUTO; /* inputs and targets take one type */
     for (int to_views = 0; to_views <= 1; to_views++)
         for (size_t i = 0; i < options->transform_count; i++) {
             PF_TRY(pf_sized_import(&transform, sizeof transform,
                                    pf_sized_at(options->transforms, i), "pinfeed_transform",
                                    error));
-            PF_TRY(apply_transform(source, &transform, to_views, layout, error));
+            PF_TRY(apply_transform(source, options, &transform, to_views, layout, error));
+            if (!transform.field && (source->fields[pf_main_field(source)].batch_dtype ||
+                                     pf_dtype_is_integer(transform.dtype)))
+                of_tokens = transform.dtype;
         }
     /* A mask stays as large as its image. */
     const pf_plan *image = layout->fields[pf_main_field(source)].plan;
     for (size_t i = 0; i < source->field_count; i++) {
         bool is_mask = source->fields[i].role == PINFEED_ROLE_MASK;
         transform = *PINFEED_TRANSFORM(.pad_divisor = image && is_mask ? image->pad_divisor : 0);
+        transform.dtype =
+            pf_with_default_padding(source, i).batch_dtype ? of_tokens : PINFEED_DTYPE_AUTO;
         if (!layout->fields[i].plan)
-            PF_TRY(pf_plan_create(&source->fields[i], &transform, &layout->fields[i].plan, error));
+            PF_TRY(pf_create_padded_plan(source, i, transform, options, &layout->fields[i].plan,
+                                         error));
     }
     return PINFEED_OK;
 }
@@ -219,6 +229,7 @@ static pinfeed_status build(const pinfeed_source *source, const pinfeed_loader_o
     if (!layout->fields)
         return PF_NO_MEMORY(error);
     layout->field_count = source->field_count;
+    PF_TRY(pf_check_pad_values(source, options, error));
     PF_TRY(create_plans(source, options, layout, error));
     PF_TRY(describe_fields(source, options->index_field, layout, error));
 
@@ -236,6 +247,11 @@ static pinfeed_status build(const pinfeed_source *source, const pinfeed_loader_o
                                "pinfeed_output", error));
         PF_TRY(add_output(layout, &output, options->opened_device, error));
     }
+    /* Text that is widened, or has buffers of its own, is wanted on the device. */
+    for (size_t i = 0; i < source->field_count; i++)
+        layout->fields[i].is_text = source->fields[i].role == PINFEED_ROLE_TEXT &&
+                                    layout->fields[i].largest.dtype == PINFEED_UINT8 &&
+                                    !layout->fields[i].outputs;
     return PINFEED_OK;
 }
 
@@ -271,7 +287,7 @@ void pf_layout_destroy(pf_layout *layout) {
 static uint64_t output_bytes(const pf_layout *layout) {
     uint64_t bytes = 0;
     for (size_t i = 0; i < layout->field_count; i++)
-        bytes += layout->fields[i].largest.bytes;
+        bytes += layout->fields[i].is_text ? 0 : layout->fields[i].largest.bytes;
     return bytes;
 }
 
@@ -311,6 +327,11 @@ static pinfeed_status offer_patches(pf_layout *layout, pf_patching *patching,
 }
 
 static pinfeed_status offer_plan(pf_layout *layout, pf_field_layout *field, pinfeed_error *error) {
+    /* An older backend would take integers through float32, and none can report a misfit. */
+    if (field->plan->narrows || field->plan->pads_on_host ||
+        (field->plan->casts && !(pinfeed_device_flags(layout->device) & PINFEED_BACKEND_WIDENS)))
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                       "the device cannot convert these integers");
     PF_STARTING_DRIVER(layout->backend->name);
     PF_TRY(offer_patches(layout, &field->patching, error));
     PF_TRY(layout->backend->prepare_plan(layout->handle, &field->plan->description,
@@ -385,7 +406,8 @@ static pinfeed_status offer_plans(pf_layout *layout, pinfeed_switch wish, pinfee
         return PINFEED_OK;
     for (size_t i = 0; i < layout->field_count; i++) {
         pf_field_layout *field = &layout->fields[i];
-        if (!field->plan || field->plan->identity || !field->largest.bytes || field->on_device)
+        if (!field->plan || field->plan->identity || !field->largest.bytes || field->on_device ||
+            field->is_text)
             continue;
         pinfeed_status status = offer_plan(layout, field, error);
         if (status != PINFEED_OK && status != PINFEED_ERROR_UNSUPPORTED)
@@ -422,7 +444,8 @@ static void assign_parts(pf_layout *layout, bool pack) {
     for (int varying = 0; varying <= 1; varying++) {
         for (size_t i = 0; i < layout->field_count; i++) {
             const pf_field_layout *field = &layout->fields[i];
-            if ((field->heap_bytes || (field->on_device && has_extents(field))) != varying)
+            if (field->is_text ||
+                (field->heap_bytes || (field->on_device && has_extents(field))) != varying)
                 continue;
             bool may_share = pack && (field->on_device || !field->outputs);
             if (may_share && shared == PF_NO_FIELD)
@@ -486,6 +509,11 @@ pinfeed_status pf_layout_attach(pf_layout *layout, const pinfeed_source *source,
     size_t longest_device_row = 0;
     for (size_t i = 0; i < layout->field_count; i++) {
         pf_field_layout *field = &layout->fields[i];
+        if (field->is_text) {
+            field->heap_bytes = input_bytes(field, layout->rows);
+            field->part = PF_NO_FIELD;
+            continue;
+        }
         field->staged_bytes =
             field->on_device ? input_bytes(field, layout->rows) : field->largest.bytes;
         if (!field->on_device && field->plan &&

@@ -6,6 +6,8 @@
 #include "base/util.h"
 #include "loader/mixing.h"
 #include "loader/sinks.h"
+#include "order/buckets.h"
+#include "source/measure.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +22,7 @@ struct pf_worker {
     const pf_order *order;
     pf_epoch_keys keys;
     void *reader;
+    pf_measurer measurer;
     pf_slot_sink *sinks;
     pf_sink **sink_pointers;
     pf_sample *samples;
@@ -70,7 +73,9 @@ pinfeed_status pf_worker_create(const pf_work *work, pf_worker **out, pinfeed_er
         PF_TRY(pf_sink_init(&worker->sinks[i], work->layout, i, &work->stop, error));
         worker->sink_pointers[i] = &worker->sinks[i].sink;
     }
-    return pf_source_create_reader(worker->source, &worker->reader, error);
+    PF_TRY(pf_source_create_reader(worker->source, &worker->reader, error));
+    worker->measurer = (pf_measurer){worker->source, worker->reader, .context = &worker->context};
+    return PINFEED_OK;
 }
 
 void pf_worker_destroy(pf_worker *worker) {
@@ -79,6 +84,7 @@ void pf_worker_destroy(pf_worker *worker) {
     pf_source_destroy_reader(worker->source, worker->reader);
     for (size_t i = 0; worker->sinks && i < worker->source->field_count; i++)
         pf_sink_clear(&worker->sinks[i]);
+    pf_measurer_clear(&worker->measurer);
     free(worker->sinks);
     free(worker->sink_pointers);
     free(worker->samples);
@@ -120,12 +126,30 @@ static pinfeed_status read_stream(pf_worker *worker, pf_job *job) {
     return PINFEED_OK;
 }
 
+static pinfeed_status measure(void *user, const pf_sample *samples, size_t count, uint32_t *lengths,
+                              pinfeed_error *error) {
+    pf_worker *worker = user;
+    return pf_measure_leniently(&worker->measurer, worker->order->bucket_field, samples, count,
+                                lengths, error);
+}
+
+/* Puts these rows' samples into the worker's own. */
+static pinfeed_status find_samples(pf_worker *worker, pf_cursor start, uint32_t first_row,
+                                   uint32_t count) {
+    const pf_order *order = worker->order;
+    if (order->buckets)
+        return pf_buckets_samples(order->buckets, order, (pf_ruler){measure, worker}, start,
+                                  first_row, count, worker->samples, &worker->error);
+    pf_order_samples(order, &worker->keys, start, first_row, count, worker->samples);
+    return PINFEED_OK;
+}
+
 static void hint_ahead(pf_worker *worker, const pf_job *job) {
     uint32_t step = PF_MIN(worker->run_rows, HINTS_BETWEEN_STOPS);
     for (uint32_t first = 0; first < job->hint_count && !*worker->context.stop; first += step) {
         uint32_t count = PF_MIN(step, job->hint_count - first);
-        pf_order_samples(worker->order, &worker->keys, job->slot->step.start, job->hint_row + first,
-                         count, worker->samples);
+        if (find_samples(worker, job->slot->step.start, job->hint_row + first, count) != PINFEED_OK)
+            return;
         pf_source_hint(worker->source, worker->reader, worker->samples, count);
     }
 }
@@ -140,8 +164,7 @@ static pinfeed_status read_rows(pf_worker *worker, pf_job *job) {
     const pf_order *order = worker->order;
     pf_slot *slot = job->slot;
     hint_ahead(worker, job);
-    pf_order_samples(order, &worker->keys, slot->step.start, job->first_row, job->count,
-                     worker->samples);
+    PF_TRY(find_samples(worker, slot->step.start, job->first_row, job->count));
     /* The worker that took these rows' hints may not have given them yet. */
     if (worker->source->traits.hints == PF_HINTS_ALWAYS)
         pf_source_hint(worker->source, worker->reader, worker->samples, job->count);
@@ -158,6 +181,8 @@ static pinfeed_status read_rows(pf_worker *worker, pf_job *job) {
                                 : read_samples(worker, worker->samples, job->count);
     if (slot->layout->index_field != PF_NO_FIELD)
         write_index_field(slot, job);
+    for (size_t i = 0; status >= PINFEED_OK && i < worker->source->field_count; i++)
+        PF_TRY(pf_sink_check(&worker->sinks[i], &worker->error));
     return worker->lost_skip ? PF_NO_MEMORY(&worker->error) : status;
 }
 
@@ -168,7 +193,7 @@ static void zero_blank_rows(const pf_job *job) {
     for (uint32_t row = job->first_row; row < job->first_row + job->count; row++) {
         for (size_t i = 0; slot->blank[row] && i < layout->field_count; i++) {
             const pf_field_layout *field = &layout->fields[i];
-            if (field->on_device || i == layout->index_field ||
+            if (field->on_device || field->is_text || i == layout->index_field ||
                 (field->heap_bytes > 0) != job->pads)
                 continue;
             size_t row_bytes = job->pads ? slot->fields[i].tensor.bytes / slot->step.rows
@@ -219,7 +244,7 @@ void pf_worker_run(pf_worker *worker, pf_job *job) {
         pf_sink_aim(&worker->sinks[i], job->slot, job->first_row, job->count);
     if (job->pads) {
         for (size_t i = 0; i < worker->source->field_count; i++)
-            if (job->slot->fields[i].heap)
+            if (job->slot->fields[i].heap && worker->sinks[i].staging)
                 pf_sink_pad_rows(&worker->sinks[i], job->first_row, job->count);
     } else {
         job->status = read_rows(worker, job);

@@ -2,10 +2,13 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "order/buckets.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+
+#define MIXTURE_MARK 0x6d69787475726573u
 
 static pinfeed_status check_sampler(const pinfeed_sampler *sampler, bool shuffle,
                                     pinfeed_error *error) {
@@ -31,6 +34,10 @@ static pinfeed_status check_sampler(const pinfeed_sampler *sampler, bool shuffle
         problem = "weighted draws cannot be shuffled in blocks; leave out `block_size`";
     else if (sampler->block_size && !shuffle)
         problem = "`block_size` only shapes a shuffle; add `shuffle`";
+    else if (!sampler->bucket && (sampler->bucket_by || sampler->bucket_size))
+        problem = "`bucket_by` and `bucket_size` need `bucket`";
+    else if (sampler->bucket_size > PF_LARGEST_BUCKET)
+        problem = "`bucket_size` can be at most 2^20";
     return problem ? PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "%s", problem) : PINFEED_OK;
 }
 
@@ -110,7 +117,8 @@ pinfeed_status pf_order_begin(int64_t samples, const pinfeed_sampler *sampler,
     bool stream = samples == PINFEED_LENGTH_UNKNOWN;
     if (stream && ranks->world_size > 1)
         return refuse_for_stream("sharded among ranks", error);
-    if (stream && (options->shuffle || weighted || sampler->indices || sampler->split))
+    if (stream &&
+        (options->shuffle || weighted || sampler->indices || sampler->split || sampler->bucket))
         return refuse_for_stream("shuffled or sampled", error);
 
     *order = (pf_order){.seed = options->seed,
@@ -133,6 +141,54 @@ pinfeed_status pf_order_begin(int64_t samples, const pinfeed_sampler *sampler,
                                  pf_rank_budget(options->memory_budget, ranks->local_size),
                                  &order->weights, error));
     return sampler->weights ? pick_weights(order, samples, sampler, error) : PINFEED_OK;
+}
+
+static pinfeed_status check_mixed_sampler(const pinfeed_sampler *sampler, pinfeed_error *error) {
+    if (sampler->indices)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "`subset` cannot choose from a mixture; take a subset of each source, and "
+                       "then mix them");
+    if (sampler->weights || sampler->balance)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
+                       "`%s` draws with replacement, and a mixture draws by its own weights, "
+                       "without; use one or the other",
+                       sampler->weights ? "weights" : "balance");
+    return sampler->draws < PF_ENDLESS
+               ? PINFEED_OK
+               : PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the number of draws is too large");
+}
+
+pinfeed_status pf_order_create_mixed(const pf_mix_parts *mix, const pinfeed_sampler *sampler,
+                                     const pinfeed_loader_options *options,
+                                     const pinfeed_ranks *ranks, pf_order *order,
+                                     pinfeed_error *error) {
+    PF_TRY(check_mixed_sampler(sampler, error));
+    pinfeed_sampler own = {.block_size = sampler->block_size};
+    PF_TRY(pf_order_begin(mix->starts[mix->count], &own, options, ranks, order, error));
+    order->even_windows = false;
+    order->mixture = calloc(1, sizeof *order->mixture);
+    order->parts = calloc(mix->count, sizeof *order->parts);
+    if (!order->mixture || !order->parts)
+        return PF_NO_MEMORY(error);
+    own = *sampler;
+    own.draws = 0;
+    uint64_t key = pf_derive(options->seed, MIXTURE_MARK), samples = 0;
+    for (size_t i = 0; i < mix->count; i++) {
+        pf_order *part = &order->parts[i];
+        pinfeed_status status =
+            pf_order_begin(mix->starts[i + 1] - mix->starts[i], &own, options, ranks, part, error);
+        if (status == PINFEED_ERROR_DATA)
+            pf_error_prefix(error, "source %zu of the mixture", i);
+        PF_TRY(status);
+        part->seed = pf_derive(pf_mix(key), i);
+        seal(part);
+        /* Neither the weights nor the length count, since a resume may change them. */
+        order->fingerprint = pf_derive(order->fingerprint, part->fingerprint);
+        samples += part->length;
+    }
+    order->length = sampler->draws ? sampler->draws : samples;
+    pf_mixture_init(order->mixture, mix, key, order->length);
+    return PINFEED_OK;
 }
 
 pinfeed_status pf_order_finish(pf_order *order, pinfeed_error *error) {
@@ -195,5 +251,8 @@ void pf_order_clear(pf_order *order) {
     free(order->pool);
     pf_weights_destroy(order->weights);
     free(order->batch_ends);
+    free(order->mixture);
+    free(order->parts); /* which own nothing */
+    pf_buckets_destroy(order->buckets);
     *order = (pf_order){0};
 }

@@ -48,6 +48,11 @@ pinfeed_status pf_combined_check(pinfeed_source *const *sources, size_t count, c
                            "a stream cannot be %s, since its samples have no indices; do that "
                            "inside its callback",
                            action);
+        if (sources[i]->traits.mixture)
+            return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                           "a mixture cannot be %s, since its weights would be lost; do that to "
+                           "its sources, and then mix them",
+                           action);
         uint64_t own = sources[i]->traits.tail_hash;
         if (own && tail_hash && own != tail_hash)
             return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
@@ -143,6 +148,14 @@ pinfeed_status pf_combined_read(const pf_combined *self, pf_combined_reader *rea
                                 const pf_request *request, pinfeed_error *error) {
     PF_TRY(make_part_reader(self->parts[part], &reader->parts[part], error));
     return pf_source_read(self->parts[part], reader->parts[part].reader, request, error);
+}
+
+pinfeed_status pf_combined_measure(const pf_combined *self, pf_combined_reader *reader, size_t part,
+                                   size_t field, const pf_sample *samples, size_t count,
+                                   uint32_t *lengths, pinfeed_error *error) {
+    PF_TRY(make_part_reader(self->parts[part], &reader->parts[part], error));
+    return pf_source_measure(self->parts[part], reader->parts[part].reader, field, samples, count,
+                             lengths, error);
 }
 
 /* Apart, so that an error's room is not on the stack at every level. */

@@ -12,6 +12,7 @@
 #include "source/classes.h"
 #include "source/fields.h"
 #include "source/spare_label.h"
+#include "source/widen.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -127,18 +128,42 @@ static pinfeed_status concat_read(pinfeed_source *source, void *opaque, const pf
     return status;
 }
 
+/* Renumbers the leading samples that lie in one part into `run`, and returns that part. */
+static size_t take_run(const concat_source *self, const pf_sample *samples, size_t count,
+                       pf_sample *run, size_t *length) {
+    size_t part = part_of(self, samples[0].index), at = 0;
+    int64_t start = self->starts[part], end = start + self->combined.parts[part]->length;
+    for (; at < count && samples[at].index >= start && samples[at].index < end; at++)
+        run[at] = (pf_sample){samples[at].index - start, samples[at].random_key, samples[at].row};
+    *length = at;
+    return part;
+}
+
 /* Neighbours in one part go together, so that the storage can merge their ranges. */
 static void concat_hint(pinfeed_source *source, void *reader, const pf_sample *samples,
                         size_t count) {
     const concat_source *self = (const concat_source *)source;
     pf_sample *run = pf_combined_scratch(reader, count * sizeof *run);
     for (size_t at = 0, length; run && at < count; at += length) {
-        size_t part = part_of(self, samples[at].index);
-        for (length = 0; at + length < count && part_of(self, samples[at + length].index) == part;
-             length++)
-            run[length] = (pf_sample){.index = samples[at + length].index - self->starts[part]};
+        size_t part = take_run(self, samples + at, count - at, run, &length);
         pf_combined_hint(&self->combined, reader, part, run, length);
     }
+}
+
+static pinfeed_status concat_measure(pinfeed_source *source, void *reader, size_t field,
+                                     const pf_sample *samples, size_t count, uint32_t *lengths,
+                                     pinfeed_error *error) {
+    const concat_source *self = (const concat_source *)source;
+    pf_sample *run = pf_combined_scratch(reader, count * sizeof *run);
+    if (!run)
+        return PF_NO_MEMORY(error);
+    for (size_t at = 0, length; at < count; at += length) {
+        size_t part = take_run(self, samples + at, count - at, run, &length);
+        PF_TRY(pf_combined_measure(&self->combined, reader, part,
+                                   self->positions[part * source->field_count + field], run, length,
+                                   lengths + at, error));
+    }
+    return PINFEED_OK;
 }
 
 /* One level on the way down. Its parts fill the flat list from `front` up to `back`. */
@@ -213,6 +238,7 @@ static const pf_source_ops concat_ops = {.destroy = concat_destroy,
                                          .clear_reader = pf_combined_clear_reader,
                                          .read = concat_read,
                                          .hint = concat_hint,
+                                         .measure = concat_measure,
                                          .fingerprint = concat_fingerprint,
                                          .held_bytes = concat_held_bytes};
 
@@ -321,11 +347,21 @@ static void nested_hint(pinfeed_source *source, void *reader, const pf_sample *s
     concat_hint(&own->flat->combined.base, own->reader, samples, count);
 }
 
+static pinfeed_status nested_measure(pinfeed_source *source, void *reader, size_t field,
+                                     const pf_sample *samples, size_t count, uint32_t *lengths,
+                                     pinfeed_error *error) {
+    (void)source;
+    const nested_reader *own = reader;
+    return concat_measure(&own->flat->combined.base, own->reader, field, samples, count, lengths,
+                          error);
+}
+
 static const pf_source_ops nested_ops = {.destroy = concat_destroy,
                                          .start_reader = nested_start_reader,
                                          .clear_reader = nested_clear_reader,
                                          .read = nested_read,
                                          .hint = nested_hint,
+                                         .measure = nested_measure,
                                          .fingerprint = concat_fingerprint,
                                          .held_bytes = concat_held_bytes};
 
@@ -388,8 +424,26 @@ static bool same_layout(const pinfeed_field *a, const pinfeed_field *b) {
     return true;
 }
 
+static pinfeed_status match_sound(const pinfeed_field *merged, const pinfeed_field *own,
+                                  const char *const *labels, size_t part, pinfeed_error *error) {
+    bool of_rates = merged->sample_rate != own->sample_rate;
+    if (!of_rates && merged->shape[1] == own->shape[1])
+        return PINFEED_OK;
+    pf_error_set(error, PINFEED_ERROR_DATA, "the sounds of '%s' have mixed %s (", own->name,
+                 of_rates ? "sample rates" : "numbers of channels");
+    append_label(error, labels, 0);
+    pf_error_append(error, ": %u; ", of_rates ? merged->sample_rate : (uint32_t)merged->shape[1]);
+    append_label(error, labels, part);
+    pf_error_append(error, ": %u); give them all %s",
+                    of_rates ? own->sample_rate : (uint32_t)own->shape[1],
+                    of_rates ? "one `sample_rate`" : "`mono`");
+    return PINFEED_ERROR_DATA;
+}
+
 static pinfeed_status merge_field(pinfeed_field *merged, const pinfeed_field *own,
                                   const char *const *labels, size_t part, pinfeed_error *error) {
+    if (merged->sample_rate && own->sample_rate)
+        PF_TRY(match_sound(merged, own, labels, part, error));
     if (!same_layout(merged, own)) {
         pf_error_set(error, PINFEED_ERROR_DATA, "cannot concatenate field '%s': ", own->name);
         append_label(error, labels, 0);
@@ -416,6 +470,7 @@ static pinfeed_status merge_field(pinfeed_field *merged, const pinfeed_field *ow
     for (uint32_t axis = 0; axis < pf_varying_axes(own); axis++)
         merged->shape[axis] = PF_MAX(merged->shape[axis], own->shape[axis]);
     merged->max_stored_values = PF_MAX(merged->max_stored_values, own->max_stored_values);
+    merged->sample_rate = PF_MAX(merged->sample_rate, own->sample_rate);
     if (!merged->column_names)
         merged->column_names = own->column_names;
     if (!merged->class_count) {
@@ -515,6 +570,8 @@ pinfeed_status pf_source_concat(pinfeed_source *const *sources, const char *cons
     pinfeed_source **parts = pf_retain_sources(sources, count);
     pinfeed_status status =
         own && parts ? lose_spare_labels(parts, count, error) : PF_NO_MEMORY(error);
+    if (status == PINFEED_OK)
+        status = pf_agree_on_token_types(parts, count, error);
     if (status == PINFEED_OK)
         status = create(parts, count, &self, error);
     if (status == PINFEED_OK)

@@ -31,6 +31,7 @@ void pf_source_inherit_traits(pinfeed_source *source, const pinfeed_source *part
     pf_source_traits *traits = &source->traits;
     traits->costly_samples |= part->traits.costly_samples;
     traits->decodes_images |= part->traits.decodes_images;
+    traits->decodes_sound |= part->traits.decodes_sound;
     traits->has_spare_label |= part->traits.has_spare_label;
     traits->side_effects |= part->traits.side_effects;
     traits->skips_samples |= part->traits.skips_samples;
@@ -43,6 +44,7 @@ void pf_source_inherit_traits(pinfeed_source *source, const pinfeed_source *part
         traits->tail = part->traits.tail;
         traits->tail_hash = part->traits.tail_hash;
     }
+    traits->mixture = traits->mixture ? traits->mixture : part->traits.mixture;
     if (!traits->lists_contents)
         traits->lists_contents = part->traits.lists_contents;
 }

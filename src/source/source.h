@@ -16,6 +16,8 @@
 /* The kind of a field whose rows are images as a file holds them. Opening puts a decoding stage
  * around a source that has one, so no loader or program meets it. */
 #define PF_FIELD_ENCODED ((pinfeed_field_kind)0x100)
+/* The same for sound. */
+#define PF_FIELD_ENCODED_SOUND ((pinfeed_field_kind)0x101)
 
 typedef struct pf_request {
     const pf_sample *samples; /* their indices are in range; they may be read in any order */
@@ -53,6 +55,12 @@ typedef struct pf_source_ops {
      * result, so it can never change. */
     pinfeed_status (*fingerprint)(pinfeed_source *source, uint64_t *hash, pinfeed_error *error);
 
+    /* Optional. Sets lengths[i] to that of samples[i] in a sequence field, at far less than the
+     * cost of reading it. PINFEED_ERROR_UNSUPPORTED if it cannot for that field. */
+    pinfeed_status (*measure)(pinfeed_source *source, void *reader, size_t field,
+                              const pf_sample *samples, size_t count, uint32_t *lengths,
+                              pinfeed_error *error);
+
     /* Optional. Sets `name` to a sample's path without its extension or a NUL, by which
      * joined files are paired. False when out of memory. */
     bool (*name_sample)(pinfeed_source *source, int64_t index, pf_bytes *name);
@@ -72,6 +80,7 @@ typedef struct pf_source_ops {
 typedef struct pf_source_traits {
     bool costly_samples;  /* a sample costs far more than copying it, so share out small runs */
     bool decodes_images;  /* a part of it has an image stage */
+    bool decodes_sound;   /* or a sound stage */
     bool side_effects;    /* reading runs the program's code, so never read past an epoch's end */
     bool skips_samples;   /* a read may call the context's skip() */
     bool has_spare_label; /* see spare_label.h */
@@ -86,6 +95,7 @@ typedef struct pf_source_traits {
     pinfeed_source *lists_contents; /* the first part that can, which this one retains; or NULL */
     const struct pf_tail *tail;     /* ops that follow the plan, which a part owns; or NULL */
     uint64_t tail_hash;             /* 0 without one */
+    const struct pf_mix_parts *mixture; /* which a part owns; or NULL */
 } pf_source_traits;
 
 struct pf_survey;
@@ -149,6 +159,15 @@ bool pf_source_reads_file(const pinfeed_source *source, pf_identity file);
 /* *reader is NULL after a failure, and for a source that needs none. */
 pinfeed_status pf_source_create_reader(pinfeed_source *source, void **reader, pinfeed_error *error);
 void pf_source_destroy_reader(pinfeed_source *source, void *reader);
+
+/* For a source that passes the call on. Whatever needs the lengths calls pf_measure(). */
+static inline pinfeed_status pf_source_measure(pinfeed_source *source, void *reader, size_t field,
+                                               const pf_sample *samples, size_t count,
+                                               uint32_t *lengths, pinfeed_error *error) {
+    return source->ops->measure
+               ? source->ops->measure(source, reader, field, samples, count, lengths, error)
+               : PINFEED_ERROR_UNSUPPORTED;
+}
 
 static inline void pf_source_hint(pinfeed_source *source, void *reader, const pf_sample *samples,
                                   size_t count) {

@@ -11,6 +11,7 @@
 
 #include "base/random.h"
 #include "loader/fixture.h"
+#include "support/mock_table.h"
 
 #include <simdevice.h>
 
@@ -29,7 +30,17 @@ static pinfeed_loader_options options = {
     .workers = 2,   .prefetch = 1,   .device = "host", .device_timeout_ms = 20000};
 static const pinfeed_simdevice *sim;
 static const char *library;
-static bool by_name, has_targets;
+static bool by_name, has_targets, has_tokens;
+static bool is_mixed, has_sound, is_packed;
+
+/* Its groups claim to be too large to keep, so they are cut into slices. */
+static pinfeed_status read_table(void *user, const pinfeed_table_file *file, pinfeed_table *table,
+                                 pinfeed_error *problem) {
+    (void)user, (void)file, (void)problem;
+    static mock_table mock = {3, .group_bytes = 3 << 20};
+    *table = mock_describe(&mock, 2);
+    return PINFEED_OK;
+}
 
 static void read_option(const char *option) {
     static const char *const obs[] = {"kind", "depth"};
@@ -50,12 +61,27 @@ static void read_option(const char *option) {
         cells.join_vars = PINFEED_JOIN_VARS_INNER;
     } else if (strcmp(option, "--normalise") == 0) {
         options.transforms = &normalising;
+    } else if (strcmp(option, "--mix") == 0) {
+        is_mixed = true;
+    } else if (strcmp(option, "--pack") == 0) {
+        is_packed = true;
+    } else if (strcmp(option, "--bucket") == 0) {
+        sampler.bucket = true;
+        sampler.bucket_size = 2;
     } else if (strcmp(option, "--balance") == 0) {
         sampler.balance = "y";
     } else if (strcmp(option, "--by-name") == 0) {
         by_name = true;
     } else if (strcmp(option, "--targets") == 0) {
         has_targets = true;
+    } else if (strcmp(option, "--tokens") == 0) {
+        has_tokens = true;
+    } else if (strcmp(option, "--sound") == 0) {
+        has_sound = true;
+    } else if (strcmp(option, "--table") == 0) {
+        pinfeed_table_reader_register(read_table, NULL);
+        options.memory_budget = 4 << 20;
+        sampler.block_size = 2;
     } else if (strcmp(option, "--inline") == 0) {
         options.workers = PINFEED_WORKERS_NONE;
     } else if (strcmp(option, "--device-ops") == 0) {
@@ -97,14 +123,11 @@ static pinfeed_status hash_batch(pinfeed_batch *batch, uint64_t *hash) {
     return status;
 }
 
-static pinfeed_status open_source(pinfeed_source **source) {
-    static const char *const pairs[][2] = {
-        {"masks", "mask"}, {"views", "2"}, {"view_op", "1:random-rotation:degrees=9"}};
-    if (!has_targets)
-        return pinfeed_source_open_many(inputs, input_count, &source_options, source, &error);
+static pinfeed_status open_with(const char *const pairs[][2], size_t count,
+                                pinfeed_source **source) {
     pinfeed_settings *settings;
     pinfeed_status status = pinfeed_settings_create(&settings, &error);
-    for (size_t i = 0; i < sizeof pairs / sizeof pairs[0] && status == PINFEED_OK; i++)
+    for (size_t i = 0; i < count && status == PINFEED_OK; i++)
         status = pinfeed_settings_set(settings, pairs[i][0], pairs[i][1], &error);
     if (status == PINFEED_OK)
         status = pinfeed_source_open_with(inputs, input_count, settings, source, &error);
@@ -112,8 +135,39 @@ static pinfeed_status open_source(pinfeed_source **source) {
     return status;
 }
 
+static pinfeed_status open_tokens(pinfeed_source **source) {
+    const char *const pairs[][2] = {
+        {"seq_len", "4"},
+        {"token_dtype", "uint16"},
+        {input_count > 1 ? "eod_token" : "position_ids", input_count > 1 ? "3" : "on"},
+        {"io", source_options.io ? "read" : "map"}};
+    return open_with(pairs, sizeof pairs / sizeof pairs[0], source);
+}
+
+static pinfeed_status open_source(pinfeed_source **source) {
+    static const char *const sound[][2] = {
+        {"sample_rate", "8000"}, {"max_duration", "0.01"}, {"on_error", "skip"}};
+    if (has_sound)
+        return open_with(sound, sizeof sound / sizeof sound[0], source);
+    static const char *const pairs[][2] = {
+        {"masks", "mask"}, {"views", "2"}, {"view_op", "1:random-rotation:degrees=9"}};
+    if (is_mixed)
+        return open_with((const char *const[][2]){{"mix", "3,1"}}, 1, source);
+    if (is_packed || sampler.bucket)
+        return open_with(
+            (const char *const[][2]){
+                {"documents", "on"}, {"max_length", "6"}, {"io", "read"}, {"pack", "4"}},
+            3 + is_packed, source);
+    if (has_tokens)
+        return open_tokens(source);
+    if (!has_targets)
+        return pinfeed_source_open_many(inputs, input_count, &source_options, source, &error);
+    return open_with(pairs, sizeof pairs / sizeof pairs[0], source);
+}
+
 static pinfeed_status create_by_name(pinfeed_source *source, pinfeed_loader **loader) {
-    static const char *const pairs[][2] = {{"mean", "1,2,3"}, {"std", "2"}, {"genes", "a,b"}};
+    static const char *const pairs[][2] = {
+        {"mean", "1,2,3"}, {"std", "2"}, {"genes", "a,b"}, {"pad", "y=-1"}};
     pinfeed_settings *settings;
     pinfeed_status status = pinfeed_settings_create(&settings, &error);
     for (size_t i = 0; i < sizeof pairs / sizeof pairs[0] && status == PINFEED_OK; i++)

@@ -19,9 +19,14 @@ JOBS = [
     "@sparse",
     "x=a.npy x=a.npy y=both.idx.gz",
     "--read fortran.npy",
+    "--mix stored.npz deflated.npz",
     "--crop-array a.npy",
     "stored.npz",
     "--read deflated.npz",
+    "--tokens --read corpus.idx",
+    "--pack corpus.idx corpus.idx",
+    "--bucket corpus.idx",
+    "--tokens bare.bin corpus.bin",
     "csr.npz",
     "tensors.safetensors",
     "--normalise pictures",
@@ -35,9 +40,11 @@ JOBS = [
     "--crop classes.tar other=pictures",
     "rows",
     "--read shard.tgz",
+    "--crop captioned.tar caption=captioned.tar:txt",
     "--obs csr.h5ad",
     "--read --inner --obs csr.h5ad dense.h5ad",
     "csc.h5ad",
+    "--inline --table saved parts",
     "--obs nested.h5mu:mod/rna",
 ]
 # libpng and zlib allocate through pinfeed. docs/failures.md says why some others are missing.
@@ -65,6 +72,15 @@ def write_arrays(folder, rng):
     np.save(folder / "a.npy", x)
     np.save(folder / "fortran.npy", np.asfortranarray(x.astype(">i2")))
     (folder / "both.idx.gz").write_bytes(gzip.compress(struct.pack(">II", 0x801, 8) + b"01234567"))
+    np.arange(10, dtype="u2").tofile(folder / "bare.bin")
+    np.arange(13, dtype="i4").tofile(folder / "corpus.bin")
+    index = struct.pack("<9sQB2Q2i5q", b"MMIDIDX", 1, 4, 2, 3, 6, 7, 0, 24, 0, 1, 2)
+    (folder / "corpus.idx").write_bytes(index)
+    for name in "saved", "parts":
+        (folder / name).mkdir()
+        (folder / name / "train.parquet").write_bytes(b"PAR1")
+    (folder / "saved" / "dataset_info.json").touch()
+    (folder / "saved" / "state.json").write_text('{"_data_files": [{"filename": "train.parquet"}]}')
     np.savez(folder / "stored.npz", x=x, y=np.arange(4))
     np.savez_compressed(folder / "deflated.npz", x=x, y=np.arange(4))
     scipy.sparse.save_npz(folder / "csr.npz", scipy.sparse.csr_matrix(x[:, :, 0] % 3))
@@ -92,6 +108,10 @@ def write_images(folder, rng):
     with tarfile.open(folder / "classes.tar", "w") as tar:
         for name in reversed(names):
             tar.add(folder / "pictures" / name, name)
+    with tarfile.open(folder / "captioned.tar", "w") as tar:
+        for name in names:
+            tar.add(folder / "pictures" / name, name[4:])
+            tar.add(folder / "list.csv", name[4] + ".txt")
     (folder / "rows" / "a").mkdir(parents=True)
     for number in range(2):
         np.save(folder / "rows" / "a" / f"{number}.npy", np.full(3, number))
@@ -100,6 +120,17 @@ def write_images(folder, rng):
             for name in names:
                 tar.add(folder / "pictures" / name, name[4:])
                 tar.add(folder / "label", name[4] + ".cls")
+
+
+def write_sounds(folder, rng):
+    import soundfile
+
+    (folder / "sounds").mkdir()
+    names = ["0.wav", "1.flac", "2.mp3", "3.ogg"]
+    for name in names:
+        soundfile.write(folder / "sounds" / name, rng.uniform(-0.5, 0.5, 900), 16000)
+    rows = (f"sounds/{name},some words,{name[2]}\n" for name in [*names, "gone.wav"])
+    (folder / "speech.csv").write_text("path,text,class\n" + "".join(rows))
 
 
 def write_targets(folder, rng):
@@ -178,6 +209,7 @@ def fail_each(build, watched, tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
     for write in (write_arrays, write_images, write_targets, write_codecs, write_cells):
         write(folder, np.random.default_rng(0))
+    write_sounds(folder, np.random.default_rng(0))
 
     def run(faults, job, env):
         command = [build / "tests" / "faults" / "fail_each", faults, *job.split()]
@@ -191,6 +223,11 @@ def fail_each(build, watched, tmp_path_factory):
 
 @pytest.mark.parametrize("job", [*JOBS, "--targets coco.json", "--targets labels mask=images"])
 def test_system_faults(fail_each, job):
+    fail_each("system", job, {})
+
+
+@pytest.mark.parametrize("job", ["sounds", "--sound speech.csv"])
+def test_system_faults_with_sound(fail_each, job):
     fail_each("system", job, {})
 
 

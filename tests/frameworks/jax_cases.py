@@ -1,5 +1,7 @@
 """What test_jax.py runs on four CPU devices."""
 
+import tarfile
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -77,6 +79,14 @@ def test_bytes_cross_as_they_are_and_give_the_hosts_bits(sharding, options):
     ]
 
 
+def test_integers_widen_on_the_device_unless_jax_could_wrap_them():
+    for stored, on_device in ("uint16", True), ("int32", True), ("uint32", False):
+        values = RANDOM.integers(0, min(np.iinfo(stored).max, 1 << 31), (16, 5), stored)
+        loader = DataLoader(pinfeed.open(x=values), 8, sharding=ROWS, dtype="int64")
+        assert_array_equal(np.concatenate([batch["x"] for batch in loader]), values)
+        assert loader.stats()["device_transforms"] == on_device
+
+
 def test_a_loop_may_run_under_the_programs_mesh():
     with jax.set_mesh(MESH):
         assert compare_with_host(source(), "x", num_workers=0, **NORMALISE)["device_transforms"]
@@ -152,6 +162,13 @@ def test_integers_that_jax_would_wrap_are_refused():
         jax.config.update("jax_enable_x64", False)
 
 
+def test_a_table_is_native():
+    import pyarrow as pa
+
+    (batch,) = loader = DataLoader(pa.table({"y": [[1, 2], [3]]}), 2)
+    assert loader.native and batch["y"].tolist() == [[1, 2], [3, 0]]
+
+
 def test_a_python_dataset_keeps_its_structure():
     samples = [({"x": image}, "name", number) for number, image in enumerate(IMAGES)]
     loader = DataLoader(samples, 8, sharding=ROWS, dtype="bfloat16", **NORMALISE)
@@ -219,3 +236,15 @@ def test_a_registered_pytree_reaches_the_devices():
     )
     (graph,) = DataLoader(range(4), 4, collate_fn=lambda n: Graph(np.array(n), "a"), sharding=ROWS)
     assert (graph.name, graph.nodes.sharding, graph.nodes.tolist()) == ("a", ROWS, [0, 1, 2, 3])
+
+
+def test_text_and_its_tokens(tmp_path):
+    with tarfile.open(tmp_path / "a.tar", "w") as tar:
+        for n in range(8):
+            (tmp_path / "text").write_text("é" * n)
+            tar.add(tmp_path / "text", f"{n}.txt")
+    texts = f"{tmp_path / 'a.tar'}:txt"
+    assert next(iter(DataLoader(texts, 4, sharding=ROWS)))["txt"] == ["", "é", "éé", "ééé"]
+    (batch,) = DataLoader(texts, 8, sharding=ROWS, tokenize=lambda t: {"n": [*map(len, t)]})
+    assert list(batch) == ["n"] and batch["n"].sharding == ROWS
+    assert batch["n"].tolist() == list(range(8))

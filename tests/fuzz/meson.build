@@ -2,9 +2,12 @@
 fuzz_targets = []
 fuzz_targets += ['h5ad', 'h5ad_layout', 'chunk']
 fuzz_targets += ['device', 'state']
+fuzz_targets += ['tokens']
 fuzz_targets += ['npy', 'idx', 'zip', 'safetensors', 'gzip', 'input']
+fuzz_targets += ['sound']
 fuzz_targets += ['image', 'jpeg', 'list', 'tar']
 fuzz_targets += ['coco', 'yolo']
+fuzz_targets += ['table']
 
 if not get_option('fuzzers') and not get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   subdir_done()

@@ -20,6 +20,10 @@ static const char *kind_name(pinfeed_field_kind kind) {
     }
 }
 
+static const char *role_name(pinfeed_role role) {
+    return role == PINFEED_ROLE_MASK ? "mask" : role == PINFEED_ROLE_BOXES ? "boxes" : "text";
+}
+
 static size_t count_columns(const pinfeed_field *field) {
     return field->column_names && field->ndim ? (size_t)field->shape[field->ndim - 1] : 0;
 }
@@ -47,10 +51,15 @@ static void print_source(const pinfeed_source *source) {
                : field->kind == PINFEED_FIELD_SEQUENCE ? "mixed lengths up to "
                                                        : "",
                field->ndim ? shape_text(field->shape, field->ndim).text : "scalar");
+        if (field->batch_dtype && field->batch_dtype != field->dtype)
+            printf(", as %s in batches", pinfeed_dtype_name(field->batch_dtype));
         if (field->kind == PINFEED_FIELD_CSR)
             printf(", sparse with up to %" PRId64 " values in a row", field->max_stored_values);
         if (field->role > PINFEED_ROLE_IMAGE)
-            printf(", as %s", field->role == PINFEED_ROLE_MASK ? "a mask" : "boxes");
+            printf(", as %s", field->role == PINFEED_ROLE_MASK ? "a mask" : role_name(field->role));
+        if (field->sample_rate)
+            printf(", sound at %u Hz (%.6g s)", field->sample_rate,
+                   (double)field->shape[0] / (double)field->sample_rate);
         putchar('\n');
         print_names("classes", field->class_names, field->class_count);
         print_names("columns", field->column_names, count_columns(field));
@@ -75,10 +84,14 @@ static void write_source(json *out, const pinfeed_source *source) {
         json_begin_object(out, NULL);
         write_array(out, field->name, field->dtype, field->shape, field->ndim);
         json_string(out, "kind", kind_name(field->kind));
+        if (field->batch_dtype)
+            json_string(out, "batch_dtype", pinfeed_dtype_name(field->batch_dtype));
         if (field->role > PINFEED_ROLE_IMAGE)
-            json_string(out, "role", field->role == PINFEED_ROLE_MASK ? "mask" : "boxes");
+            json_string(out, "role", role_name(field->role));
         if (field->kind == PINFEED_FIELD_CSR)
             json_int(out, "max_stored_values", field->max_stored_values);
+        if (field->sample_rate)
+            json_uint(out, "sample_rate", field->sample_rate);
         write_names(out, "class_names", field->class_names, field->class_count);
         write_names(out, "column_names", field->column_names, count_columns(field));
         json_end_object(out);
@@ -145,7 +158,7 @@ static int verify(pinfeed_source *source, json *out) {
     int64_t samples = pinfeed_source_length(source);
     if (bad.count > 0)
         return fail_run("%" PRIu64 " of %" PRId64 " samples cannot be read; mend or remove them, "
-                        "or pass over bad images with --on-error skip",
+                        "or pass over bad images and sounds with --on-error skip",
                         bad.count, samples);
     if (!out)
         printf("verified all %" PRId64 " samples\n", samples);

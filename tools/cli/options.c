@@ -153,6 +153,10 @@ static int check_for_loader(const pinfeed_settings *settings) {
         return fail_usage("--validation-fraction must be below 1");
     if (pinfeed_settings_given(settings, "weights") && pinfeed_settings_given(settings, "balance"))
         return fail_usage("--weights and --balance conflict; give one of them");
+    if (pinfeed_settings_given(settings, "draws") && !pinfeed_settings_given(settings, "mix") &&
+        !pinfeed_settings_given(settings, "weights") &&
+        !pinfeed_settings_given(settings, "balance"))
+        return fail_usage("--draws needs --weights or --balance");
     return 0;
 }
 
@@ -163,8 +167,6 @@ static int check(const cli_options *options) {
     if (!command->opens && options->input_count > 0)
         return fail_usage("%s takes no input, but got '%s'; see `pinfeed %s --help`", command->name,
                           options->inputs[0], command->name);
-    if (options->command == COMMAND_PREVIEW && !pinfeed_settings_given(options->settings, "output"))
-        return fail_usage("preview needs -o GRID.png");
     pinfeed_error error;
     TRY(checked(pinfeed_settings_check(options->settings, &error), &error));
     return check_for_loader(options->settings);

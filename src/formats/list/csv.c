@@ -84,16 +84,16 @@ static void trim_end(pf_bytes *text, size_t start) {
 }
 
 /* A path with spaces ends at its extension; anything else, at its first space. */
-static const char *find_space(const char *start, const char *end) {
+static const char *find_space(const char *start, const char *end, bool of_sound) {
     const char *first = end;
     for (const char *at = start; at < end; at++) {
         if (*at != ' ' && *at != '\t')
             continue;
-        if (pf_names_a_sample(start, (size_t)(at - start)))
+        if (pf_names_a_medium(of_sound, start, (size_t)(at - start)))
             return at;
         first = first == end ? at : first;
     }
-    return pf_names_a_sample(start, (size_t)(end - start)) ? end : first;
+    return pf_names_a_medium(of_sound, start, (size_t)(end - start)) ? end : first;
 }
 
 static pinfeed_status append(pf_csv_row *row, const char *start, const char *end,
@@ -136,8 +136,29 @@ static pinfeed_status read_plain(pf_csv *csv, pf_csv_row *row, size_t column,
     while (end < csv->end && !is_line_end(*end) && *end != stop && *end != other_stop &&
            end - start <= PF_CSV_MAX_ROW_BYTES)
         end++;
-    csv->at = is_path ? find_space(start, end) : end;
+    csv->at = is_path ? find_space(start, end, csv->lists_sound) : end;
     return append(row, start, csv->at, error);
+}
+
+/* Corpora of speech put transcripts between tabs or bars as they are, opening quote and all. So
+ * there a cell is quoted only if it is properly closed on its own line. */
+static bool is_quoted(const pf_csv *csv) {
+    if (csv->at == csv->end || *csv->at != '"')
+        return false;
+    if (!csv->lists_sound || (csv->delimiter != '\t' && csv->delimiter != '|'))
+        return true;
+    pf_csv rest = *csv;
+    for (rest.at++; rest.at < rest.end && !is_line_end(*rest.at);) {
+        if (*rest.at++ != '"')
+            continue;
+        if (rest.at < rest.end && *rest.at == '"') {
+            rest.at++;
+            continue;
+        }
+        skip_blanks(&rest);
+        return rest.at == rest.end || is_line_end(*rest.at) || *rest.at == rest.delimiter;
+    }
+    return false;
 }
 
 pinfeed_status pf_csv_next(pf_csv *csv, pf_csv_row *row, pinfeed_error *error) {
@@ -153,7 +174,7 @@ pinfeed_status pf_csv_next(pf_csv *csv, pf_csv_row *row, pinfeed_error *error) {
                            PF_CSV_MAX_CELLS);
         size_t start = row->starts[column] = (uint32_t)row->text.size;
         skip_blanks(csv);
-        if (csv->at < csv->end && *csv->at == '"')
+        if (is_quoted(csv))
             PF_TRY(read_quoted(csv, row, error));
         else
             PF_TRY(read_plain(csv, row, column, error));

@@ -20,13 +20,18 @@ typedef struct pf_shard_choice {
     bool guesses;      /* at what members with unusual suffixes hold */
     bool lacks_labels; /* no other input has them, so that they are worth a guess */
     bool takes_rare_images;
+    bool takes_sound;         /* in place of images */
+    bool member_is_text;      /* if it ends as text does */
+    const char *const *texts; /* the suffixes to take as text, where there is no `member` */
+    size_t text_count;
 } pf_shard_choice;
 
 typedef enum pf_shard_column_kind {
     PF_COLUMN_NONE,
-    PF_COLUMN_IMAGE,
+    PF_COLUMN_IMAGE, /* or sound, if the choice takes that */
     PF_COLUMN_LABEL,
-    PF_COLUMN_ARRAY
+    PF_COLUMN_ARRAY,
+    PF_COLUMN_TEXT
 } pf_shard_column_kind;
 
 /* The members that give one field. */
@@ -35,7 +40,7 @@ typedef struct pf_shard_column {
     char *name;
     size_t suffix; /* the first that it was seen with */
     bool is_guessed;
-    bool is_unusual; /* each of its suffixes is guessed at, or is a rare image's */
+    bool is_unusual; /* each of its suffixes is guessed at, or is a rare image's or a sound's */
 } pf_shard_column;
 
 typedef struct pf_cell {
@@ -56,11 +61,11 @@ typedef struct pf_shard_index {
     size_t sample_count;
     pf_bytes keys;
     pf_names suffixes;
-    pf_shard_column
-        *columns; /* the image first, if there is one, then the label, then the arrays */
+    pf_shard_column *columns; /* the image first, if there is one, then the label, then the rest */
     size_t column_count;
     pf_cell *cells; /* column_count for each sample */
     bool has_guessed;
+    bool has_sound; /* in place of images */
     /* The members that give no field, and of the text among them, how much has a sample's key. */
     pf_tally rest[PF_FILE_ROLES];
     size_t rest_suffixes[PF_FILE_ROLES]; /* of the examples */
