@@ -38,7 +38,7 @@ static void *numbers(int64_t count, size_t width, bool rise, int64_t *last) {
         value = byte == 255   ? INT64_MAX
                 : byte >= 240 ? 247 - byte
                               : (rise ? value % 64 : 0) + byte % 16;
-        memcpy(bytes + (size_t)i * width, &value, width);
+        memcpy(bytes + (size_t)i * width, &value, PF_MIN(width, sizeof value));
     }
     if (last && count)
         *last = width == 4 ? (int32_t)value : value;
