@@ -377,8 +377,6 @@ static pinfeed_status combine(opening *self, pinfeed_source **out, pinfeed_error
 
 static pinfeed_status list_entries(opening *self, const char *const *inputs, size_t count,
                                    pinfeed_error *error) {
-    if (!inputs || count == 0)
-        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "there are no inputs; give at least one");
     if (!(self->resolved = calloc(count, sizeof *self->resolved)))
         return PF_NO_MEMORY(error);
     size_t total = 0;
@@ -482,9 +480,11 @@ pinfeed_status pf_open_inputs(const char *const *inputs, size_t count,
                               const pinfeed_settings *settings, pinfeed_source **out,
                               pinfeed_error *error) {
     PF_TRY(pf_clear_source_output(out, error));
+    if (!inputs || count == 0)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "there are no inputs; give at least one");
     size_t weight_count;
     const double *weights = pinfeed_settings_numbers(settings, "mix", &weight_count);
-    if (!weights || !inputs || !count)
+    if (!weights)
         return open_source(NULL, inputs, count, settings, NULL, out, error);
     if (weight_count != count)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,

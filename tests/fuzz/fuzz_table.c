@@ -31,14 +31,15 @@ static void *allocate(size_t size) {
 
 /* Mostly rising and small, as offsets are. */
 static void *numbers(int64_t count, size_t width, bool rise, int64_t *last) {
-    uint8_t *bytes = allocate((size_t)count * width);
+    uint8_t *bytes = allocate((size_t)count * width), *end = bytes;
     int64_t value = 0;
     for (int64_t i = 0; i < count; i++) {
         uint8_t byte = next();
         value = byte == 255   ? INT64_MAX
                 : byte >= 240 ? 247 - byte
                               : (rise ? value % 64 : 0) + byte % 16;
-        memcpy(bytes + (size_t)i * width, &value, PF_MIN(width, sizeof value));
+        for (size_t part = 0; part < width; part++)
+            *end++ = (uint8_t)((uint64_t)value >> 8 * part % 64);
     }
     if (last && count)
         *last = width == 4 ? (int32_t)value : value;
