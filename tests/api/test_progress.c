@@ -38,7 +38,7 @@ static pinfeed_status list_folder(void *session, const char *folder, pinfeed_vis
                                   void *listing, pinfeed_error *problem) {
     (void)session, (void)folder;
     pinfeed_status status = PINFEED_OK;
-    while (slow.listed < IMAGES && status == PINFEED_OK) {
+    for (slow.listed = 0; slow.listed < IMAGES && status == PINFEED_OK;) {
         char name[32];
         snprintf(name, sizeof name, "%d.png", slow.listed);
         pass_time(++slow.listed);
