@@ -36,6 +36,16 @@ def shard(tmp_path):
     return write_shard(tmp_path / "a.tar")
 
 
+def test_an_array_called_txt_comes_before_the_text(tmp_path):
+    np.save(tmp_path / "0.txt.npy", np.arange(3))
+    (tmp_path / "0.txt").write_text("a cat")
+    with tarfile.open(tmp_path / "a.tar", "w") as tar:
+        for name in ("0.txt", "0.txt.npy"):
+            tar.add(tmp_path / name, name)
+    sample = pinfeed.open(f"{tmp_path}/a.tar:txt")[0]
+    assert list(sample) == ["txt"] and sample["txt"].tolist() == [0, 1, 2]
+
+
 def test_text_stays_with_its_image_in_batches_that_are_kept(shard, device):
     loader = pinfeed.DataLoader(shard, 2, True, tar_text=["txt", "json"], device=device, prefetch=1)
     batches = [batch for _ in range(3) for batch in loader]

@@ -114,6 +114,8 @@ def test_shards():
     check(opened("said.tar", tar_text="txt"), "txt")
     write_tar("old.tar", {"0.wav": CLIPS[0], "0.cls": b"0", "1.wav": CLIPS[0], "1.cls": b"1"})
     assert list(opened("old.tar", read_as="1.0", warning="sound files").fields) == ["label"]
+    assert opened(y="old.tar", warning="sound files")[:]["y"].tolist() == [0, 1]
+    assert list(opened(voice="old.tar", mono=True).fields) == ["voice", "label"]
     write_tar("pairs.tar", {"0.clean.wav": CLIPS[0], "0.noisy.wav": CLIPS[2]})
     pair = opened(clean="pairs.tar:clean", noisy="pairs.tar:noisy.wav")[0]
     assert (len(pair["clean"]), len(pair["noisy"])) == (900, 1100)

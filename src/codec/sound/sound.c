@@ -51,6 +51,13 @@ bool pf_has_sound_extension(const char *name, size_t length) {
     return false;
 }
 
+bool pf_has_sound_decoder(const char *name, size_t length) {
+    for (size_t i = 0; i < PF_COUNT(codecs); i++)
+        if (pf_ends_in_one_of(codecs[i]->extensions, name, length))
+            return codecs[i]->library->read;
+    return false;
+}
+
 static pinfeed_status refuse_content(const pf_encoded *file, pinfeed_error *error) {
     const char *name = NULL;
     if (file->size >= 8 && !memcmp(file->bytes + 4, "ftyp", 4))

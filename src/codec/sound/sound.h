@@ -7,6 +7,8 @@
 /* Whether these first bytes could be nothing else. */
 bool pf_is_sound(const uint8_t *bytes, size_t size);
 bool pf_has_sound_extension(const char *name, size_t length);
+/* Whether this build has the library for files of that extension. */
+bool pf_has_sound_decoder(const char *name, size_t length);
 
 /* Also checks the limits. PINFEED_END asks for more of a file that is not whole. Part of a file
  * does not show that it is truncated. */

@@ -502,11 +502,24 @@ static pinfeed_status unless_bad_data(pinfeed_status status) {
     return status == PINFEED_ERROR_DATA ? PINFEED_OK : status;
 }
 
+static bool has_text_and_more(const pf_shard_index *index) {
+    size_t texts = 0;
+    for (size_t column = 0; column < index->column_count; column++)
+        texts += index->columns[column].kind == PF_COLUMN_TEXT;
+    return texts && texts < index->column_count;
+}
+
 pinfeed_status pf_shard_index_build(pf_shard_index *index, const pf_shard_members *members,
                                     pf_shard_choice choice, pinfeed_error *error) {
     outcome first, last = {0};
     pinfeed_status status = build(index, members, choice, &first, error);
     PF_TRY(unless_bad_data(status));
+    if (choice.member && has_text_and_more(index)) {
+        /* As in 1.0, "txt" is the stem of KEY.txt.npy, even beside KEY.txt. */
+        choice.member_is_text = choice.guesses = false;
+        status = build(index, members, choice, &first, error);
+        PF_TRY(unless_bad_data(status));
+    }
     if (choice.keys != PF_KEYS_AUTO || !first.has_stems ||
         (choice.member ? first.chose_a_stem : is_settled(first)))
         return status;

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "base/random.h"
 #include "base/util.h"
+#include "codec/sound/sound.h"
 #include "container/tar.h"
 #include "formats/sample_array.h"
 #include "formats/shards/cell.h"
@@ -297,18 +298,33 @@ static pinfeed_status add_labels(shards *self, const pf_shard_members *members,
                                  &context->warnings, error);
 }
 
-/* A bit for each role that a member has. What may be an image by another name is a rare one. */
-static unsigned find_roles(const pf_shard_members *members) {
-    unsigned roles = 0;
+typedef struct contents {
+    unsigned roles;     /* a bit for each; what may be an image by another name is a rare one */
+    bool has_labels;    /* in .cls members */
+    bool lacks_decoder; /* this build, for one of the sounds */
+} contents;
+
+static contents find_contents(const pf_shard_members *members) {
+    contents found = {0};
     for (size_t at = 0; at < members->names.count; at++) {
         char name[NAME_MAX + 1];
         snprintf(name, sizeof name, "%s", pf_own_name(pf_names_at(&members->names, at)));
         if (pf_has_extension(name, ".gz"))
             *strrchr(name, '.') = '\0';
-        roles |= 1u << (pf_has_extension(name, ".img.image.jfif.jpe") ? PF_FILE_RARE_IMAGE
-                                                                      : pf_role_of_file(name));
+        pf_file_role role = pf_has_extension(name, ".img.image.jfif.jpe") ? PF_FILE_RARE_IMAGE
+                                                                          : pf_role_of_file(name);
+        found.roles |= 1u << role;
+        found.has_labels |= pf_has_extension(name, ".cls");
+        found.lacks_decoder |= role == PF_FILE_SOUND && !pf_has_sound_decoder(name, strlen(name));
     }
-    return roles;
+    return found;
+}
+
+static bool has_sound_option(const pinfeed_settings *settings) {
+    return pinfeed_settings_whole(settings, "sample_rate") ||
+           pinfeed_settings_whole(settings, "mono") ||
+           pinfeed_settings_real(settings, "duration") != 0 ||
+           pinfeed_settings_real(settings, "max_duration") != 0;
 }
 
 static bool names_sound(const char *member) {
@@ -320,14 +336,20 @@ static bool names_sound(const char *member) {
 }
 
 /* Rare images, and then sound, count by themselves only where there is no other kind of sample. */
-static void choose_media(const pf_shard_members *members, const pf_open_context *context,
-                         pf_shard_choice *choice) {
-    unsigned roles = find_roles(members);
+static void choose_media(const pf_shard_members *members, const pf_input *input,
+                         const pf_open_context *context, pf_shard_choice *choice) {
+    contents found = find_contents(members);
+    unsigned roles = found.roles;
+    /* 1.0 gave such a tar's labels, so sound must neither take their name nor fail the open. */
+    bool is_for_labels = found.has_labels && !input->member &&
+                         (input->field || found.lacks_decoder) &&
+                         !has_sound_option(context->settings);
     bool is_open =
         !pf_reads_as_1_0(context) && !(roles & (1u << PF_FILE_IMAGE | 1u << PF_FILE_ARRAY));
     choice->takes_rare_images = is_open || pinfeed_settings_whole(context->settings, "all_images");
     choice->takes_sound =
-        (is_open && roles & 1u << PF_FILE_SOUND && !(roles & 1u << PF_FILE_RARE_IMAGE)) ||
+        (is_open && !is_for_labels && roles & 1u << PF_FILE_SOUND &&
+         !(roles & 1u << PF_FILE_RARE_IMAGE)) ||
         (choice->member ? names_sound(choice->member)
                         : pinfeed_settings_whole(context->settings, "prefer_audio"));
 }
@@ -342,7 +364,7 @@ static pinfeed_status fill(shards *self, const pf_shard_members *members, const 
 
                               .member_is_text = pf_shard_asks_for_text(input)};
     choice.texts = pinfeed_settings_texts(context->settings, "tar_text", &choice.text_count);
-    choose_media(members, context, &choice);
+    choose_media(members, input, context, &choice);
     if (choice.keys == PF_KEYS_AUTO && pf_reads_as_1_0(context))
         choice.keys = PF_KEYS_FIRST_DOT;
     PF_TRY(pf_shard_index_build(&self->index, members, choice, error));
