@@ -32,6 +32,17 @@ _Description: TypeAlias = tuple[Callable[..., Any], Any, bytes, bool]
 _Decode: TypeAlias = Callable[[int, list[int]], Iterable[tuple[int, Any]]]
 
 
+def _media_notes(name: str, feature: Any) -> Iterator[tuple[str, str]]:
+    yield f"media:{name}", "image" if feature["_type"] == "Image" else "sound"
+    if rate := feature.get("sampling_rate"):
+        yield f"sample_rate:{name}", str(int(rate))
+    if feature.get("mono") or feature.get("num_channels") == 1:
+        yield f"mono:{name}", "1"
+    met = {"mode": "RGB", "num_channels": 1, "stream_index": 0}
+    if unmet := [f"{k}={feature[k]!r}" for k in met if feature.get(k) not in (None, met[k])]:
+        yield f"unmet:{name}", " and ".join(unmet)
+
+
 def _feature_notes(name: str, feature: Any, in_list: bool = False) -> Iterator[tuple[str, str]]:
     """From the features of `datasets`, as its versions have written them."""
     if isinstance(feature, list):
@@ -42,7 +53,7 @@ def _feature_notes(name: str, feature: Any, in_list: bool = False) -> Iterator[t
     elif "feature" in feature:
         yield from _feature_notes(name, feature["feature"], True)
     elif kind in ("Image", "Audio"):
-        yield f"media:{name}", "image" if kind == "Image" else "sound"
+        yield from _media_notes(name, feature)
     elif kind == "ClassLabel":
         yield f"classes:{name}", "".join(f"{each}\0" for each in feature.get("names") or ())
     elif kind.startswith("Array") and None not in feature["shape"] and not in_list:

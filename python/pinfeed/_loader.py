@@ -111,7 +111,13 @@ class DataLoader:
         keywords, self._implied_options = split_augment(options)
         for_source, for_transform, for_loader = _sort_by_scope(keywords)
         for_loader["memory_budget"] = budget = for_source.pop("memory_budget", None)
-        self.dataset = _open(dataset, budget, for_source, collate_fn or batch_size is None)
+        if _source.is_path(dataset) and for_loader.get("bucket"):
+            for_source["bucket"] = for_loader["bucket"]  # files of tokens then give their documents
+        insists = for_source or _tables.needs_source(
+            {**keywords, "tokenize": tokenize, "index_field": index_field, "trace": trace}
+        )
+        is_table = _tables.is_native(dataset, insists, collate_fn or batch_size is None)
+        self.dataset = _open(dataset, budget, for_source, is_table)
         if "dtype" in self._implied_options:
             _refuse_scaling(self.dataset, keywords.get("transform_field"))
         self._tokenizers = choose_tokenizers(self.dataset, tokenize)
@@ -544,15 +550,11 @@ def _refuse_scaling(source: _source.Source, name: str | None) -> None:
 
 
 def _open(
-    dataset: Any, memory_budget: int | str | None, options: dict[str, Any], wants_samples: object
+    dataset: Any, memory_budget: int | str | None, options: dict[str, Any], is_table: bool
 ) -> Any:
-    if (
-        _source.is_path(dataset)
-        or (options and isinstance(dataset, _source.Source))
-        or _tables.is_native(dataset, options, wants_samples)
-    ):
-        if _tables.is_array_too(dataset):  # to a loader, it was never an array
-            options.setdefault("columns", [*map(str, dataset.columns)])
+    if is_table or _source.is_path(dataset) or (options and isinstance(dataset, _source.Source)):
+        if is_table and options.get("columns") is None:  # to a loader, it was never an array
+            options |= _tables.as_columns(dataset)
         if memory_budget is not None:
             options["memory_budget"] = memory_budget
         return _source.open_with([dataset], options)

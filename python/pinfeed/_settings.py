@@ -64,6 +64,8 @@ def plain(option: Option, value: Any) -> _Plain:
 
 
 def _is_default(option: Option, value: _Plain) -> bool:
+    if isinstance(value, bytes) and option.name == "mono":
+        return False  # a table's metadata may have another default
     if isinstance(value, bytes):
         default = plain(option, option.default) if option.default is not None else None
         return isinstance(default, bytes) and value == default

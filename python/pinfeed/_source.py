@@ -630,7 +630,7 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
     files = dict.fromkeys(part for part in parts if part not in others)
     if is_whole:
         return _announced(parts[0], ()) if warns else parts[0]
-    given = Settings(options).given
+    given = [name for name in Settings(options).given if options[name] is not False]
     unused = [name for name in given if OPTIONS[name].topic not in ("images", "resources")]
     if unused and not any(part._has_files for part in parts):
         raise ArgumentError(

@@ -10,10 +10,13 @@ from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from . import _native
 from ._errors import ArgumentError, UnsupportedError, as_failure
 
 _EXIT_SECONDS = 10.0
+_DATASETS_MODULES = {"Dataset": "datasets.arrow_dataset", "DatasetDict": "datasets.dataset_dict"}
 
 
 def _arrow() -> ModuleType:
@@ -38,10 +41,10 @@ def _wait_for_opening() -> None:
             thread.join(_EXIT_SECONDS)
 
 
-def _is_from_datasets(value: object, *names: str) -> bool:
-    # Reading a name that is not there would import more of a lazy package.
-    module = vars(sys.modules.get("datasets", sys))
-    return any(isinstance(kind := module.get(n), type) and isinstance(value, kind) for n in names)
+def _is_from_datasets(value: object, name: str) -> bool:
+    """By the module that defines the class, since a project may have a datasets.py of its own."""
+    module = sys.modules.get(_DATASETS_MODULES[name])
+    return isinstance(value, getattr(module, name, ()))
 
 
 def is_table(value: Any) -> bool:
@@ -57,21 +60,39 @@ def is_table(value: Any) -> bool:
 
 
 def is_array_too(value: Any) -> bool:
-    """Release 1.0.0 opens a pandas frame of numbers as one array."""
-    is_frame = isinstance(value, getattr(sys.modules.get("pandas"), "DataFrame", ()))
-    return is_frame and value.iloc[:0].to_numpy().dtype.kind in "biufc"
+    """Release 1.0.0 opens a table of numbers as one array."""
+    if not hasattr(type(value), "__array__"):
+        return False
+    try:
+        return np.asarray(getattr(value, "iloc", value)[:0]).dtype.kind in "biufc"
+    except Exception:  # each library has errors of its own for columns that make no array
+        return False
 
 
-def is_native(value: Any, source_options: object, wants_samples: object) -> bool:
+def as_columns(value: Any) -> dict[str, Any]:
+    """The options that keep a table of numbers from being one array."""
+    if not is_array_too(value):
+        return {}
+    names = value.column_names if hasattr(type(value), "column_names") else value.columns
+    return {"columns": [*map(str, names)]}
+
+
+def needs_source(keywords: Mapping[str, Any]) -> bool:
+    """Whether a loader has an option, other than the source's own, that no Python dataset takes."""
+    return any(keywords.get(name) for name in ("bucket", "pad", "tokenize", "index_field", "trace"))
+
+
+def is_native(value: Any, insists: object, wants_samples: object) -> bool:
     """Whether a loader reads this table in C.
 
-    A Dataset is a Python dataset too. It stays one if it has a format of its own, or a collate_fn
-    expects its samples, unless the loader has options that only a source takes.
+    Release 1.0.0 runs a Dataset as a Python dataset, and other tables too if a collate_fn takes
+    their items. So they stay such, unless the loader `insists` by an option that needs a source.
     """
-    if source_options or not _is_from_datasets(value, "Dataset"):
-        return is_table(value)
-    is_plain = type(value).__getitem__ is sys.modules["datasets"].Dataset.__getitem__
-    return is_plain and not wants_samples and not value.format["type"]
+    if not is_table(value):
+        return False
+    if insists or _is_from_datasets(value, "Dataset"):
+        return bool(insists)
+    return not wants_samples or hasattr(type(value), "column_names")  # pyarrow's items are columns
 
 
 class Table:

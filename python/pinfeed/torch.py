@@ -74,11 +74,12 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         self.__dict__["native"] = wish = None if native is None else _checks.flag("native", native)
         self._stand_in: StandIn | None = None
         is_source = isinstance(dataset, _source.Source | NativeDataset) or _source.is_path(dataset)
-        insists = wish or options.keys() & _source.SOURCE_OPTIONS.keys() - {"memory_budget"}
+        opens = options.keys() & _source.SOURCE_OPTIONS.keys() - {"memory_budget"}
+        insists = wish or opens or _tables.needs_source(options)
         if wish is not False and _tables.is_native(dataset, insists, collate_fn):
             is_source = True
-            if wish and not options.keys() & _source.SOURCE_OPTIONS.keys():
-                dataset = _source.open(dataset)
+            if wish and not opens:
+                dataset = _source.open(dataset, **_tables.as_columns(dataset))
         is_batched = batch_size is not None or batch_sampler is not None
         self._reads_source = is_source and is_batched and wish is not False
         if not self._reads_source:

@@ -41,10 +41,15 @@ pinfeed_status pf_add_sound_stages(pinfeed_source **source, const pinfeed_settin
         .window = (pf_window_place)pinfeed_settings_whole(settings, "audio_window"),
         .skips_bad_files = pinfeed_settings_whole(settings, "on_error") == PINFEED_ON_ERROR_SKIP};
     for (size_t field = 0; field < (*source)->field_count; field++) {
-        if ((*source)->fields[field].kind != PF_FIELD_ENCODED_SOUND)
+        const pinfeed_field *encoded = &(*source)->fields[field];
+        if (encoded->kind != PF_FIELD_ENCODED_SOUND)
             continue;
+        /* The data may ask for a rate and for one channel, as a table's metadata does. */
+        pf_sound_options own = options;
+        own.rate = own.rate ? own.rate : encoded->sample_rate;
+        own.mono |= encoded->shape[1] == 1 && !pinfeed_settings_given(settings, "mono");
         pinfeed_source *stage = NULL;
-        PF_TRY(pf_sound_stage_create(*source, field, &options, &stage, error));
+        PF_TRY(pf_sound_stage_create(*source, field, &own, &stage, error));
         pinfeed_source_release(*source);
         *source = stage;
     }

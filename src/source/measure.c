@@ -71,6 +71,7 @@ static pinfeed_status read_lengths(pf_measurer *self, size_t field, const pf_sam
     pf_budget nothing = {0};
     pf_read_context context = {.stop = self->context ? self->context->stop : &never,
                                .budget = self->context ? self->context->budget : &nothing,
+                               .warnings = self->context ? self->context->warnings : NULL,
                                .skip = ignore_skip};
     self->has_read = true;
     for (size_t first = 0; first < count; first += RUN) {

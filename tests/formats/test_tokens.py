@@ -272,5 +272,7 @@ def test_the_command_packs_mixes_and_buckets_megatrons_documents(cli, tmp_path):
     batches = cli.batches(tmp_path / "a.idx", *options, "--pad", "x=-1")
     assert sorted(each.tolist() for each in batches["x_length"]) == [[2, 2], [3, 4], [7, 7]]
     assert sorted((each == -1).sum() for each in batches["x"]) == [0, 1, 2]
+    loader = pinfeed.DataLoader(tmp_path / "a.idx", 2, bucket=True)
+    assert sorted(each["x_length"].tolist() for each in loader) == [[2, 2], [3, 4], [8, 9]]
     with pytest.raises(pinfeed.ArgumentError, match="seq_len is for windows"):
         load(tmp_path / "a.idx", pack=4)

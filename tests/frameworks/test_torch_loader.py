@@ -35,6 +35,18 @@ def test_a_table_is_native():
     assert torch.equal(batch["y"], torch.tensor([[1, 2], [3, 0]]))
 
 
+def test_a_hugging_face_dataset_gives_torchs_batches_unless_asked():
+    import datasets
+
+    dataset = datasets.Dataset.from_dict({"y": [[1, 2], [3, 4]]})
+    with pytest.warns(pinfeed.PinfeedWarning, match="uses torch's workers"):
+        batches = list(DataLoader(dataset, 2))
+    torch.testing.assert_close(batches, list(data.DataLoader(dataset, 2)))
+    for option in ({"native": True}, {"columns": "y"}, {"pad": {"y": -1}}):
+        (batch,) = DataLoader(dataset, 2, **option)
+        assert batch["y"].tolist() == [[1, 2], [3, 4]]
+
+
 def flat(batches):
     return sum(labels(batches), [])
 

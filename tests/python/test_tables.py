@@ -8,6 +8,7 @@ import pickle
 import re
 import shutil
 import sys
+import types
 import warnings
 import wave
 
@@ -306,7 +307,7 @@ def test_datasets_on_disk_and_in_memory(tmp_path):
     assert (
         rows["grid"] == GRIDS.tolist() and [each[0][0][0] for each in rows["image"]] == rows["id"]
     )
-    assert fingerprint(source) == fingerprint(dataset)
+    assert fingerprint(source) == fingerprint(pinfeed.open(dataset))
 
     state = json.loads((path := tmp_path / "all" / "train" / "state.json").read_text())
     path.write_text(json.dumps(state | {"_data_files": state["_data_files"][::-1]}))
@@ -315,8 +316,10 @@ def test_datasets_on_disk_and_in_memory(tmp_path):
     chosen = stored.shuffle(1).select(range(1, 20, 2))
     (batch,) = pinfeed.DataLoader(pickle.loads(pickle.dumps(pinfeed.open(chosen))), 10, resize=4)
     assert batch["id"].tolist() == list(chosen["id"]) and batch["image"].shape == (10, 4, 4, 3)
-    assert isinstance(pinfeed.DataLoader(chosen).dataset, pinfeed.Source)
+    for option in ({"columns": "id"}, {"bucket": True}, {"pad": {"tags": -1}}):
+        assert isinstance(pinfeed.DataLoader(chosen, **option).dataset, pinfeed.Source)
     for kept in (
+        pinfeed.DataLoader(chosen, memory_budget="1G"),
         pinfeed.DataLoader(chosen, collate_fn=len),
         pinfeed.DataLoader(chosen.with_format("numpy")),
     ):
@@ -325,11 +328,57 @@ def test_datasets_on_disk_and_in_memory(tmp_path):
     with pytest.raises(pinfeed.ArgumentError, match="has a transform"):
         pinfeed.open(chosen.with_transform(dict))
 
-    import pandas
 
-    frame = pandas.DataFrame({"a": [1, 2], "b": [3, 4]})
-    assert rows_of(pinfeed.open(frame)) == {"x": [[1, 3], [2, 4]]}
-    assert rows_of(pinfeed.open(frame, columns="b")) == {"b": [3, 4]}
+def test_a_projects_own_datasets_module_is_no_table(monkeypatch):
+    class Dataset(list):
+        pass
+
+    monkeypatch.setitem(sys.modules, "datasets", types.SimpleNamespace(Dataset=Dataset))
+    assert [batch.tolist() for batch in pinfeed.DataLoader(Dataset([4, 5]), 2)] == [[4, 5]]
+
+
+@pytest.mark.parametrize("maker", ["pandas.DataFrame", "pyarrow.table", "polars.DataFrame"])
+def test_a_table_of_numbers_opens_as_one_array(maker):
+    module, name = maker.split(".")
+    table = getattr(pytest.importorskip(module), name)({"a": [1, 2], "b": [3, 4]})
+    assert rows_of(pinfeed.open(table)) == {"x": [[1, 3], [2, 4]]}
+    assert rows_of(pinfeed.open(table, columns="b")) == {"b": [3, 4]}
+    assert list(pinfeed.DataLoader(table, 2).dataset.fields) == ["a", "b"]
+    collated = pinfeed.DataLoader(table, 2, collate_fn=len)
+    assert (collated.dataset is table) == (module != "pyarrow")
+
+
+def test_features_give_the_rate_and_channels_of_sound(tmp_path):
+    def table(**feature):
+        with wave.open(file := io.BytesIO(), "wb") as out:
+            out.setparams((2, 2, 8000, 0, "NONE", ""))
+            out.writeframes(np.arange(160, dtype="<i2").tobytes())
+        notes = json.dumps({"info": {"features": {"voice": {"_type": "Audio", **feature}}}})
+        rows = {"voice": [{"bytes": file.getvalue(), "path": None}]}
+        return pa.table(rows, metadata={"huggingface": notes})
+
+    def shape(data, **options):
+        return pinfeed.open(data, **options)[0]["voice"].shape
+
+    cast = table(sampling_rate=16000, num_channels=1)
+    assert shape(table()) == (80, 2) and shape(table(mono=True)) == (80, 1)
+    assert shape(cast) == shape(write(cast, tmp_path / "t.parquet")) == (160, 1)
+    assert shape(cast, sample_rate=4000, mono=False) == (40, 2)
+    with pytest.warns(pinfeed.PinfeedWarning, match="num_channels=6 of column 'voice'"):
+        assert shape(table(num_channels=6)) == (80, 2)
+    with pytest.raises(pinfeed.DataError, match="'voice' a sample rate"):
+        shape(table(sampling_rate=-1))
+
+
+def test_buckets_of_text_decode_nothing(tmp_path, monkeypatch):
+    from pinfeed import _arrow
+
+    source = pinfeed.open(write(pa.table({"text": TEXTS}), tmp_path / "t.parquet"))
+    order = pinfeed.DataLoader(source, 4, bucket=True)._plan()
+    decoded = []
+    monkeypatch.setattr(_arrow._Parquet, "_batches", lambda *group: decoded.append(group))
+    lengths = [len(TEXTS[i].encode()) for i in order.step(0, 0)[0]]
+    assert max(lengths) - min(lengths) <= 10 and not decoded
 
 
 def test_a_folder_of_parts_keeps_its_splits_apart(tmp_path):

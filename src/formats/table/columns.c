@@ -2,6 +2,7 @@
 
 #include "base/dtype.h"
 #include "base/util.h"
+#include "codec/sound/codec.h"
 #include "source/source.h"
 
 #include <stdio.h>
@@ -62,6 +63,24 @@ static pinfeed_status take_shape(pf_table_column *column, pf_encoded note, pinfe
                           column->name);
 }
 
+static pinfeed_status take_media_notes(pf_table_column *column, const struct ArrowSchema *schema,
+                                       pinfeed_error *error) {
+    pf_encoded unmet = pf_schema_note(schema, "unmet", column->name);
+    if (unmet.size)
+        memcpy(column->unmet, unmet.bytes, PF_MIN(unmet.size, sizeof column->unmet - 1));
+    column->is_mono = pf_schema_note(schema, "mono", column->name).size;
+    pf_encoded rate = pf_schema_note(schema, "sample_rate", column->name);
+    for (size_t at = 0; at < rate.size; at++) {
+        unsigned digit = rate.bytes[at] - (unsigned)'0';
+        if (digit > 9 ||
+            (column->sample_rate = column->sample_rate * 10 + digit) > PF_MAX_SAMPLE_RATE)
+            return PF_FAIL(error, PINFEED_ERROR_DATA,
+                           "its metadata gives column '%s' a sample rate that no sound can have",
+                           column->name);
+    }
+    return PINFEED_OK;
+}
+
 static pinfeed_status take_notes(pf_table_column *column, const struct ArrowSchema *schema,
                                  pinfeed_error *error) {
     pf_column_type *type = &column->type;
@@ -70,6 +89,8 @@ static pinfeed_status take_notes(pf_table_column *column, const struct ArrowSche
         type->content = PF_CONTENT_IMAGES;
     if (type->content >= PF_CONTENT_BYTES && PF_STARTS_WITH(media.bytes, media.size, "sound"))
         type->content = PF_CONTENT_SOUNDS;
+    if (type->content >= PF_CONTENT_BYTES)
+        PF_TRY(take_media_notes(column, schema, error));
     if (type->content == PF_CONTENT_NUMBERS && pf_dtype_is_integer(type->dtype))
         PF_TRY(take_classes(column, pf_schema_note(schema, "classes", column->name), error));
     pf_encoded shape = pf_schema_note(schema, "shape", column->name);
@@ -148,6 +169,10 @@ static pinfeed_status describe(pf_table_column *column, pinfeed_field *field,
     if (pf_holds_media(column)) {
         field->kind =
             type->content == PF_CONTENT_IMAGES ? PF_FIELD_ENCODED : PF_FIELD_ENCODED_SOUND;
+        if (type->content == PF_CONTENT_SOUNDS) { /* the defaults of its stage */
+            field->sample_rate = column->sample_rate;
+            field->shape[1] = column->is_mono;
+        }
         return PINFEED_OK;
     }
     field->dtype = type->dtype;
@@ -243,10 +268,26 @@ static pinfeed_status drop_unfit(pf_table_columns *columns, const char *table,
         list.message);
 }
 
+static pinfeed_status warn_of_unmet(const pf_table_columns *columns, const char *table,
+                                    pf_warnings *warnings, pinfeed_error *error) {
+    pinfeed_error list = {0};
+    for (const pf_table_column *at = columns->at; at < columns->at + columns->count; at++)
+        if (at->unmet[0])
+            pf_error_append(&list, "%s%s of column '%s'", list.message[0] ? ", " : "", at->unmet,
+                            at->name);
+    if (!list.message[0])
+        return PINFEED_OK;
+    return pf_warn(warnings, error,
+                   "%s: its metadata asks for what is not applied: %s. Images arrive as RGB, and "
+                   "sound with its file's channels or as `mono`; convert the batches",
+                   table, list.message);
+}
+
 pinfeed_status pf_columns_describe(pf_table_columns *columns, const char *field_name,
                                    pinfeed_field *fields, const char *table, pf_warnings *warnings,
                                    pinfeed_error *error) {
     PF_TRY(drop_unfit(columns, table, warnings, error));
+    PF_TRY(warn_of_unmet(columns, table, warnings, error));
     if (field_name && columns->count > 1)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "%s gives %zu columns, so they cannot all be called '%s'; leave that name "

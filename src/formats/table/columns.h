@@ -17,6 +17,9 @@ typedef struct pf_table_column {
     int64_t longest; /* of a sequence */
     pf_names classes;
     const char **class_names;
+    uint32_t sample_rate; /* that the metadata asks of its sound; or 0 */
+    bool is_mono;         /* likewise */
+    char unmet[64];       /* what else it asks, which no stage does; or empty */
     bool is_unfit;
     /* What stands for a null: a text, which a column of numbers also has as one of its own. */
     char *fill_text; /* or NULL */

@@ -145,9 +145,12 @@ static pinfeed_status make_room_for_lengths(survey *self, uint64_t *room, pinfee
     for (size_t at = 0; at < pf_part_count(self->parts); at++)
         is_resident &= pf_part_at(self->parts, at)->table.resident;
     size_t rows = (size_t)self->parts->rows;
-    for (size_t i = 0; i < self->columns->count && !is_resident; i++) {
-        pf_table_column *column = &self->columns->at[i];
-        if (!pf_is_sequence(column) || !column->type.levels || rows > *room / sizeof(uint32_t))
+    /* Lists come first, since buckets and packing go by text only where there is no list. */
+    size_t count = self->columns->count;
+    for (size_t i = 0; i < 2 * count && !is_resident; i++) {
+        pf_table_column *column = &self->columns->at[i % count];
+        bool has_turn = column->type.levels ? i < count : i >= count;
+        if (!has_turn || !pf_is_sequence(column) || rows > *room / sizeof(uint32_t))
             continue;
         if (!(column->lengths = calloc(rows + 1, sizeof(uint32_t))))
             return PF_NO_MEMORY(error);
