@@ -99,6 +99,7 @@ typedef enum pinfeed_table_format PINFEED_OPEN {
 /* A file that the library has recognised. */
 typedef struct pinfeed_table_file {
     pinfeed_table_format format;
+    uint32_t reserved;
     const char *path;
     pinfeed_file *file;    /* it and `data` stay valid until the table is destroyed */
     const void *data;      /* all of its content if that is mapped or in memory, else NULL */

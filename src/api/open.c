@@ -179,12 +179,15 @@ static pinfeed_status tell_of_others(const opening *self, const entry *first, pf
     for (size_t i = 0; i < self->count && status == PINFEED_OK; i++)
         if (self->entries[i].input.member)
             status = pf_names_add(&with_member, self->entries[i].input.path, SIZE_MAX, error);
-    bool is_labelled = is_labelled_elsewhere(self, first);
+    bool is_labelled = is_labelled_elsewhere(self, first), is_joined = false;
+    for (const entry *other = self->entries; other < self->entries + self->count; other++)
+        is_joined |= !keeps_its_place(first, other);
     for (size_t i = 0; i < count && status == PINFEED_OK; i++) {
         int64_t at = -1;
         status = pf_names_find(&with_member, group[i].path, &at, error);
         group[i].has_member_read = at >= 0;
         group[i].is_labelled = is_labelled;
+        group[i].is_joined = is_joined;
     }
     pf_names_free(&with_member);
     return status;

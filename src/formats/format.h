@@ -23,6 +23,7 @@ typedef struct pf_input {
     /* What the other inputs say of this one, so that it neither repeats nor warns of their part. */
     bool has_member_read; /* it or another has this path, with a MEMBER */
     bool is_labelled;     /* one of them gives these samples the field "label" */
+    bool is_joined;       /* one of them gives these samples other fields */
 } pf_input;
 
 typedef struct pf_open_context {

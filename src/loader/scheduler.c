@@ -58,7 +58,8 @@ pinfeed_status pf_scheduler_create(const pf_scheduler_parts *parts, pf_cursor st
                        .statistics = parts->statistics,
                        .workers_idle = PTHREAD_COND_INITIALIZER,
                        .cache_budget = {parts->cache_bytes, PF_MAX(parts->tuning->workers, 1),
-                                        parts->indexes.images, (int64_t)parts->indexes.unseen}};
+                                        .images = parts->indexes.images,
+                                        .images_to_index = (int64_t)parts->indexes.unseen}};
     if (parts->order->shuffle || parts->order->weights)
         scheduler->cache_budget.block_size = PF_MAX(parts->order->block_size, 1);
     /* The disk may be cold, and a row that has no hint would load the megabyte around it. */

@@ -3,7 +3,9 @@
 import json
 import re
 import shlex
+import struct
 import tarfile
+import wave
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +24,27 @@ def commands_in(text):
 
 def shell_blocks(page):
     return "".join(re.findall(r"^```sh\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S))
+
+
+def write_tokens(folder, count=5000):
+    tokens = np.arange(count, dtype="<u2").tobytes()
+    header = struct.pack("<3i", 20240520, 1, count).ljust(1024, b"\0")
+    (folder / "fineweb").mkdir()
+    for name in "fineweb/train_0.bin", "web_0.bin":
+        (folder / name).write_bytes(header + tokens)
+    index = struct.pack("<9sQBQQiqqq", b"MMIDIDX", 1, 8, 1, 2, count, 0, 0, 1)
+    for name in "corpus", "web", "code":
+        (folder / f"{name}.bin").write_bytes(tokens)
+        (folder / f"{name}.idx").write_bytes(index)
+
+
+def write_sounds(folder):
+    for name in "commands/yes/0.wav", "commands/no/0.wav", "clips/0.wav":
+        (folder / name).parent.mkdir(parents=True)
+        with wave.open(str(folder / name), "wb") as sound:
+            sound.setparams((1, 2, 8000, 0, "NONE", ""))
+            sound.writeframes(bytes(range(200)))
+    (folder / "train.tsv").write_text("path\tsentence\n0.wav\tYes.\n")
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +68,7 @@ def folder(tmp_path_factory, images, labels):
     Image.fromarray(images[0, ..., 0]).save(folder / "masks/0.png")
     (folder / "0.txt").write_text("cat")
     (folder / "0.json").write_text('{"species": "cat"}')
-    for name in "data.tar", "part-0.tar":
+    for name in "data.tar", "part-0.tar", "laion-0.tar":
         with tarfile.open(folder / name, "w") as shard:
             shard.add(folder / "images/0.jpg", "0.jpg")
             shard.add(folder / "masks/0.png", "0.mask.png")
@@ -60,6 +83,8 @@ def folder(tmp_path_factory, images, labels):
     with h5py.File(folder / "pbmc.h5mu", "w") as file:
         for path, element in {"mod/rna": cells, "mod/prot": cells, "obs": cells.obs}.items():
             anndata.io.write_elem(file, path, element)
+    write_tokens(folder)
+    write_sounds(folder)
     return folder
 
 

@@ -200,7 +200,7 @@ def test_a_subproject_from_git_with_every_option_off(folder, repository, tmp_pat
         (picture("gif"), "libgif"),
         (picture("tiff"), "libtiff"),
         ((sounds / "a.wav").read_bytes(), "libsndfile"),
-        ((sounds / "a.mp3").read_bytes(), "libmpg123"),
     ):
         (tmp_path / "data").write_bytes(content)
         assert package in run(program, tmp_path / "data")
+    assert "libmpg123" in run(program, sounds / "a.mp3")  # only its name shows what it is

@@ -7,7 +7,7 @@ build_packages=(build-essential meson ninja-build pkg-config python3 opencl-c-he
     libsndfile1-dev libmpg123-dev libsoxr-dev)
 runtime_packages=(pocl-opencl-icd dataset-fashion-mnist)
 test_packages=(libcmocka-dev libopenmpi-dev openmpi-bin python3-dev python3-venv git man-db
-    libudev-dev)
+    libudev-dev libmp3lame-dev)
 # tiff stays automatic, since Ubuntu 22.04's libtiff is too old.
 all_features=(-D{opencl,hwloc,deflate,json,jpeg,png,webp,gif,lzf,zstd,lz4,blosc,examples}=enabled
     -D{sndfile,mpg123,soxr}=enabled)

@@ -342,7 +342,7 @@ static void choose_media(const pf_shard_members *members, const pf_input *input,
     unsigned roles = found.roles;
     /* 1.0 gave such a tar's labels, so sound must neither take their name nor fail the open. */
     bool is_for_labels = found.has_labels && !input->member &&
-                         (input->field || found.lacks_decoder) &&
+                         (input->field || input->is_joined || found.lacks_decoder) &&
                          !has_sound_option(context->settings);
     bool is_open =
         !pf_reads_as_1_0(context) && !(roles & (1u << PF_FILE_IMAGE | 1u << PF_FILE_ARRAY));

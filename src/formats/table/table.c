@@ -75,7 +75,7 @@ static pinfeed_status describe(opening *self, const char *path, pf_file *file, p
             "install 'pinfeed[tables]', and use the command or the package that it installs",
             self->format == PINFEED_TABLE_PARQUET ? "Parquet" : "Arrow");
     pinfeed_table_file given = {self->format,
-                                path,
+                                .path = path,
                                 file,
                                 pf_file_data(file),
                                 PF_MAX(self->context->budget / 8, PF_MIB),
