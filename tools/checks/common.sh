@@ -4,7 +4,7 @@
 build_packages=(build-essential meson ninja-build pkg-config python3 opencl-c-headers libhwloc-dev
     libdeflate-dev libjansson-dev libjpeg-dev libpng-dev libwebp-dev liblzf-dev
     libgif-dev libtiff-dev libzstd-dev liblz4-dev libblosc-dev zlib1g-dev ocl-icd-opencl-dev
-    libsndfile1-dev libmpg123-dev libsoxr-dev)
+    libsndfile1-dev libmpg123-dev libsoxr-dev libcurl4-openssl-dev)
 runtime_packages=(pocl-opencl-icd dataset-fashion-mnist)
 test_packages=(libcmocka-dev libopenmpi-dev openmpi-bin python3-dev python3-venv git man-db
     libudev-dev libmp3lame-dev)
@@ -54,8 +54,8 @@ need_python() {
         heading "Installing the tests' Python packages into $venv"
         [[ -x $venv/bin/pip ]] || "$(PATH=/usr/bin:$PATH command -v python3)" -m venv "$venv"
         # uv is several times faster, but only pip reads the user's own pip settings.
-        { "$venv/bin/pip" install -q uv &&
-            "$venv/bin/uv" pip install -q --native-tls --python "$venv/bin/python" \
+        { "$venv/bin/pip" install -q uv==0.14.0 &&
+            "$venv/bin/uv" pip install -q --system-certs --python "$venv/bin/python" \
                 -r tests/requirements.txt; } || "$venv/bin/pip" install -q -r tests/requirements.txt
         cp tests/requirements.txt "$venv/requirements.txt"
     fi
