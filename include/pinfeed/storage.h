@@ -42,6 +42,9 @@ typedef struct pinfeed_stored_file {
     uint64_t size;
     const void *data; /* optional: all of the content, which then needs no read() */
     void *handle;     /* for the storage's own use */
+    /* Optional. It differs whenever the content at this path does, and every read() gives that
+     * content or fails. With 0, nothing of the file is kept on disk for a later run. */
+    uint64_t version;
 } pinfeed_stored_file;
 
 /* Every function may run on several threads at once, and for one file. To fail, write the cause
