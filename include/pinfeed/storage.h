@@ -82,6 +82,11 @@ typedef struct pinfeed_storage {
     void (*hint)(const pinfeed_stored_file *file, uint64_t offset, uint64_t size);
     /* Optional. Asked after `data` was used: false if it may have changed or been cut short. */
     bool (*is_whole)(const pinfeed_stored_file *file);
+
+    /* Optional, for URLs that may hold credentials. It gets each input as it was typed, from the
+     * scheme on, before any other call does. It keeps the secrets in the session, and rewrites the
+     * input without them, in up to `capacity` bytes. The library then uses only that spelling. */
+    pinfeed_status (*admit)(void *session, char *input, size_t capacity, pinfeed_error *error);
 } pinfeed_storage;
 
 #define PINFEED_STORAGE(...) PINFEED_SIZED(pinfeed_storage, __VA_ARGS__)
@@ -91,6 +96,10 @@ typedef struct pinfeed_storage {
  * settings that are created afterwards. */
 PINFEED_API pinfeed_status pinfeed_storage_register(const pinfeed_storage *storage,
                                                     pinfeed_error *error);
+
+/* A storage's function that waits asks this ten times a second, on the thread that called it, and
+ * returns a failure as it is. It fails once the opening is cancelled, or the loader stops. */
+PINFEED_API pinfeed_status pinfeed_storage_check_wait(pinfeed_error *error);
 
 PINFEED_END_DECLS
 

@@ -49,8 +49,8 @@ pinfeed_status pf_thread_start(pthread_t *thread, const char *name, void *(*run)
     return PINFEED_OK;
 }
 
-static pthread_mutex_t library_locks[PF_LIBRARY_LOCKS] = {PTHREAD_MUTEX_INITIALIZER,
-                                                          PTHREAD_MUTEX_INITIALIZER};
+static pthread_mutex_t library_locks[PF_LIBRARY_LOCKS] = {
+    PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
 
 static void lock_libraries(void) {
     for (size_t i = 0; i < PF_LIBRARY_LOCKS; i++)

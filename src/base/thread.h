@@ -24,7 +24,12 @@ pinfeed_status pf_thread_start(pthread_t *thread, const char *name, void *(*run)
 uint32_t pf_process_generation(void);
 
 /* One lock for each library that has global state. A fork() waits until all are free. */
-typedef enum pf_library_lock { PF_LOCK_SNDFILE, PF_LOCK_SOXR, PF_LIBRARY_LOCKS } pf_library_lock;
+typedef enum pf_library_lock {
+    PF_LOCK_SNDFILE,
+    PF_LOCK_SOXR,
+    PF_LOCK_REMOTE, /* loading libcurl, and the tables of storage/remote; never held in a wait */
+    PF_LIBRARY_LOCKS
+} pf_library_lock;
 void pf_lock_library(pf_library_lock lock);
 void pf_unlock_library(pf_library_lock lock);
 

@@ -1,6 +1,7 @@
 #include "loader/scheduler.h"
 
 #include "base/error.h"
+#include "base/progress.h"
 #include "base/util.h"
 #include "loader/decode_trial.h"
 
@@ -277,6 +278,7 @@ static bool work_once(pf_scheduler *scheduler, uint32_t worker) {
 }
 
 void pf_scheduler_run_worker(pf_scheduler *scheduler, uint32_t worker) {
+    pf_end_waits_on(&scheduler->work.stop);
     pthread_mutex_lock(scheduler->lock);
     while (!scheduler->slots->closed)
         if (!work_once(scheduler, worker))
