@@ -7,7 +7,6 @@
 #define REPORT_INTERVAL (100 * PF_MILLISECOND)
 
 static _Thread_local pf_watch *current;
-static _Thread_local const atomic_bool *waits_end;
 
 void pf_watch_begin(pf_watch *watch, pinfeed_on_progress *callback, void *user) {
     if (current || !callback)
@@ -68,11 +67,7 @@ pinfeed_status pf_progress_announce(const char *task, pinfeed_error *error) {
     return pf_progress_step(task, 0, 0, error);
 }
 
-void pf_end_waits_on(const atomic_bool *flag) {
-    waits_end = flag;
-}
-
 pinfeed_status pf_wait_check(pinfeed_error *error) {
-    return waits_end && *waits_end ? PF_FAIL(error, PINFEED_ERROR_USAGE, "the wait was cancelled")
-                                   : pf_progress_check(error);
+    return pf_waits_must_end() ? PF_FAIL(error, PINFEED_ERROR_USAGE, "the wait was cancelled")
+                               : pf_progress_check(error);
 }

@@ -10,8 +10,6 @@
 
 #include <pinfeed/options.h>
 
-#include <stdatomic.h>
-
 /* On the stack of the call. Only progress.c touches its members. */
 typedef struct pf_watch {
     pinfeed_on_progress *callback;
@@ -40,10 +38,8 @@ pinfeed_status pf_progress_count(const char *task, pinfeed_error *error);
 /* Before a long piece of work that has no steps: reports at once. */
 pinfeed_status pf_progress_announce(const char *task, pinfeed_error *error);
 
-/* From now on, the calling thread's waits end while *flag is set. NULL undoes that. */
-void pf_end_waits_on(const atomic_bool *flag);
 /* Whatever may wait for long, as on a server, asks this at least ten times a second. It is
- * pf_progress_check(), and fails likewise for the thread's flag. */
+ * pf_progress_check(), and fails likewise for the flag of pf_end_waits_on(). */
 pinfeed_status pf_wait_check(pinfeed_error *error);
 
 #endif

@@ -49,6 +49,16 @@ pinfeed_status pf_thread_start(pthread_t *thread, const char *name, void *(*run)
     return PINFEED_OK;
 }
 
+static _Thread_local const atomic_bool *waits_end;
+
+void pf_end_waits_on(const atomic_bool *flag) {
+    waits_end = flag;
+}
+
+bool pf_waits_must_end(void) {
+    return waits_end && *waits_end;
+}
+
 static pthread_mutex_t library_locks[PF_LIBRARY_LOCKS] = {
     PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
 

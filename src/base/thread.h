@@ -20,6 +20,10 @@ uint64_t pf_deadline(int64_t timeout_ms);
 pinfeed_status pf_thread_start(pthread_t *thread, const char *name, void *(*run)(void *),
                                void *argument, pinfeed_error *error);
 
+/* From now on, the calling thread's waits end while *flag is set. NULL undoes that. */
+void pf_end_waits_on(const atomic_bool *flag);
+bool pf_waits_must_end(void);
+
 /* Changes in the child of each fork(), and costs no system call. Never zero. */
 uint32_t pf_process_generation(void);
 

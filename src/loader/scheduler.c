@@ -1,7 +1,6 @@
 #include "loader/scheduler.h"
 
 #include "base/error.h"
-#include "base/progress.h"
 #include "base/util.h"
 #include "loader/decode_trial.h"
 
