@@ -20,7 +20,8 @@ struct pf_chunk_reader {
     pf_read_context *context;  /* or NULL, if there is no cache */
     pf_chunk_scratch *scratch; /* NULL until it decodes: then the cache's, or `own` */
     pf_chunk_scratch *own;
-    uint64_t read_ns; /* spent in fetching chunks from their files, so far */
+    pf_encoded loaded; /* the chunk that is being decoded */
+    uint64_t read_ns;  /* spent in fetching chunks from their files, so far */
     size_t lane_count;
     lane_state lanes[];
 };
@@ -91,25 +92,18 @@ static bool has_decoded(const pf_chunk_reader *reader, const lane_state *lane,
     return reader->scratch && decoded_in(reader, lane)->chunk == chunk;
 }
 
+static pinfeed_status load(pf_chunk_reader *reader, const pf_chunked_array *array, pf_chunk *chunk,
+                           pinfeed_error *error) {
+    uint64_t start = pf_now();
+    pinfeed_status status =
+        pf_chunked_load(array, chunk, &reader->scratch->stored, &reader->loaded, error);
+    reader->read_ns += pf_now() - start;
+    return status;
+}
+
 static pinfeed_status decode(pf_chunk_reader *reader, const pf_chunked_array *array,
                              const pf_chunk *chunk, uint8_t *out, pinfeed_error *error) {
-    const uint8_t *in = pf_file_data(chunk->file);
-    uint64_t start = pf_now();
-    if (in) {
-        pf_file_fault_in(chunk->file, chunk->offset, chunk->size);
-        in += chunk->offset;
-    } else {
-        if (!pf_bytes_reserve(&reader->scratch->stored, chunk->size))
-            return PF_NO_MEMORY(error);
-        PF_TRY(pf_file_read(chunk->file, chunk->offset, reader->scratch->stored.data, chunk->size,
-                            error));
-        in = reader->scratch->stored.data;
-    }
-    reader->read_ns += pf_now() - start;
-    pinfeed_status status =
-        pf_byte_chain_decode(&reader->scratch->decoder, &array->chain, chunk->steps, in,
-                             chunk->size, out, array->chunk_bytes, error);
-    return status == PINFEED_ERROR_DATA ? pf_chunk_is_damaged(chunk->offset, error) : status;
+    return pf_chunked_decode(array, chunk, &reader->loaded, &reader->scratch->decoder, out, error);
 }
 
 static pinfeed_status decode_into_lane(pf_chunk_reader *reader, lane_state *lane,
@@ -177,10 +171,8 @@ static pinfeed_status fetch_encoded(pf_chunk_reader *reader, lane_state *lane,
     }
     uint64_t start = pf_now(), read_before = reader->read_ns;
     pinfeed_status status = context ? pf_check_stop(context, error) : PINFEED_OK;
-    if (!pf_byte_chain_could_give(&array->chain, chunk->steps, chunk->size, array->chunk_bytes)) {
-        pf_error_set(error, PINFEED_ERROR_DATA, "it is too short");
-        status = pf_chunk_is_damaged(chunk->offset, error);
-    }
+    if (status == PINFEED_OK)
+        status = load(reader, array, chunk, error);
     if (status == PINFEED_OK)
         status = cache ? decode_claimed(reader, lane, array, chunk, error)
                        : decode_into_lane(reader, lane, array, chunk, error);
@@ -206,7 +198,8 @@ static piece only_piece(const pf_chunked_array *array) {
 static pinfeed_status open_chunk(pf_chunk_reader *reader, lane_state *lane,
                                  const pf_chunked_array *array, size_t number, piece *out,
                                  pinfeed_error *error) {
-    pf_chunk *chunk = &array->chunks[number];
+    pf_chunk *chunk;
+    PF_TRY(pf_chunked_find(array, number, &chunk, error));
     if (!chunk->steps) {
         *out = piece_of_file(chunk->file, chunk->offset);
         return PINFEED_OK;
@@ -230,11 +223,8 @@ static pinfeed_status copy_run(const pf_chunked_array *array, const piece *from,
         memcpy(out, from->bytes + first * size, count * size);
     else if (from->file)
         return pf_file_read(from->file, from->offset + first * size, out, count * size, error);
-    else if (!array->fill)
-        memset(out, 0, count * size);
     else
-        for (size_t i = 0; i < count; i++)
-            memcpy(out + i * size, array->fill, size);
+        pf_chunked_fill(array, count, out);
     return PINFEED_OK;
 }
 
@@ -344,7 +334,9 @@ pinfeed_status pf_chunked_view(pf_chunk_reader *reader, size_t lane, const pf_ch
 pf_upcoming pf_chunked_upcoming(const pf_chunked_array *array, uint64_t first, size_t count) {
     uintptr_t start = (uintptr_t)only_piece(array).bytes;
     if (array->chunks && count) {
-        pf_chunk *chunk = &array->chunks[first / array->chunk_shape[0]];
+        pf_chunk *chunk = pf_chunked_peek(array, first / array->chunk_shape[0]);
+        if (!chunk)
+            return (pf_upcoming){0};
         first %= array->chunk_shape[0];
         count = PF_MIN(count, array->chunk_shape[0] - first);
         if (chunk->steps) {
@@ -370,13 +362,9 @@ void pf_chunked_hint(const pf_chunked_array *array, uint64_t first, uint64_t cou
     size_t stride = array->chunk_bytes / height;
     while (count) {
         uint64_t inside = first % height, step = PF_MIN(count, height - inside);
-        for (size_t i = 0; i < across; i++) {
-            pf_chunk *chunk = &array->chunks[first / height * across + i];
-            if (chunk->steps && !atomic_load(&chunk->entry))
-                pf_file_hint(chunk->file, chunk->offset, chunk->size);
-            else if (!chunk->steps && chunk->file)
-                pf_file_hint(chunk->file, chunk->offset + inside * stride, step * stride);
-        }
+        for (size_t i = 0; i < across; i++)
+            pf_chunked_hint_chunk(array, first / height * across + i, inside * stride,
+                                  step * stride);
         first += step;
         count -= step;
     }

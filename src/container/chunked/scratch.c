@@ -34,9 +34,7 @@ bool pf_scratch_needs_add(pf_scratch_needs *needs, const pf_chunked_array *array
     needs->packed = PF_MAX(needs->packed, pf_worthwhile_packing(array->chunk_bytes));
     if (pf_byte_chain_writers(&array->chain, UINT32_MAX) > 1)
         needs->spare = PF_MAX(needs->spare, size);
-    for (const pf_chunk *chunk = array->chunks; chunk < array->chunks + array->chunk_count; chunk++)
-        if (chunk->steps && !pf_file_data(chunk->file))
-            needs->stored = PF_MAX(needs->stored, chunk->size);
+    needs->stored = PF_MAX(needs->stored, array->largest_stored);
     return true;
 }
 
