@@ -61,12 +61,12 @@ static void batch_dealloc(pf_py_batch *self) {
         release(self);
     Py_XDECREF(self->fence);
     PyMem_Free(self->holds);
-    Py_TYPE(self)->tp_free(self);
+    pf_free_object(self);
 }
 
-PyTypeObject pf_batch_type = {
+pf_type pf_batch_type = {
     PF_TYPE("Slot", pf_py_batch),
-    .tp_dealloc = (destructor)batch_dealloc,
+    .destroy = (destructor)batch_dealloc,
 };
 
 static size_t count_fields(const pf_py_batch *self) {
@@ -96,19 +96,18 @@ void pf_batch_left_ring(pf_py_batch *batch) {
 }
 
 static void count_holds(const hold_object *self, int change) {
-    size_t count =
-        self->fields ? (size_t)PyTuple_GET_SIZE(self->fields) : count_fields(self->batch);
+    size_t count = self->fields ? (size_t)PyTuple_Size(self->fields) : count_fields(self->batch);
     for (size_t i = 0; i < count; i++) {
         size_t field =
-            self->fields ? PyLong_AsSize_t(PyTuple_GET_ITEM(self->fields, (Py_ssize_t)i)) : i;
+            self->fields ? PyLong_AsSize_t(PyTuple_GetItem(self->fields, (Py_ssize_t)i)) : i;
         self->batch->holds[field] += (size_t)change;
     }
 }
 
 static PyObject *new_hold(pf_py_batch *batch, PyObject *fields) {
-    hold_object *self = PyObject_New(hold_object, &pf_hold_type);
+    hold_object *self = PyObject_New(hold_object, pf_hold_type.object);
     if (self) {
-        self->batch = (pf_py_batch *)Py_NewRef(batch);
+        self->batch = (pf_py_batch *)Py_NewRef((PyObject *)batch);
         self->fields = Py_XNewRef(fields);
         count_holds(self, 1);
     }
@@ -124,17 +123,17 @@ PyObject *pf_hold_batch(pf_py_batch *batch) {
     } else {
         PyErr_NoMemory();
     }
-    Py_DECREF(batch);
+    Py_DECREF((PyObject *)batch);
     return hold;
 }
 
 static void hold_dealloc(hold_object *self) {
     count_holds(self, -1);
-    if (Py_REFCNT(self->batch) > 1)
+    if (Py_REFCNT((PyObject *)self->batch) > 1)
         free_unheld_fields(self->batch);
-    Py_DECREF(self->batch);
+    Py_DECREF((PyObject *)self->batch);
     Py_XDECREF(self->fields);
-    Py_TYPE(self)->tp_free(self);
+    pf_free_object(self);
 }
 
 PyObject *pf_tensor_tuple(const pinfeed_tensor *tensor) {
@@ -171,7 +170,7 @@ static PyObject *batch_texts(hold_object *self, PyObject *index) {
         const char *bytes = pinfeed_batch_text(batch, (size_t)field, row, &size);
         PyObject *text = PyUnicode_DecodeUTF8(bytes, (Py_ssize_t)size, "surrogateescape");
         if (text)
-            PyList_SET_ITEM(texts, row, text);
+            PyList_SetItem(texts, row, text);
         else
             Py_CLEAR(texts);
     }
@@ -179,8 +178,8 @@ static PyObject *batch_texts(hold_object *self, PyObject *index) {
 }
 
 static PyObject *batch_only(hold_object *self, PyObject *fields) {
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(fields); i++)
-        if (!find_tensor(self, PyLong_AsSsize_t(PyTuple_GET_ITEM(fields, i))))
+    for (Py_ssize_t i = 0; i < PyTuple_Size(fields); i++)
+        if (!find_tensor(self, PyLong_AsSsize_t(PyTuple_GetItem(fields, i))))
             return NULL;
     return new_hold(self->batch, fields);
 }
@@ -234,7 +233,7 @@ static PyObject *get_fence(hold_object *self, void *Py_UNUSED(closure)) {
 }
 
 static int set_fence(hold_object *self, PyObject *fence, void *Py_UNUSED(closure)) {
-    Py_XSETREF(self->batch->fence, Py_XNewRef(fence));
+    pf_replace(&self->batch->fence, fence);
     return 0;
 }
 
@@ -243,9 +242,9 @@ static PyGetSetDef batch_properties[] = {
     {0},
 };
 
-PyTypeObject pf_hold_type = {
+pf_type pf_hold_type = {
     PF_TYPE("Batch", hold_object),
-    .tp_dealloc = (destructor)hold_dealloc,
-    .tp_methods = batch_methods,
-    .tp_getset = batch_properties,
+    .destroy = (destructor)hold_dealloc,
+    .methods = batch_methods,
+    .properties = batch_properties,
 };

@@ -16,10 +16,22 @@ bool pf_count_forks(void) {
 }
 
 void *pf_new_object(PyTypeObject *type) {
-    pf_object *object = (pf_object *)type->tp_alloc(type, 0);
+    pf_object *object = (pf_object *)PyType_GenericAlloc(type, 0);
     if (object)
         object->generation = generation;
     return object;
+}
+
+void pf_free_object(void *self) {
+    PyObject *type = (PyObject *)Py_TYPE((PyObject *)self);
+    PyObject_Free(self);
+    Py_DECREF(type);
+}
+
+void pf_replace(PyObject **place, PyObject *value) {
+    PyObject *old = *place;
+    *place = Py_XNewRef(value);
+    Py_XDECREF(old);
 }
 
 bool pf_inherited(const pf_object *object) {
@@ -58,11 +70,11 @@ PyObject *pf_none_or_raise(pinfeed_status status, const pinfeed_error *error) {
 }
 
 const char **pf_read_texts(PyObject *tuple) {
-    const char **texts = PyMem_Calloc((size_t)PyTuple_GET_SIZE(tuple), sizeof *texts);
+    const char **texts = PyMem_Calloc((size_t)PyTuple_Size(tuple), sizeof *texts);
     if (!texts)
         PyErr_NoMemory();
-    for (Py_ssize_t i = 0; texts && i < PyTuple_GET_SIZE(tuple); i++)
-        if (!PyArg_Parse(PyTuple_GET_ITEM(tuple, i), "y", &texts[i])) {
+    for (Py_ssize_t i = 0; texts && i < PyTuple_Size(tuple); i++)
+        if (!PyArg_Parse(PyTuple_GetItem(tuple, i), "y", &texts[i])) {
             PyMem_Free(texts);
             texts = NULL;
         }
@@ -74,7 +86,7 @@ PyObject *pf_shape_tuple(const int64_t *shape, size_t ndim) {
     for (size_t axis = 0; tuple && axis < ndim; axis++) {
         PyObject *length = PyLong_FromLongLong(shape[axis]);
         if (length)
-            PyTuple_SET_ITEM(tuple, (Py_ssize_t)axis, length);
+            PyTuple_SetItem(tuple, (Py_ssize_t)axis, length);
         else
             Py_CLEAR(tuple);
     }
@@ -88,15 +100,35 @@ int pf_read_shape(PyObject *tuple, int64_t *shape, size_t capacity) {
         return -1;
     }
     for (Py_ssize_t axis = 0; axis < ndim; axis++) {
-        shape[axis] = PyLong_AsLongLong(PyTuple_GET_ITEM(tuple, axis));
+        shape[axis] = PyLong_AsLongLong(PyTuple_GetItem(tuple, axis));
         if (shape[axis] == -1 && PyErr_Occurred())
             return -1;
     }
     return (int)ndim;
 }
 
+int pf_read_view(PyObject *memoryview, void *view) {
+    Py_buffer buffer;
+    if (!PyMemoryView_Check(memoryview)) {
+        PyErr_SetString(PyExc_TypeError, "an array must arrive as a memoryview");
+        return 0;
+    }
+    if (PyObject_GetBuffer(memoryview, &buffer, PyBUF_RECORDS_RO) < 0)
+        return 0;
+    pf_view *out = view;
+    *out = (pf_view){.data = buffer.buf,
+                     .element_bytes = (size_t)buffer.itemsize,
+                     .ndim = (uint32_t)buffer.ndim};
+    for (int axis = 0; axis < buffer.ndim && axis < PINFEED_MAX_DIMS; axis++) {
+        out->shape[axis] = buffer.shape[axis];
+        out->strides[axis] = buffer.strides[axis];
+    }
+    PyBuffer_Release(&buffer);
+    return 1;
+}
+
 static PyObject *raise_with(PyObject *Py_UNUSED(module), PyObject *function) {
-    Py_XSETREF(make_error, Py_NewRef(function));
+    pf_replace(&make_error, function);
     Py_RETURN_NONE;
 }
 

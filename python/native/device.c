@@ -24,7 +24,7 @@ static PyObject *info_dict(const pinfeed_device_info *info) {
 }
 
 PyObject *pf_wrap_device(pinfeed_device *handle) {
-    pf_py_device *self = pf_new_object(&pf_device_type);
+    pf_py_device *self = pf_new_object(pf_device_type.object);
     if (self)
         self->handle = handle;
     else
@@ -35,7 +35,7 @@ PyObject *pf_wrap_device(pinfeed_device *handle) {
 static void device_dealloc(pf_py_device *self) {
     if (!pf_inherited(&self->object))
         PF_WITHOUT_GIL(pinfeed_device_release(self->handle));
-    Py_TYPE(self)->tp_free(self);
+    pf_free_object(self);
 }
 
 static PyObject *device_info(pf_py_device *self, PyObject *Py_UNUSED(arguments)) {
@@ -59,10 +59,10 @@ static PyMethodDef device_methods[] = {
     {0},
 };
 
-PyTypeObject pf_device_type = {
+pf_type pf_device_type = {
     PF_TYPE("Device", pf_py_device),
-    .tp_dealloc = (destructor)device_dealloc,
-    .tp_methods = device_methods,
+    .destroy = (destructor)device_dealloc,
+    .methods = device_methods,
 };
 
 static PyObject *open_device(PyObject *Py_UNUSED(module), PyObject *arguments) {

@@ -14,7 +14,7 @@ static PyObject *view_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_
     if (!PyArg_ParseTuple(arguments, "OOn", &owner, &address, &bytes))
         return NULL;
     void *data = PyLong_AsVoidPtr(address);
-    view_object *self = PyErr_Occurred() ? NULL : (view_object *)type->tp_alloc(type, 0);
+    view_object *self = PyErr_Occurred() ? NULL : (view_object *)PyType_GenericAlloc(type, 0);
     if (self) {
         self->owner = Py_NewRef(owner);
         self->data = data;
@@ -25,20 +25,19 @@ static PyObject *view_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_
 
 static void view_dealloc(view_object *self) {
     Py_DECREF(self->owner);
-    Py_TYPE(self)->tp_free(self);
+    pf_free_object(self);
 }
 
-static int view_get_buffer(view_object *self, Py_buffer *buffer, int flags) {
-    return PyBuffer_FillInfo(buffer, (PyObject *)self, self->data, self->bytes, 0, flags);
+static int view_get_buffer(PyObject *object, Py_buffer *buffer, int flags) {
+    const view_object *self = (view_object *)object;
+    return PyBuffer_FillInfo(buffer, object, self->data, self->bytes, 0, flags);
 }
 
-static PyBufferProcs view_buffer = {.bf_getbuffer = (getbufferproc)view_get_buffer};
-
-PyTypeObject pf_view_type = {
+pf_type pf_view_type = {
     PF_TYPE("View", view_object),
-    .tp_new = view_new,
-    .tp_dealloc = (destructor)view_dealloc,
-    .tp_as_buffer = &view_buffer,
+    .create = view_new,
+    .destroy = (destructor)view_dealloc,
+    .get_buffer = view_get_buffer,
 };
 
 /* DLPack's binary layouts, before version 1.0 and from then on. */

@@ -41,7 +41,7 @@ static pinfeed_status take_exception(pinfeed_error *error) {
     PyErr_NormalizeException(&type, &value, &traceback);
     const char *name = PyExceptionClass_Name(type);
     PyObject *text = PyObject_Str(value);
-    const char *message = text ? PyUnicode_AsUTF8(text) : NULL;
+    const char *message = text ? PyUnicode_AsUTF8AndSize(text, NULL) : NULL;
     snprintf(error->message, sizeof error->message, "%s: %s", name, message ? message : "");
     error->status = strstr(name, "MemoryError") ? PINFEED_ERROR_MEMORY : PINFEED_ERROR_DEVICE;
     PyErr_Clear();

@@ -105,7 +105,8 @@ static PyObject *inherited_new(PyTypeObject *type, PyObject *arguments,
     if (PyErr_Occurred())
         return NULL;
     watches_forks = watches_forks || pthread_atfork(before_fork, in_parent, in_child) == 0;
-    inherited_object *self = watches_forks ? (inherited_object *)type->tp_alloc(type, 0) : NULL;
+    inherited_object *self =
+        watches_forks ? (inherited_object *)PyType_GenericAlloc(type, 0) : NULL;
     if (!self)
         return PyErr_NoMemory();
     self->start = start;
@@ -126,11 +127,11 @@ static void inherited_dealloc(inherited_object *self) {
     if (self->next)
         self->next->link = self->link;
     pthread_mutex_unlock(&lock);
-    Py_TYPE(self)->tp_free(self);
+    pf_free_object(self);
 }
 
-PyTypeObject pf_inherited_type = {
+pf_type pf_inherited_type = {
     PF_TYPE("Inherited", inherited_object),
-    .tp_new = inherited_new,
-    .tp_dealloc = (destructor)inherited_dealloc,
+    .create = inherited_new,
+    .destroy = (destructor)inherited_dealloc,
 };

@@ -43,15 +43,15 @@ static void collect_notice(void *notices, pinfeed_notice kind, const char *messa
 /* `tuple` holds the loader's settings, and then those of each transform. */
 static pinfeed_loader *create(pinfeed_source *source, PyObject *tuple,
                               const pinfeed_loader_options *base) {
-    size_t count = (size_t)PyTuple_GET_SIZE(tuple), taken = 0;
+    size_t count = (size_t)PyTuple_Size(tuple), taken = 0;
     const pinfeed_settings **settings = PyMem_Calloc(count + 1, sizeof(pinfeed_settings *));
     if (!settings) {
         PyErr_NoMemory();
         return NULL;
     }
     pf_py_settings *each;
-    while (taken < count &&
-           PyArg_Parse(PyTuple_GET_ITEM(tuple, (Py_ssize_t)taken), "O!", &pf_settings_type, &each))
+    while (taken < count && PyArg_Parse(PyTuple_GetItem(tuple, (Py_ssize_t)taken), "O!",
+                                        pf_settings_type.object, &each))
         settings[taken++] = each->handle;
     pinfeed_loader *loader = NULL;
     if (taken == count) {
@@ -72,7 +72,7 @@ static PyObject *loader_new(PyTypeObject *type, PyObject *arguments, PyObject *n
     pf_py_source *source;
     PyObject *settings, *device;
     int index_field, trace;
-    if (!PyArg_ParseTupleAndKeywords(arguments, names, "O!O!Opp", keywords, &pf_source_type,
+    if (!PyArg_ParseTupleAndKeywords(arguments, names, "O!O!Opp", keywords, pf_source_type.object,
                                      &source, &PyTuple_Type, &settings, &device, &index_field,
                                      &trace))
         return NULL;
@@ -80,7 +80,7 @@ static PyObject *loader_new(PyTypeObject *type, PyObject *arguments, PyObject *n
                                    .index_field = index_field,
                                    .trace = trace,
                                    .on_notice = collect_notice};
-    if (Py_IS_TYPE(device, &pf_device_type)) {
+    if (Py_IS_TYPE(device, pf_device_type.object)) {
         if (pf_refuse_inherited((pf_object *)device))
             return NULL;
         base.opened_device = ((pf_py_device *)device)->handle;
@@ -92,7 +92,7 @@ static PyObject *loader_new(PyTypeObject *type, PyObject *arguments, PyObject *n
         return NULL;
     self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     self->held = (pf_link){&self->held, &self->held};
-    self->source = Py_NewRef(source);
+    self->source = Py_NewRef((PyObject *)source);
     base.notice_user = self->notices = PyList_New(0);
     if (self->notices)
         self->handle = create(source->handle, settings, &base);
@@ -132,7 +132,7 @@ static void loader_dealloc(loader_object *self) {
     close_loader(self);
     Py_XDECREF(self->source);
     Py_XDECREF(self->notices);
-    Py_TYPE(self)->tp_free(self);
+    pf_free_object(self);
 }
 
 static PyObject *loader_close(loader_object *self, PyObject *Py_UNUSED(arguments)) {
@@ -152,7 +152,7 @@ static bool must_detach(loader_object *self) {
 static bool make_room(loader_object *self) {
     while (must_detach(self)) {
         pf_py_batch *batch = oldest_held(self);
-        Py_INCREF(batch);
+        Py_INCREF((PyObject *)batch);
         pinfeed_error error;
         pinfeed_status status;
         const bool *keep = pf_fields_to_keep(batch);
@@ -160,7 +160,7 @@ static bool make_room(loader_object *self) {
                      : pinfeed_batch_detach(batch->handle, &error));
         if (status == PINFEED_OK)
             pf_batch_left_ring(batch);
-        Py_DECREF(batch);
+        Py_DECREF((PyObject *)batch);
         if (status != PINFEED_OK) {
             pf_raise(&error);
             return false;
@@ -189,7 +189,7 @@ static pinfeed_status note_place(const pinfeed_loader *loader, step *out, pinfee
 }
 
 static PyObject *hold(loader_object *self, const step *taken) {
-    pf_py_batch *batch = pf_new_object(&pf_batch_type);
+    pf_py_batch *batch = pf_new_object(pf_batch_type.object);
     if (!batch) {
         pinfeed_batch_release(taken->batch);
         return NULL;
@@ -256,19 +256,17 @@ static PyObject *loader_gather(loader_object *self, PyObject *arguments) {
 typedef int64_t stride_list[PINFEED_MAX_DIMS];
 
 static bool describe_view(PyObject *object, pinfeed_array *array, stride_list strides) {
-    const Py_buffer *view = PyMemoryView_Check(object) ? PyMemoryView_GET_BUFFER(object) : NULL;
-    if (!view || view->ndim > PINFEED_MAX_DIMS ||
-        (size_t)view->itemsize != pinfeed_dtype_size(array->dtype)) {
+    pf_view view;
+    if (!pf_read_view(object, &view))
+        return false;
+    if (view.ndim > PINFEED_MAX_DIMS || view.element_bytes != pinfeed_dtype_size(array->dtype)) {
         PyErr_SetString(PyExc_TypeError, "rows must be memoryviews of the named type");
         return false;
     }
-    array->data = view->buf;
-    array->ndim = (uint32_t)view->ndim;
-    array->strides = strides;
-    for (int axis = 0; axis < view->ndim; axis++) {
-        array->shape[axis] = view->shape[axis];
-        strides[axis] = view->strides[axis];
-    }
+    array->data = view.data;
+    array->ndim = view.ndim;
+    memcpy(array->shape, view.shape, sizeof view.shape);
+    array->strides = memcpy(strides, view.strides, sizeof view.strides);
     return true;
 }
 
@@ -278,7 +276,7 @@ static PyObject *loader_transform(loader_object *self, PyObject *arguments) {
     if (pf_refuse_inherited(&self->object) || !make_room(self) ||
         !PyArg_ParseTuple(arguments, "sO!", &dtype, &PyTuple_Type, &views))
         return NULL;
-    size_t count = (size_t)PyTuple_GET_SIZE(views);
+    size_t count = (size_t)PyTuple_Size(views);
     pinfeed_array *arrays = PyMem_Calloc(count, sizeof *arrays + sizeof(stride_list));
     if (!arrays)
         return PyErr_NoMemory();
@@ -286,7 +284,7 @@ static PyObject *loader_transform(loader_object *self, PyObject *arguments) {
     bool described = true;
     for (size_t i = 0; described && i < count; i++) {
         arrays[i] = PINFEED_ARRAY(.dtype = pinfeed_dtype_from_name(dtype));
-        described = describe_view(PyTuple_GET_ITEM(views, (Py_ssize_t)i), &arrays[i], strides[i]);
+        described = describe_view(PyTuple_GetItem(views, (Py_ssize_t)i), &arrays[i], strides[i]);
     }
     step taken = {0};
     pinfeed_error error;
@@ -464,10 +462,10 @@ static PyMemberDef loader_members[] = {
     {0},
 };
 
-PyTypeObject pf_loader_type = {
+pf_type pf_loader_type = {
     PF_TYPE("Loader", loader_object),
-    .tp_new = loader_new,
-    .tp_dealloc = (destructor)loader_dealloc,
-    .tp_methods = loader_methods,
-    .tp_members = loader_members,
+    .create = loader_new,
+    .destroy = (destructor)loader_dealloc,
+    .methods = loader_methods,
+    .members = loader_members,
 };

@@ -25,7 +25,7 @@ typedef struct event_object {
 static bool parse_allocation(PyObject *arguments, pinfeed_device **handle, size_t *bytes) {
     pf_py_device *device;
     Py_ssize_t size;
-    if (!PyArg_ParseTuple(arguments, "O!n", &pf_device_type, &device, &size) ||
+    if (!PyArg_ParseTuple(arguments, "O!n", pf_device_type.object, &device, &size) ||
         pf_refuse_inherited(&device->object))
         return false;
     *handle = device->handle;
@@ -55,7 +55,7 @@ static PyObject *pinned_new(PyTypeObject *type, PyObject *arguments, PyObject *P
 static void pinned_dealloc(pinned_object *self) {
     if (!pf_inherited(&self->object))
         PF_WITHOUT_GIL(pinfeed_pinned_destroy(self->handle));
-    Py_TYPE(self)->tp_free(self);
+    pf_free_object(self);
 }
 
 static PyObject *pinned_address(pinned_object *self, void *Py_UNUSED(closure)) {
@@ -64,11 +64,11 @@ static PyObject *pinned_address(pinned_object *self, void *Py_UNUSED(closure)) {
 
 static PyGetSetDef pinned_getters[] = {{.name = "address", .get = (getter)pinned_address}, {0}};
 
-PyTypeObject pf_pinned_type = {
+pf_type pf_pinned_type = {
     PF_TYPE("Pinned", pinned_object),
-    .tp_new = pinned_new,
-    .tp_dealloc = (destructor)pinned_dealloc,
-    .tp_getset = pinned_getters,
+    .create = pinned_new,
+    .destroy = (destructor)pinned_dealloc,
+    .properties = pinned_getters,
 };
 
 static void event_dealloc(event_object *self) {
@@ -80,7 +80,7 @@ static void event_dealloc(event_object *self) {
         PyBuffer_Release(&self->data);
         Py_XDECREF(self->buffer);
     }
-    Py_TYPE(self)->tp_free(self);
+    pf_free_object(self);
 }
 
 static PyObject *event_done(event_object *self, PyObject *Py_UNUSED(arguments)) {
@@ -114,10 +114,10 @@ static PyMethodDef event_methods[] = {
     {0},
 };
 
-PyTypeObject pf_event_type = {
+pf_type pf_event_type = {
     PF_TYPE("Event", event_object),
-    .tp_dealloc = (destructor)event_dealloc,
-    .tp_methods = event_methods,
+    .destroy = (destructor)event_dealloc,
+    .methods = event_methods,
 };
 
 static PyObject *buffer_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(names)) {
@@ -135,18 +135,19 @@ static PyObject *buffer_new(PyTypeObject *type, PyObject *arguments, PyObject *P
 static void buffer_dealloc(buffer_object *self) {
     if (!pf_inherited(&self->object))
         PF_WITHOUT_GIL(pinfeed_buffer_release(self->handle));
-    Py_TYPE(self)->tp_free(self);
+    pf_free_object(self);
 }
 
 static PyObject *buffer_upload(buffer_object *self, PyObject *data) {
-    event_object *event = pf_refuse_inherited(&self->object) ? NULL : pf_new_object(&pf_event_type);
+    event_object *event =
+        pf_refuse_inherited(&self->object) ? NULL : pf_new_object(pf_event_type.object);
     if (!event)
         return NULL;
     if (PyObject_GetBuffer(data, &event->data, PyBUF_C_CONTIGUOUS) < 0) {
-        Py_DECREF(event);
+        Py_DECREF((PyObject *)event);
         return NULL;
     }
-    event->buffer = Py_NewRef(self);
+    event->buffer = Py_NewRef((PyObject *)self);
     pinfeed_error error;
     pinfeed_status status;
     PF_WITHOUT_GIL(status = pinfeed_buffer_upload(self->handle, 0, event->data.buf,
@@ -177,10 +178,8 @@ static PyMethodDef buffer_methods[] = {
 
 static PyGetSetDef buffer_getters[] = {{.name = "handle", .get = (getter)buffer_handle}, {0}};
 
-PyTypeObject pf_buffer_type = {
-    PF_TYPE("Buffer", buffer_object),
-    .tp_new = buffer_new,
-    .tp_dealloc = (destructor)buffer_dealloc,
-    .tp_methods = buffer_methods,
-    .tp_getset = buffer_getters,
+pf_type pf_buffer_type = {
+    PF_TYPE("Buffer", buffer_object),      .create = buffer_new,
+    .destroy = (destructor)buffer_dealloc, .methods = buffer_methods,
+    .properties = buffer_getters,
 };

@@ -8,22 +8,42 @@ static struct PyModuleDef definition = {
     .m_size = -1,
 };
 
+static bool make_type(pf_type *type) {
+    const PyType_Slot all[] = {
+        {Py_tp_new, (void *)type->create}, {Py_tp_dealloc, (void *)type->destroy},
+        {Py_tp_methods, type->methods},    {Py_tp_getset, type->properties},
+        {Py_tp_members, type->members},    {Py_bf_getbuffer, (void *)type->get_buffer},
+    };
+    PyType_Slot given[sizeof all / sizeof *all + 1] = {0};
+    for (size_t i = 0, count = 0; i < sizeof all / sizeof *all; i++)
+        if (all[i].pfunc)
+            given[count++] = all[i];
+    PyType_Spec spec = {.name = type->name,
+                        .basicsize = type->size,
+                        .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE |
+                                 (type->create ? 0 : Py_TPFLAGS_DISALLOW_INSTANTIATION),
+                        .slots = given};
+    if (!type->object)
+        type->object = (PyTypeObject *)PyType_FromSpec(&spec);
+    return type->object != NULL;
+}
+
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
-    PyTypeObject *types[] = {&pf_device_type,
-                             &pf_pinned_type,
-                             &pf_inherited_type,
-                             &pf_buffer_type,
-                             &pf_event_type,
-                             &pf_view_type,
-                             &pf_source_type,
-                             &pf_loader_type,
-                             &pf_batch_type,
-                             &pf_hold_type,
-                             &pf_settings_type,
-                             &pf_order_type,
-                             NULL};
+    pf_type *types[] = {&pf_device_type,
+                        &pf_pinned_type,
+                        &pf_inherited_type,
+                        &pf_buffer_type,
+                        &pf_event_type,
+                        &pf_view_type,
+                        &pf_source_type,
+                        &pf_loader_type,
+                        &pf_batch_type,
+                        &pf_hold_type,
+                        &pf_settings_type,
+                        &pf_order_type,
+                        NULL};
     PyMethodDef *functions[] = {pf_device_functions,    pf_source_functions,
                                 pf_state_functions,     pf_export_functions,
                                 pf_error_functions,     pf_settings_functions,
@@ -35,7 +55,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     if (!module)
         return NULL;
     for (size_t i = 0; types[i]; i++)
-        if (PyModule_AddType(module, types[i]) < 0)
+        if (!make_type(types[i]) || PyModule_AddType(module, types[i]->object) < 0)
             goto fail;
     for (size_t i = 0; functions[i]; i++)
         if (PyModule_AddFunctions(module, functions[i]) < 0)

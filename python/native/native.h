@@ -1,4 +1,5 @@
 /* What the files of the pinfeed._native extension share. pinfeed/_native.pyi lists what it exports.
+ * From Python 3.11 on it is compiled against the limited API, so that one wheel serves them all.
  */
 #ifndef PF_PYTHON_NATIVE_H
 #define PF_PYTHON_NATIVE_H
@@ -7,6 +8,9 @@
 #include <Python.h>
 
 #include <pinfeed/pinfeed.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Waits are cut into slices this long, so that Ctrl-C is seen between them. */
 #define PF_WAIT_SLICE_MS 25
@@ -18,10 +22,20 @@
         PyEval_RestoreThread(saved_thread);                                                        \
     } while (0)
 
-/* The start of every static type. */
-#define PF_TYPE(name, object)                                                                      \
-    .ob_base = {.ob_base = {.ob_refcnt = 1}}, .tp_name = "pinfeed._native." name,                  \
-    .tp_basicsize = sizeof(object), .tp_flags = Py_TPFLAGS_DEFAULT
+/* A type, as its file describes it. Python cannot call one that has no `create`. */
+typedef struct pf_type {
+    const char *name;
+    int size;
+    newfunc create;
+    destructor destroy; /* ends with pf_free_object() */
+    PyMethodDef *methods;
+    PyGetSetDef *properties;
+    struct PyMemberDef *members;
+    int (*get_buffer)(PyObject *self, Py_buffer *view, int flags);
+    PyTypeObject *object; /* made on import, and never freed */
+} pf_type;
+
+#define PF_TYPE(short_name, object) .name = "pinfeed._native." short_name, .size = sizeof(object)
 
 /* The start of every object that owns a handle. A child of fork() must leave the handle alone. */
 typedef struct pf_object {
@@ -63,9 +77,9 @@ typedef struct pf_py_batch {
     bool *keep;    /* room for a flag for each */
 } pf_py_batch;
 
-extern PyTypeObject pf_device_type, pf_pinned_type, pf_inherited_type, pf_buffer_type,
-    pf_event_type, pf_view_type, pf_settings_type, pf_source_type, pf_loader_type, pf_order_type,
-    pf_batch_type, pf_hold_type;
+extern pf_type pf_device_type, pf_pinned_type, pf_inherited_type, pf_buffer_type, pf_event_type,
+    pf_view_type, pf_settings_type, pf_source_type, pf_loader_type, pf_order_type, pf_batch_type,
+    pf_hold_type;
 extern PyMethodDef pf_device_functions[], pf_source_functions[], pf_state_functions[],
     pf_export_functions[], pf_error_functions[], pf_settings_functions[], pf_framework_functions[],
     pf_step_functions[], pf_table_functions[];
@@ -74,6 +88,9 @@ extern PyMethodDef pf_device_functions[], pf_source_functions[], pf_state_functi
 bool pf_count_forks(void);
 /* A zeroed object that begins with pf_object. */
 void *pf_new_object(PyTypeObject *type);
+void pf_free_object(void *self);
+/* Stores a new reference to `value`, which may be NULL, and then drops the old one. */
+void pf_replace(PyObject **place, PyObject *value);
 bool pf_inherited(const pf_object *object);
 /* Raises, and returns true, in a child of the process that made the object. */
 bool pf_refuse_inherited(const pf_object *object);
@@ -90,6 +107,16 @@ const char **pf_read_texts(PyObject *tuple);
 PyObject *pf_shape_tuple(const int64_t *shape, size_t ndim);
 /* Reads a tuple of at most `capacity` integers. Returns their count, or -1. */
 int pf_read_shape(PyObject *tuple, int64_t *shape, size_t capacity);
+
+/* Where a memoryview's elements lie, for as long as it lives. */
+typedef struct pf_view {
+    const void *data;
+    size_t element_bytes;
+    uint32_t ndim;
+    int64_t shape[PINFEED_MAX_DIMS], strides[PINFEED_MAX_DIMS];
+} pf_view;
+/* An "O&" converter, to a pf_view. */
+int pf_read_view(PyObject *memoryview, void *view);
 
 /* Raises for a failure. `borrowed`, or NULL, is whatever the handle points into. */
 PyObject *pf_wrap_source(pinfeed_status status, pinfeed_source *handle, PyObject *borrowed,

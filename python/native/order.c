@@ -9,13 +9,13 @@ typedef struct order_object {
 static PyObject *order_new(PyTypeObject *type, PyObject *arguments, PyObject *Py_UNUSED(names)) {
     long long samples;
     pf_py_settings *settings;
-    if (!PyArg_ParseTuple(arguments, "LO!", &samples, &pf_settings_type, &settings))
+    if (!PyArg_ParseTuple(arguments, "LO!", &samples, pf_settings_type.object, &settings))
         return NULL;
-    order_object *self = (order_object *)type->tp_alloc(type, 0);
+    order_object *self = (order_object *)PyType_GenericAlloc(type, 0);
     pinfeed_error error;
     if (self &&
         pinfeed_order_create_with(samples, settings->handle, &self->handle, &error) != PINFEED_OK) {
-        Py_DECREF(self);
+        Py_DECREF((PyObject *)self);
         return pf_raise(&error);
     }
     return (PyObject *)self;
@@ -23,7 +23,7 @@ static PyObject *order_new(PyTypeObject *type, PyObject *arguments, PyObject *Py
 
 static void order_dealloc(order_object *self) {
     pinfeed_order_destroy(self->handle);
-    Py_TYPE(self)->tp_free(self);
+    pf_free_object(self);
 }
 
 PyObject *pf_step_tuple(const pinfeed_step *step, const int64_t *indices) {
@@ -78,9 +78,9 @@ static PyMethodDef order_methods[] = {
     {0},
 };
 
-PyTypeObject pf_order_type = {
+pf_type pf_order_type = {
     PF_TYPE("Order", order_object),
-    .tp_new = order_new,
-    .tp_dealloc = (destructor)order_dealloc,
-    .tp_methods = order_methods,
+    .create = order_new,
+    .destroy = (destructor)order_dealloc,
+    .methods = order_methods,
 };

@@ -25,7 +25,7 @@ static PyObject *settings_new(PyTypeObject *type, PyObject *arguments, PyObject 
     if (!PyArg_ParseTuple(arguments, "|n", &number))
         return NULL;
     const pinfeed_op_info *op = pinfeed_op_get((size_t)number);
-    pf_py_settings *self = (pf_py_settings *)type->tp_alloc(type, 0);
+    pf_py_settings *self = (pf_py_settings *)PyType_GenericAlloc(type, 0);
     if (!self)
         return NULL;
     pinfeed_error error;
@@ -35,14 +35,14 @@ static PyObject *settings_new(PyTypeObject *type, PyObject *arguments, PyObject 
     pinfeed_settings_on_progress(self->handle, on_progress, self);
     if (status == PINFEED_OK)
         return (PyObject *)self;
-    Py_DECREF(self);
+    Py_DECREF((PyObject *)self);
     return pf_raise(&error);
 }
 
 static void settings_dealloc(pf_py_settings *self) {
     pinfeed_settings_destroy(self->handle);
     Py_XDECREF(self->watcher);
-    Py_TYPE(self)->tp_free(self);
+    pf_free_object(self);
 }
 
 static PyObject *option_dict(const pinfeed_option *option) {
@@ -95,14 +95,14 @@ static PyObject *settings_set_texts(pf_py_settings *self, PyObject *arguments) {
     if (!texts)
         return NULL;
     pinfeed_error error;
-    pinfeed_status status = pinfeed_settings_set_texts(self->handle, name, texts,
-                                                       (size_t)PyTuple_GET_SIZE(tuple), &error);
+    pinfeed_status status =
+        pinfeed_settings_set_texts(self->handle, name, texts, (size_t)PyTuple_Size(tuple), &error);
     PyMem_Free(texts);
     return pf_none_or_raise(status, &error);
 }
 
 static PyObject *settings_watch(pf_py_settings *self, PyObject *watcher) {
-    Py_XSETREF(self->watcher, Py_NewRef(watcher));
+    pf_replace(&self->watcher, watcher);
     Py_RETURN_NONE;
 }
 
@@ -115,11 +115,11 @@ static PyMethodDef settings_methods[] = {
     {0},
 };
 
-PyTypeObject pf_settings_type = {
+pf_type pf_settings_type = {
     PF_TYPE("Settings", pf_py_settings),
-    .tp_new = settings_new,
-    .tp_dealloc = (destructor)settings_dealloc,
-    .tp_methods = settings_methods,
+    .create = settings_new,
+    .destroy = (destructor)settings_dealloc,
+    .methods = settings_methods,
 };
 
 static PyObject *list_ops(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments)) {

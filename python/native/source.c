@@ -5,7 +5,7 @@ PyObject *pf_wrap_source(pinfeed_status status, pinfeed_source *handle, PyObject
                          const pinfeed_error *error) {
     if (status != PINFEED_OK)
         return pf_raise(error);
-    pf_py_source *self = pf_new_object(&pf_source_type);
+    pf_py_source *self = pf_new_object(pf_source_type.object);
     if (!self) {
         pinfeed_source_release(handle);
         return NULL;
@@ -19,7 +19,7 @@ static void source_dealloc(pf_py_source *self) {
     if (!pf_inherited(&self->object))
         PF_WITHOUT_GIL(pinfeed_source_release(self->handle));
     Py_XDECREF(self->borrowed);
-    Py_TYPE(self)->tp_free(self);
+    pf_free_object(self);
 }
 
 static PyObject *text_tuple(const char *const *texts, size_t count) {
@@ -29,7 +29,7 @@ static PyObject *text_tuple(const char *const *texts, size_t count) {
     for (size_t i = 0; tuple && i < count; i++) {
         PyObject *text = pf_text(texts[i]);
         if (text)
-            PyTuple_SET_ITEM(tuple, (Py_ssize_t)i, text);
+            PyTuple_SetItem(tuple, (Py_ssize_t)i, text);
         else
             Py_CLEAR(tuple);
     }
@@ -55,7 +55,7 @@ static PyObject *source_fields(pf_py_source *self, PyObject *Py_UNUSED(arguments
             field->view_of ? pf_text(field->view_of) : Py_NewRef(Py_None), "sample_rate",
             field->sample_rate ? PyLong_FromLong(field->sample_rate) : Py_NewRef(Py_None));
         if (entry)
-            PyTuple_SET_ITEM(fields, (Py_ssize_t)i, entry);
+            PyTuple_SetItem(fields, (Py_ssize_t)i, entry);
         else
             Py_CLEAR(fields);
     }
@@ -103,7 +103,7 @@ static PyObject *source_mixed_count(pf_py_source *self, PyObject *Py_UNUSED(argu
 
 static PyObject *source_augment(pf_py_source *self, PyObject *arguments) {
     pf_py_settings *settings;
-    if (!PyArg_ParseTuple(arguments, "O!", &pf_settings_type, &settings))
+    if (!PyArg_ParseTuple(arguments, "O!", pf_settings_type.object, &settings))
         return NULL;
     pinfeed_source *handle;
     pinfeed_error error;
@@ -113,7 +113,7 @@ static PyObject *source_augment(pf_py_source *self, PyObject *arguments) {
 
 static PyObject *source_fit_sequences(pf_py_source *self, PyObject *arguments) {
     pf_py_settings *settings;
-    if (!PyArg_ParseTuple(arguments, "O!", &pf_settings_type, &settings))
+    if (!PyArg_ParseTuple(arguments, "O!", pf_settings_type.object, &settings))
         return NULL;
     pinfeed_source *handle;
     pinfeed_error error;
@@ -136,10 +136,10 @@ static PyMethodDef source_methods[] = {
     {0},
 };
 
-PyTypeObject pf_source_type = {
+pf_type pf_source_type = {
     PF_TYPE("Source", pf_py_source),
-    .tp_dealloc = (destructor)source_dealloc,
-    .tp_methods = source_methods,
+    .destroy = (destructor)source_dealloc,
+    .methods = source_methods,
 };
 
 typedef pinfeed_status opener(const char *const *inputs, size_t count,
@@ -149,12 +149,13 @@ typedef pinfeed_status opener(const char *const *inputs, size_t count,
 static PyObject *open_by(opener *open, PyObject *arguments) {
     PyObject *tuple;
     pf_py_settings *settings;
-    if (!PyArg_ParseTuple(arguments, "O!O!", &PyTuple_Type, &tuple, &pf_settings_type, &settings))
+    if (!PyArg_ParseTuple(arguments, "O!O!", &PyTuple_Type, &tuple, pf_settings_type.object,
+                          &settings))
         return NULL;
     const char **inputs = pf_read_texts(tuple);
     if (!inputs)
         return NULL;
-    size_t count = (size_t)PyTuple_GET_SIZE(tuple);
+    size_t count = (size_t)PyTuple_Size(tuple);
     pinfeed_source *handle;
     pinfeed_error error;
     pinfeed_status status;
@@ -175,29 +176,26 @@ static PyObject *open_image_files(PyObject *Py_UNUSED(module), PyObject *argumen
 static PyObject *array_source(PyObject *Py_UNUSED(module), PyObject *arguments) {
     pinfeed_array array = {.struct_size = sizeof array};
     const char *dtype, *pointer_dtype = NULL, *column_dtype = NULL;
-    PyObject *shape, *data, *pointers = NULL, *columns = NULL;
-    if (!PyArg_ParseTuple(arguments, "ysO!O!|sO!sO!", &array.name, &dtype, &PyTuple_Type, &shape,
-                          &PyMemoryView_Type, &data, &pointer_dtype, &PyMemoryView_Type, &pointers,
-                          &column_dtype, &PyMemoryView_Type, &columns))
+    PyObject *shape;
+    pf_view values, pointers = {0}, columns = {0};
+    if (!PyArg_ParseTuple(arguments, "ysO!O&|sO&sO&", &array.name, &dtype, &PyTuple_Type, &shape,
+                          pf_read_view, &values, &pointer_dtype, pf_read_view, &pointers,
+                          &column_dtype, pf_read_view, &columns))
         return NULL;
     int ndim = pf_read_shape(shape, array.shape, PINFEED_MAX_DIMS);
     if (ndim < 0)
         return NULL;
-    const Py_buffer *values = PyMemoryView_GET_BUFFER(data);
-    int64_t strides[PINFEED_MAX_DIMS] = {0};
     array.ndim = (uint32_t)ndim;
     array.dtype = pinfeed_dtype_from_name(dtype);
-    array.data = values->buf;
-    if (pointers) {
-        array.row_pointers = PyMemoryView_GET_BUFFER(pointers)->buf;
+    array.data = values.data;
+    if (pointer_dtype) {
+        array.row_pointers = pointers.data;
         array.row_pointer_dtype = pinfeed_dtype_from_name(pointer_dtype);
-        array.columns = columns ? PyMemoryView_GET_BUFFER(columns)->buf : NULL;
+        array.columns = columns.data;
         array.column_dtype = pinfeed_dtype_from_name(column_dtype);
-        array.stored_values = values->ndim ? values->shape[0] : 0;
+        array.stored_values = values.shape[0];
     } else {
-        for (int axis = 0; axis < ndim && axis < values->ndim; axis++)
-            strides[axis] = values->strides[axis];
-        array.strides = strides;
+        array.strides = values.strides;
     }
     pinfeed_source *handle;
     pinfeed_error error;
@@ -234,15 +232,15 @@ static PyObject *combine_sources(PyObject *Py_UNUSED(module), PyObject *argument
     if (!PyArg_ParseTuple(arguments, "O!p|y#", &PyTuple_Type, &parts, &side_by_side, &weights,
                           &weight_bytes))
         return NULL;
-    size_t count = (size_t)PyTuple_GET_SIZE(parts);
+    size_t count = (size_t)PyTuple_Size(parts);
     if (weights && (size_t)weight_bytes != count * sizeof(double))
         return PyErr_Format(PyExc_TypeError, "%zu sources need as many weights", count);
     pinfeed_source **handles = PyMem_Calloc(count, sizeof *handles);
     if (!handles)
         return PyErr_NoMemory();
     for (size_t i = 0; i < count; i++) {
-        PyObject *part = PyTuple_GET_ITEM(parts, (Py_ssize_t)i);
-        if (!Py_IS_TYPE(part, &pf_source_type)) {
+        PyObject *part = PyTuple_GetItem(parts, (Py_ssize_t)i);
+        if (!Py_IS_TYPE(part, pf_source_type.object)) {
             PyMem_Free(handles);
             return PyErr_Format(PyExc_TypeError, "%R is not a source", part);
         }

@@ -17,7 +17,7 @@ PyObject *pf_state_tuple(const pinfeed_state *given) {
         PyObject *value =
             PyLong_FromUnsignedLongLong(i ? *member_at(&state, i - 1) : state.version);
         if (value)
-            PyTuple_SET_ITEM(tuple, i, value);
+            PyTuple_SetItem(tuple, i, value);
         else
             Py_CLEAR(tuple);
     }
@@ -34,7 +34,7 @@ int pf_read_state(PyObject *tuple, void *out) {
     *state = (pinfeed_state){.struct_size = sizeof *state};
     for (Py_ssize_t i = 0; i <= count; i++) {
         unsigned long long value;
-        if (!PyArg_Parse(PyTuple_GET_ITEM(tuple, i), "K", &value))
+        if (!PyArg_Parse(PyTuple_GetItem(tuple, i), "K", &value))
             return 0;
         if (i)
             *member_at(state, i - 1) = value;

@@ -16,8 +16,8 @@ typedef struct answer {
 static bool is_failure(PyObject *result, answer *out) {
     int status;
     const char *message;
-    if (!PyTuple_Check(result) || PyTuple_GET_SIZE(result) != 2 ||
-        !PyLong_Check(PyTuple_GET_ITEM(result, 0)))
+    if (!PyTuple_Check(result) || PyTuple_Size(result) != 2 ||
+        !PyLong_Check(PyTuple_GetItem(result, 0)))
         return false;
     if (PyArg_ParseTuple(result, "iy", &status, &message)) {
         snprintf(out->error->message, sizeof out->error->message, "%s", message);
@@ -46,8 +46,8 @@ static pinfeed_status load_group(void *description, pinfeed_group_load *load,
                                  pinfeed_error *error) {
     answer got = {load, PINFEED_OK, error};
     pinfeed_status status =
-        pf_call_method(((PyTupleObject *)description)->ob_item[0], "__call__", take_group, &got,
-                       error, "(ny#i)", (Py_ssize_t)load->group, (const char *)load->columns,
+        pf_call_method(PyTuple_GetItem(description, 0), "__call__", take_group, &got, error,
+                       "(ny#i)", (Py_ssize_t)load->group, (const char *)load->columns,
                        (Py_ssize_t)(load->column_count * sizeof *load->columns), (int)load->brief);
     return status != PINFEED_OK ? status : got.status;
 }
@@ -126,7 +126,7 @@ static PyObject *open_table(PyObject *Py_UNUSED(module), PyObject *arguments) {
     pf_py_settings *settings;
     PyObject *description;
     if (!PyArg_ParseTuple(arguments, "O!(y)O!", &PyTuple_Type, &description, &name,
-                          &pf_settings_type, &settings) ||
+                          pf_settings_type.object, &settings) ||
         !read_description(description, &table))
         return NULL;
     pinfeed_source *handle;
