@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,21 @@ BUILD = Path(os.environ.get("PINFEED_BUILD", ROOT / "build")).resolve()
 sys.path.insert(0, str(BUILD / "python"))
 # A shell's background job ignores Ctrl-C, and so would every program that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _session_cache(tmp_path_factory):
+    """Keeps the fixtures of modules and of the session out of the disk cache in the user's home."""
+    os.environ["PINFEED_CACHE_DIR"] = str(tmp_path_factory.mktemp("caches") / "session")
+    return Path(os.environ["PINFEED_CACHE_DIR"]).parent
+
+
+@pytest.fixture(autouse=True)
+def cache_dir(_session_cache):
+    """Each test starts with a disk cache of its own, whose folder does not exist yet."""
+    folder = _session_cache / uuid.uuid4().hex
+    os.environ["PINFEED_CACHE_DIR"] = str(folder)
+    return folder
 
 
 def stacks(pid):

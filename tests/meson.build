@@ -1,3 +1,7 @@
+# No test may use the disk cache in the user's home.
+add_test_setup('private', is_default: true,
+  env: {'PINFEED_CACHE_DIR': meson.current_build_dir() / 'disk-cache'})
+
 subdir('fuzz')
 
 cmocka_dep = dependency('cmocka',

@@ -18,6 +18,12 @@ static const pinfeed_option source_schema[] = {
                    .default_value = "auto",
                    .help = "map files, or read them, which is slower but makes a truncated file an "
                            "ordinary error and not SIGBUS"),
+    PINFEED_OPTION(TEXT, "cache_dir", .topic = "resources", .placeholder = "DIR",
+                   .help = "keep fetched data and indexes here (default: $PINFEED_CACHE_DIR, else "
+                           "pinfeed in $XDG_CACHE_HOME or ~/.cache)"),
+    PINFEED_OPTION(SIZE, "cache_size", .topic = "resources", .choices = "0", .placeholder = "SIZE",
+                   .help = "the most that the disk cache holds; 0 turns it off (default: a quarter "
+                           "of the disk's free space)"),
     PINFEED_OPTION(REALS, "mix", .topic = "files", .placeholder = "W,W,...",
                    .help = "draw from the inputs by these weights, one for each; a pattern is one "
                            "input. It adds the field source"),

@@ -118,6 +118,23 @@ uint64_t pf_file_held_bytes(const pf_file *file) {
     return file->owns_data || (file->whole && pf_file_held_bytes(file->whole)) ? file->size : 0;
 }
 
+pf_disk_cache *pf_file_disk_cache(const pf_file *file) {
+    if (file->whole)
+        return pf_file_disk_cache(file->whole);
+    return file->storage ? file->storage->disk_cache : NULL;
+}
+
+uint64_t pf_file_version(const pf_file *file) {
+    if (!file->whole)
+        return file->storage ? pf_storage_version_of(file->storage, &file->stored) : 0;
+    uint64_t whole = pf_file_version(file->whole);
+    return whole ? pf_derive(pf_derive(whole, file->start), file->size) | 1 : 0;
+}
+
+bool pf_file_can_keep(const pf_file *file, uint64_t bytes) {
+    return pf_file_version(file) && bytes <= pf_disk_cache_room(pf_file_disk_cache(file));
+}
+
 pinfeed_status pf_file_check_range(const pf_file *file, uint64_t offset, uint64_t size,
                                    pinfeed_error *error) {
     if (offset <= file->size && size <= file->size - offset)
@@ -157,6 +174,11 @@ pinfeed_status pf_file_read(pf_file *file, uint64_t offset, void *bytes, size_t 
     pf_error_prefix(&cause, "cannot read %s at byte %" PRIu64, file->path, offset);
     pf_as_io_error(&cause);
     return pf_error_copy(error, &cause);
+}
+
+pinfeed_status pf_file_read_exactly(pf_file *file, uint64_t offset, void *bytes, size_t size,
+                                    pinfeed_error *error) {
+    return pf_file_read(file, offset, bytes, size, error);
 }
 
 pinfeed_status pf_file_view(pf_file *file, uint64_t offset, size_t size, const uint8_t **bytes,

@@ -29,6 +29,14 @@ const uint8_t *pf_file_data(const pf_file *file);
 /* Its size if it lives in memory, else 0. */
 uint64_t pf_file_held_bytes(const pf_file *file);
 
+/* The disk cache that it was opened with, borrowed; or NULL. */
+pf_disk_cache *pf_file_disk_cache(const pf_file *file);
+/* Tells this content from any other, without reading it. 0 if nothing does: the file lies in
+ * memory, its storage gives no version, or it was written a moment ago. */
+uint64_t pf_file_version(const pf_file *file);
+/* Whether the disk cache could keep this many bytes that are fetched from files like this one. */
+bool pf_file_can_keep(const pf_file *file, uint64_t bytes);
+
 /* A range past the end is an error that says the file is truncated. */
 pinfeed_status pf_file_check_range(const pf_file *file, uint64_t offset, uint64_t size,
                                    pinfeed_error *error);
@@ -36,6 +44,9 @@ pinfeed_status pf_file_check_range(const pf_file *file, uint64_t offset, uint64_
 pinfeed_status pf_file_check_whole(const pf_file *file, pinfeed_error *error);
 pinfeed_status pf_file_read(pf_file *file, uint64_t offset, void *bytes, size_t size,
                             pinfeed_error *error);
+/* The same, for a hop to a far place: a remote file is not read ahead, and nothing is kept. */
+pinfeed_status pf_file_read_exactly(pf_file *file, uint64_t offset, void *bytes, size_t size,
+                                    pinfeed_error *error);
 /* A range in one piece. *copy is NULL if it needed no reading; else free it after use. */
 pinfeed_status pf_file_view(pf_file *file, uint64_t offset, size_t size, const uint8_t **bytes,
                             void **copy, pinfeed_error *error);

@@ -5,6 +5,7 @@
  * handle is its descriptor, so that loading a sample allocates nothing. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/random.h"
 #include "base/util.h"
 #include "storage/mapping.h"
 
@@ -17,6 +18,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { MOST_DESCRIPTORS = 4096 };
@@ -140,6 +142,21 @@ static pinfeed_status open_sample(const pinfeed_stored_file *file, int *descript
     return open_regular(path, true, descriptor, facts, error);
 }
 
+/* A write in the clock tick of the last one would leave the times as they are, so a file has no
+ * version until that tick is over. Some file systems tick in whole seconds, or in two. */
+static uint64_t version_of(const struct stat *facts) {
+    struct timespec now, changed = facts->st_ctim;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    if (changed.tv_nsec ? now.tv_sec < changed.tv_sec ||
+                              (now.tv_sec == changed.tv_sec && now.tv_nsec <= changed.tv_nsec)
+                        : now.tv_sec <= changed.tv_sec + 2)
+        return 0;
+    const int64_t parts[] = {(int64_t)facts->st_dev, (int64_t)facts->st_ino, facts->st_size,
+                             facts->st_mtim.tv_sec,  facts->st_mtim.tv_nsec, changed.tv_sec,
+                             changed.tv_nsec};
+    return pf_hash_bytes(0, parts, sizeof parts) | 1;
+}
+
 static size_t descriptor_allowance(void) {
     struct rlimit limit;
     return getrlimit(RLIMIT_NOFILE, &limit) ? 0 : PF_MIN(limit.rlim_cur / 4, MOST_DESCRIPTORS);
@@ -154,6 +171,7 @@ static pinfeed_status open_to_keep(pinfeed_stored_file *file, local_file *own,
     int descriptor;
     PF_TRY(open_regular(file->path, false, &descriptor, &own->facts, error));
     file->size = (uint64_t)own->facts.st_size;
+    file->version = version_of(&own->facts);
     own->descriptor = -1;
     pinfeed_status status = PINFEED_OK;
     bool maps =
@@ -175,6 +193,7 @@ static pinfeed_status local_open(pinfeed_stored_file *file, pinfeed_error *error
         struct stat facts = {0};
         PF_TRY(open_sample(file, &descriptor, &facts, error));
         file->size = (uint64_t)facts.st_size;
+        file->version = version_of(&facts);
         file->handle = (void *)(intptr_t)descriptor; /* NOLINT(performance-no-int-to-ptr) */
         return PINFEED_OK;
     }

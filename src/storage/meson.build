@@ -1,4 +1,4 @@
-library_sources += files('file.c', 'mapping.c', 'storage.c')
+library_sources += files('cache_folder.c', 'disk_cache.c', 'file.c', 'mapping.c', 'storage.c')
 
 # The table of storages: NAME.c defines pf_NAME_storage. The one with no scheme comes last.
 tables += {'storage': [

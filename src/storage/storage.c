@@ -15,12 +15,12 @@ pinfeed_status pf_storage_connect(const pinfeed_storage *calls, const pinfeed_se
     pf_storage *storage = *out = malloc(sizeof *storage);
     if (!storage)
         return PF_NO_MEMORY(error);
-    *storage = (pf_storage){calls, calls->user, 1};
-    if (!calls->connect)
-        return PINFEED_OK;
-    pinfeed_status status =
-        calls->connect(calls->user, settings, &storage->session, pf_cleared(error));
+    *storage = (pf_storage){calls, calls->user, 1, NULL};
+    pinfeed_status status = pf_disk_cache_open(settings, &storage->disk_cache, error);
+    if (status == PINFEED_OK && calls->connect)
+        status = calls->connect(calls->user, settings, &storage->session, pf_cleared(error));
     if (status != PINFEED_OK) {
+        pf_disk_cache_release(storage->disk_cache);
         free(storage);
         *out = NULL;
     }
@@ -37,6 +37,7 @@ void pf_storage_release(pf_storage *storage) {
         return;
     if (storage->calls->disconnect)
         storage->calls->disconnect(storage->session);
+    pf_disk_cache_release(storage->disk_cache);
     free(storage);
 }
 
@@ -119,10 +120,30 @@ pinfeed_status pf_storage_read(const pf_storage *storage, const pinfeed_stored_f
                               error);
 }
 
-pinfeed_status pf_storage_load(const pf_storage *storage, const char *path, size_t most,
-                               pf_bytes *room, pf_encoded *content, pinfeed_error *error) {
+/* A local file's version holds its inode, which serves for all of its names. */
+uint64_t pf_storage_version_of(const pf_storage *storage, const pinfeed_stored_file *file) {
+    return !file->version || is_local(storage->calls)
+               ? file->version
+               : pf_hash_text(pf_derive(file->version, file->size), file->path) | 1;
+}
+
+pinfeed_status pf_storage_find_version(const pf_storage *storage, const char *path,
+                                       uint64_t *version, pinfeed_error *error) {
+    /* A remote file's content may come with a brief open. */
+    pinfeed_stored_file file = {
+        .path = path, .io = PINFEED_IO_READ, .brief = is_local(storage->calls)};
+    PF_TRY(pf_storage_open(storage, &file, error));
+    *version = pf_storage_version_of(storage, &file);
+    pf_storage_close(storage, &file);
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_storage_load_versioned(const pf_storage *storage, const char *path, size_t most,
+                                         pf_bytes *room, pf_encoded *content, uint64_t *version,
+                                         pinfeed_error *error) {
     pinfeed_stored_file file = {.path = path, .io = PINFEED_IO_READ, .brief = true};
     PF_TRY(pf_storage_open(storage, &file, error));
+    *version = pf_storage_version_of(storage, &file);
     size_t size = PF_MIN(file.size, most);
     pinfeed_status status;
     if (size > PF_MAX_ENCODED_BYTES)

@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "storage/disk_cache.h"
 
 #include <pinfeed/storage.h>
 
@@ -16,6 +17,7 @@ typedef struct pf_storage {
     const pinfeed_storage *calls;
     void *session;
     atomic_size_t references;
+    pf_disk_cache *disk_cache; /* or NULL */
 } pf_storage;
 
 pinfeed_status pf_storage_connect(const pinfeed_storage *calls, const pinfeed_settings *settings,
@@ -52,9 +54,21 @@ void pf_storage_close(const pf_storage *storage, pinfeed_stored_file *file);
 pinfeed_status pf_storage_read(const pf_storage *storage, const pinfeed_stored_file *file,
                                uint64_t offset, void *bytes, size_t size, pinfeed_error *error);
 
+/* See pf_file_version(). */
+uint64_t pf_storage_version_of(const pf_storage *storage, const pinfeed_stored_file *file);
+
 /* For files that are one sample each. Loading reads up to `most` bytes into `room`. */
-pinfeed_status pf_storage_load(const pf_storage *storage, const char *path, size_t most,
-                               pf_bytes *room, pf_encoded *content, pinfeed_error *error);
+pinfeed_status pf_storage_find_version(const pf_storage *storage, const char *path,
+                                       uint64_t *version, pinfeed_error *error);
+pinfeed_status pf_storage_load_versioned(const pf_storage *storage, const char *path, size_t most,
+                                         pf_bytes *room, pf_encoded *content, uint64_t *version,
+                                         pinfeed_error *error);
+static inline pinfeed_status pf_storage_load(const pf_storage *storage, const char *path,
+                                             size_t most, pf_bytes *room, pf_encoded *content,
+                                             pinfeed_error *error) {
+    uint64_t version;
+    return pf_storage_load_versioned(storage, path, most, room, content, &version, error);
+}
 void pf_storage_hint_load(const pf_storage *storage, const char *path);
 
 /* When hints pay. Of two values, the larger one serves both. */
