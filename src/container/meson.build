@@ -1,4 +1,4 @@
-library_sources += files('compressed.c', 'tar.c', 'zip.c')
+library_sources += files('compressed.c', 'tar.c', 'vector.c', 'zip.c')
 
 subdir('chunked')
 subdir('hdf5')

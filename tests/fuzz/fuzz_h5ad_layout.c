@@ -45,10 +45,10 @@ static void use_dataset(const pf_h5_file *file, const pf_h5_dataset *dataset,
         read_rows(&dataset->array, error);
     for (size_t i = 0; i <= members && dataset->array.count <= MOST_BYTES / dataset->type.size;
          i++) {
-        pf_h5_vector vector;
+        pf_vector vector;
         pf_h5_vector_load(file, dataset, i < members ? &dataset->members.types[i] : NULL,
                           MOST_BYTES, &vector, error);
-        pf_h5_vector_free(&vector);
+        pf_vector_free(&vector);
     }
 }
 

@@ -1,2 +1,2 @@
-library_sources += files('btree.c', 'bytes.c', 'chunk_index.c', 'dataset.c', 'datatype.c',
+library_sources += files('as_tree.c', 'btree.c', 'bytes.c', 'chunk_index.c', 'dataset.c', 'datatype.c',
   'filters.c', 'fractal_heap.c', 'header.c', 'superblock.c', 'tree.c', 'vector.c')

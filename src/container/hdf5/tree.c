@@ -29,7 +29,6 @@ typedef struct group {
 
 struct pf_h5_tree {
     const pf_h5_file *file;
-    uint64_t start;
     group *groups;
 };
 
@@ -38,14 +37,7 @@ pinfeed_status pf_h5_tree_open(const pf_h5_file *file, pf_h5_tree **out, pinfeed
     if (!*out)
         return PF_NO_MEMORY(error);
     (*out)->file = file;
-    (*out)->start = file->root;
     return PINFEED_OK;
-}
-
-uint64_t pf_h5_tree_start_at(pf_h5_tree *tree, uint64_t address) {
-    uint64_t before = tree->start;
-    tree->start = address;
-    return before;
 }
 
 static void free_groups(group *first) {
@@ -238,7 +230,7 @@ pinfeed_status pf_h5_find(pf_h5_tree *tree, const char *path, pf_h5_object *obje
     *object = (pf_h5_object){0};
     if (!*path || *path == '/' || path[strlen(path) - 1] == '/' || strstr(path, "//"))
         return PINFEED_OK;
-    position at = {.exists = true, .address = tree->start};
+    position at = {.exists = true, .address = tree->file->root};
     PF_TRY(walk(tree, path, &at, error));
     if (!at.exists)
         return PINFEED_OK;

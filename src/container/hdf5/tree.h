@@ -16,9 +16,6 @@ typedef struct pf_h5_object {
 pinfeed_status pf_h5_tree_open(const pf_h5_file *file, pf_h5_tree **out, pinfeed_error *error);
 void pf_h5_tree_close(pf_h5_tree *tree);
 
-/* Makes paths start at this group in place of the root. Returns where they started before. */
-uint64_t pf_h5_tree_start_at(pf_h5_tree *tree, uint64_t address);
-
 /* The path is relative, with a name on both sides of each slash. One that leads nowhere is
  * not an error. One that leads to another file is. */
 pinfeed_status pf_h5_find(pf_h5_tree *tree, const char *path, pf_h5_object *object,

@@ -66,57 +66,49 @@ static pinfeed_status add_heap_string(heap *h, pf_h5_cursor reference, pf_names 
     return pf_names_add(strings, (const char *)text, length, error);
 }
 
-static pinfeed_status add_element(pf_h5_vector *vector, heap *h, size_t at, const uint8_t *element,
-                                  pinfeed_error *error) {
+static pinfeed_status add_element(pf_vector *vector, const pf_h5_type *type, heap *h, size_t at,
+                                  const uint8_t *element, pinfeed_error *error) {
     size_t size = vector->type.size;
     if (vector->numbers) {
         memcpy(vector->numbers + at * size, element, size);
         return PINFEED_OK;
     }
-    if (vector->type.kind == PF_H5_HEAP_STRING)
+    if (type->kind == PF_H5_HEAP_STRING)
         return add_heap_string(h, (pf_h5_cursor){.at = element, .left = size}, &vector->strings,
                                error);
-    while (vector->type.space_padded && size && element[size - 1] == ' ')
+    while (type->space_padded && size && element[size - 1] == ' ')
         size--;
     return pf_names_add(&vector->strings, (const char *)element, size, error);
 }
 
-static pinfeed_status too_large(uint64_t limit, pinfeed_error *error) {
-    return PF_FAIL(error, PINFEED_ERROR_MEMORY,
-                   "it must be held in memory, and needs more than the %s that the memory budget "
-                   "leaves; raise `memory_budget`",
-                   pf_size_text(limit).text);
-}
-
 static pinfeed_status load(pf_chunk_reader *reader, heap *h, const pf_chunked_array *array,
-                           uint64_t limit, pf_h5_vector *vector, pinfeed_error *error) {
+                           const pf_h5_type *type, uint64_t limit, pf_vector *vector,
+                           pinfeed_error *error) {
     size_t size = array->element_size, step = PF_MAX(256 * PF_KIB / size, 1);
     for (size_t first = 0; first < array->count; first += step) {
         size_t count = PF_MIN(step, array->count - first);
         const void *view;
         PF_TRY(pf_chunked_view(reader, 0, array, first, count, &view, error));
-        if (vector->numbers && vector->type.size == size) {
-            memcpy(vector->numbers + first * size, view, count * size);
-            continue;
-        }
-        const uint8_t *element = (const uint8_t *)view + vector->type.offset;
+        const uint8_t *element = (const uint8_t *)view + type->offset;
         for (size_t i = 0; i < count; i++) {
-            PF_TRY(add_element(vector, h, first + i, element + i * size, error));
+            PF_TRY(add_element(vector, type, h, first + i, element + i * size, error));
             if (pf_names_bytes(&vector->strings) > limit)
-                return too_large(limit, error);
+                return pf_vector_is_too_large(limit, error);
         }
     }
     return PINFEED_OK;
 }
 
 pinfeed_status pf_h5_vector_load(const pf_h5_file *file, const pf_h5_dataset *dataset,
-                                 const pf_h5_type *member, uint64_t limit, pf_h5_vector *vector,
+                                 const pf_h5_type *member, uint64_t limit, pf_vector *vector,
                                  pinfeed_error *error) {
+    const pf_h5_type *type = member ? member : &dataset->type;
+    if (!member && pf_h5_is_scalar(type))
+        return pf_vector_load_numbers(&dataset->array, limit, vector, error);
     *vector =
-        (pf_h5_vector){.type = member ? *member : dataset->type, .count = dataset->array.count};
-    pf_h5_type *type = &vector->type;
-    if (dataset->array.rank != 1)
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "it has %zu axes, not one", dataset->array.rank);
+        (pf_vector){.type = {type->dtype, type->size, type->rank}, .count = dataset->array.count};
+    memcpy(vector->type.shape, type->shape, sizeof type->shape);
+    PF_TRY(pf_vector_check_rank(&dataset->array, error));
     if (type->kind == PF_H5_OTHER || type->kind == PF_H5_REFERENCE || type->kind == PF_H5_RECORD)
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "it holds neither strings nor numbers of a type that a device can use");
@@ -125,26 +117,18 @@ pinfeed_status pf_h5_vector_load(const pf_h5_file *file, const pf_h5_dataset *da
                        "its elements are past the limit of 1 MiB");
     bool is_number = type->kind == PF_H5_NUMBER;
     if (vector->count > limit / (is_number ? type->size : PF_MAX(type->size / 8, sizeof(size_t))))
-        return too_large(limit, error);
+        return pf_vector_is_too_large(limit, error);
     if (is_number && !(vector->numbers = malloc(vector->count * type->size + 1)))
         return PF_NO_MEMORY(error);
 
     pf_chunk_reader *reader;
     PF_TRY(pf_chunk_reader_create(1, &reader, error));
     heap h = {.file = file};
-    pinfeed_status status = load(reader, &h, &dataset->array, limit, vector, error);
-    /* The reader has already swapped elements that are single numbers. */
-    if (status == PINFEED_OK && is_number && type->big_endian && !dataset->array.big_endian)
+    pinfeed_status status = load(reader, &h, &dataset->array, type, limit, vector, error);
+    if (status == PINFEED_OK && is_number && type->big_endian)
         pf_swap_bytes(vector->numbers, vector->numbers, type->dtype, vector->count * type->size);
-    type->big_endian = false;
     free(h.buffer.data);
     free(h.starts);
     pf_chunk_reader_destroy(reader);
     return status;
-}
-
-void pf_h5_vector_free(pf_h5_vector *vector) {
-    free(vector->numbers);
-    pf_names_free(&vector->strings);
-    *vector = (pf_h5_vector){0};
 }

@@ -1,1 +1,1 @@
-library_sources += files('json_walk.c', 'objects.c', 'outline.c', 'yolo_text.c')
+library_sources += files('objects.c', 'outline.c', 'yolo_text.c')

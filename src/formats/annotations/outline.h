@@ -2,8 +2,8 @@
 #ifndef PF_FORMATS_ANNOTATIONS_OUTLINE_H
 #define PF_FORMATS_ANNOTATIONS_OUTLINE_H
 
+#include "base/json_walk.h"
 #include "base/picture.h"
-#include "formats/annotations/json_walk.h"
 
 /* Takes the value of "segmentation", and appends it to `outlines` in a packed form. */
 void pf_outline_read(pf_json_walk *walk, pf_bytes *outlines);

@@ -1,7 +1,7 @@
 #include "formats/annotations/yolo_text.h"
 
+#include "base/json_walk.h"
 #include "base/util.h"
-#include "formats/annotations/json_walk.h"
 #include "formats/annotations/objects.h"
 
 #include <math.h>

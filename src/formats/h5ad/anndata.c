@@ -1,8 +1,10 @@
 #include "formats/h5ad/anndata.h"
 
+#include "base/dtype.h"
 #include "base/util.h"
-#include "container/hdf5/superblock.h"
+#include "container/hdf5/as_tree.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -23,21 +25,27 @@ const char *pf_name_in(const char *group, const char *member) {
                                                                         : NULL;
 }
 
-pinfeed_status pf_anndata_open(pf_anndata *file, pf_file *bytes, pinfeed_error *error) {
-    PF_TRY(pf_h5_file_open(bytes, &file->file, error));
-    PF_TRY(pf_h5_tree_open(&file->file, &file->tree, error));
-    if (!*file->group)
-        return PINFEED_OK;
-    pf_h5_object group;
-    PF_TRY(pf_h5_find(file->tree, file->group, &group, error));
-    if (!group.exists)
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "the file has no %s", file->group);
-    pf_h5_tree_start_at(file->tree, group.address);
-    return PINFEED_OK;
+pinfeed_status pf_anndata_open(pf_anndata *file, const pf_tree_place *place, uint64_t *budget_left,
+                               pinfeed_error *error) {
+    *file = (pf_anndata){.name = place->path, .root = "", .group = "", .budget_left = budget_left};
+    return pf_h5_open_as_tree(place->file, &file->tree, error);
+}
+
+pinfeed_status pf_anndata_enter(pf_anndata *file, const char *root, const char *group,
+                                pinfeed_error *error) {
+    file->root = root;
+    file->group = group;
+    pf_node node = {.exists = true};
+    if (*group)
+        PF_TRY(pf_anndata_find(file, PF_TREE_ROOT, &node, error));
+    return node.exists ? PINFEED_OK
+                       : PF_FAIL(error, PINFEED_ERROR_DATA, "the %s has no %s",
+                                 file->tree->ops->noun, group);
 }
 
 void pf_anndata_close(pf_anndata *file) {
-    pf_h5_tree_close(file->tree);
+    pf_tree_close(file->tree);
+    file->tree = NULL;
 }
 
 pinfeed_status pf_spend(uint64_t *budget_left, uint64_t bytes, pinfeed_error *error) {
@@ -50,44 +58,60 @@ pinfeed_status pf_spend(uint64_t *budget_left, uint64_t bytes, pinfeed_error *er
     return PINFEED_OK;
 }
 
-static pinfeed_status find_child(pf_anndata *file, const char *group, const char *name,
-                                 pf_h5_object *object, pinfeed_error *error) {
-    PF_TRY(pf_h5_find(file->tree, pf_member_in(group, name).text, object, error));
-    return object->exists ? PINFEED_OK : PF_FAIL(error, PINFEED_ERROR_DATA, "it is missing");
+static pf_member_path step_into(const char *group, const char *path) {
+    if (!*path)
+        return (pf_member_path){""};
+    return *group && !strcmp(path, PF_TREE_ROOT) ? pf_member_in("", group)
+                                                 : pf_member_in(group, path);
 }
 
-pinfeed_status pf_anndata_array(pf_anndata *file, const char *group, const char *name,
-                                pf_chunked_array *array, pinfeed_error *error) {
-    pf_h5_object object;
-    pinfeed_status status = find_child(file, group, name, &object, error);
+static pf_member_path in_tree(const pf_anndata *file, const char *path) {
+    return step_into(file->root, step_into(file->group, path).text);
+}
+
+static uint64_t load_limit(const pf_anndata *file) {
+    return PF_MAX(*file->budget_left, LEAST_LOAD_LIMIT);
+}
+
+pinfeed_status pf_anndata_find(pf_anndata *file, const char *path, pf_node *node,
+                               pinfeed_error *error) {
+    return file->tree->ops->find(file->tree, in_tree(file, path).text, node, error);
+}
+
+pinfeed_status pf_anndata_array(pf_anndata *file, const char *path, pf_chunked_array *array,
+                                pinfeed_error *error) {
+    return file->tree->ops->open_array(file->tree, in_tree(file, path).text, array, error);
+}
+
+pinfeed_status pf_anndata_vector(pf_anndata *file, const char *path, const char *member,
+                                 pf_vector *vector, pinfeed_error *error) {
+    return file->tree->ops->load(file->tree, in_tree(file, path).text, member, load_limit(file),
+                                 vector, error);
+}
+
+static pinfeed_status require(pf_anndata *file, const char *path, pinfeed_error *error) {
+    pf_node node;
+    PF_TRY(pf_anndata_find(file, path, &node, error));
+    return node.exists ? PINFEED_OK : PF_FAIL(error, PINFEED_ERROR_DATA, "it is missing");
+}
+
+pinfeed_status pf_anndata_child_array(pf_anndata *file, const char *group, const char *name,
+                                      pf_chunked_array *array, pinfeed_error *error) {
+    pf_member_path path = pf_member_in(group, name);
+    pinfeed_status status = require(file, path.text, error);
     if (status == PINFEED_OK)
-        status = pf_h5_array_open(&file->file, object.address, array, error);
+        status = pf_anndata_array(file, path.text, array, error);
     if (status != PINFEED_OK)
         pf_error_prefix(error, "%s", name);
     return status;
 }
 
-pinfeed_status pf_anndata_vector(pf_anndata *file, uint64_t address, const char *member,
-                                 pf_h5_vector *vector, pinfeed_error *error) {
-    pf_h5_dataset dataset;
-    int64_t at = 0;
-    pinfeed_status status = pf_h5_dataset_open(&file->file, address, &dataset, error);
-    if (status == PINFEED_OK && member)
-        status = pf_names_find(&dataset.members.names, member, &at, error);
-    if (status == PINFEED_OK && at >= 0)
-        status =
-            pf_h5_vector_load(&file->file, &dataset, member ? &dataset.members.types[at] : NULL,
-                              PF_MAX(*file->budget_left, LEAST_LOAD_LIMIT), vector, error);
-    pf_h5_dataset_close(&dataset);
-    return status;
-}
-
 pinfeed_status pf_anndata_child_vector(pf_anndata *file, const char *group, const char *name,
-                                       pf_h5_vector *vector, pinfeed_error *error) {
-    pf_h5_object object;
-    pinfeed_status status = find_child(file, group, name, &object, error);
+                                       pf_vector *vector, pinfeed_error *error) {
+    pf_member_path path = pf_member_in(group, name);
+    pinfeed_status status = require(file, path.text, error);
     if (status == PINFEED_OK)
-        status = pf_anndata_vector(file, object.address, NULL, vector, error);
+        status = pf_anndata_vector(file, path.text, NULL, vector, error);
     if (status != PINFEED_OK)
         pf_error_prefix(error, "%s", name);
     return status;
@@ -95,16 +119,54 @@ pinfeed_status pf_anndata_child_vector(pf_anndata *file, const char *group, cons
 
 pinfeed_status pf_anndata_children(pf_anndata *file, const char *path, pf_names *names,
                                    pinfeed_error *error) {
-    pf_h5_object object;
-    PF_TRY(pf_h5_find(file->tree, path, &object, error));
-    if (!object.exists)
-        return PINFEED_OK;
-    if (object.is_group)
-        return pf_h5_list(file->tree, object.address, names, error);
-    pf_h5_dataset table;
-    pinfeed_status status = pf_h5_dataset_open(&file->file, object.address, &table, error);
-    for (size_t i = 0; status == PINFEED_OK && i < table.members.names.count; i++)
-        status = pf_names_add(names, pf_names_at(&table.members.names, i), SIZE_MAX, error);
-    pf_h5_dataset_close(&table);
+    pf_node node;
+    PF_TRY(pf_anndata_find(file, path, &node, error));
+    return node.exists ? file->tree->ops->list(file->tree, in_tree(file, path).text, names, error)
+                       : PINFEED_OK;
+}
+
+pinfeed_status pf_anndata_attribute(pf_anndata *file, const char *path, const char *name,
+                                    pf_vector *values, pinfeed_error *error) {
+    pinfeed_status status =
+        file->tree->ops->load_attribute(file->tree, in_tree(file, path).text, name, values, error);
+    if (status != PINFEED_OK)
+        pf_error_prefix(error, "attribute %s", name);
+    return status;
+}
+
+pinfeed_status pf_anndata_attribute_strings(pf_anndata *file, const char *path, const char *name,
+                                            pf_names *strings, pinfeed_error *error) {
+    pf_vector values = {0};
+    pinfeed_status status = pf_anndata_attribute(file, path, name, &values, error);
+    for (size_t i = 0; status == PINFEED_OK && i < values.strings.count; i++)
+        status = pf_names_add(strings, pf_names_at(&values.strings, i), SIZE_MAX, error);
+    pf_vector_free(&values);
+    return status;
+}
+
+pinfeed_status pf_anndata_attribute_pair(pf_anndata *file, const char *path, const char *name,
+                                         int64_t pair[2], pinfeed_error *error) {
+    pf_vector values = {0};
+    pinfeed_status status = pf_anndata_attribute(file, path, name, &values, error);
+    pinfeed_dtype dtype = values.type.dtype;
+    bool is_pair =
+        values.numbers && values.count == 2 && !values.type.rank && !pf_dtype_is_complex(dtype);
+    for (size_t i = 0; status == PINFEED_OK && is_pair && i < 2; i++) {
+        /* R writes whole numbers as reals. */
+        double real = pf_load_real(values.numbers, dtype, i);
+        pair[i] = pf_dtype_is_integer(dtype) ? pf_load_integer(values.numbers, dtype, i)
+                  : fabs(real) < 0x1p53      ? (int64_t)real
+                                             : -1;
+    }
+    pf_vector_free(&values);
+    return status;
+}
+
+pinfeed_status pf_anndata_attribute_referent(pf_anndata *file, const char *path, const char *name,
+                                             pf_vector *vector, pinfeed_error *error) {
+    pinfeed_status status = file->tree->ops->load_referent(file->tree, in_tree(file, path).text,
+                                                           name, load_limit(file), vector, error);
+    if (status != PINFEED_OK)
+        pf_error_prefix(error, "%s", name);
     return status;
 }

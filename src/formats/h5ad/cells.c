@@ -1,4 +1,5 @@
-/* Reads the rows of cells. By now each field is chunked arrays, and nothing here knows HDF5. */
+/* Reads the rows of cells. By now each field is chunked arrays, and nothing here knows the
+ * container. */
 #include "formats/h5ad/cells.h"
 
 #include "base/dtype.h"
@@ -34,6 +35,12 @@ static void destroy(pinfeed_source *source) {
         free(field->member);
         free(field->name);
     }
+    for (pf_cell_file *file = cells->files; cells->file_count--; file++) {
+        pf_storage_release(file->place.storage);
+        free((char *)file->place.path);
+        free(file->name);
+        free(file->root);
+    }
     pf_genes_free(&cells->genes);
     pf_genes_free(&cells->raw_genes);
     free(cells->details);
@@ -43,9 +50,35 @@ static void destroy(pinfeed_source *source) {
     free(cells);
 }
 
+pinfeed_status pf_cells_add_file(pf_cells *cells, const pf_tree_place *place, const char *root,
+                                 size_t input, pinfeed_error *error) {
+    size_t count = cells->file_count;
+    if (!(count & (count - 1))) {
+        pf_cell_file *more = realloc(cells->files, PF_MAX(2 * count, 1) * sizeof *more);
+        if (!more)
+            return PF_NO_MEMORY(error);
+        cells->files = more;
+    }
+    pf_cell_file *file = &cells->files[cells->file_count++];
+    *file = (pf_cell_file){.place = *place, .root = strdup(root), .input = input};
+    file->place.path = strdup(place->path);
+    if (place->storage)
+        pf_storage_retain(place->storage);
+    size_t length = strlen(place->path);
+    const char *between = !*root                           ? ""
+                          : place->file                    ? ":"
+                          : place->path[length - 1] == '/' ? ""
+                                                           : "/";
+    if ((file->name = malloc(length + strlen(root) + 2)))
+        stpcpy(stpcpy(stpcpy(file->name, place->path), between), root);
+    return file->root && file->place.path && file->name ? PINFEED_OK : PF_NO_MEMORY(error);
+}
+
 pinfeed_status pf_cells_expect(pf_cells *cells, const pf_cell_field *field, const pf_matrix *part,
                                pinfeed_error *error) {
     size_t lanes = (size_t)(field - cells->details) * LANES_PER_FIELD;
+    pf_source_traits *traits = &cells->source.traits;
+    traits->hints = PF_MAX(traits->hints, pf_chunked_hint_use(&part->values));
     PF_TRY(pf_chunk_cache_expect(cells->cache, &part->values, lanes + VALUE_LANE, error));
     return pf_chunk_cache_expect(cells->cache, &part->columns, lanes + COLUMN_LANE, error);
 }
@@ -201,7 +234,7 @@ static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, siz
                 : put_dense(reader, lanes, field, &parts[file], row, sink, sample->row, error);
         if (status != PINFEED_OK) {
             const char *member = cells->details[number].member;
-            pf_error_prefix(error, "%s: %s: row %" PRIu64, pf_file_path(cells->files[file]),
+            pf_error_prefix(error, "%s: %s: row %" PRIu64, cells->files[file].name,
                             member ? pf_member_in(cells->group.text, member).text : field->name,
                             row);
             return status;
@@ -272,8 +305,10 @@ static pinfeed_status list_contents(pinfeed_source *source, pinfeed_contents_vis
     static const char *const kinds[][2] = {
         {"members", NULL}, {"obs_columns", "obs"}, {"var_columns", "var"}};
     const pf_cells *cells = (const pf_cells *)source;
-    pf_anndata file = {.group = cells->group.text, .budget_left = &(uint64_t){0}};
-    pinfeed_status status = pf_anndata_open(&file, cells->files[0], error);
+    pf_anndata file;
+    pinfeed_status status = pf_anndata_open(&file, &cells->files->place, &(uint64_t){0}, error);
+    if (status == PINFEED_OK)
+        status = pf_anndata_enter(&file, cells->files->root, cells->group.text, error);
     for (size_t i = 0; status == PINFEED_OK && i < PF_COUNT(kinds); i++) {
         pf_names names = {0};
         status = kinds[i][1] ? pf_frame_columns(&file, kinds[i][1], &names, error)
@@ -288,7 +323,7 @@ static pinfeed_status list_contents(pinfeed_source *source, pinfeed_contents_vis
     }
     pf_anndata_close(&file);
     if (status != PINFEED_OK)
-        pf_error_prefix(error, "%s", pf_file_path(cells->files[0]));
+        pf_error_prefix(error, "%s", cells->files[0].name);
     return status;
 }
 

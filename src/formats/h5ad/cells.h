@@ -1,4 +1,4 @@
-/* The source that one or more .h5ad files make. */
+/* The source that one or more HDF5 files or zarr stores make. */
 #ifndef PF_H5AD_CELLS_H
 #define PF_H5AD_CELLS_H
 
@@ -18,9 +18,17 @@ typedef struct pf_cell_field {
     bool keeps_class_order; /* a categorical gave it; plain strings are sorted */
 } pf_cell_field;
 
+/* An input, or one dataset of a collection. It owns its strings, and retains the storage. */
+typedef struct pf_cell_file {
+    pf_tree_place place;
+    char *name; /* for messages */
+    char *root; /* see pf_anndata */
+    size_t input;
+} pf_cell_file;
+
 typedef struct pf_cells {
     pinfeed_source source;
-    pf_file **files; /* the source keeps them */
+    pf_cell_file *files;
     size_t file_count;
     pf_member_path group; /* of the AnnData in each file */
     uint64_t *first_rows; /* of each file, and then the total */
@@ -33,6 +41,10 @@ typedef struct pf_cells {
 
 /* With no files or fields yet. NULL when out of memory. */
 pf_cells *pf_cells_create(void);
+
+/* `root` is "" unless the input is a collection. */
+pinfeed_status pf_cells_add_file(pf_cells *cells, const pf_tree_place *place, const char *root,
+                                 size_t input, pinfeed_error *error);
 
 /* Fills the public field once every file is open and the genes are aligned. */
 pinfeed_status pf_cells_describe(pf_cells *cells, size_t field, pinfeed_error *error);

@@ -15,9 +15,9 @@ bool pf_is_anndata_member(const char *member) {
 
 static pinfeed_status is_anndata(pf_anndata *file, const char *group, bool *answer,
                                  pinfeed_error *error) {
-    pf_h5_object obs, var;
-    PF_TRY(pf_h5_find(file->tree, pf_member_in(group, "obs").text, &obs, error));
-    PF_TRY(pf_h5_find(file->tree, pf_member_in(group, "var").text, &var, error));
+    pf_node obs, var;
+    PF_TRY(pf_anndata_find(file, pf_member_in(group, "obs").text, &obs, error));
+    PF_TRY(pf_anndata_find(file, pf_member_in(group, "var").text, &var, error));
     *answer = obs.exists && var.exists;
     return PINFEED_OK;
 }
@@ -55,9 +55,19 @@ static bool is_part_of_anndata(const char *name) {
     return false;
 }
 
+/* Where the storage has no listings, the names that an AnnData's root may have are tried. */
+static pinfeed_status list_names(pf_anndata *file, const char *path, pf_names *names,
+                                 pinfeed_error *error) {
+    pinfeed_status status = pf_anndata_children(file, *path ? path : PF_TREE_ROOT, names, error);
+    if (status != PINFEED_END || *path)
+        return status == PINFEED_END ? PINFEED_OK : status;
+    PF_TRY(pf_names_add(names, "X", SIZE_MAX, error));
+    return pf_names_add(names, "raw", SIZE_MAX, error);
+}
+
 static pinfeed_status list_children(listing *self, const char *path, pinfeed_error *error) {
     pf_names names = {0};
-    pinfeed_status status = pf_anndata_children(self->file, path, &names, error);
+    pinfeed_status status = list_names(self->file, path, &names, error);
     for (size_t i = 0; status == PINFEED_OK && i < names.count; i++, self->visits++)
         status = pf_names_add(self->members, pf_member_in(path, pf_names_at(&names, i)).text,
                               SIZE_MAX, error);
@@ -65,8 +75,7 @@ static pinfeed_status list_children(listing *self, const char *path, pinfeed_err
     return status;
 }
 
-static pinfeed_status list_group(listing *self, const char *path, uint64_t address, int depth,
-                                 pinfeed_error *error);
+static pinfeed_status list_group(listing *self, const char *path, int depth, pinfeed_error *error);
 
 static pinfeed_status list_child(listing *self, const char *group, bool in_anndata,
                                  const char *name, int depth, pinfeed_error *error) {
@@ -74,30 +83,29 @@ static pinfeed_status list_child(listing *self, const char *group, bool in_annda
         return PINFEED_OK;
     bool is_raw = in_anndata && !strcmp(name, "raw");
     pf_member_path path = pf_member_in(group, is_raw ? "raw/X" : name);
-    pf_h5_object object;
-    pinfeed_status status = pf_h5_find(self->file->tree, path.text, &object, error);
+    pf_node node;
+    pinfeed_status status = pf_anndata_find(self->file, path.text, &node, error);
     /* A link that cannot be followed is no reason to hide the rest. */
     if (status == PINFEED_ERROR_DATA || status == PINFEED_ERROR_UNSUPPORTED)
         return PINFEED_OK;
-    if (status != PINFEED_OK || !object.exists)
+    if (status != PINFEED_OK || !node.exists)
         return status;
-    if ((in_anndata || object.is_group) && (!strcmp(name, "layers") || !strcmp(name, "obsm")))
+    if ((in_anndata || node.is_group) && (!strcmp(name, "layers") || !strcmp(name, "obsm")))
         return list_children(self, path.text, error);
     if (!strcmp(name, "raw.X"))
         path = pf_member_in(group, "raw/X");
-    if (object.is_group && !is_raw && !pf_is_anndata_member(name))
-        return list_group(self, path.text, object.address, depth + 1, error);
+    if (node.is_group && !is_raw && !pf_is_anndata_member(name))
+        return list_group(self, path.text, depth + 1, error);
     return pf_names_add(self->members, path.text, SIZE_MAX, error);
 }
 
-static pinfeed_status list_group(listing *self, const char *path, uint64_t address, int depth,
-                                 pinfeed_error *error) {
+static pinfeed_status list_group(listing *self, const char *path, int depth, pinfeed_error *error) {
     if (depth > MOST_DEPTH)
         return PINFEED_OK;
     pf_names names = {0};
     bool in_anndata;
     PF_TRY(is_anndata(self->file, path, &in_anndata, error));
-    pinfeed_status status = pf_h5_list(self->file->tree, address, &names, error);
+    pinfeed_status status = list_names(self->file, path, &names, error);
     for (int main_matrices = 1; main_matrices >= 0; main_matrices--)
         for (size_t i = 0; status == PINFEED_OK && i < names.count; i++) {
             const char *name = pf_names_at(&names, i);
@@ -110,27 +118,28 @@ static pinfeed_status list_group(listing *self, const char *path, uint64_t addre
 }
 
 pinfeed_status pf_list_members(pf_anndata *file, pf_names *members, pinfeed_error *error) {
-    listing self = {.file = file, .members = members};
-    uint64_t start = pf_h5_tree_start_at(file->tree, file->file.root);
-    pinfeed_status status = list_group(&self, "", file->file.root, 0, error);
-    pf_h5_tree_start_at(file->tree, start);
+    pf_anndata whole = *file;
+    whole.group = "";
+    listing self = {.file = &whole, .members = members};
+    pinfeed_status status = list_group(&self, "", 0, error);
     if (status == PINFEED_OK && self.visits > MOST_VISITS)
         status = pf_names_add(members, "...", SIZE_MAX, error);
     return status;
 }
 
 pinfeed_status pf_refuse_member(pf_anndata *file, const char *member, pinfeed_error *error) {
-    pf_h5_object object;
+    pf_node node;
     bool in_anndata;
-    PF_TRY(pf_h5_find(file->tree, member, &object, error));
+    PF_TRY(pf_anndata_find(file, member, &node, error));
     PF_TRY(is_anndata(file, "", &in_anndata, error));
     pf_names members = {0};
     pinfeed_status status = pf_list_members(file, &members, error);
     if (status == PINFEED_OK) {
-        status = object.exists ? PF_FAIL(error, PINFEED_ERROR_DATA,
-                                         "it is a group, and neither an array nor an AnnData")
-                               : PF_FAIL(error, PINFEED_ERROR_DATA, "the file has no %s",
-                                         pf_member_in(file->group, member).text);
+        status = node.exists
+                     ? PF_FAIL(error, PINFEED_ERROR_DATA,
+                               "it is a group, and neither an array nor an AnnData")
+                     : PF_FAIL(error, PINFEED_ERROR_DATA, "the %s has no %s", file->tree->ops->noun,
+                               pf_member_in(file->group, member).text);
         pf_error_append(error, "; PATH:MEMBER chooses what to read, and its members are: ");
         pf_names_append_to_error(&members, error);
         if (!in_anndata && !strcmp(member, "X"))

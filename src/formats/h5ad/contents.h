@@ -1,4 +1,4 @@
-/* What an HDF5 file holds: AnnData objects at any depth, and plain arrays. */
+/* What an HDF5 file or a zarr store holds: AnnData objects at any depth, and plain arrays. */
 #ifndef PF_H5AD_CONTENTS_H
 #define PF_H5AD_CONTENTS_H
 

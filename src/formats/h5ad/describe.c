@@ -85,9 +85,9 @@ pinfeed_status pf_cells_describe(pf_cells *cells, size_t number, pinfeed_error *
         pf_matrix *part = &field->parts[i];
         if (field->genes)
             part->places = field->genes->lists[field->genes->list_of_file[i]].places;
-        pinfeed_status status = merge_part(field, part, pf_file_path(cells->files[0]), out, error);
+        pinfeed_status status = merge_part(field, part, cells->files[0].name, out, error);
         if (status != PINFEED_OK) {
-            pf_error_prefix(error, "%s: %s", pf_file_path(cells->files[i]), field->member);
+            pf_error_prefix(error, "%s: %s", cells->files[i].name, field->member);
             return status;
         }
     }

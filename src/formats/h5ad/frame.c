@@ -10,22 +10,22 @@
 #include <string.h>
 
 void pf_series_free(pf_series *column) {
-    pf_h5_vector_free(&column->values);
-    pf_h5_vector_free(&column->mask);
+    pf_vector_free(&column->values);
+    pf_vector_free(&column->mask);
     pf_names_free(&column->categories);
     *column = (pf_series){0};
 }
 
-static bool holds_integers(const pf_h5_vector *vector) {
+static bool holds_integers(const pf_vector *vector) {
     return vector->numbers && !vector->type.rank && pf_dtype_is_integer(vector->type.dtype);
 }
 
-static int64_t integer_at(const pf_h5_vector *vector, size_t at) {
+static int64_t integer_at(const pf_vector *vector, size_t at) {
     return pf_load_integer(vector->numbers, vector->type.dtype, at);
 }
 
 /* As Python prints it, so that equal categories in different files get equal names. */
-static void format_number(const pf_h5_vector *vector, size_t at, char *text, size_t size) {
+static void format_number(const pf_vector *vector, size_t at, char *text, size_t size) {
     pinfeed_dtype dtype = vector->type.dtype;
     if (dtype == PINFEED_BOOL) {
         snprintf(text, size, "%s", integer_at(vector, at) ? "True" : "False");
@@ -47,7 +47,7 @@ static void format_number(const pf_h5_vector *vector, size_t at, char *text, siz
 }
 
 /* Moves or prints a vector into an empty list. */
-static pinfeed_status take_as_names(pf_h5_vector *vector, pf_names *names, pinfeed_error *error) {
+static pinfeed_status take_as_names(pf_vector *vector, pf_names *names, pinfeed_error *error) {
     if (!vector->numbers) {
         *names = vector->strings;
         vector->strings = (pf_names){0};
@@ -88,11 +88,12 @@ static pinfeed_status check_codes(pf_series *column, pinfeed_error *error) {
 static pinfeed_status load_nullable(pf_anndata *file, const char *path, pf_series *column,
                                     pinfeed_error *error) {
     PF_TRY(pf_anndata_child_vector(file, path, "values", &column->values, error));
-    pf_h5_object mask;
-    PF_TRY(pf_h5_find(file->tree, pf_member_in(path, "mask").text, &mask, error));
+    pf_member_path mask_path = pf_member_in(path, "mask");
+    pf_node mask;
+    PF_TRY(pf_anndata_find(file, mask_path.text, &mask, error));
     if (!mask.exists)
         return PINFEED_OK;
-    PF_TRY(pf_anndata_vector(file, mask.address, NULL, &column->mask, error));
+    PF_TRY(pf_anndata_vector(file, mask_path.text, NULL, &column->mask, error));
     bool usable = holds_integers(&column->mask) ||
                   (column->mask.type.dtype == PINFEED_BOOL && !column->mask.type.rank);
     if (!usable || column->mask.count != column->values.count)
@@ -100,13 +101,12 @@ static pinfeed_status load_nullable(pf_anndata *file, const char *path, pf_serie
     return PINFEED_OK;
 }
 
-/* `path` is needed only if they are a group. */
-static pinfeed_status load_categories(pf_anndata *file, const char *path, pf_h5_object object,
+static pinfeed_status load_categories(pf_anndata *file, const char *path, pf_node node,
                                       pf_series *column, pinfeed_error *error) {
     pf_series labels = {0};
-    pinfeed_status status =
-        object.is_group ? load_nullable(file, path, &labels, error)
-                        : pf_anndata_vector(file, object.address, NULL, &labels.values, error);
+    pinfeed_status status = node.is_group
+                                ? load_nullable(file, path, &labels, error)
+                                : pf_anndata_vector(file, path, NULL, &labels.values, error);
     if (status == PINFEED_OK)
         status = take_as_names(&labels.values, &column->categories, error);
     if (status != PINFEED_OK)
@@ -119,8 +119,8 @@ static pinfeed_status load_categories(pf_anndata *file, const char *path, pf_h5_
 static pinfeed_status load_group(pf_anndata *file, const char *path, pf_series *column,
                                  pinfeed_error *error) {
     pf_member_path categories_path = pf_member_in(path, "categories");
-    pf_h5_object categories;
-    PF_TRY(pf_h5_find(file->tree, categories_path.text, &categories, error));
+    pf_node categories;
+    PF_TRY(pf_anndata_find(file, categories_path.text, &categories, error));
     if (!categories.exists)
         return load_nullable(file, path, column, error);
     PF_TRY(pf_anndata_child_vector(file, path, "codes", &column->values, error));
@@ -129,15 +129,17 @@ static pinfeed_status load_group(pf_anndata *file, const char *path, pf_series *
 }
 
 /* In anndata 0.7, codes refer to their categories with an attribute. */
-static pinfeed_status load_dataset(pf_anndata *file, const char *path, uint64_t address,
-                                   pf_series *column, pinfeed_error *error) {
-    PF_TRY(pf_anndata_vector(file, address, NULL, &column->values, error));
-    pf_h5_object categories = {.address = PF_H5_UNDEFINED};
-    PF_TRY(pf_anndata_attribute_reference(file, path, "categories", &categories.address, error));
-    if (categories.address == PF_H5_UNDEFINED)
-        return PINFEED_OK;
-    PF_TRY(load_categories(file, NULL, categories, column, error));
-    return check_codes(column, error);
+static pinfeed_status load_dataset(pf_anndata *file, const char *path, pf_series *column,
+                                   pinfeed_error *error) {
+    PF_TRY(pf_anndata_vector(file, path, NULL, &column->values, error));
+    pf_vector labels = {0};
+    pinfeed_status status = pf_anndata_attribute_referent(file, path, "categories", &labels, error);
+    if (status == PINFEED_OK && labels.type.size)
+        status = take_as_names(&labels, &column->categories, error);
+    if (status == PINFEED_OK && labels.type.size)
+        status = check_codes(column, error);
+    pf_vector_free(&labels);
+    return status;
 }
 
 /* Before 0.7, categories lie in uns under the column's name, and count only if the codes fit. */
@@ -145,8 +147,8 @@ static pinfeed_status add_loose_categories(pf_anndata *file, const char *name, p
                                            pinfeed_error *error) {
     char path[sizeof(pf_member_path)];
     snprintf(path, sizeof path, "uns/%s_categories", name);
-    pf_h5_object categories;
-    PF_TRY(pf_h5_find(file->tree, path, &categories, error));
+    pf_node categories;
+    PF_TRY(pf_anndata_find(file, path, &categories, error));
     if (!categories.exists || !holds_integers(&column->values))
         return PINFEED_OK;
     PF_TRY(load_categories(file, path, categories, column, error));
@@ -157,18 +159,18 @@ static pinfeed_status add_loose_categories(pf_anndata *file, const char *name, p
 /* Leaves the values' size at 0 if there is no such column. */
 static pinfeed_status load_column(pf_anndata *file, const char *frame, const char *name,
                                   pf_series *column, pinfeed_error *error) {
-    pf_h5_object object;
-    PF_TRY(pf_h5_find(file->tree, frame, &object, error));
-    if (object.exists && !object.is_group) {
-        PF_TRY(pf_anndata_vector(file, object.address, name, &column->values, error));
+    pf_node node;
+    PF_TRY(pf_anndata_find(file, frame, &node, error));
+    if (node.exists && !node.is_group) {
+        PF_TRY(pf_anndata_vector(file, frame, name, &column->values, error));
         return add_loose_categories(file, name, column, error);
     }
     pf_member_path path = pf_member_in(frame, name);
-    PF_TRY(pf_h5_find(file->tree, path.text, &object, error));
-    if (!object.exists)
+    PF_TRY(pf_anndata_find(file, path.text, &node, error));
+    if (!node.exists)
         return PINFEED_OK;
-    return object.is_group ? load_group(file, path.text, column, error)
-                           : load_dataset(file, path.text, object.address, column, error);
+    return node.is_group ? load_group(file, path.text, column, error)
+                         : load_dataset(file, path.text, column, error);
 }
 
 static pinfeed_status no_such_column(pf_anndata *file, const char *frame, pinfeed_error *error) {
@@ -199,10 +201,9 @@ static bool is_missing(const pf_series *column, size_t row) {
 
 static void replace_values(pf_series *column, void *numbers, pinfeed_dtype dtype) {
     size_t count = column->values.count;
-    pf_h5_vector_free(&column->values);
-    column->values = (pf_h5_vector){.type = {.kind = PF_H5_NUMBER, .dtype = dtype, .size = 8},
-                                    .count = count,
-                                    .numbers = numbers};
+    pf_vector_free(&column->values);
+    column->values =
+        (pf_vector){.type = {.dtype = dtype, .size = 8}, .count = count, .numbers = numbers};
 }
 
 static pinfeed_status encode_strings(const pf_series *column, pf_names *classes, int64_t *codes,
@@ -242,7 +243,7 @@ pinfeed_status pf_series_encode(pf_series *column, pf_names *classes, pinfeed_er
 }
 
 pinfeed_status pf_series_apply_mask(pf_series *column, pinfeed_error *error) {
-    const pf_h5_vector *values = &column->values;
+    const pf_vector *values = &column->values;
     size_t row = 0;
     while (row < column->mask.count && !is_missing(column, row))
         row++;
@@ -271,9 +272,9 @@ pinfeed_status pf_series_apply_mask(pf_series *column, pinfeed_error *error) {
 /* The index's name is first in `names` afterwards, if the frame has one. */
 static pinfeed_status name_index(pf_anndata *file, const char *frame, pf_names *names,
                                  pinfeed_error *error) {
-    pf_h5_object object;
-    PF_TRY(pf_h5_find(file->tree, frame, &object, error));
-    if (!object.is_group)
+    pf_node node;
+    PF_TRY(pf_anndata_find(file, frame, &node, error));
+    if (!node.is_group)
         return pf_anndata_children(file, frame, names, error);
     PF_TRY(pf_anndata_attribute_strings(file, frame, "_index", names, error));
     return pf_names_add(names, "_index", SIZE_MAX, error);
@@ -283,6 +284,8 @@ pinfeed_status pf_frame_columns(pf_anndata *file, const char *frame, pf_names *c
                                 pinfeed_error *error) {
     pf_names children = {0}, index = {0};
     pinfeed_status status = pf_anndata_children(file, frame, &children, error);
+    if (status == PINFEED_END)
+        status = pf_anndata_attribute_strings(file, frame, "column-order", &children, error);
     if (status == PINFEED_OK)
         status = name_index(file, frame, &index, error);
     for (size_t i = 0; status == PINFEED_OK && i < children.count; i++) {

@@ -7,8 +7,8 @@
 /* One column of a data frame, as pandas names it. Start it zeroed, and free it after a failure too.
  */
 typedef struct pf_series {
-    pf_h5_vector values;
-    pf_h5_vector mask;   /* of a nullable column: true where the value is missing */
+    pf_vector values;
+    pf_vector mask;      /* of a nullable column: true where the value is missing */
     bool is_categorical; /* the values are checked codes */
     pf_names categories;
 } pf_series;

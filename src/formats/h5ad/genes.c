@@ -118,11 +118,11 @@ static pinfeed_status with_clue(const pf_gene_list *list, pinfeed_error *error) 
 
 pinfeed_status pf_genes_add(pf_genes *genes, pf_anndata *file, bool raw, uint64_t width,
                             const pinfeed_cell_options *options, pinfeed_error *error) {
-    pf_h5_object old_raw = {0};
+    pf_node old_raw = {0};
     if (raw)
-        PF_TRY(pf_h5_find(file->tree, "raw.var", &old_raw, error));
+        PF_TRY(pf_anndata_find(file, "raw.var", &old_raw, error));
     const char *frame = old_raw.exists ? "raw.var" : raw ? "raw/var" : "var";
-    pf_gene_list list = {.path = pf_file_path(file->file.bytes), .width = width};
+    pf_gene_list list = {.path = file->name, .width = width};
     bool must_match = options->join_vars == PINFEED_JOIN_VARS_EXACT && !options->gene_count;
     size_t known = genes->list_count;
     pinfeed_status status = read_list(file, frame, genes->column, &list, error);

@@ -49,6 +49,10 @@ static const char *annotation_name(const char *member) {
     return pf_name_in("obs", member) ? pf_name_in("obs", member) : pf_name_in("obsm", member);
 }
 
+static pf_tree_place place_of(const pf_input *input) {
+    return (pf_tree_place){.storage = input->storage, .path = input->path, .file = input->file};
+}
+
 /* Sets the AnnData's group, and the member within that. Only an unusual MEMBER reads the file. */
 static pinfeed_status locate(const pf_input *input, pf_member_path *group, const char **member,
                              pinfeed_error *error) {
@@ -56,8 +60,9 @@ static pinfeed_status locate(const pf_input *input, pf_member_path *group, const
     *member = input->member;
     group->text[0] = '\0';
     if (!pf_is_anndata_member(input->member)) {
-        pf_anndata file = {.group = ""};
-        status = pf_anndata_open(&file, input->file, error);
+        pf_tree_place place = place_of(input);
+        pf_anndata file;
+        status = pf_anndata_open(&file, &place, &(uint64_t){0}, error);
         if (status == PINFEED_OK)
             status = pf_split_member(&file, input->member, group, member, error);
         pf_anndata_close(&file);
@@ -90,7 +95,7 @@ static bool joins_itself(const pf_input *inputs, size_t count) {
     return true;
 }
 
-static pinfeed_status choose_fields(pf_cells *cells, const pf_input *input,
+static pinfeed_status choose_fields(pf_cells *cells, const pf_input *input, size_t count,
                                     const pinfeed_cell_options *options, pinfeed_error *error) {
     const char *member;
     PF_TRY(locate(input, &cells->group, &member, error));
@@ -105,7 +110,7 @@ static pinfeed_status choose_fields(pf_cells *cells, const pf_input *input,
         member = layer.text;
     }
     PF_TRY(add_field(cells, input->field, member, error));
-    if (joins_itself(input, cells->file_count))
+    if (joins_itself(input, count))
         return PINFEED_OK;
     PF_TRY(add_fields(cells, "obs", options->obs, options->obs_count, error));
     PF_TRY(add_fields(cells, "obsm", options->obsm, options->obsm_count, error));
@@ -120,7 +125,7 @@ static pinfeed_status keep_column(pf_cells *cells, pf_cell_field *field, size_t 
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "it holds %s, but %s in %s; give it one type in every file",
                        is_text ? "categories" : "numbers", is_text ? "numbers" : "categories",
-                       pf_file_path(cells->files[0]));
+                       cells->files[0].name);
     field->has_classes = is_text;
     field->keeps_class_order |= column->is_categorical;
     size_t text_before = field->labels.text_size;
@@ -148,7 +153,7 @@ static pinfeed_status open_matrix(pf_cells *cells, pf_cell_field *field, size_t 
                                            number ? &columns : &field->labels, error);
     if (status == PINFEED_OK && number && !pf_names_equal(&columns, &field->labels))
         status = PF_FAIL(error, PINFEED_ERROR_DATA, "its columns do not match those in %s",
-                         pf_file_path(cells->files[0]));
+                         cells->files[0].name);
     pf_names_free(&columns);
     return status;
 }
@@ -159,7 +164,7 @@ static pinfeed_status open_part(pf_cells *cells, pf_cell_field *field, size_t nu
     pf_matrix *part = &field->parts[number];
     if (!field->member) {
         field->has_classes = field->keeps_class_order = true;
-        PF_TRY(pf_names_add(&field->labels, pf_file_path(file->file.bytes), SIZE_MAX, error));
+        PF_TRY(pf_names_add(&field->labels, file->name, SIZE_MAX, error));
         return pf_matrix_constant(first->parts[number].rows, (int64_t)number, part, error);
     }
     PF_TRY(pf_name_in("obs", field->member) ? open_column(cells, field, number, file, error)
@@ -176,8 +181,8 @@ static pinfeed_status check_axes(pf_cell_field *field, size_t number, pf_anndata
     const pf_matrix *part = &field->parts[number];
     if (!field->genes || part->pointers || part->values.rank == 2)
         return PINFEED_OK;
-    pf_h5_object var;
-    PF_TRY(pf_h5_find(file->tree, "var", &var, error));
+    pf_node var;
+    PF_TRY(pf_anndata_find(file, "var", &var, error));
     if (var.exists || number)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "%s: it is not a matrix of cells by genes",
                        field->member);
@@ -213,30 +218,26 @@ static pinfeed_status open_parts(pf_cells *cells, size_t number, pf_anndata *fil
     return PINFEED_OK;
 }
 
-static pinfeed_status read_cell_names(pf_file *bytes, const char *group, uint64_t budget,
-                                      pf_names *names, pinfeed_error *error) {
-    pf_anndata file = {.group = group, .budget_left = &budget};
-    pinfeed_status status = pf_anndata_open(&file, bytes, error);
-    if (status == PINFEED_OK)
-        status = pf_frame_index(&file, "obs", names, &(bool){false}, error);
-    pf_anndata_close(&file);
-    return status;
+static pinfeed_status read_cell_names(pf_anndata file, const char *group, pf_names *names,
+                                      pinfeed_error *error) {
+    PF_TRY(pf_anndata_enter(&file, file.root, group, error));
+    return pf_frame_index(&file, "obs", names, &(bool){false}, error);
 }
 
 /* The AnnData objects of one file, such as the modalities of an .h5mu, each order their own cells.
  * Joining them row by row would then mix up cells. */
-static pinfeed_status check_same_cells(const pf_cells *cells, const pf_input *input,
-                                       uint64_t budget, pinfeed_error *error) {
+static pinfeed_status check_same_cells(const pf_anndata *file, const pf_input *input,
+                                       pinfeed_error *error) {
     pf_input earlier = *input->earlier;
     pf_member_path other;
     earlier.file = input->file;
     PF_TRY(locate(&earlier, &other, &(const char *){NULL}, error));
-    if (strcmp(other.text, cells->group.text) == 0)
+    if (strcmp(other.text, file->group) == 0)
         return PINFEED_OK;
     pf_names ours = {0}, theirs = {0};
-    pinfeed_status status = read_cell_names(input->file, cells->group.text, budget, &ours, error);
+    pinfeed_status status = read_cell_names(*file, file->group, &ours, error);
     if (status == PINFEED_OK)
-        status = read_cell_names(input->file, other.text, budget, &theirs, error);
+        status = read_cell_names(*file, other.text, &theirs, error);
     for (size_t row = 0; status == PINFEED_OK && row < PF_MIN(ours.count, theirs.count); row++)
         if (strcmp(pf_names_at(&ours, row), pf_names_at(&theirs, row)) != 0)
             status = PF_FAIL(error, PINFEED_ERROR_DATA,
@@ -249,15 +250,32 @@ static pinfeed_status check_same_cells(const pf_cells *cells, const pf_input *in
     return status;
 }
 
+/* `file` is left open, since the next may be a dataset of the same collection. */
 static pinfeed_status open_file(pf_cells *cells, const pf_input *inputs, size_t number,
-                                pf_open_context *context, const pinfeed_cell_options *options,
-                                pinfeed_error *error) {
-    if (joins_itself(&inputs[number], 1))
-        PF_TRY(check_same_cells(cells, &inputs[number], context->budget_left, error));
-    pf_anndata file = {.group = cells->group.text, .budget_left = &context->budget_left};
-    pinfeed_status status = pf_anndata_open(&file, cells->files[number], error);
-    if (status == PINFEED_OK)
-        status = open_parts(cells, number, &file, options, error);
+                                pf_anndata *file, pf_open_context *context,
+                                const pinfeed_cell_options *options, pinfeed_error *error) {
+    const pf_cell_file *own = &cells->files[number];
+    if (!number || own->input != own[-1].input) {
+        pf_anndata_close(file);
+        PF_TRY(pf_anndata_open(file, &own->place, &context->budget_left, error));
+    }
+    file->name = own->name;
+    PF_TRY(pf_anndata_enter(file, own->root, cells->group.text, error));
+    if (joins_itself(&inputs[own->input], 1))
+        PF_TRY(check_same_cells(file, &inputs[own->input], error));
+    PF_TRY(open_parts(cells, number, file, options, error));
+    return own->place.file ? pf_source_keep_file(&cells->source, own->place.file,
+                                                 (int64_t)cells->first_rows[number], error)
+                           : PINFEED_OK;
+}
+
+static pinfeed_status open_files(pf_cells *cells, const pf_input *inputs, pf_open_context *context,
+                                 const pinfeed_cell_options *options, pinfeed_error *error) {
+    pf_anndata file = {0};
+    pinfeed_status status = PINFEED_OK;
+    for (size_t i = 0; status == PINFEED_OK && i < cells->file_count; i++)
+        if ((status = open_file(cells, inputs, i, &file, context, options, error)) != PINFEED_OK)
+            pf_error_prefix(error, "%s", cells->files[i].name);
     pf_anndata_close(&file);
     return status;
 }
@@ -266,29 +284,22 @@ static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t coun
                             pf_open_context *context, pinfeed_error *error) {
     const pinfeed_cell_options given = pf_cell_options_from(context->settings), *options = &given;
     size_t most_fields = 2 + options->obs_count + options->obsm_count + options->extra_layer_count;
-    cells->files = calloc(count, sizeof *cells->files);
-    cells->first_rows = calloc(count + 1, sizeof *cells->first_rows);
+    for (size_t i = 0; i < count; i++) {
+        pf_tree_place place = place_of(&inputs[i]);
+        PF_TRY(pf_cells_add_file(cells, &place, "", i, error));
+    }
+    cells->first_rows = calloc(cells->file_count + 1, sizeof *cells->first_rows);
     cells->source.fields = cells->fields = calloc(most_fields, sizeof *cells->fields);
     cells->details = calloc(most_fields, sizeof *cells->details);
-    if (!cells->files || !cells->first_rows || !cells->fields || !cells->details)
+    if (!cells->first_rows || !cells->fields || !cells->details)
         return PF_NO_MEMORY(error);
-    for (; cells->file_count < count; cells->file_count++)
-        cells->files[cells->file_count] = inputs[cells->file_count].file;
     PF_TRY(pf_chunk_cache_create(&cells->cache, error));
-    PF_TRY(choose_fields(cells, inputs, options, error));
+    PF_TRY(choose_fields(cells, inputs, count, options, error));
     cells->genes.column = cells->raw_genes.column =
         pinfeed_settings_text(context->settings, "gene_column");
 
     uint64_t budget = context->budget_left;
-    for (size_t i = 0; i < count; i++) {
-        pinfeed_status status = open_file(cells, inputs, i, context, options, error);
-        if (status != PINFEED_OK) {
-            pf_error_prefix(error, "%s", inputs[i].path);
-            return status;
-        }
-        PF_TRY(pf_source_keep_file(&cells->source, cells->files[i], (int64_t)cells->first_rows[i],
-                                   error));
-    }
+    PF_TRY(open_files(cells, inputs, context, options, error));
     if (cells->genes.file_count)
         PF_TRY(pf_genes_align(&cells->genes, options, &context->budget_left, &context->warnings,
                               error));
@@ -298,7 +309,7 @@ static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t coun
     for (size_t i = 0; i < cells->source.field_count; i++)
         PF_TRY(pf_cells_describe(cells, i, error));
     cells->held_bytes += budget - context->budget_left;
-    cells->source.length = (int64_t)cells->first_rows[count];
+    cells->source.length = (int64_t)cells->first_rows[cells->file_count];
     return PINFEED_OK;
 }
 

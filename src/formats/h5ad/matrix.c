@@ -26,7 +26,7 @@ pinfeed_status pf_matrix_from_values(pf_anndata *file, pf_matrix *matrix, pinfee
     return pf_spend(file->budget_left, pf_chunked_held_bytes(&matrix->values), error);
 }
 
-pinfeed_status pf_matrix_from_vector(pf_anndata *file, pf_h5_vector *vector, pf_matrix *matrix,
+pinfeed_status pf_matrix_from_vector(pf_anndata *file, pf_vector *vector, pf_matrix *matrix,
                                      pinfeed_error *error) {
     uint64_t shape[PF_CHUNKED_MAX_RANK] = {vector->count};
     for (size_t axis = 0; axis < vector->type.rank; axis++)

@@ -20,7 +20,7 @@ typedef struct pf_matrix {
 /* Makes a dense matrix of `values`, and takes what that array holds from the budget. */
 pinfeed_status pf_matrix_from_values(pf_anndata *file, pf_matrix *matrix, pinfeed_error *error);
 /* Takes over the vector's numbers, and takes their size from the budget. */
-pinfeed_status pf_matrix_from_vector(pf_anndata *file, pf_h5_vector *vector, pf_matrix *matrix,
+pinfeed_status pf_matrix_from_vector(pf_anndata *file, pf_vector *vector, pf_matrix *matrix,
                                      pinfeed_error *error);
 /* An int64 column with one value throughout. */
 pinfeed_status pf_matrix_constant(uint64_t rows, int64_t value, pf_matrix *matrix,

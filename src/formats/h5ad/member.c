@@ -13,7 +13,7 @@
 #define MAX_ROW_VALUES ((uint64_t)1 << 28)
 
 /* `line` is what a pointer delimits: a row, or in CSC a column. */
-static pinfeed_status check_pointers(const pf_h5_vector *stored, const char *line, pf_matrix *m,
+static pinfeed_status check_pointers(const pf_vector *stored, const char *line, pf_matrix *m,
                                      pinfeed_error *error) {
     for (size_t i = 0; i <= m->rows; i++) {
         int64_t pointer = pf_load_integer(stored->numbers, stored->type.dtype, i);
@@ -39,7 +39,7 @@ static pinfeed_status check_pointers(const pf_h5_vector *stored, const char *lin
     return PINFEED_OK;
 }
 
-static pinfeed_status keep_pointers(pf_anndata *file, const pf_h5_vector *stored, const char *line,
+static pinfeed_status keep_pointers(pf_anndata *file, const pf_vector *stored, const char *line,
                                     pf_matrix *m, pinfeed_error *error) {
     if (!stored->numbers || stored->type.rank || !pf_dtype_is_integer(stored->type.dtype))
         return PF_FAIL(error, PINFEED_ERROR_DATA, "indptr does not hold integers");
@@ -55,8 +55,8 @@ static pinfeed_status keep_pointers(pf_anndata *file, const pf_h5_vector *stored
 
 static pinfeed_status open_compressed(pf_anndata *file, const char *path, const char *line,
                                       pf_matrix *m, pinfeed_error *error) {
-    PF_TRY(pf_anndata_array(file, path, "data", &m->values, error));
-    PF_TRY(pf_anndata_array(file, path, "indices", &m->columns, error));
+    PF_TRY(pf_anndata_child_array(file, path, "data", &m->values, error));
+    PF_TRY(pf_anndata_child_array(file, path, "indices", &m->columns, error));
     m->columns.rises = true;
     if (!m->values.dtype || pf_dtype_is_complex(m->values.dtype))
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
@@ -70,11 +70,11 @@ static pinfeed_status open_compressed(pf_anndata *file, const char *path, const 
                        m->values.count, m->columns.count);
     PF_TRY(pf_spend(file->budget_left,
                     pf_chunked_held_bytes(&m->values) + pf_chunked_held_bytes(&m->columns), error));
-    pf_h5_vector stored = {0};
+    pf_vector stored = {0};
     pinfeed_status status = pf_anndata_child_vector(file, path, "indptr", &stored, error);
     if (status == PINFEED_OK)
         status = keep_pointers(file, &stored, line, m, error);
-    pf_h5_vector_free(&stored);
+    pf_vector_free(&stored);
     return status;
 }
 
@@ -117,7 +117,7 @@ static pinfeed_status stack_columns(pf_anndata *file, const char *frame, const p
     pinfeed_dtype dtype = PINFEED_BOOL;
     uint64_t budget = *file->budget_left;
     for (size_t i = 0; i < names->count; i++) {
-        const pf_h5_vector *values = &columns[i].values;
+        const pf_vector *values = &columns[i].values;
         pinfeed_status status =
             load_numbers(file, frame, pf_names_at(names, i), &columns[i], error);
         if (status == PINFEED_OK && values->count != columns[0].values.count)
@@ -138,7 +138,7 @@ static pinfeed_status stack_columns(pf_anndata *file, const char *frame, const p
     pf_chunked_from_memory(&m->values, out, dtype, shape, 2);
     for (size_t row = 0; row < shape[0]; row++)
         for (size_t i = 0; i < shape[1]; i++, out += size) {
-            const pf_h5_vector *values = &columns[i].values;
+            const pf_vector *values = &columns[i].values;
             pf_widen_numbers(values->numbers + row * values->type.size, values->type.dtype, 1, out,
                              dtype);
         }
@@ -182,37 +182,37 @@ static pinfeed_status open_encoded(pf_anndata *file, const char *path, pf_names 
 /* The 2018 layout keeps all of obsm in one table of records. */
 static pinfeed_status open_from_table(pf_anndata *file, const char *member, pf_matrix *matrix,
                                       pinfeed_error *error) {
-    pf_h5_object table = {0};
-    pf_h5_vector vector = {0};
+    pf_node table = {0};
+    pf_vector vector = {0};
     if (strncmp(member, "obsm/", 5) == 0)
-        PF_TRY(pf_h5_find(file->tree, "obsm", &table, error));
+        PF_TRY(pf_anndata_find(file, "obsm", &table, error));
     pinfeed_status status = table.exists && !table.is_group
-                                ? pf_anndata_vector(file, table.address, member + 5, &vector, error)
+                                ? pf_anndata_vector(file, "obsm", member + 5, &vector, error)
                                 : PINFEED_OK;
     if (status == PINFEED_OK)
         status = vector.type.size ? pf_matrix_from_vector(file, &vector, matrix, error)
                                   : pf_refuse_member(file, member, error);
-    pf_h5_vector_free(&vector);
+    pf_vector_free(&vector);
     return status;
 }
 
 pinfeed_status pf_member_open(pf_anndata *file, const char *member, pf_matrix *matrix,
                               pf_names *column_names, pinfeed_error *error) {
     const char *path = member;
-    pf_h5_object object;
-    PF_TRY(pf_h5_find(file->tree, path, &object, error));
-    if (!object.exists && strcmp(member, "raw/X") == 0) {
+    pf_node node;
+    PF_TRY(pf_anndata_find(file, path, &node, error));
+    if (!node.exists && strcmp(member, "raw/X") == 0) {
         path = "raw.X";
-        PF_TRY(pf_h5_find(file->tree, path, &object, error));
+        PF_TRY(pf_anndata_find(file, path, &node, error));
     }
-    if (!object.exists)
+    if (!node.exists)
         return open_from_table(file, member, matrix, error);
-    if (object.is_group) {
+    if (node.is_group) {
         pf_names encodings = {0};
         pinfeed_status status = open_encoded(file, path, &encodings, matrix, column_names, error);
         pf_names_free(&encodings);
         return status;
     }
-    PF_TRY(pf_h5_array_open(&file->file, object.address, &matrix->values, error));
+    PF_TRY(pf_anndata_array(file, path, &matrix->values, error));
     return pf_matrix_from_values(file, matrix, error);
 }

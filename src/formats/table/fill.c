@@ -2,7 +2,7 @@
 
 #include "base/dtype.h"
 #include "base/float16.h"
-#include "formats/annotations/json_walk.h"
+#include "base/json_walk.h"
 
 #include <math.h>
 #include <stdlib.h>

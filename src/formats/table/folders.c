@@ -1,7 +1,7 @@
 #include "formats/table/folders.h"
 
+#include "base/json_walk.h"
 #include "base/util.h"
-#include "formats/annotations/json_walk.h"
 #include "formats/file_role.h"
 
 #include <limits.h>

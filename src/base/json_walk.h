@@ -2,8 +2,8 @@
  * all of it outlines that are passed over, and jansson has no way to leave a value out.
  *
  * The first mistake sets `problem` and moves to the end, so a caller need only look at last. */
-#ifndef PF_FORMATS_ANNOTATIONS_JSON_WALK_H
-#define PF_FORMATS_ANNOTATIONS_JSON_WALK_H
+#ifndef PF_BASE_JSON_WALK_H
+#define PF_BASE_JSON_WALK_H
 
 #include "base/bytes.h"
 

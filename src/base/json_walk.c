@@ -1,4 +1,4 @@
-#include "formats/annotations/json_walk.h"
+#include "base/json_walk.h"
 
 #include "base/util.h"
 
