@@ -20,6 +20,7 @@ import pyarrow as pa
 
 from . import _native
 from ._errors import DataError, FileError, as_failure
+from ._lifetime import no_fork
 
 _PARQUET, _ARROW_FILE = 0, 1
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
@@ -114,9 +115,10 @@ def settled_table(value: Any, folder: Any) -> Any:
 def _describe(schema: Any, rows: Iterable[int], load: Any, resident: bool) -> _Description:
     @as_failure
     def export(group: int, columns: bytes, brief: bool) -> tuple[Any, int]:
-        batch, size = load(group, list(memoryview(columns).cast("Q")), brief)
-        batch.validate()  # that the buffers are as long as the library will trust
-        return batch.__arrow_c_array__()[1], size
+        with no_fork:
+            batch, size = load(group, list(memoryview(columns).cast("Q")), brief)
+            batch.validate()  # that the buffers are as long as the library will trust
+            return batch.__arrow_c_array__()[1], size
 
     counts = array.array("q", rows).tobytes()
     return export, _with_notes(schema).__arrow_c_schema__(), counts, resident

@@ -70,6 +70,39 @@ def _exit_error() -> BaseException:
     return SystemExit()  # which ends a thread in silence
 
 
+class _ForkGate:
+    """fork() waits for the threads inside it. They run other libraries' code, whose locks a child
+    would find held for ever."""
+
+    def __init__(self) -> None:
+        self._reset()
+        os.register_at_fork(
+            before=self._empty,
+            after_in_parent=lambda: self._entrance.release(),
+            after_in_child=self._reset,
+        )
+
+    def _reset(self) -> None:
+        self._entrance, self._left, self._inside = threading.Lock(), threading.Condition(), 0
+
+    def _empty(self) -> None:
+        self._entrance.acquire()
+        with self._left:
+            self._left.wait_for(lambda: not self._inside)
+
+    def __enter__(self) -> None:
+        with self._entrance, self._left:
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._left:
+            self._inside -= 1
+            self._left.notify()
+
+
+no_fork = _ForkGate()
+
+
 def _shared_iterators() -> list[SharedIterator]:
     return [each for each in list(_running.values()) if isinstance(each, SharedIterator)]
 

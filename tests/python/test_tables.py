@@ -470,7 +470,7 @@ def test_the_command_hands_over_to_python(tmp_path, build, watched, cli):
 def test_pyarrow_is_optional_and_loaders_end_with_the_process(tmp_path, python):
     write(pa.table({"x": np.arange(1 << 20)}), tmp_path / "t.parquet", 1 << 12)
     done = python("""
-        import os, sys, pinfeed
+        import os, signal, sys, threading, time, pinfeed
         pinfeed.open(x=[1])
         assert "pyarrow" not in sys.modules
         sys.modules["pyarrow"] = None
@@ -480,9 +480,16 @@ def test_pyarrow_is_optional_and_loaders_end_with_the_process(tmp_path, python):
             print(error, flush=True)
         del sys.modules["pyarrow"]
         source = pinfeed.open("t.parquet")
+        take_rows, lock = pinfeed._arrow._take_rows, threading.Lock()
+        def take_under_a_lock(*arguments):  # as pyarrow has its own
+            with lock:
+                time.sleep(0.002)
+                return take_rows(*arguments)
+        pinfeed._arrow._take_rows = take_under_a_lock
         batches = iter(pinfeed.DataLoader(source, 16, shuffle=True, num_workers=3))
         next(batches)
         if not os.fork():
+            signal.alarm(60)
             os._exit(source[[5, 99999]]["x"].tolist() != [5, 99999])
         assert os.wait()[1] == 0
     """)

@@ -115,6 +115,8 @@ def test_shards():
     write_tar("old.tar", {"0.wav": CLIPS[0], "0.cls": b"0", "1.wav": CLIPS[0], "1.cls": b"1"})
     assert list(opened("old.tar", read_as="1.0", warning="sound files").fields) == ["label"]
     assert opened(y="old.tar", warning="sound files")[:]["y"].tolist() == [0, 1]
+    np.save("x.npy", np.zeros(2))
+    assert list(opened("x.npy", "old.tar", warning="sound files").fields) == ["x", "label"]
     assert list(opened(voice="old.tar", mono=True).fields) == ["voice", "label"]
     write_tar("pairs.tar", {"0.clean.wav": CLIPS[0], "0.noisy.wav": CLIPS[2]})
     pair = opened(clean="pairs.tar:clean", noisy="pairs.tar:noisy.wav")[0]
