@@ -58,7 +58,7 @@ typedef struct pinfeed_option {
     double min;
     double max;
     uint32_t min_count; /* of the numbers in a list or an extent */
-    uint32_t max_count; /* zero: no limit */
+    uint32_t max_count; /* zero: no limit, or 2 for an extent */
     pinfeed_option_scope scope;
     bool positive;  /* each number is above zero */
     bool ascending; /* no number is below the one before it */

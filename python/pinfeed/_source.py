@@ -34,7 +34,7 @@ _NEVER_FIELDS = frozenset({
 })  # fmt: skip
 _ONLY_FOR_DECODING = ("max_size", "all_images", "ignore_exif", "image_dtype", "cache", "on_error")
 _FOR_TARGETS = ("masks", "boxes", "mask_fill", "follow")
-_FOR_SEQUENCES = ("max_length", "pack", "pack_by")
+_FOR_SEQUENCES = ("max_length", "pack", "pack_by", "patch", "patch_axis")
 
 
 @dataclass(frozen=True, kw_only=True)

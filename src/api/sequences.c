@@ -5,6 +5,7 @@
 #include "source/combine.h"
 #include "source/cut.h"
 #include "source/pack.h"
+#include "source/patch.h"
 
 #define SEQUENCE_OPTION(kind, ...) PINFEED_OPTION(kind, __VA_ARGS__, .topic = "sequences")
 
@@ -17,10 +18,31 @@ static const pinfeed_option schema[] = {
     SEQUENCE_OPTION(TEXT, "pack_by", .placeholder = "FIELD", .needs = "pack",
                     .help =
                         "the tokens to pack (default: x or input_ids, else the first sequence)"),
+    PINFEED_OPTION(EXTENT, "patch", .topic = "arrays", .placeholder = "DxHxW",
+                   .max_count = PINFEED_MAX_DIMS - 1,
+                   .help = "take a random patch of each row, at one place in every field that has "
+                           "those axes; give any number of sides"),
+    PINFEED_OPTION(WHOLE, "patch_axis", .topic = "arrays", .needs = "patch",
+                   .max = PINFEED_MAX_DIMS - 2,
+                   .help = "the first axis of a row that the patch cuts, from 0 (default: it cuts "
+                           "the last axes that are not channels)"),
 };
 
 const pinfeed_option *pf_sequence_option(size_t index) {
     return index < PF_COUNT(schema) ? &schema[index] : NULL;
+}
+
+static pinfeed_status take_patches(pinfeed_source *source, const pinfeed_settings *settings,
+                                   pinfeed_source **out, pinfeed_error *error) {
+    size_t rank;
+    const double *sides = pinfeed_settings_numbers(settings, "patch", &rank);
+    int64_t size[PINFEED_MAX_DIMS];
+    for (size_t i = 0; i < rank; i++)
+        size[i] = (int64_t)sides[i];
+    int axis = pinfeed_settings_given(settings, "patch_axis")
+                   ? (int)pinfeed_settings_whole(settings, "patch_axis")
+                   : -1;
+    return pf_source_patch(source, size, (uint32_t)rank, axis, out, error);
 }
 
 pinfeed_status pf_fit_sequences(pinfeed_source **source, const pinfeed_settings *settings,
@@ -28,6 +50,11 @@ pinfeed_status pf_fit_sequences(pinfeed_source **source, const pinfeed_settings 
     uint32_t max_length = (uint32_t)pinfeed_settings_whole(settings, "max_length");
     uint32_t row_length = (uint32_t)pinfeed_settings_whole(settings, "pack");
     pinfeed_source *fitted;
+    if (pinfeed_settings_given(settings, "patch")) {
+        PF_TRY(take_patches(*source, settings, &fitted, error));
+        pinfeed_source_release(*source);
+        *source = fitted;
+    }
     if (max_length) {
         PF_TRY(pf_source_cut(*source, max_length, &fitted, error));
         pinfeed_source_release(*source);

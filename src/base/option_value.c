@@ -87,8 +87,11 @@ static pinfeed_status refuse(const pinfeed_option *option, const char *given,
     case PINFEED_OPTION_REAL:
     case PINFEED_OPTION_REALS: describe_reals(option, error); break;
     case PINFEED_OPTION_EXTENT:
-        pf_error_append(error, "%sa height and width such as 480x640",
-                        option->min_count < 2 ? "a side such as 256, or " : "");
+        if (option->max_count > 2)
+            pf_error_append(error, "up to %u sides, such as 32x64x64", option->max_count);
+        else
+            pf_error_append(error, "%sa height and width such as 480x640",
+                            option->min_count < 2 ? "a side such as 256, or " : "");
         break;
     case PINFEED_OPTION_TEXT:
     case PINFEED_OPTION_TEXTS: pf_error_append(error, "text"); break;
@@ -115,7 +118,7 @@ static bool numbers_fit(const pinfeed_option *option, const double *numbers, siz
     case PINFEED_OPTION_SAMPLES:
     case PINFEED_OPTION_WEIGHTS: return count > 0; /* the loader checks them against its source */
     case PINFEED_OPTION_REAL: most = 1; break;
-    case PINFEED_OPTION_EXTENT: most = 2; break;
+    case PINFEED_OPTION_EXTENT: most = option->max_count ? most : 2; break;
     case PINFEED_OPTION_REALS: break;
     default: return false;
     }

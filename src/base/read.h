@@ -10,6 +10,8 @@ typedef struct pf_sample {
     int64_t index;       /* in the source that is being asked */
     uint64_t random_key; /* a function of (seed, epoch, position): starts a pf_random */
     uint32_t row;        /* in the batch: pass it to the sink */
+    /* In a hint: only this patch of the rows will be read (base/section.h). Else NULL. */
+    const struct pf_patch_rule *patch;
 } pf_sample;
 
 /* How the cache of decoded images has fared. Of two values, the larger is the one to report. */

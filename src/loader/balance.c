@@ -57,7 +57,7 @@ static pinfeed_status read_labels(const pf_order *order, pinfeed_source *source,
         pf_sample samples[RUN];
         size_t count = PF_MIN(order->members - first, RUN);
         for (uint32_t row = 0; row < count; row++)
-            samples[row] = (pf_sample){pf_order_member(order, first + row), 0, row};
+            samples[row] = (pf_sample){pf_order_member(order, first + row), .row = row};
         status =
             pf_source_read(source, reader, &(pf_request){samples, count, sinks, &context}, error);
         for (size_t row = 0; status == PINFEED_OK && row < count; row++)

@@ -26,15 +26,6 @@ static pf_extent size_of(const pinfeed_field *field) {
     return (pf_extent){field->shape[1], field->shape[0]};
 }
 
-/* A source may number its samples in its own way, but the rows are the request's. */
-static const pf_sample *sample_in(const pf_request *request, uint32_t row) {
-    size_t at = row - request->samples[0].row;
-    if (at >= request->count || request->samples[at].row != row)
-        for (at = 0; request->samples[at].row != row;)
-            at++;
-    return &request->samples[at];
-}
-
 static pinfeed_status run_ops(array_reader *self, const pf_sample *sample, const void *pixels) {
     const pf_stage *stage = self->base.stage;
     pf_read_context *context = self->request->context;
@@ -51,7 +42,7 @@ static pinfeed_status run_ops(array_reader *self, const pf_sample *sample, const
 
 static void put(pf_sink *sink, uint32_t row, const void *pixels) {
     array_reader *self = (array_reader *)sink;
-    const pf_sample *sample = sample_in(self->request, row);
+    const pf_sample *sample = pf_sample_in(self->request, row);
     if (self->status == PINFEED_OK && (self->status = run_ops(self, sample, pixels)) < 0)
         pf_error_prefix(&self->error, "field '%s', sample %" PRId64,
                         pf_stored_name(self->base.stage->output), sample->index);

@@ -133,8 +133,10 @@ static size_t take_run(const concat_source *self, const pf_sample *samples, size
                        pf_sample *run, size_t *length) {
     size_t part = part_of(self, samples[0].index), at = 0;
     int64_t start = self->starts[part], end = start + self->combined.parts[part]->length;
-    for (; at < count && samples[at].index >= start && samples[at].index < end; at++)
-        run[at] = (pf_sample){samples[at].index - start, samples[at].random_key, samples[at].row};
+    for (; at < count && samples[at].index >= start && samples[at].index < end; at++) {
+        run[at] = samples[at];
+        run[at].index -= start;
+    }
     *length = at;
     return part;
 }
@@ -240,7 +242,7 @@ static const pf_source_ops concat_ops = {.destroy = concat_destroy,
                                          .hint = concat_hint,
                                          .measure = concat_measure,
                                          .fingerprint = concat_fingerprint,
-                                         .held_bytes = concat_held_bytes};
+                                         .held_bytes = concat_held_bytes, .reads_sections = true};
 
 /* It has the first source's fields, and room for the rest. *out is set even after a failure. */
 static pinfeed_status create(pinfeed_source *const *sources, size_t count, concat_source **out,
@@ -363,7 +365,7 @@ static const pf_source_ops nested_ops = {.destroy = concat_destroy,
                                          .hint = nested_hint,
                                          .measure = nested_measure,
                                          .fingerprint = concat_fingerprint,
-                                         .held_bytes = concat_held_bytes};
+                                         .held_bytes = concat_held_bytes, .reads_sections = true};
 
 static void note_nesting(concat_source *self) {
     pinfeed_source *base = &self->combined.base;

@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "base/util.h"
 #include "source/fields.h"
+#include "storage/lattice.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -192,6 +193,28 @@ static pinfeed_status read_in_tiles(const dense_source *self, const pf_request *
     return PINFEED_OK;
 }
 
+static pf_lattice lattice_of(const dense_source *self, const pf_section *section) {
+    return pf_lattice_of(section, self->field.shape, self->array.strides + 1, self->item_bytes);
+}
+
+static pinfeed_status read_sections(const dense_source *self, const pf_request *request,
+                                    pinfeed_error *error) {
+    pf_sink *sink = request->sinks[0];
+    for (const pf_sample *one = request->samples; one < request->samples + request->count; one++) {
+        PF_TRY(pf_check_stop(request->context, error));
+        pf_section section;
+        uint8_t *to = sink->open_section(sink, one->row, &section);
+        pf_lattice lattice = lattice_of(self, &section);
+        uint64_t offset = row_offset(self, one->index);
+        PF_TRY(name_sample(pf_lattice_read(&lattice, self->array.file, offset, to, error),
+                           one->index, error));
+        if (self->array.big_endian)
+            pf_swap_bytes(to, to, self->array.dtype, pf_section_count(&section) * self->item_bytes);
+        sink->close(sink, one->row);
+    }
+    return PINFEED_OK;
+}
+
 static pinfeed_status dense_read(pinfeed_source *source, void *reader, const pf_request *request,
                                  pinfeed_error *error) {
     (void)reader;
@@ -201,6 +224,8 @@ static pinfeed_status dense_read(pinfeed_source *source, void *reader, const pf_
     pf_sink *sink = request->sinks[0];
     if (!sink)
         return PINFEED_OK;
+    if (sink->open_section)
+        return read_sections(self, request, error);
     if (!data || !self->packed_rows || array->big_endian || array->strides[0] < 0)
         return read_in_tiles(self, request, error);
     sink->gather(sink, data + array->offset, (size_t)array->strides[0], request->samples,
@@ -215,8 +240,17 @@ static void dense_hint(pinfeed_source *source, void *reader, const pf_sample *sa
     if (!self->packed_rows)
         return;
     pf_hints ahead = {.file = self->array.file};
-    for (size_t i = 0; i < count; i++)
-        pf_hints_add(&ahead, row_offset(self, samples[i].index), self->row_bytes);
+    const pinfeed_field *field = &self->field;
+    for (const pf_sample *one = samples; one < samples + count; one++) {
+        if (!one->patch || pf_patch_axis(one->patch, field->shape, field->ndim) < 0) {
+            pf_hints_add(&ahead, row_offset(self, one->index), self->row_bytes);
+            continue;
+        }
+        pf_section section =
+            pf_patch_section(one->patch, field->shape, field->ndim, one->random_key);
+        pf_lattice lattice = lattice_of(self, &section);
+        pf_lattice_hint(&lattice, self->array.file, row_offset(self, one->index));
+    }
     pf_hints_flush(&ahead);
 }
 
@@ -266,7 +300,7 @@ static void dense_destroy(pinfeed_source *source) {
 static const pf_source_ops dense_ops = {.destroy = dense_destroy,
                                         .read = dense_read,
                                         .hint = dense_hint,
-                                        .fingerprint = dense_fingerprint};
+                                        .fingerprint = dense_fingerprint, .reads_sections = true};
 
 static bool has_packed_rows(const pf_stored *array) {
     int64_t stride = (int64_t)pinfeed_dtype_size(array->dtype);

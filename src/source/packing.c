@@ -267,7 +267,7 @@ pinfeed_status pf_packing_find_row(const pf_packing *self, pf_measurer *measurer
     members all = members_of(self, window);
     for (uint32_t i = 0; i < row->count; i++)
         documents[i] = (pf_sample){document_of(all, row->pieces[i].document),
-                                   pf_derive(sample->random_key, i), i};
+                                   pf_derive(sample->random_key, i), .row = i};
     row->documents = documents;
     return PINFEED_OK;
 }

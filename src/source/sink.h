@@ -9,6 +9,7 @@
 #include "base/fetch.h"
 #include "base/picture.h"
 #include "base/read.h"
+#include "base/section.h"
 
 #include <pinfeed/core.h>
 
@@ -76,6 +77,9 @@ struct pf_sink {
     bool takes_packets; /* in the rows that it is now given */
     /* Optional, for a sink that may want only part of a sequence: see pf_open_sequence(). */
     void *(*open_part)(pf_sink *sink, uint32_t row, uint32_t length, pf_items *wanted);
+    /* Dense, and set only if part of each row is wanted. A source that can read just that part
+     * calls this in place of open(), and writes the section's elements with no gaps. */
+    void *(*open_section)(pf_sink *sink, uint32_t row, pf_section *wanted);
     double pad_value; /* the plan's, for a source that pads dense rows itself */
 };
 

@@ -26,6 +26,15 @@ typedef struct pf_request {
     pf_read_context *context;
 } pf_request;
 
+/* A source may number its samples in its own way, but the rows are the request's. */
+static inline const pf_sample *pf_sample_in(const pf_request *request, uint32_t row) {
+    size_t at = row - request->samples[0].row;
+    if (at >= request->count || request->samples[at].row != row)
+        for (at = 0; request->samples[at].row != row;)
+            at++;
+    return &request->samples[at];
+}
+
 /* Of the files that a source may index (pipeline/index_store.h). */
 typedef struct pf_index_tally {
     uint64_t images, unseen;
@@ -74,6 +83,8 @@ typedef struct pf_source_ops {
                                     void *user, pinfeed_error *error);
     /* For a source that opens files as it reads, and does not keep them: whether this is one. */
     bool (*opens_file)(const pinfeed_source *source, pf_identity file);
+    /* It never calls open() on a sink that has open_section(), so a row may be of any size. */
+    bool reads_sections;
 } pf_source_ops;
 
 /* What a loader needs to know of a source in order to schedule it. */

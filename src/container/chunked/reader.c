@@ -6,6 +6,7 @@
 #include "base/thread.h"
 #include "base/util.h"
 #include "container/chunked/pack.h"
+#include "storage/lattice.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -243,39 +244,87 @@ static pinfeed_status copy_vector(pf_chunk_reader *reader, lane_state *lane,
     return PINFEED_OK;
 }
 
-/* Copies what the chunk at `corner` holds of a row. `inside` and `outside` are the positions so
- * far, over the axes before `axis`, in the chunk and in the row. */
-static pinfeed_status copy_box(const pf_chunked_array *array, const piece *from,
-                               const uint64_t *corner, size_t axis, uint64_t inside,
-                               uint64_t outside, uint8_t *out, pinfeed_error *error) {
-    uint64_t length = PF_MIN(array->chunk_shape[axis], array->shape[axis] - corner[axis]);
-    inside *= array->chunk_shape[axis];
-    outside = outside * array->shape[axis] + corner[axis];
-    if (axis + 1 == array->rank)
-        return copy_run(array, from, inside, length, out + outside * array->element_size, error);
-    for (uint64_t i = 0; i < length; i++)
-        PF_TRY(copy_box(array, from, corner, axis + 1, inside + i, outside + i, out, error));
+/* A walk over the chunks that a section of a row touches. An array that has none is one chunk. */
+typedef struct chunk_walk {
+    const pf_chunked_array *array;
+    const pf_section *section;
+    uint64_t row;
+    uint64_t at[PF_CHUNKED_MAX_RANK]; /* along each axis of the section */
+    bool is_over;
+} chunk_walk;
+
+/* Gives the next chunk's number, and the way from its elements to the section's. */
+static size_t next_chunk(chunk_walk *walk, pf_lattice *lattice) {
+    const pf_chunked_array *array = walk->array;
+    const pf_section *section = walk->section;
+    const uint64_t *shape = array->chunks ? array->chunk_shape : array->shape;
+    int64_t from_step = (int64_t)array->element_size, to_step = from_step;
+    size_t number = 0, chunks = 1;
+    *lattice = (pf_lattice){.run = array->element_size};
+    walk->is_over = true;
+    for (uint32_t axis = section->ndim; axis--;) {
+        uint64_t side = shape[axis + 1], size = (uint64_t)section->size[axis], done = walk->at[axis];
+        uint64_t first = (uint64_t)section->start[axis] + done;
+        uint64_t count = PF_MIN(side - first % side, size - done);
+        pf_lattice_add(lattice, (pf_lattice_axis){(int64_t)count, from_step, to_step});
+        lattice->from += (int64_t)(first % side) * from_step;
+        lattice->to += (int64_t)done * to_step;
+        number += first / side * chunks;
+        chunks *= array->grid[axis + 1];
+        from_step *= (int64_t)side;
+        to_step *= (int64_t)size;
+        if (walk->is_over) {
+            walk->is_over = done + count == size;
+            walk->at[axis] = walk->is_over ? 0 : done + count;
+        }
+    }
+    lattice->from += (int64_t)(walk->row % shape[0]) * from_step;
+    return number + walk->row / shape[0] * chunks;
+}
+
+static pinfeed_status copy_lattice(const pf_chunked_array *array, const piece *from,
+                                   const pf_lattice *lattice, uint8_t *out, pinfeed_error *error) {
+    if (from->file)
+        return pf_lattice_read(lattice, from->file, from->offset, out, error);
+    if (from->bytes && !from->packed) {
+        pf_lattice_copy(lattice, from->bytes, out);
+        return PINFEED_OK;
+    }
+    size_t size = array->element_size;
+    pf_lattice_place at = {.from = lattice->from, .to = lattice->to};
+    do
+        PF_TRY(copy_run(array, from, (size_t)at.from / size, lattice->run / size, out + at.to,
+                        error));
+    while (pf_lattice_next(lattice, &at));
     return PINFEED_OK;
 }
 
-static pinfeed_status copy_row(pf_chunk_reader *reader, lane_state *lane,
-                               const pf_chunked_array *array, uint64_t row, uint8_t *out,
+pinfeed_status pf_chunked_copy(pf_chunk_reader *reader, size_t lane, const pf_chunked_array *array,
+                               uint64_t row, const pf_section *section, void *out,
                                pinfeed_error *error) {
-    size_t across = array->chunk_count / array->grid[0];
-    size_t first = row / array->chunk_shape[0] * across;
-    uint64_t corner[PF_CHUNKED_MAX_RANK] = {0}, inside = row % array->chunk_shape[0];
-    for (size_t i = 0; i < across; i++) {
-        piece from;
-        PF_TRY(open_chunk(reader, lane, array, first + i, &from, error));
-        PF_TRY(copy_box(array, &from, corner, 1, inside, 0, out, error));
-        for (size_t axis = array->rank - 1; axis > 0; axis--) {
-            corner[axis] += array->chunk_shape[axis];
-            if (corner[axis] < array->shape[axis])
-                break;
-            corner[axis] = 0;
-        }
+    for (chunk_walk walk = {array, section, .row = row}; !walk.is_over;) {
+        pf_lattice lattice;
+        size_t number = next_chunk(&walk, &lattice);
+        piece from = only_piece(array);
+        if (array->chunks)
+            PF_TRY(open_chunk(reader, &reader->lanes[lane], array, number, &from, error));
+        PF_TRY(copy_lattice(array, &from, &lattice, out, error));
     }
+    if (array->big_endian)
+        pf_swap_bytes(out, out, array->dtype, pf_section_count(section) * array->element_size);
     return PINFEED_OK;
+}
+
+void pf_chunked_hint_section(const pf_chunked_array *array, uint64_t row,
+                             const pf_section *section) {
+    for (chunk_walk walk = {array, section, .row = row}; !walk.is_over;) {
+        pf_lattice lattice;
+        size_t number = next_chunk(&walk, &lattice);
+        if (array->chunks)
+            pf_chunked_hint_chunk(array, number, (uint64_t)lattice.from, pf_lattice_span(&lattice));
+        else if (array->file)
+            pf_lattice_hint(&lattice, array->file, array->offset);
+    }
 }
 
 const uint8_t *pf_chunked_in_place(const pf_chunked_array *array) {
@@ -324,7 +373,8 @@ pinfeed_status pf_chunked_view(pf_chunk_reader *reader, size_t lane, const pf_ch
     } else if (array->rank == 1) {
         PF_TRY(copy_vector(reader, own, array, first, count, out, error));
     } else {
-        PF_TRY(copy_row(reader, own, array, first, out, error));
+        pf_section row = pf_whole_section((const int64_t *)array->shape + 1, (uint32_t)array->rank - 1);
+        return pf_chunked_copy(reader, lane, array, first, &row, out, error);
     }
     if (array->big_endian)
         pf_swap_bytes(out, out, array->dtype, bytes);

@@ -7,6 +7,7 @@
 #define PF_CONTAINER_CHUNKED_READER_H
 
 #include "base/fetch.h"
+#include "base/section.h"
 #include "container/chunked/cache.h"
 
 typedef struct pf_chunk_reader pf_chunk_reader;
@@ -29,6 +30,11 @@ void pf_chunk_reader_rest(pf_chunk_reader *reader, size_t lane);
 pinfeed_status pf_chunked_view(pf_chunk_reader *reader, size_t lane, const pf_chunked_array *array,
                                uint64_t first, size_t count, const void **values,
                                pinfeed_error *error);
+/* Copies a section of one row, which is not empty, from just the chunks that it touches. `out` is
+ * aligned. It ends the lane's last view. */
+pinfeed_status pf_chunked_copy(pf_chunk_reader *reader, size_t lane, const pf_chunked_array *array,
+                               uint64_t row, const pf_section *section, void *out,
+                               pinfeed_error *error);
 /* All of the values, if they can be used where they lie; else NULL. */
 const uint8_t *pf_chunked_in_place(const pf_chunked_array *array);
 
@@ -36,5 +42,7 @@ const uint8_t *pf_chunked_in_place(const pf_chunked_array *array);
 pf_upcoming pf_chunked_upcoming(const pf_chunked_array *array, uint64_t first, size_t count);
 /* Tells the storage that the rows' bytes will be read soon. */
 void pf_chunked_hint(const pf_chunked_array *array, uint64_t first, uint64_t count);
+void pf_chunked_hint_section(const pf_chunked_array *array, uint64_t row,
+                             const pf_section *section);
 
 #endif

@@ -171,9 +171,29 @@ static pinfeed_status put_sparse(cell_reader *reader, size_t lanes, const pf_mat
     return sink->put_sparse(sink, batch_row, &sparse, error);
 }
 
+static pinfeed_status put_section(cell_reader *reader, size_t lanes, const pinfeed_field *field,
+                                  const pf_matrix *part, uint64_t row, pf_sink *sink,
+                                  uint32_t batch_row, pinfeed_error *error) {
+    const pf_chunked_array *array = &part->values;
+    pf_section section;
+    void *to = sink->open_section(sink, batch_row, &section);
+    size_t count = pf_section_count(&section);
+    bool converts = array->dtype != field->dtype;
+    if (converts && !pf_bytes_reserve(&reader->values, count * array->element_size))
+        return PF_NO_MEMORY(error);
+    PF_TRY(pf_chunked_copy(reader->chunks, lanes + VALUE_LANE, array, row, &section,
+                           converts ? reader->values.data : to, error));
+    if (converts)
+        pf_widen_numbers(reader->values.data, array->dtype, count, to, field->dtype);
+    sink->close(sink, batch_row);
+    return PINFEED_OK;
+}
+
 static pinfeed_status put_dense(cell_reader *reader, size_t lanes, const pinfeed_field *field,
                                 const pf_matrix *part, uint64_t row, pf_sink *sink,
                                 uint32_t batch_row, pinfeed_error *error) {
+    if (sink->open_section && !part->places)
+        return put_section(reader, lanes, field, part, row, sink, batch_row, error);
     const void *values;
     size_t count = part->width, size = part->values.element_size;
     PF_TRY(
@@ -268,6 +288,13 @@ static void read_ahead(pinfeed_source *source, void *reader, const pf_sample *sa
         size_t file = locate(cells, samples[i].index, &row);
         for (size_t field = 0; field < source->field_count; field++) {
             const pf_matrix *part = &cells->details[field].parts[file];
+            if (samples[i].patch && !part->pointers && !part->places && part->width) {
+                const pinfeed_field *about = &cells->fields[field];
+                pf_section section = pf_patch_section(samples[i].patch, about->shape, about->ndim,
+                                                      samples[i].random_key);
+                pf_chunked_hint_section(&part->values, row, &section);
+                continue;
+            }
             uint64_t first = part->pointers ? part->pointers[row] : row;
             uint64_t length = part->pointers ? part->pointers[row + 1] - first : 1;
             pf_chunked_hint(&part->values, first, length);
@@ -334,7 +361,7 @@ static const pf_source_ops cells_ops = {.destroy = destroy,
                                         .hint = read_ahead,
                                         .fingerprint = fingerprint,
                                         .held_bytes = held_bytes,
-                                        .list_contents = list_contents};
+                                        .list_contents = list_contents, .reads_sections = true};
 
 pf_cells *pf_cells_create(void) {
     pf_cells *cells = calloc(1, sizeof *cells);
