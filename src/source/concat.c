@@ -242,7 +242,8 @@ static const pf_source_ops concat_ops = {.destroy = concat_destroy,
                                          .hint = concat_hint,
                                          .measure = concat_measure,
                                          .fingerprint = concat_fingerprint,
-                                         .held_bytes = concat_held_bytes, .reads_sections = true};
+                                         .held_bytes = concat_held_bytes,
+                                         .reads_sections = true};
 
 /* It has the first source's fields, and room for the rest. *out is set even after a failure. */
 static pinfeed_status create(pinfeed_source *const *sources, size_t count, concat_source **out,
@@ -365,7 +366,8 @@ static const pf_source_ops nested_ops = {.destroy = concat_destroy,
                                          .hint = nested_hint,
                                          .measure = nested_measure,
                                          .fingerprint = concat_fingerprint,
-                                         .held_bytes = concat_held_bytes, .reads_sections = true};
+                                         .held_bytes = concat_held_bytes,
+                                         .reads_sections = true};
 
 static void note_nesting(concat_source *self) {
     pinfeed_source *base = &self->combined.base;

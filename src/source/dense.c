@@ -300,7 +300,8 @@ static void dense_destroy(pinfeed_source *source) {
 static const pf_source_ops dense_ops = {.destroy = dense_destroy,
                                         .read = dense_read,
                                         .hint = dense_hint,
-                                        .fingerprint = dense_fingerprint, .reads_sections = true};
+                                        .fingerprint = dense_fingerprint,
+                                        .reads_sections = true};
 
 static bool has_packed_rows(const pf_stored *array) {
     int64_t stride = (int64_t)pinfeed_dtype_size(array->dtype);

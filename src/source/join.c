@@ -71,7 +71,8 @@ static const pf_source_ops join_ops = {.destroy = join_destroy,
                                        .hint = join_hint,
                                        .measure = join_measure,
                                        .fingerprint = join_fingerprint,
-                                       .held_bytes = pf_combined_held_bytes, .reads_sections = true};
+                                       .held_bytes = pf_combined_held_bytes,
+                                       .reads_sections = true};
 
 static const pf_source_ops named_join_ops = {.destroy = join_destroy,
                                              .clear_reader = pf_combined_clear_reader,
@@ -80,7 +81,8 @@ static const pf_source_ops named_join_ops = {.destroy = join_destroy,
                                              .measure = join_measure,
                                              .fingerprint = join_fingerprint,
                                              .name_sample = join_name_sample,
-                                             .held_bytes = pf_combined_held_bytes, .reads_sections = true};
+                                             .held_bytes = pf_combined_held_bytes,
+                                             .reads_sections = true};
 
 static void describe_length(pinfeed_error *error, const pinfeed_source *source, const char *label) {
     pf_error_append(error, "'%s'", source->fields[0].name);

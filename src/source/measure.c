@@ -78,8 +78,8 @@ static pinfeed_status read_lengths(pf_measurer *self, size_t field, const pf_sam
         pf_sample run[RUN];
         pf_request request = {run, PF_MIN(count - first, RUN), sinks, &context};
         for (uint32_t row = 0; row < request.count; row++)
-            run[row] =
-                (pf_sample){samples[first + row].index, samples[first + row].random_key, .row = row};
+            run[row] = (pf_sample){samples[first + row].index, samples[first + row].random_key,
+                                   .row = row};
         sink.lengths = lengths + first;
         PF_TRY(pf_check_stop(&context, error));
         PF_TRY(pf_source_read(source, self->reader, &request, error));

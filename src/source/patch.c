@@ -204,7 +204,8 @@ static pinfeed_status choose_axes(pf_patch_rule *rule, const pinfeed_source *sou
     const pinfeed_field *main = main_field(source, rule->rank);
     if (main->kind != PINFEED_FIELD_DENSE)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
-                       "`patch` needs dense rows of one shape, but those of '%s' are %s", main->name,
+                       "`patch` needs dense rows of one shape, but those of '%s' are %s",
+                       main->name,
                        main->kind == PINFEED_FIELD_RAGGED ? "of mixed sizes; use `op=random-crop`"
                        : main->kind == PINFEED_FIELD_CSR  ? "sparse"
                                                           : "sequences");

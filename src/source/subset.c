@@ -86,7 +86,8 @@ static const pf_source_ops subset_ops = {.destroy = subset_destroy,
                                          .hint = subset_hint,
                                          .measure = subset_measure,
                                          .fingerprint = subset_fingerprint,
-                                         .held_bytes = pf_combined_held_bytes, .reads_sections = true};
+                                         .held_bytes = pf_combined_held_bytes,
+                                         .reads_sections = true};
 
 /* Puts the whole source in the place of `part`. */
 static pinfeed_status bypass(subset_source *self, subset_source *part, pinfeed_error *error) {

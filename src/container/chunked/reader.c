@@ -263,7 +263,8 @@ static size_t next_chunk(chunk_walk *walk, pf_lattice *lattice) {
     *lattice = (pf_lattice){.run = array->element_size};
     walk->is_over = true;
     for (uint32_t axis = section->ndim; axis--;) {
-        uint64_t side = shape[axis + 1], size = (uint64_t)section->size[axis], done = walk->at[axis];
+        uint64_t side = shape[axis + 1], size = (uint64_t)section->size[axis],
+                 done = walk->at[axis];
         uint64_t first = (uint64_t)section->start[axis] + done;
         uint64_t count = PF_MIN(side - first % side, size - done);
         pf_lattice_add(lattice, (pf_lattice_axis){(int64_t)count, from_step, to_step});
@@ -293,8 +294,8 @@ static pinfeed_status copy_lattice(const pf_chunked_array *array, const piece *f
     size_t size = array->element_size;
     pf_lattice_place at = {.from = lattice->from, .to = lattice->to};
     do
-        PF_TRY(copy_run(array, from, (size_t)at.from / size, lattice->run / size, out + at.to,
-                        error));
+        PF_TRY(
+            copy_run(array, from, (size_t)at.from / size, lattice->run / size, out + at.to, error));
     while (pf_lattice_next(lattice, &at));
     return PINFEED_OK;
 }
@@ -373,7 +374,8 @@ pinfeed_status pf_chunked_view(pf_chunk_reader *reader, size_t lane, const pf_ch
     } else if (array->rank == 1) {
         PF_TRY(copy_vector(reader, own, array, first, count, out, error));
     } else {
-        pf_section row = pf_whole_section((const int64_t *)array->shape + 1, (uint32_t)array->rank - 1);
+        pf_section row =
+            pf_whole_section((const int64_t *)array->shape + 1, (uint32_t)array->rank - 1);
         return pf_chunked_copy(reader, lane, array, first, &row, out, error);
     }
     if (array->big_endian)

@@ -361,7 +361,8 @@ static const pf_source_ops cells_ops = {.destroy = destroy,
                                         .hint = read_ahead,
                                         .fingerprint = fingerprint,
                                         .held_bytes = held_bytes,
-                                        .list_contents = list_contents, .reads_sections = true};
+                                        .list_contents = list_contents,
+                                        .reads_sections = true};
 
 pf_cells *pf_cells_create(void) {
     pf_cells *cells = calloc(1, sizeof *cells);
