@@ -27,8 +27,8 @@ def places(patches, whole):
     """The slices of `whole`, which is numbered, that the patches are."""
     found = []
     for patch in patches:
-        start = np.unravel_index(int(patch.flat[0]), whole.shape)
-        found.append((start[0], *(slice(a, a + n) for a, n in zip(start[1:], patch.shape))))
+        row, *start = np.unravel_index(int(patch.flat[0]), whole.shape)
+        found.append((row, *map(slice, start, np.add(start, patch.shape))))
         assert_array_equal(patch, whole[found[-1]])
     return found
 
