@@ -46,9 +46,9 @@ static pinfeed_status add_path(pf_paths *self, const char *path, pinfeed_error *
 
 static pinfeed_status add_literal(pf_paths *self, const char *path, pinfeed_error *error) {
     pinfeed_path_info info;
-    if (pf_storage_stat(self->storage, path, &info, error) != PINFEED_OK)
-        return pf_cannot_open(path, error);
-    return add_path(self, path, error);
+    pinfeed_status status = pf_storage_stat(self->storage, path, &info, error);
+    self->met_failure |= status == PINFEED_ERROR_IO;
+    return status == PINFEED_OK ? add_path(self, path, error) : pf_cannot_open(path, error);
 }
 
 /* One level of a pattern, while its folder is listed. */
@@ -109,18 +109,30 @@ static int compare_paths(const void *a, const void *b, void *text) {
     return strcmp((char *)text + *(const size_t *)a, (char *)text + *(const size_t *)b);
 }
 
+/* "http://[::1]:80" has no pattern and no member. */
+static size_t root_length(const pf_paths *self, const char *path) {
+    size_t scheme = pf_scheme_length(self->storage->calls, path);
+    return self->storage->calls->admit ? scheme + strcspn(path + scheme, "/") : 0;
+}
+
 /* Sorted by bytes, since the order of samples must not depend on the locale. */
 static pinfeed_status add_matches(pf_paths *self, const char *pattern, pinfeed_error *error) {
+    bool has_wildcard = strpbrk(pattern + root_length(self, pattern), "*?[");
+    /* Asking a server for each name of a range in turn would take long. Opening them will tell. */
+    if (!has_wildcard && self->found.count && !pf_storage_is_local(self->storage))
+        return add_path(self, pattern, error);
     pinfeed_status status = add_literal(self, pattern, error);
-    if (status != PINFEED_ERROR_IO || !strpbrk(pattern, "*?["))
+    if (status != PINFEED_ERROR_IO || !has_wildcard)
         return status;
     if (!self->storage->calls->list) {
         pf_error_append(error, " (its storage has no listings, so it cannot be a pattern)");
         return status;
     }
     char path[PATH_MAX];
-    size_t first = self->found.count;
-    if ((status = match(self, path, 0, pattern, error)) != PINFEED_OK) {
+    size_t first = self->found.count, root = root_length(self, pattern);
+    memcpy(path, pattern, root);
+    if ((status = match(self, path, root, pattern + root, error)) != PINFEED_OK) {
+        self->met_failure = true;
         pf_error_prefix(error, "cannot list the files of %s", pattern);
         return status;
     }
@@ -204,19 +216,24 @@ static pinfeed_status expand(pf_paths *self, const char *pattern, int depth, pin
     }
 }
 
-/* Tries `path` whole, then with a member after each colon from the right. It leaves the list empty
- * if nothing exists. */
+/* Tries `path` whole, then with a member after each colon from the right. If nothing exists, it
+ * leaves the list empty, and the most telling failure in `error`. */
 static pinfeed_status try_members(pf_paths *self, char *path, bool as_pattern,
                                   pinfeed_error *error) {
-    PF_TRY(pf_paths_enter_storage(self, path, error));
-    size_t length = strlen(path), scheme = pf_scheme_length(self->storage->calls, path);
-    for (size_t end = length; end > 0 && end >= scheme; end--) {
+    size_t length = strlen(path);
+    size_t least = PF_MAX(pf_scheme_length(self->storage->calls, path), root_length(self, path));
+    pinfeed_error cause;
+    for (size_t end = length; end > 0 && end >= least; end--) {
         if (end < length && path[end] != ':')
             continue;
         path[end] = '\0';
+        bool had_failure = self->met_failure;
         pinfeed_status status =
-            as_pattern ? expand(self, path, 0, error) : add_literal(self, path, error);
-        if (self->found.count || status != PINFEED_ERROR_IO) {
+            as_pattern ? expand(self, path, 0, &cause) : add_literal(self, path, &cause);
+        bool is_last = self->found.count || status != PINFEED_ERROR_IO;
+        if (status != PINFEED_OK && (is_last || end == length || self->met_failure != had_failure))
+            pf_error_copy(error, &cause);
+        if (is_last) {
             self->member = end < length ? path + end + 1 : NULL;
             return status;
         }
@@ -226,10 +243,33 @@ static pinfeed_status try_members(pf_paths *self, char *path, bool as_pattern,
     return PINFEED_OK;
 }
 
+/* Each question costs a round trip, or a run of retries, so none is asked twice. */
+static pinfeed_status search_url(pf_paths *self, char *url, pinfeed_error *error) {
+    const pf_storage *storage = self->storage;
+    size_t capacity = PATH_MAX - (size_t)(url - self->text);
+    if (storage->calls->admit)
+        PF_TRY(pf_callback_status(
+            storage->calls->admit(storage->session, url, capacity, pf_cleared(error)), error));
+    PF_TRY(try_members(self, url, true, error));
+    braces group;
+    pinfeed_error as_pattern = *error;
+    if (!self->found.count && !self->met_failure && find_braces(url, &group))
+        PF_TRY(try_members(self, url, false, error));
+    return self->found.count ? PINFEED_OK : pf_error_copy(error, &as_pattern);
+}
+
 static pinfeed_status search(pf_paths *self, pinfeed_error *error) {
     /* A field has no slash, so "data/year=2020/x.npy" is a path. */
     char *equals = self->text + strcspn(self->text, "=/");
     char *after_field = *equals == '=' ? equals + 1 : NULL;
+    PF_TRY(pf_paths_enter_storage(self, after_field ? after_field : self->text, error));
+    if (!pf_storage_is_local(self->storage)) {
+        if (!after_field)
+            return search_url(self, self->text, error);
+        *equals = '\0';
+        PF_TRY(pf_check_field_name(self->field = self->text, error));
+        return search_url(self, after_field, error);
+    }
     for (int as_pattern = 0; as_pattern <= 1; as_pattern++) {
         PF_TRY(try_members(self, self->text, as_pattern, error));
         if (self->found.count)
@@ -248,7 +288,7 @@ static pinfeed_status search(pf_paths *self, pinfeed_error *error) {
                        "the input '%s' has no path; write [FIELD=]PATH[:MEMBER]", self->text);
     self->field = NULL;
     const char *colon = path + strcspn(path, ":/");
-    if (!self->storage->calls->scheme && colon > path && !strncmp(colon, "://", 3))
+    if (colon > path && !strncmp(colon, "://", 3))
         return PF_FAIL(error, PINFEED_ERROR_IO,
                        "cannot open %s: there is no storage for %.*s://; copy the data to a local "
                        "folder",
@@ -263,8 +303,10 @@ pinfeed_status pf_paths_resolve(pf_paths *paths, const char *input, pf_storages 
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "the input %.60s... is longer than %d bytes; use a shorter path", input,
                        PATH_MAX - 1);
-    if (!(paths->text = strdup(input)))
+    size_t room = strstr(input, "://") ? PATH_MAX : strlen(input) + 1; /* for admit() */
+    if (!(paths->text = malloc(room)))
         return PF_NO_MEMORY(error);
+    memcpy(paths->text, input, strlen(input) + 1);
     PF_TRY(search(paths, error));
     if (paths->member && !*paths->member)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,

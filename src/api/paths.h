@@ -18,10 +18,11 @@ void pf_storages_end(pf_storages *storages);
 typedef struct pf_paths {
     const char *field;   /* or NULL */
     const char *member;  /* or NULL */
-    pf_names found;      /* at least one path; they exist */
+    pf_names found;      /* at least one path; the first exists, and all do if local */
     pf_storage *storage; /* of them all; `storages` owns it */
     pf_storages *storages;
-    char *text; /* what `field` and `member` point into */
+    char *text;       /* what `field` and `member` point into */
+    bool met_failure; /* on the way, other than a path's absence */
 } pf_paths;
 
 /* An existing path wins over splitting at '=' or ':', and over reading it as a pattern. End

@@ -4,11 +4,50 @@
 #include <stdio.h>
 #include <string.h>
 
+static void cut_out(char *from, const char *to) {
+    memmove(from, to, strlen(to) + 1);
+}
+
+/* A password with a raw slash in it, or one that was cut short, looks like a port that is not one.
+ */
+static void hide_user(char *host, bool has_port) {
+    size_t length = strcspn(host, "/ ");
+    char *at = memrchr(host, '@', length), *colon = memchr(host, ':', length);
+    if (!at && has_port && colon && *host != '[' &&
+        !strchr("/ :;,)'?", colon[1 + strspn(colon + 1, "0123456789")])) {
+        at = memrchr(host, '@', strcspn(host, " "));
+        if (!at)
+            cut_out(colon, host + strcspn(host, " "));
+    }
+    if (at)
+        cut_out(host, at + 1);
+}
+
+void pf_hide_credentials(char *text) {
+    for (char *url = text; (url = strstr(url, "://"));) {
+        bool is_web = (url - text >= 4 && !strncasecmp(url - 4, "http", 4)) ||
+                      (url - text >= 5 && !strncasecmp(url - 5, "https", 5));
+        hide_user(url += 3, is_web);
+        const char *next = strstr(url, "://");
+        for (char *mark = strchr(url, '?'); mark && (!next || mark < next);
+             mark = strchr(mark + 1, '?')) {
+            size_t length = strcspn(mark, " ");
+            while (strchr(":;,)'", mark[length - 1]))
+                length--;
+            if (length > 1 && (is_web || memchr(mark, '=', length))) {
+                cut_out(mark, mark + length);
+                break;
+            }
+        }
+    }
+}
+
 static void append(pinfeed_error *error, const char *format, va_list arguments) PF_PRINTF(2, 0);
 
 static void append(pinfeed_error *error, const char *format, va_list arguments) {
     size_t used = strnlen(error->message, sizeof error->message - 1);
     vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
+    pf_hide_credentials(error->message);
 }
 
 #define APPEND_ARGUMENTS(error, format)                                                            \

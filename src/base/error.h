@@ -27,6 +27,9 @@ static inline pinfeed_error *pf_cleared(pinfeed_error *error) {
     return error;
 }
 
+/* Cuts the user, password and query out of each URL in `text`. Every message passes through it. */
+void pf_hide_credentials(char *text);
+
 /* These yield the status. They are macros so that static analysis sees that it is not OK. */
 #define PF_FAIL(error, status, ...) (pf_error_set(error, status, __VA_ARGS__), (status))
 #define PF_FAIL_ERRNO(error, status, code, ...)                                                    \

@@ -2,6 +2,8 @@
 
 #include "base/thread.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #define REPORT_INTERVAL (100 * PF_MILLISECOND)
@@ -30,9 +32,12 @@ pinfeed_status pf_watch_end(pf_watch *watch, pinfeed_status status, pinfeed_erro
 void pf_progress_path(const char *path) {
     if (!current)
         return;
-    size_t length = strlen(path), room = sizeof current->path - 1;
+    char shown[PATH_MAX];
+    snprintf(shown, sizeof shown, "%s", path);
+    pf_hide_credentials(shown);
+    size_t length = strlen(shown), room = sizeof current->path - 1;
     size_t skipped = length > room ? length - room : 0; /* its end says the most */
-    memcpy(current->path, path + skipped, length - skipped + 1);
+    memcpy(current->path, shown + skipped, length - skipped + 1);
 }
 
 pinfeed_status pf_progress_check(pinfeed_error *error) {

@@ -42,6 +42,7 @@ pinfeed_status pf_warn(pf_warnings *warnings, pinfeed_error *error, const char *
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    pf_hide_credentials(message);
     return add(warnings, format, message) ? PINFEED_OK : PF_NO_MEMORY(error);
 }
 

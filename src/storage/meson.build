@@ -1,7 +1,10 @@
 library_sources += files('cache_folder.c', 'disk_cache.c', 'file.c', 'mapping.c', 'storage.c')
 library_sources += files('lattice.c')
+subdir('remote')
 
 # The table of storages: NAME.c defines pf_NAME_storage. The one with no scheme comes last.
 tables += {'storage': [
+  'http',
+  'https',
   'local',
 ]}

@@ -10,7 +10,7 @@ test_packages=(libcmocka-dev libopenmpi-dev openmpi-bin python3-dev python3-venv
     libudev-dev libmp3lame-dev)
 # tiff stays automatic, since Ubuntu 22.04's libtiff is too old.
 all_features=(-D{opencl,hwloc,deflate,json,jpeg,png,webp,gif,lzf,zstd,lz4,blosc,examples}=enabled
-    -D{sndfile,mpg123,soxr}=enabled)
+    -D{sndfile,mpg123,soxr,curl}=enabled)
 venv=${PINFEED_VENV:-$PWD/.venv}
 
 heading() {

@@ -1,0 +1,14 @@
+library_sources += files('client.c', 'connection.c', 'markup.c', 'remote.c', 'response.c', 'url.c',
+  'web.c')
+
+# Loading libcurl's thirty libraries takes milliseconds, so that waits for the first URL.
+curl_dep = dependency('libcurl', version: '>=7.66', required: get_option('curl'))
+if curl_dep.found()
+  library_args += '-DPF_HAVE_CURL'
+  if get_option('link_curl')
+    library_deps += curl_dep
+    library_args += '-DPF_LINKS_CURL'
+  else
+    library_deps += curl_dep.partial_dependency(compile_args: true, includes: true)
+  endif
+endif
