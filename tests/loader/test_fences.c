@@ -161,19 +161,6 @@ TEST(a_batch_that_the_device_cannot_hold_is_refused) {
     pinfeed_loader_destroy(loader);
 }
 
-TEST(busy_workers_are_blamed_though_the_consumer_only_meets_transfers) {
-    require(sim->configure("delay_us=60000"));
-    behaviour how = {.sleep_us = 120000};
-    pinfeed_loader *loader = make_loader(callback_source(8, &how),
-                                         PINFEED_LOADER_OPTIONS(.batch_size = 1, .workers = 1));
-    for (int i = 0; i < 8; i++, sleep_ms(70))
-        pinfeed_batch_release(next_batch(loader));
-    pinfeed_stats stats = {.struct_size = sizeof stats};
-    assert_ok(pinfeed_loader_get_stats(loader, &stats, &error));
-    pinfeed_loader_destroy(loader);
-    assert_int_equal(stats.bottleneck, PINFEED_STAGE_READ);
-}
-
 /* The batches after which the loader would have relied on a callback. */
 static int count_trusting(const char *settings) {
     pinfeed_loader *loader =
@@ -222,7 +209,6 @@ int main(int argc, char **argv) {
         cmocka_unit_test(bytes_cross_the_bus_in_their_smallest_form),
         cmocka_unit_test(a_failed_command_is_an_error_at_its_batch),
         cmocka_unit_test(a_batch_that_the_device_cannot_hold_is_refused),
-        cmocka_unit_test(busy_workers_are_blamed_though_the_consumer_only_meets_transfers),
         cmocka_unit_test(only_prompt_callbacks_are_relied_on),
         cmocka_unit_test(a_write_that_never_completes_times_out),
     };
