@@ -1,8 +1,8 @@
-/* count_allocations INPUT... [--OPTION VALUE]...
+/* count_allocations INPUT... [--NAME=VALUE]...
  *
  * Prints how many allocations the whole process makes in some epochs of a job that has warmed up,
  * and how many samples those epochs hold. */
-#include "support/check.h"
+#include "job.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -50,14 +50,11 @@ int main(int argc, char **argv) {
     pinfeed_settings *settings;
     pinfeed_source *source;
     pinfeed_loader *loader;
-    int inputs = 0;
-    while (inputs + 1 < argc && argv[inputs + 1][0] != '-')
-        inputs++;
-    assert_ok(pinfeed_settings_create(&settings, &error));
-    for (int at = inputs + 1; at + 1 < argc; at += 2)
-        assert_ok(pinfeed_settings_set(settings, argv[at] + 2, argv[at + 1], &error));
-    assert_ok(pinfeed_source_open_with((const char *const *)argv + 1, (size_t)inputs, settings,
-                                       &source, &error));
+    job given = {0};
+    for (int at = 1; at < argc; at++)
+        require(job_add(&given, argv[at]));
+    assert_ok(job_settings(&given, &settings, &error));
+    assert_ok(pinfeed_source_open_with(given.inputs, given.input_count, settings, &source, &error));
     assert_ok(pinfeed_loader_create_with(source, settings, NULL, 0, NULL, &loader, &error));
     run_epochs(loader, WARM_EPOCHS);
     long before = allocations, samples = run_epochs(loader, COUNTED_EPOCHS),

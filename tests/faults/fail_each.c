@@ -1,25 +1,25 @@
-/* fail_each system|opencl|LIBRARY [--OPTION...] INPUT...
+/* fail_each system|opencl|LIBRARY [--FLAG | --NAME=VALUE | INPUT]...
  *
  * Runs a whole job again and again, failing one more call into it each time: first once, then
  * lastingly. The calls are pinfeed's own allocations, reads and threads, or its OpenCL calls, or
  * the allocations inside a LIBRARY such as libjpeg. Each run must end in an error that does not
  * blame the data, or in the bytes of the undisturbed run, and leave no descriptor, thread or OpenCL
  * object behind. Under ASan, leaked memory fails it too. An INPUT such as @stream names a source of
- * the fixture's. */
+ * the fixture's. A job with an option by name goes through settings, and any other through the
+ * structs, which the flags fill. */
 #include "inject.h"
 #include "interpose.h"
+#include "job.h"
 
 #include "base/random.h"
 #include "loader/fixture.h"
-#include "support/mock_table.h"
 
 #include <simdevice.h>
 
 #include <errno.h>
 #include <stdio.h>
 
-static const char *const *inputs;
-static size_t input_count;
+static job given;
 static pinfeed_image_options images = {.struct_size = sizeof images};
 static pinfeed_cell_options cells = {.struct_size = sizeof cells};
 static pinfeed_source_options source_options = {sizeof source_options, .images = &images,
@@ -30,19 +30,9 @@ static pinfeed_loader_options options = {
     .workers = 2,   .prefetch = 1,   .device = "host", .device_timeout_ms = 20000};
 static const pinfeed_simdevice *sim;
 static const char *library;
-static bool by_name, has_targets, has_tokens;
-static bool is_mixed, has_sound, is_packed;
+static bool takes_subset, goes_on;
 
-/* Its groups claim to be too large to keep, so they are cut into slices. */
-static pinfeed_status read_table(void *user, const pinfeed_table_file *file, pinfeed_table *table,
-                                 pinfeed_error *problem) {
-    (void)user, (void)file, (void)problem;
-    static mock_table mock = {3, .group_bytes = 3 << 20};
-    *table = mock_describe(&mock, 2);
-    return PINFEED_OK;
-}
-
-static void read_option(const char *option) {
+static void read_flag(const char *option) {
     static const char *const obs[] = {"kind", "depth"};
     if (strcmp(option, "--read") == 0) {
         source_options.io = PINFEED_IO_READ;
@@ -61,27 +51,16 @@ static void read_option(const char *option) {
         cells.join_vars = PINFEED_JOIN_VARS_INNER;
     } else if (strcmp(option, "--normalise") == 0) {
         options.transforms = &normalising;
-    } else if (strcmp(option, "--mix") == 0) {
-        is_mixed = true;
-    } else if (strcmp(option, "--pack") == 0) {
-        is_packed = true;
-    } else if (strcmp(option, "--bucket") == 0) {
-        sampler.bucket = true;
-        sampler.bucket_size = 2;
     } else if (strcmp(option, "--balance") == 0) {
         sampler.balance = "y";
-    } else if (strcmp(option, "--by-name") == 0) {
-        by_name = true;
-    } else if (strcmp(option, "--targets") == 0) {
-        has_targets = true;
-    } else if (strcmp(option, "--tokens") == 0) {
-        has_tokens = true;
-    } else if (strcmp(option, "--sound") == 0) {
-        has_sound = true;
+    } else if (strcmp(option, "--subset") == 0) {
+        takes_subset = true;
     } else if (strcmp(option, "--table") == 0) {
-        pinfeed_table_reader_register(read_table, NULL);
+        use_mock_tables();
         options.memory_budget = 4 << 20;
         sampler.block_size = 2;
+    } else if (strcmp(option, "--two-epochs") == 0) {
+        goes_on = true;
     } else if (strcmp(option, "--inline") == 0) {
         options.workers = PINFEED_WORKERS_NONE;
     } else if (strcmp(option, "--device-ops") == 0) {
@@ -107,89 +86,46 @@ static pinfeed_source *fixture_source(const char *name) {
                                           : array_source(7);
 }
 
-static pinfeed_status hash_batch(pinfeed_batch *batch, uint64_t *hash) {
-    static char bytes[1 << 20];
-    const pinfeed_batch_info *info = pinfeed_batch_get_info(batch);
-    *hash = pf_hash_bytes(*hash, info->indices, info->rows * sizeof *info->indices);
-    *hash = pf_hash_bytes(*hash, info->padding, info->rows);
-    pinfeed_status status = info->position ? PINFEED_OK : pinfeed_batch_detach(batch, &error);
-    for (size_t i = 0; status == PINFEED_OK && i < info->field_count; i++) {
-        const pinfeed_tensor *tensor = pinfeed_batch_field(batch, i);
-        *hash = pf_hash_text(*hash, tensor->name);
-        status = pinfeed_batch_read(batch, tensor->name, bytes, sizeof bytes, &error);
-        *hash = pf_hash_bytes(*hash, bytes, status == PINFEED_OK ? tensor->bytes : 0);
-    }
+static pinfeed_status open_source(const pinfeed_settings *settings, pinfeed_source **source) {
+    return settings
+               ? pinfeed_source_open_with(given.inputs, given.input_count, settings, source, &error)
+               : pinfeed_source_open_many(given.inputs, given.input_count, &source_options, source,
+                                          &error);
+}
+
+static pinfeed_status take_batch(pinfeed_loader *loader, uint64_t *hash) {
+    pinfeed_batch *batch;
+    pinfeed_status status = pinfeed_loader_next(loader, &batch, &error);
+    if (status != PINFEED_OK)
+        return status;
+    if (pinfeed_batch_get_info(batch)->position == 0)
+        status = pinfeed_batch_detach(batch, &error);
+    if (status == PINFEED_OK)
+        status = hash_batch(batch, hash, &error);
     pinfeed_batch_release(batch);
     return status;
 }
 
-static pinfeed_status open_with(const char *const pairs[][2], size_t count,
-                                pinfeed_source **source) {
-    pinfeed_settings *settings;
-    pinfeed_status status = pinfeed_settings_create(&settings, &error);
-    for (size_t i = 0; i < count && status == PINFEED_OK; i++)
-        status = pinfeed_settings_set(settings, pairs[i][0], pairs[i][1], &error);
-    if (status == PINFEED_OK)
-        status = pinfeed_source_open_with(inputs, input_count, settings, source, &error);
-    pinfeed_settings_destroy(settings);
-    return status;
-}
-
-static pinfeed_status open_tokens(pinfeed_source **source) {
-    const char *const pairs[][2] = {
-        {"seq_len", "4"},
-        {"token_dtype", "uint16"},
-        {input_count > 1 ? "eod_token" : "position_ids", input_count > 1 ? "3" : "on"},
-        {"io", source_options.io ? "read" : "map"}};
-    return open_with(pairs, sizeof pairs / sizeof pairs[0], source);
-}
-
-static pinfeed_status open_source(pinfeed_source **source) {
-    static const char *const sound[][2] = {
-        {"sample_rate", "8000"}, {"max_duration", "0.01"}, {"on_error", "skip"}};
-    if (has_sound)
-        return open_with(sound, sizeof sound / sizeof sound[0], source);
-    static const char *const pairs[][2] = {
-        {"masks", "mask"}, {"views", "2"}, {"view_op", "1:random-rotation:degrees=9"}};
-    if (is_mixed)
-        return open_with((const char *const[][2]){{"mix", "3,1"}}, 1, source);
-    if (is_packed || sampler.bucket)
-        return open_with(
-            (const char *const[][2]){
-                {"documents", "on"}, {"max_length", "6"}, {"io", "read"}, {"pack", "4"}},
-            3 + is_packed, source);
-    if (has_tokens)
-        return open_tokens(source);
-    if (!has_targets)
-        return pinfeed_source_open_many(inputs, input_count, &source_options, source, &error);
-    return open_with(pairs, sizeof pairs / sizeof pairs[0], source);
-}
-
-static pinfeed_status create_by_name(pinfeed_source *source, pinfeed_loader **loader) {
-    static const char *const pairs[][2] = {
-        {"mean", "1,2,3"}, {"std", "2"}, {"genes", "a,b"}, {"pad", "y=-1"}};
-    pinfeed_settings *settings;
-    pinfeed_status status = pinfeed_settings_create(&settings, &error);
-    for (size_t i = 0; i < sizeof pairs / sizeof pairs[0] && status == PINFEED_OK; i++)
-        status = pinfeed_settings_set(settings, pairs[i][0], pairs[i][1], &error);
-    if (status == PINFEED_OK)
-        status = pinfeed_settings_set_numbers(settings, "subset", (double[]){4, 1}, 2, &error);
-    if (status == PINFEED_OK)
-        status = pinfeed_loader_create_with(source, settings, NULL, 0, &options, loader, &error);
-    pinfeed_settings_destroy(settings);
-    return status;
-}
-
 static pinfeed_status run_job(pinfeed_source *source, uint64_t *hash) {
+    pinfeed_settings *settings = NULL;
     pinfeed_loader *loader = NULL;
-    pinfeed_batch *batch;
-    pinfeed_status status = source ? PINFEED_OK : open_source(&source);
+    pinfeed_status status =
+        given.option_count ? job_settings(&given, &settings, &error) : PINFEED_OK;
+    if (status == PINFEED_OK && takes_subset)
+        status = pinfeed_settings_set_numbers(settings, "subset", (double[]){4, 1}, 2, &error);
+    if (status == PINFEED_OK && !source)
+        status = open_source(settings, &source);
     if (status == PINFEED_OK)
-        status = by_name ? create_by_name(source, &loader)
-                         : pinfeed_loader_create(source, &options, &loader, &error);
-    while (status == PINFEED_OK &&
-           (status = pinfeed_loader_next(loader, &batch, &error)) == PINFEED_OK)
-        status = hash_batch(batch, hash);
+        status = settings ? pinfeed_loader_create_with(source, settings, NULL, 0, &options, &loader,
+                                                       &error)
+                          : pinfeed_loader_create(source, &options, &loader, &error);
+    pinfeed_settings_destroy(settings);
+    while (status == PINFEED_OK)
+        status = take_batch(loader, hash);
+    /* JPEG checkpoints and caches are made in one epoch, and used in the next. */
+    if (status == PINFEED_END && goes_on)
+        while ((status = take_batch(loader, hash)) == PINFEED_OK) {
+        }
     pinfeed_state saved = {.struct_size = sizeof saved};
     if (status == PINFEED_END)
         status = pinfeed_source_length(source) < 0
@@ -203,7 +139,7 @@ static pinfeed_status run_job(pinfeed_source *source, uint64_t *hash) {
 
 /* Returns whether the job got as far as the fault. */
 static bool attempt(long nth, bool lasting, pinfeed_status *status, uint64_t *hash, bool *starved) {
-    pinfeed_source *source = inputs[0][0] == '@' ? fixture_source(inputs[0]) : NULL;
+    pinfeed_source *source = given.inputs[0][0] == '@' ? fixture_source(given.inputs[0]) : NULL;
     char settings[64];
     snprintf(settings, sizeof settings, nth ? "%s,fail_call=any:%ld%s" : "%s",
              "delay_us=0,unified=1", nth, lasting ? "+" : "");
@@ -263,13 +199,11 @@ TEST(every_fault_ends_in_an_error_or_the_right_bytes) {
 }
 
 int main(int argc, char **argv) {
-    int at = 2;
-    for (; at < argc && strncmp(argv[at], "--", 2) == 0; at++)
-        read_option(argv[at]);
-    if (at >= argc)
+    for (int at = 2; at < argc; at++)
+        if (!job_add(&given, argv[at]))
+            read_flag(argv[at]);
+    if (!given.input_count)
         return EXIT_FAILURE;
-    inputs = (const char *const *)argv + at;
-    input_count = (size_t)(argc - at);
     pinfeed_device *device = NULL;
     if (strcmp(argv[1], "opencl") == 0) {
         /* While it stays open, the driver's context and its kernels serve every run. */

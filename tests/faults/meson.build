@@ -1,3 +1,5 @@
+job_library = static_library('job', 'job.c', dependencies: test_dep)
+
 # test_faults.py writes the files and runs this on each kind of source.
 if is_variable('simdevice')
   wraps = []
@@ -7,8 +9,17 @@ if is_variable('simdevice')
     wraps += '-Wl,--wrap=' + name
   endforeach
   executable('fail_each', 'fail_each.c', 'inject.c', 'interpose.c',
-    dependencies: [test_dep, simdevice_dep], link_with: fixture, link_args: wraps)
+    dependencies: [test_dep, simdevice_dep], link_with: [fixture, job_library], link_args: wraps)
+
+  # test_soak.py runs it on jobs.
+  test('soak',
+    executable('soak', 'soak.c', dependencies: [test_dep, simdevice_dep],
+      link_with: [fixture, job_library]),
+    args: '10000', depends: simdevice, suite: 'simdevice', timeout: 300,
+    env: simdevice_env + {'PINFEED_DEVICE': 'opencl',
+                          'PINFEED_SIMDEVICE': 'delay_us=200,jitter_us=400'})
 endif
 
 # test_allocations.py runs this.
-executable('count_allocations', 'count_allocations.c', dependencies: test_dep)
+executable('count_allocations', 'count_allocations.c', dependencies: test_dep,
+  link_with: job_library)

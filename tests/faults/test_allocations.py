@@ -9,17 +9,17 @@ from tests.images.pictures import photo
 
 COUNT = 64
 RECIPE = (
-    "--op random-resized-crop:size=24:interpolation=random --op random-horizontal-flip "
-    "--op timm-rand-augment --op color-jitter:hue=0.1 --op gaussian-blur:kernel_size=5 "
-    "--mean 120 --std 60 --layout chw"
+    "--op=random-resized-crop:size=24:interpolation=random --op=random-horizontal-flip "
+    "--op=timm-rand-augment --op=color-jitter:hue=0.1 --op=gaussian-blur:kernel_size=5 "
+    "--mean=120 --std=60 --layout=chw"
 )
 JOBS = [
-    "x.npy --op random-crop:size=32:padding=4:padding_mode=reflect --op random-horizontal-flip",
+    "x.npy --op=random-crop:size=32:padding=4:padding_mode=reflect --op=random-horizontal-flip",
     f"x.npy {RECIPE}",
-    f"x=x.npy m=m.npy --masks m --views 2 {RECIPE}",
-    "jpg --op resize:size=28:interpolation=bicubic --op center-crop:size=24",
+    f"x=x.npy m=m.npy --masks=m --views=2 {RECIPE}",
+    "jpg --op=resize:size=28:interpolation=bicubic --op=center-crop:size=24",
     f"jpg {RECIPE}",
-    f"jpg --cache on {RECIPE}",
+    f"jpg --cache=on {RECIPE}",
     f"shard.tar {RECIPE}",
     f"png {RECIPE}",
 ]
@@ -41,7 +41,7 @@ def folder(tmp_path_factory):
 
 @pytest.mark.parametrize("job", JOBS, ids=lambda job: job.replace(RECIPE, "recipe"))
 def test_the_steady_state_allocates_nothing(build, watched, folder, job):
-    job += " --device host --batch_size 4 --workers 1 --shuffle on"
+    job += " --device=host --batch_size=4 --workers=1 --shuffle=on"
     done = watched([build / "tests" / "faults" / "count_allocations", *job.split()], cwd=folder)
     assert done.returncode == 0, done.stdout + done.stderr
     allocations, samples = map(int, done.stdout.split())

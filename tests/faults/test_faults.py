@@ -14,19 +14,19 @@ JOBS = [
     "--inline --balance --normalise @arrays",
     "@callback",
     "@stream",
-    "--inline --by-name @arrays",
+    "--inline --subset --mean=1,2,3 --std=2 --genes=a,b --pad=y=-1 @arrays",
     "--normalise @ragged",
     "@sparse",
     "x=a.npy x=a.npy y=both.idx.gz",
     "--read fortran.npy",
-    "--mix stored.npz deflated.npz",
+    "--mix=3,1 stored.npz deflated.npz",
     "--crop-array a.npy",
     "stored.npz",
     "--read deflated.npz",
-    "--tokens --read corpus.idx",
-    "--pack corpus.idx corpus.idx",
-    "--bucket corpus.idx",
-    "--tokens bare.bin corpus.bin",
+    "--seq_len=4 --position_ids=on --io=read corpus.idx",
+    "--documents=on --max_length=6 --pack=4 --io=read corpus.idx corpus.idx",
+    "--documents=on --max_length=6 --bucket=on --bucket_size=2 --io=read corpus.idx",
+    "--seq_len=4 --token_dtype=uint16 --eod_token=3 bare.bin corpus.bin",
     "csr.npz",
     "tensors.safetensors",
     "--normalise pictures",
@@ -46,6 +46,20 @@ JOBS = [
     "csc.h5ad",
     "--inline --table saved parts",
     "--obs nested.h5mu:mod/rna",
+]
+TARGETS = "--masks=mask --views=2 --view_op=1:random-rotation:degrees=9"
+RECIPE = (
+    "--op=random-resized-crop:size=8:interpolation=bicubic --op=rand-augment "
+    "--op=color-jitter:hue=0.1 --op=gaussian-blur:kernel_size=3 --op=random-erasing:p=1 "
+    "--op=cut-mix --op=mix-up --std=60"
+)
+# These ask nothing more of a device.
+HOST_JOBS = [
+    f"{TARGETS} coco.json",
+    f"{TARGETS} labels mask=images",
+    "sounds",
+    "--sample_rate=8000 --max_duration=0.01 --on_error=skip speech.csv",
+    "--two-epochs --inline --random_resized_crop=8 pictures",
 ]
 # libpng and zlib allocate through pinfeed. docs/failures.md says why some others are missing.
 LIBRARY_JOBS = [
@@ -221,13 +235,10 @@ def fail_each(build, watched, tmp_path_factory):
     return run
 
 
-@pytest.mark.parametrize("job", [*JOBS, "--targets coco.json", "--targets labels mask=images"])
+@pytest.mark.parametrize(
+    "job", [*JOBS, *HOST_JOBS, pytest.param(f"{RECIPE} pictures", id="recipe")]
+)
 def test_system_faults(fail_each, job):
-    fail_each("system", job, {})
-
-
-@pytest.mark.parametrize("job", ["sounds", "--sound speech.csv"])
-def test_system_faults_with_sound(fail_each, job):
     fail_each("system", job, {})
 
 
@@ -242,7 +253,8 @@ def test_allocations_inside_libraries(fail_each, library, job):
         *JOBS,
         "--zero-copy --normalise @arrays",
         "--device-ops --crop-array a.npy",
-        "--device-decode pictures",
+        "--two-epochs --device-decode pictures",
+        pytest.param(f"--device-ops {RECIPE} pictures", id="recipe"),
     ],
 )
 def test_opencl_faults(fail_each, simdevice, job):

@@ -1,7 +1,7 @@
 fixture = static_library('loader-fixture', 'fixture.c', dependencies: test_dep)
 loader_tests = {}
 foreach name : ['order', 'options', 'settings', 'runs', 'tuning', 'hints', 'stopping', 'sizes',
-                'state', 'decode_trial', 'pipeline', 'model', 'exit']
+                'state', 'decode_trial', 'verdict', 'pipeline', 'model', 'exit']
   loader_tests += {name: executable('test_' + name, 'test_@0@.c'.format(name),
     dependencies: test_dep, link_with: fixture)}
 endforeach
@@ -36,6 +36,3 @@ foreach name, svm : {'shared': '1', 'mapped': '0'}
   test('loader-fences-' + name, fence_tests, args: 'unified',
     env: {'PINFEED_DEVICE': 'opencl', 'PINFEED_OPENCL_SVM': svm}, suite: 'opencl', timeout: 300)
 endforeach
-test('loader-soak', executable('soak', 'soak.c', dependencies: [test_dep, simdevice_dep],
-    link_with: fixture),
-  args: '10000', env: loader_env, depends: simdevice, suite: 'simdevice', timeout: 300)
