@@ -24,10 +24,12 @@ static inline void fixture_close(fixture *self) {
     pinfeed_device_release(self->device);
 }
 
-/* Skips the program if there is no device. */
+/* Opens $PINFEED_DEVICE if that is an OpenCL device. Skips the program if there is none. */
 static inline fixture fixture_open(void) {
     fixture self;
-    if (pinfeed_device_open("opencl", &self.device, &error) != PINFEED_OK) {
+    const char *chosen = getenv("PINFEED_DEVICE");
+    if (pinfeed_device_open(chosen && strstr(chosen, "opencl") == chosen ? chosen : "opencl",
+                            &self.device, &error) != PINFEED_OK) {
         fprintf(stderr, "skipped: %s\n", error.message);
         exit(EXIT_SKIPPED);
     }
