@@ -1,13 +1,19 @@
 """Fixtures for every Python test. PINFEED_BUILD names the build folder; ./dev test sets it."""
 
+import importlib.util
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import uuid
 from pathlib import Path
+
+# The tests' arrays are small, and the idle threads of these pools spin on the other tests' CPUs.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
 import pytest
@@ -18,6 +24,28 @@ BUILD = Path(os.environ.get("PINFEED_BUILD", ROOT / "build")).resolve()
 sys.path.insert(0, str(BUILD / "python"))
 # A shell's background job ignores Ctrl-C, and so would every program that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+UNDER_ASAN = "libclang_rt.asan" in Path("/proc/self/maps").read_text()
+LARGE_PACKAGES = re.findall(r"^\w+", (ROOT / "tests" / "requirements-all.txt").read_text(), re.M)
+
+
+def skip_for_want_of_a_package(report):
+    """A test that needs a large package skips without it, in whichever process it imports it."""
+    missing = report.failed and re.search(r"No module named \\?'(\w+)", report.longreprtext)
+    if missing and missing[1] in LARGE_PACKAGES and not importlib.util.find_spec(missing[1]):
+        report.outcome = "skipped"
+        report.longrepr = ("tests", None, f"needs {missing[1]}, which ./dev test --all installs")
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return skip_for_want_of_a_package((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return skip_for_want_of_a_package((yield))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -47,11 +75,19 @@ def stacks(pid):
     return "\n".join(report)
 
 
-def run_watched(command, timeout=120, input=None, **options):
-    """subprocess.run with text output. A program that hangs fails the test, with its stacks."""
+def run_watched(command, timeout=120, input=None, limits=None, **options):
+    """subprocess.run with text output. A program that hangs fails the test, with its stacks.
+
+    `limits` are prlimit's, as {"nofile": 64}. Use no preexec_fn: it runs Python in a fork of a
+    process that has threads, where a lock that one of them held is never released.
+    """
+    if limits and UNDER_ASAN:  # it reserves terabytes
+        limits = {name: most for name, most in limits.items() if name != "data"}
+    if limits:
+        command = ["prlimit", *(f"--{name}={most}" for name, most in limits.items()), *command]
     options.setdefault("stdin", subprocess.DEVNULL if input is None else subprocess.PIPE)
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, text=True, errors="replace", **pipes, **options) as child:
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+    with subprocess.Popen(command, text=True, errors="replace", **options) as child:
         try:
             out, err = child.communicate(input, timeout)
         except subprocess.TimeoutExpired:
@@ -115,7 +151,6 @@ def simdevice():
 @pytest.fixture(scope="session")
 def shared_data():
     """Real public files, which are not part of the project."""
-    folder = ROOT.parent / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("the public sample files are not at ../shared/data")
-    return folder
+    if not (folder := os.environ.get("PINFEED_TEST_DATA")):
+        pytest.skip("PINFEED_TEST_DATA names no folder of sample data")
+    return Path(folder).resolve()

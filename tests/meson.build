@@ -2,6 +2,9 @@
 add_test_setup('private', is_default: true,
   env: {'PINFEED_CACHE_DIR': meson.current_build_dir() / 'disk-cache'})
 
+# In a release build, the library's debugging data would be most of each program and of its link.
+test_link_args = get_option('optimization') == '3' ? ['-Wl,--strip-debug'] : []
+
 subdir('fuzz')
 
 cmocka_dep = dependency('cmocka',
@@ -13,10 +16,10 @@ endif
 # Tests link statically, so they can reach the library's own functions.
 test_dep = declare_dependency(dependencies: [cmocka_dep, pinfeed_static_dep],
   include_directories: [private_include, include_directories('.')],
-  compile_args: library_args)
+  compile_args: library_args, link_args: test_link_args)
 
 # The environments that a test can run in. Suites that hold "opencl" need a device.
-plain_env = {'PINFEED_TEST_DATA': meson.project_source_root() / '..' / 'shared' / 'data'}
+plain_env = {}
 simdevice_env = plain_env
 if is_variable('simdevice')
   simdevice_env += {'OPENCL_LAYERS': simdevice.full_path()}

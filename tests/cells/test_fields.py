@@ -1,6 +1,5 @@
 """obs, obsm and layers, and several files as one dataset."""
 
-import resource
 import shutil
 
 import anndata
@@ -103,7 +102,7 @@ def test_more_files_than_descriptors(cli, write, same, tmp_path, io):
     rows = cli.rows(
         *paths,
         *["--io", io, "--shuffle", "--file-field", "file", "--batch-size", 512],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024)),
+        limits={"nofile": 1024},
     )
     assert sorted(rows["index"]) == list(range(2200))
     same(rows["X"], x[rows["index"] % 2])

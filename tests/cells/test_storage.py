@@ -1,7 +1,6 @@
 """Each way in which HDF5 can store a matrix."""
 
 import gzip
-import resource
 import zlib
 from pathlib import Path
 
@@ -231,11 +230,7 @@ def test_workers_share_the_scratch_that_the_budget_has_room_for(cli, write, same
     job = [path, "--shuffle", "--batch-size", 1, "--max-batches", 12, "--workers", 8]
 
     def within(mebibytes):
-        def limit():
-            resource.setrlimit(resource.RLIMIT_STACK, (2**21, 2**21))
-            resource.setrlimit(resource.RLIMIT_DATA, (mebibytes << 20, mebibytes << 20))
-
-        return dict(preexec_fn=limit)
+        return {"limits": {"stack": 2**21, "data": mebibytes << 20}}
 
     rows = cli.rows(*job, "--memory-budget", "100M", **within(100 + 40))
     same(rows["X"], x[rows["index"]])

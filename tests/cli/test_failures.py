@@ -1,10 +1,8 @@
 """Bad input, bad names and a hostile environment."""
 
-import functools
 import io
 import json
 import os
-import resource
 import tarfile
 
 import anndata
@@ -93,11 +91,7 @@ def test_a_full_disk_leaves_no_partial_batch(cli, data, tmp_path):
     state, out = tmp_path / "state", tmp_path / "out"
     job = [*reversed(data), "--batch-size", 48, "--epochs", 2, "--save-state", state]
     cli("run", *job, "--max-batches", 1)
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
-
-    done = cli("run", *job, "--load-state", state, "--save", out, preexec_fn=limit, status=1)
+    done = cli("run", *job, "--load-state", state, "--save", out, limits={"fsize": 2000}, status=1)
     assert "x/000001.npy" in done.stderr
     assert [path.name for path in out.glob("*/*")] == ["000000.npy"] * 3
     assert cli.json("run", *job, "--load-state", state)["samples"] == 50
@@ -107,7 +101,7 @@ def test_a_full_disk_leaves_no_partial_batch(cli, data, tmp_path):
 def test_a_closed_pipe(cli, data, command):
     reader, writer = os.pipe()
     os.close(reader)
-    done = cli(command, *data, preexec_fn=lambda: os.dup2(writer, 1), status=1)
+    done = cli(command, *data, stdout=writer, status=1)
     os.close(writer)
     assert "standard output: Broken pipe" in done.stderr
 
@@ -115,7 +109,7 @@ def test_a_closed_pipe(cli, data, command):
 @pytest.mark.parametrize("command", ["inspect --verify", "run", "run --json"])
 def test_a_full_disk_under_standard_output(cli, data, command):
     with open("/dev/full", "w") as full:
-        done = cli(*command.split(), *data, preexec_fn=lambda: os.dup2(full.fileno(), 1), status=1)
+        done = cli(*command.split(), *data, stdout=full, status=1)
     assert "standard output: No space" in done.stderr
 
 
@@ -123,22 +117,17 @@ def test_a_full_disk_keeps_the_earlier_state(cli, data, tmp_path):
     state = tmp_path / "state"
     cli("run", *data, "--batch-size", 8, "--max-batches", 1, "--save-state", state)
     earlier = state.read_bytes()
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
-
-    done = cli("run", *data, "--save-state", state, preexec_fn=limit, status=1)
+    done = cli("run", *data, "--save-state", state, limits={"fsize": 10}, status=1)
     assert f"{state}: " in done.stderr
     assert (os.listdir(tmp_path), state.read_bytes()) == (["state"], earlier)
 
 
-def test_saving_the_state_spares_its_neighbours(cli, data, tmp_path):
+def test_saving_the_state_spares_its_neighbours(cli, watched, data, tmp_path):
     """In a container, the process's number is as small as a rank's."""
-
-    def write_neighbour():
-        (tmp_path / f"state.{os.getpid()}").write_text("another rank's")
-
-    cli("run", *data, "--save-state", tmp_path / "state", preexec_fn=write_neighbour)
+    script = 'printf "another rank\'s" > state.$$ && exec "$@" --save-state state'
+    assert (
+        watched(["sh", "-c", script, "-", cli.program, "run", *data], cwd=tmp_path).returncode == 0
+    )
     assert [path.read_text() for path in tmp_path.glob("state.*")] == ["another rank's"]
 
 
@@ -151,8 +140,7 @@ def test_few_descriptors_give_the_samples_or_the_cause(cli, watched, tmp_path, d
     job += ["--on-error", "skip", "--batch-size", "1", "--workers", "4"]
     statuses = set()
     for limit in 4, 5, 6, 7, 32:
-        lower = functools.partial(resource.setrlimit, resource.RLIMIT_NOFILE, (limit, limit))
-        done = watched(job, preexec_fn=lower)
+        done = watched(job, limits={"nofile": limit})
         statuses.add(done.returncode)
         if done.returncode:
             assert "Too many open files" in done.stderr

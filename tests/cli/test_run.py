@@ -124,7 +124,7 @@ def test_a_terminal_gets_a_progress_bar(cli, data):
         "--batch-size",
         10,
         env={"TERM": "xterm"},
-        preexec_fn=lambda: os.dup2(side, 2),
+        stderr=side,
     )
     os.write(side, b"end")
     shown = b""

@@ -2,7 +2,6 @@
 
 import os
 import re
-import resource
 import signal
 import subprocess
 import time
@@ -33,10 +32,7 @@ def test_too_little_pinned_memory(cli, simdevice, array, kind):
 
 
 def test_a_memlock_limit_of_zero(cli, array):
-    def lower():
-        resource.setrlimit(resource.RLIMIT_MEMLOCK, (0, 0))
-
-    rows = cli.rows(array, "--no-pin-memory", device="opencl", preexec_fn=lower)
+    rows = cli.rows(array, "--no-pin-memory", device="opencl", limits={"memlock": 0})
     assert np.array_equal(rows["x"], DATA)
 
 

@@ -4,7 +4,6 @@ little of it for anything else, so a late refusal says "out of memory" and not t
 import gzip
 import io
 import json
-import resource
 import struct
 import tarfile
 import zipfile
@@ -130,16 +129,12 @@ def write_case(path, case):
     return cause
 
 
-def limit_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (90 * MIB, 90 * MIB))
-
-
 @pytest.mark.parametrize("case", CASES)
 def test_refusal_needs_little_memory(cli, tmp_path, case):
     cause = write_case(tmp_path / "data", case)
     arguments = ["run", "data", "--device", "host", "--workers", 1, BUDGET, "512M"]
     for mode in "map", "read":
-        done = cli(*arguments, "--io", mode, status=1, cwd=tmp_path, preexec_fn=limit_memory)
+        done = cli(*arguments, "--io", mode, status=1, cwd=tmp_path, limits={"data": 90 * MIB})
         message = " ".join(done.stderr.split())
         assert cause in message and "out of memory" not in message
 

@@ -25,7 +25,7 @@ foreach name : fuzz_targets
   test('fuzz_' + name,
     executable('fuzz_' + name, 'fuzz_' + name + '.c',
       c_args: library_args + fuzz_flags,
-      link_args: fuzz_flags,
+      link_args: fuzz_flags + test_link_args,
       link_whole: fuzz_support,
       include_directories: private_include,
       dependencies: pinfeed_static_dep),

@@ -128,7 +128,7 @@ TEST(real_files_have_libjpeg_s_pixels) {
         char path[4096];
         snprintf(path, sizeof path, "%s/%s", getenv("PINFEED_TEST_DATA") ?: "", folders[i]);
         if (ftw(path, compare_file, 8) != 0) {
-            print_message("the sample data is absent\n");
+            print_message("PINFEED_TEST_DATA names no folder of sample data\n");
             skip();
         }
     }

@@ -31,7 +31,7 @@ def test_the_command_shows_it_on_a_terminal_only(cli, slow_disk, tmp_path):
     arguments = "inspect", write_shard(tmp_path / "a.tar", 14), "--io", "read"
     assert not cli(*arguments, env=slow_disk).stderr
     terminal, side = pty.openpty()
-    cli(*arguments, env=slow_disk, preexec_fn=lambda: os.dup2(side, 2))
+    cli(*arguments, env=slow_disk, stderr=side)
     os.write(side, b"end")
     shown = b""
     while not shown.endswith(b"end"):

@@ -15,7 +15,7 @@ static const char *recording(const char *name) {
     const char *data = getenv("PINFEED_TEST_DATA");
     snprintf(path, sizeof path, "%s/hwloc/%s", data ? data : "", name);
     if (access(path, R_OK) != 0) {
-        print_message("the public sample files are not at ../shared/data\n");
+        print_message("PINFEED_TEST_DATA names no folder of sample data\n");
         skip();
     }
     return path;

@@ -81,7 +81,10 @@ static uint32_t metadata_checksum(const uint8_t *bytes, size_t size) {
 
 bool pf_h5_has_checksum(const uint8_t *bytes, size_t size, const uint8_t *checksum) {
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-    return true; /* a fuzzer cannot guess checksums */
+    /* A fuzzer cannot guess checksums. The tests share its build, but lack this function. */
+    extern int LLVMFuzzerTestOneInput(const uint8_t *, size_t) __attribute__((weak));
+    if (LLVMFuzzerTestOneInput)
+        return true;
 #endif
     uint32_t right = metadata_checksum(bytes, size);
     return memcmp(&right, checksum, sizeof right) == 0;
