@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -46,7 +47,7 @@ static void note_fork(void) {
 __attribute__((constructor)) static void watch_process(void) {
     int (*at_thread_exit)(void (*)(void *), void *, void *);
     *(void **)&at_thread_exit = dlsym(RTLD_DEFAULT, "__cxa_thread_atexit_impl");
-    if (at_thread_exit && gettid() == getpid())
+    if (at_thread_exit && syscall(SYS_gettid) == getpid())
         at_thread_exit(wait_before_main_thread_ends, NULL, &lock);
     pthread_atfork(NULL, NULL, note_fork);
 }
