@@ -1,5 +1,5 @@
 project('pinfeed', 'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'MIT',
   meson_version: '>=0.61',
   default_options: ['c_std=c11', 'buildtype=release', 'debug=true', 'warning_level=2'])
@@ -43,6 +43,54 @@ subdir('src/loader')
 subdir('src/api')
 subdir('backends/host')
 subdir('backends/opencl')
+
+# Each optional library: its Debian package, and what it brings. A build lacks a main one only if
+# the user says so. Its folder defines PF_HAVE_NAME when it finds it.
+main_features = {
+  'opencl': ['opencl-c-headers', 'OpenCL devices'],
+  'jpeg': ['libjpeg-dev', 'JPEG images'],
+  'png': ['libpng-dev', 'PNG images'],
+  'webp': ['libwebp-dev', 'WebP images'],
+  'json': ['libjansson-dev', 'JSON, which safetensors, Zarr and COCO need'],
+  'zstd': ['libzstd-dev', 'zstd chunks'],
+  'blosc': ['libblosc-dev', 'Blosc chunks'],
+  'sndfile': ['libsndfile1-dev', 'WAV, FLAC, Vorbis and Opus sound'],
+  'mpg123': ['libmpg123-dev', 'MP3 sound'],
+  'soxr': ['libsoxr-dev', 'resampling sound'],
+  'curl': ['libcurl4-openssl-dev', 'http, https and s3 inputs'],
+}
+other_features = {
+  'gif': ['libgif-dev', 'GIF images'],
+  'tiff': ['libtiff-dev', 'TIFF images'],
+  'lz4': ['liblz4-dev', 'LZ4 chunks'],
+  'lzf': ['liblzf-dev', 'lzf chunks'],
+  'deflate': ['libdeflate-dev', 'faster gzip and zlib'],
+  'hwloc': ['libhwloc-dev', 'threads and memory near the device'],
+}
+built_in = []
+left_out = []
+missing = zlib_dep.found() ? [] : ['zlib: gzip and zip, which every build needs']
+missing_packages = zlib_dep.found() ? [] : ['zlib1g-dev']
+foreach name, about : main_features + other_features
+  if '-DPF_HAVE_' + name.to_upper() in library_args
+    built_in += name
+    continue
+  endif
+  left_out += name
+  if get_option(name).auto() and name in main_features and not get_option('allow_missing')
+    missing += '@0@: @1@'.format(name, about[1])
+    missing_packages += about[0]
+  elif get_option(name).auto()
+    warning('This build lacks @1@. Install @0@ to add that.'.format(about[0], about[1]))
+  endif
+endforeach
+if missing != []
+  error('\n  '.join(['pinfeed cannot find the development files of these libraries:'] + missing)
+    + '\nOn Debian or Ubuntu, run:\n  sudo apt-get install pkg-config ' + ' '.join(missing_packages)
+    + '\nTo build without their formats, give meson -Dallow_missing=true, or give pip'
+    + '\n-Csetup-args=-Dallow_missing=true. See docs/installing.md.')
+endif
+summary({'built in': ' '.join(built_in), 'left out': ' '.join(left_out)})
 
 # Builds the files of each table, and lists them for the code as PF_EACH_SEAM(X) in tables.h.
 table_folders = {'storage': 'storage', 'format': 'formats', 'op': 'ops'}

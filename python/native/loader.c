@@ -417,7 +417,7 @@ static PyObject *info_dict(const pinfeed_loader_info *info) {
 static PyObject *loader_info(loader_object *self, PyObject *Py_UNUSED(arguments)) {
     if (pf_refuse_inherited(&self->object))
         return NULL;
-    /* The library is linked statically, so the struct cannot have grown. */
+    /* The library is the package's own, so the struct cannot have grown. */
     pinfeed_loader_info info = {0};
     pinfeed_error error;
     pinfeed_status status;

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from . import ops
     from ._ann import AnnBatch, AnnLoader
     from ._batch import Batch
+    from ._bundled import simdevice_path
     from ._collate import default_collate
     from ._device import Device, DeviceInfo, device_problems, devices, open_device
     from ._loader import DataLoader
@@ -81,6 +82,7 @@ __all__ = [
     "pin_memory",
     "pinned_pool",
     "prefetch",
+    "simdevice_path",
     "to_device",
 ]
 
@@ -88,6 +90,7 @@ __all__ = [
 _HOMES = {
     "_ann": ("AnnBatch", "AnnLoader"),
     "_batch": ("Batch",),
+    "_bundled": ("simdevice_path",),
     "_collate": ("default_collate",),
     "_device": ("Device", "DeviceInfo", "device_problems", "devices", "open_device"),
     "_loader": ("DataLoader",),

@@ -6,6 +6,7 @@ package_files = [
   '_arrow.py',
   '_augment.py',
   '_batch.py',
+  '_bundled.py',
   '_cells.py',
   '_checks.py',
   '_collate.py',
@@ -60,6 +61,26 @@ package_files = [
   'torch.py',
 ]
 python.install_sources(package_files, subdir: 'pinfeed', pure: false)
+into_package = {'install': true, 'install_tag': 'python-runtime',
+  'install_dir': python.get_install_dir(pure: false, subdir: 'pinfeed')}
+copy = find_program('cp')
+
+# The library and the command, once, for both the extension and the program beside it. A process
+# may load libpinfeed.so as well: a symbol version of its own keeps the two copies apart.
+shared_map = meson.current_source_dir() / '../shared.map'
+shared_code = shared_library('pinfeed-python',
+  link_whole: [libraries.get_static_lib(), cli_library],
+  dependencies: [library_deps, cli_png_dep],
+  link_args: ['-Wl,--version-script=' + shared_map, '-Wl,-Bsymbolic', '-Wl,-z,nodelete'],
+  link_depends: shared_map,
+  kwargs: into_package)
+shared_dep = declare_dependency(link_with: shared_code, include_directories: public_include)
+executable('pinfeed-command', cli_main, dependencies: shared_dep, install_rpath: '$ORIGIN',
+  kwargs: into_package)
+if is_variable('simdevice')
+  custom_target(input: simdevice, output: '@PLAINNAME@', command: [copy, '@INPUT@', '@OUTPUT@'],
+    kwargs: into_package)
+endif
 
 extension_args = opencl_headers_found ? ['-DPF_HAVE_OPENCL'] : []
 # The limited API has buffers from 3.11 on, and needs the GIL.
@@ -75,12 +96,10 @@ endif
 python.extension_module('_native', extension_sources,
   kwargs: abi3,
   c_args: extension_args,
-  dependencies: [cli_dep, python_dep],
-  # A program may load libpinfeed.so as well, and the two copies must not mix.
-  link_args: ['-Wl,--exclude-libs,ALL'],
+  dependencies: [shared_dep, threads_dep, python_dep],
   gnu_symbol_visibility: 'hidden',
   subdir: 'pinfeed',
-  install: true, install_tag: 'python-runtime')
+  install: true, install_rpath: '$ORIGIN', install_tag: 'python-runtime')
 
 # The stubs for what is made from the library's schemas.
 if meson.can_run_host_binaries()
@@ -88,14 +107,11 @@ if meson.can_run_host_binaries()
     schema = custom_target(output: command + '.json', command: [cli, command, '--json'],
       capture: true)
     custom_target(output: stub, command: [python, files('../write_stubs.py'), schema],
-      depend_files: ['_loader.py', '_schema.py'], capture: true,
-      install: true, install_dir: python.get_install_dir(pure: false, subdir: 'pinfeed'),
-      install_tag: 'python-runtime')
+      depend_files: ['_loader.py', '_schema.py'], capture: true, kwargs: into_package)
   endforeach
 endif
 
 # With these copies, PYTHONPATH=BUILD/python imports the whole package.
-copy = find_program('cp')
 foreach file : package_files
   custom_target('copy-' + file, input: file, output: file,
     command: [copy, '@INPUT@', '@OUTPUT@'], build_by_default: true)

@@ -1,5 +1,6 @@
 library_sources += files('bytes.c', 'image.c', 'inflate.c', 'orientation.c', 'pixels.c')
-library_deps += dependency('zlib', version: '>=1.2.11')
+zlib_dep = dependency('zlib', version: '>=1.2.11', required: false) # reported with the others
+library_deps += zlib_dep
 
 deflate_dep = dependency('libdeflate', required: get_option('deflate'))
 if deflate_dep.found()

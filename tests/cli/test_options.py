@@ -13,7 +13,9 @@ def options_in(text):
 
 
 def test_version(cli):
-    assert re.fullmatch(r"pinfeed \d+\.\d+\.\d+\n", cli("--version").stdout)
+    assert re.fullmatch(
+        r"pinfeed \d+\.\d+\.\d+\nbuilt in: .*jpeg.*\nleft out: .+\n", cli("--version").stdout
+    )
 
 
 def test_help_names_every_command(cli):

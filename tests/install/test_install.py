@@ -1,4 +1,4 @@
-"""pinfeed as a dependency: installed, from an archive, from git, and with every option off."""
+"""pinfeed as a dependency: installed, from git, with every option off, and with none found."""
 
 import gzip
 import io
@@ -15,8 +15,6 @@ import pytest
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
-FEATURES = ["opencl", "hwloc", "deflate", "json", "jpeg", "png", "webp", "lzf"]
-FEATURES += ["gif", "tiff", "zstd", "lz4", "blosc", "sndfile", "mpg123", "soxr"]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 # It is both C and C++.
@@ -54,7 +52,7 @@ int main(int argc, char **argv) {
 """
 
 
-def run(*command, env=None, cwd=None):
+def run(*command, env=None, cwd=None, status=0):
     done = subprocess.run(
         list(map(str, command)),
         cwd=cwd,
@@ -62,7 +60,7 @@ def run(*command, env=None, cwd=None):
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
 
 
@@ -75,54 +73,48 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def repository(folder):
-    """A clone, so that only what is committed counts."""
-    if not (ROOT / ".git").exists():
-        pytest.skip("this is not a git checkout")
-    run("git", "clone", "-q", ROOT, folder / "repository")
-    return folder / "repository"
+def prefix(folder, build):
+    """The tests' own build, installed. The wheel is what shows that an archive builds."""
+    run("meson", "install", "-C", build, "--no-rebuild", "--destdir", folder / "root")
+    (program,) = (folder / "root").glob("**/bin/pinfeed")
+    return program.parents[1]
 
 
 @pytest.fixture(scope="module")
-def prefix(folder, repository):
-    run("meson", "setup", folder / "dist", repository, "-Dtests=disabled")
-    run("meson", "dist", "-C", folder / "dist", "--no-tests", "--formats=gztar")
-    (archive,) = (folder / "dist" / "meson-dist").glob("*.tar.gz")
-    shutil.unpack_archive(archive, folder)
-    unpacked = folder / archive.name.removesuffix(".tar.gz")
-    options = ["--buildtype=plain", "--libdir=lib", "-Dtests=disabled", "-Dexamples=disabled"]
-    run("meson", "setup", "build", f"--prefix={folder / 'prefix'}", *options, cwd=unpacked)
-    run("meson", "install", "-C", "build", cwd=unpacked)
-    return folder / "prefix"
+def libdir(prefix):
+    (package,) = prefix.glob("**/pkgconfig/pinfeed.pc")
+    return package.parents[1]
 
 
-def flags(prefix, *options):
-    env = {"PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig")}
-    return shlex.split(run("pkg-config", *options, "pinfeed", env=env))
+@pytest.fixture(scope="module")
+def flags(libdir):
+    command = ["pkg-config", f"--define-variable=prefix={prefix}", "pinfeed"]
+    env = {"PKG_CONFIG_PATH": str(libdir / "pkgconfig")}
+    return lambda *options: shlex.split(run(*command, *options, env=env))
 
 
 @pytest.mark.parametrize("compiler", ["cc -std=c11 -xc", "c++ -std=c++11 -xc++"])
-def test_pkg_config_serves_c_and_cxx(folder, prefix, compiler):
-    command = [*compiler.split(), *WARNINGS, *flags(prefix, "--cflags")]
+def test_pkg_config_serves_c_and_cxx(folder, prefix, libdir, flags, compiler):
+    command = [*compiler.split(), *WARNINGS, *flags("--cflags")]
     for header in (prefix / "include" / "pinfeed").iterdir():
         # A member that is added inside hidden padding would leave struct_size unchanged.
         run(*command, "-Wpadded", "-fsyntax-only", header)
-    run(*command, folder / "main.c", "-o", folder / "shared", *flags(prefix, "--libs"))
-    env = {"LD_LIBRARY_PATH": str(prefix / "lib")}
+    run(*command, folder / "main.c", "-o", folder / "shared", *flags("--libs"))
+    env = {"LD_LIBRARY_PATH": str(libdir)}
     assert run(folder / "shared", folder / "x.npy", env=env) == "0 4 8 "
 
 
-def test_the_static_library_links(folder, prefix):
+def test_the_static_library_links(folder, flags):
     libraries = [
         "-l:libpinfeed.a" if flag == "-lpinfeed" else flag
-        for flag in flags(prefix, "--cflags", "--libs", "--static")
+        for flag in flags("--cflags", "--libs", "--static")
     ]
     run("cc", folder / "main.c", "-o", folder / "static", *libraries)
     assert run(folder / "static", folder / "x.npy") == "0 4 8 "
 
 
-def test_the_shared_library_exports_exactly_its_headers(prefix):
-    library = prefix / "lib" / "libpinfeed.so.1"
+def test_the_shared_library_exports_exactly_its_headers(prefix, libdir):
+    library = libdir / "libpinfeed.so.1"
     exported = set(run("nm", "-D", "--defined-only", "-j", library).split())
     exported -= {"PINFEED_1.0", "PINFEED_1.1"}
     headers = "".join(path.read_text() for path in (prefix / "include" / "pinfeed").iterdir())
@@ -132,13 +124,13 @@ def test_the_shared_library_exports_exactly_its_headers(prefix):
     assert "OpenCL" not in run("readelf", "-d", library)
 
 
-def test_the_tools_are_installed(folder, prefix):
+def test_the_tools_are_installed(folder, prefix, libdir):
     assert "int64" in run(prefix / "bin" / "pinfeed", "inspect", folder / "x.npy")
     assert "batch" in (prefix / "share" / "man" / "man1" / "pinfeed.1").read_text()
-    assert (prefix / "lib" / "libpinfeed-simdevice.so").exists()
+    assert (libdir / "libpinfeed-simdevice.so").exists()
 
 
-def test_the_c_examples_in_the_docs_compile(folder, prefix):
+def test_the_c_examples_in_the_docs_compile(folder, libdir, flags):
     pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     text = "".join(page.read_text() for page in pages)
     blocks = re.findall(r"^```(c|cpp)\n(.*?)^```", text, re.M | re.S)
@@ -148,11 +140,24 @@ def test_the_c_examples_in_the_docs_compile(folder, prefix):
         source.write_text(block)
         command = ["cc", "-Wall", "-Werror", source, "-o", folder / "example"]
         if "int main(" not in block:
-            run(*command, "-c", *flags(prefix, "--cflags"))
+            run(*command, "-c", *flags("--cflags"))
             continue
-        run(*command, *flags(prefix, "--cflags", "--libs"), "-lOpenCL")
-        env = {"LD_LIBRARY_PATH": str(prefix / "lib"), "PINFEED_DEVICE": "opencl"}
+        run(*command, *flags("--cflags", "--libs"), "-lOpenCL")
+        env = {"LD_LIBRARY_PATH": str(libdir), "PINFEED_DEVICE": "opencl"}
         run(folder / "example", folder / "x.npy", env=env)
+
+
+def test_a_build_without_a_main_format_names_the_packages(tmp_path):
+    env = {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": "", "CMAKE": "false"}
+    setup = ["meson", "setup", tmp_path / "build", ROOT, "-Dtests=disabled", "-Dwebp=disabled"]
+    said = run(*setup, env=env, status=1).partition("ERROR")[2]
+    packages = set(re.search(r"apt-get install (.*)", said)[1].split())
+    assert {"libjpeg-dev", "libpng-dev", "libsndfile1-dev"} <= packages
+    assert not {"libwebp-dev", "libtiff-dev"} & packages
+    assert "-Csetup-args=-Dallow_missing=true" in said
+
+    said = run(*setup, "-Dallow_missing=true", env=env)
+    assert "lacks JPEG images. Install libjpeg-dev" in said
 
 
 def picture(kind):
@@ -161,10 +166,12 @@ def picture(kind):
     return encoded.getvalue()
 
 
-def test_a_subproject_from_git_with_every_option_off(folder, repository, tmp_path):
+def test_a_subproject_from_git_with_every_option_off(folder, cli, tmp_path):
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
     (tmp_path / "subprojects").mkdir()
     (tmp_path / "subprojects" / "pinfeed.wrap").write_text(
-        f"[wrap-git]\nurl = file://{repository}\nrevision = HEAD\n"
+        f"[wrap-git]\nurl = file://{ROOT}\nrevision = HEAD\ndepth = 1\n"
         "[provide]\ndependency_names = pinfeed\n"
     )
     (tmp_path / "meson.build").write_text(
@@ -172,10 +179,13 @@ def test_a_subproject_from_git_with_every_option_off(folder, repository, tmp_pat
         "executable('main', 'main.c', dependencies: dependency('pinfeed'))\n"
     )
     shutil.copy(folder / "main.c", tmp_path)
-    options = [f"-Dpinfeed:{feature}=disabled" for feature in FEATURES]
+    features = re.findall(r"\w+", re.sub(r".*:|pinfeed .*|none", "", cli("--version").stdout))
+    options = [f"-Dpinfeed:{feature}=disabled" for feature in features]
     options += ["--wrap-mode=forcefallback", "--buildtype=plain", "-Dpinfeed:werror=true"]
     run("meson", "setup", "build", *options, cwd=tmp_path)
     run("ninja", "-C", "build", cwd=tmp_path)
+    command = tmp_path / "build" / "subprojects" / "pinfeed" / "tools" / "cli" / "pinfeed"
+    assert run(command, "--version").endswith(f"built in: none\nleft out: {' '.join(features)}\n")
     program = tmp_path / "build" / "main"
     assert run(program, folder / "x.npy", env={"PINFEED_DEVICE": "auto"}) == "0 4 8 "
     packed = gzip.compress((folder / "x.npy").read_bytes())

@@ -23,10 +23,6 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "packaging: builds and installs a wheel, which is slow")
-
-
 @pytest.fixture(autouse=True)
 def host_by_default(monkeypatch):
     monkeypatch.setenv("PINFEED_DEVICE", "host")

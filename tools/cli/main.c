@@ -1,4 +1,4 @@
-/* Tables need pyarrow. pip installs a script beside this program that runs the same command inside
+/* Tables need pyarrow. pip installs a script beside `pinfeed` that runs the same command inside
  * Python, so the first table hands the process over to that. No other input pays for Python's
  * start. */
 #include "program.h"
@@ -9,16 +9,18 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define SCRIPT_NAME "pinfeed-tables"
 
-static char script[PATH_MAX];
+static char script[PATH_MAX + sizeof SCRIPT_NAME];
 
-static bool find_script(void) {
-    ssize_t length = readlink("/proc/self/exe", script, sizeof script - sizeof SCRIPT_NAME);
-    char *slash = length > 0 ? memrchr(script, '/', (size_t)length) : NULL;
+/* Under pip this program lies inside the package, and `name` is the script that started it. */
+static bool find_script(const char *name) {
+    const char *path = strchr(name, '/') ? name : "/proc/self/exe";
+    char *slash = realpath(path, script) ? strrchr(script, '/') : NULL;
     if (slash)
         memcpy(slash + 1, SCRIPT_NAME, sizeof SCRIPT_NAME);
     return slash && access(script, X_OK) == 0;
@@ -36,7 +38,7 @@ static pinfeed_status hand_over(void *argv, const pinfeed_table_file *file, pinf
 }
 
 int main(int argc, char **argv) {
-    if (find_script())
+    if (argc > 0 && find_script(argv[0]))
         pinfeed_table_reader_register(hand_over, argv);
     return program_run(argc, argv);
 }

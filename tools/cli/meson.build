@@ -3,17 +3,19 @@ cli_sources = files('clock.c', 'command_table.c', 'describe.c', 'devices.c', 'dr
   'options.c', 'outputs.c', 'picture.c', 'preview.c', 'program.c', 'progress.c', 'report.c', 'run.c',
   'sampler_files.c', 'saver.c', 'setup.c', 'signals.c', 'text.c', 'watchdog.c')
 cli_png_dep = dependency('libpng', required: get_option('png'))
-# Static, so that the command also runs from a wheel.
 cli_deps = [pinfeed_static_dep, cli_png_dep, jpeg_dep]
 cli_args = cli_png_dep.found() ? ['-DCLI_HAVE_PNG'] : []
 cli_args += jpeg_dep.found() ? ['-DCLI_HAVE_JPEG'] : []
+cli_args += ['-DCLI_BUILT_IN="@0@"'.format(' '.join(built_in)),
+  '-DCLI_LEFT_OUT="@0@"'.format(' '.join(left_out))]
 
 subdir('doctor')
 
 # The Python package holds the command too.
-cli_dep = declare_dependency(dependencies: cli_deps,
-  link_with: static_library('command', cli_sources, c_args: cli_args, dependencies: cli_deps))
-cli = executable('pinfeed', 'main.c', dependencies: cli_dep, install: true, install_tag: 'bin')
+cli_library = static_library('command', cli_sources, c_args: cli_args, dependencies: cli_deps)
+cli_main = files('main.c')
+cli = executable('pinfeed', cli_main, link_with: cli_library, dependencies: cli_deps,
+  install: true, install_tag: 'bin')
 
 # The page is made from the library's schema, so a cross build needs an exe_wrapper for it.
 if meson.can_run_host_binaries()

@@ -35,6 +35,10 @@ static int dispatch(const cli_options *options) {
     }
 }
 
+static const char *or_none(const char *list) {
+    return *list ? list : "none";
+}
+
 static int interpret(int argc, char **argv) {
     pinfeed_error error;
     TRY(checked(schema_load(&error), &error));
@@ -46,7 +50,8 @@ static int interpret(int argc, char **argv) {
     if (strcmp(word, "doctor-check") == 0)
         return doctor_child(argc - 1, argv + 1);
     if (strcmp(word, "--version") == 0) {
-        printf("pinfeed %s\n", pinfeed_version());
+        printf("pinfeed %s\nbuilt in: %s\nleft out: %s\n", pinfeed_version(), or_none(CLI_BUILT_IN),
+               or_none(CLI_LEFT_OUT));
         return 0;
     }
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
