@@ -84,17 +84,11 @@ endif
 
 extension_args = opencl_headers_found ? ['-DPF_HAVE_OPENCL'] : []
 # The limited API has buffers from 3.11 on, and needs the GIL.
-abi3 = {}
 if (python.language_version().version_compare('>=3.11')
     and '@0@'.format(python.get_variable('Py_GIL_DISABLED', 0)) != '1')
-  if meson.version().version_compare('>=1.3')
-    abi3 = {'limited_api': '3.11'}
-  else
-    extension_args += '-DPy_LIMITED_API=0x030b0000'
-  endif
+  extension_args += '-DPy_LIMITED_API=0x030b0000'
 endif
 python.extension_module('_native', extension_sources,
-  kwargs: abi3,
   c_args: extension_args,
   dependencies: [shared_dep, threads_dep, python_dep],
   gnu_symbol_visibility: 'hidden',

@@ -89,8 +89,9 @@ def forget_build_folders(binary: Path) -> None:
 
 def main(wheel: Path, libraries: Path, toolchain: Path) -> None:
     (metadata,) = wheel.glob("*.dist-info")
-    # A build from source is tagged for its own Python alone, since 3.10 has no limited build.
-    (_,) = wheel.glob("pinfeed/_native.abi3.so")
+    # meson-python's abi3 setting would refuse Python 3.10, on which a build from source works.
+    (extension,) = wheel.glob("pinfeed/_native.cpython-311-*.so")
+    extension.rename(extension.with_name("_native.abi3.so"))
     tags = metadata / "WHEEL"
     tags.write_text(tags.read_text().replace("cp311-cp311", "cp311-abi3"))
     for path in wheel.glob("pinfeed*/*"):
