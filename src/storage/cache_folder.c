@@ -20,6 +20,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -322,7 +323,8 @@ static bool write_entry(int directory, pf_cache_key key, pf_entry_kind kind, pf_
                         const void *user) {
     char name[NAME_ROOM], draft[NAME_ROOM];
     name_entry(name, key, kind);
-    name_entry(draft, pf_key_with_number(pf_key_with_number(key, pf_now()), (uint64_t)gettid()),
+    uint64_t thread = (uint64_t)syscall(SYS_gettid);
+    name_entry(draft, pf_key_with_number(pf_key_with_number(key, pf_now()), thread),
                PF_ENTRY_DRAFT);
     bool drafts = kind == PF_ENTRY_BLOB;
     struct stat facts;
