@@ -113,7 +113,7 @@ class AnnBatch:
 
 
 class AnnLoader(DataLoader):
-    """Batches of cells from .h5ad paths and AnnData objects, in memory or backed.
+    """Batches of cells from .h5ad files, zarr stores and AnnData objects, in memory or backed.
 
     The keys named in `obs`, `obsm` and `extra_layers` are loaded ahead with X, and any other when a
     batch is asked for it. Categories and text come as int64 codes: see categories(). `layer` reads

@@ -1,8 +1,10 @@
-"""The members of .h5ad files and of AnnData objects, each as a source of one field."""
+"""The members of .h5ad files, zarr stores and AnnData objects, each as a source of one field."""
 
+import importlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,8 @@ def _split(path: str) -> tuple[str, str]:
     file, colon, member = path.rpartition(":")
     if not colon or os.path.exists(path):
         return path, ""
-    if not os.path.isfile(file) and not re.search(r"\.h5\w*$", file):  # a pattern, or a URL
+    # Else it is a pattern, or a URL.
+    if not os.path.exists(file) and not re.search(r"\.(h5\w*|zarr/?|zip)$", file):
         return path, ""
     group = re.sub(r"(^|/)(raw[/.]X|X|(layers|obsm)/[^/]+)$", "", member.strip("/"))
     return file, group and f"{group}/"
@@ -56,18 +59,51 @@ class Files:
         return source, source.fields[field].class_names
 
     def keys(self, group: str) -> list[str]:
-        try:
-            import h5py
-        except ImportError:
-            raise UnsupportedError(
-                f"listing {group} needs h5py; install it, or ask for each key by its name"
-            ) from None
         listings = []
         for path, start in self._places:
-            with h5py.File(path, "r") as file:
-                found = file.get(start + group, {})
-                listings.append(list(found.attrs["column-order"] if group == "obs" else found))
+            with _opened(path, f"listing {group}") as root:
+                is_collection = root.attrs.get("encoding-type") == "annbatch-preshuffled"
+                for part in (
+                    [f"{name}/" for name in root] if is_collection and not start else [start]
+                ):
+                    found = root.get(part + group, {})
+                    keys = found.attrs["column-order"] if group == "obs" else sorted(found)
+                    listings.append(list(keys))
         return _common(listings)
+
+
+def _is_store(path: str) -> bool:
+    return os.path.isdir(path) or bool(re.search(r"\.(zarr/?|zip)$", path))
+
+
+@contextmanager
+def _opened(path: str, purpose: str) -> Iterator[Any]:
+    """The root group, of h5py or zarr."""
+    name = "zarr" if _is_store(path) else "h5py"
+    try:
+        package = importlib.import_module(name)
+    except ImportError:
+        raise UnsupportedError(
+            f"{purpose} needs {name}; install it, or ask for each key by its name"
+        ) from None
+    if name == "h5py":
+        with package.File(path, "r") as file:
+            yield file
+    elif os.path.isfile(path):
+        with package.storage.ZipStore(path, mode="r") as store:
+            yield package.open_group(store, mode="r")
+    else:
+        yield package.open_group(path, mode="r")
+
+
+def _read_anndata(path: str) -> Any:
+    """A store is read whole, since anndata can back only a file."""
+    import anndata
+
+    if not _is_store(path):
+        return anndata.read_h5ad(path, backed="r")
+    with _opened(path, "reading a store beside AnnData objects") as root:
+        return anndata.read_zarr(root)
 
 
 def _common(listings: Sequence[Sequence[Any]]) -> list[Any]:
@@ -89,8 +125,7 @@ class Objects:
                     "AnnData objects, pass one too, such as adata.raw.to_adata()"
                 )
         self._adatas = [
-            anndata.read_h5ad(each, backed="r") if _source.is_path(each) else each
-            for each in inputs
+            _read_anndata(os.fsdecode(each)) if _source.is_path(each) else each for each in inputs
         ]
         for each in self._adatas:
             if not isinstance(each, anndata.AnnData):

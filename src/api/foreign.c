@@ -23,7 +23,8 @@ static const struct {
 void pf_describe_foreign(const pf_input *input, pinfeed_error *error) {
     const char *advice =
         "not in a known format, or its start is damaged or truncated; give an .npy, "
-        ".npz, IDX, safetensors, Parquet, Arrow or .h5ad file, or images or sound in a folder, tar "
+        ".npz, IDX, safetensors, Parquet, Arrow or .h5ad file, a zarr store, or images or sound in "
+        "a folder, tar "
         "or list. "
         "Tokens with no header need `token_dtype` and `seq_len`";
     if (input->head_size == 0)

@@ -1,5 +1,6 @@
 #include "base/json_walk.h"
 
+#include "base/utf8.h"
 #include "base/util.h"
 
 #include <math.h>
@@ -147,14 +148,6 @@ static uint32_t code_unit_at(const char *at, const char *end) {
     return unit;
 }
 
-static char *put_utf8(char *out, uint32_t code) {
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *out++ = (char)(more ? (0xff80 >> more & 0xff) | code >> 6 * more : code);
-    while (more--)
-        *out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
-    return out;
-}
-
 /* Returns the end of what it wrote, or NULL. */
 static char *unescape(const char **at, const char *end, char *out) {
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
@@ -169,7 +162,7 @@ static char *unescape(const char **at, const char *end, char *out) {
         return NULL;
     bool is_pair = code >> 10 == 0x36 && low >> 10 == 0x37;
     *at += is_pair ? 12 : 6;
-    return put_utf8(out, is_pair ? 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff)) : code);
+    return pf_put_utf8(out, is_pair ? 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff)) : code);
 }
 
 const char *pf_json_string(pf_json_walk *walk) {

@@ -23,3 +23,11 @@ pinfeed_status pf_check_utf8(const uint8_t *bytes, size_t size, pinfeed_error *e
                            "the text is not UTF-8, from byte %zu on; save it as UTF-8", at);
     return PINFEED_OK;
 }
+
+char *pf_put_utf8(char *out, uint32_t code) {
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *out++ = (char)(more ? (0xff80 >> more & 0xff) | code >> 6 * more : code);
+    while (more--)
+        *out++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+    return out;
+}

@@ -22,6 +22,7 @@ static pinfeed_status decode(const pf_byte_job *job, size_t *size, pinfeed_error
 const pf_byte_codec pf_blosc_codec = {
     .name = "Blosc",
     .hdf5_filter = 32001,
+    .zarr_name = "blosc",
     .best_ratio = 32768, /* that of zstd, the best of its compressors */
 #ifdef PF_HAVE_BLOSC
     .decode = decode,

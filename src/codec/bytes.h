@@ -15,6 +15,7 @@ enum {
 };
 
 /* NULL if the table has none. */
+const pf_byte_codec *pf_byte_codec_of_zarr(const char *name);
 const pf_byte_codec *pf_byte_codec_of_hdf5_filter(uint16_t filter);
 
 /* The codecs that some bytes went through, in the order of encoding. */
@@ -22,6 +23,8 @@ typedef struct pf_byte_chain {
     struct pf_byte_step {
         const pf_byte_codec *codec;
         uint32_t parameter;
+        bool checksum_leads;
+        const void *details; /* borrowed */
     } steps[PF_MOST_BYTE_STEPS];
     size_t count;
 } pf_byte_chain;
@@ -46,5 +49,10 @@ size_t pf_byte_chain_writers(const pf_byte_chain *chain, uint32_t used);
 pinfeed_status pf_byte_chain_decode(pf_byte_decoder *decoder, const pf_byte_chain *chain,
                                     uint32_t used, const uint8_t *in, size_t in_size, uint8_t *out,
                                     size_t size, pinfeed_error *error);
+/* Through every step, to a size that is not known. It tries ever more room, from `guess` to `most`,
+ * since a codec does not tell damage from a lack of room. */
+pinfeed_status pf_byte_chain_decode_unsized(pf_byte_decoder *decoder, const pf_byte_chain *chain,
+                                            pf_encoded in, size_t guess, size_t most, pf_bytes *out,
+                                            pinfeed_error *error);
 
 #endif

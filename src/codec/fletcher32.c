@@ -2,8 +2,6 @@
 #include "base/util.h"
 #include "codec/byte_codec.h"
 
-#include <string.h>
-
 /* Over big-endian words, in ones' complement arithmetic. */
 static uint32_t fletcher32(const uint8_t *bytes, size_t size) {
     uint64_t low = 0, high = 0;
@@ -19,14 +17,12 @@ static uint32_t fletcher32(const uint8_t *bytes, size_t size) {
 }
 
 static pinfeed_status decode(const pf_byte_job *job, size_t *size, pinfeed_error *error) {
-    if (job->in_size < sizeof(uint32_t))
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "it is too short");
-    *size = job->in_size - sizeof(uint32_t);
-    uint32_t checksum = fletcher32(job->in, *size);
-    if (memcmp(&checksum, job->in + *size, sizeof checksum) != 0)
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "its fletcher32 checksum is wrong");
-    return PINFEED_OK;
+    return pf_verify_checksum(job, "fletcher32", fletcher32, size, error);
 }
 
-const pf_byte_codec pf_fletcher32_codec = {
-    .name = "fletcher32", .hdf5_filter = 3, .best_ratio = 1, .is_checksum = true, .decode = decode};
+const pf_byte_codec pf_fletcher32_codec = {.name = "fletcher32",
+                                           .hdf5_filter = 3,
+                                           .zarr_name = "fletcher32",
+                                           .best_ratio = 1,
+                                           .is_checksum = true,
+                                           .decode = decode};

@@ -10,11 +10,19 @@ endif
 
 # The table of byte codecs: NAME.c defines pf_NAME_codec.
 tables += {'byte_codec': [
+  'adler32',
   'blosc',
+  'convert',
+  'crc32',
+  'crc32c',
   'fletcher32',
+  'gzip',
+  'lookup3',
   'lz4',
+  'lz4_block',
   'lzf',
   'shuffle',
+  'transpose',
   'zlib',
   'zstd',
 ]}

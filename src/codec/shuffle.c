@@ -29,4 +29,4 @@ static pinfeed_status decode(const pf_byte_job *job, size_t *size, pinfeed_error
 }
 
 const pf_byte_codec pf_shuffle_codec = {
-    .name = "shuffle", .hdf5_filter = 2, .best_ratio = 1, .decode = decode};
+    .name = "shuffle", .hdf5_filter = 2, .zarr_name = "shuffle", .best_ratio = 1, .decode = decode};

@@ -33,6 +33,7 @@ static pinfeed_status decode(const pf_byte_job *job, size_t *size, pinfeed_error
 const pf_byte_codec pf_zlib_codec = {
     .name = "zlib",
     .hdf5_filter = 1,
+    .zarr_name = "zlib",
     .best_ratio = 1032,
     .decode = decode,
 #ifdef PF_HAVE_DEFLATE

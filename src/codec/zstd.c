@@ -25,6 +25,7 @@ static void free_state(void *state) {
 const pf_byte_codec pf_zstd_codec = {
     .name = "zstd",
     .hdf5_filter = 32015,
+    .zarr_name = "zstd",
     .best_ratio = 32768, /* four bytes can stand for a block of 128 KiB */
 #ifdef PF_HAVE_ZSTD
     .decode = decode,

@@ -121,16 +121,20 @@ static size_t parse_entry(char *record, size_t left, pf_zip_entry *entry) {
 }
 
 pinfeed_status pf_zip_read(pf_zip *zip, pf_file *file, pinfeed_error *error) {
+    return pf_zip_read_large(zip, file, MOST_DIRECTORY_BYTES, error);
+}
+
+pinfeed_status pf_zip_read_large(pf_zip *zip, pf_file *file, size_t most, pinfeed_error *error) {
     *zip = (pf_zip){.file = file};
     extent directory;
     PF_TRY(find_directory(zip, &directory, error));
     PF_TRY(pf_file_check_range(file, directory.offset, directory.size, error));
-    if (directory.size > MOST_DIRECTORY_BYTES)
+    if (directory.size > most)
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "%s has a zip directory of %s, past the limit of %s; stack its members into "
                        "fewer arrays",
                        pf_file_path(file), pf_size_text(directory.size).text,
-                       pf_size_text(MOST_DIRECTORY_BYTES).text);
+                       pf_size_text(most).text);
     if (directory.count > directory.size / ENTRY_BYTES)
         return damaged(zip, "its directory is too short", error);
     zip->directory = malloc(directory.size + 1);
@@ -159,7 +163,7 @@ static pinfeed_status find_data(const pf_zip *zip, const pf_zip_entry *entry, ui
                                 pinfeed_error *error) {
     if (entry->encrypted || (!entry->stored && !entry->deflated))
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                       "%s:%.200s is %s; write it with numpy.savez or numpy.savez_compressed",
+                       "%s:%.200s is %s; write it stored or deflated, as numpy.savez and zarr do",
                        pf_file_path(zip->file), entry->name,
                        entry->encrypted ? "encrypted"
                                         : "compressed with a method other than deflate");
@@ -171,7 +175,7 @@ static pinfeed_status find_data(const pf_zip *zip, const pf_zip_entry *entry, ui
     return pf_file_check_range(zip->file, *offset, entry->packed_size, error);
 }
 
-static pinfeed_status open_packed(const pf_zip *zip, const pf_zip_entry *entry, pf_file **out,
+pinfeed_status pf_zip_open_packed(const pf_zip *zip, const pf_zip_entry *entry, pf_file **out,
                                   pinfeed_error *error) {
     uint64_t offset;
     PF_TRY(find_data(zip, entry, &offset, error));
@@ -183,10 +187,54 @@ static pinfeed_status open_packed(const pf_zip *zip, const pf_zip_entry *entry, 
 pinfeed_status pf_zip_peek(const pf_zip *zip, const pf_zip_entry *entry, uint8_t *head,
                            size_t *size, pinfeed_error *error) {
     pf_file *packed;
-    PF_TRY(open_packed(zip, entry, &packed, error));
+    PF_TRY(pf_zip_open_packed(zip, entry, &packed, error));
     *size = PF_MIN(*size, entry->size);
     pinfeed_status status = entry->stored ? pf_file_read(packed, 0, head, *size, error)
                                           : pf_file_peek(packed, PF_RAW_DEFLATE, head, size, error);
+    pf_file_release(packed);
+    return status;
+}
+
+void pf_zip_hint(const pf_zip *zip, const pf_zip_entry *entry) {
+    enum { USUAL_EXTRA_BYTES = 64 };
+    pf_file_hint(zip->file, entry->header_offset,
+                 LOCAL_BYTES + strlen(entry->name) + USUAL_EXTRA_BYTES + entry->packed_size);
+}
+
+static pinfeed_status compare_crc(const pf_file *member, uint32_t crc, uint32_t expected,
+                                  pinfeed_error *error) {
+    if (crc == expected)
+        return PINFEED_OK;
+    return PF_FAIL(error, PINFEED_ERROR_DATA,
+                   "%s is damaged: its CRC checksum is %08" PRIx32 ", not %08" PRIx32
+                   "; copy or write it again",
+                   pf_file_path(member), crc, expected);
+}
+
+static pinfeed_status inflate_to(const pf_zip *zip, pf_file *packed, uint8_t *out, size_t expected,
+                                 pinfeed_error *error) {
+    pf_deflated data = {.wrapper = PF_RAW_DEFLATE, .size = pf_file_size(packed)};
+    void *copy;
+    PF_TRY(pf_file_view(packed, 0, data.size, &data.bytes, &copy, error));
+    pf_inflater *inflater = NULL;
+    size_t size = expected;
+    pinfeed_status status = pf_inflate(&inflater, data, out, &size);
+    pf_inflater_destroy(inflater);
+    free(copy);
+    return status == PINFEED_ERROR_MEMORY ? PF_NO_MEMORY(error)
+           : status == PINFEED_OK && size == expected
+               ? PINFEED_OK
+               : damaged(zip, "a member does not inflate", error);
+}
+
+pinfeed_status pf_zip_load(const pf_zip *zip, const pf_zip_entry *entry, uint8_t *out,
+                           pinfeed_error *error) {
+    pf_file *packed;
+    PF_TRY(pf_zip_open_packed(zip, entry, &packed, error));
+    pinfeed_status status = entry->stored ? pf_file_read(packed, 0, out, entry->size, error)
+                                          : inflate_to(zip, packed, out, entry->size, error);
+    if (status == PINFEED_OK)
+        status = compare_crc(packed, pf_crc32(0, out, entry->size), entry->crc, error);
     pf_file_release(packed);
     return status;
 }
@@ -202,19 +250,14 @@ static pinfeed_status check_crc(pf_file *member, uint32_t expected, pinfeed_erro
         PF_TRY(pf_file_read(member, at, piece, length, error));
         crc = pf_crc32(crc, piece, length);
     }
-    if (crc == expected)
-        return PINFEED_OK;
-    return PF_FAIL(error, PINFEED_ERROR_DATA,
-                   "%s is damaged: its CRC checksum is %08" PRIx32 ", not %08" PRIx32
-                   "; copy or write it again",
-                   pf_file_path(member), crc, expected);
+    return compare_crc(member, crc, expected, error);
 }
 
 pinfeed_status pf_zip_extract(const pf_zip *zip, const pf_zip_entry *entry, uint64_t *budget_left,
                               pf_file **out, pinfeed_error *error) {
     *out = NULL;
     pf_file *member;
-    PF_TRY(open_packed(zip, entry, &member, error));
+    PF_TRY(pf_zip_open_packed(zip, entry, &member, error));
     pinfeed_status status = PINFEED_OK;
     if (entry->deflated) {
         pf_file *packed = member;

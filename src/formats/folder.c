@@ -44,7 +44,6 @@ typedef struct walk {
     pf_tally others[PF_FILE_ROLES]; /* the files that are not wanted */
     pf_tally metadata;              /* the tables that Hugging Face's imagefolder reads */
     pf_tally datasets;              /* the files that could be inputs of their own */
-    bool is_zarr;
     bool as_1_0;
     pf_warnings *warnings;
     pinfeed_error *error;
@@ -85,9 +84,6 @@ static pinfeed_status add_folder(walk *w, const char *path, size_t parent,
 static void note_other(walk *w, const char *name, pf_file_role role) {
     const char *path = folder_at(w, w->listed)->path + strlen(folder_at(w, w->root)->path);
     path += *path == '/';
-    if (!*path &&
-        (!strcmp(name, "zarr.json") || !strcmp(name, ".zgroup") || !strcmp(name, ".zarray")))
-        w->is_zarr = true;
     if (role == PF_FILE_TEXT && !strncmp(name, "metadata.", 9))
         pf_tally_add(&w->metadata, path, name);
     if (role == PF_FILE_OTHER &&
@@ -220,11 +216,6 @@ static pinfeed_status walk_root(walk *w, bool *has_classes) {
     PF_TRY(add_root(w, w->input->path));
     w->root = w->count - 1;
     PF_TRY(read_folder(w, w->root));
-    if (w->is_zarr && !w->as_1_0)
-        return PF_FAIL(
-            w->error, PINFEED_ERROR_DATA,
-            "%s is a Zarr store, which pinfeed does not read; save its data as .h5ad or .npy",
-            w->input->path);
     sort_from(w, w->root + 1);
     if (w->input->member)
         PF_TRY(add_samples(w, folder_at(w, w->root), (pf_label){0}));

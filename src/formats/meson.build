@@ -9,6 +9,7 @@ library_sources += files('named_files.c')
 tables += {'format': [
   'tokens/tokens',
   'npy',
+  'h5ad/zarr',
   'npz',
   'annotations/yolo',
   'table/table',

@@ -46,6 +46,8 @@ JOBS = [
     "csc.h5ad",
     "--inline --table saved parts",
     "--obs nested.h5mu:mod/rna",
+    "--read --obs cells.zarr",
+    "fortran.zarr.zip",
 ]
 TARGETS = "--masks=mask --views=2 --view_op=1:random-rotation:degrees=9"
 RECIPE = (
@@ -202,6 +204,7 @@ def write_cells(folder, rng):
     import hdf5plugin
     import pandas as pd
     import scipy.sparse
+    import zarr
 
     x = rng.poisson(0.7, (5, 6)).astype(np.float32)
     obs = pd.DataFrame({"kind": pd.Categorical(list("abcab")), "depth": range(5)}, list("01234"))
@@ -212,6 +215,12 @@ def write_cells(folder, rng):
     ):
         cells = anndata.AnnData(matrix, obs=obs, var=pd.DataFrame(index=list(genes)))
         cells.write_h5ad(folder / f"{name}.h5ad", compression=compression)
+    store = zarr.create_group(folder / "cells.zarr")
+    anndata.io.write_elem(store, "obs", obs)
+    shards = {"chunks": (8,), "shards": (16,)}
+    anndata.io.write_elem(store, "X", scipy.sparse.csr_matrix(x), dataset_kwargs=shards)
+    with zarr.storage.ZipStore(folder / "fortran.zarr.zip", mode="w", compression=8) as store:
+        zarr.create_array(store, data=x, chunks=(3, 4), zarr_format=2, order="F", fill_value=1)
     with h5py.File(folder / "nested.h5mu", "w") as file:
         anndata.io.write_elem(file.create_group("mod"), "rna", cells)
         del file["mod/rna/X"]

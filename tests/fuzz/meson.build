@@ -8,6 +8,7 @@ fuzz_targets += ['sound']
 fuzz_targets += ['image', 'jpeg', 'list', 'tar']
 fuzz_targets += ['coco', 'yolo']
 fuzz_targets += ['table']
+fuzz_targets += ['zarr']
 
 if not get_option('fuzzers') and not get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   subdir_done()

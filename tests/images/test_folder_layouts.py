@@ -68,8 +68,6 @@ def test_all_images_without_labels(cli, tmp_path):
     ("names", "message"),
     [
         ("a/ .DS_Store", "is empty"),
-        (".zgroup X/0.0", "is a Zarr store"),
-        ("zarr.json c/0", "is a Zarr store"),
         ("s/0.tar s/1.tar", "'data/s/*.tar'"),
         ("0.parquet 0.tar 0_stats.json 1.parquet 1.tar", "'data/*.tar'"),
         ("a/0.npz b/0.npz", "if each is one sample, convert them"),

@@ -139,7 +139,6 @@ pinfeed_status pf_chunked_decode(const pf_chunked_array *array, const pf_chunk *
     pinfeed_status status =
         pf_byte_chain_decode(decoder, &array->chain, chunk->steps, stored->bytes, stored->size, out,
                              array->chunk_bytes, error);
-    /* No source keeps a finder's files, so nobody else asks this. */
     if (array->finder && chunk->file)
         PF_TRY(pf_file_check_whole(chunk->file, error));
     return status == PINFEED_ERROR_DATA ? is_damaged(array, chunk, error) : status;

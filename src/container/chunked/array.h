@@ -103,7 +103,13 @@ static inline pf_chunk *pf_chunked_peek(const pf_chunked_array *array, size_t nu
 static inline pinfeed_status pf_chunked_find(const pf_chunked_array *array, size_t number,
                                              pf_chunk **chunk, pinfeed_error *error) {
     *chunk = &array->chunks[number];
-    return pf_chunked_peek(array, number) ? PINFEED_OK : array->finder->find(array, number, error);
+    if (!array->finder)
+        return PINFEED_OK;
+    if (!pf_chunked_peek(array, number))
+        PF_TRY(array->finder->find(array, number, error));
+    /* No source keeps a finder's files, so nobody else asks this. */
+    return !(*chunk)->steps && (*chunk)->file ? pf_file_check_whole((*chunk)->file, error)
+                                              : PINFEED_OK;
 }
 
 /* An encoded chunk's bytes: in its mapped file, or in `room`. They are NULL if it turns out that

@@ -1,6 +1,7 @@
 #include "container/hdf5/bytes.h"
 
 #include "base/util.h"
+#include "codec/lookup3.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -49,36 +50,6 @@ uint64_t pf_h5_address(pf_h5_cursor *cursor, size_t size) {
     return size < 8 && value == ((uint64_t)1 << 8 * size) - 1 ? PF_H5_UNDEFINED : value;
 }
 
-static uint32_t rotate(uint32_t word, unsigned bits) {
-    return word << bits | word >> (32 - bits);
-}
-
-/* Bob Jenkins's lookup3, which the format prescribes. */
-static uint32_t metadata_checksum(const uint8_t *bytes, size_t size) {
-    static const uint8_t mix_bits[] = {4, 6, 8, 16, 19, 4};
-    static const uint8_t final_bits[] = {14, 11, 25, 16, 4, 14, 24};
-    uint32_t seed = 0xdeadbeef + (uint32_t)size, state[3] = {seed, seed, seed};
-    while (size) {
-        uint32_t words[3] = {0};
-        size_t step = PF_MIN(size, sizeof words);
-        memcpy(words, bytes, step);
-        bytes += step;
-        size -= step;
-        for (size_t i = 0; i < 3; i++)
-            state[i] += words[i];
-        for (size_t i = 0; size && i < PF_COUNT(mix_bits); i++) {
-            uint32_t *other = &state[(i + 2) % 3];
-            state[i % 3] = (state[i % 3] - *other) ^ rotate(*other, mix_bits[i]);
-            *other += state[(i + 1) % 3];
-        }
-        for (size_t i = 0; !size && i < PF_COUNT(final_bits); i++) {
-            uint32_t other = state[(i + 1) % 3];
-            state[(i + 2) % 3] = (state[(i + 2) % 3] ^ other) - rotate(other, final_bits[i]);
-        }
-    }
-    return state[2];
-}
-
 bool pf_h5_has_checksum(const uint8_t *bytes, size_t size, const uint8_t *checksum) {
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
     /* A fuzzer cannot guess checksums. The tests share its build, but lack this function. */
@@ -86,7 +57,7 @@ bool pf_h5_has_checksum(const uint8_t *bytes, size_t size, const uint8_t *checks
     if (LLVMFuzzerTestOneInput)
         return true;
 #endif
-    uint32_t right = metadata_checksum(bytes, size);
+    uint32_t right = pf_lookup3(bytes, size);
     return memcmp(&right, checksum, sizeof right) == 0;
 }
 

@@ -3,6 +3,7 @@
 #include "base/dtype.h"
 #include "base/util.h"
 #include "container/hdf5/as_tree.h"
+#include "container/zarr/as_tree.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -28,7 +29,15 @@ const char *pf_name_in(const char *group, const char *member) {
 pinfeed_status pf_anndata_open(pf_anndata *file, const pf_tree_place *place, uint64_t *budget_left,
                                pinfeed_error *error) {
     *file = (pf_anndata){.name = place->path, .root = "", .group = "", .budget_left = budget_left};
-    return pf_h5_open_as_tree(place->file, &file->tree, error);
+    if (!place->is_zarr)
+        return pf_h5_open_as_tree(place->file, &file->tree, error);
+    pf_zarr_store *store;
+    pinfeed_status status = pf_zarr_store_open(place->storage, place->path, place->file, place->io,
+                                               *budget_left, &store, error);
+    if (status == PINFEED_OK)
+        status = pf_zarr_open_as_tree(store, &file->tree, error);
+    pf_zarr_store_release(store);
+    return status;
 }
 
 pinfeed_status pf_anndata_enter(pf_anndata *file, const char *root, const char *group,

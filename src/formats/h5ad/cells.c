@@ -74,6 +74,13 @@ pinfeed_status pf_cells_add_file(pf_cells *cells, const pf_tree_place *place, co
     return file->root && file->place.path && file->name ? PINFEED_OK : PF_NO_MEMORY(error);
 }
 
+void pf_cells_name_field(const pf_cells *cells, const pf_cell_field *field, pinfeed_error *error) {
+    if (!field->member)
+        pf_error_prefix(error, "%s", field->name);
+    else if (strcmp(field->member, PF_TREE_ROOT) != 0)
+        pf_error_prefix(error, "%s", pf_member_in(cells->group.text, field->member).text);
+}
+
 pinfeed_status pf_cells_expect(pf_cells *cells, const pf_cell_field *field, const pf_matrix *part,
                                pinfeed_error *error) {
     size_t lanes = (size_t)(field - cells->details) * LANES_PER_FIELD;
@@ -253,10 +260,9 @@ static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, siz
                 ? put_sparse(reader, lanes, &parts[file], row, next, sink, sample->row, error)
                 : put_dense(reader, lanes, field, &parts[file], row, sink, sample->row, error);
         if (status != PINFEED_OK) {
-            const char *member = cells->details[number].member;
-            pf_error_prefix(error, "%s: %s: row %" PRIu64, cells->files[file].name,
-                            member ? pf_member_in(cells->group.text, member).text : field->name,
-                            row);
+            pf_error_prefix(error, "row %" PRIu64, row);
+            pf_cells_name_field(cells, &cells->details[number], error);
+            pf_error_prefix(error, "%s", cells->files[file].name);
             return status;
         }
     }

@@ -46,6 +46,9 @@ pf_cells *pf_cells_create(void);
 pinfeed_status pf_cells_add_file(pf_cells *cells, const pf_tree_place *place, const char *root,
                                  size_t input, pinfeed_error *error);
 
+/* Puts the field's member before the message, unless that is all of a store. */
+void pf_cells_name_field(const pf_cells *cells, const pf_cell_field *field, pinfeed_error *error);
+
 /* Fills the public field once every file is open and the genes are aligned. */
 pinfeed_status pf_cells_describe(pf_cells *cells, size_t field, pinfeed_error *error);
 /* Tells the cache of one file's part of a field. */

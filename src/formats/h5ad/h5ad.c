@@ -1,8 +1,11 @@
-/* Opens AnnData and other HDF5 files: chooses the fields, and finds each one in each file. */
+/* Opens HDF5 files and zarr stores: chooses the fields, and finds each one in each file. */
+#include "formats/h5ad/h5ad.h"
+
 #include "base/util.h"
 #include "container/hdf5/superblock.h"
-#include "formats/format.h"
+#include "container/zip.h"
 #include "formats/h5ad/cells.h"
+#include "formats/h5ad/collection.h"
 #include "formats/h5ad/contents.h"
 #include "formats/h5ad/frame.h"
 #include "formats/h5ad/member.h"
@@ -50,7 +53,13 @@ static const char *annotation_name(const char *member) {
 }
 
 static pf_tree_place place_of(const pf_input *input) {
-    return (pf_tree_place){.storage = input->storage, .path = input->path, .file = input->file};
+    return (pf_tree_place){.storage = input->storage,
+                           .path = input->path,
+                           .file = input->file,
+                           .io = input->settings
+                                     ? (pinfeed_io)pinfeed_settings_whole(input->settings, "io")
+                                     : PINFEED_IO_AUTO,
+                           .is_zarr = !input->file || pf_is_zip(input->head, input->head_size)};
 }
 
 /* Sets the AnnData's group, and the member within that. Only an unusual MEMBER reads the file. */
@@ -74,8 +83,29 @@ static pinfeed_status locate(const pf_input *input, pf_member_path *group, const
     return status;
 }
 
-static pinfeed_status spell_out(pf_input *input, pinfeed_error *error) {
-    const char *member = input->member ? input->member + (input->member[0] == '/') : "X";
+/* A store may be one array. */
+static pinfeed_status imply_member(const pf_input *input, const char **member,
+                                   pinfeed_error *error) {
+    pf_tree_place place = place_of(input);
+    pf_node root = {.is_group = true};
+    pf_anndata file = {0};
+    pinfeed_status status =
+        place.is_zarr ? pf_anndata_open(&file, &place, &(uint64_t){0}, error) : PINFEED_OK;
+    if (status == PINFEED_OK && place.is_zarr)
+        status = pf_anndata_find(&file, PF_TREE_ROOT, &root, error);
+    pf_anndata_close(&file);
+    *member = root.is_group ? "X" : PF_TREE_ROOT;
+    if (status != PINFEED_OK)
+        pf_error_prefix(error, "%s", input->path);
+    return status;
+}
+
+pinfeed_status pf_cells_spell_out(pf_input *input, pinfeed_error *error) {
+    const char *member = input->member;
+    if (member)
+        member += *member == '/';
+    else
+        PF_TRY(imply_member(input, &member, error));
     input->member = strcmp(member, "raw.X") == 0 ? "raw/X" : member;
     if (input->field)
         return PINFEED_OK;
@@ -99,7 +129,9 @@ static pinfeed_status choose_fields(pf_cells *cells, const pf_input *input, size
                                     const pinfeed_cell_options *options, pinfeed_error *error) {
     const char *member;
     PF_TRY(locate(input, &cells->group, &member, error));
-    if (!pf_is_anndata_member(member))
+    if (cells->files->place.is_zarr)
+        cells->source.format = "zarr";
+    else if (!pf_is_anndata_member(member))
         cells->source.format = "hdf5";
     pf_member_path layer = pf_member_in("layers", options->layer ? options->layer : "");
     if (options->layer && !annotation_name(member)) {
@@ -196,9 +228,7 @@ static pinfeed_status open_parts(pf_cells *cells, size_t number, pf_anndata *fil
         pf_cell_field *field = &cells->details[i];
         pinfeed_status status = open_part(cells, field, number, file, error);
         if (status != PINFEED_OK) {
-            pf_error_prefix(error, "%s",
-                            field->member ? pf_member_in(file->group, field->member).text
-                                          : field->name);
+            pf_cells_name_field(cells, field, error);
             return status;
         }
         PF_TRY(check_axes(field, number, file, error));
@@ -228,9 +258,9 @@ static pinfeed_status read_cell_names(pf_anndata file, const char *group, pf_nam
  * Joining them row by row would then mix up cells. */
 static pinfeed_status check_same_cells(const pf_anndata *file, const pf_input *input,
                                        pinfeed_error *error) {
-    pf_input earlier = *input->earlier;
+    pf_input earlier = *input;
     pf_member_path other;
-    earlier.file = input->file;
+    earlier.member = input->earlier->member;
     PF_TRY(locate(&earlier, &other, &(const char *){NULL}, error));
     if (strcmp(other.text, file->group) == 0)
         return PINFEED_OK;
@@ -280,14 +310,34 @@ static pinfeed_status open_files(pf_cells *cells, const pf_input *inputs, pf_ope
     return status;
 }
 
+/* Each dataset of a collection counts as a file. */
+static pinfeed_status add_files(pf_cells *cells, const pf_input *inputs, size_t number,
+                                pinfeed_error *error) {
+    pf_tree_place place = place_of(&inputs[number]);
+    pf_names datasets = {0};
+    pinfeed_status status = PINFEED_OK;
+    if (place.is_zarr && pf_is_anndata_member(inputs[number].member)) {
+        pf_anndata store;
+        status = pf_anndata_open(&store, &place, &(uint64_t){0}, error);
+        if (status == PINFEED_OK)
+            status = pf_list_collection(&store, &datasets, error);
+        pf_anndata_close(&store);
+    }
+    for (size_t i = 0; status == PINFEED_OK && i < PF_MAX(datasets.count, 1); i++)
+        status = pf_cells_add_file(cells, &place, datasets.count ? pf_names_at(&datasets, i) : "",
+                                   number, error);
+    if (status != PINFEED_OK)
+        pf_error_prefix(error, "%s", place.path);
+    pf_names_free(&datasets);
+    return status;
+}
+
 static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t count,
                             pf_open_context *context, pinfeed_error *error) {
     const pinfeed_cell_options given = pf_cell_options_from(context->settings), *options = &given;
     size_t most_fields = 2 + options->obs_count + options->obsm_count + options->extra_layer_count;
-    for (size_t i = 0; i < count; i++) {
-        pf_tree_place place = place_of(&inputs[i]);
-        PF_TRY(pf_cells_add_file(cells, &place, "", i, error));
-    }
+    for (size_t i = 0; i < count; i++)
+        PF_TRY(add_files(cells, inputs, i, error));
     cells->first_rows = calloc(cells->file_count + 1, sizeof *cells->first_rows);
     cells->source.fields = cells->fields = calloc(most_fields, sizeof *cells->fields);
     cells->details = calloc(most_fields, sizeof *cells->details);
@@ -313,8 +363,8 @@ static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t coun
     return PINFEED_OK;
 }
 
-static pinfeed_status open_h5ad(const pf_input *inputs, size_t count, pf_open_context *context,
-                                pinfeed_source **out, pinfeed_error *error) {
+pinfeed_status pf_cells_open(const pf_input *inputs, size_t count, pf_open_context *context,
+                             pinfeed_source **out, pinfeed_error *error) {
     pf_cells *cells = pf_cells_create();
     if (!cells)
         return PF_NO_MEMORY(error);
@@ -345,8 +395,8 @@ static pinfeed_status claimed_size(const pf_input *input, uint64_t *size, pinfee
 
 const pf_format pf_h5ad_format = {.name = "h5ad",
                                   .recognises = recognises,
-                                  .open = open_h5ad,
-                                  .spell_out = spell_out,
+                                  .open = pf_cells_open,
+                                  .spell_out = pf_cells_spell_out,
                                   .claimed_size = claimed_size,
                                   .opens_many = true,
                                   .options = pf_cell_schema,

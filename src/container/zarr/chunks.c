@@ -1,0 +1,322 @@
+/* Owns an array's finder, and the objects that it keeps open: shards, and large chunks that have no
+ * codec. Any other chunk is opened for each load. A chunk is set once, and then never changes. */
+#include "container/zarr/chunks.h"
+
+#include "base/dtype.h"
+#include "base/memory.h"
+#include "base/util.h"
+#include "container/zarr/layout.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define MOST_CHUNKS_PER_SHARD ((size_t)1 << 24)
+enum { MOST_FOLDER_BYTES = 1100, MOST_DIGITS = 20 };
+
+typedef struct finder {
+    pf_chunk_finder calls;
+    pf_zarr_store *store;
+    pf_zarr_layout layout;
+    uint16_t steps; /* of every chunk that was written */
+    size_t chunks_per_object;
+    const char *metadata_name;
+    pf_bytes files; /* a pf_file * for each */
+    char folder[];
+} finder;
+
+/* Held only to set chunks, and never across I/O. A fork() waits for it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void take_lock(void) {
+    pthread_mutex_lock(&lock);
+}
+
+static void drop_lock(void) {
+    pthread_mutex_unlock(&lock);
+}
+
+static void guard_forks(void) {
+    pthread_atfork(take_lock, drop_lock, drop_lock);
+}
+
+static finder *finder_of(const pf_chunked_array *array) {
+    return (finder *)array->finder;
+}
+
+/* The object that holds a chunk. */
+typedef struct object {
+    uint64_t corner[PF_CHUNKED_MAX_RANK]; /* its first chunk's place in the grid */
+    char key[MOST_FOLDER_BYTES + PF_CHUNKED_MAX_RANK * (MOST_DIGITS + 1) + 2];
+} object;
+
+static void find_object(const pf_chunked_array *array, size_t number, object *out) {
+    const pf_zarr_layout *layout = &finder_of(array)->layout;
+    for (size_t axis = array->rank; axis--; number /= array->grid[axis]) {
+        uint64_t place = number % array->grid[axis];
+        out->corner[axis] = place - place % layout->chunks_per_object[axis];
+    }
+    char *at = stpcpy(stpcpy(out->key, finder_of(array)->folder), layout->has_prefix ? "c" : "");
+    for (size_t axis = 0; axis < array->rank; axis++) {
+        if (axis || layout->has_prefix)
+            *at++ = layout->separator;
+        at += snprintf(at, MOST_DIGITS + 1, "%" PRIu64,
+                       out->corner[axis] / layout->chunks_per_object[axis]);
+    }
+}
+
+static void name_chunk(const pf_chunked_array *array, size_t number, pinfeed_error *error) {
+    object holder;
+    find_object(array, number, &holder);
+    if (finder_of(array)->layout.is_sharded)
+        pf_error_prefix(error, "the chunk at byte %" PRIu64 " of the shard %s is damaged",
+                        array->chunks[number].offset, holder.key);
+    else
+        pf_error_prefix(error, "the chunk %s is damaged", holder.key);
+}
+
+/* A store that was moved or unmounted lacks every chunk, and must not read as its fill value. */
+static pinfeed_status check_still_there(const finder *self, pinfeed_error *error) {
+    char key[MOST_FOLDER_BYTES + 16];
+    stpcpy(stpcpy(key, self->folder), self->metadata_name);
+    bool exists = true;
+    if (!pf_zarr_store_is_remote(self->store))
+        PF_TRY(pf_zarr_store_has(self->store, key, &exists, error));
+    return exists
+               ? PINFEED_OK
+               : PF_FAIL(error, PINFEED_ERROR_IO,
+                         "%s was removed while in use; leave a store unchanged during a run", key);
+}
+
+static pinfeed_status load_chunk(const pf_chunked_array *array, size_t number, pf_bytes *room,
+                                 pf_encoded *stored, pinfeed_error *error) {
+    const finder *self = finder_of(array);
+    object holder;
+    find_object(array, number, &holder);
+    /* No codec makes its input much larger. */
+    size_t most = self->layout.element.kind == PF_ZARR_VARYING ? PF_MAX_ENCODED_BYTES
+                                                               : 2 * array->chunk_bytes + PF_MIB;
+    PF_TRY(pf_zarr_store_load(self->store, holder.key, most, room, stored, error));
+    if (stored->bytes || pf_zarr_store_is_remote(self->store))
+        return PINFEED_OK;
+    return PF_FAIL(error, PINFEED_ERROR_IO,
+                   "%s was removed while in use; leave a store unchanged during a run", holder.key);
+}
+
+static void hint_load(const pf_chunked_array *array, size_t number) {
+    object holder;
+    find_object(array, number, &holder);
+    pf_zarr_store_hint_load(finder_of(array)->store, holder.key);
+}
+
+static void set_chunk(pf_chunk *chunk, pf_file *file, uint64_t offset, uint64_t size,
+                      uint16_t steps) {
+    chunk->file = file;
+    chunk->offset = offset;
+    chunk->size = (uint32_t)size;
+    chunk->steps = steps;
+    atomic_store_explicit(&chunk->is_found, true, memory_order_release);
+}
+
+/* Asking a remote store whether the chunk is there would cost as much as loading it. */
+static pinfeed_status find_loaded_chunk(const pf_chunked_array *array, size_t number,
+                                        const object *holder, pinfeed_error *error) {
+    const finder *self = finder_of(array);
+    bool exists = true;
+    if (!pf_zarr_store_is_remote(self->store))
+        PF_TRY(pf_zarr_store_has(self->store, holder->key, &exists, error));
+    if (!exists)
+        PF_TRY(check_still_there(self, error));
+    take_lock();
+    if (!pf_chunked_peek(array, number))
+        set_chunk(&array->chunks[number], NULL, 0, 0, exists ? self->steps : 0);
+    drop_lock();
+    return PINFEED_OK;
+}
+
+/* Where a chunk lies in its object. */
+typedef struct range {
+    uint64_t offset, size;
+} range;
+
+static bool is_absent(range chunk) {
+    return chunk.offset == UINT64_MAX && chunk.size == UINT64_MAX;
+}
+
+static pinfeed_status read_index(const finder *self, pf_file *file, range **index,
+                                 pinfeed_error *error) {
+    const pf_zarr_layout *layout = &self->layout;
+    size_t size = self->chunks_per_object * sizeof **index;
+    size_t stored_size = size + layout->index_chain.count * sizeof(uint32_t);
+    if (stored_size > pf_file_size(file))
+        return PF_FAIL(error, PINFEED_ERROR_DATA, "it is too short to hold its index");
+    const uint8_t *stored;
+    void *copy;
+    PF_TRY(pf_file_view(file, layout->index_leads ? 0 : pf_file_size(file) - stored_size,
+                        stored_size, &stored, &copy, error));
+    pf_byte_decoder decoder = {0};
+    pinfeed_status status =
+        (*index = malloc(size + PF_BYTE_SLACK))
+            ? pf_byte_chain_decode(&decoder, &layout->index_chain, UINT32_MAX, stored, stored_size,
+                                   (uint8_t *)*index, size, error)
+            : PF_NO_MEMORY(error);
+    if (status == PINFEED_ERROR_DATA)
+        pf_error_prefix(error, "its index");
+    if (status == PINFEED_OK && layout->index_is_big_endian)
+        pf_swap_bytes(*index, *index, PINFEED_UINT64, size);
+    pf_byte_decoder_free(&decoder);
+    free(copy);
+    return status;
+}
+
+static pinfeed_status check_ranges(const pf_chunked_array *array, const pf_file *file,
+                                   const range *index, pinfeed_error *error) {
+    const finder *self = finder_of(array);
+    for (const range *chunk = index; chunk < index + self->chunks_per_object; chunk++) {
+        if (is_absent(*chunk))
+            continue;
+        if (chunk->size > UINT32_MAX ||
+            pf_file_check_range(file, chunk->offset, chunk->size, NULL) != PINFEED_OK)
+            return PF_FAIL(error, PINFEED_ERROR_DATA, "its index points past its end");
+        if (self->steps ? !chunk->size : chunk->size != array->chunk_bytes)
+            return PF_FAIL(error, PINFEED_ERROR_DATA,
+                           "it holds %" PRIu64 " bytes for a chunk of %zu", chunk->size,
+                           array->chunk_bytes);
+    }
+    return PINFEED_OK;
+}
+
+/* Sets the chunks that lie within the array. `number` and `inside` are the positions so far, over
+ * the axes before `axis`, in the grid and in the object. */
+static void set_chunks(const pf_chunked_array *array, const object *holder, pf_file *file,
+                       const range *index, size_t axis, size_t number, size_t inside) {
+    const finder *self = finder_of(array);
+    if (axis == array->rank) {
+        if (index && !is_absent(index[inside]))
+            set_chunk(&array->chunks[number], file, index[inside].offset, index[inside].size,
+                      self->steps);
+        else
+            set_chunk(&array->chunks[number], NULL, 0, 0, 0);
+        return;
+    }
+    uint64_t length = self->layout.chunks_per_object[axis], first = holder->corner[axis];
+    for (uint64_t i = 0; i < PF_MIN(length, array->grid[axis] - first); i++)
+        set_chunks(array, holder, file, index, axis + 1, number * array->grid[axis] + first + i,
+                   inside * length + i);
+}
+
+/* `file` is NULL if the object is absent. */
+static pinfeed_status keep_object(const pf_chunked_array *array, size_t number,
+                                  const object *holder, pf_file *file, const range *index,
+                                  pinfeed_error *error) {
+    finder *self = finder_of(array);
+    PF_TRY(file ? check_ranges(array, file, index, error) : check_still_there(self, error));
+    take_lock();
+    bool is_new = !pf_chunked_peek(array, number);
+    bool has_room = !is_new || !file || pf_bytes_append(&self->files, &file, sizeof(pf_file *));
+    if (is_new && has_room)
+        set_chunks(array, holder, pf_file_retain(file), file ? index : NULL, 0, 0, 0);
+    drop_lock();
+    return has_room ? PINFEED_OK : PF_NO_MEMORY(error);
+}
+
+static pinfeed_status find_chunk(const pf_chunked_array *array, size_t number,
+                                 pinfeed_error *error) {
+    const finder *self = finder_of(array);
+    bool is_sharded = self->layout.is_sharded;
+    object holder;
+    find_object(array, number, &holder);
+    if (!is_sharded && self->steps)
+        return find_loaded_chunk(array, number, &holder, error);
+    pf_file *file;
+    PF_TRY(pf_zarr_store_open_file(self->store, holder.key, &file, error));
+    range *index = NULL, whole = {0, file ? pf_file_size(file) : 0};
+    pinfeed_status status = file && is_sharded ? read_index(self, file, &index, error) : PINFEED_OK;
+    if (status == PINFEED_OK)
+        status = keep_object(array, number, &holder, file, is_sharded ? index : &whole, error);
+    if (status == PINFEED_ERROR_DATA) {
+        pf_error_prefix(error, "the %s %s is damaged", is_sharded ? "shard" : "chunk", holder.key);
+        pf_error_append(error, "; restore the file from a good copy");
+    }
+    free(index);
+    pf_file_release(file);
+    return status;
+}
+
+static void destroy(pf_chunk_finder *calls) {
+    finder *self = (finder *)calls;
+    for (size_t i = 0; i < self->files.size / sizeof(pf_file *); i++)
+        pf_file_release(((pf_file **)self->files.data)[i]);
+    free(self->files.data);
+    pf_zarr_store_release(self->store);
+    free(self);
+}
+
+static pinfeed_status set_fill(pf_chunked_array *array, pf_json value, pinfeed_error *error) {
+    static const uint8_t zeros[2 * sizeof(double)];
+    uint8_t fill[sizeof zeros];
+    PF_TRY(pf_zarr_parse_fill(value, &finder_of(array)->layout.element, fill, error));
+    if (memcmp(fill, zeros, array->element_size) != 0 &&
+        !(array->fill = pf_duplicate(fill, 1, array->element_size)))
+        return PF_NO_MEMORY(error);
+    return PINFEED_OK;
+}
+
+static pinfeed_status divide(pf_chunked_array *array, finder *self, pinfeed_error *error) {
+    const pf_zarr_layout *layout = &self->layout;
+    PF_TRY(pf_chunked_divide(array, layout->chunk_shape, error));
+    self->chunks_per_object = 1;
+    for (size_t axis = 0; axis < array->rank; axis++)
+        if (!pf_multiply(self->chunks_per_object, layout->chunks_per_object[axis],
+                         &self->chunks_per_object) ||
+            self->chunks_per_object > MOST_CHUNKS_PER_SHARD)
+            return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                           "its shards have more chunks than the limit of %zu; write it with "
+                           "smaller shards",
+                           MOST_CHUNKS_PER_SHARD);
+    array->chain = layout->chain;
+    self->steps = (uint16_t)((1u << layout->chain.count) - 1);
+    bool lies_in_place =
+        array->dtype &&
+        (layout->is_sharded || array->chunk_bytes >= pf_zarr_store_large_size(self->store));
+    if (!self->steps && !lies_in_place)
+        self->steps = PF_CHUNK_COPIED;
+    array->encoded_chunks = self->steps ? array->chunk_count : 0;
+    array->largest_stored = array->chunk_bytes;
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_zarr_array_open(pf_zarr_store *store, const char *folder, pf_json metadata,
+                                  pf_chunked_array *array, pf_zarr_element *element,
+                                  pinfeed_error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, guard_forks);
+    *array = (pf_chunked_array){0};
+    if (strlen(folder) >= MOST_FOLDER_BYTES)
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED, "its name is too long");
+    finder *self = calloc(1, sizeof *self + strlen(folder) + 1);
+    if (!self)
+        return PF_NO_MEMORY(error);
+    self->calls = (pf_chunk_finder){.find = find_chunk,
+                                    .load = load_chunk,
+                                    .hint_load = hint_load,
+                                    .name = name_chunk,
+                                    .destroy = destroy,
+                                    .hint_use = pf_zarr_store_hint_use(store)};
+    self->store = pf_zarr_store_retain(store);
+    self->metadata_name =
+        pf_json_is(pf_json_get(metadata, "zarr_format"), "2") ? ".zarray" : "zarr.json";
+    stpcpy(self->folder, folder);
+    array->finder = &self->calls;
+
+    const pf_zarr_layout *layout = &self->layout;
+    PF_TRY(pf_zarr_parse_layout(metadata, &self->layout, error));
+    *element = layout->element;
+    pf_chunked_init(array, element->dtype, element->size, layout->shape, layout->rank);
+    array->finder = &self->calls;
+    array->big_endian = element->dtype && element->big_endian;
+    if (element->dtype)
+        PF_TRY(set_fill(array, pf_json_get(metadata, "fill_value"), error));
+    return divide(array, self, error);
+}
