@@ -11,6 +11,7 @@
 #include "api/targets.h"
 #include "base/progress.h"
 #include "base/sized.h"
+#include "base/util.h"
 #include "container/compressed.h"
 #include "source/combine.h"
 #include "source/fields.h"
@@ -19,6 +20,8 @@
 #include <stdlib.h>
 
 enum { HEAD_BYTES = 4096 };
+/* A cold disk or a network file system is slow to open files too. */
+enum { LOCAL_OPENS_AT_ONCE = 8, FILES_FOR_A_THREAD = 256 };
 
 /* One path on its way to a source. */
 typedef struct entry {
@@ -36,7 +39,8 @@ typedef struct opening {
     const pf_format *unstored; /* of the only input, or NULL */
     bool has_images;           /* to decode */
     bool is_mixed;             /* with other inputs, which may take the options that these do not */
-    pf_paths *resolved;
+    const char *const *inputs;
+    pf_paths *resolved; /* for each of those */
     size_t resolved_count;
     entry *entries;
     size_t count;
@@ -94,25 +98,105 @@ static bool is_gzipped(const pf_input *input) {
     return seems_so;
 }
 
-static pinfeed_status recognise(entry *self, pf_open_context *context, pinfeed_error *error) {
+static bool is_remote(const entry *self) {
+    return pf_storage_hint_use(self->input.storage) == PF_HINTS_ALWAYS;
+}
+
+static pinfeed_status open_file(void *entries, size_t index, pinfeed_error *error) {
+    entry *self = (entry *)entries + index;
     pf_input *input = &self->input;
     pinfeed_path_info info;
     input->head = (const uint8_t *)"";
-    input->settings = context->settings;
+    pf_progress_path(input->path);
     if (pf_storage_stat(input->storage, input->path, &info, error) != PINFEED_OK)
         return pf_cannot_open(input->path, error);
     if (pf_storage_is_local(input->storage))
         self->identity = (pf_identity){info.identity[0], info.identity[1]};
-    if (info.kind != PINFEED_PATH_FOLDER) {
-        pinfeed_io io = (pinfeed_io)pinfeed_settings_whole(context->settings, "io");
-        PF_TRY(pf_file_open(input->storage, input->path, io, &input->file, error));
-        PF_TRY(read_head(self, error));
-        if (input->head_size == 0)
-            return refuse_foreign(input, error);
-        if (is_gzipped(input))
-            PF_TRY(inflate_input(self, context, error));
+    if (info.kind == PINFEED_PATH_FOLDER)
+        return PINFEED_OK;
+    pinfeed_io io = (pinfeed_io)pinfeed_settings_whole(input->settings, "io");
+    return pf_file_open(input->storage, input->path, io, &input->file, error);
+}
+
+static pinfeed_status look_at_start(void *entries, size_t index, pinfeed_error *error) {
+    entry *self = (entry *)entries + index;
+    pf_input *input = &self->input;
+    if (!input->file || input->head_size)
+        return PINFEED_OK;
+    pf_progress_path(input->path);
+    PF_TRY(read_head(self, error));
+    if (input->head_size == 0)
+        return refuse_foreign(input, error);
+    const pf_format *format;
+    for (size_t i = 0; is_remote(self) && (format = pf_format_at(i)); i++)
+        if (format->look_ahead)
+            format->look_ahead(input);
+    return PINFEED_OK;
+}
+
+static size_t opens_at_once(const opening *self) {
+    for (size_t i = 0; i < self->count; i++)
+        if (is_remote(&self->entries[i]))
+            return PF_ROUND_TRIPS_AT_ONCE;
+    return PF_MIN(self->count / FILES_FOR_A_THREAD, LOCAL_OPENS_AT_ONCE);
+}
+
+/* Of a note that all the files have the first one's format. NULL if none is worth keeping. */
+static pf_disk_cache *place_note(const opening *self, pf_cache_key *key) {
+    const pf_format *format;
+    *key = pf_key_of_release("one format 1");
+    for (size_t i = 0; (format = pf_format_at(i)); i++)
+        *key = pf_key_with_text(*key, format->name);
+    for (size_t i = 0; i < self->count; i++)
+        if (!self->entries[i].input.file || !pf_key_add_file(key, self->entries[i].input.file))
+            return NULL;
+    return self->count > 1 && opens_at_once(self) ? pf_file_disk_cache(self->entries->input.file)
+                                                  : NULL;
+}
+
+/* The format of a file that need not be inflated, if that ignores heads; else NULL. */
+static const pf_format *headless_format(const entry *self) {
+    pf_input input = self->input;
+    pinfeed_error ignored;
+    return !is_gzipped(&input) && find_format(&input, &ignored) == PINFEED_OK &&
+                   input.format->ignores_head
+               ? input.format
+               : NULL;
+}
+
+/* Gives each entry its file, and either its head or its format. */
+static pinfeed_status open_files(opening *self, pinfeed_error *error) {
+    entry *entries = self->entries;
+    size_t width = opens_at_once(self), alike = 1;
+    PF_TRY(pf_overlap(self->count, width, "opening", open_file, entries, error));
+    pf_cache_key key;
+    pf_disk_cache *cache = place_note(self, &key);
+    if (cache)
+        PF_TRY(look_at_start(entries, 0, error));
+    const pf_format *format = cache ? headless_format(entries) : NULL;
+    pf_bytes note = {0};
+    bool is_noted =
+        format && pf_disk_cache_get(cache, key = pf_key_with_text(key, format->name), &note);
+    free(note.data);
+    if (!is_noted) {
+        PF_TRY(pf_overlap(self->count, width, "opening", look_at_start, entries, error));
+        while (format && alike < self->count && headless_format(&entries[alike]) == format)
+            alike++;
+        if (!format || alike < self->count)
+            return PINFEED_OK;
+        pf_disk_cache_put(cache, key, "", 1);
     }
-    PF_TRY(find_format(input, error));
+    for (size_t i = 0; i < self->count; i++)
+        entries[i].input.format = format;
+    return PINFEED_OK;
+}
+
+static pinfeed_status recognise(entry *self, pf_open_context *context, pinfeed_error *error) {
+    pf_input *input = &self->input;
+    if (!input->format && input->file && is_gzipped(input))
+        PF_TRY(inflate_input(self, context, error));
+    if (!input->format)
+        PF_TRY(find_format(input, error));
     return input->format->spell_out ? input->format->spell_out(input, error) : PINFEED_OK;
 }
 
@@ -121,6 +205,7 @@ static pinfeed_status open_inputs(opening *self, entry *first, const pf_input *i
                                   pinfeed_error *error) {
     pinfeed_source *source = NULL;
     pf_progress_path(first->input.path);
+    PF_TRY(pf_progress_step("opening", (uint64_t)(first - self->entries), self->count, error));
     PF_TRY(first->input.format->open(inputs, count, &self->context, &source, error));
     first->source = source;
     first->named = source->ops->name_sample && !source->traits.has_own_order ? source : NULL;
@@ -279,6 +364,8 @@ static bool spares_arrays(const opening *self) {
 }
 
 static pinfeed_status open_entries(opening *self, pinfeed_error *error) {
+    if (!self->unstored)
+        PF_TRY(open_files(self, error));
     for (size_t i = 0; i < self->count; i++) {
         entry *one = &self->entries[i];
         pf_progress_path(one->input.path);
@@ -378,19 +465,41 @@ static pinfeed_status combine(opening *self, pinfeed_source **out, pinfeed_error
     return status;
 }
 
+static pinfeed_status resolve(void *user, size_t index, pinfeed_error *error) {
+    opening *self = user;
+    pf_progress_path(self->inputs[index]);
+    return pf_paths_resolve(&self->resolved[index], self->inputs[index], &self->storages, error);
+}
+
+/* Connects to every storage that resolving may ask, after which threads can share the list. */
+static pinfeed_status connect_all(opening *self, size_t *width, pinfeed_error *error) {
+    pf_paths paths = {.storages = &self->storages};
+    for (size_t i = 0; i < self->resolved_count; i++) {
+        const char *input = self->inputs[i];
+        if (!input)
+            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "input %zu is NULL", i);
+        const char *equals = input + strcspn(input, "=/");
+        PF_TRY(pf_paths_enter_storage(&paths, input, error));
+        if (*equals == '=')
+            PF_TRY(pf_paths_enter_storage(&paths, equals + 1, error));
+        /* A pattern overlaps its own requests. */
+        if (pf_storage_hint_use(paths.storage) == PF_HINTS_ALWAYS && !strchr(input, '{'))
+            *width = PF_MIN(*width + 1, PF_ROUND_TRIPS_AT_ONCE);
+    }
+    return PINFEED_OK;
+}
+
 static pinfeed_status list_entries(opening *self, const char *const *inputs, size_t count,
                                    pinfeed_error *error) {
     if (!(self->resolved = calloc(count, sizeof *self->resolved)))
         return PF_NO_MEMORY(error);
-    size_t total = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!inputs[i])
-            return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "input %zu is NULL", i);
-        pf_progress_path(inputs[i]);
-        PF_TRY(pf_paths_resolve(&self->resolved[self->resolved_count++], inputs[i], &self->storages,
-                                error));
+    self->inputs = inputs;
+    self->resolved_count = count;
+    size_t total = 0, width = 0;
+    PF_TRY(connect_all(self, &width, error));
+    PF_TRY(pf_overlap(count, width, "opening", resolve, self, error));
+    for (size_t i = 0; i < count; i++)
         total += self->resolved[i].found.count;
-    }
     if (!(self->entries = calloc(total, sizeof *self->entries)))
         return PF_NO_MEMORY(error);
     for (const pf_paths *paths = self->resolved; paths < self->resolved + count; paths++)
@@ -398,7 +507,8 @@ static pinfeed_status list_entries(opening *self, const char *const *inputs, siz
             self->entries[self->count++].input = (pf_input){.field = paths->field,
                                                             .path = pf_names_at(&paths->found, i),
                                                             .member = paths->member,
-                                                            .storage = paths->storage};
+                                                            .storage = paths->storage,
+                                                            .settings = self->context.settings};
     return PINFEED_OK;
 }
 

@@ -43,7 +43,7 @@ static bool is_wanted(void *user, const pinfeed_progress *progress) {
 
 static void *take_turns(void *argument) {
     calls *all = argument;
-    turn self = {all};
+    turn self = {.all = all};
     pf_watch watch;
     pinfeed_error error = {0};
     pf_watch_begin(&watch, is_wanted, &self);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK = 512, MAX_EXTENSION = 1 << 20 };
+enum { BLOCK = PF_TAR_BLOCK, MAX_EXTENSION = 1 << 20 };
 
 typedef struct tar_header {
     char name[100], mode[8], owner[8], group[8], size[12], time[12], checksum[8], type;
@@ -19,8 +19,8 @@ _Static_assert(sizeof(tar_header) == BLOCK, "a header fills one block");
 
 /* What extension headers say about the next member. A name is unset while it is empty. */
 typedef struct walk {
+    pf_tar_walker *walker;
     pf_file *file;
-    pf_skim skim;
     pinfeed_error *error;
     uint64_t position;
     pf_bytes name;
@@ -67,6 +67,15 @@ bool pf_is_tar(const uint8_t *head, size_t size) {
     return (size >= offsetof(tar_header, owner_name) && !memcmp(header->magic, "ustar", 5) &&
             memchr(header->magic, '\0', sizeof header->magic)) ||
            (size >= BLOCK && has_checksum(header));
+}
+
+uint64_t pf_tar_guess_next(const uint8_t block[BLOCK], uint64_t position) {
+    const tar_header *header = (const tar_header *)block;
+    uint64_t size;
+    return header->type == '0' && has_checksum(header) &&
+                   parse_number(header->size, sizeof header->size, &size)
+               ? position + BLOCK + pf_round_up(size, BLOCK)
+               : 0;
 }
 
 static bool is_zero(const tar_header *header) {
@@ -140,8 +149,7 @@ static pinfeed_status read_extension(walk *w, char type, uint64_t size) {
     if (!pf_bytes_reserve(&w->extension, size + 1))
         return PF_NO_MEMORY(w->error);
     const char *text = w->extension.data;
-    pf_skim_to(&w->skim, w->position + BLOCK, size);
-    PF_TRY(pf_file_read(w->file, w->position + BLOCK, w->extension.data, size, w->error));
+    PF_TRY(w->walker->read(w->walker, w->position + BLOCK, w->extension.data, size, w->error));
     if (type == 'L' || type == 'K')
         return set_text(w, type == 'L' ? &w->name : &w->target, text, size);
     return read_pax(w, text, text + size);
@@ -162,8 +170,7 @@ static pinfeed_status complete_names(walk *w, const tar_header *header) {
     return PINFEED_OK;
 }
 
-static pinfeed_status read_member(walk *w, const tar_header *header, pf_tar_visitor *visit,
-                                  void *user) {
+static pinfeed_status read_member(walk *w, const tar_header *header) {
     char type = header->type;
     bool extension = type == 'L' || type == 'K' || type == 'x' || type == 'X';
     uint64_t size;
@@ -190,7 +197,7 @@ static pinfeed_status read_member(walk *w, const tar_header *header, pf_tar_visi
                                               : PF_TAR_NO_CONTENT,
                                 w->name.data, w->target.data, w->position + BLOCK, size};
         if (type != 'V')
-            PF_TRY(visit(user, &member));
+            PF_TRY(w->walker->visit(w->walker, &member, w->error));
         w->name.size = w->target.size = 0;
         w->has_size = w->sparse = false;
     }
@@ -198,13 +205,12 @@ static pinfeed_status read_member(walk *w, const tar_header *header, pf_tar_visi
     return PINFEED_OK;
 }
 
-static pinfeed_status walk_members(walk *w, pf_tar_visitor *visit, void *user, bool *has_end_mark) {
+static pinfeed_status walk_members(walk *w) {
     bool ended = false;
     while (w->position + BLOCK <= pf_file_size(w->file)) {
         tar_header header;
         PF_TRY(pf_progress_step("indexing", w->position, pf_file_size(w->file), w->error));
-        pf_skim_to(&w->skim, w->position, BLOCK);
-        PF_TRY(pf_file_read(w->file, w->position, &header, BLOCK, w->error));
+        PF_TRY(w->walker->read(w->walker, w->position, &header, BLOCK, w->error));
         /* Archives that were joined with cat carry on after their end marks. */
         ended = is_zero(&header);
         /* An empty tar is 2 or 20 blocks. Other zeros are a download that never arrived. */
@@ -214,21 +220,20 @@ static pinfeed_status walk_members(walk *w, pf_tar_visitor *visit, void *user, b
         if (ended)
             w->position += BLOCK;
         else if (has_checksum(&header))
-            PF_TRY(read_member(w, &header, visit, user));
+            PF_TRY(read_member(w, &header));
         else
             return damaged(w, "a header fails its checksum");
     }
-    *has_end_mark = ended;
+    w->walker->has_end_mark = ended;
     bool awaits_member = w->name.size || w->target.size || w->has_size;
     return ended || (w->position == pf_file_size(w->file) && !awaits_member) ? PINFEED_OK
                                                                              : truncated(w);
 }
 
-pinfeed_status pf_tar_walk(pf_file *file, pf_tar_visitor *visit, void *user, bool *has_end_mark,
-                           pinfeed_error *error) {
-    walk w = {.file = file, .skim.file = file, .error = error};
-    pf_progress_path(pf_file_path(file));
-    pinfeed_status status = walk_members(&w, visit, user, has_end_mark);
+pinfeed_status pf_tar_walk(pf_tar_walker *walker, uint64_t start, pinfeed_error *error) {
+    walk w = {walker, walker->file, error, .position = start};
+    pf_progress_path(pf_file_path(w.file));
+    pinfeed_status status = walk_members(&w);
     free(w.name.data);
     free(w.target.data);
     free(w.extension.data);

@@ -5,6 +5,7 @@
 #include "base/util.h"
 #include "formats/file_role.h"
 #include "formats/image_files.h"
+#include "formats/listings.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -33,6 +34,7 @@ typedef struct folder {
 typedef struct walk {
     pf_image_files *files;
     const pf_storage *storage;
+    pf_listings listings;
     pf_bytes folders;
     size_t count;
     size_t listed; /* the folder whose entries are arriving */
@@ -122,7 +124,9 @@ static pinfeed_status read_folder(walk *w, size_t index) {
     char path[PATH_MAX + 1];
     snprintf(path, sizeof path, "%s/", folder_at(w, index)->path);
     w->listed = index;
-    if (pf_storage_list(w->storage, path, visit, w, w->error) == PINFEED_OK)
+    if (index == w->root)
+        PF_TRY(pf_listings_fetch(&w->listings, w->storage, path, w->error));
+    if (pf_listings_visit(&w->listings, w->storage, path, visit, w, w->error) == PINFEED_OK)
         return PINFEED_OK;
     pf_error_prefix(w->error, "%s: cannot list the folder", folder_at(w, index)->path);
     return pf_as_io_error(w->error);
@@ -366,6 +370,7 @@ static pinfeed_status list_folder(pf_image_files *files, const pf_input *input,
     pinfeed_status status = walk_folder(&w);
     forget_from(&w, 0);
     free(w.folders.data);
+    pf_listings_free(&w.listings);
     return status;
 }
 

@@ -53,6 +53,12 @@ typedef struct pf_format {
     /* Optional. Fills in the FIELD and MEMBER that an input implies, so that all ways to write one
      * input open together. */
     pinfeed_status (*spell_out)(pf_input *input, pinfeed_error *error);
+    /* Optional. For a remote file of any format: if it may be of this one, reads what open() will
+     * beyond the head, so that the storage has it at hand. It runs on many threads, before any
+     * recognises(), and leaves failures for open() to meet. */
+    void (*look_ahead)(const pf_input *input);
+    /* Its open() has no use for `head`, so a file that it once took need not be read again. */
+    bool ignores_head;
     /* It takes all of its inputs with one FIELD and MEMBER together, and concatenates them. */
     bool opens_many;
     /* With opens_many: a format with the same open(), whose inputs it takes too; or NULL. */

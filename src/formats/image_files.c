@@ -47,6 +47,7 @@ struct pf_image_files {
 typedef struct file_reader {
     pf_bytes path;
     pf_bytes content;
+    uint64_t version; /* of that */
 } file_reader;
 
 static entry *entry_at(const pf_image_files *self, int64_t index) {
@@ -77,8 +78,9 @@ static pinfeed_status load(const pf_image_files *self, file_reader *reader, int6
     const char *path = pf_image_files_path(self, index, &reader->path);
     if (!path)
         return PF_NO_MEMORY(error);
-    pinfeed_status status = pf_storage_load(folder_of(self, index)->storage, path, most,
-                                            &reader->content, content, error);
+    pinfeed_status status =
+        pf_storage_load_versioned(folder_of(self, index)->storage, path, most, &reader->content,
+                                  content, &reader->version, error);
     if (status != PINFEED_OK)
         pf_error_prefix(error, "cannot read the %s%s",
                         self->has_arrays  ? "array"
@@ -103,6 +105,7 @@ static pinfeed_status read_file(const pf_image_files *self, file_reader *reader,
     pf_encoded content;
     PF_TRY(load(self, reader, sample->index, self->has_arrays ? SIZE_MAX : sink->wanted_bytes,
                 &content, error));
+    sink->version = reader->version;
     return self->has_arrays
                ? pf_sample_array_put(&content, &self->fields[IMAGE_FIELD], sink, sample->row, error)
                : sink->put_encoded(sink, sample->row, &content, error);
@@ -140,6 +143,18 @@ static void hint(pinfeed_source *source, void *reader, const pf_sample *samples,
         if (path)
             pf_storage_hint_load(folder_of(self, samples[i].index)->storage, path);
     }
+}
+
+static pinfeed_status version_of(pinfeed_source *source, void *reader, size_t field, int64_t index,
+                                 uint64_t *version, pinfeed_error *error) {
+    (void)field;
+    const pf_image_files *self = (const pf_image_files *)source;
+    const char *path = pf_image_files_path(self, index, &((file_reader *)reader)->path);
+    if (!path)
+        return PF_NO_MEMORY(error);
+    return blame(self, index,
+                 pf_storage_find_version(folder_of(self, index)->storage, path, version, error),
+                 error);
 }
 
 static bool opens_file(const pinfeed_source *source, pf_identity file) {
@@ -223,6 +238,7 @@ static const pf_source_ops image_files_ops = {.destroy = destroy,
                                               .hint = hint,
                                               .fingerprint = fingerprint,
                                               .name_sample = name_sample,
+                                              .version_of = version_of,
                                               .opens_file = opens_file};
 
 void pf_image_files_set_origin(pf_image_files *self, pf_label_origin origin) {
@@ -429,6 +445,8 @@ static pinfeed_status fill(pf_image_files *self, pf_file_lister *list, const pf_
     self->fields[LABEL_FIELD] = PINFEED_FIELD(.name = "label", .dtype = PINFEED_INT64);
     self->source.fields = self->fields;
     self->source.field_count = 1;
+    self->source.shelf = pf_shelf_of(inputs->storage->disk_cache, inputs->path,
+                                     inputs[count - 1].path, inputs->member);
     if (self->has_arrays)
         PF_TRY(describe_arrays(self, context->settings, error));
     if (self->label_kind != PF_LABEL_NONE)

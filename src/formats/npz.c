@@ -33,6 +33,19 @@ static bool npz_recognises(const pf_input *input) {
     return pf_is_zip(input->head, input->head_size);
 }
 
+static void npz_look_ahead(const pf_input *input) {
+    enum { MOST_MEMBERS = 8 };
+    if (!npz_recognises(input))
+        return;
+    pf_zip zip;
+    pinfeed_error ignored;
+    uint8_t head[16];
+    size_t count = pf_zip_read(&zip, input->file, &ignored) == PINFEED_OK ? zip.count : 0;
+    for (size_t i = 0; i < PF_MIN(count, MOST_MEMBERS); i++)
+        pf_zip_peek(&zip, &zip.entries[i], head, &(size_t){sizeof head}, &ignored);
+    pf_zip_end(&zip);
+}
+
 static pinfeed_status npz_open(const pf_input *given, size_t count, pf_open_context *context,
                                pinfeed_source **out, pinfeed_error *error) {
     (void)count;
@@ -45,4 +58,5 @@ static pinfeed_status npz_open(const pf_input *given, size_t count, pf_open_cont
     return status;
 }
 
-const pf_format pf_npz_format = {.name = "npz", .recognises = npz_recognises, .open = npz_open};
+const pf_format pf_npz_format = {
+    .name = "npz", .recognises = npz_recognises, .open = npz_open, .look_ahead = npz_look_ahead};

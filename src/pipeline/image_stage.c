@@ -6,6 +6,7 @@
 #include "pipeline/image_cache.h"
 #include "pipeline/index_store.h"
 #include "pipeline/scan.h"
+#include "pipeline/scanners.h"
 #include "pipeline/survey.h"
 #include "source/fields.h"
 
@@ -193,7 +194,7 @@ static pinfeed_status read_samples(pinfeed_source *source, void *reader, const p
 }
 
 static void clear_reader(pinfeed_source *source, void *reader) {
-    (void)source;
+    pf_index_store_save(((image_stage *)source)->indexes);
     pf_stage_reader_clear(reader);
 }
 
@@ -254,9 +255,11 @@ static void survey_ops(const pinfeed_source *source, pf_survey *survey) {
     if (start_reader((pinfeed_source *)source, &self.reader, &ignored) != PINFEED_OK)
         count = 0;
     self.reader.base.sink.put_encoded = survey_file;
+    pf_hint_spread(&self.reader.base, count);
     for (int64_t i = 0;
          i < count && pf_survey_wants_files(survey, &images->stage.output[self.view]); i++)
-        pf_stage_read_encoded(&self.reader.base, &(pf_sample){.index = source->length / count * i},
+        pf_stage_read_encoded(&self.reader.base,
+                              &(pf_sample){.index = pf_spread_row(&images->stage, i, count)},
                               LARGE_FILE_BYTES, &(pf_read_context){0}, &ignored);
     pf_stage_reader_clear(&self.reader.base);
     free(self.index.data);
@@ -350,8 +353,9 @@ static pinfeed_status build(image_stage *self, const pf_decoding *decoding, pinf
     self->ignores_exif = decoding->ignores_exif;
     self->as_pillow = decoding->as_pillow;
     self->skips_bad_images = decoding->skips_bad_images;
+    pf_shelf shelf = {source->shelf.cache, pf_stage_key(&self->stage, "image indexes 1")};
     if (!(self->sound = calloc((size_t)source->length, sizeof *self->sound)) ||
-        !(self->indexes = pf_index_store_create((size_t)source->length)) ||
+        !(self->indexes = pf_index_store_create((size_t)source->length, shelf)) ||
         (decoding->caches && !(self->cache = pf_image_cache_create((size_t)source->length))))
         return PF_NO_MEMORY(error);
     PF_TRY(pinfeed_settings_create_for(NULL, 0, &self->codec_settings, error));

@@ -34,6 +34,8 @@ void *pf_stage_create(size_t size, const pf_source_ops *ops, pinfeed_source *inn
         free(fields);
         return NULL;
     }
+    stage->combined.base.shelf =
+        (pf_shelf){pf_disk_cache_retain(inner->shelf.cache), inner->shelf.key};
     for (size_t i = 0; i < count; i++)
         fields[i] = inner->fields[i < field                  ? i
                                   : i < field + views->count ? field
@@ -53,6 +55,12 @@ void *pf_stage_create(size_t size, const pf_source_ops *ops, pinfeed_source *inn
     for (size_t view = 0; stage->views.count > 1 && view < stage->views.count; view++)
         stage->views.chains[view].fixed_count = 0;
     return stage;
+}
+
+pf_cache_key pf_stage_key(const pf_stage *stage, const char *kind) {
+    const pinfeed_source *inner = stage->inner;
+    pf_cache_key key = pf_key_with_number(pf_key_with_text(inner->shelf.key, kind), stage->field);
+    return pf_key_with_number(key, (uint64_t)inner->length);
 }
 
 void pf_stage_destroy(pinfeed_source *source) {
@@ -113,7 +121,8 @@ pinfeed_status pf_stage_reader_init(pf_stage_reader *reader, const pf_stage *sta
 }
 
 void pf_stage_reader_clear(pf_stage_reader *reader) {
-    pf_source_destroy_reader(reader->stage->inner, reader->inner);
+    if (reader->stage)
+        pf_source_destroy_reader(reader->stage->inner, reader->inner);
     free(reader->sinks);
     pf_run_scratch_free(&reader->scratch);
 }

@@ -45,6 +45,9 @@ pinfeed_status pf_stage_name_views(pf_stage *stage, pinfeed_role role, pinfeed_e
 pinfeed_status pf_name_view(pinfeed_field *field, size_t view, const pinfeed_source *inner,
                             pf_arena *names, pinfeed_error *error);
 
+/* Of what is kept in the disk cache for the rows of its field. `kind` names the layout. */
+pf_cache_key pf_stage_key(const pf_stage *stage, const char *kind);
+
 /* Of a field with a height, a width and perhaps channels. */
 pf_pixel_type pf_pixel_type_of(const pinfeed_field *field);
 

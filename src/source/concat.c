@@ -200,12 +200,26 @@ static pinfeed_source **list_flat_parts(const concat_source *self) {
     return parts;
 }
 
+enum { REHEARSALS_AT_ONCE = 32 }; /* each asks for many ranges */
+
+static pinfeed_status rehearse_fingerprint(void *parts, size_t index, pinfeed_error *error) {
+    pinfeed_source *part = ((pinfeed_source **)parts)[index];
+    return part->traits.hints == PF_HINTS_ALWAYS && !part->traits.side_effects &&
+                   !part->traits.costly_readers
+               ? part->ops->fingerprint(part, &(uint64_t){0}, error)
+               : PINFEED_OK;
+}
+
 /* Each level folds in its length, and then its parts. */
 static pinfeed_status concat_fingerprint(pinfeed_source *source, uint64_t *hash,
                                          pinfeed_error *error) {
     const concat_source *self = (const concat_source *)source;
     pinfeed_source **parts = list_flat_parts(self);
     pinfeed_status status = parts ? PINFEED_OK : PF_NO_MEMORY(error);
+    /* Each hash needs the one before, but remote parts can fetch their bytes side by side. */
+    if (parts && source->traits.hints == PF_HINTS_ALWAYS)
+        status = pf_overlap(self->flat_count, REHEARSALS_AT_ONCE, "hashing", rehearse_fingerprint,
+                            (void *)parts, error);
     level at = top_level(self);
     for (size_t i = 0; i < self->flat_count && status == PINFEED_OK; i++) {
         for (; at.source && at.front == i; at = next_level(at))

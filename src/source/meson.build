@@ -1,5 +1,5 @@
 library_sources += files('arrays.c', 'callbacks.c', 'classes.c', 'combine.c', 'concat.c', 'csr.c',
-  'dense.c', 'fields.c', 'given.c', 'join.c', 'measure.c', 'sequences.c', 'source.c', 'spare_label.c',
+  'dense.c', 'fields.c', 'given.c', 'join.c', 'kept.c', 'measure.c', 'sequences.c', 'source.c', 'spare_label.c',
   'stored.c', 'subset.c', 'verify.c')
 library_sources += files('widen.c')
 library_sources += files('mix.c')

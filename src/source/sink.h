@@ -68,6 +68,8 @@ struct pf_sink {
     pinfeed_status (*put_encoded)(pf_sink *sink, uint32_t row, const pf_encoded *content,
                                   pinfeed_error *error);
     size_t wanted_bytes;
+    /* Encoded: a source that can sets this first, to a number that no other content has. */
+    uint64_t version;
     pf_trail *trail; /* or NULL; a source fills in what it knows */
     /* Set if a device can run an image's last actions (pipeline/deferred.h). In place of open(),
      * this lends `bytes` for a record that begins with *record. The size is the finished row's. */

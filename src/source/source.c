@@ -30,6 +30,7 @@ pinfeed_status pf_source_keep_file(pinfeed_source *source, pf_file *file, int64_
 void pf_source_inherit_traits(pinfeed_source *source, const pinfeed_source *part) {
     pf_source_traits *traits = &source->traits;
     traits->costly_samples |= part->traits.costly_samples;
+    traits->costly_readers |= part->traits.costly_readers;
     traits->decodes_images |= part->traits.decodes_images;
     traits->decodes_sound |= part->traits.decodes_sound;
     traits->has_spare_label |= part->traits.has_spare_label;
@@ -120,6 +121,7 @@ static void destroy(pinfeed_source *source) {
     size_t count = count_files(source);
     pf_warnings_clear(&source->warnings);
     free(source->origins.data);
+    pf_disk_cache_release(source->shelf.cache);
     source->ops->destroy(source);
     for (size_t i = 0; i < count; i++)
         pf_file_release(files[i].file);

@@ -5,6 +5,7 @@
 #define PF_SOURCE_SOURCE_H
 
 #include "base/bytes.h"
+#include "source/kept.h"
 #include "source/sink.h"
 #include "storage/file.h"
 #include "storage/identity.h"
@@ -74,6 +75,11 @@ typedef struct pf_source_ops {
      * joined files are paired. False when out of memory. */
     bool (*name_sample)(pinfeed_source *source, int64_t index, pf_bytes *name);
 
+    /* Optional. The version that a read of this encoded row would now give its sink, at far less
+     * than the cost of reading it. */
+    pinfeed_status (*version_of)(pinfeed_source *source, void *reader, size_t field, int64_t index,
+                                 uint64_t *version, pinfeed_error *error);
+
     /* Optional. The memory that counts against the budget, apart from the kept files' own. */
     uint64_t (*held_bytes)(pinfeed_source *source);
     /* Optional. Adds its own indexes, its parts aside. They are not among the held bytes. */
@@ -90,6 +96,7 @@ typedef struct pf_source_ops {
 /* What a loader needs to know of a source in order to schedule it. */
 typedef struct pf_source_traits {
     bool costly_samples;  /* a sample costs far more than copying it, so share out small runs */
+    bool costly_readers;  /* each may hold a whole group of rows, so have only one for each CPU */
     bool decodes_images;  /* a part of it has an image stage */
     bool decodes_sound;   /* or a sound stage */
     bool side_effects;    /* reading runs the program's code, so never read past an epoch's end */
@@ -131,6 +138,7 @@ struct pinfeed_source {
     size_t depth;         /* the most levels that a read passes through */
     pf_bytes files;       /* see pf_source_keep_file() */
     pf_bytes origins;     /* a pf_identity for each input that it was opened from */
+    pf_shelf shelf;       /* of one with encoded rows; it is released with the source */
     pf_warnings warnings; /* of opening it, and of reads that were asked of it */
     atomic_bool in_use;   /* a stream serves one loader at a time */
 };

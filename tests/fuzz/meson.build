@@ -9,6 +9,7 @@ fuzz_targets += ['image', 'jpeg', 'list', 'tar']
 fuzz_targets += ['coco', 'yolo']
 fuzz_targets += ['table']
 fuzz_targets += ['zarr']
+fuzz_targets += ['kept']
 
 if not get_option('fuzzers') and not get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   subdir_done()
@@ -21,12 +22,17 @@ fuzz_support = static_library('fuzz_support',
   get_option('fuzzers') ? ['harness.c'] : ['harness.c', 'replay.c'],
   include_directories: private_include)
 
+own_link_args = {
+  'kept': ['-Wl,--wrap=pf_disk_cache_get,--wrap=pf_disk_cache_put,--wrap=pf_disk_cache_claim']}
+
 foreach name : fuzz_targets
   corpus = meson.current_source_dir() / 'corpus' / name
   test('fuzz_' + name,
     executable('fuzz_' + name, 'fuzz_' + name + '.c',
       c_args: library_args + fuzz_flags,
       link_args: fuzz_flags + test_link_args,
+      c_args: [library_args, fuzz_flags, '-DCORPUS="@0@/corpus"'.format(meson.current_source_dir())],
+      link_args: fuzz_flags + own_link_args.get(name, []),
       link_whole: fuzz_support,
       include_directories: private_include,
       dependencies: pinfeed_static_dep),

@@ -211,7 +211,7 @@ static size_t fetch(pf_index_store *store, int64_t image, pf_budget *budget, pf_
 TEST(a_change_to_any_byte_retires_the_index) {
     size_t size;
     uint8_t *bytes = make_jpeg((jpeg_recipe){64, 48, JCS_YCbCr, {2, 2, 1, 1}}, &size);
-    pf_index_store *store = pf_index_store_create(1);
+    pf_index_store *store = pf_index_store_create(1, (pf_shelf){0});
     pf_budget budget = {PF_MIB};
     pf_decode_job job = job_for(bytes, size, 1);
     assert_int_equal(fetch(store, 0, NULL, job), 0);
@@ -233,7 +233,7 @@ TEST(indexes_grow_coarser_to_fit_the_budget) {
     pf_decode_job job = job_for(bytes, size, 1);
     static const uint64_t each[] = {4000, 1000, 300, 128};
     for (size_t i = 0; i < PF_COUNT(each); i++) {
-        pf_index_store *store = pf_index_store_create(IMAGES);
+        pf_index_store *store = pf_index_store_create(IMAGES, (pf_shelf){0});
         pf_budget budget = {IMAGES * each[i], .images = IMAGES, .images_to_index = IMAGES};
         size_t indexed = 0;
         for (int64_t image = 0; image < IMAGES; image++)
@@ -253,7 +253,8 @@ TEST(a_million_and_a_third_fit_in_2_gb) {
     enum { IMAGES = 1300000, OVERHEAD = 32 /* of an entry, its pointer and its tag */ };
     size_t size;
     uint8_t *bytes = make_jpeg((jpeg_recipe){1000, 750, JCS_GRAYSCALE, {1, 1, 1, 1}}, &size);
-    pf_index_store *store = pf_index_store_create(1); /* one part of a concatenation */
+    pf_index_store *store =
+        pf_index_store_create(1, (pf_shelf){0}); /* one part of a concatenation */
     size_t each =
         fetch(store, 0, &(pf_budget){UINT64_MAX / 2, .images = IMAGES}, job_for(bytes, size, 1));
     assert_in_range((each + OVERHEAD) * IMAGES, 1500000000, 2000000000);
@@ -261,16 +262,74 @@ TEST(a_million_and_a_third_fit_in_2_gb) {
     free(bytes);
 }
 
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
+    (void)facts, (void)kind, (void)place;
+    return remove(path);
+}
+
+/* The images that a new store has seen after it has fetched the first. */
+static uint64_t count_loaded(pf_shelf shelf, size_t images, uint64_t each, pf_decode_job job) {
+    pf_index_store *store = pf_index_store_create(images, shelf);
+    pf_budget budget = {images * each, .images = images, .images_to_index = (int64_t)images};
+    pf_index_tally tally = {0};
+    assert_int_not_equal(fetch(store, 0, &budget, job), 0);
+    pf_index_store_tally(store, &tally);
+    assert_int_equal(tally.bytes + budget.left, images * each);
+    pf_index_store_destroy(store);
+    return images - tally.unseen;
+}
+
+TEST(ranks_merge_their_indexes_and_a_later_run_loads_those_that_fit) {
+    enum { IMAGES = 200, RANKS = 2 };
+    char folder[] = "/tmp/pinfeed-test-XXXXXX";
+    pinfeed_settings *settings;
+    pf_shelf shelf = {0};
+    assert_ok(pinfeed_settings_create(&settings, &error));
+    assert_ok(pinfeed_settings_set(settings, "cache_dir", mkdtemp(folder), &error));
+    assert_ok(pf_disk_cache_open(settings, &shelf.cache, &error));
+    size_t size, other_size;
+    uint8_t *bytes = make_jpeg(photo, &size);
+    uint8_t *other = make_jpeg((jpeg_recipe){64, 48, JCS_YCbCr, {2, 2, 1, 1}}, &other_size);
+    pf_decode_job job = job_for(bytes, size, 1);
+    pf_budget budget = {.left = 64 * PF_MIB};
+    pf_index_store *stores[RANKS];
+    for (int64_t image = 0; image < IMAGES; image++) {
+        if (image < RANKS)
+            stores[image] = pf_index_store_create(IMAGES, shelf);
+        fetch(stores[image % RANKS], image, &budget, job);
+    }
+    assert_int_equal(count_loaded(shelf, IMAGES, 8000, job), 1);
+    for (size_t rank = 0; rank < RANKS; rank++) {
+        pf_index_store_save(stores[rank]);
+        pf_index_store_destroy(stores[rank]);
+        assert_int_equal(count_loaded(shelf, IMAGES, 8000, job), IMAGES / RANKS * (rank + 1));
+    }
+    assert_int_equal(count_loaded(shelf, IMAGES, 500, job), 1);
+
+    pf_index_store *later = pf_index_store_create(IMAGES, shelf);
+    pf_encoded own = index_of(other, other_size, SIZE_MAX);
+    assert_int_equal(fetch(later, 5, &budget, job_for(other, other_size, 1)), own.size);
+    pf_index_store_destroy(later);
+    pf_disk_cache_release(shelf.cache);
+    pinfeed_settings_destroy(settings);
+    assert_int_equal(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+    free((void *)own.bytes);
+    free(other);
+    free(bytes);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_baseline_kind_has_libjpeg_s_pixels),
-                                       cmocka_unit_test(a_large_region_is_decoded_in_bands),
-                                       cmocka_unit_test(real_files_have_libjpeg_s_pixels),
-                                       cmocka_unit_test(other_kinds_are_left_to_libjpeg),
-                                       cmocka_unit_test(irregular_files_are_left_to_libjpeg),
-                                       cmocka_unit_test(a_packet_holds_little_more_than_its_region),
-                                       cmocka_unit_test(a_change_to_any_byte_retires_the_index),
-                                       cmocka_unit_test(indexes_grow_coarser_to_fit_the_budget),
-                                       cmocka_unit_test(a_million_and_a_third_fit_in_2_gb)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_baseline_kind_has_libjpeg_s_pixels),
+        cmocka_unit_test(a_large_region_is_decoded_in_bands),
+        cmocka_unit_test(real_files_have_libjpeg_s_pixels),
+        cmocka_unit_test(other_kinds_are_left_to_libjpeg),
+        cmocka_unit_test(irregular_files_are_left_to_libjpeg),
+        cmocka_unit_test(a_packet_holds_little_more_than_its_region),
+        cmocka_unit_test(a_change_to_any_byte_retires_the_index),
+        cmocka_unit_test(indexes_grow_coarser_to_fit_the_budget),
+        cmocka_unit_test(ranks_merge_their_indexes_and_a_later_run_loads_those_that_fit),
+        cmocka_unit_test(a_million_and_a_third_fit_in_2_gb)};
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     pf_decoder_destroy(reference);
     pf_decoder_destroy(decoder);

@@ -10,6 +10,7 @@ typedef struct pf_cell_reader {
     pf_bytes stored;
     pf_bytes inflated;
     pf_inflater *inflater;
+    const uint8_t *labels; /* the members', while they last; or NULL */
 } pf_cell_reader;
 
 void pf_cell_reader_clear(pf_cell_reader *reader);

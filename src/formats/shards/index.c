@@ -12,8 +12,7 @@
 #include <strings.h>
 
 #define NONE SIZE_MAX
-/* Every sample has a cell in each column, so their product must stay in bounds. */
-enum { MAX_COLUMNS = 64, SUFFIXES_SHOWN = 8 };
+enum { SUFFIXES_SHOWN = 8 };
 
 /* "left.jpg.gz" is an image with the stem "left". */
 typedef struct suffix_info {
@@ -301,11 +300,11 @@ static size_t find_column(const builder *b, size_t suffix) {
 static pinfeed_status add_column(builder *b, size_t suffix) {
     pf_shard_index *index = b->index;
     const suffix_info *info = info_of(b, suffix);
-    if (index->column_count == MAX_COLUMNS)
+    if (index->column_count == PF_MAX_SHARD_COLUMNS)
         return PF_FAIL(b->error, PINFEED_ERROR_DATA,
                        "%s: the arrays have more names than the limit of %d; a member's name is "
                        "what follows its first dot, so if keys have dots, use `tar_keys=last-dot`",
-                       pf_file_path(index->shards[0]), MAX_COLUMNS);
+                       pf_file_path(index->shards[0]), PF_MAX_SHARD_COLUMNS);
     char *name = info->kind == PF_COLUMN_IMAGE   ? strdup(plain_name(b, info->kind))
                  : info->kind == PF_COLUMN_LABEL ? strdup("label")
                  : info->stem_length ? strndup(suffix_text(b, suffix), info->stem_length)
@@ -353,7 +352,7 @@ static pinfeed_status check_text_is_there(const builder *b, const char *name) {
 static pinfeed_status choose_columns(builder *b) {
     for (size_t i = 0; !b->wanted && i < b->choice.text_count; i++)
         PF_TRY(check_text_is_there(b, b->choice.texts[i]));
-    b->index->columns = calloc(MAX_COLUMNS, sizeof *b->index->columns);
+    b->index->columns = calloc(PF_MAX_SHARD_COLUMNS, sizeof *b->index->columns);
     if (!b->index->columns)
         return PF_NO_MEMORY(b->error);
     PF_TRY(choose_single(b, PF_COLUMN_IMAGE));
@@ -421,7 +420,7 @@ static pinfeed_status fill_cells(builder *b) {
             pf_shard_blame(index, found.sample, column, b->error);
             return PINFEED_ERROR_DATA;
         }
-        *cell = (pf_cell){member->offset, member->size, found.suffix};
+        *cell = (pf_cell){member->offset, member->size, (uint32_t)found.suffix, member->label};
         b->filled_cells++;
     }
     return PINFEED_OK;
@@ -576,11 +575,14 @@ void pf_shard_index_free(pf_shard_index *index) {
     for (size_t i = 0; i < index->column_count; i++)
         free(index->columns[i].name);
     free((void *)index->shards);
-    free(index->samples.data);
-    free(index->keys.data);
+    if (!index->kept) {
+        free(index->samples.data);
+        free(index->keys.data);
+        free(index->cells);
+    }
+    free(index->kept);
     pf_names_free(&index->suffixes);
     free(index->columns);
-    free(index->cells);
     *index = (pf_shard_index){.has_guessed = index->has_guessed};
 }
 

@@ -5,6 +5,9 @@
 
 #include "formats/shards/members.h"
 
+/* Every sample has a cell in each column, so their product must stay in bounds. */
+enum { PF_MAX_SHARD_COLUMNS = 64 };
+
 /* In the order of the option's choices. */
 typedef enum pf_shard_keys {
     PF_KEYS_AUTO, /* the first dot, unless only the last makes sense */
@@ -46,7 +49,8 @@ typedef struct pf_shard_column {
 typedef struct pf_cell {
     uint64_t offset; /* 0 if the sample has no such member */
     uint64_t size;
-    size_t suffix;
+    uint32_t suffix;
+    uint32_t label; /* as its member's, while that lasts */
 } pf_cell;
 
 typedef struct pf_shard_sample {
@@ -70,6 +74,7 @@ typedef struct pf_shard_index {
     pf_tally rest[PF_FILE_ROLES];
     size_t rest_suffixes[PF_FILE_ROLES]; /* of the examples */
     size_t text_companions;
+    void *kept; /* if not NULL, `samples`, `keys` and `cells` lie in this block */
 } pf_shard_index;
 
 /* `index` starts zeroed, and

@@ -164,7 +164,8 @@ pinfeed_status pf_shard_labels_describe(pf_shard_labels *labels, const pf_shard_
 }
 
 void pf_shard_labels_free(pf_shard_labels *labels) {
-    free(labels->values);
+    if (!labels->borrows_values)
+        free(labels->values);
     free((void *)labels->class_names);
     free(labels->text.data);
     pf_names_free(&labels->classes);

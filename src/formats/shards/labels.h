@@ -10,6 +10,7 @@ typedef struct pf_shard_labels {
     int64_t *values;      /* for each sample */
     const char *json_key; /* or NULL */
     bool takes_names;     /* even from a .cls, which should hold an integer */
+    bool borrows_values;  /* which lie in a kept index */
     pf_names classes;     /* none if the labels are integers */
     const char *const *class_names;
     pf_bytes text;

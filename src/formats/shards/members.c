@@ -1,14 +1,15 @@
 #include "formats/shards/members.h"
 
 #include "base/error.h"
-#include "container/tar.h"
-#include "formats/shards/scouts.h"
+#include "base/progress.h"
+#include "formats/shards/toc.h"
 
 #include <stdlib.h>
 
 /* The walk of one tar, which may lie inside a shard. */
 typedef struct lister {
     pf_shard_members *all;
+    const pinfeed_settings *settings;
     uint64_t start; /* in the shard */
     pf_bytes name;  /* the folder that this tar stands for, and then scratch */
     size_t folder_length;
@@ -28,8 +29,7 @@ static pinfeed_status locate(lister *l, const pf_tar_member *entry, pf_shard_mem
     return PINFEED_OK;
 }
 
-static pinfeed_status visit(void *user, const pf_tar_member *entry) {
-    lister *l = user;
+static pinfeed_status visit(lister *l, const pf_tar_member *entry, const uint8_t *content) {
     l->name.size = l->folder_length;
     if (!pf_bytes_append_text(&l->name, entry->name, strlen(entry->name)))
         return PF_NO_MEMORY(l->error);
@@ -39,6 +39,11 @@ static pinfeed_status visit(void *user, const pf_tar_member *entry) {
     pf_shard_member added = {0};
     int64_t path, known = (int64_t)l->paths.count;
     PF_TRY(locate(l, entry, &added));
+    if (content && l->all->labels.size < UINT32_MAX) {
+        added.label = (uint32_t)l->all->labels.size + 1;
+        if (!pf_bytes_append(&l->all->labels, content, entry->size))
+            return PF_NO_MEMORY(l->error);
+    }
     PF_TRY(pf_names_intern(&l->paths, entry->name, &path, l->error));
     if (path == known && !pf_bytes_append(&l->latest, &(size_t){PF_NO_MEMBER}, sizeof(size_t)))
         return PF_NO_MEMORY(l->error);
@@ -51,15 +56,22 @@ static pinfeed_status visit(void *user, const pf_tar_member *entry) {
     return pf_names_add(&l->all->names, l->name.data, SIZE_MAX, l->error);
 }
 
-static pinfeed_status walk(lister *l, pf_file *tar, uint64_t start, size_t folder_length) {
-    bool has_end_mark = true;
+/* Adds a tar's members, and ends its table of contents. */
+static pinfeed_status walk(lister *l, pf_file *tar, pf_bytes *toc, uint64_t start,
+                           size_t folder_length) {
     l->start = start;
     l->folder_length = folder_length;
     l->latest.size = 0;
-    pinfeed_status status = pf_tar_walk(tar, visit, l, &has_end_mark, l->error);
+    pinfeed_status status = PINFEED_OK;
+    pf_tar_member entry;
+    const uint8_t *content;
+    for (size_t at = 0; status == PINFEED_OK && pf_toc_next(toc, &at, &entry, &content);)
+        status = visit(l, &entry, content);
     pf_names_free(&l->paths);
-    if (!has_end_mark)
+    if (!pf_toc_has_end_mark(toc))
         pf_tally_add(&l->all->unended, "", pf_file_path(tar));
+    free(toc->data);
+    *toc = (pf_bytes){0};
     return status;
 }
 
@@ -77,7 +89,11 @@ static pinfeed_status walk_inner_tar(lister *l, pf_file *shard, size_t index) {
     pf_error_set(&path, PINFEED_OK, "%s: %s", pf_file_path(shard), name);
     pf_file *tar;
     PF_TRY(pf_file_slice(shard, member.offset, member.size, path.message, &tar, l->error));
-    pinfeed_status status = walk(l, tar, member.offset, stem + 1);
+    pf_bytes toc = {0};
+    pinfeed_status status = pf_tocs_read(&(pf_input){.file = tar}, 1, l->settings, &toc, l->error);
+    if (status == PINFEED_OK)
+        status = walk(l, tar, &toc, member.offset, stem + 1);
+    free(toc.data);
     pf_file_release(tar);
     return status;
 }
@@ -92,9 +108,9 @@ static bool is_sound(const pf_shard_members *all, size_t index) {
            pf_names_a_sound(pf_names_at(&all->names, index));
 }
 
-static pinfeed_status add_shard(lister *l, pf_file *shard) {
+static pinfeed_status add_shard(lister *l, pf_file *shard, pf_bytes *toc) {
     size_t first = l->all->names.count;
-    PF_TRY(walk(l, shard, 0, 0));
+    PF_TRY(walk(l, shard, toc, 0, 0));
     size_t end = l->all->names.count;
     for (size_t i = first; i < end; i++)
         if (is_sample(l->all, i))
@@ -147,14 +163,19 @@ static void mark_clutter(pf_shard_members *all) {
 pinfeed_status pf_shard_members_list(pf_shard_members *all, const pf_input *inputs, size_t count,
                                      bool literal, pinfeed_error *error) {
     *all = (pf_shard_members){inputs, count, .ends = calloc(count, sizeof *all->ends)};
-    lister l = {.all = all, .error = error};
-    pinfeed_status status = all->ends ? PINFEED_OK : PF_NO_MEMORY(error);
-    pf_scouts *scouts = pf_scouts_start(inputs, count);
+    lister l = {all, inputs->settings, .error = error};
+    pf_bytes *tocs = calloc(count, sizeof *tocs);
+    pinfeed_status status = all->ends && tocs ? pf_tocs_read(inputs, count, l.settings, tocs, error)
+                                              : PF_NO_MEMORY(error);
     for (size_t i = 0; i < count && status == PINFEED_OK; i++) {
-        status = literal ? walk(&l, inputs[i].file, 0, 0) : add_shard(&l, inputs[i].file);
+        if ((status = pf_progress_step("listing members", i, count, error)) == PINFEED_OK)
+            status = literal ? walk(&l, inputs[i].file, &tocs[i], 0, 0)
+                             : add_shard(&l, inputs[i].file, &tocs[i]);
         all->ends[i] = all->names.count;
     }
-    pf_scouts_stop(scouts);
+    for (size_t i = 0; tocs && i < count; i++)
+        free(tocs[i].data);
+    free(tocs);
     free(l.name.data);
     free(l.latest.data);
     PF_TRY(status);
@@ -166,6 +187,7 @@ pinfeed_status pf_shard_members_list(pf_shard_members *all, const pf_input *inpu
 void pf_shard_members_free(pf_shard_members *all) {
     free(all->ends);
     free(all->members.data);
+    free(all->labels.data);
     pf_names_free(&all->names);
     pf_names_free(&all->folders);
 }

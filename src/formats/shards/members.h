@@ -13,6 +13,7 @@ typedef struct pf_shard_member {
     uint64_t offset; /* 0 if the shard does not hold its content */
     uint64_t size;
     size_t earlier;  /* the last member of this name in its shard, or PF_NO_MEMBER */
+    uint32_t label;  /* one more than the place of its content in `labels`; or 0 */
     bool is_clutter; /* hidden, or in a folder of copies or thumbnails */
 } pf_shard_member;
 
@@ -23,6 +24,7 @@ typedef struct pf_shard_members {
     pf_bytes members;
     pf_names names;   /* of each member */
     pf_names folders; /* that have entries of their own */
+    pf_bytes labels;  /* the content of the small members that are named as labels are */
     pf_tally unended; /* tars with no end mark */
 } pf_shard_members;
 

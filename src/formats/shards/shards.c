@@ -8,7 +8,7 @@
 #include "container/tar.h"
 #include "formats/sample_array.h"
 #include "formats/shards/cell.h"
-#include "formats/shards/labels.h"
+#include "formats/shards/kept_index.h"
 #include "formats/shards/text.h"
 #include "source/fields.h"
 
@@ -17,7 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FINGERPRINT_ARRAYS = 16 };
+enum { FINGERPRINT_ARRAYS = 16, CHECKS_AHEAD = 512 };
 
 typedef struct shards {
     pinfeed_source source;
@@ -25,6 +25,7 @@ typedef struct shards {
     pinfeed_field *fields; /* one for each column, and then the label that folders give */
     char *given_name;
     pf_shard_labels labels;
+    uint64_t *versions; /* of each shard, or 0 */
 } shards;
 
 static void clear_reader(pinfeed_source *source, void *reader) {
@@ -50,12 +51,26 @@ static bool is_spare_label(const shards *self, size_t field) {
             index->column_count > 1);
 }
 
+static uint64_t version_of_cell(const shards *self, size_t sample, size_t column) {
+    uint64_t shard =
+        self->versions[((const pf_shard_sample *)self->index.samples.data)[sample].shard];
+    return shard ? pf_derive(shard, pf_shard_cell(&self->index, sample, column)->offset) : 0;
+}
+
+static pinfeed_status version_of(pinfeed_source *source, void *reader, size_t field, int64_t index,
+                                 uint64_t *version, pinfeed_error *error) {
+    (void)reader, (void)error;
+    *version = version_of_cell((const shards *)source, (size_t)index, field);
+    return PINFEED_OK;
+}
+
 static pinfeed_status read_cell(const shards *self, const pf_sample *sample, size_t field,
                                 pf_cell_reader *reader, pf_sink *sink, pinfeed_error *error) {
     bool array = kind_of(self, field) == PF_COLUMN_ARRAY;
     pf_encoded content;
     PF_TRY(pf_cell_load(&self->index, (size_t)sample->index, field,
                         array ? SIZE_MAX : sink->wanted_bytes, reader, &content, error));
+    sink->version = version_of_cell(self, (size_t)sample->index, field);
     return array ? pf_sample_array_put(&content, &self->fields[field], sink, sample->row, error)
                  : sink->put_encoded(sink, sample->row, &content, error);
 }
@@ -157,6 +172,7 @@ static void destroy(pinfeed_source *source) {
     pf_shard_index_free(&self->index);
     free(self->fields);
     free(self->given_name);
+    free(self->versions);
     pf_shard_labels_free(&self->labels);
     free(self);
 }
@@ -166,7 +182,8 @@ static const pf_source_ops shards_ops = {.destroy = destroy,
                                          .read = read_fields,
                                          .hint = hint,
                                          .fingerprint = fingerprint,
-                                         .name_sample = name_sample};
+                                         .name_sample = name_sample,
+                                         .version_of = version_of};
 
 static pinfeed_status check_cell(shards *self, size_t sample, size_t column,
                                  const pinfeed_settings *settings, pf_cell_reader *reader,
@@ -193,17 +210,36 @@ static pinfeed_status check_cell(shards *self, size_t sample, size_t column,
                : pf_sample_array_describe(&content, &self->fields[column], error);
 }
 
-static pinfeed_status check_cells(shards *self, const pinfeed_settings *settings,
-                                  pinfeed_error *error) {
-    pf_cell_reader reader = {0};
+/* Of the members that check_cell() will read from a remote shard. */
+static void hint_checks(const shards *self, size_t sample, const pinfeed_settings *settings) {
+    const pf_shard_index *index = &self->index;
+    for (size_t column = 0; sample < index->sample_count && column < index->column_count;
+         column++) {
+        const pf_cell *cell = pf_shard_cell(index, sample, column);
+        pf_shard_column_kind kind = kind_of(self, column);
+        if (kind == PF_COLUMN_LABEL ? !cell->label
+            : kind == PF_COLUMN_TEXT
+                ? pf_shard_cell_is_gzipped(index, cell)
+                : kind == PF_COLUMN_ARRAY && pf_sample_arrays_may_vary(settings))
+            pf_file_hint(pf_shard_of(index, sample), cell->offset, cell->size);
+    }
+}
+
+static pinfeed_status check_cells(shards *self, const pf_shard_members *members,
+                                  const pinfeed_settings *settings, pinfeed_error *error) {
+    pf_cell_reader reader = {.labels = members->labels.data};
     pinfeed_status status = PINFEED_OK;
-    for (size_t sample = 0; sample < self->index.sample_count && status == PINFEED_OK; sample++)
+    size_t hinted = self->source.traits.hints == PF_HINTS_ALWAYS ? 0 : SIZE_MAX;
+    for (size_t sample = 0; sample < self->index.sample_count && status == PINFEED_OK; sample++) {
+        while (hinted < sample + CHECKS_AHEAD)
+            hint_checks(self, hinted++, settings);
         for (size_t column = 0; column < self->index.column_count && status == PINFEED_OK;
              column++) {
             status = check_cell(self, sample, column, settings, &reader, error);
             if (status != PINFEED_OK)
                 pf_shard_blame(&self->index, sample, column, error);
         }
+    }
     clear_reader(&self->source, &reader);
     return status;
 }
@@ -298,25 +334,31 @@ static pinfeed_status add_labels(shards *self, const pf_shard_members *members,
                                  &context->warnings, error);
 }
 
+enum { USUAL_ROLES = 1u << PF_FILE_IMAGE | 1u << PF_FILE_ARRAY };
+
 typedef struct contents {
     unsigned roles;     /* a bit for each; what may be an image by another name is a rare one */
     bool has_labels;    /* in .cls members */
     bool lacks_decoder; /* this build, for one of the sounds */
 } contents;
 
+static void note_member(const char *own_name, contents *found) {
+    char name[NAME_MAX + 1];
+    snprintf(name, sizeof name, "%s", own_name);
+    if (pf_has_extension(name, ".gz"))
+        *strrchr(name, '.') = '\0';
+    pf_file_role role =
+        pf_has_extension(name, ".img.image.jfif.jpe") ? PF_FILE_RARE_IMAGE : pf_role_of_file(name);
+    found->roles |= 1u << role;
+    found->has_labels |= pf_has_extension(name, ".cls");
+    found->lacks_decoder |= role == PF_FILE_SOUND && !pf_has_sound_decoder(name, strlen(name));
+}
+
+/* An image or an array settles every choice that depends on this. */
 static contents find_contents(const pf_shard_members *members) {
     contents found = {0};
-    for (size_t at = 0; at < members->names.count; at++) {
-        char name[NAME_MAX + 1];
-        snprintf(name, sizeof name, "%s", pf_own_name(pf_names_at(&members->names, at)));
-        if (pf_has_extension(name, ".gz"))
-            *strrchr(name, '.') = '\0';
-        pf_file_role role = pf_has_extension(name, ".img.image.jfif.jpe") ? PF_FILE_RARE_IMAGE
-                                                                          : pf_role_of_file(name);
-        found.roles |= 1u << role;
-        found.has_labels |= pf_has_extension(name, ".cls");
-        found.lacks_decoder |= role == PF_FILE_SOUND && !pf_has_sound_decoder(name, strlen(name));
-    }
+    for (size_t at = 0; at < members->names.count && !(found.roles & USUAL_ROLES); at++)
+        note_member(pf_own_name(pf_names_at(&members->names, at)), &found);
     return found;
 }
 
@@ -344,8 +386,7 @@ static void choose_media(const pf_shard_members *members, const pf_input *input,
     bool is_for_labels = found.has_labels && !input->member &&
                          (input->field || input->is_joined || found.lacks_decoder) &&
                          !has_sound_option(context->settings);
-    bool is_open =
-        !pf_reads_as_1_0(context) && !(roles & (1u << PF_FILE_IMAGE | 1u << PF_FILE_ARRAY));
+    bool is_open = !pf_reads_as_1_0(context) && !(roles & USUAL_ROLES);
     choice->takes_rare_images = is_open || pinfeed_settings_whole(context->settings, "all_images");
     choice->takes_sound =
         (is_open && !is_for_labels && roles & 1u << PF_FILE_SOUND &&
@@ -354,9 +395,34 @@ static void choose_media(const pf_shard_members *members, const pf_input *input,
                         : pinfeed_settings_whole(context->settings, "prefer_audio"));
 }
 
+/* Makes a source of the index, but for what only the members' content tells. */
+static pinfeed_status describe(shards *self, const pf_input *input,
+                               const pinfeed_settings *settings, pinfeed_error *error) {
+    pinfeed_source *source = &self->source;
+    const pf_shard_index *index = &self->index;
+    source->fields = self->fields = calloc(index->column_count + 1, sizeof *self->fields);
+    self->versions = calloc(index->shard_count, sizeof *self->versions);
+    if (!self->fields || !self->versions)
+        return PF_NO_MEMORY(error);
+    for (size_t shard = 0; shard < index->shard_count; shard++)
+        self->versions[shard] = pf_file_version(index->shards[shard]);
+    const pf_shard_sample *samples = index->samples.data;
+    for (size_t sample = 0; sample < index->sample_count; sample++)
+        if (!sample || samples[sample].shard != samples[sample - 1].shard)
+            PF_TRY(pf_source_keep_file(source, pf_shard_of(index, sample), (int64_t)sample, error));
+    source->shelf = pf_shelf_of(pf_file_disk_cache(input->file), input->path,
+                                input[index->shard_count - 1].path, input->member);
+    source->length = (int64_t)index->sample_count;
+    source->field_count = index->column_count;
+    PF_TRY(name_fields(self, input, error));
+    source->traits.unhashed_images = has_spare_images(self);
+    source->traits.skips_samples =
+        has_text(self) && pinfeed_settings_whole(settings, "on_error") == PINFEED_ON_ERROR_SKIP;
+    return PINFEED_OK;
+}
+
 static pinfeed_status fill(shards *self, const pf_shard_members *members, const pf_input *input,
                            bool guesses, pf_open_context *context, pinfeed_error *error) {
-    pinfeed_source *source = &self->source;
     const pf_shard_index *index = &self->index;
     pf_shard_choice choice = {input->member,
                               (pf_shard_keys)pinfeed_settings_whole(context->settings, "tar_keys"),
@@ -368,23 +434,12 @@ static pinfeed_status fill(shards *self, const pf_shard_members *members, const 
     if (choice.keys == PF_KEYS_AUTO && pf_reads_as_1_0(context))
         choice.keys = PF_KEYS_FIRST_DOT;
     PF_TRY(pf_shard_index_build(&self->index, members, choice, error));
-    source->fields = self->fields = calloc(index->column_count + 1, sizeof *self->fields);
-    self->labels.values = calloc(index->sample_count, sizeof(int64_t));
     self->labels.takes_names = input->member;
     self->labels.json_key = pf_shard_json_key(input->member);
-    if (!self->fields || !self->labels.values)
+    if (!(self->labels.values = calloc(index->sample_count, sizeof(int64_t))))
         return PF_NO_MEMORY(error);
-    for (size_t sample = 0; sample < index->sample_count; sample++)
-        if (!sample || pf_shard_of(index, sample) != pf_shard_of(index, sample - 1))
-            PF_TRY(pf_source_keep_file(source, pf_shard_of(index, sample), (int64_t)sample, error));
-    source->length = (int64_t)index->sample_count;
-    source->field_count = index->column_count;
-    PF_TRY(name_fields(self, input, error));
-    source->traits.unhashed_images = has_spare_images(self);
-    source->traits.skips_samples =
-        has_text(self) &&
-        pinfeed_settings_whole(context->settings, "on_error") == PINFEED_ON_ERROR_SKIP;
-    pinfeed_status status = check_cells(self, context->settings, error);
+    PF_TRY(describe(self, input, context->settings, error));
+    pinfeed_status status = check_cells(self, members, context->settings, error);
     if (status == PINFEED_ERROR_DATA && index->rest[PF_FILE_RARE_IMAGE].count)
         pf_error_append(error, "; `all_images` reads members such as %s too",
                         index->rest[PF_FILE_RARE_IMAGE].example);
@@ -393,51 +448,105 @@ static pinfeed_status fill(shards *self, const pf_shard_members *members, const 
                         "; if %s is left out only because its key has dots, use "
                         "`tar_keys=last-dot`",
                         index->rest[PF_FILE_IMAGE].example);
-    PF_TRY(status);
-    return add_labels(self, members, input, context, error);
+    return status;
+}
+
+static shards *create(void) {
+    shards *self = calloc(1, sizeof *self);
+    if (self) {
+        pf_source_init(&self->source, &shards_ops, "tar");
+        self->source.reader_bytes = sizeof(pf_cell_reader);
+    }
+    return self;
 }
 
 /* *guesses stays true only if a guess was made. */
-static pinfeed_status try_open(const pf_shard_members *members, const pf_input *input,
+static pinfeed_status try_open(pf_shard_members *members, const pf_index_place *place,
                                bool *guesses, pf_open_context *context, pinfeed_source **out,
                                pinfeed_error *error) {
-    shards *self = calloc(1, sizeof *self);
+    shards *self = create();
     if (!self)
         return PF_NO_MEMORY(error);
-    pf_source_init(&self->source, &shards_ops, "tar");
-    self->source.reader_bytes = sizeof(pf_cell_reader);
-    pinfeed_status status = fill(self, members, input, *guesses, context, error);
+    pf_bytes blob = {0};
+    pinfeed_status status = fill(self, members, members->shards, *guesses, context, error);
     *guesses = self->index.has_guessed;
+    if (status == PINFEED_OK) {
+        /* Before the labels are numbered afresh; but it is kept only if they can be. */
+        pf_kept_index_pack(
+            place, &(pf_kept_index){members, &self->index, &self->labels, self->fields}, &blob);
+        status = add_labels(self, members, members->shards, context, error);
+    }
+    if (status == PINFEED_OK && blob.size)
+        pf_disk_cache_put(place->cache, place->key, blob.data, blob.size);
+    free(blob.data);
     return pf_source_finish(&self->source, status, out);
 }
 
 /* A guess at an unusual member never keeps the usual ones from being read. */
-static pinfeed_status open_members(const pf_shard_members *members, const pf_input *input,
+static pinfeed_status open_members(pf_shard_members *members, const pf_index_place *place,
                                    pf_open_context *context, pinfeed_source **out,
                                    pinfeed_error *error) {
     bool guesses = !pf_reads_as_1_0(context);
-    pinfeed_status status = try_open(members, input, &guesses, context, out, error);
+    pinfeed_status status = try_open(members, place, &guesses, context, out, error);
     if (status != PINFEED_ERROR_DATA || !guesses)
         return status;
     pinfeed_error first = *error;
     guesses = false;
-    status = try_open(members, input, &guesses, context, out, error);
-    return status == PINFEED_ERROR_DATA && input->member ? pf_error_copy(error, &first) : status;
+    status = try_open(members, place, &guesses, context, out, error);
+    return status == PINFEED_ERROR_DATA && members->shards->member ? pf_error_copy(error, &first)
+                                                                   : status;
+}
+
+static pinfeed_status warn_of_unended(const pf_tally *unended, pf_open_context *context,
+                                      pinfeed_error *error) {
+    if (!unended->count)
+        return PINFEED_OK;
+    return pf_warn(&context->warnings, error,
+                   "tars with no end mark: %zu, such as %s; their members are whole, but if they "
+                   "were truncated rather than left unclosed, later samples are missing",
+                   unended->count, unended->example);
+}
+
+/* PINFEED_END if the cache has no index of these shards that is fit for use. */
+static pinfeed_status recall(shards *self, pf_shard_members *members, const pf_index_place *place,
+                             pf_open_context *context, pinfeed_error *error) {
+    pinfeed_field fields[PF_MAX_SHARD_COLUMNS];
+    if (!pf_kept_index_load(place, &(pf_kept_index){members, &self->index, &self->labels, fields}))
+        return PINFEED_END;
+    PF_TRY(describe(self, members->shards, context->settings, error));
+    for (size_t column = 0; column < self->index.column_count; column++)
+        if (!pf_kept_index_shape(kind_of(self, column), &fields[column], &self->fields[column]))
+            return PINFEED_END;
+    PF_TRY(warn_of_unended(&members->unended, context, error));
+    return add_labels(self, members, members->shards, context, error);
+}
+
+static pinfeed_status open_kept(const pf_input *inputs, size_t count, const pf_index_place *place,
+                                pf_open_context *context, pinfeed_source **out,
+                                pinfeed_error *error) {
+    pf_shard_members members = {inputs, .shard_count = count};
+    shards *self = create();
+    if (!self)
+        return PF_NO_MEMORY(error);
+    pinfeed_status status = recall(self, &members, place, context, error);
+    pf_shard_members_free(&members);
+    return pf_source_finish(&self->source, status, out);
 }
 
 static pinfeed_status open_shards(const pf_input *inputs, size_t count, pf_open_context *context,
                                   pinfeed_source **out, pinfeed_error *error) {
-    pf_shard_members members = {0};
+    pf_index_place place = pf_kept_index_place(inputs, count, context->settings);
     pinfeed_status status =
-        pf_shard_members_list(&members, inputs, count, pf_reads_as_1_0(context), error);
+        place.cache ? open_kept(inputs, count, &place, context, out, error) : PINFEED_END;
+    if (status != PINFEED_END && status != PINFEED_ERROR_DATA)
+        return status;
+    pf_shard_members members = {0};
+    status = pf_shard_members_list(&members, inputs, count, pf_reads_as_1_0(context), error);
     const pf_tally *unended = &members.unended;
-    if (status == PINFEED_OK && unended->count)
-        status = pf_warn(&context->warnings, error,
-                         "tars with no end mark: %zu, such as %s; their members are whole, but if "
-                         "they were truncated rather than left unclosed, later samples are missing",
-                         unended->count, unended->example);
     if (status == PINFEED_OK)
-        status = open_members(&members, inputs, context, out, error);
+        status = warn_of_unended(unended, context, error);
+    if (status == PINFEED_OK)
+        status = open_members(&members, &place, context, out, error);
     if (status == PINFEED_ERROR_DATA && unended->count)
         pf_error_append(error, ". %s has no end mark, so it may be truncated", unended->example);
     pf_shard_members_free(&members);
@@ -467,5 +576,6 @@ const pf_format pf_shards_format = {.name = "tar",
                                     .option_count = PF_COUNT(schema),
                                     .recognises = recognises,
                                     .open = open_shards,
+                                    .ignores_head = true,
                                     .opens_many = true,
                                     .holds_images = true};

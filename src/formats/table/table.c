@@ -6,6 +6,7 @@
 #include "formats/table/table_source.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
 #define TABLE_OPTION(kind, ...) PINFEED_OPTION(kind, __VA_ARGS__, .topic = "tables")
 
@@ -55,6 +56,19 @@ static bool find_format(const uint8_t *head, size_t size, pinfeed_table_format *
 static bool recognises(const pf_input *input) {
     return input->file ? find_format(input->head, input->head_size, &(pinfeed_table_format){0})
                        : pf_is_table_folder(input);
+}
+
+/* Readers begin with the last 64 KiB, which mostly hold all of the footer. */
+static void look_ahead(const pf_input *input) {
+    pinfeed_table_format format;
+    if (!find_format(input->head, input->head_size, &format) ||
+        format == PINFEED_TABLE_ARROW_STREAM)
+        return;
+    uint64_t size = pf_file_size(input->file), tail = PF_MIN(size, 64 * PF_KIB);
+    const uint8_t *bytes;
+    void *copy;
+    pf_file_view(input->file, size - tail, tail, &bytes, &copy, NULL);
+    free(copy);
 }
 
 typedef struct opening {
@@ -114,12 +128,34 @@ static pinfeed_status add_path(opening *self, pf_storage *storage, const char *p
     return status;
 }
 
+typedef struct folder_files {
+    pf_storage *storage;
+    pf_names paths;
+} folder_files;
+
+static pinfeed_status fetch_ends(void *user, size_t index, pinfeed_error *error) {
+    const folder_files *folder = user;
+    uint8_t head[12];
+    pf_input input = {.head = head};
+    PF_TRY(pf_file_open(folder->storage, pf_names_at(&folder->paths, index), PINFEED_IO_READ,
+                        &input.file, error));
+    input.head_size = PF_MIN(pf_file_size(input.file), sizeof head);
+    pinfeed_status status = pf_file_read(input.file, 0, head, input.head_size, error);
+    if (status == PINFEED_OK)
+        look_ahead(&input);
+    pf_file_release(input.file);
+    return status;
+}
+
 static pinfeed_status add_input(opening *self, const pf_input *input, bool *is_split,
                                 pinfeed_error *error) {
     if (input->file)
         return add_path(self, input->storage, input->path, input->file, error);
     pf_names paths = {0};
     pinfeed_status status = pf_list_table_folder(input, &paths, is_split, error);
+    if (status == PINFEED_OK && pf_storage_hint_use(input->storage) == PF_HINTS_ALWAYS)
+        status = pf_overlap(paths.count, PF_ROUND_TRIPS_AT_ONCE, "opening", fetch_ends,
+                            &(folder_files){input->storage, paths}, error);
     for (size_t i = 0; i < paths.count && status == PINFEED_OK; i++)
         status = add_path(self, input->storage, pf_names_at(&paths, i), NULL, error);
     pf_names_free(&paths);
@@ -149,5 +185,6 @@ const pf_format pf_table_format = {.name = "table",
                                    .option_count = PF_COUNT(options),
                                    .recognises = recognises,
                                    .open = open_tables,
+                                   .look_ahead = look_ahead,
                                    .opens_many = true,
                                    .holds_images = true};

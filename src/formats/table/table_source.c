@@ -63,6 +63,23 @@ static pinfeed_status find_cell(table_source *self, table_reader *reader, int64_
                         &rows->array, row - rows->first, &reader->scratch, cell, error);
 }
 
+/* Of a cell that holds its file's bytes. */
+static uint64_t version_of_cell(const table_source *self, const pf_table_part *part, size_t field,
+                                int64_t row) {
+    uint64_t file = part->file ? pf_file_version(part->file) : 0;
+    row -= pf_group_start(&self->parts, part->first_group);
+    return file ? pf_hash_text(pf_derive(file, (uint64_t)row), self->columns.at[field].name) : 0;
+}
+
+static pinfeed_status version_of(pinfeed_source *source, void *reader, size_t field, int64_t row,
+                                 uint64_t *version, pinfeed_error *error) {
+    (void)reader, (void)error;
+    const table_source *self = (const table_source *)source;
+    *version = version_of_cell(
+        self, pf_part_of_group(&self->parts, pf_group_of_row(&self->parts, row)), field, row);
+    return PINFEED_OK;
+}
+
 static pinfeed_status read_cell(table_source *self, table_reader *reader, const pf_sample *sample,
                                 size_t field, const pf_request *request, pinfeed_error *error) {
     pf_sink *sink = request->sinks[field];
@@ -77,6 +94,8 @@ static pinfeed_status read_cell(table_source *self, table_reader *reader, const 
     if (cell.is_path)
         PF_TRY(pf_load_named_file(reader->rows->part, cell, sink->wanted_bytes, &reader->file,
                                   &content, error));
+    sink->version =
+        cell.is_path ? 0 : version_of_cell(self, reader->rows->part, field, sample->index);
     return sink->put_encoded(sink, sample->row, &content, error);
 }
 
@@ -229,6 +248,7 @@ static const pf_source_ops table_ops = {.destroy = destroy,
                                         .hint = hint,
                                         .fingerprint = fingerprint,
                                         .measure = measure,
+                                        .version_of = version_of,
                                         .held_bytes = held_bytes};
 
 static pinfeed_status choose_columns(table_source *self, const char *only,
@@ -274,6 +294,9 @@ static pinfeed_status build(table_source *self, const char *only, const char *fi
             PF_TRY(pf_source_keep_file(&self->base, part->file,
                                        pf_group_start(parts, part->first_group), error));
     }
+    const pf_table_part *first = pf_part_at(parts, 0);
+    self->base.shelf = pf_shelf_of(first->storage->disk_cache, first->name,
+                                   first[pf_part_count(parts) - 1].name, only);
     PF_TRY(pf_parts_select(parts, columns, NULL, error));
     return pf_groups_create(parts, columns, &self->groups, error);
 }
@@ -290,6 +313,7 @@ pinfeed_status pf_table_source_create(pf_table_parts *parts, const char *format,
     self->parts = *parts;
     self->base.length = parts->rows;
     self->base.reader_bytes = sizeof(table_reader);
+    self->base.traits.costly_readers = true;
     self->base.traits.unhashed_images = true; /* a stage's own places would cost more groups */
     return pf_source_finish(&self->base, build(self, column, field_name, context, error), out);
 }

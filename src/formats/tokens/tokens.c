@@ -69,9 +69,7 @@ static path_text partner_of(const char *path) {
     return partner;
 }
 
-static bool has_index_beside(const pf_input *input) {
-    if (!ends_with(input->path, ".bin"))
-        return false;
+static bool partner_is_index(const pf_input *input) {
     pf_file *index;
     pinfeed_error ignored;
     uint8_t head[16];
@@ -81,6 +79,11 @@ static bool has_index_beside(const pf_input *input) {
                  pf_is_megatron(head, sizeof head);
     pf_file_release(index);
     return found;
+}
+
+static void look_ahead(const pf_input *input) {
+    if (ends_with(input->path, ".bin") ? !find_llmc_kind(input) : ends_with(input->path, ".idx"))
+        partner_is_index(input);
 }
 
 /* Tokens can begin like any file, so only a long signature or a telling name rules them out. */
@@ -118,7 +121,8 @@ static bool recognises(const pf_input *input) {
                         pinfeed_settings_given(input->settings, "token_dtype");
     if (pf_is_npy(input->head, input->head_size))
         return is_asked_for && is_token_array(input);
-    return is_asked_for ? !is_something_else(input) : has_index_beside(input);
+    return is_asked_for ? !is_something_else(input)
+                        : ends_with(input->path, ".bin") && partner_is_index(input);
 }
 
 static pinfeed_status describe_llmc(const pf_input *input, const llmc_kind *kind,
@@ -396,5 +400,6 @@ const pf_format pf_tokens_format = {.name = "tokens",
                                     .option_count = PF_COUNT(options),
                                     .recognises = recognises,
                                     .open = open_tokens,
+                                    .look_ahead = look_ahead,
                                     .opens_many = true,
                                     .may_look_gzipped = true};
