@@ -29,10 +29,8 @@ foreach name : fuzz_targets
   corpus = meson.current_source_dir() / 'corpus' / name
   test('fuzz_' + name,
     executable('fuzz_' + name, 'fuzz_' + name + '.c',
-      c_args: library_args + fuzz_flags,
-      link_args: fuzz_flags + test_link_args,
       c_args: [library_args, fuzz_flags, '-DCORPUS="@0@/corpus"'.format(meson.current_source_dir())],
-      link_args: fuzz_flags + own_link_args.get(name, []),
+      link_args: fuzz_flags + test_link_args + own_link_args.get(name, []),
       link_whole: fuzz_support,
       include_directories: private_include,
       dependencies: pinfeed_static_dep),
