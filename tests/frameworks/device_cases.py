@@ -2,11 +2,13 @@
 
 import ctypes
 import gc
+import importlib
 import mmap
 import os
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import device_setup
 import numpy as np
@@ -394,3 +396,21 @@ def test_a_plain_class_outlives_the_consumers_late_work():
         finally:
             late.late_pause(consumer.stream_id, False)
         assert_array_equal(torch.cat(fetched(copies)), LABELS)
+
+
+@pytest.mark.parametrize("stage", ["open", "doctor", "conformance", "kernels", "soak", "benchmark"])
+def test_the_device_qualifies(stage, qualifying):
+    late.late_set_delay(100)
+    assert qualifying.main(stage, "late:1") == 0
+
+
+@pytest.fixture
+def qualifying(tmp_path, monkeypatch):
+    """The stages of ./dev qualify, with little data and time."""
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "tools" / "qualify")
+    monkeypatch.chdir(tmp_path)
+    importlib.import_module("qualify").write_data(tmp_path, share=1 / 64)
+    stages = importlib.import_module("torch_stages")
+    monkeypatch.setattr(stages, "SECONDS", 0.02)
+    monkeypatch.setattr(stages, "LARGEST", 1 << 20)
+    return stages

@@ -84,11 +84,11 @@ def write_npy(path: Path, *shape: int) -> None:
         file.writelines(rows.randbytes(shape[1] * shape[2] * shape[3]) for _ in range(shape[0]))
 
 
-def write_data(folder: Path) -> None:
-    write_npy(folder / "small.npy", 16384, 32, 32, 3)
-    write_npy(folder / "large.npy", 512, 224, 224, 3)
+def write_data(folder: Path, share: float = 1) -> None:
+    write_npy(folder / "small.npy", int(16384 * share), 32, 32, 3)
+    write_npy(folder / "large.npy", int(512 * share), 224, 224, 3)
     (folder / "photos").mkdir()
-    for number in range(256):
+    for number in range(int(256 * share)):
         photo = ROOT / "tests" / "release" / "fixtures" / "images" / "large.jpg"
         shutil.copyfile(photo, folder / "photos" / f"{number}.jpg")
 

@@ -21,7 +21,8 @@ import pinfeed.torch
 import torch
 from pinfeed import ops
 
-SECONDS = float(os.environ.get("PINFEED_QUALIFY_SECONDS", 2))  # of each rate; the soak takes ten
+SECONDS = 2  # of each rate; the soak takes ten times that
+LARGEST = 64 << 20  # bytes in one copy
 IMAGES = np.load("small.npy")[:200]
 NORMALISE = {"mean": [124, 116, 104], "std": [58, 57, 59]}
 
@@ -36,7 +37,7 @@ def load(data: Any, rows: int, device: Any, **options: Any) -> Any:
 
 
 def round_trips(device: Any) -> None:
-    for size, non_blocking in itertools.product([0, 1, 4099, 1 << 26], [False, True]):
+    for size, non_blocking in itertools.product([0, 1, 4099, LARGEST], [False, True]):
         values = np.frombuffer(np.random.default_rng(size).bytes(size), np.uint8)
         moved = pinfeed.to_device(values, device, non_blocking, output="torch")
         expect_equal(moved, values.copy(), device)
