@@ -9,29 +9,34 @@ import tarfile
 import numpy as np
 import pytest
 
-JOBS = [
+# A device sees kinds of field, and no formats. So these stand for the rest in its own sweep.
+FIELD_JOBS = [
     "@arrays",
     "--inline --balance --normalise @arrays",
-    "@callback",
     "@stream",
-    "--inline --subset --mean=1,2,3 --std=2 --genes=a,b --pad=y=-1 @arrays",
     "--normalise @ragged",
     "@sparse",
+    "--crop-array a.npy",
+    "--seq_len=4 --position_ids=on --io=read corpus.idx",
+    "--documents=on --max_length=6 --bucket=on --bucket_size=2 --io=read corpus.idx",
+    "--skip --crop damaged.csv",
+    "--crop captioned.tar caption=captioned.tar:txt",
+    "--obs csr.h5ad",
+]
+JOBS = [
+    "@callback",
+    "--inline --subset --mean=1,2,3 --std=2 --genes=a,b --pad=y=-1 @arrays",
     "x=a.npy x=a.npy y=both.idx.gz",
     "--read fortran.npy",
     "--mix=3,1 stored.npz deflated.npz",
-    "--crop-array a.npy",
     "stored.npz",
     "--read deflated.npz",
-    "--seq_len=4 --position_ids=on --io=read corpus.idx",
     "--documents=on --max_length=6 --pack=4 --io=read corpus.idx corpus.idx",
-    "--documents=on --max_length=6 --bucket=on --bucket_size=2 --io=read corpus.idx",
     "--seq_len=4 --token_dtype=uint16 --eod_token=3 bare.bin corpus.bin",
     "csr.npz",
     "tensors.safetensors",
     "--normalise pictures",
     "--crop --read pictures",
-    "--skip --crop damaged.csv",
     "--skip rarer",
     "--crop list.csv",
     "--crop shard-{0..1}.tar",
@@ -40,8 +45,6 @@ JOBS = [
     "--crop classes.tar other=pictures",
     "rows",
     "--read shard.tgz",
-    "--crop captioned.tar caption=captioned.tar:txt",
-    "--obs csr.h5ad",
     "--read --inner --obs csr.h5ad dense.h5ad",
     "csc.h5ad",
     "--inline --table saved parts",
@@ -55,7 +58,6 @@ RECIPE = (
     "--op=color-jitter:hue=0.1 --op=gaussian-blur:kernel_size=3 --op=random-erasing:p=1 "
     "--op=cut-mix --op=mix-up --std=60"
 )
-# These ask nothing more of a device.
 HOST_JOBS = [
     f"{TARGETS} coco.json",
     f"{TARGETS} labels mask=images",
@@ -245,7 +247,7 @@ def fail_each(build, watched, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "job", [*JOBS, *HOST_JOBS, pytest.param(f"{RECIPE} pictures", id="recipe")]
+    "job", [*FIELD_JOBS, *JOBS, *HOST_JOBS, pytest.param(f"{RECIPE} pictures", id="recipe")]
 )
 def test_system_faults(fail_each, job):
     fail_each("system", job, {})
@@ -259,7 +261,7 @@ def test_allocations_inside_libraries(fail_each, library, job):
 @pytest.mark.parametrize(
     "job",
     [
-        *JOBS,
+        *FIELD_JOBS,
         "--zero-copy --normalise @arrays",
         "--device-ops --crop-array a.npy",
         "--two-epochs --device-decode pictures",

@@ -110,10 +110,10 @@ CASES = {
     "gzip-padding": (lambda: one_member(SHARD, 2**30, 2**30) + bytes(512), BUDGET),
     "gzip-tiny-claim": (lambda: one_member(SHARD, 2**30, 1000), BUDGET),
     "gzip-cheap-claim": (lambda: one_member(SHARD, 2**30, 64 * MIB), BUDGET),
-    "gzip-large-claim": (lambda: one_member(SHARD, 2**30, 500 * MIB), BUDGET),
+    "gzip-large-claim": (lambda: one_member(SHARD, 2**30, 150 * MIB), BUDGET),
     "gzip-list": (lambda: members(b"a.png,1\n" * 600, 2**30), BUDGET),
     "gzip-npy": (lambda: members(npy((2**30,)), 2**30), BUDGET),
-    "gzip-npy-lies": (lambda: members(npy((500 * MIB,)), 2**30), "more than"),
+    "gzip-npy-lies": (lambda: members(npy((150 * MIB,)), 2**30), "more than"),
     "gzip-npy-header": (lambda: members(b"\x93NUMPY\2\0\0\0\0\x10{", 2**28), "limit"),
     "gzip-tensors-header": (lambda: members(struct.pack("<Q", 2**28) + b'{"', 2**28), "limit"),
     "gzip-image": (lambda: members(png(8, 8), 2**28), "without gzip"),
@@ -132,7 +132,7 @@ def write_case(path, case):
 @pytest.mark.parametrize("case", CASES)
 def test_refusal_needs_little_memory(cli, tmp_path, case):
     cause = write_case(tmp_path / "data", case)
-    arguments = ["run", "data", "--device", "host", "--workers", 1, BUDGET, "512M"]
+    arguments = ["run", "data", "--device", "host", "--workers", 1, BUDGET, "160M"]
     for mode in "map", "read":
         done = cli(*arguments, "--io", mode, status=1, cwd=tmp_path, limits={"data": 90 * MIB})
         message = " ".join(done.stderr.split())

@@ -17,8 +17,8 @@ def free_port():
     "job, launcher",
     [
         ("lightning", "its own"),
-        ("lightning", "torchrun"),
-        ("accelerate", "torchrun"),
+        ("lightning", "fork"),
+        ("accelerate", "fork"),
         ("mmengine", "torchrun"),
     ],
 )
@@ -26,7 +26,8 @@ def test_two_processes_see_each_sample_and_resume(python, job, launcher):
     address = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "GLOO_SOCKET_IFNAME": "lo"}
     torchrun = ["-m", "torch.distributed.run", "--nproc-per-node", 2]
     torchrun += ["--master-addr", "127.0.0.1", "--master-port", address["MASTER_PORT"]]
-    command = [*(torchrun if launcher == "torchrun" else []), JOBS / f"{job}_job.py"]
+    launchers = {"its own": [], "torchrun": torchrun, "fork": [JOBS / "two_ranks.py"]}
+    command = [*launchers[launcher], JOBS / f"{job}_job.py"]
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "CUDA_VISIBLE_DEVICES": ""}
-    done = python(command, env=address | offline | {"OMP_NUM_THREADS": "1"})
+    done = python(command, env=address | offline)
     assert done.stdout.count("checked") == 2

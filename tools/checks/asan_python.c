@@ -3,7 +3,6 @@
 #include <Python.h>
 
 /* Python does not free everything at exit. Other programs keep their check for leaks. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 const char *__asan_default_options(void) {
     return "detect_leaks=0";
 }

@@ -22,7 +22,7 @@ heading() {
 timed() {
     local started=$SECONDS
     "$@"
-    echo "== $* took $((SECONDS - started)) s"
+    echo "== ${*:1:6} took $((SECONDS - started)) s"
 }
 
 worker_count() {
