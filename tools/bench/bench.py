@@ -23,6 +23,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 WORK = ROOT / "build-bench"
 PACKAGES = ("torch", "torchvision", "anndata", "nvidia_dali*", "spdl", "ffcv", "annbatch")
+PACKAGES += ("timm", "datasets", "h5py", "soundfile")
 
 
 def read_json(path: Path) -> Figures:
@@ -89,7 +90,6 @@ def run(options: argparse.Namespace) -> None:
         options.build,
         options.seconds,
         options.rounds,
-        options.python,
         options.only,
     )
     results = {"workloads": {}, "sections": {}} | read_json(options.out / "results.json")
@@ -129,7 +129,6 @@ def parse() -> argparse.Namespace:
     add("--rounds", type=int, default=3)
     add("--seconds", type=float, default=1.5, help="for each contender in each round")
     add("--only", action="append", default=[], help="time only contenders with this in their name")
-    add("--python", type=path, help="a Python with pinfeed installed, to time that too")
     options = parser.parse_intermixed_args()
     known = RECIPES if options.command == "setup" else WORKLOADS | SECTIONS
     if unknown := [name for name in options.names if name not in known]:
@@ -145,6 +144,7 @@ def parse() -> argparse.Namespace:
 
 def main() -> None:
     options = parse()
+    os.environ["PINFEED_CACHE_DIR"] = str(options.data / "disk-cache")
     # Unwinding ends the stopped peers, which would otherwise stay for ever.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda caught, _: sys.exit(128 + caught))

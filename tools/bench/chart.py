@@ -1,4 +1,4 @@
-"""The README's chart: a panel of bars for each workload, as SVG."""
+"""The manual's chart: a panel of bars for each workload, as SVG."""
 
 from html import escape
 
@@ -8,6 +8,7 @@ from report import is_peer
 from workloads import WORKLOADS
 
 CHARTED = ("A2", "B1", "B2", "C", "C-cached", "D1")
+OURS = ("pinfeed", "pinfeed, staged")
 PANEL_WIDTH, LABEL_WIDTH, BAR_WIDTH, ROW_HEIGHT, MARGIN = 430, 160, 205, 19, 16
 STYLE = """
 text { font: 12px system-ui, sans-serif; fill: #1f2328 }
@@ -34,7 +35,7 @@ def bars_of(results: dict[str, Figures]) -> list[tuple[float, str]]:
     bars = [
         (rate, name + " *" * bool(result.get("converted")))
         for name, result in results.items()
-        if (name == "pinfeed" or is_peer(name)) and (rate := median_of(result))
+        if (name in OURS or is_peer(name)) and (rate := median_of(result))
     ]
     return sorted(bars, reverse=True)
 
@@ -48,7 +49,7 @@ def panel(name: str, results: dict[str, Figures], left: int, top: int) -> list[s
         shapes.append(f'<path d="M{x:.0f} {top + 16}V{end}" class="limit"/>')
         shapes.append(text(x - 12, top + 12, "limit", "note"))
     for row, (rate, label) in enumerate(bars, 1):
-        y, kind = top + row * ROW_HEIGHT, "ours" if label == "pinfeed" else "peer"
+        y, kind = top + row * ROW_HEIGHT, "ours" if label in OURS else "peer"
         shapes += [
             text(axis - 6, y + 12, label, "label"),
             f'<rect x="{axis}" y="{y + 1}" width="{rate * scale:.1f}" height="14" class="{kind}"/>',

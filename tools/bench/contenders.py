@@ -34,7 +34,6 @@ class Setup:
     build: Path
     seconds: float
     rounds: int
-    python: Path | None = None  # one that can import pinfeed
     only: list[str] = field(default_factory=list)
     device: str = "opencl:cpu"
 
@@ -182,11 +181,12 @@ class Served(Contender):
     """A peer in a process group of its own, which is stopped between its rounds."""
 
     def __init__(self, setup: Setup, workload: Workload, peer: Peer) -> None:
-        if peer.environment and (reason := why_missing(setup.envs, peer.environment)):
+        if reason := why_missing(setup.envs, peer.environment):
             raise Unavailable(reason)
-        python = python_of(setup.envs, peer.environment) if peer.environment else setup.python
-        command = [python, SERVE, peer.module, setup.data, workload.dataset]
-        command += ["--batch", workload.batch, *peer.options.split()]
+        command = [python_of(setup.envs, peer.environment), SERVE, peer.module, setup.data]
+        command += [workload.dataset, "--batch", workload.batch, *peer.options.split()]
+        if peer.name.startswith("pinfeed") or not workload.arguments:
+            command += ["--fill", workload.fill_batches]
         self.files = list(setup.data.glob(workload.files))
         if peer.converted:
             converted = setup.data / "converted" / peer.converted
@@ -203,6 +203,7 @@ class Served(Contender):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.errors,
+            env=os.environ | {"PYTHONPATH": str(setup.build / "python")},
             bufsize=0,
             start_new_session=True,
         )

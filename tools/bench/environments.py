@@ -17,7 +17,8 @@ OPENCL = "pyopencl ocl-icd-system numpy"
 TORCH = "pytorch=*=cpu* torchvision=*=cpu*"
 RECIPES = {
     "torch": Recipe(
-        f"python=3.12 {TORCH} anndata=0.13 h5py scipy pillow scikit-image scikit-learn {OPENCL}"
+        f"python=3.12 pip {TORCH} anndata=0.13 h5py pillow scikit-image scikit-learn {OPENCL}",
+        "timm datasets soundfile soxr",
     ),
     "dali": Recipe(f"nvidia-dali-python psutil {OPENCL}"),
     "dali-current": Recipe(f"python=3.12 pip {OPENCL}", "nvidia-dali-cuda120"),

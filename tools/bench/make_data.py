@@ -11,9 +11,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import anndata
+import datasets
 import h5py
 import numpy as np
 import pandas as pd
+import soundfile
 from PIL import Image
 
 PHOTOS = [
@@ -28,6 +30,7 @@ PHOTOS = [
     ("sklearn", "datasets/images/flower.jpg"),
 ]
 CELLS, GENES, DENSITY = 50_000, 20_000, 0.07
+VOCABULARY = 50_257
 BLOCK = 500  # rows that are made at once
 
 
@@ -126,6 +129,49 @@ def write_cells(path: Path, repeats: int = 1, compression: str | None = None) ->
                 dataset[start : start + array.size] = array
 
 
+def write_tokens(path: Path) -> None:
+    np.random.default_rng(6).integers(VOCABULARY, size=200_000_000, dtype=np.uint16).tofile(path)
+
+
+def write_documents(path: Path) -> None:
+    rng = np.random.default_rng(7)
+    lengths = np.clip(rng.lognormal(np.log(200), 0.7, 100_000), 8, 1024).astype(int)
+    tokens = [rng.integers(VOCABULARY, size=length, dtype=np.int32) for length in lengths]
+    datasets.Dataset.from_dict({"input_ids": tokens}).save_to_disk(path)
+
+
+def write_parquet(path: Path, jpegs: Path) -> None:
+    rows = [
+        {"image": {"bytes": file.read_bytes()}, "label": label}
+        for label, folder in enumerate(sorted(jpegs.iterdir()))
+        for file in sorted(folder.iterdir())
+    ]
+    features = datasets.Features(image=datasets.Image(), label=datasets.Value("int64"))
+    datasets.Dataset.from_list(rows, features).to_parquet(path)
+
+
+def write_volumes(path: Path) -> None:
+    """Random walks along one axis, which deflate about as well as scans do."""
+    steps = np.random.default_rng(8).integers(-8, 9, (8, 256, 256, 256), np.int16)
+    with h5py.File(path, "w") as file:
+        walks = np.add.accumulate(steps, axis=-1, dtype=np.int16)
+        file.create_dataset("ct", data=walks, chunks=(1, 32, 32, 32), compression="gzip")
+
+
+def write_clips(folder: Path, extension: str, rate: int) -> None:
+    """32 clips of 2 to 10 s under 128 names each: a gliding buzz in syllables, over faint noise."""
+    folder.mkdir()
+    for number in range(32):
+        rng = np.random.default_rng(number)
+        t = np.arange(int(rng.uniform(2, 10) * rate)) / rate
+        phase = 2 * np.pi * rng.uniform(90, 220) * (t + 0.02 * np.sin(5 * t))
+        buzz = sum(np.sin(k * phase) / k for k in range(1, 12)) * np.sin(9 * t) ** 2
+        path = folder / f"{number}.{extension}"
+        soundfile.write(path, 0.2 * buzz + rng.normal(0, 0.003, len(t)), rate)
+        for copy in range(1, 128):
+            os.link(path, path.with_stem(f"{number}-{copy}"))
+
+
 def copy_jpegs(root: Path, originals: Path, repeats: int) -> None:
     for repeat in range(repeats):
         for folder in originals.iterdir():
@@ -171,6 +217,12 @@ def main() -> None:
     ensure(out / "cells_gzip.h5ad", partial(write_cells, compression="gzip"))
     ensure(out / "tiny_x.npy", partial(write_rows, labels=None, shape=(100_000, 64), seed=2))
     ensure(out / "jpeg", partial(write_jpegs, count=2000))
+    ensure(out / "photos.parquet", partial(write_parquet, jpegs=out / "jpeg"))
+    ensure(out / "tokens.bin", write_tokens)
+    ensure(out / "documents", write_documents)
+    ensure(out / "volumes.h5", write_volumes)
+    for extension, rate in ("wav", 16000), ("flac", 16000), ("mp3", 48000):
+        ensure(out / f"{extension}-{rate}", partial(write_clips, extension=extension, rate=rate))
     if options.large:
         ensure_arrays_and_cells(out / "tenfold", 10)
         ensure(out / "tenfold" / "jpeg", partial(copy_jpegs, originals=out / "jpeg", repeats=10))

@@ -45,13 +45,16 @@ def ratios(result: Figures, other: Figures) -> list[float]:
 
 def race_workload(setup: Setup, name: str) -> dict[str, Figures]:
     workload = WORKLOADS[name]
-    makers: dict[str, Callable[[], Contender]] = {
-        "limit": partial(Limit, setup, workload),
-        "pinfeed": partial(Pinfeed, setup, workload),
-    }
-    if setup.python and name in FROM_PYTHON:
+    makers: dict[str, Callable[[], Contender]] = {}
+    if workload.arguments:
+        makers["limit"] = partial(Limit, setup, workload)
+        makers["pinfeed"] = partial(Pinfeed, setup, workload)
+    else:
+        ours = workload.peers[0]._replace(name="pinfeed", module="jobs_pinfeed")
+        makers[ours.name] = partial(Served, setup, workload, ours)
+    if name in FROM_PYTHON:
         options = "--normalise own" if "--mean" in workload.arguments else ""
-        ours = Peer("pinfeed, Python", "", "with_pinfeed", options)
+        ours = Peer("pinfeed, Python", "torch", "with_pinfeed", options)
         makers[ours.name] = partial(Served, setup, workload, ours)
     for label, extra in workload.variants.items():
         makers[label] = partial(Pinfeed, setup, workload, extra)

@@ -4,7 +4,7 @@ from statistics import median
 
 from contenders import Figures
 from race import median_of, ratios
-from workloads import WORKLOADS
+from workloads import KINDS, WORKLOADS
 
 MIB = 1 << 20
 
@@ -35,39 +35,56 @@ def ratio_of(result: Figures, other: Figures) -> float | None:
 
 
 def spread(values: list[float]) -> str:
-    return f"{median(values):,.2f} ({min(values):,.2f} to {max(values):,.2f})" if values else ""
+    if not values:
+        return ""
+    places = 2 if median(values) < 3 else 1 if median(values) < 30 else 0
+    middle, least, most = (f"{pick(values):,.{places}f}" for pick in (median, min, max))
+    return f"{middle} ({least}–{most})"
 
 
 def is_peer(name: str) -> bool:
     return name != "limit" and not name.startswith("pinfeed")
 
 
-def fastest_peer(results: dict[str, Figures], converted: bool) -> str:
-    names = [
-        name
-        for name, result in results.items()
-        if is_peer(name) and "missing" not in result and bool(result["converted"]) == converted
+def job_row(name: str, results: dict[str, Figures]) -> Figures:
+    ours, peer = results.get("pinfeed", {}), WORKLOADS[name].peers[0].name
+    return {
+        "Job": f"`{name}`: {WORKLOADS[name].title}",
+        "Samples/s": median_of(ours),
+        "Peer": peer,
+        "Peer's samples/s": median_of(results.get(peer, {})),
+        "Times the peer": spread(ratios(ours, results.get(peer, {}))),
+    }
+
+
+def path_rows(name: str, results: dict[str, Figures], peers: list[str]) -> list[Figures]:
+    """A row for each way to run pinfeed, with its rate over each peer's."""
+    return [
+        {
+            "Workload": f"`{name}`: {WORKLOADS[name].title}"
+            if label == "pinfeed"
+            else label.replace("pinfeed", "The same"),
+            "Samples/s": median_of(ours),
+            "% of the limit": scaled(ratio_of(ours, results.get("limit", {})), 100),
+            "Own MiB": scaled(median_of(ours, "own_bytes"), 1 / MIB),
+        }
+        | {peer: spread(ratios(ours, results.get(peer, {}))) for peer in peers}
+        for label, ours in results.items()
+        if label.startswith("pinfeed")
     ]
-    return max(names, key=lambda name: median_of(results[name]), default="")
 
 
 def summary(workloads: Figures) -> str:
-    rows = []
-    for name, results in workloads.items():
-        ours = results.get("pinfeed", {})
-        same, own = fastest_peer(results, converted=False), fastest_peer(results, converted=True)
-        rows.append(
-            {
-                "Workload": f"{name}: {WORKLOADS[name].title}",
-                "Samples/s": median_of(ours),
-                "% of the limit": scaled(ratio_of(ours, results.get("limit", {})), 100),
-                "Fastest peer, same files": same,
-                "Times that": ratio_of(ours, results.get(same, {})),
-                "Fastest peer, own format": own,
-                "Times that one": ratio_of(ours, results.get(own, {})),
-            }
-        )
-    return table(rows)
+    tables = []
+    for kind, names in KINDS.items():
+        measured = {name: workloads[name] for name in names if name in workloads}
+        peers = [*{peer.name: 0 for name in measured for peer in WORKLOADS[name].peers}]
+        rows = []
+        for name, results in measured.items():
+            is_job = not WORKLOADS[name].arguments
+            rows += [job_row(name, results)] if is_job else path_rows(name, results, peers)
+        tables += [f"## {kind}\n\n{table(rows)}"] if rows else []
+    return "\n".join(tables)
 
 
 def workload_text(name: str, results: dict[str, Figures]) -> str:

@@ -97,7 +97,7 @@ def cold(setup: Setup) -> Rows:
             disk.append(fio_rate(setup, read_bytes))
             evict(files)
             for rates in (ours, cached):
-                report = run_once(setup, workload, "--device", "host", "--io", io)
+                report = run_once(setup, workload, "--device=host", "--cache-size=0", "--io", io)
                 rates.append(total / report["seconds"])
         yield {
             "Workload": name,

@@ -75,11 +75,21 @@ class Workload(NamedTuple):
     dataset: str
     files: str  # a glob of what it reads
     batch: int
-    arguments: str  # for `pinfeed run`
+    arguments: str  # for `pinfeed run`; none for a whole job in Python
     moves: tuple[int, int] | None  # the bytes that a sample reads and writes; None for JPEG
     peers: list[Peer]
     variants: dict[str, str]  # of pinfeed, besides the default, with their arguments
     fill_batches: int = 0  # those that only fill a cache, or make checkpoints
+
+
+def job(title: str, function: str, files: str, batch: int, peer: str, fill: int = 0) -> Workload:
+    """`function` is its name in peers/jobs_pinfeed.py and peers/jobs_peers.py."""
+    other = Peer(peer, "torch", "jobs_peers", f"--workers 2 --variant {files}")
+    return Workload(title, function, files, batch, "", None, [other], {}, fill)
+
+
+def speech(title: str, folder: str) -> Workload:
+    return job(title, "speech", folder, 32, "soundfile and soxr")
 
 
 STAGED = {"pinfeed, staged": "--transfer staged"}
@@ -145,12 +155,40 @@ WORKLOADS = {
          by_hand("--variant backed")],
         {"pinfeed, runs": "--block-size 128"},
     ),
+    "zarr": Workload(
+        "Sparse cells in annbatch's zarr, in 128 MiB", "cells", "converted/cells.zarr", 128,
+        "converted/cells.zarr/dataset_* --obs label --block-size 32 --memory-budget 128M",
+        CELL_BYTES,
+        [ANNBATCH._replace(options="--variant 32x64")],
+        {},
+    ),
     "tiny": Workload(
         "One 64-byte row a batch", "tiny", "tiny_*", 1, "tiny_x.npy", (64, 64),
         [torch(), by_hand()],
         STAGED,
     ),
+    "eval": job("JPEG files, timm's evaluation", "evaluation", "jpeg", 64, "timm", 32),
+    "recipe": job("JPEG files, RandAugment and erasing", "training", "jpeg", 64, "timm", 32),
+    "parquet": job("JPEGs in Parquet, augmented", "parquet", "photos.parquet", 64, "datasets", 32),
+    "cifar": job("32 x 32 arrays, augmented", "small_images", "small_x.npy", 256, "batched torch"),
+    "tokens": job("Windows of 1,024 tokens", "tokens", "tokens.bin", 64, "batched NumPy", 3000),
+    "documents": job("Documents, padded", "documents", "documents", 64, "datasets"),
+    "wav": speech("WAV at 16 kHz", "wav-16000"),
+    "flac": speech("FLAC at 16 kHz", "flac-16000"),
+    "mp3": speech("MP3 at 48 kHz, resampled", "mp3-48000"),
+    "patches": job("Patches of gzipped volumes", "patches", "volumes.h5", 8, "h5py"),
 }  # fmt: skip
+
+# The report has a table for each.
+KINDS = {
+    "Image jobs in PyTorch": ["eval", "recipe", "parquet", "cifar"],
+    "Language": ["tokens", "documents"],
+    "Speech": ["wav", "flac", "mp3"],
+    "Volumes": ["patches"],
+    "JPEG files into OpenCL": ["C", "C-cached"],
+    "Arrays into OpenCL": ["A1", "A2", "B1", "B2", "tiny"],
+    "Cells into OpenCL": ["D1", "D2", "D2-tight", "zarr"],
+}
 
 # The file that the limit of each dataset reads.
 LIMIT_FILES = {

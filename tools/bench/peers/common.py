@@ -1,7 +1,7 @@
 """What the peers share. A peer is a function from Settings to an endless iterator of batches."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,11 @@ import numpy as np
 
 MEAN = np.float32([0.485, 0.456, 0.406]) * 255
 STD = np.float32([0.229, 0.224, 0.225]) * 255
-CROP = 224
+CROP, WINDOW, PATCH, SPEECH_RATE = 224, 1024, 64, 16000
+# Arguments of timm's create_transform and create_loader.
+EVALUATION = {"interpolation": "bicubic", "crop_pct": 0.875}
+TRAINING = {"interpolation": "bicubic", "is_training": True, "auto_augment": "rand-m9-mstd0.5-inc1"}
+TRAINING |= {"re_prob": 0.25, "re_mode": "pixel"}
 
 Batches = Iterator[Sequence[np.ndarray]]
 
@@ -18,7 +22,7 @@ Batches = Iterator[Sequence[np.ndarray]]
 @dataclass
 class Settings:
     data: Path
-    dataset: str  # small, big, tiny, jpeg, cells or cells_gzip
+    dataset: str  # small, big, tiny, jpeg, cells, cells_gzip, or a job's function
     batch: int
     workers: int
     threads: int  # torch's own
@@ -35,6 +39,17 @@ def shuffled(length: int, batch: int) -> Iterator[np.ndarray]:
     rng = np.random.default_rng(0)
     while True:
         yield from rng.permutation(length)[: length - length % batch].reshape(-1, batch)
+
+
+def epochs_of(loader: Iterable[Any]) -> Batches:
+    return itertools.chain.from_iterable(itertools.repeat(loader))
+
+
+def timm_folder(settings: Settings, recipe: dict[str, Any]) -> Any:
+    from timm.data import create_transform
+    from torchvision.datasets import ImageFolder
+
+    return ImageFolder(settings.data / "jpeg", create_transform(CROP, **recipe))
 
 
 def load_rows(settings: Settings) -> list[np.ndarray]:

@@ -27,6 +27,7 @@ kernel void normalise(global const uchar *in, global float *out, float4 mul, flo
     out[base + 2 * n + p] = in[base + 3 * p + 2] * mul.z + add.z;
 }"""
 KINDS = {"jpeg": "jpegs", "cells": "cells", "cells_gzip": "cells"}
+KINDS |= dict.fromkeys(["small", "big", "tiny"], "rows")
 
 
 def upload(batches: Batches, settings: Settings, reuses_output: bool) -> Iterator[None]:
@@ -84,12 +85,12 @@ def run_for(steps: Iterator[None], seconds: float, least: int) -> tuple[int, flo
     return count, elapsed
 
 
-def serve(steps: Iterator[None], batch: int) -> None:
+def serve(steps: Iterator[None], batch: int, fill_batches: int) -> None:
     next(steps)
     print("{}", flush=True)
     for number, line in enumerate(sys.stdin):
         # This uses up what was loaded ahead; the first time, it also faults files and rings in.
-        run_for(steps, 0.25 if number else min(1, float(line)), least=10)
+        run_for(steps, 0.25 if number else min(1, float(line)), 10 + fill_batches * (not number))
         before = cpu_seconds(os.getpid())
         count, seconds = run_for(steps, float(line), least=1)
         cpu = cpu_seconds(os.getpid()) - before
@@ -105,11 +106,12 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=0)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--normalise", choices=["host", "own", "device"], default="")
+    parser.add_argument("--fill", type=int, default=0, help="batches to run before any timing")
     parser.add_argument("--variant", default="")
     parser.add_argument("--converted", type=Path)
     parser.add_argument("--convert", action="store_true", help="write --converted and end")
     options = vars(parser.parse_args())
-    name, converting = options.pop("module"), options.pop("convert")
+    name, converting, fill_batches = map(options.pop, ["module", "convert", "fill"])
     settings = Settings(**options)
 
     warnings.simplefilter("ignore")
@@ -124,10 +126,10 @@ def main() -> None:
         peer.convert(settings, settings.converted)
         print(json.dumps({"seconds": time.perf_counter() - start}))
         return
-    batches = getattr(peer, KINDS.get(settings.dataset, "rows"))(settings)
+    batches = getattr(peer, KINDS.get(settings.dataset, settings.dataset))(settings)
     if not getattr(peer, "UPLOADS", False):
         batches = upload(batches, settings, getattr(peer, "REUSES_OUTPUT", False))
-    serve(batches, settings.batch)
+    serve(batches, settings.batch, fill_batches)
     os._exit(0)  # some peers' threads never end
 
 
