@@ -1,8 +1,11 @@
 """What `run` loads, saves and reports."""
 
+import fcntl
 import json
 import os
 import pty
+import struct
+import termios
 
 import numpy as np
 import pytest
@@ -116,24 +119,31 @@ def test_an_epoch_without_batches_is_reported_once(cli, data):
     assert "warning" in [notice["kind"] for notice in report["notices"]]
 
 
-def test_a_terminal_gets_a_progress_bar(cli, data):
+def on_a_terminal(cli, stream, *arguments):
+    """What a command writes there, if it has 40 columns."""
     terminal, side = pty.openpty()
-    cli(
-        "run",
-        *data,
-        "--batch-size",
-        10,
-        env={"TERM": "xterm"},
-        stderr=side,
-    )
-    os.write(side, b"end")
+    fcntl.ioctl(side, termios.TIOCSWINSZ, struct.pack("4H", 24, 40, 0, 0))
+    cli(*arguments, env={"TERM": "xterm"}, **{stream: side})
+    os.write(side, b"<end>")
     shown = b""
-    while not shown.endswith(b"end"):
+    while not shown.endswith(b"<end>"):
         shown += os.read(terminal, 4096)
     os.close(side)
     os.close(terminal)
+    return shown.removesuffix(b"<end>")
+
+
+def test_a_terminal_gets_a_progress_bar(cli, data):
+    shown = on_a_terminal(cli, "stderr", "run", *data, "--batch-size", 10)
     assert b"\r[####................]  20%" in shown
     assert b"\r\x1b[K" in shown
+
+
+@pytest.mark.parametrize("command", [["run", "--batch-size", 10], ["inspect"]])
+def test_a_terminal_gets_summaries_that_wrap_between_words(cli, data, command):
+    shown = on_a_terminal(cli, "stdout", *command, *data).decode()
+    assert max(map(len, shown.splitlines())) <= 40
+    assert shown.split()[:18] == cli(*command, *data).stdout.split()[:18]
 
 
 def test_a_trace_is_json(cli, data, tmp_path):

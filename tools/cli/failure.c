@@ -10,7 +10,5 @@ void complain(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message.text, sizeof message.text, format, arguments);
     va_end(arguments);
-    fputs("pinfeed: ", stderr);
-    text_print(stderr, respell(message.text).text);
-    fputc('\n', stderr);
+    text_print_paragraph(stderr, respell(message.text).text, fprintf(stderr, "pinfeed: "));
 }

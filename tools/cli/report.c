@@ -6,6 +6,7 @@
 #include "text.h"
 
 #include <math.h>
+#include <stdarg.h>
 
 /* Both count from the first batch, and so are NaN until there is a second. */
 static double samples_per_second(const run_tally *tally) {
@@ -19,15 +20,35 @@ static double wait_fraction(const run_tally *tally) {
                               : NAN;
 }
 
+CLI_PRINTF(2, 3) static void print_row(const char *label, const char *format, ...) {
+    long_text row;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(row.text, sizeof row.text, format, arguments);
+    va_end(arguments);
+    text_print_paragraph(stdout, row.text, printf("%-10s", label));
+}
+
+static void print_loader(const pinfeed_loader_info *info, const pinfeed_device_info *device) {
+    bool is_bound = info->bound && info->locality;
+    print_row("loader", "%u worker%s%s%s, a ring of %u batches in %s, %s %s", info->workers,
+              info->workers == 1 ? "" : "s", is_bound ? " on CPUs " : "",
+              is_bound ? info->locality->cpus : "", info->ring_batches,
+              size_text(info->ring_bytes).text,
+              info->pinned_bytes ? size_text(info->pinned_bytes).text : "no",
+              info->pinned_bytes      ? "pinned"
+              : device->pinned_memory ? "pinned memory"
+                                      : "pinned memory (the device offers none)");
+}
+
 static void print_setting(const pipeline *job) {
     const pinfeed_loader_info *info = pinfeed_loader_get_info(job->loader);
     const pinfeed_device_info *device = pinfeed_device_get_info(info->device);
-    printf("device    %s (", device->string);
-    text_print(stdout, device->name);
-    printf("), %s transfer%s\n", transfer_name(info->transfer),
-           info->device_ops          ? ", ops and transforms on the device"
-           : info->device_transforms ? ", transforms on the device"
-                                     : "");
+    print_row("device", "%s (%s), %s transfer%s", device->string, device->name,
+              transfer_name(info->transfer),
+              info->device_ops          ? ", ops and transforms on the device"
+              : info->device_transforms ? ", transforms on the device"
+                                        : "");
 
     const pinfeed_tensor *field;
     for (size_t i = 0; (field = pinfeed_loader_field(job->loader, i)); i++) {
@@ -37,39 +58,40 @@ static void print_setting(const pipeline *job) {
                shape_text(field->shape, field->ndim).text);
     }
     if (info->world_size > 1)
-        printf("rank      %u of %u\n", info->rank, info->world_size);
-    printf("loader    %u worker%s", info->workers, info->workers == 1 ? "" : "s");
-    if (info->bound && info->locality)
-        printf(" on CPUs %s", info->locality->cpus);
-    printf(", a ring of %u batches in %s, ", info->ring_batches, size_text(info->ring_bytes).text);
-    if (info->pinned_bytes)
-        printf("%s pinned\n", size_text(info->pinned_bytes).text);
-    else
-        printf("no pinned memory%s\n", device->pinned_memory ? "" : " (the device offers none)");
+        print_row("rank", "%u of %u", info->rank, info->world_size);
+    print_loader(info, device);
+}
+
+/* As in "; 3 skipped", or nothing for none. */
+static long_text remark(uint64_t count, const char *what) {
+    long_text out = {""};
+    if (count)
+        snprintf(out.text, sizeof out.text, "; %s %s", count_text(count).text, what);
+    return out;
 }
 
 void run_report_summary(const pipeline *job, const run_tally *tally) {
     const pinfeed_stats *stats = &tally->stats;
     print_setting(job);
-    printf("loaded    %s samples in %s batch%s, %s", count_text(tally->samples).text,
-           count_text(tally->batches).text, tally->batches == 1 ? "" : "es",
-           seconds_text(tally->seconds).text);
-    if (stats->skipped)
-        printf("; %s skipped", count_text(stats->skipped).text);
-    if (stats->device_decoded)
-        printf("; %s decoded on the device", count_text(stats->device_decoded).text);
-    putchar('\n');
+    print_row("loaded", "%s samples in %s batch%s, %s%s%s", count_text(tally->samples).text,
+              count_text(tally->batches).text, tally->batches == 1 ? "" : "es",
+              seconds_text(tally->seconds).text, remark(stats->skipped, "skipped").text,
+              remark(stats->device_decoded, "decoded on the device").text);
     if (tally->batches == 0)
         return;
-    printf("speed     first batch after %s", seconds_text(tally->first_batch_seconds).text);
-    if (tally->batches > 1)
-        printf(", then %s samples/s, waiting %.1f%% of the time",
-               count_text((uint64_t)samples_per_second(tally)).text, 100 * wait_fraction(tally));
-    printf("\nbusy      read %s, decode %s, transform %s, transfer %s\n\n",
-           seconds_text(stats->read_seconds).text, seconds_text(stats->decode_seconds).text,
-           seconds_text(stats->transform_seconds).text, seconds_text(stats->transfer_seconds).text);
-    text_print(stdout, respell(stats->advice).text);
+    short_text first = seconds_text(tally->first_batch_seconds);
+    if (tally->batches == 1)
+        print_row("speed", "first batch after %s", first.text);
+    else
+        print_row("speed", "first batch after %s, then %s samples/s, waiting %.1f%% of the time",
+                  first.text, count_text((uint64_t)samples_per_second(tally)).text,
+                  100 * wait_fraction(tally));
+    print_row("busy", "read %s, decode %s, transform %s, transfer %s",
+              seconds_text(stats->read_seconds).text, seconds_text(stats->decode_seconds).text,
+              seconds_text(stats->transform_seconds).text,
+              seconds_text(stats->transfer_seconds).text);
     putchar('\n');
+    text_print_paragraph(stdout, respell(stats->advice).text, 0);
 }
 
 static void write_stages(json *out, const pinfeed_stats *stats) {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 uint32_t text_next(const char **text) {
     static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
@@ -70,6 +71,16 @@ void text_print_wrapped(FILE *out, const char *text, int column, int width) {
         text += strspn(text, " ");
     }
     fputc('\n', out);
+}
+
+void text_print_paragraph(FILE *out, const char *text, int column) {
+    struct winsize terminal;
+    if (ioctl(fileno(out), TIOCGWINSZ, &terminal) == 0 && terminal.ws_col >= column + 20) {
+        text_print_wrapped(out, text, column, terminal.ws_col);
+    } else {
+        text_print(out, text);
+        fputc('\n', out);
+    }
 }
 
 void text_print_xml(FILE *out, const char *text) {

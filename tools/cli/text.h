@@ -23,6 +23,9 @@ void text_print_padded(FILE *out, const char *text, int width);
 /* The same, as lines of at most `width` columns. The cursor stands at `column`, and later lines
  * are indented to it. It ends the last line. */
 void text_print_wrapped(FILE *out, const char *text, int column, int width);
+/* A paragraph that begins at `column`. Only a terminal gets it wrapped, so that grep finds it
+ * whole. */
+void text_print_paragraph(FILE *out, const char *text, int column);
 /* For the content or an attribute of an XML element. */
 void text_print_xml(FILE *out, const char *text);
 

@@ -4,7 +4,6 @@
 #include "../text.h"
 
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum { NAME_WIDTH = 22, MESSAGE_COLUMN = 6 + NAME_WIDTH };
@@ -25,17 +24,6 @@ static double total_seconds(const finding *findings) {
     return seconds;
 }
 
-/* Only a terminal gets wrapped lines, so that grep finds a whole message. */
-static void print_cell(const char *text) {
-    struct winsize terminal;
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0 && terminal.ws_col >= 60) {
-        text_print_wrapped(stdout, text, MESSAGE_COLUMN, terminal.ws_col);
-    } else {
-        text_print(stdout, text);
-        putchar('\n');
-    }
-}
-
 static void print_timings(FILE *out, const finding *found, int column) {
     if (found->timing_count)
         fprintf(out, "%*s%10s %12s %14s\n", column, "", "size", "latency", "bandwidth");
@@ -54,10 +42,10 @@ void report_row(const check *done, const finding *found) {
     else
         fputs(name, stdout);
     printf("  %-*s", NAME_WIDTH, done->name);
-    print_cell(found->message);
+    text_print_paragraph(stdout, found->message, MESSAGE_COLUMN);
     if (found->advice[0]) {
         printf("%*s", MESSAGE_COLUMN, "");
-        print_cell(found->advice);
+        text_print_paragraph(stdout, found->advice, MESSAGE_COLUMN);
     }
     print_timings(stdout, found, MESSAGE_COLUMN);
     flush_output();
