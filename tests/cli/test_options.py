@@ -30,10 +30,16 @@ def test_the_manual_and_the_docs_have_every_option(cli, build, command):
     text = cli(command, "--help").stdout + cli("help", command, "all").stdout
     assert max(map(len, text.splitlines())) <= 80
     manual = (build / "tools/cli/pinfeed.1").read_text().replace("\\-", "-").replace("\\fB", "")
-    docs = (Path(__file__).parents[2] / "docs/cli.md").read_text()
+    docs = (Path(__file__).parents[2] / "docs/reference.md").read_text()
     assert "--json" in options_in(text)
     assert options_in(text) <= options_in(manual)
     assert options_in(text) <= options_in(docs)
+
+
+def test_the_reference_is_what_the_schemas_give(watched, build):
+    written = watched([build / "tools/cli/write-reference"]).stdout
+    page = Path(__file__).parents[2] / "docs/reference.md"
+    assert page.read_text() == written, "run ./dev reference"
 
 
 def rows_in(text):

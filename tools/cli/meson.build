@@ -17,10 +17,11 @@ cli_main = files('main.c')
 cli = executable('pinfeed', cli_main, link_with: cli_library, dependencies: cli_deps,
   install: true, install_tag: 'bin')
 
-# The page is made from the library's schema, so a cross build needs an exe_wrapper for it.
+# These pages are made from the library's schema, so a cross build needs an exe_wrapper for them.
 if meson.can_run_host_binaries()
-  write_manual = executable('write-manual', 'write_manual.c', 'command_table.c', 'flags.c',
-    dependencies: pinfeed_static_dep)
+  executable('write-reference', 'write_reference.c', link_with: cli_library, dependencies: cli_deps)
+  write_manual = executable('write-manual', 'write_manual.c', link_with: cli_library,
+    dependencies: cli_deps)
   custom_target('pinfeed.1', output: 'pinfeed.1', capture: true, command: write_manual,
     install: true, install_dir: get_option('mandir') / 'man1', install_tag: 'man')
 endif
