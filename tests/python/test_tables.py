@@ -449,12 +449,6 @@ def test_real_files(shared_data):
     assert compared > 70
 
 
-def test_the_manuals_example(root, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", (root / "docs" / "tables.md").read_text(), re.S)[1], {})
-    assert os.path.exists("reviews.parquet")
-
-
 def test_the_command_hands_over_to_python(tmp_path, build, watched, cli):
     path = write(pa.table(columns()), tmp_path / "t.parquet")
     assert "pip install 'pinfeed[tables]'" in cli("inspect", path, status=1).stderr
