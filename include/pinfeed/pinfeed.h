@@ -5,6 +5,7 @@
 #define PINFEED_PINFEED_H
 
 #include <pinfeed/batch.h>
+#include <pinfeed/cache.h>
 #include <pinfeed/core.h>
 #include <pinfeed/device.h>
 #include <pinfeed/format.h>

@@ -37,6 +37,9 @@ typedef struct pinfeed_stats {
     char advice[256];          /* the bottleneck in one sentence, with the option that would help */
     double worker_cpu_seconds; /* of all the worker threads; 0 if there are none */
     uint64_t device_decoded;   /* images that the device decoded, in the batches taken */
+    /* Of remote files, by the source since it began to open: what the disk cache did not have. */
+    uint64_t fetched_bytes;
+    double network_seconds; /* the part of `read_seconds` in which workers waited for those */
 } pinfeed_stats;
 
 /* Fills `stats`, whose struct_size the caller has set. Safe on any thread. */

@@ -391,7 +391,7 @@ static PyObject *loader_stats(loader_object *self, PyObject *Py_UNUSED(arguments
     if (status != PINFEED_OK)
         return pf_raise(&error);
     return Py_BuildValue(
-        "{ss sy sK sK sK sK sd sd sd sd sd sd sd sd sK}", "bottleneck",
+        "{ss sy sK sK sK sK sd sd sd sd sd sd sd sd sK sK sd}", "bottleneck",
         pinfeed_stage_name(stats.bottleneck), "advice", stats.advice, "batches",
         (unsigned long long)stats.batches, "samples", (unsigned long long)stats.samples, "skipped",
         (unsigned long long)stats.skipped, "transferred_bytes",
@@ -400,7 +400,8 @@ static PyObject *loader_stats(loader_object *self, PyObject *Py_UNUSED(arguments
         stats.wait_seconds, "read_seconds", stats.read_seconds, "decode_seconds",
         stats.decode_seconds, "transform_seconds", stats.transform_seconds, "transfer_seconds",
         stats.transfer_seconds, "worker_cpu_seconds", stats.worker_cpu_seconds, "device_decoded",
-        (unsigned long long)stats.device_decoded);
+        (unsigned long long)stats.device_decoded, "fetched_bytes",
+        (unsigned long long)stats.fetched_bytes, "network_seconds", stats.network_seconds);
 }
 
 static PyObject *info_dict(const pinfeed_loader_info *info) {

@@ -80,6 +80,7 @@ typedef struct pf_py_batch {
 extern pf_type pf_device_type, pf_pinned_type, pf_inherited_type, pf_buffer_type, pf_event_type,
     pf_view_type, pf_settings_type, pf_source_type, pf_loader_type, pf_order_type, pf_batch_type,
     pf_hold_type;
+extern PyMethodDef pf_cache_functions[];
 extern PyMethodDef pf_device_functions[], pf_source_functions[], pf_state_functions[],
     pf_export_functions[], pf_error_functions[], pf_settings_functions[], pf_framework_functions[],
     pf_step_functions[], pf_table_functions[];

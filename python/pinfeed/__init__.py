@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from ._ann import AnnBatch, AnnLoader
     from ._batch import Batch
     from ._bundled import simdevice_path
+    from ._cache import CacheInfo, cache_info, clear_cache
     from ._collate import default_collate
     from ._device import Device, DeviceInfo, device_problems, devices, open_device
     from ._loader import DataLoader
@@ -47,6 +48,7 @@ __all__ = [
     "AnnLoader",
     "ArgumentError",
     "Batch",
+    "CacheInfo",
     "DataError",
     "DataLoader",
     "DataPreprocessor",
@@ -69,6 +71,8 @@ __all__ = [
     "UsageError",
     "WorkerInfo",
     "__version__",
+    "cache_info",
+    "clear_cache",
     "concat",
     "default_collate",
     "device_problems",
@@ -91,6 +95,7 @@ _HOMES = {
     "_ann": ("AnnBatch", "AnnLoader"),
     "_batch": ("Batch",),
     "_bundled": ("simdevice_path",),
+    "_cache": ("CacheInfo", "cache_info", "clear_cache"),
     "_collate": ("default_collate",),
     "_device": ("Device", "DeviceInfo", "device_problems", "devices", "open_device"),
     "_loader": ("DataLoader",),

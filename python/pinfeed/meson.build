@@ -7,6 +7,7 @@ package_files = [
   '_augment.py',
   '_batch.py',
   '_bundled.py',
+  '_cache.py',
   '_cells.py',
   '_checks.py',
   '_collate.py',

@@ -18,6 +18,7 @@
 #include "source/fields.h"
 #include "source/given.h"
 #include "source/measure.h"
+#include "source/traffic.h"
 
 #include <pinfeed/overwrite.h>
 
@@ -661,6 +662,7 @@ pinfeed_status pinfeed_loader_get_stats(pinfeed_loader *loader, pinfeed_stats *o
     stats.worker_cpu_seconds =
         (double)pf_threads_worker_cpu_ns(loader->threads) / (double)PF_SECOND;
     pthread_mutex_unlock(pf_ring_mutex(loader->ring));
+    PF_TRY(pf_source_traffic(loader->source, &stats.fetched_bytes, error));
     return pf_sized_export(out, &stats, sizeof stats, "pinfeed_stats", error);
 }
 

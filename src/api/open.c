@@ -16,6 +16,7 @@
 #include "source/combine.h"
 #include "source/fields.h"
 #include "source/spare_label.h"
+#include "source/traffic.h"
 
 #include <stdlib.h>
 
@@ -540,6 +541,9 @@ static pinfeed_status open_all(opening *self, const char *const *inputs, size_t 
     for (size_t i = 0; i < self->count; i++)
         if (!pf_bytes_append(&(*source)->origins, &self->entries[i].identity, sizeof(pf_identity)))
             return PF_NO_MEMORY(error);
+    pf_storage *const *storages = self->storages.connected.data;
+    for (size_t i = 0; i < self->storages.connected.size / sizeof *storages; i++)
+        PF_TRY(pf_source_note_storage(*source, storages[i], error));
     pf_warnings *warnings = &(*source)->warnings;
     return pf_warnings_inherit(warnings, &self->context.warnings) ? PINFEED_OK
                                                                   : PF_NO_MEMORY(error);

@@ -9,6 +9,8 @@
 
 /* Hints for a local disk go on for this many runs after the last one that reached it. */
 enum { COLD_RUNS = 256 };
+/* While workers wait for the network, hints reach further ahead, up to this many times as far. */
+enum { MOST_DEEPENING = 4 };
 
 struct pf_scheduler {
     /* These seldom change. `work.stop` is read for each row, so it stands far from the rest. */
@@ -35,6 +37,7 @@ struct pf_scheduler {
 
     pf_cursor hinted;   /* how far the source has been told */
     uint64_t hint_rows; /* how far ahead; for a local disk it grows after the first batch */
+    uint64_t most_hint_rows;
     pthread_cond_t workers_idle;
     pf_budget cache_budget;
 };
@@ -49,8 +52,13 @@ pinfeed_status pf_scheduler_create(const pf_scheduler_parts *parts, pf_cursor st
     if (!scheduler)
         return PF_NO_MEMORY(error);
     *scheduler =
-        (pf_scheduler){.work = {parts->source, parts->order, parts->layout, parts->tuning->run_rows,
-                                false, &scheduler->cache_budget},
+        (pf_scheduler){.work = {parts->source,
+                                parts->order,
+                                parts->layout,
+                                parts->tuning->run_rows,
+                                false,
+                                &scheduler->cache_budget,
+                                {.reads_a_share = parts->order->world_size > 1}},
                        .tuning = *parts->tuning,
                        .ring = parts->ring,
                        .slots = pf_ring_get_state(parts->ring),
@@ -67,6 +75,7 @@ pinfeed_status pf_scheduler_create(const pf_scheduler_parts *parts, pf_cursor st
     scheduler->cold_runs = PF_MAX(runs, count_workers(scheduler));
     scheduler->first_alone = parts->source->traits.hints == PF_HINTS_WHEN_COLD;
     scheduler->hint_rows = scheduler->first_alone ? 0 : parts->tuning->hint_rows;
+    scheduler->most_hint_rows = parts->tuning->hint_rows;
     pf_scheduler_resume(scheduler, start);
     scheduler->workers = calloc(count_workers(scheduler), sizeof(pf_worker *));
     if (!scheduler->workers)
@@ -79,6 +88,7 @@ pinfeed_status pf_scheduler_create(const pf_scheduler_parts *parts, pf_cursor st
 void pf_scheduler_destroy(pf_scheduler *scheduler) {
     if (!scheduler)
         return;
+    pf_forget_hints(&scheduler->work.hinter, true);
     for (uint32_t i = 0; scheduler->workers && i < count_workers(scheduler); i++)
         pf_worker_destroy(scheduler->workers[i]);
     pthread_cond_destroy(&scheduler->workers_idle);
@@ -91,6 +101,7 @@ void pf_scheduler_discard(pf_scheduler *scheduler) {
     while (scheduler->busy_workers)
         pthread_cond_wait(&scheduler->workers_idle, scheduler->lock);
     scheduler->work.stop = scheduler->slots->closed;
+    pf_forget_hints(&scheduler->work.hinter, false);
     pf_ring_discard(scheduler->ring);
     scheduler->reading = NULL;
     scheduler->slots_to_pad = 0;
@@ -171,7 +182,7 @@ static void claim_hints(pf_scheduler *scheduler, pf_job *job) {
         *hinted = here;
     scheduler->hint_rows = scheduler->first_alone ? job->count
                                                   : PF_MIN(scheduler->hint_rows + job->count,
-                                                           scheduler->tuning.hint_rows);
+                                                           scheduler->most_hint_rows);
     uint64_t limit = PF_MIN(here.position + scheduler->hint_rows * world_size, scheduler->length);
     if (hinted->position >= limit)
         return;
@@ -239,6 +250,10 @@ static void finish(pf_scheduler *scheduler, const pf_job *job) {
     keep_skips(slot, job->skips);
     if (job->reached_disk)
         scheduler->cold_runs = COLD_RUNS;
+    if (job->times.network)
+        scheduler->most_hint_rows =
+            PF_MIN(scheduler->most_hint_rows + scheduler->most_hint_rows / 8 + 1,
+                   PF_MIN((uint64_t)MOST_DEEPENING * scheduler->tuning.hint_rows, INT32_MAX));
     if (scheduler->work.stop)
         return;
 

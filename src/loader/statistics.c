@@ -74,6 +74,7 @@ void pf_count_job(pf_statistics *statistics, uint32_t worker, const pf_job *job)
     work->inflate += job->times.inflate;
     work->transform += job->times.transform;
     work->storage += job->times.storage;
+    work->network += job->times.network;
     statistics->image_cache = PF_MAX(statistics->image_cache, job->image_cache);
     if (statistics->trace)
         pf_trace_add(statistics->trace,
@@ -207,6 +208,14 @@ static const char *advise_on_storage(const pf_order *order) {
     return "Reading from storage is the bottleneck: try more `workers`, or faster storage.";
 }
 
+static const char *advise_on_network(const pf_order *order) {
+    if (order->shuffle && order->block_size <= 1)
+        return "The network is the bottleneck: try `block_size=256` for longer requests. With a "
+               "`cache_size` that holds the data, later epochs and runs read from the disk.";
+    return "The network is the bottleneck: try a copy of the data nearer to this machine. With a "
+           "`cache_size` that holds the data, later epochs and runs read from the disk.";
+}
+
 static const char *advise_on_workers(const pf_statistics *statistics, const pf_setup *setup,
                                      pinfeed_stage stage) {
     if (stage == PINFEED_STAGE_DECODE && statistics->work.inflate > statistics->work.decode)
@@ -218,6 +227,8 @@ static const char *advise_on_workers(const pf_statistics *statistics, const pf_s
                "if CPUs are idle.";
     if (stage == PINFEED_STAGE_TRANSFORM)
         return "Transforming on the host is the bottleneck: try more `workers` if CPUs are idle.";
+    if (statistics->work.network > statistics->work.read / 2)
+        return advise_on_network(setup->order);
     if (statistics->work.storage > statistics->work.read / 2)
         return advise_on_storage(setup->order);
     return "Reading samples is the bottleneck: try more `workers`, or a larger `batch_size`.";
@@ -310,6 +321,7 @@ void pf_statistics_report(const pf_statistics *statistics, const pf_setup *setup
         .steady_seconds = seconds(statistics->latest_batch_at - statistics->first_batch_at),
         .wait_seconds = seconds(statistics->wait_ns),
         .read_seconds = seconds(statistics->work.read),
+        .network_seconds = seconds(statistics->work.network),
         .decode_seconds = seconds(statistics->work.decode + statistics->work.inflate),
         .transform_seconds = seconds(statistics->work.transform + statistics->kernel_ns),
         .transfer_seconds = seconds(statistics->transfer_ns)};

@@ -20,6 +20,7 @@ struct pf_worker {
     pf_read_context context; /* first, so that skip() can find the rest */
     pinfeed_source *source;
     const pf_order *order;
+    const pf_hinter *hinter;
     pf_epoch_keys keys;
     void *reader;
     pf_measurer measurer;
@@ -62,6 +63,7 @@ pinfeed_status pf_worker_create(const pf_work *work, pf_worker **out, pinfeed_er
                                       .skip = skip_row},
                           .source = work->source,
                           .order = work->order,
+                          .hinter = &work->hinter,
                           .run_rows = work->run_rows};
     size_t fields = worker->source->field_count;
     worker->sinks = calloc(fields, sizeof *worker->sinks);
@@ -247,7 +249,11 @@ void pf_worker_run(pf_worker *worker, pf_job *job) {
             if (job->slot->fields[i].heap && worker->sinks[i].staging)
                 pf_sink_pad_rows(&worker->sinks[i], job->first_row, job->count);
     } else {
+        uint64_t waited = pf_fetch_wait();
+        pf_hint_as(worker->hinter);
         job->status = read_rows(worker, job);
+        pf_hint_as(NULL);
+        job->times.network = pf_fetch_wait() - waited;
     }
     pf_finish_stores();
     if (job->slot->layout->tail && job->pads)

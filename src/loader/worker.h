@@ -5,11 +5,13 @@
 #define PF_LOADER_WORKER_H
 
 #include "loader/slot.h"
+#include "storage/fetch_pool.h"
 
 /* Nanoseconds of a worker's time. */
 typedef struct pf_work_times {
     uint64_t read;
     uint64_t storage; /* the part of `read` that is put down to storage */
+    uint64_t network; /* and the part of that in which it waited for a fetch */
     uint64_t decode;
     uint64_t inflate;
     uint64_t transform;
@@ -43,6 +45,7 @@ typedef struct pf_work {
     uint32_t run_rows; /* the most in a job */
     atomic_bool stop;  /* while it is set, jobs end early and their slots are discarded */
     pf_budget *cache_budget;
+    pf_hinter hinter;
 } pf_work;
 
 typedef struct pf_worker pf_worker;

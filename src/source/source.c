@@ -122,6 +122,9 @@ static void destroy(pinfeed_source *source) {
     pf_warnings_clear(&source->warnings);
     free(source->origins.data);
     pf_disk_cache_release(source->shelf.cache);
+    for (size_t i = 0; i < source->remotes.size / sizeof(pf_storage *); i++)
+        pf_storage_release(((pf_storage **)source->remotes.data)[i]);
+    free(source->remotes.data);
     source->ops->destroy(source);
     for (size_t i = 0; i < count; i++)
         pf_file_release(files[i].file);

@@ -139,6 +139,7 @@ struct pinfeed_source {
     pf_bytes files;       /* see pf_source_keep_file() */
     pf_bytes origins;     /* a pf_identity for each input that it was opened from */
     pf_shelf shelf;       /* of one with encoded rows; it is released with the source */
+    pf_bytes remotes;     /* see traffic.h */
     pf_warnings warnings; /* of opening it, and of reads that were asked of it */
     atomic_bool in_use;   /* a stream serves one loader at a time */
 };

@@ -8,8 +8,11 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/sized.h"
 #include "base/thread.h"
 #include "base/util.h"
+
+#include <pinfeed/cache.h>
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -37,7 +40,7 @@ enum { BLOCK = 4096, KEY_DIGITS = 32, NAME_ROOM = KEY_DIGITS + 3 };
 struct pf_cache_folder {
     uint64_t limit;                  /* UINT64_MAX: by the disk */
     uint64_t created;                /* on the files' clock */
-    _Atomic uint64_t rests_until[2]; /* for blobs, and for pages */
+    _Atomic uint64_t rests_until[2]; /* for blobs, and for data */
     char path[];
 };
 
@@ -88,10 +91,6 @@ void pf_cache_folder_destroy(pf_cache_folder *folder) {
     free(folder);
 }
 
-const char *pf_cache_folder_path(const pf_cache_folder *folder) {
-    return folder->path;
-}
-
 /* Opening. */
 
 /* Another user could forge an entry, checksum and all. */
@@ -135,7 +134,7 @@ static void name_entry(char name[NAME_ROOM], pf_cache_key key, pf_entry_kind kin
 
 static bool is_entry(const char *name) {
     return strspn(name, "0123456789abcdef") == KEY_DIGITS && strlen(name) == NAME_ROOM - 1 &&
-           name[KEY_DIGITS] == '.' && strchr("bpd", name[KEY_DIGITS + 1]);
+           name[KEY_DIGITS] == '.' && strchr("bfd", name[KEY_DIGITS + 1]);
 }
 
 static pf_entry_kind kind_of(const entry *one) {
@@ -241,16 +240,16 @@ static uint64_t limit_of(const pf_cache_folder *self, int directory, uint64_t in
 /* Drafts that nobody is writing go first, and blobs last: each byte of those saves the most. */
 static int compare_worth(const void *first, const void *second) {
     const entry *a = first, *b = second;
-    const char *order = "dpb";
+    const char *order = "dfb";
     if (kind_of(a) != kind_of(b))
         return (int)(strchr(order, (int)kind_of(a)) - strchr(order, (int)kind_of(b)));
     return (a->used > b->used) - (a->used < b->used);
 }
 
-/* An epoch reads everything once, so pages that pushed out this run's own would all be gone before
- * their next use. Keeping the first that came serves the cache's share of every epoch. */
+/* An epoch reads everything once, so data that pushed out this run's own would all be gone before
+ * its next use. Keeping the first that came serves the cache's share of every epoch. */
 static bool may_go(const pf_cache_folder *self, const entry *one, pf_entry_kind newcomer) {
-    return newcomer != PF_ENTRY_PAGES || kind_of(one) == PF_ENTRY_DRAFT ||
+    return newcomer != PF_ENTRY_DATA || kind_of(one) == PF_ENTRY_DRAFT ||
            one->used + USE_GRAIN < self->created;
 }
 
@@ -342,7 +341,7 @@ static bool write_entry(int directory, pf_cache_key key, pf_entry_kind kind, pf_
 
 bool pf_cache_folder_write(pf_cache_folder *folder, pf_cache_key key, pf_entry_kind kind,
                            uint64_t bytes, uint64_t end, pf_entry_writer *write, const void *user) {
-    _Atomic uint64_t *rests_until = &folder->rests_until[kind == PF_ENTRY_PAGES];
+    _Atomic uint64_t *rests_until = &folder->rests_until[kind == PF_ENTRY_DATA];
     uint64_t began = pf_now();
     bytes = pf_round_up(bytes, BLOCK);
     struct rlimit file_size; /* a write past it would end the process */
@@ -390,14 +389,14 @@ static uint64_t limit_while_absent(const pf_cache_folder *self) {
     return limit;
 }
 
-pinfeed_status pf_cache_folder_survey(pf_cache_folder *folder, bool clears, pf_cache_usage *usage,
-                                      pinfeed_error *error) {
-    *usage = (pf_cache_usage){0};
+static pinfeed_status survey(const pf_cache_folder *folder, bool clears, pinfeed_cache_info *usage,
+                             pinfeed_error *error) {
+    snprintf(usage->folder, sizeof usage->folder, "%s", folder->path);
     int directory = open_directory(folder, false);
     if (directory < 0 && errno != ENOENT)
         return cannot("open", folder, error);
     if (directory < 0) {
-        usage->limit = limit_while_absent(folder);
+        usage->limit_bytes = limit_while_absent(folder);
         return PINFEED_OK;
     }
     pf_bytes list = {0};
@@ -405,16 +404,41 @@ pinfeed_status pf_cache_folder_survey(pf_cache_folder *folder, bool clears, pf_c
         list_entries(directory, &list) ? PINFEED_OK : cannot("list", folder, error);
     const entry *entries = list.data;
     for (size_t i = 0; i < list.size / sizeof *entries && status == PINFEED_OK; i++) {
-        bool is_pages = kind_of(&entries[i]) == PF_ENTRY_PAGES;
-        usage->blobs += !is_pages;
-        *(is_pages ? &usage->page_bytes : &usage->blob_bytes) += entries[i].bytes;
+        bool is_data = kind_of(&entries[i]) == PF_ENTRY_DATA;
+        *(is_data ? &usage->data_bytes : &usage->index_bytes) += entries[i].bytes;
         if (clears && unlinkat(directory, entries[i].name, 0) && errno != ENOENT)
             status = cannot("clear", folder, error);
     }
     if (clears)
         unlinkat(directory, "ledger", 0);
-    usage->limit = limit_of(folder, directory, clears ? 0 : usage->page_bytes + usage->blob_bytes);
+    usage->limit_bytes =
+        limit_of(folder, directory, clears ? 0 : usage->data_bytes + usage->index_bytes);
     close(directory);
     free(list.data);
     return status;
+}
+
+static pinfeed_status report(const pinfeed_settings *settings, bool clears, pinfeed_cache_info *out,
+                             pinfeed_error *error) {
+    pf_cache_folder *folder;
+    PF_TRY(pf_cache_folder_create(settings, &folder, error));
+    if (!folder)
+        return PF_FAIL(error, PINFEED_ERROR_IO,
+                       "there is no disk cache, since $HOME is not set; give `cache_dir`");
+    pinfeed_cache_info info = {0};
+    pinfeed_status status = survey(folder, clears, &info, error);
+    pf_cache_folder_destroy(folder);
+    return status != PINFEED_OK || (clears && !out)
+               ? status
+               : pf_sized_export(out, &info, sizeof info, "pinfeed_cache_info", error);
+}
+
+pinfeed_status pinfeed_cache_get_info(const pinfeed_settings *settings, pinfeed_cache_info *info,
+                                      pinfeed_error *error) {
+    return report(settings, false, info, error);
+}
+
+pinfeed_status pinfeed_cache_clear(const pinfeed_settings *settings, pinfeed_cache_info *cleared,
+                                   pinfeed_error *error) {
+    return report(settings, true, cleared, error);
 }

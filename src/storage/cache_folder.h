@@ -13,7 +13,7 @@ typedef struct pf_cache_folder pf_cache_folder;
 /* Each value is the last letter of its files' names. */
 typedef enum pf_entry_kind {
     PF_ENTRY_BLOB = 'b',
-    PF_ENTRY_PAGES = 'p',
+    PF_ENTRY_DATA = 'f', /* that was fetched */
     PF_ENTRY_DRAFT = 'd' /* a blob that is being written */
 } pf_entry_kind;
 
@@ -33,7 +33,7 @@ uint64_t pf_cache_folder_room(pf_cache_folder *folder);
 typedef bool pf_entry_writer(int descriptor, const void *user);
 
 /* Finds room for `bytes` more, and has them written to an entry that will end by `end`. A blob
- * replaces the old one, and may push anything out. Pages are added to their entry, and push out
+ * replaces the old one, and may push anything out. Data is written into its entry, and pushes out
  * only what has not been used since the folder was created here. */
 bool pf_cache_folder_write(pf_cache_folder *folder, pf_cache_key key, pf_entry_kind kind,
                            uint64_t bytes, uint64_t end, pf_entry_writer *write, const void *user);
@@ -41,17 +41,5 @@ bool pf_cache_folder_write(pf_cache_folder *folder, pf_cache_key key, pf_entry_k
 /* False if another holds the key's lock. Else *descriptor holds it, or is -1 if none can. */
 bool pf_cache_folder_lock(pf_cache_folder *folder, pf_cache_key key, int *descriptor);
 void pf_cache_folder_unlock(int descriptor);
-
-typedef struct pf_cache_usage {
-    uint64_t blobs;
-    uint64_t blob_bytes;
-    uint64_t page_bytes;
-    uint64_t limit;
-} pf_cache_usage;
-
-const char *pf_cache_folder_path(const pf_cache_folder *folder);
-/* Counts the entries, and with `clears` deletes them too. An absent folder has none. */
-pinfeed_status pf_cache_folder_survey(pf_cache_folder *folder, bool clears, pf_cache_usage *usage,
-                                      pinfeed_error *error);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "base/bytes.h"
 #include "storage/cache_key.h"
+#include "storage/pages.h"
 
 #include <pinfeed/options.h>
 
@@ -37,5 +38,29 @@ typedef struct pf_cache_claim {
 
 bool pf_disk_cache_claim(pf_disk_cache *cache, pf_cache_key key, pf_cache_claim *claim);
 void pf_disk_cache_end_claim(pf_cache_claim *claim);
+
+/* The rest is for fetched data, which gives way to blobs. */
+
+/* A whole file, with its version. Expecting one has the kernel load it, and says if it is there. */
+bool pf_disk_cache_get_file(pf_disk_cache *cache, pf_cache_key key, pf_bytes *content,
+                            uint64_t *version);
+bool pf_disk_cache_put_file(pf_disk_cache *cache, pf_cache_key key, const void *bytes, size_t size,
+                            uint64_t version);
+bool pf_disk_cache_expect_file(pf_disk_cache *cache, pf_cache_key key);
+
+/* A file of which the cache may have any pages. Each call keeps within one region of it. */
+typedef struct pf_paged_file {
+    pf_disk_cache *cache;
+    pf_cache_key key; /* covers its version and its size */
+    uint64_t size;
+} pf_paged_file;
+
+/* Which of the pages `around` seem to be there. True if all of the `wanted` among them do; the
+ * kernel then begins to load those. */
+bool pf_paged_file_find(const pf_paged_file *file, pf_pages around, pf_pages wanted,
+                        pf_page_set *found);
+/* A miss leaves anything in `bytes`. */
+bool pf_paged_file_read(const pf_paged_file *file, uint64_t offset, void *bytes, size_t size);
+bool pf_paged_file_write(const pf_paged_file *file, pf_pages pages, const void *bytes);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "base/random.h"
 #include "base/util.h"
+#include "storage/fetcher.h"
 #include "storage/mapping.h"
 
 #include <inttypes.h>
@@ -23,6 +24,7 @@ struct pinfeed_file {
     uint64_t size;
     pf_storage *storage;
     pinfeed_stored_file stored;
+    pf_fetched_file *fetched; /* or NULL */
     pf_file *whole;
     uint64_t start;
     bool owns_data;
@@ -55,6 +57,11 @@ pinfeed_status pf_file_open(pf_storage *storage, const char *path, pinfeed_io io
     file->storage = pf_storage_retain(storage);
     file->data = file->stored.data;
     file->size = file->stored.size;
+    if (storage->fetcher && !file->data &&
+        !(file->fetched = pf_fetched_file_open(storage->fetcher, &file->stored))) {
+        pf_file_release(file);
+        return PF_NO_MEMORY(error);
+    }
     *out = file;
     return PINFEED_OK;
 }
@@ -93,6 +100,7 @@ pf_file *pf_file_retain(pf_file *file) {
 void pf_file_release(pf_file *file) {
     if (!file || atomic_fetch_sub(&file->references, 1) != 1)
         return;
+    pf_fetched_file_close(file->fetched);
     if (file->storage)
         pf_storage_close(file->storage, &file->stored);
     if (file->owns_data)
@@ -156,8 +164,8 @@ pinfeed_status pf_file_check_whole(const pf_file *file, pinfeed_error *error) {
                    file->path);
 }
 
-pinfeed_status pf_file_read(pf_file *file, uint64_t offset, void *bytes, size_t size,
-                            pinfeed_error *error) {
+static pinfeed_status read_range(pf_file *file, uint64_t offset, void *bytes, size_t size,
+                                 bool exactly, pinfeed_error *error) {
     PF_TRY(pf_file_check_range(file, offset, size, error));
     if (size == 0)
         return PINFEED_OK;
@@ -167,18 +175,26 @@ pinfeed_status pf_file_read(pf_file *file, uint64_t offset, void *bytes, size_t 
         return PINFEED_OK;
     }
     if (file->whole)
-        return pf_file_read(file->whole, file->start + offset, bytes, size, error);
+        return read_range(file->whole, file->start + offset, bytes, size, exactly, error);
     pinfeed_error cause;
-    if (pf_storage_read(file->storage, &file->stored, offset, bytes, size, &cause) == PINFEED_OK)
+    pinfeed_status status =
+        file->fetched ? pf_fetched_file_read(file->fetched, offset, bytes, size, exactly, &cause)
+                      : pf_storage_read(file->storage, &file->stored, offset, bytes, size, &cause);
+    if (status == PINFEED_OK)
         return PINFEED_OK;
     pf_error_prefix(&cause, "cannot read %s at byte %" PRIu64, file->path, offset);
     pf_as_io_error(&cause);
     return pf_error_copy(error, &cause);
 }
 
+pinfeed_status pf_file_read(pf_file *file, uint64_t offset, void *bytes, size_t size,
+                            pinfeed_error *error) {
+    return read_range(file, offset, bytes, size, false, error);
+}
+
 pinfeed_status pf_file_read_exactly(pf_file *file, uint64_t offset, void *bytes, size_t size,
                                     pinfeed_error *error) {
-    return pf_file_read(file, offset, bytes, size, error);
+    return read_range(file, offset, bytes, size, true, error);
 }
 
 pinfeed_status pf_file_view(pf_file *file, uint64_t offset, size_t size, const uint8_t **bytes,
@@ -219,6 +235,8 @@ void pf_file_hint(pf_file *file, uint64_t offset, size_t size) {
     size = PF_MIN(size, file->size - offset);
     if (file->whole)
         pf_file_hint(file->whole, file->start + offset, size);
+    else if (file->fetched)
+        pf_fetched_file_hint(file->fetched, offset, size);
     else if (file->storage && file->storage->calls->hint)
         file->storage->calls->hint(&file->stored, offset, size);
 }
@@ -262,15 +280,23 @@ void pf_hints_flush(pf_hints *hints) {
     hints->start = hints->end = 0;
 }
 
+static uint64_t piece_offset(uint64_t size, uint64_t piece) {
+    return size <= HASH_WHOLE_UP_TO
+               ? piece * HASH_PIECE
+               : (uint64_t)((__uint128_t)(size - HASH_PIECE) * piece / (HASH_PIECES - 1));
+}
+
 pinfeed_status pf_file_fingerprint(pf_file *file, uint64_t offset, uint64_t size, uint64_t *hash,
                                    pinfeed_error *error) {
     PF_TRY(pf_file_check_range(file, offset, size, error));
     *hash = pf_derive(*hash, size);
     bool whole = size <= HASH_WHOLE_UP_TO;
     uint64_t pieces = whole ? pf_divide_up(size, HASH_PIECE) : HASH_PIECES;
+    for (uint64_t i = 0; i < pieces && pf_file_hint_use(file) == PF_HINTS_ALWAYS; i++)
+        pf_file_hint(file, offset + piece_offset(size, i),
+                     PF_MIN(size - piece_offset(size, i), HASH_PIECE));
     for (uint64_t i = 0; i < pieces; i++) {
-        uint64_t at = whole ? i * HASH_PIECE
-                            : (uint64_t)((__uint128_t)(size - HASH_PIECE) * i / (HASH_PIECES - 1));
+        uint64_t at = piece_offset(size, i);
         uint8_t piece[HASH_PIECE];
         size_t length = PF_MIN(size - at, sizeof piece);
         if (!whole)

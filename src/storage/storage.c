@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/progress.h"
 #include "base/util.h"
+#include "storage/fetcher.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,7 @@ pinfeed_status pf_storage_connect(const pinfeed_storage *calls, const pinfeed_se
     pf_storage *storage = *out = malloc(sizeof *storage);
     if (!storage)
         return PF_NO_MEMORY(error);
-    *storage = (pf_storage){calls, calls->user, 1, NULL};
+    *storage = (pf_storage){calls, calls->user, 1, NULL, NULL};
     pinfeed_status status = pf_disk_cache_open(settings, &storage->disk_cache, error);
     if (status == PINFEED_OK && calls->connect)
         status = calls->connect(calls->user, settings, &storage->session, pf_cleared(error));
@@ -23,8 +24,16 @@ pinfeed_status pf_storage_connect(const pinfeed_storage *calls, const pinfeed_se
         pf_disk_cache_release(storage->disk_cache);
         free(storage);
         *out = NULL;
+        return pf_callback_status(status, error);
     }
-    return pf_callback_status(status, error);
+    if (calls->read && !calls->hint)
+        status = pf_fetcher_create(calls, storage->session, storage->disk_cache, settings,
+                                   &storage->fetcher, error);
+    if (status != PINFEED_OK) {
+        pf_storage_release(storage);
+        *out = NULL;
+    }
+    return status;
 }
 
 pf_storage *pf_storage_retain(pf_storage *storage) {
@@ -35,6 +44,7 @@ pf_storage *pf_storage_retain(pf_storage *storage) {
 void pf_storage_release(pf_storage *storage) {
     if (!storage || atomic_fetch_sub(&storage->references, 1) != 1)
         return;
+    pf_fetcher_destroy(storage->fetcher);
     if (storage->calls->disconnect)
         storage->calls->disconnect(storage->session);
     pf_disk_cache_release(storage->disk_cache);
@@ -122,9 +132,7 @@ pinfeed_status pf_storage_read(const pf_storage *storage, const pinfeed_stored_f
 
 /* A local file's version holds its inode, which serves for all of its names. */
 uint64_t pf_storage_version_of(const pf_storage *storage, const pinfeed_stored_file *file) {
-    return !file->version || is_local(storage->calls)
-               ? file->version
-               : pf_hash_text(pf_derive(file->version, file->size), file->path) | 1;
+    return is_local(storage->calls) ? file->version : pf_remote_version(file);
 }
 
 pinfeed_status pf_storage_find_version(const pf_storage *storage, const char *path,
@@ -141,17 +149,16 @@ pinfeed_status pf_storage_find_version(const pf_storage *storage, const char *pa
 pinfeed_status pf_storage_load_versioned(const pf_storage *storage, const char *path, size_t most,
                                          pf_bytes *room, pf_encoded *content, uint64_t *version,
                                          pinfeed_error *error) {
+    if (storage->fetcher) {
+        PF_TRY(pf_progress_check(error));
+        return pf_fetcher_load(storage->fetcher, path, most, room, content, version, error);
+    }
     pinfeed_stored_file file = {.path = path, .io = PINFEED_IO_READ, .brief = true};
     PF_TRY(pf_storage_open(storage, &file, error));
     *version = pf_storage_version_of(storage, &file);
     size_t size = PF_MIN(file.size, most);
-    pinfeed_status status;
-    if (size > PF_MAX_ENCODED_BYTES)
-        status = PF_FAIL(error, PINFEED_ERROR_DATA, "the file is %s, past the limit of %s",
-                         pf_size_text(size).text, pf_size_text(PF_MAX_ENCODED_BYTES).text);
-    else if (!pf_bytes_reserve(room, size))
-        status = PF_NO_MEMORY(error);
-    else
+    pinfeed_status status = pf_reserve_encoded(room, size, error);
+    if (status == PINFEED_OK)
         status = pf_storage_read(storage, &file, 0, room->data, size, error);
     *content = (pf_encoded){room->data, size, size == file.size};
     pf_storage_close(storage, &file);
@@ -160,14 +167,16 @@ pinfeed_status pf_storage_load_versioned(const pf_storage *storage, const char *
 
 void pf_storage_hint_load(const pf_storage *storage, const char *path) {
     pinfeed_stored_file file = {storage->session, path, PINFEED_IO_READ, .brief = true};
-    if (storage->calls->hint)
+    if (storage->fetcher)
+        pf_fetcher_hint_load(storage->fetcher, path);
+    else if (storage->calls->hint)
         storage->calls->hint(&file, 0, MOST_HINTED_BYTES);
 }
 
 pf_hint_use pf_storage_hint_use(const pf_storage *storage) {
-    return is_local(storage->calls) ? PF_HINTS_WHEN_COLD
-           : storage->calls->hint   ? PF_HINTS_ALWAYS
-                                    : PF_HINTS_NEVER;
+    return is_local(storage->calls)                   ? PF_HINTS_WHEN_COLD
+           : storage->calls->hint || storage->fetcher ? PF_HINTS_ALWAYS
+                                                      : PF_HINTS_NEVER;
 }
 
 uint64_t pf_disk_reads(void) {

@@ -17,7 +17,8 @@ typedef struct pf_storage {
     const pinfeed_storage *calls;
     void *session;
     atomic_size_t references;
-    pf_disk_cache *disk_cache; /* or NULL */
+    pf_disk_cache *disk_cache;  /* or NULL */
+    struct pf_fetcher *fetcher; /* NULL if it is local, only maps, or takes hints itself */
 } pf_storage;
 
 pinfeed_status pf_storage_connect(const pinfeed_storage *calls, const pinfeed_settings *settings,

@@ -73,10 +73,10 @@ TEST(a_damaged_or_misplaced_blob_is_a_miss) {
     glob_t found = find_entries();
     assert_int_equal(rename(found.gl_pathv[0], found.gl_pathv[1]), 0);
     assert_false(holds(cache, 1, "one") || holds(cache, 2, "two"));
-    for (off_t size = 0; size < 16; size++) {
+    for (off_t size = 0; size < 24; size++) {
         assert_true(put(cache, 1, "one") && put(cache, 2, "two"));
         assert_int_equal(truncate(found.gl_pathv[0], size) | truncate(found.gl_pathv[1], size), 0);
-        assert_int_equal(holds(cache, 1, "one") + holds(cache, 2, "two"), size == 11 ? 2 : 0);
+        assert_int_equal(holds(cache, 1, "one") + holds(cache, 2, "two"), size == 19 ? 2 : 0);
     }
     globfree(&found);
     pf_disk_cache_release(cache);

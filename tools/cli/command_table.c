@@ -7,6 +7,7 @@ enum {
     INSPECT = 1 << COMMAND_INSPECT,
     RUN = 1 << COMMAND_RUN,
     PREVIEW = 1 << COMMAND_PREVIEW,
+    CACHE = 1 << COMMAND_CACHE,
     DOCTOR = 1 << COMMAND_DOCTOR,
     EVERY = (1 << COMMAND_COUNT) - 1
 };
@@ -35,6 +36,8 @@ const own_option own_options[] = {
          .common = true),
      .letter = "-o"},
     {OWN(PREVIEW, "output", BOOL, "plain", "draw only the images, edge to edge")},
+    {OWN(CACHE, "output", BOOL, "clear", "delete what the cache holds, and no other file",
+         .common = true)},
     {OWN(DOCTOR, "output", TEXT, "junit", "also write the results as JUnit XML",
          .placeholder = "FILE")},
     {OWN(RUN, "output", TEXT, "save",
@@ -58,7 +61,7 @@ const command_row command_table[COMMAND_COUNT] = {
                          "Lists each device with its string, driver, memory and transfer mode, and "
                          "the CPUs and memory node near it. It also says why a backend, a "
                          "plug-in or a device cannot be used.",
-                         "pinfeed devices --json", .also = "topology"},
+                         "pinfeed devices --json", .also = {"topology"}},
     [COMMAND_INSPECT] = {"inspect", "INPUT... [--json] [--verify] [OPTIONS]",
                          "describe a dataset, or check every sample of it",
                          "Shows the format, the number of samples, and each field's type, shape "
@@ -80,11 +83,16 @@ const command_row command_table[COMMAND_COUNT] = {
                      "Lists the ops that --op takes, each with its arguments and their defaults. "
                      "They are those of torchvision.transforms.v2.",
                      .example = "pinfeed ops"},
+    [COMMAND_CACHE] = {"cache", "[--clear] [--cache-dir DIR] [--json]",
+                       "show or clear the disk cache",
+                       "Shows where the disk cache lies, and how much fetched data and how many "
+                       "bytes of indexes it holds. It can be cleared while other jobs use it.",
+                       "pinfeed cache --clear", .also = {"cache_dir", "cache_size"}},
     [COMMAND_DOCTOR] = {"doctor", "[--device D] [--json] [--junit FILE]",
                         "check that a device can be fed properly",
                         "Checks a device's correctness and behaviour. Each check runs in a process "
                         "of its own, so a driver that hangs or crashes is a finding.",
-                        "pinfeed doctor --device opencl:0", .also = "device"},
+                        "pinfeed doctor --device opencl:0", .also = {"device"}},
 };
 
 const char program_summary[] = "training batches from files into any OpenCL device";
@@ -97,6 +105,7 @@ const char input_help[] =
 
 const help_entry environment_help[] = {
     {"PINFEED_DEVICE", "the device to use without --device"},
+    {"PINFEED_CACHE_DIR", "the disk cache to use without --cache-dir"},
     {"PINFEED_BACKEND_PATH", "absolute folders of plug-in backends, separated by ':'"},
     {"PINFEED_OPENCL_LIBRARY", "the ICD loader to open in place of libOpenCL.so.1"},
     {"PINFEED_DOCTOR_CHECKS", "the doctor's checks to run, separated by commas"},
@@ -131,7 +140,8 @@ bool command_takes(command_id command, const pinfeed_option *option) {
     const own_option *own = find_own_option(option);
     if (own)
         return own->commands >> command & 1;
-    if (row->also && strcmp(row->also, option->name) == 0)
-        return true;
+    for (size_t i = 0; i < sizeof row->also / sizeof *row->also && row->also[i]; i++)
+        if (strcmp(row->also[i], option->name) == 0)
+            return true;
     return option->scope == PINFEED_SCOPE_SOURCE ? row->opens : row->loads;
 }

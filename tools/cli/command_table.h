@@ -11,6 +11,7 @@ typedef enum command_id {
     COMMAND_RUN,
     COMMAND_PREVIEW,
     COMMAND_OPS,
+    COMMAND_CACHE,
     COMMAND_DOCTOR,
     COMMAND_COUNT
 } command_id;
@@ -21,9 +22,9 @@ typedef struct command_row {
     const char *summary;
     const char *description;
     const char *example;
-    bool opens;       /* it takes inputs, and the options of a source */
-    bool loads;       /* it takes those of a loader and a transform */
-    const char *also; /* one more of the library's options */
+    bool opens;          /* it takes inputs, and the options of a source */
+    bool loads;          /* it takes those of a loader and a transform */
+    const char *also[2]; /* more of the library's options */
 } command_row;
 
 typedef struct own_option {

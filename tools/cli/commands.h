@@ -4,6 +4,7 @@
 
 #include "options.h"
 
+int cache_command(const cli_options *options);
 int devices_command(const cli_options *options);
 int inspect_command(const cli_options *options);
 int ops_command(const cli_options *options);

@@ -1,4 +1,4 @@
-cli_sources = files('clock.c', 'command_table.c', 'describe.c', 'devices.c', 'drawing.c',
+cli_sources = files('cache.c', 'clock.c', 'command_table.c', 'describe.c', 'devices.c', 'drawing.c',
   'elements.c', 'overlays.c', 'failure.c', 'flags.c', 'help.c', 'inspect.c', 'json.c', 'notices.c', 'ops.c',
   'options.c', 'outputs.c', 'picture.c', 'preview.c', 'program.c', 'progress.c', 'report.c', 'run.c',
   'sampler_files.c', 'saver.c', 'setup.c', 'signals.c', 'text.c', 'watchdog.c')

@@ -27,6 +27,7 @@ static int dispatch(const cli_options *options) {
     double timeout = pinfeed_settings_real(options->settings, "device_timeout");
     watchdog_start(timeout > 0 ? timeout : DEFAULT_DEVICE_TIMEOUT);
     switch (options->command) {
+    case COMMAND_CACHE: return cache_command(options);
     case COMMAND_DEVICES: return devices_command(options);
     case COMMAND_INSPECT: return inspect_command(options);
     case COMMAND_OPS: return ops_command(options);
@@ -58,7 +59,7 @@ static int interpret(int argc, char **argv) {
         return help_command(argc - 2, argv + 2);
     command_id command = find_command(word);
     if (command == COMMAND_COUNT)
-        return fail_usage("unknown command '%s'; use devices, inspect, run, preview, ops or "
+        return fail_usage("unknown command '%s'; use devices, inspect, run, preview, ops, cache or "
                           "doctor, or see `pinfeed --help`",
                           word);
     if (command != COMMAND_DOCTOR)

@@ -77,6 +77,8 @@ void run_report_summary(const pipeline *job, const run_tally *tally) {
               count_text(tally->batches).text, tally->batches == 1 ? "" : "es",
               seconds_text(tally->seconds).text, remark(stats->skipped, "skipped").text,
               remark(stats->device_decoded, "decoded on the device").text);
+    if (stats->fetched_bytes)
+        print_row("fetched", "%s", size_text(stats->fetched_bytes).text);
     if (tally->batches == 0)
         return;
     short_text first = seconds_text(tally->first_batch_seconds);
@@ -156,6 +158,8 @@ void run_report_json(const pipeline *job, const run_tally *tally) {
     json_number(&out, "worker_cpu_seconds", tally->stats.worker_cpu_seconds);
     json_uint(&out, "device_decoded", tally->stats.device_decoded);
     json_uint(&out, "transferred_bytes", tally->stats.transferred_bytes);
+    json_uint(&out, "fetched_bytes", tally->stats.fetched_bytes);
+    json_number(&out, "network_seconds", tally->stats.network_seconds);
     write_setting(&out, job);
     json_string(&out, "stopped_by", tally->stopped_by);
     notices_write_json(&job->notices, &out);
