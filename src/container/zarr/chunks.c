@@ -4,6 +4,9 @@
 
 #include "base/dtype.h"
 #include "base/memory.h"
+#include "base/overlap.h"
+#include "base/progress.h"
+#include "base/thread.h"
 #include "base/util.h"
 #include "container/zarr/layout.h"
 
@@ -14,13 +17,16 @@
 
 #define MOST_CHUNKS_PER_SHARD ((size_t)1 << 24)
 enum { MOST_FOLDER_BYTES = 1100, MOST_DIGITS = 20 };
+/* The fingerprint needs the first few objects. */
+enum { NEEDED_ALONE = 4, MOST_AT_ONCE = 64, MOST_OPENED_AHEAD = 1 << 14 };
 
 typedef struct finder {
     pf_chunk_finder calls;
     pf_zarr_store *store;
     pf_zarr_layout layout;
     uint16_t steps; /* of every chunk that was written */
-    size_t chunks_per_object;
+    size_t chunks_per_object, object_count;
+    atomic_size_t needed_objects, next_object; /* for opening them ahead */
     const char *metadata_name;
     pf_bytes files; /* a pf_file * for each */
     char folder[];
@@ -121,11 +127,13 @@ static void set_chunk(pf_chunk *chunk, pf_file *file, uint64_t offset, uint64_t 
 
 /* Asking a remote store whether the chunk is there would cost as much as loading it. */
 static pinfeed_status find_loaded_chunk(const pf_chunked_array *array, size_t number,
-                                        const object *holder, pinfeed_error *error) {
+                                        pinfeed_error *error) {
     const finder *self = finder_of(array);
+    object holder;
+    find_object(array, number, &holder);
     bool exists = true;
     if (!pf_zarr_store_is_remote(self->store))
-        PF_TRY(pf_zarr_store_has(self->store, holder->key, &exists, error));
+        PF_TRY(pf_zarr_store_has(self->store, holder.key, &exists, error));
     if (!exists)
         PF_TRY(check_still_there(self, error));
     take_lock();
@@ -221,14 +229,12 @@ static pinfeed_status keep_object(const pf_chunked_array *array, size_t number,
     return has_room ? PINFEED_OK : PF_NO_MEMORY(error);
 }
 
-static pinfeed_status find_chunk(const pf_chunked_array *array, size_t number,
-                                 pinfeed_error *error) {
+static pinfeed_status open_object(const pf_chunked_array *array, size_t number,
+                                  pinfeed_error *error) {
     const finder *self = finder_of(array);
     bool is_sharded = self->layout.is_sharded;
     object holder;
     find_object(array, number, &holder);
-    if (!is_sharded && self->steps)
-        return find_loaded_chunk(array, number, &holder, error);
     pf_file *file;
     PF_TRY(pf_zarr_store_open_file(self->store, holder.key, &file, error));
     range *index = NULL, whole = {0, file ? pf_file_size(file) : 0};
@@ -242,6 +248,67 @@ static pinfeed_status find_chunk(const pf_chunked_array *array, size_t number,
     free(index);
     pf_file_release(file);
     return status;
+}
+
+/* Objects that are opened side by side. */
+typedef struct party {
+    const pf_chunked_array *array;
+    size_t chunks[MOST_AT_ONCE]; /* one of each; only the first is needed now */
+    size_t count;
+} party;
+
+static size_t first_chunk_of(const pf_chunked_array *array, size_t object_number) {
+    const uint64_t *lengths = finder_of(array)->layout.chunks_per_object;
+    size_t number = 0;
+    for (size_t axis = array->rank, step = 1; axis--; step *= array->grid[axis]) {
+        size_t across = pf_divide_up(array->grid[axis], lengths[axis]);
+        number += object_number % across * lengths[axis] * step;
+        object_number /= across;
+    }
+    return number;
+}
+
+static pinfeed_status open_one_of(void *user, size_t index, pinfeed_error *error) {
+    const party *all = user;
+    pinfeed_status status = open_object(all->array, all->chunks[index], error);
+    return index ? PINFEED_OK : status; /* whoever needs it will meet the failure again */
+}
+
+static bool may_go_on(void *user, const pinfeed_progress *progress) {
+    (void)user, (void)progress;
+    return !pf_waits_must_end();
+}
+
+/* A remote object takes two round trips before any of its chunks can be asked for. Once several
+ * were needed, the rest likely will be, so each brings ever more of those along. */
+static pinfeed_status open_with_others(const pf_chunked_array *array, size_t number,
+                                       pinfeed_error *error) {
+    finder *self = finder_of(array);
+    size_t needed = atomic_fetch_add(&self->needed_objects, 1);
+    party all = {array, {number}, 1};
+    for (size_t next; needed >= NEEDED_ALONE &&
+                      all.count < PF_MIN(needed * NEEDED_ALONE, MOST_AT_ONCE) &&
+                      (next = atomic_fetch_add(&self->next_object, 1)) < self->object_count;) {
+        all.chunks[all.count] = first_chunk_of(array, next);
+        all.count += !pf_chunked_peek(array, all.chunks[all.count]);
+    }
+    if (all.count == 1)
+        return open_object(array, number, error);
+    pf_watch watch;
+    pf_watch_begin(&watch, may_go_on, NULL);
+    pinfeed_status status = pf_overlap(all.count, all.count, "indexing", open_one_of, &all, error);
+    pf_watch_end(&watch, PINFEED_OK, NULL);
+    return status;
+}
+
+static pinfeed_status find_chunk(const pf_chunked_array *array, size_t number,
+                                 pinfeed_error *error) {
+    const finder *self = finder_of(array);
+    if (!self->layout.is_sharded && self->steps)
+        return find_loaded_chunk(array, number, error);
+    return pf_zarr_store_is_remote(self->store) && self->object_count <= MOST_OPENED_AHEAD
+               ? open_with_others(array, number, error)
+               : open_object(array, number, error);
 }
 
 static void destroy(pf_chunk_finder *calls) {
@@ -275,6 +342,9 @@ static pinfeed_status divide(pf_chunked_array *array, finder *self, pinfeed_erro
                            "its shards have more chunks than the limit of %zu; write it with "
                            "smaller shards",
                            MOST_CHUNKS_PER_SHARD);
+    self->object_count = 1;
+    for (size_t axis = 0; axis < array->rank; axis++)
+        self->object_count *= pf_divide_up(array->grid[axis], layout->chunks_per_object[axis]);
     array->chain = layout->chain;
     self->steps = (uint16_t)((1u << layout->chain.count) - 1);
     bool lies_in_place =
