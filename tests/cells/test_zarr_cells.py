@@ -89,7 +89,7 @@ def test_stores_files_and_collections_are_joined_alike(write, tmp_path):
     order = [0, 1, 0, 0, 1, 0, 0, 0, 0, 0, 1]
 
     options = {"obs": "type", "join_vars": "outer"}
-    for inputs in [stores]:
+    for inputs in stores, [stores[0], files[1]], [files[0], stores[1]]:
         assert_alike(pinfeed.open(inputs, **options), pinfeed.open(files, **options))
     expected = pinfeed.open([files[i] for i in order], **options)
     assert_alike(pinfeed.open(collection, **options), expected)

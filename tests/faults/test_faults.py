@@ -49,8 +49,6 @@ JOBS = [
     "csc.h5ad",
     "--inline --table saved parts",
     "--obs nested.h5mu:mod/rna",
-    "--read --obs cells.zarr",
-    "fortran.zarr.zip",
 ]
 TARGETS = "--masks=mask --views=2 --view_op=1:random-rotation:degrees=9"
 RECIPE = (
@@ -59,6 +57,8 @@ RECIPE = (
     "--op=cut-mix --op=mix-up --std=60"
 )
 HOST_JOBS = [
+    "--inline --read --obs cells.zarr",
+    "fortran.zarr.zip",
     f"{TARGETS} coco.json",
     f"{TARGETS} labels mask=images",
     "sounds",

@@ -23,6 +23,7 @@ JOBS = {
     "packing": "corpus.idx --documents=on --pack=32",
     "buckets": "corpus.idx --documents=on --bucket=on --bucket_size=4",
     "mixture": "corpus.idx corpus.idx --seq_len=16 --mix=3,1",
+    "zarr": "x.zarr -- --io=read",
     "table": "table.parquet",
     "sound": "sounds --sample_rate=8000 --duration=0.02",
 }
@@ -31,9 +32,12 @@ JOBS = {
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     import soundfile
+    import zarr
 
     folder, rng = tmp_path_factory.mktemp("soak"), np.random.default_rng(0)
     np.save(folder / "x.npy", [np.array(photo(number, 24, 24)) for number in range(32)])
+    shards = {"chunks": (2, 16, 16, 3), "shards": (8, 32, 16, 3)}
+    zarr.create_array(folder / "x.zarr", data=np.load(folder / "x.npy"), **shards)
     np.save(folder / "m.npy", np.load(folder / "x.npy")[..., 0] // 64)
     for number in range(32):
         (folder / "jpg" / "ab"[number % 2]).mkdir(parents=True, exist_ok=True)

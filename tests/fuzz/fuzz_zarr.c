@@ -7,8 +7,6 @@
 
 #define ROOT "fuzz://a.zarr/"
 
-extern const pf_format pf_zarr_format;
-
 static pf_encoded store;
 
 static pinfeed_status open_object(pinfeed_stored_file *file, pinfeed_error *error) {
@@ -46,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
          pinfeed_settings_set(settings, "memory_budget", "16M", NULL)))
         abort();
     if (PF_STARTS_WITH(data, size, "PK")) {
-        fuzz_format(&pf_zarr_format, "x", settings, data, size);
+        fuzz_file(NULL, data, size);
         return 0;
     }
     store = (pf_encoded){data, size, true};

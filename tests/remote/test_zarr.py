@@ -39,7 +39,7 @@ def check_epoch(url, **options):
 def test_a_server_without_listings_is_asked_ahead(mock, layout):
     mock.has_index = False
     mock.latency = 0.01
-    assert check_epoch(write(mock, layout), workers=1) == check_epoch(mock.root / "a.zarr")
+    assert check_epoch(write(mock, layout), num_workers=1) == check_epoch(mock.root / "a.zarr")
     assert mock.most_at_once > 4
 
 

@@ -1,8 +1,9 @@
 /* zarr stores, in a folder or a zip archive. They hold what HDF5 files do, and open as those. */
 #include "container/zarr/store.h"
 #include "container/zip.h"
-#include "formats/h5ad/h5ad.h"
-#include "formats/h5ad/options.h"
+#include "formats/format.h"
+
+extern const pf_format pf_h5ad_format;
 
 /* So that the directory of an .npz is not read twice. */
 static bool begins_with_npy(const pf_input *input) {
@@ -26,18 +27,20 @@ static bool recognises(const pf_input *input) {
     if (!input->file && is_named_so(input->path))
         return true;
     pf_zarr_store *store;
-    bool is_store = pf_zarr_store_open(input->storage, input->path, input->file, PINFEED_IO_AUTO, 0,
-                                       &store, &(pinfeed_error){0}) == PINFEED_OK &&
-                    pf_zarr_store_has_root(store);
+    pinfeed_status status = pf_zarr_store_open(input->storage, input->path, input->file,
+                                               PINFEED_IO_AUTO, 0, &store, &(pinfeed_error){0});
+    /* A failure that may pass must not send a zipped store to the format npz. */
+    bool is_store = status == PINFEED_OK ? pf_zarr_store_has_root(store)
+                                         : input->file && status != PINFEED_ERROR_DATA &&
+                                               status != PINFEED_ERROR_UNSUPPORTED;
     pf_zarr_store_release(store);
     return is_store;
 }
 
-const pf_format pf_zarr_format = {.name = "zarr",
-                                  .recognises = recognises,
-                                  .open = pf_cells_open,
-                                  .spell_out = pf_cells_spell_out,
-                                  .opens_many = true,
-                                  .sibling = &pf_h5ad_format,
-                                  .options = pf_cell_schema,
-                                  .option_count = PF_CELL_OPTION_COUNT};
+/* So that a list may hold both stores and files, and their genes and categories are lined up. */
+static pinfeed_status hand_over(pf_input *input, pinfeed_error *error) {
+    input->format = &pf_h5ad_format;
+    return pf_h5ad_format.spell_out(input, error);
+}
+
+const pf_format pf_zarr_format = {.name = "zarr", .recognises = recognises, .spell_out = hand_over};
