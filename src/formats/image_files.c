@@ -14,6 +14,7 @@
 enum { IMAGE_FIELD, LABEL_FIELD };
 /* Of arrays, so many are checked when they are opened, and give the fingerprint. */
 enum { ARRAYS_LOOKED_AT = 8, FINGERPRINT_BYTES = 64 << 10 };
+enum { ARRAYS_AHEAD = 64 }; /* of those, in a remote storage */
 
 typedef struct folder {
     pf_storage *storage;
@@ -354,7 +355,10 @@ static pinfeed_status describe_arrays(pf_image_files *self, const pinfeed_settin
     self->fields[IMAGE_FIELD].kind = PINFEED_FIELD_DENSE;
     self->source.traits.costly_samples = true; /* each takes system calls */
     int64_t step = pf_sample_arrays_may_vary(settings) ? 1 : array_spacing(self);
+    int64_t hinted = self->source.traits.hints == PF_HINTS_ALWAYS ? 0 : self->source.length;
     for (int64_t i = 0; i < self->source.length && status == PINFEED_OK; i += step) {
+        for (; hinted < PF_MIN(i + ARRAYS_AHEAD * step, self->source.length); hinted += step)
+            hint(&self->source, &reader, &(pf_sample){.index = hinted}, 1);
         status = blame(self, i, look_at_array(self, &reader, i, settings, error), error);
         if (status == PINFEED_ERROR_DATA && i && self->label_kind == PF_LABEL_NONE)
             pf_error_append(error, ". Each file here is one sample; name a file that holds many as "

@@ -44,8 +44,8 @@ pinfeed_status pf_cell_load(const pf_shard_index *index, size_t sample, size_t c
         return PF_FAIL(error, PINFEED_ERROR_DATA, "the member is %s, past the limit of %s",
                        pf_size_text(cell->size).text, pf_size_text(PF_MAX_ENCODED_BYTES).text);
     bool gzipped = pf_shard_cell_is_gzipped(index, cell);
-    if (reader->labels && cell->label) {
-        *content = (pf_encoded){reader->labels + cell->label - 1, cell->size, true};
+    if (cell->is_held) {
+        *content = (pf_encoded){reader->labels + cell->offset - 1, cell->size, true};
         return gzipped ? gunzip(reader, content, error) : PINFEED_OK;
     }
     pf_file *shard = pf_shard_of(index, sample);

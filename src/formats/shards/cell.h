@@ -10,7 +10,7 @@ typedef struct pf_cell_reader {
     pf_bytes stored;
     pf_bytes inflated;
     pf_inflater *inflater;
-    const uint8_t *labels; /* the members', while they last; or NULL */
+    const uint8_t *labels; /* the members', for reading labels while those last */
 } pf_cell_reader;
 
 void pf_cell_reader_clear(pf_cell_reader *reader);

@@ -182,7 +182,7 @@ static pinfeed_status add_suffix(builder *b, const char *text, const pf_shard_me
 
 static bool begin_sample(builder *b, const char *key, size_t length, size_t *sample) {
     pf_shard_index *index = b->index;
-    pf_shard_sample added = {b->shard, index->keys.size};
+    pf_shard_sample added = {index->keys.size, b->shard};
     *sample = index->sample_count++;
     return pf_bytes_append_text(&index->keys, key, length) &&
            pf_bytes_append(&index->samples, &added, sizeof added);
@@ -420,7 +420,9 @@ static pinfeed_status fill_cells(builder *b) {
             pf_shard_blame(index, found.sample, column, b->error);
             return PINFEED_ERROR_DATA;
         }
-        *cell = (pf_cell){member->offset, member->size, (uint32_t)found.suffix, member->label};
+        bool is_held = member->label && index->columns[column].kind == PF_COLUMN_LABEL;
+        *cell = (pf_cell){is_held ? member->label : member->offset, is_held,
+                          PF_MIN(member->size, ((uint64_t)1 << PF_LARGE_BITS) - 1), found.suffix};
         b->filled_cells++;
     }
     return PINFEED_OK;
@@ -438,6 +440,10 @@ static pinfeed_status group(builder *b) {
                        "%s: the shard is empty; give one that has samples",
                        pf_file_path(b->index->shards[0]));
     PF_TRY(choose_columns(b));
+    if ((b->index->suffixes.count | b->index->shard_count) >> PF_SMALL_BITS)
+        return PF_FAIL(b->error, PINFEED_ERROR_DATA,
+                       "%s: there are more shards, or kinds of member, than the limit of %d",
+                       pf_file_path(b->index->shards[0]), (1 << PF_SMALL_BITS) - 1);
     return fill_cells(b);
 }
 

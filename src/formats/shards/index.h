@@ -46,16 +46,19 @@ typedef struct pf_shard_column {
     bool is_unusual; /* each of its suffixes is guessed at, or is a rare image's or a sound's */
 } pf_shard_column;
 
+/* These two are most of an index, so they are packed. */
+enum { PF_SMALL_BITS = 24, PF_LARGE_BITS = 40 };
+
 typedef struct pf_cell {
-    uint64_t offset; /* 0 if the sample has no such member */
-    uint64_t size;
-    uint32_t suffix;
-    uint32_t label; /* as its member's, while that lasts */
+    uint64_t offset : 63; /* 0 if the sample has no such member */
+    uint64_t is_held : 1; /* it is a label, and `offset` is its member's `label` */
+    uint64_t size : PF_LARGE_BITS;
+    uint64_t suffix : PF_SMALL_BITS;
 } pf_cell;
 
 typedef struct pf_shard_sample {
-    size_t shard;
-    size_t key; /* in `keys` */
+    uint64_t key : PF_LARGE_BITS; /* in `keys` */
+    uint64_t shard : PF_SMALL_BITS;
 } pf_shard_sample;
 
 typedef struct pf_shard_index {

@@ -3,6 +3,7 @@
 #include "formats/shards/kept_index.h"
 
 #include "base/dtype.h"
+#include "base/memory.h"
 #include "base/util.h"
 #include "codec/sound/sound.h"
 #include "source/fields.h"
@@ -67,7 +68,7 @@ static pf_cache_key with_options(pf_cache_key key, const pinfeed_settings *setti
 
 pf_index_place pf_kept_index_place(const pf_input *inputs, size_t count,
                                    const pinfeed_settings *settings) {
-    pf_cache_key key = with_options(pf_key_of_release("shard index 1"), settings);
+    pf_cache_key key = with_options(pf_key_of_release("shard index 2"), settings);
     key = with_optional(with_optional(key, inputs->field), inputs->member);
     key = pf_key_with_number(key, 2 * inputs->is_labelled + inputs->is_joined);
     for (size_t i = 0; i < count; i++)
@@ -91,8 +92,9 @@ static void join_sections(const section *sections, pf_bytes *blob) {
     size_t total = 0;
     for (size_t i = 0; i < SECTIONS; i++)
         total += sizeof(size_t) + pf_round_up(sections[i].size, sizeof(size_t));
-    if (!pf_bytes_reserve(blob, total))
+    if (!(blob->data = pf_alloc_aligned(total)))
         return;
+    blob->capacity = total;
     for (size_t i = 0; i < SECTIONS; i++) {
         pf_bytes_append(blob, &sections[i].size, sizeof(size_t));
         pf_bytes_append(blob, sections[i].bytes, sections[i].size);
@@ -220,8 +222,9 @@ static bool samples_fit(const pf_shard_index *index) {
         for (; sample < index->sample_count && samples[sample].shard == shard; sample++) {
             fit &= samples[sample].key < index->keys.size;
             for (size_t column = 0; column < index->column_count; column++, cell++)
-                fit &= (cell->offset <= size) & (cell->size <= size - cell->offset) &
-                       (cell->suffix < index->suffixes.count);
+                fit &= (cell->suffix < index->suffixes.count) &
+                       (index->columns[column].kind == PF_COLUMN_LABEL ||
+                        (!cell->is_held && (uint64_t)cell->offset + cell->size <= size));
         }
     }
     return fit && sample == index->sample_count;

@@ -188,7 +188,8 @@ static const pf_source_ops shards_ops = {.destroy = destroy,
 static pinfeed_status check_cell(shards *self, size_t sample, size_t column,
                                  const pinfeed_settings *settings, pf_cell_reader *reader,
                                  pinfeed_error *error) {
-    PF_TRY(pf_progress_step("checking samples", sample, self->index.sample_count, error));
+    if (sample % 64 == 0)
+        PF_TRY(pf_progress_step("checking samples", sample, self->index.sample_count, error));
     pf_shard_column_kind kind = kind_of(self, column);
     if (!pf_shard_cell(&self->index, sample, column)->offset)
         return (kind == PF_COLUMN_IMAGE || kind == PF_COLUMN_TEXT) &&
@@ -217,7 +218,7 @@ static void hint_checks(const shards *self, size_t sample, const pinfeed_setting
          column++) {
         const pf_cell *cell = pf_shard_cell(index, sample, column);
         pf_shard_column_kind kind = kind_of(self, column);
-        if (kind == PF_COLUMN_LABEL ? !cell->label
+        if (kind == PF_COLUMN_LABEL ? !cell->is_held
             : kind == PF_COLUMN_TEXT
                 ? pf_shard_cell_is_gzipped(index, cell)
                 : kind == PF_COLUMN_ARRAY && pf_sample_arrays_may_vary(settings))
