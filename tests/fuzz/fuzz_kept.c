@@ -13,6 +13,7 @@
 
 /* Enough for each kind of blob to be kept. */
 enum { SAMPLES = 256, MEMBER_BYTES = 8 << 10, HOLE_BYTES = 16 << 20, MOST_BLOBS = 32 };
+enum { STRUCTURE_BYTES = 4800 };
 
 typedef struct __attribute__((packed)) change {
     uint8_t blob, how;
@@ -64,15 +65,18 @@ bool __wrap_pf_disk_cache_get(pf_disk_cache *cache, pf_cache_key key, pf_bytes *
         return false;
     size_t size = blobs[at].bytes.size;
     uint8_t *bytes = pf_duplicate(blobs[at].bytes.data, size, 1);
-    for (const change *one = changes; one < changes + change_count && size; one++) {
+    for (size_t i = 0; i < change_count && size; i++) {
+        const change *one = &changes[i];
         if (one->blob % blob_count != at)
             continue;
+        /* A blob's structure is mostly near its start. */
+        size_t place = one->place % (one->how & 0x80 ? size : PF_MIN(size, STRUCTURE_BYTES));
         if (one->how % 16 == 0)
-            size = one->place % size;
+            size = place;
         else if (one->how % 2)
-            bytes[one->place % size] = one->value;
+            bytes[place] = one->value;
         else
-            bytes[one->place % size] += (uint8_t)(one->value % 5 - 2);
+            bytes[place] += (uint8_t)(one->value % 5 - 2);
     }
     /* A block of its own size, so that a sanitizer sees any step past its end. */
     free(blob->data);
