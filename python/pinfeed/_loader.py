@@ -117,6 +117,8 @@ class DataLoader:
             {**keywords, "tokenize": tokenize, "index_field": index_field, "trace": trace}
         )
         is_table = _tables.is_native(dataset, insists, collate_fn or batch_size is None)
+        if _source.is_path(dataset):  # a rank fetches only its share of remote shards
+            for_source |= dict(world_size=world_size, local_size=local_size)
         self.dataset = _open(dataset, budget, for_source, is_table)
         if "dtype" in self._implied_options:
             _refuse_scaling(self.dataset, keywords.get("transform_field"))

@@ -64,6 +64,7 @@ HOST_JOBS = [
     "sounds",
     "--sample_rate=8000 --max_duration=0.01 --on_error=skip speech.csv",
     "--two-epochs --inline --random_resized_crop=8 pictures",
+    "--inline kept.tar hollow.tar",
 ]
 # libpng and zlib allocate through pinfeed. docs/failures.md says why some others are missing.
 LIBRARY_JOBS = [
@@ -200,6 +201,21 @@ def write_codecs(folder, rng):
         tar.add(folder / "0.png.gz", "0.png.gz")
 
 
+def write_kept(folder, rng):
+    """Just enough for the disk cache to keep each of its kinds, and for two walks at once."""
+    from PIL import Image
+
+    Image.fromarray(rng.integers(0, 255, (8, 8, 3), np.uint8)).save(folder / "kept.jpg")
+    os.truncate(folder / "kept.jpg", 8192)
+    (folder / ".hollow").write_bytes(bytes(16 << 20))
+    for shard, count in ("kept.tar", 255), ("hollow.tar", 1):
+        with tarfile.open(folder / shard, "w") as tar:
+            for number in range(count):
+                tar.add(folder / "kept.jpg", f"{number}.jpg")
+            if count == 1:
+                tar.add(folder / ".hollow", ".hollow")
+
+
 def write_cells(folder, rng):
     import anndata
     import h5py
@@ -235,6 +251,7 @@ def fail_each(build, watched, tmp_path_factory):
     for write in (write_arrays, write_images, write_targets, write_codecs, write_cells):
         write(folder, np.random.default_rng(0))
     write_sounds(folder, np.random.default_rng(0))
+    write_kept(folder, np.random.default_rng(0))
 
     def run(faults, job, env):
         command = [build / "tests" / "faults" / "fail_each", faults, *job.split()]

@@ -88,7 +88,8 @@ static bool has_ranks_elsewhere(const pinfeed_settings *settings) {
     pinfeed_ranks ranks = {.struct_size = sizeof ranks,
                            .world_size = (uint32_t)pinfeed_settings_whole(settings, "world_size"),
                            .local_size = (uint32_t)pinfeed_settings_whole(settings, "local_size")};
-    return (ranks.world_size || pinfeed_ranks_from_launcher(&ranks, NULL) == PINFEED_OK) &&
+    return (pinfeed_settings_given(settings, "world_size") ||
+            pinfeed_ranks_from_launcher(&ranks, NULL) == PINFEED_OK) &&
            ranks.world_size > PF_MAX(ranks.local_size, 1);
 }
 

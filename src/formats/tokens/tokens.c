@@ -185,6 +185,8 @@ static pinfeed_status describe_bare(const pf_input *input, pf_token_file *tokens
 typedef struct corpus {
     pf_token_file *files;
     size_t count;
+    const pf_input *inputs;
+    bool *have_partners; /* for each input */
     pf_names named_indices;
     uint64_t entries_left;
 } corpus;
@@ -218,6 +220,24 @@ static bool is_index(const pf_input *input) {
     return pf_is_megatron(input->head, input->head_size) || ends_with(input->path, ".idx");
 }
 
+static bool may_have_index(const pf_input *input) {
+    return input->file && !find_llmc_kind(input) && !pf_is_npy(input->head, input->head_size) &&
+           ends_with(input->path, ".bin");
+}
+
+static pinfeed_status find_partner(void *user, size_t at, pinfeed_error *error) {
+    corpus *self = user;
+    if (!may_have_index(&self->inputs[at]))
+        return PINFEED_OK;
+    path_text partner = partner_of(self->inputs[at].path);
+    pinfeed_path_info info;
+    pinfeed_status status = pf_storage_stat(self->inputs[at].storage, partner.text, &info, error);
+    self->have_partners[at] = status == PINFEED_OK;
+    return status == PINFEED_OK || status == PINFEED_ERROR_DATA
+               ? PINFEED_OK
+               : pf_cannot_open(partner.text, error);
+}
+
 static pinfeed_status add_file(corpus *self, const pf_input *input, pinfeed_error *error) {
     if (!input->file)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
@@ -230,18 +250,14 @@ static pinfeed_status add_file(corpus *self, const pf_input *input, pinfeed_erro
                        input->member);
     const llmc_kind *kind = find_llmc_kind(input);
     bool is_npy = pf_is_npy(input->head, input->head_size), is_paired = is_index(input);
-    if (!kind && !is_npy && ends_with(input->path, ".bin")) {
+    if (may_have_index(input)) {
         /* A pattern may match both files of a pair, which still counts once. */
         path_text partner = partner_of(input->path);
         int64_t named;
         PF_TRY(pf_names_find(&self->named_indices, partner.text, &named, error));
         if (named >= 0)
             return PINFEED_OK;
-        pinfeed_path_info info;
-        pinfeed_status status = pf_storage_stat(input->storage, partner.text, &info, error);
-        if (status != PINFEED_OK && status != PINFEED_ERROR_DATA)
-            return pf_cannot_open(partner.text, error);
-        is_paired = status == PINFEED_OK;
+        is_paired = self->have_partners[input - self->inputs];
     }
     pf_token_file *tokens = &self->files[self->count++];
     tokens->file = pf_file_retain(input->file);
@@ -367,6 +383,9 @@ static pinfeed_status open_corpus(corpus *self, const pf_input *inputs, size_t c
     for (size_t i = 0; i < count; i++)
         if (ends_with(inputs[i].path, ".idx"))
             PF_TRY(pf_names_add(&self->named_indices, inputs[i].path, SIZE_MAX, error));
+    bool is_remote = pf_storage_hint_use(inputs->storage) == PF_HINTS_ALWAYS;
+    PF_TRY(pf_overlap(count, is_remote ? PF_ROUND_TRIPS_AT_ONCE : 1, "checking", find_partner, self,
+                      error));
     for (size_t i = 0; i < count; i++) {
         PF_TRY(pf_progress_step("checking", i, count, error));
         PF_TRY(add_file(self, &inputs[i], error));
@@ -382,15 +401,19 @@ static pinfeed_status open_corpus(corpus *self, const pf_input *inputs, size_t c
 static pinfeed_status open_tokens(const pf_input *inputs, size_t count, pf_open_context *context,
                                   pinfeed_source **out, pinfeed_error *error) {
     corpus self = {.files = calloc(count, sizeof *self.files),
+                   .inputs = inputs,
+                   .have_partners = calloc(count, sizeof(bool)),
                    .entries_left =
                        wants_documents(inputs->settings) ? UINT64_MAX : CHECKED_ENTRIES};
-    pinfeed_status status =
-        self.files ? open_corpus(&self, inputs, count, context, out, error) : PF_NO_MEMORY(error);
+    pinfeed_status status = self.files && self.have_partners
+                                ? open_corpus(&self, inputs, count, context, out, error)
+                                : PF_NO_MEMORY(error);
     for (size_t i = 0; i < self.count; i++) {
         pf_file_release(self.files[i].file);
         pf_file_release(self.files[i].documents.index);
     }
     pf_names_free(&self.named_indices);
+    free(self.have_partners);
     free(self.files);
     return status;
 }
