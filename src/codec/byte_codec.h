@@ -15,7 +15,7 @@ typedef struct pf_byte_job {
     uint32_t parameter;
     const void *details; /* see array_steps.h */
     bool checksum_leads; /* the data, and does not follow it */
-    void **state;        /* this thread's, for the codec to keep between jobs; NULL at first */
+    void **state;        /* this thread's, for a codec with free_state() to keep; NULL at first */
 } pf_byte_job;
 
 typedef struct pf_byte_codec {

@@ -29,6 +29,8 @@ const pf_byte_codec *pf_byte_codec_of_zarr(const char *name) {
 
 static void **state_of(pf_byte_decoder *decoder, const pf_byte_codec *codec) {
     size_t i = 0;
+    if (!codec->free_state)
+        return NULL;
     while (codecs[i] != codec)
         i++;
     return &decoder->states[i];

@@ -56,6 +56,7 @@ def sharded(**options):
 
 
 BIG = codecs.BytesCodec(endian="big")
+TURN = codecs.TransposeCodec(order=(2, 0, 1))
 CHECKSUMS = ["CRC32", "CRC32C", "Adler32", "Fletcher32", "JenkinsLookup3"]
 LAYOUTS = {
     "default": {},
@@ -67,7 +68,7 @@ LAYOUTS = {
     "big": {"serializer": BIG},
     "dots": {"chunk_key_encoding": {"name": "default", "separator": "."}},
     "old keys": {"chunk_key_encoding": {"name": "v2"}},
-    "transposed": {"filters": codecs.TransposeCodec(order=(2, 0, 1))},
+    "transposed": {"filters": TURN},
     "last axis stays": {"filters": codecs.TransposeCodec(order=(1, 0, 2)), "serializer": BIG},
     "transposed twice": {"filters": [codecs.TransposeCodec(order=(1, 2, 0))] * 2},
     "numcodecs": {
@@ -80,6 +81,11 @@ LAYOUTS = {
     "shard past the edge": {"chunks": (2, 3, 2), "shards": (16, 9, 8)},
     "plain shards": sharded(index_location="start"),
     "bare index": sharded(index_codecs=[BIG], codecs=[BIG, codecs.GzipCodec()]),
+    "compressed shards": {**sharded(), "compressors": [codecs.ZstdCodec(), codecs.Crc32cCodec()]},
+    "transposed shards": {**sharded(), "chunks": (6, 30, 10), "filters": TURN},
+    "nested shards": sharded(
+        codecs=[codecs.ShardingCodec(chunk_shape=(1, 3, 1), codecs=[TURN, BIG])]
+    ),
     "2 plain": old(),
     "2 slashes": old(chunk_key_encoding={"name": "v2", "separator": "/"}),
     "2 fortran": old(order="F", dtype=">f8", compressors=numcodecs.Zlib()),
@@ -102,8 +108,10 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts(tmp_path, same, layout):
-    expected = create(tmp_path / "a", **LAYOUTS[layout])[...]
-    assert expected.any()
+    values = VALUES.copy()
+    values[:2, :3] = 7
+    expected = create(tmp_path / "a", values, fill_value=7, **LAYOUTS[layout])[...]
+    assert expected.std() > 20
     same(read(tmp_path / "a"), expected)
 
 
@@ -269,17 +277,10 @@ def test_what_cannot_be_read_is_not_the_fill_value(tmp_path, layout):
 
 
 def test_refusals(tmp_path):
-    def nested(metadata):
-        shard = metadata["codecs"][0]
-        shard["configuration"]["codecs"] = json.loads(json.dumps([shard]))
-
-    transpose = {"name": "transpose", "configuration": {"order": [1, 0, 2]}}
     changes = {
         "codec zfp, which pinfeed lacks": lambda m: m.update(codecs=["bytes", {"name": "zfp"}]),
         "codec bz2,": lambda m: m.update(codecs=["bytes", {"name": "numcodecs.bz2"}]),
-        "codec sharding_indexed at that": nested,
-        "codec sharding_indexed at that place": lambda m: m["codecs"].insert(0, transpose),
-        "codec gzip at that place": lambda m: m["codecs"].append("gzip"),
+        "codec gzip at that place": lambda m: m.update(codecs=["gzip", "bytes"]),
         "chunk grid rectilinear": lambda m: m["chunk_grid"].update(name="rectilinear"),
         "chunk key encoding fanout": lambda m: m.update(chunk_key_encoding="fanout"),
         "transformer manifest": lambda m: m.update(storage_transformers=[{"name": "manifest"}]),

@@ -2,7 +2,6 @@
  * codec. Any other chunk is opened for each load. A chunk is set once, and then never changes. */
 #include "container/zarr/chunks.h"
 
-#include "base/dtype.h"
 #include "base/memory.h"
 #include "base/overlap.h"
 #include "base/progress.h"
@@ -15,7 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define MOST_CHUNKS_PER_SHARD ((size_t)1 << 24)
 enum { MOST_FOLDER_BYTES = 1100, MOST_DIGITS = 20 };
 /* The fingerprint needs the first few objects. */
 enum { NEEDED_ALONE = 4, MOST_AT_ONCE = 64, MOST_OPENED_AHEAD = 1 << 14 };
@@ -25,7 +23,7 @@ typedef struct finder {
     pf_zarr_store *store;
     pf_zarr_layout layout;
     uint16_t steps; /* of every chunk that was written */
-    size_t chunks_per_object, object_count;
+    size_t object_count;
     atomic_size_t needed_objects, next_object; /* for opening them ahead */
     const char *metadata_name;
     pf_bytes files; /* a pf_file * for each */
@@ -61,14 +59,14 @@ static void find_object(const pf_chunked_array *array, size_t number, object *ou
     const pf_zarr_layout *layout = &finder_of(array)->layout;
     for (size_t axis = array->rank; axis--; number /= array->grid[axis]) {
         uint64_t place = number % array->grid[axis];
-        out->corner[axis] = place - place % layout->chunks_per_object[axis];
+        out->corner[axis] = place - place % layout->shard.lengths[axis];
     }
     char *at = stpcpy(stpcpy(out->key, finder_of(array)->folder), layout->has_prefix ? "c" : "");
     for (size_t axis = 0; axis < array->rank; axis++) {
         if (axis || layout->has_prefix)
             *at++ = layout->separator;
         at += snprintf(at, MOST_DIGITS + 1, "%" PRIu64,
-                       out->corner[axis] / layout->chunks_per_object[axis]);
+                       out->corner[axis] / layout->shard.lengths[axis]);
     }
 }
 
@@ -100,9 +98,10 @@ static pinfeed_status load_chunk(const pf_chunked_array *array, size_t number, p
     const finder *self = finder_of(array);
     object holder;
     find_object(array, number, &holder);
-    /* No codec makes its input much larger. */
-    size_t most = self->layout.element.kind == PF_ZARR_VARYING ? PF_MAX_ENCODED_BYTES
-                                                               : 2 * array->chunk_bytes + PF_MIB;
+    /* No codec makes its input much larger, but for the index of a shard. */
+    size_t most = self->layout.element.kind == PF_ZARR_VARYING || self->layout.inner
+                      ? PF_MAX_ENCODED_BYTES
+                      : 2 * array->chunk_bytes + PF_MIB;
     PF_TRY(pf_zarr_store_load(self->store, holder.key, most, room, stored, error));
     if (stored->bytes || pf_zarr_store_is_remote(self->store))
         return PINFEED_OK;
@@ -143,53 +142,15 @@ static pinfeed_status find_loaded_chunk(const pf_chunked_array *array, size_t nu
     return PINFEED_OK;
 }
 
-/* Where a chunk lies in its object. */
-typedef struct range {
-    uint64_t offset, size;
-} range;
-
-static bool is_absent(range chunk) {
-    return chunk.offset == UINT64_MAX && chunk.size == UINT64_MAX;
-}
-
-static pinfeed_status read_index(const finder *self, pf_file *file, range **index,
-                                 pinfeed_error *error) {
-    const pf_zarr_layout *layout = &self->layout;
-    size_t size = self->chunks_per_object * sizeof **index;
-    size_t stored_size = size + layout->index_chain.count * sizeof(uint32_t);
-    if (stored_size > pf_file_size(file))
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "it is too short to hold its index");
-    const uint8_t *stored;
-    void *copy;
-    PF_TRY(pf_file_view(file, layout->index_leads ? 0 : pf_file_size(file) - stored_size,
-                        stored_size, &stored, &copy, error));
-    pf_byte_decoder decoder = {0};
-    pinfeed_status status =
-        (*index = malloc(size + PF_BYTE_SLACK))
-            ? pf_byte_chain_decode(&decoder, &layout->index_chain, UINT32_MAX, stored, stored_size,
-                                   (uint8_t *)*index, size, error)
-            : PF_NO_MEMORY(error);
-    if (status == PINFEED_ERROR_DATA)
-        pf_error_prefix(error, "its index");
-    if (status == PINFEED_OK && layout->index_is_big_endian)
-        pf_swap_bytes(*index, *index, PINFEED_UINT64, size);
-    pf_byte_decoder_free(&decoder);
-    free(copy);
-    return status;
-}
-
-static pinfeed_status check_ranges(const pf_chunked_array *array, const pf_file *file,
-                                   const range *index, pinfeed_error *error) {
+static pinfeed_status check_sizes(const pf_chunked_array *array, const pf_shard_range *index,
+                                  pinfeed_error *error) {
     const finder *self = finder_of(array);
-    for (const range *chunk = index; chunk < index + self->chunks_per_object; chunk++) {
-        if (is_absent(*chunk))
-            continue;
-        if (chunk->size > UINT32_MAX ||
-            pf_file_check_range(file, chunk->offset, chunk->size, NULL) != PINFEED_OK)
-            return PF_FAIL(error, PINFEED_ERROR_DATA, "its index points past its end");
-        if (self->steps ? !chunk->size : chunk->size != array->chunk_bytes)
+    for (size_t i = 0; i < self->layout.shard.chunk_count; i++) {
+        uint64_t size = index[i].size;
+        if (!pf_is_absent(index[i]) &&
+            (self->steps ? !size || size > UINT32_MAX : size != array->chunk_bytes))
             return PF_FAIL(error, PINFEED_ERROR_DATA,
-                           "it holds %" PRIu64 " bytes for a chunk of %zu", chunk->size,
+                           "it holds %" PRIu64 " bytes for a chunk of %zu", size,
                            array->chunk_bytes);
     }
     return PINFEED_OK;
@@ -198,17 +159,17 @@ static pinfeed_status check_ranges(const pf_chunked_array *array, const pf_file 
 /* Sets the chunks that lie within the array. `number` and `inside` are the positions so far, over
  * the axes before `axis`, in the grid and in the object. */
 static void set_chunks(const pf_chunked_array *array, const object *holder, pf_file *file,
-                       const range *index, size_t axis, size_t number, size_t inside) {
+                       const pf_shard_range *index, size_t axis, size_t number, size_t inside) {
     const finder *self = finder_of(array);
     if (axis == array->rank) {
-        if (index && !is_absent(index[inside]))
+        if (index && !pf_is_absent(index[inside]))
             set_chunk(&array->chunks[number], file, index[inside].offset, index[inside].size,
                       self->steps);
         else
             set_chunk(&array->chunks[number], NULL, 0, 0, 0);
         return;
     }
-    uint64_t length = self->layout.chunks_per_object[axis], first = holder->corner[axis];
+    uint64_t length = self->layout.shard.lengths[axis], first = holder->corner[axis];
     for (uint64_t i = 0; i < PF_MIN(length, array->grid[axis] - first); i++)
         set_chunks(array, holder, file, index, axis + 1, number * array->grid[axis] + first + i,
                    inside * length + i);
@@ -216,10 +177,10 @@ static void set_chunks(const pf_chunked_array *array, const object *holder, pf_f
 
 /* `file` is NULL if the object is absent. */
 static pinfeed_status keep_object(const pf_chunked_array *array, size_t number,
-                                  const object *holder, pf_file *file, const range *index,
+                                  const object *holder, pf_file *file, const pf_shard_range *index,
                                   pinfeed_error *error) {
     finder *self = finder_of(array);
-    PF_TRY(file ? check_ranges(array, file, index, error) : check_still_there(self, error));
+    PF_TRY(file ? check_sizes(array, index, error) : check_still_there(self, error));
     take_lock();
     bool is_new = !pf_chunked_peek(array, number);
     bool has_room = !is_new || !file || pf_bytes_append(&self->files, &file, sizeof(pf_file *));
@@ -237,8 +198,10 @@ static pinfeed_status open_object(const pf_chunked_array *array, size_t number,
     find_object(array, number, &holder);
     pf_file *file;
     PF_TRY(pf_zarr_store_open_file(self->store, holder.key, &file, error));
-    range *index = NULL, whole = {0, file ? pf_file_size(file) : 0};
-    pinfeed_status status = file && is_sharded ? read_index(self, file, &index, error) : PINFEED_OK;
+    pf_shard_range *index = NULL, whole = {0, file ? pf_file_size(file) : 0};
+    pinfeed_status status = file && is_sharded
+                                ? pf_shard_read_index(&self->layout.shard, file, &index, error)
+                                : PINFEED_OK;
     if (status == PINFEED_OK)
         status = keep_object(array, number, &holder, file, is_sharded ? index : &whole, error);
     if (status == PINFEED_ERROR_DATA) {
@@ -258,7 +221,7 @@ typedef struct party {
 } party;
 
 static size_t first_chunk_of(const pf_chunked_array *array, size_t object_number) {
-    const uint64_t *lengths = finder_of(array)->layout.chunks_per_object;
+    const uint64_t *lengths = finder_of(array)->layout.shard.lengths;
     size_t number = 0;
     for (size_t axis = array->rank, step = 1; axis--; step *= array->grid[axis]) {
         size_t across = pf_divide_up(array->grid[axis], lengths[axis]);
@@ -316,35 +279,17 @@ static void destroy(pf_chunk_finder *calls) {
     for (size_t i = 0; i < self->files.size / sizeof(pf_file *); i++)
         pf_file_release(((pf_file **)self->files.data)[i]);
     free(self->files.data);
+    pf_zarr_layout_end(&self->layout);
     pf_zarr_store_release(self->store);
     free(self);
-}
-
-static pinfeed_status set_fill(pf_chunked_array *array, pf_json value, pinfeed_error *error) {
-    static const uint8_t zeros[2 * sizeof(double)];
-    uint8_t fill[sizeof zeros];
-    PF_TRY(pf_zarr_parse_fill(value, &finder_of(array)->layout.element, fill, error));
-    if (memcmp(fill, zeros, array->element_size) != 0 &&
-        !(array->fill = pf_duplicate(fill, 1, array->element_size)))
-        return PF_NO_MEMORY(error);
-    return PINFEED_OK;
 }
 
 static pinfeed_status divide(pf_chunked_array *array, finder *self, pinfeed_error *error) {
     const pf_zarr_layout *layout = &self->layout;
     PF_TRY(pf_chunked_divide(array, layout->chunk_shape, error));
-    self->chunks_per_object = 1;
-    for (size_t axis = 0; axis < array->rank; axis++)
-        if (!pf_multiply(self->chunks_per_object, layout->chunks_per_object[axis],
-                         &self->chunks_per_object) ||
-            self->chunks_per_object > MOST_CHUNKS_PER_SHARD)
-            return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                           "its shards have more chunks than the limit of %zu; write it with "
-                           "smaller shards",
-                           MOST_CHUNKS_PER_SHARD);
     self->object_count = 1;
     for (size_t axis = 0; axis < array->rank; axis++)
-        self->object_count *= pf_divide_up(array->grid[axis], layout->chunks_per_object[axis]);
+        self->object_count *= pf_divide_up(array->grid[axis], layout->shard.lengths[axis]);
     array->chain = layout->chain;
     self->steps = (uint16_t)((1u << layout->chain.count) - 1);
     bool lies_in_place =
@@ -386,7 +331,9 @@ pinfeed_status pf_zarr_array_open(pf_zarr_store *store, const char *folder, pf_j
     pf_chunked_init(array, element->dtype, element->size, layout->shape, layout->rank);
     array->finder = &self->calls;
     array->big_endian = element->dtype && element->big_endian;
-    if (element->dtype)
-        PF_TRY(set_fill(array, pf_json_get(metadata, "fill_value"), error));
+    static const uint8_t zeros[sizeof layout->fill];
+    if (memcmp(layout->fill, zeros, sizeof zeros) != 0 &&
+        !(array->fill = pf_duplicate(layout->fill, 1, element->size)))
+        return PF_NO_MEMORY(error);
     return divide(array, self, error);
 }

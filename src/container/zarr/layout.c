@@ -4,11 +4,16 @@
 #include "base/util.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define REWRITE "; write the array again with "
+#define MOST_CHUNKS_PER_SHARD ((size_t)1 << 24)
+enum { MOST_SHARD_DEPTH = 3 };
 
 typedef struct parser {
     pf_zarr_layout *layout;
+    const uint8_t *fill; /* the whole array's */
+    int depth;           /* of whole shards */
     pinfeed_error *error;
     /* A chunk, as the codecs so far have left it. */
     pf_zarr_element element;
@@ -51,7 +56,9 @@ static pinfeed_status parse_extent(const parser *p, pf_json parent, const char *
 
 static pinfeed_status add_step(const parser *p, pf_byte_chain *chain, const char *name,
                                struct pf_byte_step **step) {
-    const pf_byte_codec *codec = pf_byte_codec_of_zarr(name);
+    const pf_byte_codec *codec = strcmp(name, pf_whole_shard_codec.name)
+                                     ? pf_byte_codec_of_zarr(name)
+                                     : &pf_whole_shard_codec;
     if (!codec)
         return PF_FAIL(p->error, PINFEED_ERROR_UNSUPPORTED,
                        "it needs the codec %s, which pinfeed lacks" REWRITE
@@ -194,6 +201,13 @@ static pinfeed_status out_of_place(const parser *p, const char *name) {
                    name);
 }
 
+static bool has_only_moved(const pf_byte_chain *chain) {
+    for (size_t i = 0; i < chain->count; i++)
+        if (chain->steps[i].codec != pf_byte_codec_of_zarr("transpose"))
+            return false;
+    return true;
+}
+
 /* Version 3's step from an array to bytes. */
 static pinfeed_status serialise(parser *p, pf_json settings) {
     pf_json endian = pf_json_get(settings, "endian");
@@ -203,12 +217,13 @@ static pinfeed_status serialise(parser *p, pf_json settings) {
     if (!pf_json_is(endian, "big") || p->element.size == 1)
         return PINFEED_OK;
     /* The reader swaps last, which is right only if no step before this one reads numbers. */
-    for (size_t i = 0; i < p->layout->chain.count; i++)
-        if (p->layout->chain.steps[i].codec != pf_byte_codec_of_zarr("transpose"))
-            return out_of_place(p, "bytes, big-endian,");
+    if (!has_only_moved(&p->layout->chain))
+        return out_of_place(p, "bytes, big-endian,");
     p->layout->element.big_endian = true;
     return PINFEED_OK;
 }
+
+static pinfeed_status add_whole_shard(parser *p, pf_json settings);
 
 static pinfeed_status add_codec(parser *p, named codec, bool is_version_3) {
     static const char *const conversions[] = {"astype", "delta", "fixedscaleoffset", "quantize",
@@ -230,9 +245,13 @@ static pinfeed_status add_codec(parser *p, named codec, bool is_version_3) {
         return is_array ? add_conversion(p, name, codec.settings) : out_of_place(p, name);
     if (!strcmp(name, "bitround")) /* it has only cleared some bits */
         return PINFEED_OK;
-    if (!strcmp(name, "sharding_indexed"))
-        return out_of_place(p, name);
-    PF_TRY(add_byte_codec(p, &p->layout->chain, name, codec.settings));
+    if (!strcmp(name, pf_whole_shard_codec.name))
+        return is_array && is_version_3 ? add_whole_shard(p, codec.settings)
+                                        : out_of_place(p, name);
+    pf_byte_chain *chain = &p->layout->chain;
+    if (p->layout->inner)
+        chain = &p->layout->details[chain->count - 1].shard.outer_chain;
+    PF_TRY(add_byte_codec(p, chain, name, codec.settings));
     if (is_varying || (is_array && is_version_3))
         return out_of_place(p, name);
     p->is_bytes = true;
@@ -269,10 +288,10 @@ static pinfeed_status parse_version_2(parser *p, pf_json metadata) {
 }
 
 static pinfeed_status parse_index(const parser *p, pf_json settings) {
-    pf_zarr_layout *layout = p->layout;
+    pf_shard_format *shard = &p->layout->shard;
     pf_json end = pf_json_get(settings, "index_location");
-    layout->index_leads = pf_json_is(end, "start");
-    if (end.at && !layout->index_leads && !pf_json_is(end, "end"))
+    shard->index_leads = pf_json_is(end, "start");
+    if (end.at && !shard->index_leads && !pf_json_is(end, "end"))
         return malformed(p, "index_location", end);
     pf_json list = pf_json_get(settings, "index_codecs"), item = {0};
     if (!pf_json_step(list, NULL, &item))
@@ -280,8 +299,8 @@ static pinfeed_status parse_index(const parser *p, pf_json settings) {
     named first = named_in(item);
     if (!pf_json_is(first.name, "bytes") && !pf_json_is(first.name, "endian"))
         return out_of_place(p, short_name(first).text);
-    layout->index_is_big_endian = pf_json_is(pf_json_get(first.settings, "endian"), "big");
-    for (pf_byte_chain *chain = &layout->index_chain; pf_json_step(list, NULL, &item);) {
+    shard->index_is_big_endian = pf_json_is(pf_json_get(first.settings, "endian"), "big");
+    for (pf_byte_chain *chain = &shard->index_chain; pf_json_step(list, NULL, &item);) {
         pf_json_excerpt name = short_name(named_in(item));
         PF_TRY(add_byte_codec(p, chain, name.text, named_in(item).settings));
         if (!chain->steps[chain->count - 1].codec->is_checksum)
@@ -290,20 +309,59 @@ static pinfeed_status parse_index(const parser *p, pf_json settings) {
     return PINFEED_OK;
 }
 
-/* Replaces the shard's shape, in the layout, by that of its chunks. */
-static pinfeed_status parse_shards(const parser *p, pf_json settings) {
+/* Replaces the shard's shape, in the layout, by that of its chunks, and adds their codecs. */
+static pinfeed_status parse_shards(parser *p, pf_json settings) {
     pf_zarr_layout *layout = p->layout;
     uint64_t inner[PF_CHUNKED_MAX_RANK];
+    size_t *count = &layout->shard.chunk_count;
     PF_TRY(parse_extent(p, settings, "chunk_shape", inner));
     for (size_t axis = 0; axis < layout->rank; axis++) {
         if (layout->chunk_shape[axis] % inner[axis] && layout->shape[axis])
             return malformed(p, "the shape of chunks that should divide a shard",
                              pf_json_get(settings, "chunk_shape"));
-        layout->chunks_per_object[axis] = pf_divide_up(layout->chunk_shape[axis], inner[axis]);
+        layout->shard.lengths[axis] = pf_divide_up(layout->chunk_shape[axis], inner[axis]);
         layout->chunk_shape[axis] = inner[axis];
+        if (!pf_multiply(*count, layout->shard.lengths[axis], count) ||
+            *count > MOST_CHUNKS_PER_SHARD)
+            return PF_FAIL(p->error, PINFEED_ERROR_UNSUPPORTED,
+                           "its shards have more chunks than the limit of %zu" REWRITE
+                           "smaller shards",
+                           MOST_CHUNKS_PER_SHARD);
     }
     layout->is_sharded = true;
-    return parse_index(p, settings);
+    PF_TRY(parse_index(p, settings));
+    memcpy(p->shape, layout->chunk_shape, sizeof p->shape);
+    return add_codecs(p, pf_json_get(settings, "codecs"), true);
+}
+
+static pinfeed_status add_whole_shard(parser *p, pf_json settings) {
+    pf_zarr_layout *layout = p->layout;
+    if (!p->element.dtype || !has_only_moved(&layout->chain) || p->depth == MOST_SHARD_DEPTH)
+        return out_of_place(p, pf_whole_shard_codec.name);
+    struct pf_byte_step *step;
+    PF_TRY(add_step(p, &layout->chain, pf_whole_shard_codec.name, &step));
+    pf_zarr_layout *inner = layout->inner = calloc(1, sizeof *inner);
+    if (!inner)
+        return PF_NO_MEMORY(p->error);
+    inner->rank = layout->rank;
+    inner->shard.chunk_count = 1;
+    memcpy(inner->shape, p->shape, sizeof p->shape);
+    memcpy(inner->chunk_shape, p->shape, sizeof p->shape);
+    parser within = *p;
+    within.layout = inner;
+    within.depth++;
+    PF_TRY(parse_shards(&within, settings));
+    layout->element.big_endian = inner->element.big_endian;
+    layout->details[layout->chain.count - 1].shard =
+        (pf_whole_shard){.format = inner->shard,
+                         .rank = inner->rank,
+                         .element_size = p->element.size,
+                         .chunk_shape = inner->chunk_shape,
+                         .chain = &inner->chain,
+                         .fill = p->fill};
+    step->details = &layout->details[layout->chain.count - 1];
+    p->is_bytes = true;
+    return PINFEED_OK;
 }
 
 static pinfeed_status lacks(const parser *p, const char *what, pf_json name) {
@@ -341,13 +399,9 @@ static pinfeed_status parse_version_3(parser *p, pf_json metadata) {
     PF_TRY(parse_separator(p, pf_json_get(keys.settings, "separator"),
                            layout->has_prefix ? '/' : '.'));
     pf_json codecs = pf_json_get(metadata, "codecs"), item = {0};
-    if (pf_json_step(codecs, NULL, &item) && pf_json_is(named_in(item).name, "sharding_indexed")) {
-        pf_json settings = named_in(item).settings;
-        if (pf_json_step(codecs, NULL, &item))
-            return out_of_place(p, short_name(named_in(item)).text);
-        PF_TRY(parse_shards(p, settings));
-        codecs = pf_json_get(settings, "codecs");
-    }
+    named first = named_in(pf_json_step(codecs, NULL, &item) ? item : (pf_json){0});
+    if (pf_json_is(first.name, pf_whole_shard_codec.name) && !pf_json_step(codecs, NULL, &item))
+        return parse_shards(p, first.settings);
     memcpy(p->shape, layout->chunk_shape, sizeof p->shape);
     return add_codecs(p, codecs, true);
 }
@@ -362,8 +416,9 @@ static pinfeed_status parse_shape(const parser *p, pf_json list) {
     if (!layout->rank)
         return PF_FAIL(p->error, PINFEED_ERROR_UNSUPPORTED, "it is one value, with no rows");
     size_t bytes = layout->element.size;
+    layout->shard.chunk_count = 1;
     for (size_t axis = 0; axis < layout->rank; axis++) {
-        layout->chunks_per_object[axis] = 1;
+        layout->shard.lengths[axis] = 1;
         if (!pf_multiply(bytes, PF_MAX(layout->shape[axis], 1), &bytes) || bytes > INT64_MAX)
             return malformed(p, "shape", list);
     }
@@ -372,7 +427,7 @@ static pinfeed_status parse_shape(const parser *p, pf_json list) {
 
 pinfeed_status pf_zarr_parse_layout(pf_json metadata, pf_zarr_layout *layout,
                                     pinfeed_error *error) {
-    parser p = {.layout = layout, .error = error};
+    parser p = {.layout = layout, .fill = layout->fill, .error = error};
     pf_json version = pf_json_get(metadata, "zarr_format");
     bool is_version_3 = pf_json_is(version, "3");
     if (!is_version_3 && !pf_json_is(version, "2"))
@@ -383,5 +438,14 @@ pinfeed_status pf_zarr_parse_layout(pf_json metadata, pf_zarr_layout *layout,
                                  &layout->element, error));
     p.element = layout->element;
     PF_TRY(parse_shape(&p, pf_json_get(metadata, "shape")));
-    return is_version_3 ? parse_version_3(&p, metadata) : parse_version_2(&p, metadata);
+    PF_TRY(is_version_3 ? parse_version_3(&p, metadata) : parse_version_2(&p, metadata));
+    return layout->element.dtype ? pf_zarr_parse_fill(pf_json_get(metadata, "fill_value"),
+                                                      &layout->element, layout->fill, error)
+                                 : PINFEED_OK;
+}
+
+void pf_zarr_layout_end(pf_zarr_layout *layout) {
+    if (layout->inner)
+        pf_zarr_layout_end(layout->inner);
+    free(layout->inner);
 }

@@ -1,2 +1,2 @@
-library_sources += files('as_tree.c', 'chunks.c', 'element.c', 'json.c', 'layout.c', 'store.c',
+library_sources += files('as_tree.c', 'chunks.c', 'element.c', 'json.c', 'layout.c', 'shard.c', 'store.c',
   'text.c')
