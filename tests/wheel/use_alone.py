@@ -31,7 +31,7 @@ def command(*arguments, status=0, **env):
 
 
 def first_field(path, **options):
-    return next(iter(pinfeed.open(path, **options)[0].values()))
+    return next(iter(pinfeed.open(path, **options)[:].values()))
 
 
 def check_the_command():
@@ -47,14 +47,20 @@ def check_the_command():
 
 def check_the_formats():
     assert [b["x"].tolist() for b in pinfeed.DataLoader("x.npy", 4)] == [[0, 1, 2, 3], [4, 5]]
-    for name in ["progressive.jpg", "exif.png", "lossless.webp", "moving.gif", "jpeg-ycbcr.tif"]:
+    for name in [
+        "progressive.jpg",
+        "exif.png",
+        "lossless.webp",
+        "past-the-screen-clear.gif",
+        "jpeg-ycbcr.tif",
+    ]:
         assert first_field(f"image/{name}").std() > 0, name
     for name in ["a.mp3", "a.ogg", "a.opus", "a.wav", "tagged.flac"]:
         assert first_field(f"sound/{name}", sample_rate=11025).std() > 0, name
     assert pinfeed.open("safetensors/two").format == "safetensors"
     for name in "dense-gzip.h5ad", "dense-lzf.h5ad":
         Path(name).write_bytes(gzip.decompress(Path(f"cells/{name}.gz").read_bytes()))
-        assert pinfeed.open(name)[:]["x"].any(), name
+        assert first_field(name).any(), name
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 INTRODUCTION = """\
 pinfeed is under the MIT licence. The folder pinfeed.libs holds the shared libraries below, as
-conda-forge built them, but for their names, their search paths and their stripped symbol tables.
+conda-forge built them, but for their names and their search paths.
 Each one's licence is in the folder of its name, beside this file.
 
 This software is based in part on the work of the Independent JPEG Group.
@@ -42,8 +42,9 @@ def owner(library: Path, packages: dict[str, dict]) -> dict:
 def source_archive(package: dict) -> str:
     recipe = about(package) / "recipe"
     (rendered,) = [*recipe.glob("meta.yaml"), *recipe.glob("rendered_recipe.yaml")]
-    found = re.search(r"url:[\s-]*(\S+).*?sha256: (\w+)", rendered.read_text(), re.S)
-    return f"{found[1]}\n  sha256: {found[2]}"
+    text = rendered.read_text()
+    url, checksum = (re.search(rf"\b{key}:[\s-]*(\S+)", text)[1] for key in ("url", "sha256"))
+    return f"{url}\n  sha256: {checksum}"
 
 
 def copy_licence(package: dict, prefix: Path, target: Path) -> None:
