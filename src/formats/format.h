@@ -61,6 +61,8 @@ typedef struct pf_format {
     bool ignores_head;
     /* It takes all of its inputs with one FIELD and MEMBER together, and concatenates them. */
     bool opens_many;
+    /* With opens_many: a format with the same open(), whose inputs it takes too; or NULL. */
+    const struct pf_format *sibling;
     /* Its content may begin as gzip does, so it is asked before such a file is inflated. */
     bool may_look_gzipped;
     /* Its source may have a PF_FIELD_ENCODED, which is called "image" unless FIELD names it;

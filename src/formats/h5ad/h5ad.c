@@ -1,8 +1,9 @@
 /* Opens HDF5 files and zarr stores: chooses the fields, and finds each one in each file. */
+#include "formats/h5ad/h5ad.h"
+
 #include "base/util.h"
 #include "container/hdf5/superblock.h"
 #include "container/zip.h"
-#include "formats/format.h"
 #include "formats/h5ad/cells.h"
 #include "formats/h5ad/collection.h"
 #include "formats/h5ad/contents.h"
@@ -100,7 +101,7 @@ static pinfeed_status imply_member(const pf_input *input, const char **member,
     return status;
 }
 
-static pinfeed_status spell_out(pf_input *input, pinfeed_error *error) {
+pinfeed_status pf_cells_spell_out(pf_input *input, pinfeed_error *error) {
     const char *member = input->member;
     if (member)
         member += *member == '/';
@@ -364,8 +365,8 @@ static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t coun
     return PINFEED_OK;
 }
 
-static pinfeed_status open_h5ad(const pf_input *inputs, size_t count, pf_open_context *context,
-                                pinfeed_source **out, pinfeed_error *error) {
+pinfeed_status pf_cells_open(const pf_input *inputs, size_t count, pf_open_context *context,
+                             pinfeed_source **out, pinfeed_error *error) {
     pf_cells *cells = pf_cells_create();
     if (!cells)
         return PF_NO_MEMORY(error);
@@ -396,8 +397,8 @@ static pinfeed_status claimed_size(const pf_input *input, uint64_t *size, pinfee
 
 const pf_format pf_h5ad_format = {.name = "h5ad",
                                   .recognises = recognises,
-                                  .open = open_h5ad,
-                                  .spell_out = spell_out,
+                                  .open = pf_cells_open,
+                                  .spell_out = pf_cells_spell_out,
                                   .claimed_size = claimed_size,
                                   .opens_many = true,
                                   .options = pf_cell_schema,

@@ -1,9 +1,8 @@
 /* zarr stores, in a folder or a zip archive. They hold what HDF5 files do, and open as those. */
 #include "container/zarr/store.h"
 #include "container/zip.h"
-#include "formats/format.h"
-
-extern const pf_format pf_h5ad_format;
+#include "formats/h5ad/h5ad.h"
+#include "formats/h5ad/options.h"
 
 /* So that the directory of an .npz is not read twice. */
 static bool begins_with_npy(const pf_input *input) {
@@ -37,10 +36,11 @@ static bool recognises(const pf_input *input) {
     return is_store;
 }
 
-/* So that a list may hold both stores and files, and their genes and categories are lined up. */
-static pinfeed_status hand_over(pf_input *input, pinfeed_error *error) {
-    input->format = &pf_h5ad_format;
-    return pf_h5ad_format.spell_out(input, error);
-}
-
-const pf_format pf_zarr_format = {.name = "zarr", .recognises = recognises, .spell_out = hand_over};
+const pf_format pf_zarr_format = {.name = "zarr",
+                                  .recognises = recognises,
+                                  .open = pf_cells_open,
+                                  .spell_out = pf_cells_spell_out,
+                                  .opens_many = true,
+                                  .sibling = &pf_h5ad_format,
+                                  .options = pf_cell_schema,
+                                  .option_count = PF_CELL_OPTION_COUNT};

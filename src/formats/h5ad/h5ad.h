@@ -1,0 +1,13 @@
+/* What the formats h5ad and zarr share: all but how they recognise an input. */
+#ifndef PF_H5AD_H5AD_H
+#define PF_H5AD_H5AD_H
+
+#include "formats/format.h"
+
+extern const pf_format pf_h5ad_format;
+
+pinfeed_status pf_cells_spell_out(pf_input *input, pinfeed_error *error);
+pinfeed_status pf_cells_open(const pf_input *inputs, size_t count, pf_open_context *context,
+                             pinfeed_source **out, pinfeed_error *error);
+
+#endif
