@@ -219,8 +219,9 @@ static bool same_text(const char *a, const char *b) {
 }
 
 static bool open_together(const entry *a, const entry *b) {
-    return a->input.format == b->input.format && same_text(a->input.field, b->input.field) &&
-           same_text(a->input.member, b->input.member);
+    const pf_format *one = a->input.format, *other = b->input.format;
+    return (one == other || one->sibling == other || other->sibling == one) &&
+           same_text(a->input.field, b->input.field) && same_text(a->input.member, b->input.member);
 }
 
 static const char *main_field(const entry *self) {
