@@ -80,6 +80,9 @@ typedef struct pinfeed_table {
     /* Optional. Called once, on any thread, after every array was released; and before a call that
      * was given the table returns a failure. */
     void (*destroy)(void *user);
+    /* Optional, so that a remote file's groups can be fetched ahead. For each group, and in it for
+     * each column, two numbers: about where its bytes begin in the file, and how many they are. */
+    const uint64_t *extents;
 } pinfeed_table;
 
 #define PINFEED_TABLE(...) PINFEED_SIZED(pinfeed_table, __VA_ARGS__)

@@ -55,16 +55,18 @@ static pinfeed_status load_group(void *description, pinfeed_group_load *load,
 /* The table gets a reference to the description. */
 static int read_description(PyObject *description, void *out) {
     PyObject *load, *schema;
-    const char *rows;
-    Py_ssize_t size;
+    const char *rows, *extents;
+    Py_ssize_t size, extents_size;
     int resident;
     pinfeed_table *table = out;
-    if (!PyArg_ParseTuple(description, "OOy#p", &load, &schema, &rows, &size, &resident) ||
+    if (!PyArg_ParseTuple(description, "OOy#py#", &load, &schema, &rows, &size, &resident, &extents,
+                          &extents_size) ||
         !(table->schema = PyCapsule_GetPointer(schema, "arrow_schema")))
         return 0;
     table->resident = resident;
     table->group_rows = (const int64_t *)(const void *)rows;
     table->group_count = (size_t)size / sizeof(int64_t);
+    table->extents = extents_size ? (const uint64_t *)(const void *)extents : NULL;
     table->user = Py_NewRef(description);
     table->load = load_group;
     table->destroy = pf_drop_reference;

@@ -1,8 +1,8 @@
 """Parquet, Arrow files and Arrow streams, as groups of rows that pyarrow loads for the library.
 
 A description is what python/native/table.c takes: a function that loads a group, the schema, each
-group's rows, and whether all groups are in memory or mapped. Loads run on the library's workers,
-several at once, and pyarrow decodes without the GIL.
+group's rows, whether all groups are in memory or mapped, and where they lie in a remote file. Loads
+run on the library's workers, several at once, and pyarrow decodes without the GIL.
 """
 
 import array
@@ -28,7 +28,7 @@ _MOST_GROUP_BYTES = 1 << 30  # a column's offsets may have only 32 bits
 _MOST_UNSPILLED_BYTES = 64 << 20
 _MOST_CURSORS = 4
 
-_Description: TypeAlias = tuple[Callable[..., Any], Any, bytes, bool]
+_Description: TypeAlias = tuple[Callable[..., Any], Any, bytes, bool, bytes]
 # Gives (group, batch) for any groups that it had to decode on the way, and last for the wanted one.
 _Decode: TypeAlias = Callable[[int, list[int]], Iterable[tuple[int, Any]]]
 
@@ -121,7 +121,7 @@ def _describe(schema: Any, rows: Iterable[int], load: Any, resident: bool) -> _D
             return batch.__arrow_c_array__()[1], size
 
     counts = array.array("q", rows).tobytes()
-    return export, _with_notes(schema).__arrow_c_schema__(), counts, resident
+    return export, _with_notes(schema).__arrow_c_schema__(), counts, resident, b""
 
 
 def describe_batches(schema: Any, batches: Sequence[Any]) -> _Description:
@@ -228,6 +228,25 @@ class _Parquet:
             self.rows += [min(step, count - first) for first in range(0, count, step)]
             self._origins += [(number, range(start, len(self.rows)))] * (len(self.rows) - start)
 
+    def extents(self) -> bytes:
+        """As pinfeed_table has them. The groups of one row group share its bytes evenly."""
+        places = {name: place for place, name in enumerate(self.schema.names)}
+        numbers = array.array("Q")
+        for group, (number, groups) in enumerate(self._origins):
+            row_group = self._metadata.row_group(number)
+            starts, sizes = [0] * len(self.schema), [0] * len(self.schema)
+            for leaf in map(row_group.column, range(row_group.num_columns)):
+                name = leaf.path_in_schema
+                if (place := places.get(name, places.get(name.partition(".")[0]))) is not None:
+                    start = leaf.dictionary_page_offset or leaf.data_page_offset
+                    starts[place] = starts[place] or start
+                    sizes[place] += leaf.total_compressed_size
+            for start, size in zip(starts, sizes, strict=True):
+                share = -(-size // len(groups))
+                extent = start + share * (group - groups[0]), share
+                numbers.extend(value % (1 << 64) for value in extent)  # damage is found by a load
+        return numbers.tobytes()
+
     def _batches(self, number: int, groups: range, columns: list[int]) -> Iterator[tuple[int, Any]]:
         names = [self.schema.field(column).name for column in columns]
         file = self._open(
@@ -282,7 +301,8 @@ def describe_file(
     open_file = _opener(path, handle, size)
     if kind == _PARQUET:
         file = _Parquet(open_file, min(group_bytes, _MOST_GROUP_BYTES))
-        return _describe_encoded(file.schema, file.rows, file, folder or None)
+        description = _describe_encoded(file.schema, file.rows, file, folder or None)
+        return (*description[:-1], file.extents()) if b"://" in path else description
 
     whole = pa.foreign_buffer(address, size, base=handle) if address else None
 

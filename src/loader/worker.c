@@ -227,6 +227,10 @@ static void account(pf_worker *worker, pf_job *job) {
      * Those are reading. */
     if (job->reached_disk && !worker->source->traits.costly_samples)
         times->transform = 0;
+    /* A chunk or a group of rows may be fetched in the time that is put down to inflating it. */
+    uint64_t untimed = total - PF_MIN(total, times->decode + times->inflate + times->transform +
+                                                 worker->context.blocked_ns);
+    times->inflate -= PF_MIN(times->inflate, times->network - PF_MIN(times->network, untimed));
     uint64_t known = times->decode + times->inflate + times->transform + worker->context.blocked_ns;
     worker->context.blocked_ns = 0;
     times->read = total - PF_MIN(total, known);

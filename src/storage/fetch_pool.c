@@ -16,6 +16,7 @@ enum {
     FIRST_WIDTH = 16,
     MOST_THREADS = 256,
     MOST_QUEUED = 32768,
+    MOST_SPENT = 32,
     /* A fetch counts as this much at least, which keeps the indexes short. */
     LEAST_CHARGE = 8 << 10,
 };
@@ -27,7 +28,15 @@ enum {
 #define GRACE (2 * PF_SECOND)
 #define WAIT_STEP (50 * PF_MILLISECOND)
 
-typedef enum state { QUEUED, FETCHING, AWAITED, SPARE, DROPPED, STATES } state;
+typedef enum state {
+    QUEUED,
+    FETCHING,
+    AWAITED, /* it has unread bytes, and the disk lacks them */
+    SPARE,   /* it stays while there is room */
+    SPENT,   /* it was read, and the disk has it */
+    DROPPED,
+    STATES
+} state;
 
 typedef struct fetch {
     pf_piece piece; /* first, so that pf_pool_give_back() can find the rest */
@@ -167,6 +176,16 @@ static bool is_awaited(const fetch *one) {
     return memcmp(&one->unread, &none, sizeof none) != 0;
 }
 
+/* Puts a piece that has arrived at the end of the list that it now belongs in. */
+static void file_away(fetch *one) {
+    if (!one->piece.is_on_disk)
+        move(one, is_awaited(one) ? AWAITED : SPARE);
+    else
+        move(one, is_awaited(one) || one->origin->stays ? SPARE : SPENT);
+    if (pool.lists[SPENT].count > MOST_SPENT)
+        drop(pool.lists[SPENT].first);
+}
+
 static size_t expected_charge(const fetch *one) {
     pf_pages pages = one->piece.pages;
     size_t bytes = one->piece.path ? one->origin->usual_size : (pages.end - pages.first) * PF_PAGE;
@@ -177,7 +196,8 @@ static size_t expected_charge(const fetch *one) {
 static bool make_room_for(const fetch *newcomer) {
     while (pool.held_bytes &&
            pool.held_bytes + expected_charge(newcomer) > newcomer->origin->memory_limit) {
-        fetch *spare = pool.lists[SPARE].first, *oldest = pool.lists[AWAITED].first;
+        fetch *spare = pool.lists[pool.lists[SPENT].first ? SPENT : SPARE].first;
+        fetch *oldest = pool.lists[AWAITED].first;
         if (!spare &&
             !(oldest && oldest->turn < pool.latest_turn_read && oldest->since + GRACE < pf_now()))
             return false;
@@ -228,7 +248,7 @@ static void arrive(fetch *one, const pf_piece *piece, pinfeed_status status,
     charge(one, PF_MAX(piece->size, LEAST_CHARGE));
     /* Only those who wait for it hear of a failure that may pass. A later reader tries again. */
     if (status == PINFEED_OK || (status == PINFEED_ERROR_DATA && piece->path))
-        move(one, is_awaited(one) ? AWAITED : SPARE);
+        file_away(one);
     else
         drop(one);
     pthread_cond_broadcast(&one->arrived);
@@ -253,9 +273,9 @@ static void make_fetch(fetch *one) {
     pthread_mutex_unlock(&lock);
     bool is_stored = origin->store(origin, &piece);
     pthread_mutex_lock(&lock);
-    if (is_stored && one->state == AWAITED)
-        move(one, SPARE);
     one->piece.is_on_disk = is_stored;
+    if (is_stored && one->state != DROPPED)
+        file_away(one);
 }
 
 static void *run_thread(void *argument) {
@@ -302,12 +322,12 @@ static pf_pages overlap(pf_pages a, pf_pages b) {
 
 static void await(fetch *one, pf_pages pages) {
     pf_set_pages(&one->unread, overlap(pages, one->piece.pages), true);
-    if (one->state == SPARE)
-        move(one, one->piece.is_on_disk ? SPARE : AWAITED);
-    if (one->state == AWAITED)
+    if (one->state == SPARE || one->state == SPENT)
+        file_away(one);
+    if (one->state == AWAITED) {
         one->turn = ++pool.turns;
-    if (one->hinter != current_hinter && one->state == AWAITED)
         one->hinter = current_hinter;
+    }
 }
 
 bool pf_pool_expect(pf_origin *origin, pf_pages pages) {
@@ -450,8 +470,8 @@ static void note_read(fetch *one, pf_pages pages) {
     pf_set_pages(&one->unread, one->hinter ? overlap(pages, one->piece.pages) : one->piece.pages,
                  false);
     pool.latest_turn_read = PF_MAX(pool.latest_turn_read, one->turn);
-    if (one->state == SPARE || (one->state == AWAITED && !is_awaited(one)))
-        move(one, SPARE);
+    if (one->state != DROPPED && (one->state != AWAITED || !is_awaited(one)))
+        file_away(one);
 }
 
 pinfeed_status pf_pool_take(pf_origin *origin, pf_pages *pages, const pf_piece **piece,
@@ -572,7 +592,7 @@ static void in_child(void) {
                 free_if_unused(one);
             else if (from == AWAITED)
                 move(one, SPARE);
-            else if (from != SPARE)
+            else if (from < AWAITED)
                 drop(one);
         }
     pool.started = pool.idle = 0;

@@ -26,6 +26,7 @@ struct pf_fetcher {
     pf_disk_cache *cache;
     _Atomic uint64_t cache_room; /* plus one, once it is known */
     pf_version_table *checked;   /* whole files on the disk that this session has found current */
+    _Atomic uint64_t open_bytes; /* of the files that are read in ranges */
     _Atomic uint64_t traffic;
 };
 
@@ -38,6 +39,9 @@ struct pf_fetched_file {
      */
     _Atomic uint64_t surprise_end, ahead;
 };
+
+/* The pool is the process's, so the sum of the files that stay in it is too. */
+static _Atomic uint64_t resident_bytes;
 
 uint64_t pf_remote_version(const pinfeed_stored_file *file) {
     return file->version ? pf_hash_text(pf_derive(file->version, file->size), file->path) | 1 : 0;
@@ -89,13 +93,17 @@ pf_fetched_file *pf_fetched_file_open(pf_fetcher *fetcher, const pinfeed_stored_
         .stored = stored,
         .on_disk = {version ? fetcher->cache : NULL, pf_key_with_number(key, version),
                     stored->size}};
+    fetcher->open_bytes += stored->size;
     pf_origin_begin(&self->origin);
     return self;
 }
 
 void pf_fetched_file_close(pf_fetched_file *file) {
-    if (file)
-        pf_origin_end(&file->origin);
+    if (!file)
+        return;
+    pf_origin_end(&file->origin);
+    file->fetcher->open_bytes -= file->stored->size;
+    resident_bytes -= file->origin.stays ? file->stored->size : 0;
     free(file);
 }
 
@@ -109,24 +117,36 @@ static pf_pages region_of(const pf_fetched_file *self, uint64_t offset) {
     return pf_pages_of(offset, first_part(offset, self->stored->size - offset));
 }
 
-static bool fits_in_memory(const pf_fetched_file *self) {
-    return self->stored->size <= self->origin.memory_limit / 2;
+/* Whether the file may stay in memory. Half of the pool goes to those that ask first, since more
+ * would only push each other out. */
+static bool claim_memory(pf_fetched_file *self) {
+    uint64_t size = self->stored->size, most = self->origin.memory_limit / 2;
+    if (self->origin.stays || resident_bytes + size > most)
+        return self->origin.stays;
+    if (!atomic_exchange(&self->origin.stays, true))
+        resident_bytes += size;
+    return true;
 }
 
 static bool fits_on_disk(const pf_fetched_file *self) {
     if (self->on_disk.cache && !self->fetcher->cache_room)
         self->fetcher->cache_room = pf_disk_cache_room(self->on_disk.cache) + 1;
-    return self->on_disk.cache && self->stored->size < self->fetcher->cache_room;
+    return self->on_disk.cache && self->fetcher->open_bytes < self->fetcher->cache_room;
+}
+
+/* A range that ends or begins with its region is likely to be part of a long one. */
+static bool is_short(uint64_t offset, uint64_t size) {
+    return size < SHORT_RANGE && offset % PF_REGION && (offset + size) % PF_REGION;
 }
 
 /* What lies between short ranges is no waste if it is kept until this same reader wants it. */
-static uint64_t widest_gap(const pf_fetched_file *self, uint64_t size) {
+static uint64_t widest_gap(pf_fetched_file *self, uint64_t offset, uint64_t size) {
     const pf_hinter *hinter = pf_current_hinter();
-    if (hinter && hinter->reads_a_share && size > PF_PAGE)
-        return size < SHORT_RANGE ? 0 : NARROW_GAP;
-    return hinter && size < SHORT_RANGE && (fits_in_memory(self) || fits_on_disk(self))
-               ? WIDE_GAP
-               : NARROW_GAP;
+    if (!hinter || !is_short(offset, size))
+        return NARROW_GAP;
+    if (hinter->reads_a_share && size > PF_PAGE)
+        return 0;
+    return fits_on_disk(self) || claim_memory(self) ? WIDE_GAP : NARROW_GAP;
 }
 
 static bool wish_for(pf_fetched_file *self, uint64_t offset, uint64_t size, bool is_urgent) {
@@ -137,7 +157,7 @@ static bool wish_for(pf_fetched_file *self, uint64_t offset, uint64_t size, bool
                        PF_MIN(wish.pages.end + WIDE_GAP, region.end)};
     if (pf_paged_file_find(&self->on_disk, around, wish.pages, &on_disk))
         return true;
-    wish.widest_gap = widest_gap(self, size);
+    wish.widest_gap = widest_gap(self, offset, size);
     return pf_pool_wish(&self->origin, &wish);
 }
 
@@ -162,11 +182,11 @@ static uint64_t guess_ahead(pf_fetched_file *self, uint64_t offset, uint64_t siz
     return ahead;
 }
 
-/* Short rows come from memory some thirty times faster than through system calls. */
+/* A short row from the disk would cost several system calls. */
 static bool lift_region(pf_fetched_file *self, uint64_t offset, uint64_t size) {
     pf_page_set on_disk;
     pf_wish wish = {region_of(self, offset), .is_urgent = true};
-    return size < SHORT_RANGE && pf_current_hinter() && fits_in_memory(self) &&
+    return is_short(offset, size) && pf_current_hinter() && claim_memory(self) &&
            pf_paged_file_find(&self->on_disk, wish.pages, wish.pages, &on_disk) &&
            pf_pool_wish(&self->origin, &wish);
 }

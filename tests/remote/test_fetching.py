@@ -46,6 +46,21 @@ def write_chunks(root):
     return ["a.h5:x"], {}
 
 
+def write_table(root):
+    import pyarrow
+    from pyarrow import parquet
+
+    columns = {"ids": list(noise(200, 8000, dtype=np.int32)), "y": noise(200)}
+    how = {"row_group_size": 10, "compression": "none", "use_dictionary": False}
+    parquet.write_table(pyarrow.table(columns), root / "a.parquet", **how)
+    return ["a.parquet"], {"longest_row": 8000}
+
+
+def write_packed(root):
+    names, options = write_table(root)
+    return names, {**options, "columns": ["ids"], "pack": 8000}
+
+
 def write_folder(root):
     for number, photo in enumerate(photos(40)):
         (root / "photos" / str(number % 2)).mkdir(parents=True, exist_ok=True)
@@ -71,9 +86,7 @@ def write_shards(root):
     return ["{0..3}.tar"], {"center_crop": 16}
 
 
-WRITERS = [
-    write_array, write_tokens, write_mixture, write_chunks, write_folder, write_list, write_shards,
-]  # fmt: skip
+WRITERS = [value for name, value in globals().copy().items() if name.startswith("write_")]
 
 
 def epoch(loader):
@@ -129,6 +142,14 @@ def test_a_rank_fetches_about_its_share(mock, row_bytes):
     with make_loader(mock.url("a.npy"), rank=1, world_size=4, num_workers=0) as loader:
         epoch(loader)
     assert 0.25 <= mock.sent / stored_bytes(mock) < 0.33
+
+
+def test_label_files_are_fetched_side_by_side(mock):
+    for number in range(20):
+        (mock.root / f"{number}.txt").write_text("0 0.5 0.5 0.1 0.1\n")
+    mock.latency = 0.02
+    assert len(pinfeed.open(boxes=mock.url())) == 20
+    assert mock.most_at_once >= 3
 
 
 def test_short_rows_share_requests(mock):

@@ -5,6 +5,7 @@
 
 #include "support.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
@@ -194,9 +195,6 @@ TEST(waits_end_when_asked_to_and_closing_ends_the_requests) {
 }
 
 TEST(a_forked_child_reads_what_its_parent_was_fetching) {
-#if defined(__SANITIZE_THREAD__) || defined(PF_THREAD_SANITIZER)
-    skip();
-#endif
     session self = connect_far("64M", 1);
     far.is_held = true;
     pf_file_hint(self.big, 0, BIG);
@@ -281,8 +279,12 @@ int main(void) {
         IN_FOLDER(another_version_is_never_served_from_the_disk),
         IN_FOLDER(a_whole_file_of_any_size_loads_and_a_failure_is_not_remembered),
         IN_FOLDER(waits_end_when_asked_to_and_closing_ends_the_requests),
-        IN_FOLDER(a_forked_child_reads_what_its_parent_was_fetching),
         IN_FOLDER(threads_get_the_right_bytes_from_a_cache_that_is_being_damaged),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest forking[] = {
+        IN_FOLDER(a_forked_child_reads_what_its_parent_was_fetching)};
+    /* ThreadSanitizer cannot follow a child that starts threads. */
+    bool may_fork = !dlsym(RTLD_DEFAULT, "__tsan_init");
+    return cmocka_run_group_tests(tests, NULL, NULL) ||
+           (may_fork && cmocka_run_group_tests(forking, NULL, NULL));
 }

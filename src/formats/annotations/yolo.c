@@ -17,6 +17,9 @@
 /* In the order of pf_yolo_lines. */
 static const char *const members[] = {"yolo", "yolo-polygons", "yolo-keypoints"};
 
+/* Of a remote folder, this many label files are on their way at once. */
+enum { LABELS_AHEAD = 1024 };
+
 typedef struct listing {
     char path[PATH_MAX]; /* with a slash at its end */
     pf_names images, texts;
@@ -167,6 +170,18 @@ static pinfeed_status add_image(opening *self, const char *name) {
     return status;
 }
 
+static void hint_labels(opening *self, const char *image) {
+    int64_t file;
+    char path[2 * PATH_MAX];
+    if (pf_names_intern_part(&self->stems, image, stem_length(image), &file, self->error) !=
+            PINFEED_OK ||
+        (size_t)file >= self->labels.texts.count)
+        return;
+    snprintf(path, sizeof path, "%s%s", self->labels.path,
+             pf_names_at(&self->labels.texts, (size_t)file));
+    pf_storage_hint_load(self->input->storage, path);
+}
+
 static pinfeed_status add_images(opening *self, const pf_names *names) {
     const pf_names *texts = &self->labels.texts;
     for (size_t i = 0; i < texts->count; i++)
@@ -177,10 +192,14 @@ static pinfeed_status add_images(opening *self, const pf_names *names) {
     pinfeed_status status = sorted && self->is_used ? PINFEED_OK : PF_NO_MEMORY(self->error);
     if (status == PINFEED_OK)
         qsort((void *)sorted, names->count, sizeof *sorted, pf_compare_strings);
-    for (size_t i = 0; i < names->count && status == PINFEED_OK; i++)
+    size_t hinted = pf_storage_hint_use(self->input->storage) == PF_HINTS_ALWAYS ? 0 : SIZE_MAX;
+    for (size_t i = 0; i < names->count && status == PINFEED_OK; i++) {
+        for (; hinted < names->count && hinted < i + LABELS_AHEAD; hinted++)
+            hint_labels(self, sorted[hinted]);
         if ((status = pf_progress_step("reading labels", i, names->count, self->error)) ==
             PINFEED_OK)
             status = add_image(self, sorted[i]);
+    }
     free((void *)sorted);
     return status;
 }

@@ -36,6 +36,7 @@ TAILQ_HEAD(entry_queue, entry);
 typedef struct slot {
     entry *entries;
     bool is_loading;
+    bool is_hinted; /* since its last load */
 } slot;
 
 /* What threads change. The child of a fork() leaves its parent's alone, and starts another. */
@@ -285,11 +286,30 @@ static entry *hold_or_claim(pf_groups *self, cache *own, size_t group, int64_t r
     *has_claimed = !found && !own->slots[group].is_loading &&
                    own->loads < look_ahead(self, own, budget).most_loads;
     own->slots[group].is_loading |= *has_claimed;
+    own->slots[group].is_hinted &= !*has_claimed;
     own->loads += *has_claimed;
     return found;
 }
 
 /* These take the lock themselves. */
+
+void pf_groups_hint(pf_groups *groups, int64_t row) {
+    size_t group = pf_group_of_row(groups->parts, row);
+    const pf_table_part *part = pf_part_of_group(groups->parts, group);
+    cache *own;
+    if (!part->table.extents || !part->file || find_cache(groups, &own, NULL) != PINFEED_OK)
+        return;
+    pthread_mutex_lock(&own->lock);
+    slot *wanted = &own->slots[group];
+    bool is_news = !wanted->is_hinted && !wanted->is_loading && !find(own, group, row, false);
+    wanted->is_hinted |= is_news;
+    pthread_mutex_unlock(&own->lock);
+    size_t first = (group - part->first_group) * (size_t)part->table.schema->n_children;
+    for (size_t i = 0; is_news && i < part->selection->top_count; i++) {
+        const uint64_t *extent = &part->table.extents[2 * (first + part->selection->tops[i])];
+        pf_file_hint(part->file, extent[0], extent[1]);
+    }
+}
 
 /* Where a block begins is not known, so this keeps as much on both sides of one of its rows. */
 static pinfeed_status keep_slices(const pf_groups *self, cache *own, const entry *whole,

@@ -31,6 +31,8 @@ void pf_groups_count_reads(pf_groups *groups, size_t rows);
 
 /* The group of that row if it costs nothing and is loaded, else NULL. It needs no dropping. */
 const pf_rows *pf_groups_find_kept(const pf_groups *groups, int64_t row);
+/* That row, whose group is not kept, will be held soon. */
+void pf_groups_hint(pf_groups *groups, int64_t row);
 /* Holds rows that include that one. With `needs_group`, they are no slice. */
 pinfeed_status pf_groups_hold(pf_groups *groups, int64_t row, bool needs_group,
                               pf_read_context *context, const pf_rows **out, pinfeed_error *error);

@@ -163,6 +163,8 @@ static void hint(pinfeed_source *source, void *reader, const pf_sample *samples,
     const table_source *self = (const table_source *)source;
     for (size_t i = 0; i < count; i++) {
         const pf_rows *rows = pf_groups_find_kept(self->groups, samples[i].index);
+        if (!rows)
+            pf_groups_hint(self->groups, samples[i].index);
         pf_file *file = rows ? rows->part->file : NULL;
         for (size_t field = 0; file && pf_file_data(file) && field < source->field_count; field++) {
             pf_table_cell cell;
