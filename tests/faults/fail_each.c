@@ -30,7 +30,7 @@ static pinfeed_loader_options options = {
     .workers = 2,   .prefetch = 1,   .device = "host", .device_timeout_ms = 20000};
 static const pinfeed_simdevice *sim;
 static const char *library;
-static bool takes_subset, goes_on;
+static bool takes_subset, goes_on, starts_cold;
 
 static void read_flag(const char *option) {
     static const char *const obs[] = {"kind", "depth"};
@@ -61,6 +61,8 @@ static void read_flag(const char *option) {
         sampler.block_size = 2;
     } else if (strcmp(option, "--two-epochs") == 0) {
         goes_on = true;
+    } else if (strcmp(option, "--cold") == 0) {
+        starts_cold = true;
     } else if (strcmp(option, "--inline") == 0) {
         options.workers = PINFEED_WORKERS_NONE;
     } else if (strcmp(option, "--device-ops") == 0) {
@@ -140,6 +142,8 @@ static pinfeed_status run_job(pinfeed_source *source, uint64_t *hash) {
 /* Returns whether the job got as far as the fault. */
 static bool attempt(long nth, bool lasting, pinfeed_status *status, uint64_t *hash, bool *starved) {
     pinfeed_source *source = given.inputs[0][0] == '@' ? fixture_source(given.inputs[0]) : NULL;
+    if (starts_cold)
+        assert_ok(pinfeed_cache_clear(NULL, NULL, &error));
     char settings[64];
     snprintf(settings, sizeof settings, nth ? "%s,fail_call=any:%ld%s" : "%s",
              "delay_us=0,unified=1", nth, lasting ? "+" : "");

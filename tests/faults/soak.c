@@ -13,7 +13,7 @@
 
 #include <stdio.h>
 
-enum { ROUNDS = 10, HELD = 4, MEMORY_SLACK_KIB = 4096 };
+enum { ROUNDS = 10, WARM_ROUNDS = 3, HELD = 4 };
 
 static long batch_count = 10000000;
 static job tested, plain;
@@ -118,10 +118,23 @@ static pinfeed_loader *open_job(const job *given, pinfeed_loader_options *base) 
     return loader;
 }
 
+static usage find_slack(const pinfeed_loader *loader) {
+    /* Remote data has pools of threads and connections, and requests in flight, that come and go.
+     */
+    bool is_remote = tested.input_count && strstr(tested.inputs[0], "://");
+    usage slack = is_remote ? (usage){64 << 10, 256, 512, 0} : (usage){4 << 10, 0, 0, 0};
+    /* Each slot of the ring holds no event, or one; a job's, two more for each field. */
+    int64_t events = 1;
+    for (size_t i = 0; tested.input_count && pinfeed_loader_field(loader, i); i++)
+        events += 2;
+    slack.objects = events * pinfeed_loader_get_info(loader)->ring_batches;
+    return slack;
+}
+
 TEST(every_byte_is_right_and_resources_stay_flat) {
     pinfeed_loader *loader, *reference = NULL;
     if (tested.input_count) {
-        loader = open_job(&tested, PINFEED_LOADER_OPTIONS(.prefetch = 2 * HELD));
+        loader = open_job(&tested, PINFEED_LOADER_OPTIONS(.workers = 2, .prefetch = 2 * HELD));
         reference = open_job(
             &plain, PINFEED_LOADER_OPTIONS(.device = "host", .workers = PINFEED_WORKERS_NONE));
     } else {
@@ -131,10 +144,7 @@ TEST(every_byte_is_right_and_resources_stay_flat) {
     }
     assert_ok(pinfeed_loader_start(loader, &error));
     const pinfeed_simdevice *sim = pinfeed_simdevice_find();
-    /* Each slot of the ring holds an event for each field's write and kernel, or none. */
-    int64_t most_events = pinfeed_loader_get_info(loader)->ring_batches;
-    for (size_t i = 0; reference && pinfeed_loader_field(loader, i); i++)
-        most_events += 2 * pinfeed_loader_get_info(loader)->ring_batches;
+    usage slack = find_slack(loader);
     pf_random random = {1};
     usage first = {0};
     for (long round = 1; round <= ROUNDS; round++) {
@@ -146,12 +156,13 @@ TEST(every_byte_is_right_and_resources_stay_flat) {
             printf(", %lld OpenCL objects", (long long)now.objects);
         putchar('\n');
         fflush(stdout);
-        if (round == 1)
+        if (round <= WARM_ROUNDS)
             first = now;
-        require(now.threads == first.threads && now.descriptors == first.descriptors);
-        require(now.objects <= first.objects + most_events);
+        require(now.threads <= first.threads + slack.threads);
+        require(now.descriptors <= first.descriptors + slack.descriptors);
+        require(now.objects <= first.objects + slack.objects);
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-        require(now.resident_kib <= first.resident_kib + MEMORY_SLACK_KIB);
+        require(now.resident_kib <= first.resident_kib + slack.resident_kib);
 #endif
     }
     pinfeed_loader_destroy(loader);

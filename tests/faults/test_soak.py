@@ -24,6 +24,7 @@ JOBS = {
     "buckets": "corpus.idx --documents=on --bucket=on --bucket_size=4",
     "mixture": "corpus.idx corpus.idx --seq_len=16 --mix=3,1",
     "zarr": "x.zarr -- --io=read",
+    "patches": "x=x.zarr m=m.npy --patch=8x8 -- --io=read",
     "table": "table.parquet",
     "sound": "sounds --sample_rate=8000 --duration=0.02",
 }
