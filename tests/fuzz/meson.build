@@ -15,9 +15,10 @@ if not get_option('fuzzers') and not get_option('tests').disable_auto_if(meson.i
   subdir_done()
 endif
 
-# For coverage of the library, configure with CC=clang -Dfuzzers=true -Db_lundef=false
-# -Db_sanitize=address,undefined -Dc_args=-fsanitize=fuzzer-no-link.
+# tools/checks/fuzz configures the library for coverage.
 fuzz_flags = get_option('fuzzers') ? ['-fsanitize=fuzzer'] : []
+# libFuzzer's C++ library would otherwise come before ASan's runtime, which refuses to start then.
+fuzz_link_args = get_option('fuzzers') ? ['-nostdlib++', '-l:libstdc++.so.6'] : []
 fuzz_support = static_library('fuzz_support',
   get_option('fuzzers') ? ['harness.c'] : ['harness.c', 'replay.c'],
   include_directories: private_include)
@@ -30,7 +31,7 @@ foreach name : fuzz_targets
   test('fuzz_' + name,
     executable('fuzz_' + name, 'fuzz_' + name + '.c',
       c_args: [library_args, fuzz_flags, '-DCORPUS="@0@/corpus"'.format(meson.current_source_dir())],
-      link_args: fuzz_flags + test_link_args + own_link_args.get(name, []),
+      link_args: fuzz_flags + fuzz_link_args + test_link_args + own_link_args.get(name, []),
       link_whole: fuzz_support,
       include_directories: private_include,
       dependencies: pinfeed_static_dep),
