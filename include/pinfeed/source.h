@@ -117,6 +117,34 @@ typedef struct pinfeed_array {
 PINFEED_API pinfeed_status pinfeed_source_from_arrays(const pinfeed_array *arrays, size_t count,
                                                       pinfeed_source **out, pinfeed_error *error);
 
+/* An array that the program reads on demand, such as another library's. Its first axis is the
+ * samples. Up to 64 GiB, saved state takes it for the same data as that array in memory.
+ *
+ * The functions run on several threads at once, and write elements with no gaps, in native byte
+ * order. To fail, they write a message into `error` and return a negative status. */
+typedef struct pinfeed_lazy_array {
+    uint32_t struct_size;
+    pinfeed_dtype dtype;
+    const char *name; /* it is copied */
+    uint32_t ndim;
+    uint32_t reserved;
+    int64_t shape[PINFEED_MAX_DIMS];
+    void *user; /* must stay valid while the source lives */
+    /* Gives the same part of `count` rows, which come in any order and may repeat. `start` and
+     * `size` have an entry for each axis but the first. */
+    pinfeed_status (*read)(void *user, const int64_t *rows, size_t count, const int64_t *start,
+                           const int64_t *size, void *out, pinfeed_error *error);
+    /* Gives single elements, by their places in C order, for a saved state's fingerprint. */
+    pinfeed_status (*pick)(void *user, const int64_t *places, size_t count, void *out,
+                           pinfeed_error *error);
+    /* Optional, and retained: a source with just this array, which is read in place of `read`. */
+    pinfeed_source *source;
+} pinfeed_lazy_array;
+
+PINFEED_API pinfeed_status pinfeed_source_from_lazy_array(const pinfeed_lazy_array *array,
+                                                          pinfeed_source **out,
+                                                          pinfeed_error *error);
+
 /* Where a callback writes one field of one sample. It comes in an array, so it never grows. */
 typedef struct pinfeed_row {
     void *data; /* room for the field's shape, in C order */
@@ -181,9 +209,9 @@ PINFEED_API pinfeed_status pinfeed_source_mix(pinfeed_source *const *sources, co
 /* How many sources a mixture has; 0 for any other source. */
 PINFEED_API size_t pinfeed_source_mixed_count(const pinfeed_source *source);
 
-/* Cuts and packs a source's sequences by the options `max_length`, `pack` and `pack_by`, as opening
- * does. Without any, the result is `source`. Packing measures every sample on the calling thread,
- * and reports to the settings' progress callback. */
+/* Cuts and packs a source's rows by the options `patch`, `patch_axis`, `max_length`, `pack` and
+ * `pack_by`, as opening does. Without any, the result is `source`. Packing measures every sample on
+ * the calling thread, and reports to the settings' progress callback. */
 PINFEED_API pinfeed_status pinfeed_source_fit_sequences(pinfeed_source *source,
                                                         const pinfeed_settings *settings,
                                                         pinfeed_source **out, pinfeed_error *error);

@@ -53,6 +53,7 @@ PyMODINIT_FUNC PyInit__native(void) {
                                 pf_settings_functions,
                                 pf_framework_functions,
                                 pf_step_functions,
+                                pf_lazy_functions,
                                 pf_table_functions,
                                 NULL};
     if (!pf_count_forks())

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _checks, _native, _source, _state, _tables
+from . import _checks, _lazy, _native, _source, _state, _tables
 from ._augment import split_augment
 from ._batch import Batch
 from ._device import (
@@ -119,6 +119,8 @@ class DataLoader:
         is_table = _tables.is_native(dataset, insists, collate_fn or batch_size is None)
         if _source.is_path(dataset):  # a rank fetches only its share of remote shards
             for_source |= dict(world_size=world_size, local_size=local_size)
+        if _lazy.is_native(dataset, insists):
+            dataset = _source.open(dataset)
         self.dataset = _open(dataset, budget, for_source, is_table)
         if "dtype" in self._implied_options:
             _refuse_scaling(self.dataset, keywords.get("transform_field"))

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import _checks, _native, _tables
+from . import _checks, _lazy, _native, _tables
 from ._arrays import STORAGE, Array, on_host
 from ._augment import written
 from ._engine import Gatherer
@@ -370,7 +370,9 @@ def _open_files(inputs: Sequence[bytes], own: Mapping[str, Any], /, **options: A
 
 def _wrap(name: str, value: Any, own: Mapping[str, Any], /, **options: Any) -> Source:
     own = _merged(own, options)
-    if hasattr(value, "tocsr"):
+    if isinstance(value := _lazy.prepared(value), _lazy.Reader):
+        native = value.source(name)
+    elif hasattr(value, "tocsr"):
         matrix = value.tocsr()
         arrays = (matrix.data[: matrix.nnz], matrix.indptr, matrix.indices[: matrix.nnz])
         (data, dtype), (pointers, pointer_dtype), (columns, column_dtype) = (
@@ -427,7 +429,7 @@ def _is_field(option: Option, value: Any) -> bool:
     """Whether a keyword that has an option's name brings data."""
     if option.name in _NEVER_FIELDS or option.takes_path:
         return False
-    if isinstance(value, Sequences):
+    if isinstance(value, Sequences) or _lazy.is_lazy(value):
         return True
     first = next(iter(value), None) if isinstance(value, list | tuple) else value
     if option.name == "views" and first is not value and not is_path(first):
@@ -447,10 +449,10 @@ def _is_field(option: Option, value: Any) -> bool:
 def open(*inputs: Any, **fields: Any) -> Source:
     """Opens files and wraps arrays, as one source.
 
-    An input is "[FIELD=]PATH[:MEMBER]", a list of those, a NumPy array, a CPU torch tensor, a SciPy
-    sparse matrix, Sequences, a Source, a datasets.Dataset, a table with __arrow_c_stream__, or a
-    mapping from field names to paths and arrays. A keyword is a field too, unless it is one of the
-    options in the signature.
+    An input is "[FIELD=]PATH[:MEMBER]", a list of those, an array of NumPy, h5py or zarr, a CPU
+    torch tensor, a SciPy sparse matrix, Sequences, a Source, a datasets.Dataset, a table with
+    __arrow_c_stream__, or a mapping from field names to paths and arrays. A keyword is a field too,
+    unless it is one of the options in the signature.
 
     Inputs with the same fields are concatenated, and different fields are joined row by row.
     Arrays are not copied, so they must not change while the source is in use.

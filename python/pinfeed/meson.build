@@ -21,6 +21,7 @@ package_files = [
   '_jax_plan.py',
   '_jax_sharding.py',
   '_keywords.py',
+  '_lazy.py',
   '_lifetime.py',
   '_loader.py',
   '_memory.py',

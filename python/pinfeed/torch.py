@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch.utils import data
 
-from . import _checks, _source, _tables
+from . import _checks, _lazy, _source, _tables
 from ._device import DeviceLike, device_string
 from ._errors import ArgumentError
 from ._lifetime import SharedIterator
@@ -80,6 +80,8 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
             is_source = True
             if wish and not opens:
                 dataset = _source.open(dataset, **_tables.as_columns(dataset))
+        if wish is not False and _lazy.is_native(dataset, insists):
+            dataset, is_source = _source.open(dataset), True
         is_batched = batch_size is not None or batch_sampler is not None
         self._reads_source = is_source and is_batched and wish is not False
         if not self._reads_source:

@@ -258,12 +258,23 @@ static uint64_t total_bytes(const dense_source *self) {
     return (uint64_t)self->base.length * self->row_bytes;
 }
 
+size_t pf_hashed_count(uint64_t elements) {
+    return elements <= HASHED_ELEMENTS ? elements : HASHED_ELEMENTS / 32;
+}
+
+uint64_t pf_hashed_element(uint64_t elements, size_t number) {
+    return elements <= HASHED_ELEMENTS ? number : pf_derive(0, number) % elements;
+}
+
+uint64_t pf_hash_dense(uint64_t hash, uint64_t content, const pinfeed_source *source) {
+    return pf_hash_field(pf_derive(pf_derive(hash, content), source->length), source->fields);
+}
+
 static uint64_t hash_values(const dense_source *self) {
     const pf_stored *array = &self->array;
     uint64_t elements = total_bytes(self) / self->item_bytes, hash = 0;
-    bool whole = elements <= HASHED_ELEMENTS;
-    for (uint64_t i = 0; i < (whole ? elements : HASHED_ELEMENTS / 32); i++) {
-        uint64_t element = whole ? i : pf_derive(0, i) % elements;
+    for (size_t i = 0; i < pf_hashed_count(elements); i++) {
+        uint64_t element = pf_hashed_element(elements, i);
         int64_t offset = (int64_t)array->offset;
         for (uint32_t axis = array->ndim; axis-- > 0; element /= (uint64_t)array->shape[axis])
             offset += (int64_t)(element % (uint64_t)array->shape[axis]) * array->strides[axis];
@@ -289,7 +300,7 @@ static pinfeed_status dense_fingerprint(pinfeed_source *source, uint64_t *hash,
     const dense_source *self = (const dense_source *)source;
     uint64_t content;
     PF_TRY(hash_content(self, &content, error));
-    *hash = pf_hash_field(pf_derive(pf_derive(*hash, content), source->length), &self->field);
+    *hash = pf_hash_dense(*hash, content, source);
     return PINFEED_OK;
 }
 

@@ -4,5 +4,5 @@ library_sources += files('arrays.c', 'callbacks.c', 'classes.c', 'combine.c', 'c
 library_sources += files('widen.c')
 library_sources += files('mix.c')
 library_sources += files('best_fit.c', 'cut.c', 'pack.c', 'packing.c')
-library_sources += files('patch.c')
+library_sources += files('lazy.c', 'patch.c')
 library_sources += files('traffic.c')

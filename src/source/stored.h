@@ -33,6 +33,13 @@ typedef struct pf_dense_options {
 pinfeed_status pf_dense_create(const pf_stored *array, const pf_dense_options *options,
                                pinfeed_source **out, pinfeed_error *error);
 
+/* The fingerprint of an array by value: how many of its elements count, the place of each in C
+ * order, and the fold of their hash into that of a source with just this field. Saved state
+ * depends on all three. */
+size_t pf_hashed_count(uint64_t elements);
+uint64_t pf_hashed_element(uint64_t elements, size_t number);
+uint64_t pf_hash_dense(uint64_t hash, uint64_t content, const pinfeed_source *source);
+
 /* A CSR matrix: three packed arrays with one axis each. */
 typedef struct pf_csr {
     int64_t rows;

@@ -5,22 +5,15 @@ import itertools
 
 import h5py
 import numpy as np
+import pinfeed
 import pytest
 from numpy.testing import assert_array_equal
-
-import pinfeed
 
 SHAPE = 5, 9, 10, 11
 
 
 def numbered(shape=SHAPE, dtype="<i4"):
     return np.arange(np.prod(shape)).reshape(shape).astype(dtype)
-
-
-def epoch(source, batch_size=3, **options):
-    loader = pinfeed.DataLoader(source, batch_size, device="host", **options)
-    batches = [{k: np.array(v) for k, v in batch.items()} for batch in loader]
-    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
 def places(patches, whole):
@@ -33,22 +26,9 @@ def places(patches, whole):
     return found
 
 
-@pytest.fixture
-def stored(tmp_path):
-    numbers = itertools.count()
-
-    def store(array, **storage):
-        path = tmp_path / f"{next(numbers)}.h5"
-        with h5py.File(path, "w") as file:
-            file.create_dataset("a", data=array, **storage)
-        return f"{path}:a"
-
-    return store
-
-
 @pytest.mark.parametrize("io", ["map", "read"])
 @pytest.mark.parametrize("dtype", ["<i4", ">u2"])
-def test_every_storage_gives_the_same_patches(stored, tmp_path, io, dtype):
+def test_every_storage_gives_the_same_patches(epoch, stored, tmp_path, io, dtype):
     whole = numbered(dtype=dtype)
     np.save(tmp_path / "c.npy", whole)
     np.save(tmp_path / "f.npy", np.asfortranarray(whole))
@@ -72,14 +52,14 @@ def test_every_storage_gives_the_same_patches(stored, tmp_path, io, dtype):
             assert_array_equal(epoch(source, shuffle=True, seed=1)["x"], expected)
 
 
-def test_long_runs_and_wide_gaps_of_a_file_that_is_read(tmp_path):
+def test_long_runs_and_wide_gaps_of_a_file_that_is_read(epoch, tmp_path):
     whole = numbered((2, 3, 40, 2500))
     np.save(tmp_path / "x.npy", whole)
     for patch in (2, 30, 2400), (2, 30, 9), (3, 40, 2500), (2, 39, 2500):
         places(epoch(pinfeed.open(tmp_path / "x.npy", patch=patch, io="read"))["x"], whole)
 
 
-def test_every_place_is_drawn_about_equally_often():
+def test_every_place_is_drawn_about_equally_often(epoch):
     whole = np.broadcast_to(numbered((1, 4, 5)), (3000, 4, 5))
     corners = epoch(pinfeed.open(whole, patch=(2, 2)), 1000)["x"][:, 0, 0]
     drawn, counts = np.unique(corners, return_counts=True)
@@ -88,7 +68,7 @@ def test_every_place_is_drawn_about_equally_often():
 
 
 @pytest.mark.parametrize("channels", ["none", "first", "last", "many last"])
-def test_images_and_labels_are_cut_at_one_place(stored, tmp_path, channels):
+def test_images_and_labels_are_cut_at_one_place(epoch, stored, tmp_path, channels):
     labels = numbered()
     image = {
         "none": -labels,
@@ -116,7 +96,7 @@ def test_images_and_labels_are_cut_at_one_place(stored, tmp_path, channels):
         ((3, 4, 5, 6, 7), {"patch": (2, 2, 2, 2, 2)}, (2, 2, 2, 2, 2)),
     ],
 )
-def test_which_axes_are_cut(row, options, expected):
+def test_which_axes_are_cut(epoch, row, options, expected):
     whole = numbered((2, *row))
     patches = epoch(pinfeed.open(whole, **options))["x"]
     assert patches.shape[1:] == expected
@@ -143,7 +123,7 @@ def test_workers_epochs_and_resuming(stored):
     assert batches(resumed) == first[1:]
 
 
-def test_only_the_chunks_of_a_patch_are_read(stored):
+def test_only_the_chunks_of_a_patch_are_read(epoch, stored):
     whole = numbered((1, 32, 32))
     path = stored(whole, chunks=(1, 4, 4), fletcher32=True)
     ((_, rows, columns),) = places(epoch(pinfeed.open(path, patch=(6, 6)))["x"], whole)
@@ -171,14 +151,14 @@ def test_a_row_may_be_larger_than_any_memory(cli, tmp_path):
     assert rows["y"].shape == (2, 8, 9, 10) and not rows["y"].any()
 
 
-def test_a_cache_that_packs_its_chunks(stored):
+def test_a_cache_that_packs_its_chunks(epoch, stored):
     whole = numbered((8, 64, 64, 64)) % 7
     path = stored(whole, chunks=(1, 16, 16, 16), compression="lzf")
     expected = epoch(pinfeed.open(whole, patch=(20, 20, 20)), 1)["x"]
     assert_array_equal(epoch(path, 1, patch=(20, 20, 20), memory_budget="1M")["x"], expected)
 
 
-def test_patches_follow_ops_and_precede_the_plan():
+def test_patches_follow_ops_and_precede_the_plan(epoch):
     whole = numbered((4, 6, 7, 3), "u1")
     flipped = whole[:, :, ::-1]
     options = {"patch": (3, 4), "augment": ["random-horizontal-flip:p=1"]}
@@ -187,7 +167,7 @@ def test_patches_follow_ops_and_precede_the_plan():
     assert_array_equal(rows["x"], expected.transpose(0, 3, 1, 2) - 1.0)
 
 
-def test_volumes_of_different_shapes_mix_once_they_are_cut(cli, stored):
+def test_volumes_of_different_shapes_mix_once_they_are_cut(epoch, cli, stored):
     inputs = stored(np.zeros((2, 6, 7), "u1")), stored(np.ones((3, 9, 5), "u1"))
     rows = cli.rows(*inputs, "--mix", "1,1", "--patch", "4x5")
     assert_array_equal(rows["x"], np.broadcast_to(rows["source"][:, None, None], (5, 4, 5)))
