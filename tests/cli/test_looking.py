@@ -127,6 +127,16 @@ def test_preview_of_other_arrays(preview, npy, images, layout):
     assert_array_equal(preview(npy(planar), "--layout", layout), grid_of(images))
 
 
+@pytest.mark.parametrize("layout", ["hwc", "chw"])
+def test_preview_shows_slices_of_volumes(preview, npy, layout):
+    volumes = np.random.default_rng(0).integers(0, 256, (4, 8, 5, 6, 3), np.uint8)
+    middles = grid_of(volumes[:, 4])
+    assert_array_equal(preview(npy(volumes), "--layout", layout), middles)
+    assert_array_equal(preview(npy(volumes.transpose(0, 4, 1, 2, 3)), "--layout", layout), middles)
+    drawn = preview(npy(volumes[:2, ..., 0]), "--layout", layout, "--slices", 2)
+    assert_array_equal(drawn[..., 0], grid_of(volumes[:2, 2::4, ..., 0].reshape(4, 5, 6)))
+
+
 def test_preview_shows_mixed_sizes_with_their_padding(preview, folder, images):
     small = np.pad(images[3, :4, :2], ((0, 2), (0, 3), (0, 0)), constant_values=7)
     assert_array_equal(preview(folder, "--pad-value", 7), grid_of([*images[:3], small]))

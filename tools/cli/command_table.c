@@ -38,6 +38,8 @@ const own_option own_options[] = {
     {OWN(PREVIEW, "output", BOOL, "plain", "draw only the images, edge to edge")},
     {OWN(CACHE, "output", BOOL, "clear", "delete what the cache holds, and no other file",
          .common = true)},
+    {OWN(PREVIEW, "output", WHOLE, "slices", "draw this many evenly spread slices of each volume",
+         .positive = true, .max = 1024, .default_value = "1")},
     {OWN(DOCTOR, "output", TEXT, "junit", "also write the results as JUnit XML",
          .placeholder = "FILE")},
     {OWN(RUN, "output", TEXT, "save",

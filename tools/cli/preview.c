@@ -18,8 +18,8 @@ typedef struct channel_values {
     size_t count;
 } channel_values;
 
-/* A batch that was read back, seen as its rows were stored: three axes, of which the last is the
- * one that the tensor options call the channels. */
+/* A batch that was read back, seen as its rows were stored: at least three axes, of which the last
+ * is the one that the tensor options call the channels. */
 typedef struct batch_view {
     const void *data;
     pinfeed_dtype dtype;
@@ -29,12 +29,15 @@ typedef struct batch_view {
     bool swap_rb;
     channel_values mean;
     channel_values std;
-    size_t axes[3];
-    size_t strides[3]; /* in elements, as the batch lies now */
-    /* Which stored axis is which in a picture. */
-    int colour_axis;
+    int ndim;
+    size_t axes[PINFEED_MAX_DIMS];
+    size_t strides[PINFEED_MAX_DIMS]; /* in elements, as the batch lies now */
+    /* Which stored axis is which in a picture. Any other is seen at its middle. */
+    int colour_axis; /* or -1 */
     int y_axis;
     int x_axis;
+    int depth_axis; /* of a volume; else -1 */
+    size_t slices;  /* that are drawn of each row */
     /* From un-normalised values to 0 to 255. */
     double black;
     double gain;
@@ -45,9 +48,9 @@ typedef struct field_range {
     size_t first, count;
 } field_range;
 
-/* A tile for each view of each row, and below it a caption. */
+/* A tile for each slice of each view of each row, and below it a caption. */
 typedef struct grid_layout {
-    size_t columns;
+    size_t slices, columns;
     size_t width, height; /* of the largest tile */
     size_t gutter;
     size_t scale; /* of text and lines; 0 for none */
@@ -82,31 +85,34 @@ static bool holds_colours(int64_t length) {
 }
 
 static int check_drawable(const pinfeed_field *field) {
-    const int64_t *shape = field->shape;
-    bool shaped = field->ndim == 2 ||
-                  (field->ndim == 3 && (holds_colours(shape[2]) || holds_colours(shape[0])));
-    if (shaped && shape[0] > 0 && shape[1] > 0 && shape[field->ndim - 1] > 0 &&
-        dtype_is_real(field->dtype) && field->kind != PINFEED_FIELD_SEQUENCE)
+    bool shaped = field->ndim >= 2;
+    for (uint32_t axis = 0; axis < field->ndim; axis++)
+        shaped &= field->shape[axis] > 0;
+    if (shaped && dtype_is_real(field->dtype) && field->kind != PINFEED_FIELD_SEQUENCE)
         return 0;
-    return fail_run("cannot draw the field '%s', whose rows are %s %s; preview needs rows of HxW, "
-                    "or of HxWxC or CxHxW with up to 4 channels; --transform-field chooses another",
+    return fail_run("cannot draw the field '%s', whose rows are %s %s; preview needs images or "
+                    "volumes of real numbers; --transform-field chooses another",
                     field->name, pinfeed_dtype_name(field->dtype),
-                    shape_text(shape, field->ndim).text);
+                    shape_text(field->shape, field->ndim).text);
 }
 
 static void find_axes(batch_view *view, const pinfeed_field *field, const pinfeed_tensor *tensor) {
-    const int64_t *end = tensor->shape + tensor->ndim;
-    size_t last[3] = {field->ndim == 2 ? 1 : (size_t)end[-3], (size_t)end[-2], (size_t)end[-1]};
-    size_t steps[3] = {last[1] * last[2], last[2], 1};
-    bool moved = field->ndim == 3 && view->channels_first;
-    for (int axis = 0; axis < 3; axis++) {
-        view->axes[axis] = last[(axis + moved) % 3];
-        view->strides[axis] = steps[(axis + moved) % 3];
+    int ndim = view->ndim = field->ndim == 2 ? 3 : (int)field->ndim;
+    const int64_t *shape = tensor->shape + tensor->ndim - ndim;
+    bool moved = field->ndim > 2 && view->channels_first;
+    size_t step = 1;
+    for (int now = ndim - 1; now >= 0; now--) {
+        int stored = (now + ndim - moved) % ndim;
+        view->axes[stored] = field->ndim == 2 && !now ? 1 : (size_t)shape[now];
+        view->strides[stored] = step;
+        step *= view->axes[stored];
     }
-    bool colours_last = field->ndim == 3 && holds_colours(field->shape[2]);
-    view->colour_axis = colours_last ? 2 : 0;
-    view->y_axis = colours_last ? 0 : 1;
-    view->x_axis = view->y_axis + 1;
+    bool colours_last = field->ndim > 2 && holds_colours(field->shape[ndim - 1]);
+    bool colours_first = !colours_last && (field->ndim == 2 || holds_colours(field->shape[0]));
+    view->colour_axis = colours_last ? ndim - 1 : colours_first ? 0 : -1;
+    view->x_axis = ndim - 1 - colours_last;
+    view->y_axis = view->x_axis - 1;
+    view->depth_axis = view->y_axis > colours_first ? view->y_axis - 1 : -1;
     if (!colours_last && field->ndim == 3) /* padding may have lengthened it */
         view->axes[0] = (size_t)field->shape[0];
 }
@@ -115,19 +121,28 @@ static double channel_setting(const channel_values *list, size_t channel, double
     return list->count == 0 ? otherwise : (float)list->values[channel < list->count ? channel : 0];
 }
 
-static double stored_value(const batch_view *view, const pinfeed_tensor *tensor, size_t row,
+/* `plane` counts the slices of all rows. Each lies in the middle of an equal share of the depth. */
+static double stored_value(const batch_view *view, const pinfeed_tensor *tensor, size_t plane,
                            size_t y, size_t x, size_t colour) {
-    size_t at[3] = {0};
+    size_t at[PINFEED_MAX_DIMS] = {0}, *channel = &at[view->ndim - 1];
+    for (int axis = 0; axis < view->depth_axis; axis++)
+        at[axis] = view->axes[axis] / 2;
+    if (view->depth_axis >= 0)
+        at[view->depth_axis] =
+            (2 * (plane % view->slices) + 1) * view->axes[view->depth_axis] / (2 * view->slices);
     at[view->y_axis] = y;
     at[view->x_axis] = x;
-    at[view->colour_axis] = view->axes[view->colour_axis] < 3 ? 0 : colour;
-    if (view->swap_rb && at[2] < 3 && view->axes[2] >= 3)
-        at[2] = 2 - at[2];
-    size_t element = row * (tensor->bytes / view->rows / pinfeed_dtype_size(view->dtype));
-    for (int axis = 0; axis < 3; axis++)
+    if (view->colour_axis >= 0)
+        at[view->colour_axis] = view->axes[view->colour_axis] < 3 ? 0 : colour;
+    if (view->swap_rb && *channel < 3 && view->axes[view->ndim - 1] >= 3)
+        *channel = 2 - *channel;
+    size_t element =
+        plane / view->slices * (tensor->bytes / view->rows / pinfeed_dtype_size(view->dtype));
+    for (int axis = 0; axis < view->ndim; axis++)
         element += at[axis] * view->strides[axis];
-    return element_value(view->data, view->dtype, element) * channel_setting(&view->std, at[2], 1) +
-           channel_setting(&view->mean, at[2], 0);
+    return element_value(view->data, view->dtype, element) *
+               channel_setting(&view->std, *channel, 1) +
+           channel_setting(&view->mean, *channel, 0);
 }
 
 /* Bytes are shown as they are. Other types are taken to span 0 to 1 or 0 to 255 if they fit. */
@@ -139,9 +154,9 @@ static void find_levels(batch_view *view, const pinfeed_field *field,
     double least = INFINITY;
     double most = -INFINITY;
     size_t width = view->axes[view->x_axis];
-    for (size_t row = 0; row < view->rows; row++) {
+    for (size_t plane = 0; plane < view->rows * view->slices; plane++) {
         for (size_t i = 0; i < view->axes[view->y_axis] * width * 3; i++) {
-            double value = stored_value(view, tensor, row, i / 3 / width, i / 3 % width, i % 3);
+            double value = stored_value(view, tensor, plane, i / 3 / width, i / 3 % width, i % 3);
             least = isfinite(value) ? fmin(least, value) : least;
             most = isfinite(value) ? fmax(most, value) : most;
         }
@@ -165,14 +180,16 @@ static batch_view view_of(const cli_options *options, const fetched_batch *fetch
     view.mean.values = pinfeed_settings_numbers(settings, "mean", &view.mean.count);
     view.std.values = pinfeed_settings_numbers(settings, "std", &view.std.count);
     find_axes(&view, pinfeed_source_field(fetched->source, field), tensor);
+    view.slices = view.depth_axis < 0 ? 1 : pinfeed_settings_whole(settings, "slices");
     return view;
 }
 
 static grid_layout lay_out(const cli_options *options, const fetched_batch *fetched,
                            field_range fields) {
     size_t rows = pinfeed_batch_get_info(fetched->batch)->rows;
-    grid_layout layout = {.columns = fields.count *
-                                     (size_t)ceil(sqrt((double)rows / (double)fields.count))};
+    size_t slices = view_of(options, fetched, fields.first).slices, group = fields.count * slices;
+    grid_layout layout = {slices,
+                          .columns = group * (size_t)ceil(sqrt((double)rows / (double)group))};
     for (size_t i = 0; i < fields.count; i++) {
         batch_view view = view_of(options, fetched, fields.first + i);
         layout.height = larger(layout.height, view.axes[view.y_axis]);
@@ -193,12 +210,12 @@ static size_t cell_height(const grid_layout *layout) {
     return layout->height + LETTER_HEIGHT * layout->scale + layout->gutter;
 }
 
-static void draw_tile(const batch_view *view, const pinfeed_tensor *tensor, size_t row,
+static void draw_tile(const batch_view *view, const pinfeed_tensor *tensor, size_t plane,
                       const canvas *tile) {
     for (size_t y = 0; y < tile->height; y++) {
         uint8_t *line = canvas_pixel(tile, 0, (int64_t)y);
         for (size_t i = 0; i < tile->width * 3; i++) {
-            double value = stored_value(view, tensor, row, y, i / 3, i % 3);
+            double value = stored_value(view, tensor, plane, y, i / 3, i % 3);
             line[i] = (uint8_t)lrint(fmin(fmax((value - view->black) * view->gain, 0), 255));
         }
     }
@@ -209,13 +226,15 @@ static void draw_field(const cli_options *options, const fetched_batch *fetched,
     const pinfeed_tensor *tensor = pinfeed_batch_field(fetched->batch, field);
     batch_view view = view_of(options, fetched, field);
     find_levels(&view, pinfeed_source_field(fetched->source, field), tensor);
-    for (size_t row = 0; row < view.rows; row++) {
-        size_t cell = row * fields.count + field - fields.first;
+    for (size_t plane = 0; plane < view.rows * view.slices; plane++) {
+        size_t row = plane / view.slices;
+        size_t cell =
+            (row * fields.count + field - fields.first) * view.slices + plane % view.slices;
         canvas tile = {grid,
                        layout->gutter + cell % layout->columns * (layout->width + layout->gutter),
                        layout->gutter + cell / layout->columns * cell_height(layout),
                        view.axes[view.x_axis], view.axes[view.y_axis]};
-        draw_tile(&view, tensor, row, &tile);
+        draw_tile(&view, tensor, plane, &tile);
         if (!layout->scale)
             continue;
         draw_targets(fetched, row, view_number(fetched->source, field), &tile,
@@ -230,7 +249,7 @@ static void draw_field(const cli_options *options, const fetched_batch *fetched,
 static int draw_grid(const cli_options *options, const fetched_batch *fetched, field_range fields,
                      picture *grid) {
     grid_layout layout = lay_out(options, fetched, fields);
-    size_t cells = pinfeed_batch_get_info(fetched->batch)->rows * fields.count;
+    size_t cells = pinfeed_batch_get_info(fetched->batch)->rows * fields.count * layout.slices;
     grid->height =
         layout.gutter + (cells + layout.columns - 1) / layout.columns * cell_height(&layout);
     grid->width = layout.gutter + layout.columns * (layout.width + layout.gutter);
