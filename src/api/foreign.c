@@ -3,6 +3,7 @@
 #include "base/util.h"
 
 #define SIGNATURE(text) text, sizeof(text) - 1
+#define CLASSIC_NETCDF "classic netCDF-3, which is not read; convert it with nccopy -k nc4"
 
 static const struct {
     const char *signature;
@@ -17,6 +18,10 @@ static const struct {
     {SIGNATURE("BZh"), "compressed with bzip2; decompress it first"},
     {SIGNATURE("\xfd\x37zXZ"), "compressed with xz; decompress it first"},
     {SIGNATURE("\x28\xb5\x2f\xfd"), "compressed with zstd; decompress it first"},
+    {SIGNATURE("CDF\x01"), CLASSIC_NETCDF},
+    {SIGNATURE("CDF\x02"), CLASSIC_NETCDF},
+    {SIGNATURE("CDF\x05"), CLASSIC_NETCDF},
+    {SIGNATURE("\x0e\x03\x13\x01"), "HDF4, which is not read; convert it with h4toh5"},
     {SIGNATURE("version https://git-lfs"), "a Git LFS pointer; fetch the data with git lfs pull"},
 };
 

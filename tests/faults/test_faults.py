@@ -47,6 +47,8 @@ JOBS = [
     "--read shard.tgz",
     "--read --inner --obs csr.h5ad dense.h5ad",
     "csc.h5ad",
+    "--io=read --patch=2x2 --packed_values=unpack scaled.h5:a y=a.npy",
+    "--crop-array --patch=2x2 a.npy",
     "--inline --table saved parts",
     "--obs nested.h5mu:mod/rna",
 ]
@@ -239,6 +241,11 @@ def write_cells(folder, rng):
     anndata.io.write_elem(store, "X", scipy.sparse.csr_matrix(x), dataset_kwargs=shards)
     with zarr.storage.ZipStore(folder / "fortran.zarr.zip", mode="w", compression=8) as store:
         zarr.create_array(store, data=x, chunks=(3, 4), zarr_format=2, order="F", fill_value=1)
+    with h5py.File(folder / "scaled.h5", "w") as file:
+        scaled = file.create_dataset(
+            "a", data=np.ones((4, 5, 3), "u1"), chunks=(1, 2, 2), shuffle=True
+        )
+        scaled.attrs["scale_factor"] = 0.5
     with h5py.File(folder / "nested.h5mu", "w") as file:
         anndata.io.write_elem(file.create_group("mod"), "rna", cells)
         del file["mod/rna/X"]

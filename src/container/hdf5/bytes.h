@@ -8,7 +8,7 @@
 
 #define PF_H5_UNDEFINED UINT64_MAX
 #define PF_H5_DAMAGED(error, what) PF_FAIL(error, PINFEED_ERROR_DATA, "its " what " is damaged")
-#define PF_H5_REWRITE "; read it with anndata and write it again"
+#define PF_H5_REWRITE "; read it with h5py or anndata, and write it again"
 
 /* Many blocks begin with a signature, a version and a kind, and end with a checksum. */
 enum { PF_H5_PREFIX = 6, PF_H5_CHECKSUM = 4 };

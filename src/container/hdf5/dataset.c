@@ -101,9 +101,10 @@ static pinfeed_status parse_layout(const pf_h5_file *file, pf_h5_header *header,
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
                        "its HDF5 layout has the unknown version %d" PF_H5_REWRITE, (int)version);
     if (layout > LAYOUT_CHUNKED || pf_h5_header_has(header, PF_H5_MESSAGE_EXTERNAL))
-        return PF_FAIL(
-            error, PINFEED_ERROR_UNSUPPORTED,
-            "it is a virtual or external dataset, whose values lie elsewhere" PF_H5_REWRITE);
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                       "it is %s dataset, whose values lie elsewhere; open the files that hold "
+                       "them, or in Python pass h5py's dataset",
+                       layout > LAYOUT_CHUNKED ? "a virtual" : "an external");
     if (layout == LAYOUT_CHUNKED)
         return parse_chunked(file, in, version, array, index, error);
     if (layout == LAYOUT_COMPACT) {
@@ -149,10 +150,29 @@ pinfeed_status pf_h5_dataset_open(const pf_h5_file *file, uint64_t address, pf_h
     return status;
 }
 
+/* Where each element is an array of numbers, its axes follow the dataset's, as in h5py. */
+static void add_element_axes(const pf_h5_type *type, pf_chunked_array *array) {
+    size_t size = pinfeed_dtype_size(type->dtype), count = type->size / size;
+    if (array->rank + type->rank > PF_CHUNKED_MAX_RANK ||
+        (array->fill && memcmp(array->fill, array->fill + size, type->size - size) != 0))
+        return;
+    for (size_t axis = 0; axis < type->rank; axis++, array->rank++) {
+        array->shape[array->rank] = array->chunk_shape[array->rank] = type->shape[axis];
+        array->grid[array->rank] = 1;
+    }
+    array->dtype = type->dtype;
+    array->big_endian = type->big_endian;
+    array->element_size = size;
+    array->count *= count;
+    array->row_count *= count;
+}
+
 pinfeed_status pf_h5_array_open(const pf_h5_file *file, uint64_t address, pf_chunked_array *array,
                                 pinfeed_error *error) {
     pf_h5_dataset dataset;
     pinfeed_status status = pf_h5_dataset_open(file, address, &dataset, error);
+    if (status == PINFEED_OK && dataset.type.kind == PF_H5_NUMBER && dataset.type.rank)
+        add_element_axes(&dataset.type, &dataset.array);
     pf_h5_members_free(&dataset.members);
     *array = dataset.array;
     return status;

@@ -204,7 +204,7 @@ static pinfeed_status step(pf_h5_tree *tree, const char *name, position *at, pin
     }
     if (target.kind != SOFT)
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
-                       "it is a link to another file" PF_H5_REWRITE);
+                       "it is a link to another file; open that one");
     if (++at->soft_links > MAX_SOFT_LINKS)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "its links lead in a circle");
     return walk(tree, pf_names_at(&here->paths, target.value), at, error);

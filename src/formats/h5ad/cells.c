@@ -178,6 +178,18 @@ static pinfeed_status put_sparse(cell_reader *reader, size_t lanes, const pf_mat
     return sink->put_sparse(sink, batch_row, &sparse, error);
 }
 
+static bool is_as_stored(const pinfeed_field *field, const pf_matrix *part) {
+    return part->values.dtype == field->dtype && !part->coding.dtype;
+}
+
+static void convert(const pinfeed_field *field, const pf_matrix *part, const void *stored,
+                    size_t count, void *to) {
+    if (part->coding.dtype)
+        pf_cf_unpack(&part->coding, stored, count, to, field->dtype);
+    else
+        pf_widen_numbers(stored, part->values.dtype, count, to, field->dtype);
+}
+
 static pinfeed_status put_section(cell_reader *reader, size_t lanes, const pinfeed_field *field,
                                   const pf_matrix *part, uint64_t row, pf_sink *sink,
                                   uint32_t batch_row, pinfeed_error *error) {
@@ -185,13 +197,13 @@ static pinfeed_status put_section(cell_reader *reader, size_t lanes, const pinfe
     pf_section section;
     void *to = sink->open_section(sink, batch_row, &section);
     size_t count = pf_section_count(&section);
-    bool converts = array->dtype != field->dtype;
+    bool converts = !is_as_stored(field, part);
     if (converts && !pf_bytes_reserve(&reader->values, count * array->element_size))
         return PF_NO_MEMORY(error);
     PF_TRY(pf_chunked_copy(reader->chunks, lanes + VALUE_LANE, array, row, &section,
                            converts ? reader->values.data : to, error));
     if (converts)
-        pf_widen_numbers(reader->values.data, array->dtype, count, to, field->dtype);
+        convert(field, part, reader->values.data, count, to);
     sink->close(sink, batch_row);
     return PINFEED_OK;
 }
@@ -215,11 +227,10 @@ static pinfeed_status put_dense(cell_reader *reader, size_t lanes, const pinfeed
                 copy_element(reader->values.data, (size_t)part->places[i], values, i, size);
         values = reader->values.data;
     }
-    if (part->values.dtype == field->dtype) {
+    if (is_as_stored(field, part)) {
         sink->put(sink, batch_row, values);
     } else {
-        pf_widen_numbers(values, part->values.dtype, count, sink->open(sink, batch_row, 0, 0),
-                         field->dtype);
+        convert(field, part, values, count, sink->open(sink, batch_row, 0, 0));
         sink->close(sink, batch_row);
     }
     return PINFEED_OK;
@@ -242,7 +253,8 @@ static pinfeed_status read_field(const pf_cells *cells, cell_reader *reader, siz
     const pf_matrix *parts = cells->details[number].parts;
     pf_sink *sink = request->sinks[number];
     const uint8_t *all = pf_chunked_in_place(&parts->values);
-    if (all && cells->file_count == 1 && !parts->pointers && !parts->places) {
+    if (all && cells->file_count == 1 && !parts->pointers && !parts->places &&
+        !parts->coding.dtype) {
         sink->gather(sink, all, parts->width * parts->values.element_size, request->samples,
                      request->count);
         return PINFEED_OK;

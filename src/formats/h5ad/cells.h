@@ -35,6 +35,7 @@ typedef struct pf_cells {
     pinfeed_field *fields;
     pf_cell_field *details; /* one for each field */
     pf_genes genes, raw_genes;
+    pf_packed_values packed_values;
     pf_chunk_cache *cache;
     uint64_t held_bytes; /* apart from the cache */
 } pf_cells;

@@ -47,7 +47,7 @@ static pinfeed_status merge_part(const pf_cell_field *field, const pf_matrix *pa
         return PF_FAIL(error, PINFEED_ERROR_DATA, "its rows have the shape %s, but %s in %s",
                        pf_shape_text(shape, ndim).text, pf_shape_text(out->shape, out->ndim).text,
                        first_path);
-    pinfeed_dtype dtype = part->values.dtype, common = pf_common_dtype(out->dtype, dtype);
+    pinfeed_dtype dtype = pf_matrix_dtype(part), common = pf_common_dtype(out->dtype, dtype);
     if (!common)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "it holds %s, but %s in %s",
                        pinfeed_dtype_name(dtype), pinfeed_dtype_name(out->dtype), first_path);
@@ -79,7 +79,7 @@ static pinfeed_status attach_names(const pf_cells *cells, pf_cell_field *field, 
 pinfeed_status pf_cells_describe(pf_cells *cells, size_t number, pinfeed_error *error) {
     pf_cell_field *field = &cells->details[number];
     pinfeed_field *out = &cells->fields[number];
-    *out = PINFEED_FIELD(.name = field->name, .dtype = field->parts[0].values.dtype);
+    *out = PINFEED_FIELD(.name = field->name, .dtype = pf_matrix_dtype(&field->parts[0]));
     out->ndim = row_shape(field, &field->parts[0], out->shape);
     for (size_t i = 0; i < cells->file_count; i++) {
         pf_matrix *part = &field->parts[i];

@@ -188,6 +188,10 @@ static pinfeed_status open_matrix(pf_cells *cells, pf_cell_field *field, size_t 
         status = PF_FAIL(error, PINFEED_ERROR_DATA, "its columns do not match those in %s",
                          cells->files[0].name);
     pf_names_free(&columns);
+    pf_matrix *part = &field->parts[number];
+    if (status == PINFEED_OK && !part->pointers && !pf_is_anndata_member(field->member))
+        status = pf_cf_open(file, field->member, &part->values, cells->packed_values,
+                            &cells->source.warnings, &part->coding, error);
     return status;
 }
 
@@ -344,6 +348,8 @@ static pinfeed_status build(pf_cells *cells, const pf_input *inputs, size_t coun
     cells->details = calloc(most_fields, sizeof *cells->details);
     if (!cells->first_rows || !cells->fields || !cells->details)
         return PF_NO_MEMORY(error);
+    cells->packed_values =
+        (pf_packed_values)pinfeed_settings_whole(context->settings, "packed_values");
     PF_TRY(pf_chunk_cache_create(&cells->cache, error));
     PF_TRY(choose_fields(cells, inputs, count, options, error));
     cells->genes.column = cells->raw_genes.column =

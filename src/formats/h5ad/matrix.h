@@ -2,13 +2,14 @@
 #ifndef PF_H5AD_MATRIX_H
 #define PF_H5AD_MATRIX_H
 
-#include "formats/h5ad/anndata.h"
+#include "formats/h5ad/cf.h"
 
 /* Start it zeroed, and close it after a failure too. */
 typedef struct pf_matrix {
     uint64_t rows;
     uint64_t width; /* the elements of a dense row */
     pf_chunked_array values;
+    pf_cf_coding coding; /* of a plain array */
     /* CSR only. The pointers are checked; the columns are not. */
     pf_chunked_array columns;
     uint64_t *pointers;
@@ -16,6 +17,10 @@ typedef struct pf_matrix {
     /* Borrowed. The place of each column in the field, or -1; NULL if each keeps its own. */
     const int32_t *places;
 } pf_matrix;
+
+static inline pinfeed_dtype pf_matrix_dtype(const pf_matrix *matrix) {
+    return matrix->coding.dtype ? matrix->coding.dtype : matrix->values.dtype;
+}
 
 /* Makes a dense matrix of `values`, and takes what that array holds from the budget. */
 pinfeed_status pf_matrix_from_values(pf_anndata *file, pf_matrix *matrix, pinfeed_error *error);

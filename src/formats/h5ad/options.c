@@ -18,6 +18,10 @@ const pinfeed_option pf_cell_schema[] = {
                    .help = "name the genes by this var column, in place of the index"),
     PINFEED_OPTION(TEXT, "file_field", .topic = "cells", .placeholder = "NAME",
                    .help = "add a field with the number of each row's file"),
+    PINFEED_OPTION(CHOICE, "packed_values", .topic = "arrays", .choices = "warn|keep|unpack",
+                   .default_value = "warn",
+                   .help = "for netCDF's scale_factor, add_offset and _FillValue: keep the stored "
+                           "numbers, with a warning or without, or give real values and NaN"),
 };
 
 pinfeed_cell_options pf_cell_options_from(const pinfeed_settings *settings) {

@@ -5,7 +5,7 @@
 #include <pinfeed/formats.h>
 #include <pinfeed/options.h>
 
-enum { PF_CELL_OPTION_COUNT = 8 };
+enum { PF_CELL_OPTION_COUNT = 9 };
 extern const pinfeed_option pf_cell_schema[PF_CELL_OPTION_COUNT];
 
 /* The result points into the settings. */
