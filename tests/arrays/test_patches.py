@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import pinfeed
 import pytest
+import zarr
 from numpy.testing import assert_array_equal
 
 SHAPE = 5, 9, 10, 11
@@ -32,9 +33,11 @@ def test_every_storage_gives_the_same_patches(epoch, stored, tmp_path, io, dtype
     whole = numbered(dtype=dtype)
     np.save(tmp_path / "c.npy", whole)
     np.save(tmp_path / "f.npy", np.asfortranarray(whole))
+    zarr.create_array(tmp_path / "a.zarr", data=whole, chunks=(1, 5, 5, 6), shards=(3, 10, 5, 12))
     inputs = [
         tmp_path / "c.npy",
         tmp_path / "f.npy",
+        tmp_path / "a.zarr",
         stored(whole),
         stored(whole, chunks=(2, 4, 3, 5)),
         stored(whole, chunks=(1, 4, 10, 11), compression="gzip", shuffle=True),

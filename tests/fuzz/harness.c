@@ -83,9 +83,31 @@ void fuzz_format(const pf_format *format, const char *member, const pinfeed_sett
     pf_file_release(input.file);
 }
 
-void fuzz_file(const pinfeed_source_options *options, const uint8_t *data, size_t size) {
+static int write_file(const uint8_t *data, size_t size) {
     int descriptor = memfd_create("fuzz", MFD_CLOEXEC);
     insist(descriptor >= 0 && write(descriptor, data, size) == (ssize_t)size);
+    return descriptor;
+}
+
+void fuzz_member(const char *member, const char *const *options, const uint8_t *data, size_t size) {
+    int descriptor = write_file(data, size);
+    char input[64];
+    snprintf(input, sizeof input, "/proc/self/fd/%d:%s", descriptor, member);
+    pinfeed_settings *settings;
+    insist(pinfeed_settings_create(&settings, NULL) == PINFEED_OK);
+    for (; *options; options += 2)
+        insist(pinfeed_settings_set(settings, options[0], options[1], NULL) == PINFEED_OK);
+    pinfeed_source *source;
+    pinfeed_error error = {0};
+    pinfeed_status status =
+        pinfeed_source_open_with((const char *[]){input}, 1, settings, &source, &error);
+    finish(status, source, &error);
+    pinfeed_settings_destroy(settings);
+    close(descriptor);
+}
+
+void fuzz_file(const pinfeed_source_options *options, const uint8_t *data, size_t size) {
+    int descriptor = write_file(data, size);
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
     pinfeed_source_options own =

@@ -13,6 +13,9 @@ void fuzz_format(const pf_format *format, const char *member, const pinfeed_sett
 /* From a temporary file, through pinfeed_source_open(). `options` may be NULL. */
 void fuzz_file(const pinfeed_source_options *options, const uint8_t *data, size_t size);
 
+/* The same for a member, with options as pairs of a name and a value, and then NULL. */
+void fuzz_member(const char *member, const char *const *options, const uint8_t *data, size_t size);
+
 /* Reads the first and last samples and the fingerprint, then releases the source. */
 void fuzz_source(pinfeed_source *source);
 

@@ -1,6 +1,6 @@
 # Each name has a fuzz_NAME.c, and seeds and past findings in corpus/NAME.
 fuzz_targets = []
-fuzz_targets += ['h5ad', 'h5ad_layout', 'chunk']
+fuzz_targets += ['h5ad', 'h5ad_layout', 'chunk', 'netcdf']
 fuzz_targets += ['device', 'state']
 fuzz_targets += ['tokens']
 fuzz_targets += ['npy', 'idx', 'zip', 'safetensors', 'gzip', 'input']

@@ -122,11 +122,13 @@ pinfeed_status pf_chunked_load(const pf_chunked_array *array, pf_chunk *chunk, p
 }
 
 void pf_chunked_fill(const pf_chunked_array *array, size_t count, uint8_t *out) {
-    size_t size = array->element_size;
-    if (!array->fill)
-        memset(out, 0, count * size);
-    for (size_t i = 0; array->fill && i < count; i++)
-        memcpy(out + i * size, array->fill, size);
+    size_t done = array->element_size, bytes = count * done;
+    if (!array->fill || !count) {
+        memset(out, 0, bytes);
+        return;
+    }
+    for (memcpy(out, array->fill, done); done < bytes; done *= 2)
+        memcpy(out + done, out, PF_MIN(done, bytes - done));
 }
 
 pinfeed_status pf_chunked_decode(const pf_chunked_array *array, const pf_chunk *chunk,
