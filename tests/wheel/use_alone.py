@@ -112,8 +112,6 @@ def check_the_licences():
 
 if __name__ == "__main__":
     os.chdir(Path(__file__).parent)
-    os.environ |= {"PINFEED_DEVICE": "host", "XDG_CACHE_HOME": os.path.abspath("cache")}
-    os.environ["no_proxy"] = "127.0.0.1"
     np.save("x.npy", np.arange(6))
     for name, check in list(globals().items()):
         if name.startswith("check_"):
