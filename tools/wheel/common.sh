@@ -17,7 +17,8 @@ conda_environment() {
     command -v micromamba >/dev/null ||
         fail "The wheel's compiler and libraries come from conda-forge: put micromamba on the PATH."
     rm -rf "$folder"
-    micromamba create --quiet --yes --no-pyc --override-channels --channel conda-forge \
-        --prefix "$folder" --file "$list" "$@" >/dev/null
+    # The licences are read from the package cache later, so it must last as long as the folder.
+    CONDA_PKGS_DIRS=$work/packages micromamba create --quiet --yes --no-pyc --override-channels \
+        --channel conda-forge --prefix "$folder" --file "$list" "$@" >/dev/null
     cp "$list" "$folder/list.txt"
 }
