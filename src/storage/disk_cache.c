@@ -216,6 +216,7 @@ static size_t page_size(const pf_paged_file *file, uint64_t page) {
 static int read_table(const pf_paged_file *file, const place *at, uint64_t *table) {
     uint64_t size;
     int descriptor = open_entry(file->cache, at->key, PF_ENTRY_DATA, &size);
+    memset(table, 0, at->table_size);
     if (descriptor < 0 || read_all(descriptor, table, at->table_size, at->table_offset))
         return descriptor;
     close(descriptor);
@@ -245,7 +246,7 @@ bool pf_paged_file_find(const pf_paged_file *file, pf_pages around, pf_pages wan
 bool pf_paged_file_read(const pf_paged_file *file, uint64_t offset, void *bytes, size_t size) {
     pf_pages pages = pf_pages_of(offset, size);
     place at = place_of(file, pages);
-    uint64_t table[PF_REGION_PAGES], count = pages.end - pages.first;
+    uint64_t table[PF_REGION_PAGES], count = at.table_size / sizeof *table;
     int descriptor = read_table(file, &at, table);
     if (descriptor < 0)
         return false;

@@ -17,6 +17,7 @@ enum {
     MOST_THREADS = 256,
     MOST_QUEUED = 32768,
     MOST_SPENT = 32,
+    MOST_BUFFERS = 16,
     /* A fetch counts as this much at least, which keeps the indexes short. */
     LEAST_CHARGE = 8 << 10,
 };
@@ -75,6 +76,8 @@ static struct {
     uint64_t turns, latest_turn_read;
     uint64_t latest_duration;
     size_t origins;
+    void *buffers[MOST_BUFFERS]; /* each holds a region, and has had its page faults */
+    size_t buffer_count;
 
     fetching_thread threads[MOST_THREADS];
     size_t started, idle, width;
@@ -155,7 +158,10 @@ static void free_if_unused(fetch *one) {
     unlink_fetch(one);
     charge(one, 0);
     pthread_cond_destroy(&one->arrived);
-    free(one->piece.bytes);
+    if (one->piece.size == PF_REGION && one->piece.bytes && pool.buffer_count < MOST_BUFFERS)
+        pool.buffers[pool.buffer_count++] = one->piece.bytes;
+    else
+        free(one->piece.bytes);
     free(one->failure);
     free(one);
 }
@@ -261,6 +267,8 @@ static void make_fetch(fetch *one) {
     charge(one, expected_charge(one));
     call_for_work();
     pf_piece piece = one->piece;
+    if (piece.pages.end - piece.pages.first == PF_REGION_PAGES && pool.buffer_count)
+        piece.bytes = pool.buffers[--pool.buffer_count];
     pinfeed_error cause = {0};
     uint64_t began = pf_now();
     pthread_mutex_unlock(&lock);
@@ -515,8 +523,10 @@ static void cancel_fetches(const pf_origin *origin, const pf_hinter *hinter) {
     for (bool found = true; found;) {
         found = false;
         for (fetching_thread *one = pool.threads; one < pool.threads + pool.started; one++)
-            if (origin ? one->origin == origin : one->hinter == hinter)
-                found = one->cancelled = true;
+            if (origin ? one->origin == origin : one->hinter == hinter) {
+                one->cancelled = true;
+                found = true;
+            }
         if (found)
             pthread_cond_wait(&pool.fetch_ended, &lock);
     }
@@ -551,6 +561,8 @@ static void end_threads(void) {
     pool.started = 0;
     pool.is_ending = pool.has_lookout = false;
     pool.width = FIRST_WIDTH;
+    while (pool.buffer_count)
+        free(pool.buffers[--pool.buffer_count]);
 }
 
 static void drop_all(pf_origin *origin, bool only_queued) {

@@ -16,7 +16,7 @@
 typedef struct pf_piece {
     pf_pages pages;   /* for a whole file, one number that stands for its path */
     const char *path; /* of a whole file; else NULL */
-    void *bytes;      /* from malloc() */
+    void *bytes;      /* from malloc(); a fetch of a whole region may be given some */
     size_t size;
     uint64_t version;
     bool is_on_disk;

@@ -68,7 +68,7 @@ static pinfeed_status fetch_pages(pf_origin *origin, pf_piece *piece, pinfeed_er
     pf_fetched_file *self = (pf_fetched_file *)origin;
     uint64_t offset = piece->pages.first * PF_PAGE;
     piece->size = PF_MIN(piece->pages.end * PF_PAGE, self->stored->size) - offset;
-    if (!(piece->bytes = malloc(piece->size)))
+    if (!piece->bytes && !(piece->bytes = malloc(piece->size)))
         return PF_NO_MEMORY(error);
     /* Another rank may have fetched them meanwhile. */
     piece->is_on_disk = pf_paged_file_read(&self->on_disk, offset, piece->bytes, piece->size);

@@ -1,13 +1,18 @@
 job_library = static_library('job', 'job.c', dependencies: test_dep)
 
+wraps = []
+foreach name : ['malloc', 'calloc', 'realloc', 'reallocarray', 'aligned_alloc', 'posix_memalign',
+                'strdup', 'strndup', 'mmap64', 'open64', 'openat64', 'fstat64', 'read', 'pread64',
+                'readdir64', 'pthread_create']
+  wraps += '-Wl,--wrap=' + name
+endforeach
+
+test('fetcher',
+  executable('test_fetcher', 'test_fetcher.c', 'inject.c', '../source/support.c',
+    dependencies: test_dep, link_args: wraps + ['-Wl,--wrap=pwrite64']), timeout: 120)
+
 # test_faults.py writes the files and runs this on each kind of source.
 if is_variable('simdevice')
-  wraps = []
-  foreach name : ['malloc', 'calloc', 'realloc', 'reallocarray', 'aligned_alloc', 'posix_memalign',
-                  'strdup', 'strndup', 'mmap64', 'open64', 'openat64', 'fstat64', 'read', 'pread64',
-                  'readdir64', 'pthread_create']
-    wraps += '-Wl,--wrap=' + name
-  endforeach
   executable('fail_each', 'fail_each.c', 'inject.c', 'interpose.c',
     dependencies: [test_dep, simdevice_dep], link_with: [fixture, job_library], link_args: wraps)
 

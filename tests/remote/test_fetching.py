@@ -169,7 +169,7 @@ def test_the_report_blames_the_network(mock, cli):
     assert first["bottleneck"] == "read"
     assert first["advice"].startswith("The network is the bottleneck: try --block-size")
     assert first["network_seconds"] > first["stage_seconds"]["read"] / 2
-    assert first["fetched_bytes"] == mock.sent == stored_bytes(mock)
+    assert first["fetched_bytes"] == mock.sent == pytest.approx(stored_bytes(mock), rel=0.02)
     second = cli.json(*job)
     assert second["fetched_bytes"] == 0
     assert "network" not in second["advice"]

@@ -48,7 +48,7 @@ static pinfeed_status read_streaming(pf_tar_walker *walker, uint64_t offset, voi
     stretch *self = (stretch *)walker;
     uint64_t ahead = self->all->plan.stream_ahead, from = PF_MAX(self->hinted, offset);
     if (self->last_size < ahead && from < offset + ahead / 2) {
-        self->hinted = offset + ahead;
+        self->hinted = pf_round_up(offset + ahead, PF_REGION); /* whole ones cost the least */
         pf_file_hint(walker->file, from, self->hinted - from);
     }
     return pf_file_read(walker->file, offset, bytes, size, error);

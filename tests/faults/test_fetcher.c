@@ -3,9 +3,11 @@
 #include "storage/fetch_pool.h"
 #include "storage/file.h"
 
-#include "support.h"
+#include "../source/support.h"
+#include "inject.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
@@ -119,10 +121,10 @@ TEST(hints_become_requests_at_once_and_neighbours_share_one) {
         pf_file_hint(self.big, i * 100000, 100);
     wait_for_requests(16); /* every thread is taken, so the next hints stay queued */
     for (uint64_t i = 0; i < 100; i++)
-        pf_file_hint(self.big, 4 * PF_REGION + i * 37 % 100 * 5000, 4000);
+        pf_file_hint(self.big, 4 * PF_MIB + i * 37 % 100 * 5000, 4000);
     far.is_held = false;
     for (uint64_t i = 0; i < 100; i++)
-        assert_true(reads_right(self.big, 4 * PF_REGION + i * 5000, 4000));
+        assert_true(reads_right(self.big, 4 * PF_MIB + i * 5000, 4000));
     disconnect(self);
     assert_int_equal(far.requests, 17);
 }
@@ -209,6 +211,65 @@ TEST(a_forked_child_reads_what_its_parent_was_fetching) {
     assert_true(is_right && waitpid(child, &status, 0) == child && status == 0);
 }
 
+/* As on a full disk, half of the bytes are written first. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+ssize_t __real_pwrite64(int descriptor, const void *bytes, size_t size, off_t offset);
+ssize_t __wrap_pwrite64(int descriptor, const void *bytes, size_t size, off_t offset);
+ssize_t __wrap_pwrite64(int descriptor, const void *bytes, size_t size, off_t offset) {
+    bool fails = call_fails(ENOSPC);
+    ssize_t written = __real_pwrite64(descriptor, bytes, fails ? size / 2 : size, offset);
+    return fails ? -1 : written;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+static pinfeed_status read_a_little(pf_storage *storage, pf_file **file, pf_bytes *room) {
+    static uint8_t bytes[40000];
+    pf_encoded content;
+    PF_TRY(pf_file_open(storage, "far://40000", PINFEED_IO_AUTO, file, &error));
+    pf_file_hint(*file, 20000, 9000);
+    pf_storage_hint_load(storage, "far://3000");
+    PF_TRY(pf_file_read(*file, 0, bytes, sizeof bytes, &error));
+    PF_TRY(pf_storage_load(storage, "far://3000", SIZE_MAX, room, &content, &error));
+    assert_true(are_right(bytes, 0, sizeof bytes) && are_right(content.bytes, 0, 3000));
+    return PINFEED_OK;
+}
+
+static int count_descriptors(void) {
+    int count = 0;
+    for (int descriptor = 0; descriptor < 64; descriptor++)
+        count += fcntl(descriptor, F_GETFD) >= 0;
+    return count;
+}
+
+/* Each version is read twice, so that the second session meets what the failure left behind. */
+TEST(of_all_failures_only_a_lack_of_memory_reaches_a_reader) {
+    pinfeed_settings *settings;
+    assert_ok(pinfeed_settings_create(&settings, &error));
+    assert_ok(pinfeed_settings_set(settings, "cache_dir", "cache", &error));
+    assert_ok(pinfeed_settings_set(settings, "cache_size", "128K", &error));
+    assert_ok(pinfeed_settings_set(settings, "memory_budget", "1M", &error));
+    int descriptors = count_descriptors();
+    bool goes_on = true;
+    for (long round = 0; goes_on || round % 4; round++) {
+        pf_storage *storage;
+        pf_file *file = NULL;
+        pf_bytes room = {0};
+        far.version = (uint64_t)round / 2 + 1;
+        inject_at(round / 4 + 1, round / 2 % 2);
+        pinfeed_status status = pf_storage_connect(&far_storage, settings, &storage, &error);
+        if (status == PINFEED_OK)
+            status = read_a_little(storage, &file, &room);
+        pf_file_release(file);
+        pf_storage_release(storage);
+        free(room.data);
+        goes_on = was_injected() || (round % 4 && goes_on);
+        inject_at(0, false);
+        assert_true(status == PINFEED_OK || status == PINFEED_ERROR_MEMORY);
+        assert_int_equal(count_descriptors(), descriptors);
+    }
+    pinfeed_settings_destroy(settings);
+}
+
 static void damage_the_cache(pf_random *random) {
     static pthread_mutex_t globbing = PTHREAD_MUTEX_INITIALIZER;
     glob_t found = {0};
@@ -279,6 +340,7 @@ int main(void) {
         IN_FOLDER(another_version_is_never_served_from_the_disk),
         IN_FOLDER(a_whole_file_of_any_size_loads_and_a_failure_is_not_remembered),
         IN_FOLDER(waits_end_when_asked_to_and_closing_ends_the_requests),
+        IN_FOLDER(of_all_failures_only_a_lack_of_memory_reaches_a_reader),
         IN_FOLDER(threads_get_the_right_bytes_from_a_cache_that_is_being_damaged),
     };
     const struct CMUnitTest forking[] = {
