@@ -1,8 +1,11 @@
 """What a release has offered stays: surface.txt lists it, and anything may be added."""
 
 import dataclasses
+import importlib
 import inspect
+import os
 import re
+import textwrap
 from pathlib import Path
 
 import h5py
@@ -17,7 +20,7 @@ PROTOCOLS = "array call contains dlpack dlpack_device enter getitem getitems ite
 
 def command_line(cli, simdevice):
     yield "environment", re.findall(r"PINFEED_\w+", cli("--help").stdout)
-    for command in ("devices", "inspect", "run", "preview", "doctor"):
+    for command in ("devices", "inspect", "run", "preview", "doctor", "ops", "cache"):
         text = cli("help", command, "all").stdout
         rows = re.findall(r"^  (-\w, )?(--[\w-]+)(?: (\S+))?", text, re.M)
         items = [letter[:2] for letter, _, _ in rows if letter]
@@ -25,6 +28,13 @@ def command_line(cli, simdevice):
             words = [word for word in value.split("|") if re.fullmatch(r"[a-z0-9-]+", word)]
             items += [flag + "=" * bool(value), *(f"{flag}={word}" for word in words)]
         yield f"pinfeed {command}", items
+    yield "settings", [each["name"] for each in cli.json("help")["options"]]
+    for op in cli.json("ops")["ops"]:
+        items = [f"{at}:{each['name']}" for at, each in enumerate(op["arguments"])]
+        for each in op["arguments"]:
+            choices = (each["choices"] or "").split("|")
+            items += [f"{each['name']}={choice}" for choice in choices if choice]
+        yield f"op {op['name']}", ["exists", *items]
     refusal = cli("devices", env={**simdevice, "PINFEED_SIMDEVICE": "?"}, status=2).stderr
     yield "simdevice", re.findall(r"\w+", refusal.partition("settings are")[2])
     skipped = cli.json("doctor", "--device", "missing", status=1)["checks"]
@@ -54,6 +64,9 @@ def reports(cli, folder):
         (["devices"], {"env": {"PINFEED_BACKEND_PATH": "relative"}}),
         (["inspect", pets, cells, f"s={folder}/sparse.npz", "--verify"], {"status": 1}),
         (["run", *skipping], {}),
+        (["ops"], {}),
+        (["help"], {}),
+        (["cache"], {}),
         (["preview", *skipping, "-o", folder / "grid.png"], {}),
         (["doctor", "--device", "opencl"], {"env": {"PINFEED_DOCTOR_CHECKS": "bandwidth"}}),
     ]:
@@ -105,13 +118,39 @@ def python():
                     yield f"{name}.{member}()", parameters(method)
 
 
+def adapters():
+    for name in "pinfeed.torch", "pinfeed.jax":
+        module = importlib.import_module(name)
+        yield name, module.__all__
+        yield f"{name}.DataLoader()", parameters(module.DataLoader.__init__)
+        yield f"{name}.DataLoader", [each for each in vars(module.DataLoader) if each[0] != "_"]
+    yield "pinfeed.ops", importlib.import_module("pinfeed.ops").__all__
+
+
+def check(offered, record):
+    """PINFEED_RECORD_SURFACE=1 adds what is new to the record, for a release."""
+    record = Path(__file__).with_name(record)
+    heading, text = re.fullmatch(r"((?:#[^\n]*\n)*)(.*)", record.read_text(), re.S).groups()
+    lines = (line.split(": ", 1) for line in text.replace("\n    ", " ").splitlines())
+    released = {name: items.split() for name, items in lines}
+    gone = {name: set(items) - set(offered.get(name, ())) for name, items in released.items()}
+    assert not {name: items for name, items in gone.items() if items}
+    if os.environ.get("PINFEED_RECORD_SURFACE"):
+        for name, items in offered.items():
+            released[name] = [*dict.fromkeys([*released.get(name, ()), *items])]
+        wrapper = textwrap.TextWrapper(100, subsequent_indent="    ", break_on_hyphens=False)
+        entries = (f"{name}: {' '.join(items)}" for name, items in released.items() if items)
+        record.write_text(heading + "".join(wrapper.fill(entry) + "\n" for entry in entries))
+    return released
+
+
 def test_nothing_that_was_released_is_gone(cli, simdevice, tmp_path):
     offered = dict([*command_line(cli, simdevice), *reports(cli, tmp_path), *python()])
-    text = re.sub(r"(?m)^#.*\n", "", Path(__file__).with_name("surface.txt").read_text())
-    released = [line.split(": ", 1) for line in text.replace("\n    ", " ").splitlines()]
-    assert len(released) > 60
-    gone = {name: set(items.split()) - set(offered.get(name, ())) for name, items in released}
-    assert not {name: items for name, items in gone.items() if items}
+    assert len(check(offered, "surface.txt")) > 60
+
+
+def test_nothing_of_the_adapters_is_gone():
+    assert len(check(dict(adapters()), "surface-adapters.txt")) > 4
 
 
 # Each was saved after one batch of five. The checksum covers the keys' names too.
