@@ -161,6 +161,13 @@ class DataLoader:
             "a mixture draws its own order, and a sampler would lose its weights; use shuffle, "
             "seed and rank": self._mixes and self._sampling.own_order,
             "a mixture needs a batch_size": self._mixes and batch_size is None,
+            "pack makes rows the samples, and this sampler counts documents; use shuffle and "
+            "rank, or make the sampler for pinfeed.open(data, pack=N)":
+                for_source.get("pack") and self._sampling.own_order and not self._has_mixed_sampler,
+            "pad_value and pad_divisor do not reach what tokenize gives; use pad={field: value}, "
+            "and the tokenizer's own padding": self._tokenizers
+                and any(for_transform.get(name) for name in ("pad_value", "pad_divisor"))
+                and all(f.role == "text" or not f.shape for f in self.dataset.fields.values()),
         })  # fmt: skip
         if not self._native:  # its plan sees only the options for the order
             _checks.refuse({"pad needs a source from pinfeed.open": "pad" in settings.given})

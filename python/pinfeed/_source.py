@@ -125,7 +125,7 @@ class Source:
         if isinstance(key, slice):
             key = range(len(self))[key]
         if np.ndim(key) == 0:
-            return self.__getitems__([operator.index(key)])[0]  # type: ignore[arg-type]
+            return self._split_rows(self[[operator.index(key)]])[0]  # type: ignore[arg-type]
         indices = _checks.indices("the key", key)
         if not indices.size or indices.min() < -len(self) or indices.max() >= len(self):
             raise IndexError(f"{key!r} does not select from the {len(self)} samples")
@@ -133,6 +133,11 @@ class Source:
         return {k: v if isinstance(v, list) else v.numpy().copy() for k, v in batch.items()}
 
     def __getitems__(self, indices: Sequence[int]) -> list[dict[str, Array]]:
+        if self._native.mixed_count():  # only a loader calls this
+            warn(
+                b"this loader takes a mixture's sources end to end, and so loses their weights; "
+                b"give the whole mixture to one of pinfeed's loaders"
+            )
         return self._split_rows(self[indices])
 
     def _split_rows(self, batch: Mapping[str, Array], crop: bool = True) -> list[dict[str, Array]]:

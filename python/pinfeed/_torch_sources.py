@@ -242,6 +242,8 @@ def read(dataset: Any, seen: dict[int, Reading] | None = None) -> Reading:
         reading = _concatenation(dataset, [read(each, seen) for each in dataset.datasets])
     elif owner in _LEAVES:
         reading = _LEAVES[owner](dataset)
+    elif owner == "datasets.arrow_dataset.Dataset":
+        raise Untranslatable("a datasets.Dataset is read in C only with native=True")
     else:
         raise Untranslatable(f"the dataset {type(dataset).__name__} has a __getitem__ of its own")
     return seen.setdefault(id(dataset), reading)

@@ -109,10 +109,6 @@ static pinfeed_status add_buckets(pf_order *order, const pinfeed_source *source,
     /* Another field, or another maximum length, sorts otherwise. */
     const pinfeed_field *field = &source->fields[order->bucket_field];
     order->fingerprint = pf_hash_field(pf_hash_text(order->fingerprint, field->name), field);
-    /* A window that is partly taken cannot be drawn again by other weights, or to another end. */
-    if (order->mixture)
-        order->fingerprint =
-            pf_derive(pf_derive(order->fingerprint, order->mixture->fingerprint), order->length);
     uint64_t step = PF_MIN((uint64_t)order->batch_size * order->world_size, PF_LARGEST_BUCKET);
     pf_order_set_buckets(order, (uint32_t)(sampler->bucket_size ? sampler->bucket_size : step));
     return PINFEED_OK;
@@ -133,6 +129,10 @@ static pinfeed_status create_order(pinfeed_loader *loader, const pinfeed_loader_
             PF_TRY(pf_balance_weights(order, loader->source, sampler.balance, error));
         PF_TRY(pf_order_finish(order, error));
     }
+    if (sampler.split && loader->source->traits.cuts_documents)
+        PF_TRY(pf_warn(&loader->source->warnings, error,
+                       "`split` holds out packed rows, so a long document can have pieces on both "
+                       "sides; split the documents, and then pack each part"));
     return sampler.bucket ? add_buckets(order, loader->source, &sampler, error) : PINFEED_OK;
 }
 
@@ -380,8 +380,7 @@ static pinfeed_status start(pinfeed_loader *loader, pinfeed_error *error) {
 static void announce(const pinfeed_loader *loader) {
     pinfeed_error doubt;
     for (size_t i = 0; i < loader->source->field_count; i++)
-        if (pf_plan_doubts_units(loader->layout->fields[i].plan, &loader->source->fields[i],
-                                 &doubt))
+        if (pf_plan_has_doubt(loader->layout->fields[i].plan, &loader->source->fields[i], &doubt))
             give_notice(loader, PINFEED_NOTICE_WARNING, "%s", doubt.message);
 
     const pinfeed_loader_options *options = &loader->options;
@@ -530,8 +529,10 @@ pinfeed_status pinfeed_loader_set_state(pinfeed_loader *loader, const pinfeed_st
     if (loader->scheduler)
         pf_scheduler_discard(loader->scheduler);
     uint32_t bucket_size = pf_order_bucket_size_in(&loader->order, state.order_fingerprint);
-    if (bucket_size)
+    if (bucket_size) {
         pf_order_set_buckets(&loader->order, bucket_size);
+        pf_buckets_forget(loader->order.buckets);
+    }
     if (loader->order.mixture)
         pf_mixture_follow(loader->order.mixture, &state);
     else if (!bucket_size)

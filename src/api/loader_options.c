@@ -81,7 +81,7 @@ static const binding bindings[] = {
            .needs = "block_size"),
     COPIED(SAMPLER, "sampling", BOOL, bucket, "batch sequences of like lengths, to save padding"),
     COPIED(SAMPLER, "sampling", TEXT, bucket_by,
-           "by this field (default: x or input_ids, else the first sequence)",
+           "by this field (default: x or input_ids, else sound, else the first sequence)",
            .placeholder = "FIELD", .needs = "bucket"),
     COPIED(SAMPLER, "sampling", WHOLE, bucket_size,
            "samples that stay together (default: a loaded state's, else one step's over all ranks)",

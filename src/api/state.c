@@ -203,6 +203,22 @@ pinfeed_status pinfeed_state_load(const char *path, pinfeed_state *state, pinfee
 /* A state does not say which release saved it. */
 #define OLD_STATE_ADVICE ", and if release 1.0 saved it, open them with `read_as=1.0`"
 
+/* A window of buckets that is partly taken cannot be drawn again by other weights, or to another
+ * end: some of its samples would come twice, and others not at all. */
+static pinfeed_status check_window(const pinfeed_state *state, const pf_order *order,
+                                   pinfeed_error *error) {
+    uint64_t size = pf_bucket_window(pf_order_bucket_size_in(order, state->order_fingerprint));
+    uint64_t taken = state->position % size, end = state->position - taken + size;
+    if (!taken || (state->mix_fingerprint == order->mixture->fingerprint &&
+                   PF_MIN(end, state->mix_epoch_samples) == PF_MIN(end, order->length)))
+        return PINFEED_OK;
+    return PF_FAIL(error, PINFEED_ERROR_DATA,
+                   "the state is in the middle of a window of buckets, which must end as it began; "
+                   "go on with the state's weights and `draws` for %" PRIu64
+                   " more samples, and change them at a state from there",
+                   PF_MIN(end, state->mix_epoch_samples) - state->position);
+}
+
 static pinfeed_status check_fit(pinfeed_state state, pinfeed_state ours, const pf_order *order,
                                 pinfeed_error *error) {
     if (state.version > (state.mix_sources ? PINFEED_STATE_VERSION_MIXTURE : PINFEED_STATE_VERSION))
@@ -213,15 +229,15 @@ static pinfeed_status check_fit(pinfeed_state state, pinfeed_state ours, const p
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the state is empty: it has no version");
     if (state.mix_sources != ours.mix_sources)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
-                       "the state is from other data: it mixes %" PRIu64
-                       " sources, and this run %" PRIu64
+                       "the state is from other data: its number of mixed sources is %" PRIu64
+                       ", and this run's %" PRIu64
                        "; resume with the same inputs, and give one that is to rest the weight 0",
                        state.mix_sources, ours.mix_sources);
     if (state.source_length != ours.source_length)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state is from other data, of %" PRIu64
                        " samples where this has %" PRIu64
-                       "; resume with the same inputs" OLD_STATE_ADVICE,
+                       "; resume with the same inputs and options" OLD_STATE_ADVICE,
                        state.source_length, ours.source_length);
     if (state.data_fingerprint != ours.data_fingerprint)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
@@ -237,9 +253,9 @@ static pinfeed_status check_fit(pinfeed_state state, pinfeed_state ours, const p
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state is from another order; resume with the same `shuffle`, "
                        "`block_size`, `subset`, `split`, `weights` and `bucket`%s",
-                       order->mixture && order->buckets
-                           ? "; with buckets, a mixture also keeps its weights and `draws`"
-                           : "");
+                       order->buckets ? ", and sequences that are cut and measured as before" : "");
+    if (order->mixture && order->buckets)
+        PF_TRY(check_window(&state, order, error));
     if (order->mixture && state.position > order->length)
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "the state is %" PRIu64

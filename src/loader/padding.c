@@ -1,5 +1,6 @@
 #include "loader/padding.h"
 
+#include "base/dtype.h"
 #include "base/sized.h"
 #include "source/fields.h"
 
@@ -23,11 +24,13 @@ pinfeed_status pf_check_pad_values(const pinfeed_source *source,
     return PINFEED_OK;
 }
 
-/* Tokens, their labels and their mask must keep one shape. */
+/* Tokens, their labels and their mask must keep one shape, and a second text's tokens want the same
+ * few widths. */
 static bool go_together(const pinfeed_field *a, const pinfeed_field *b) {
     return a->kind == PINFEED_FIELD_SEQUENCE && b->kind == PINFEED_FIELD_SEQUENCE &&
-           a->shape[0] == b->shape[0] && a->role != PINFEED_ROLE_TEXT &&
-           b->role != PINFEED_ROLE_TEXT;
+           (a->shape[0] == b->shape[0] ||
+            (pf_dtype_is_integer(a->dtype) && pf_dtype_is_integer(b->dtype))) &&
+           a->role != PINFEED_ROLE_TEXT && b->role != PINFEED_ROLE_TEXT;
 }
 
 static pinfeed_status share_divisor(const pinfeed_source *source, size_t field,

@@ -19,6 +19,10 @@ static uint64_t mark_of(uint32_t size) {
     return size ? BUCKETS_MARK ^ size : 0;
 }
 
+uint64_t pf_bucket_window(uint64_t size) {
+    return size * pf_clamp(MOST_SAMPLES / size, LEAST_BUCKETS, MOST_BUCKETS);
+}
+
 void pf_order_set_buckets(pf_order *order, uint32_t size) {
     order->fingerprint ^= mark_of(order->bucket_size) ^ mark_of(size);
     order->bucket_size = size;
@@ -61,6 +65,13 @@ void pf_buckets_destroy(pf_buckets *self) {
     free(self->scratch.data);
     pthread_mutex_destroy(&self->lock);
     free(self);
+}
+
+void pf_buckets_forget(pf_buckets *self) {
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < KEPT_WINDOWS; i++)
+        self->windows[i].count = 0;
+    pthread_mutex_unlock(&self->lock);
 }
 
 /* Sorts the numbers below `count` by their lengths, a byte at a time, with ties in their own order.
@@ -138,8 +149,7 @@ static pinfeed_status find_window(pf_buckets *self, const pf_order *order, pf_ru
         }
         oldest = one->used < oldest->used ? one : oldest;
     }
-    uint64_t size = order->bucket_size;
-    size *= pf_clamp(MOST_SAMPLES / size, LEAST_BUCKETS, MOST_BUCKETS);
+    uint64_t size = pf_bucket_window(order->bucket_size);
     at.position -= at.position % size;
     *found = oldest;
     return fill(self, oldest, order, ruler, at, (uint32_t)PF_MIN(size, order->length - at.position),

@@ -11,6 +11,8 @@
 
 enum { PF_LARGEST_BUCKET = 1 << 20 };
 
+/* The positions in a window of buckets of that size. */
+uint64_t pf_bucket_window(uint64_t size);
 /* Gives a finished order buckets of `size` samples, in place of any that it has. */
 void pf_order_set_buckets(pf_order *order, uint32_t size);
 /* The size of bucket with which the order would have this fingerprint, or 0 if there is none. */
@@ -22,6 +24,8 @@ typedef struct pf_buckets pf_buckets;
 /* NULL when out of memory. */
 pf_buckets *pf_buckets_create(void);
 void pf_buckets_destroy(pf_buckets *buckets);
+/* For an order whose draws have changed, though its fingerprint has not. */
+void pf_buckets_forget(pf_buckets *buckets);
 
 typedef struct pf_ruler {
     /* Sets lengths[i] for samples[i]. */

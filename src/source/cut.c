@@ -114,6 +114,10 @@ static const pf_source_ops cut_ops = {.destroy = destroy,
                                       .fingerprint = pf_combined_fingerprint,
                                       .held_bytes = pf_combined_held_bytes};
 
+static bool can_be_cut(const pinfeed_field *field) {
+    return field->kind == PINFEED_FIELD_SEQUENCE && field->role != PINFEED_ROLE_TEXT;
+}
+
 pinfeed_status pf_source_cut(pinfeed_source *source, uint32_t max_length, pinfeed_source **out,
                              pinfeed_error *error) {
     size_t main, count = source->field_count;
@@ -130,8 +134,12 @@ pinfeed_status pf_source_cut(pinfeed_source *source, uint32_t max_length, pinfee
         free(fields);
         return PF_NO_MEMORY(error);
     }
+    /* Beside sound, the maximum is meant for the tokens. */
+    bool has_others = false;
     for (size_t i = 0; i < count; i++)
-        if (fields[i].kind == PINFEED_FIELD_SEQUENCE && fields[i].role != PINFEED_ROLE_TEXT)
+        has_others |= can_be_cut(&fields[i]) && !fields[i].sample_rate;
+    for (size_t i = 0; i < count; i++)
+        if (can_be_cut(&fields[i]) && !(has_others && fields[i].sample_rate))
             fields[i].shape[0] = PF_MIN(fields[i].shape[0], max_length);
     self->length = source->length;
     self->fields = fields;

@@ -7,18 +7,25 @@
 
 enum { RUN = 256 };
 
+/* How likely a field is the one whose lengths matter. Of equals, the first is taken. */
+static uint64_t score_of(const pinfeed_field *field) {
+    enum { LONGEST = INT32_MAX };
+    if (field->kind != PINFEED_FIELD_SEQUENCE)
+        return 0;
+    if (field->role == PINFEED_ROLE_TEXT) /* prose is longer than an id */
+        return 1 + (uint64_t)PF_MIN(field->shape[0], LONGEST);
+    bool is_usual = !strcmp(field->name, "x") || !strcmp(field->name, "input_ids");
+    return (uint64_t)LONGEST + (is_usual ? 4 : field->sample_rate ? 3 : 2);
+}
+
 pinfeed_status pf_find_sequence(const pinfeed_source *source, const char *name, const char *option,
                                 size_t *field, pinfeed_error *error) {
     const pinfeed_field *fields = source->fields;
+    *field = 0;
     if (name)
         PF_TRY(pf_find_field(source, name, field, error));
-    else
-        *field = pf_main_field(source);
-    for (size_t i = 0; !name && i < source->field_count; i++)
-        if (fields[i].kind == PINFEED_FIELD_SEQUENCE &&
-            (fields[*field].kind != PINFEED_FIELD_SEQUENCE ||
-             (fields[*field].role == PINFEED_ROLE_TEXT && fields[i].role != PINFEED_ROLE_TEXT)))
-            *field = i;
+    for (size_t i = 1; !name && i < source->field_count; i++)
+        *field = score_of(&fields[i]) > score_of(&fields[*field]) ? i : *field;
     if (fields[*field].kind == PINFEED_FIELD_SEQUENCE)
         return PINFEED_OK;
     pf_error_set(error, PINFEED_ERROR_DATA, "`%s` needs a field whose rows differ in length, but ",

@@ -257,6 +257,11 @@ static pinfeed_status choose_fields(pack_source *self, pf_measurer *measurer, si
             PF_TRY(pf_packing_compare(self->packing, measurer, i, &unequal, error));
         if (is_sequence && unequal < 0) {
             add_packed(self, i);
+            if (!strcmp(field->name, "attention_mask"))
+                PF_TRY(pf_warn(&base->warnings, error,
+                               "under `pack`, 'attention_mask' marks only the padding, so a model "
+                               "that is given it lets documents attend to each other; leave it "
+                               "out, and keep them apart by position_ids or segment_ids"));
             continue;
         }
         pf_error_append(&left_out, "%s'%.60s'", left_out.message[0] ? ", " : "", field->name);
@@ -319,6 +324,8 @@ pinfeed_status pf_source_pack(pinfeed_source *source, const char *name, uint32_t
     /* What is true of images went with their fields. */
     base->traits = (pf_source_traits){.costly_samples = true,
                                       .side_effects = base->traits.side_effects,
+                                      .is_packed = true,
+                                      .cuts_documents = field->shape[0] > row_length,
                                       .hints = base->traits.hints,
                                       .lists_contents = base->traits.lists_contents};
     self->inner = source;

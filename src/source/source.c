@@ -38,6 +38,8 @@ void pf_source_inherit_traits(pinfeed_source *source, const pinfeed_source *part
     traits->skips_samples |= part->traits.skips_samples;
     traits->moves_pixels |= part->traits.moves_pixels;
     traits->follows_images |= part->traits.follows_images;
+    traits->is_packed |= part->traits.is_packed;
+    traits->cuts_documents |= part->traits.cuts_documents;
     traits->altered_mask = traits->altered_mask ? traits->altered_mask : part->traits.altered_mask;
     traits->encoded_bytes = PF_MAX(traits->encoded_bytes, part->traits.encoded_bytes);
     traits->hints = PF_MAX(traits->hints, part->traits.hints);

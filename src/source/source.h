@@ -106,6 +106,8 @@ typedef struct pf_source_traits {
     bool unhashed_images; /* its fingerprint, and so its image stage's, leaves them out */
     bool moves_pixels;    /* a part of it has ops that crop, flip or resize */
     bool follows_images;  /* its masks and boxes do */
+    bool is_packed;       /* its rows hold documents end to end */
+    bool cuts_documents;  /* into pieces that lie in several of those rows */
     const char *altered_mask; /* a field that looks like a mask, but whose values change; or NULL */
     /* A guess at a sample's size in storage, where its fields' sizes do not tell; else 0. */
     uint32_t encoded_bytes;

@@ -1,5 +1,6 @@
 #include "source/widen.h"
 
+#include "base/dtype.h"
 #include "base/integers.h"
 #include "source/combine.h"
 #include "source/fields.h"
@@ -16,25 +17,36 @@ typedef struct widened {
 typedef struct widening_sink {
     pf_sink base;
     pf_sink *next;
-    pinfeed_dtype from, to;
-    size_t count;
+    const pinfeed_field *stored;
+    pinfeed_dtype dtype;
     void *room; /* for a stored row */
+    /* Of the open row: where its values go, and how many there are. */
+    void *wide;
+    size_t count;
 } widening_sink;
 
-static void put(pf_sink *sink, uint32_t row, const void *bytes) {
-    const widening_sink *self = (const widening_sink *)sink;
-    pf_cast_integers(self->next->open(self->next, row, 0, 0), self->to, bytes, self->from,
-                     self->count, 0, false);
+static void *open_row(pf_sink *sink, uint32_t row, uint32_t length, uint32_t width) {
+    widening_sink *self = (widening_sink *)sink;
+    const pinfeed_field *stored = self->stored;
+    self->wide = self->next->open(self->next, row, length, width);
+    self->count = stored->kind == PINFEED_FIELD_SEQUENCE ? length : 1;
+    for (uint32_t axis = pf_varying_axes(stored); axis < stored->ndim; axis++)
+        self->count *= (size_t)stored->shape[axis];
+    return self->room;
+}
+
+static void finish_row(const widening_sink *self, uint32_t row, const void *bytes) {
+    pf_cast_integers(self->wide, self->dtype, bytes, self->stored->dtype, self->count, 0, false);
     self->next->close(self->next, row);
 }
 
-static void *open_row(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
-    (void)row, (void)height, (void)width;
-    return ((widening_sink *)sink)->room;
+static void close_row(pf_sink *sink, uint32_t row) {
+    finish_row((widening_sink *)sink, row, ((widening_sink *)sink)->room);
 }
 
-static void close_row(pf_sink *sink, uint32_t row) {
-    put(sink, row, ((widening_sink *)sink)->room);
+static void put(pf_sink *sink, uint32_t row, const void *bytes) {
+    open_row(sink, row, 0, 0);
+    finish_row((widening_sink *)sink, row, bytes);
 }
 
 static pinfeed_status read_widened(pinfeed_source *source, void *reader, const pf_request *request,
@@ -47,9 +59,8 @@ static pinfeed_status read_widened(pinfeed_source *source, void *reader, const p
         return PF_NO_MEMORY(error);
     widening_sink sink = {.base = {put, pf_gather_by_putting, open_row, .close = close_row},
                           .next = request->sinks[self->field],
-                          .from = stored->dtype,
-                          .to = self->fields[self->field].dtype,
-                          .count = pf_field_bytes(stored) / pinfeed_dtype_size(stored->dtype),
+                          .stored = stored,
+                          .dtype = self->fields[self->field].dtype,
                           .room = sinks + source->field_count};
     memcpy(sinks, request->sinks, sink_bytes);
     sink.base.pad_value = sink.next ? sink.next->pad_value : 0;
@@ -63,10 +74,18 @@ static void hint(pinfeed_source *source, void *reader, const pf_sample *samples,
     pf_combined_hint((const pf_combined *)source, reader, 0, samples, count);
 }
 
+static pinfeed_status measure(pinfeed_source *source, void *reader, size_t field,
+                              const pf_sample *samples, size_t count, uint32_t *lengths,
+                              pinfeed_error *error) {
+    return pf_combined_measure((const pf_combined *)source, reader, 0, field, samples, count,
+                               lengths, error);
+}
+
 static const pf_source_ops widened_ops = {.destroy = pf_combined_destroy,
                                           .clear_reader = pf_combined_clear_reader,
                                           .read = read_widened,
                                           .hint = hint,
+                                          .measure = measure,
                                           .fingerprint = pf_combined_fingerprint,
                                           .held_bytes = pf_combined_held_bytes};
 
@@ -78,13 +97,25 @@ static pinfeed_status widen(pinfeed_source **source, size_t field, pinfeed_dtype
     if (!self)
         return PF_NO_MEMORY(error);
     memcpy(self->fields, part->fields, field_bytes);
-    self->fields[self->field = field].dtype = dtype;
+    pinfeed_field *wide = &self->fields[self->field = field];
+    wide->dtype = dtype;
+    if (wide->batch_dtype && !pf_integers_fit(wide->batch_dtype, dtype))
+        wide->batch_dtype = dtype;
     *source = &self->combined.base;
     (*source)->fields = self->fields;
     (*source)->field_count = part->field_count;
     (*source)->length = part->length;
     pinfeed_source_release(part);
     return PINFEED_OK;
+}
+
+/* Other arrays of different types are more likely a mistake, and are refused. */
+static bool holds_tokens(const pinfeed_source *part, const pinfeed_field *field) {
+    bool is_dense = field->kind == PINFEED_FIELD_DENSE;
+    return pf_dtype_is_integer(field->dtype) && pf_integers_fit(PINFEED_INT64, field->dtype) &&
+           !field->role && !field->class_names &&
+           (is_dense ? field->batch_dtype || part->traits.is_packed
+                     : field->kind == PINFEED_FIELD_SEQUENCE);
 }
 
 /* PINFEED_DTYPE_AUTO if there is nothing to do, or nothing that can be done. */
@@ -94,8 +125,7 @@ static pinfeed_dtype common_type(pinfeed_source *const *parts, size_t count,
     bool differ = false;
     for (size_t i = 0; i < count; i++) {
         const pinfeed_field *own = pinfeed_source_find_field(parts[i], first->name);
-        if (!own || !own->batch_dtype || own->kind != PINFEED_FIELD_DENSE ||
-            !pf_integers_fit(PINFEED_INT64, own->dtype))
+        if (!own || !holds_tokens(parts[i], own))
             return PINFEED_DTYPE_AUTO;
         differ |= own->dtype != first->dtype;
         common = pf_integers_fit(common, own->dtype) ? common : PINFEED_INT64;
@@ -106,7 +136,7 @@ static pinfeed_dtype common_type(pinfeed_source *const *parts, size_t count,
 pinfeed_status pf_agree_on_token_types(pinfeed_source **parts, size_t count, pinfeed_error *error) {
     for (size_t field = 0; field < parts[0]->field_count; field++) {
         const pinfeed_field *first = &parts[0]->fields[field];
-        pinfeed_dtype common = first->batch_dtype ? common_type(parts, count, first) : 0;
+        pinfeed_dtype common = common_type(parts, count, first);
         for (size_t i = 0; common && i < count; i++) {
             size_t own = pf_field_position(parts[i], first->name);
             if (parts[i]->fields[own].dtype != common)

@@ -119,9 +119,30 @@ def test_a_mixture_keeps_its_shares_and_resumes(source):
         each.load_state_dict(first.state_dict())
     for rest in wanted[0][70:], wanted[1]:
         assert [batches(each) for each in ranks] == [rest[::2], rest[1::2]]
-    for other in loader(pinfeed.mix(parts, [1, 1]), **options), loader(mixture, draws=4096):
-        with pytest.raises(pinfeed.DataError, match="keeps its weights and draws"):
+    longer, unbroken = (loader(mixture, 8, draws=4096) for _ in range(2))
+    longer.load_state_dict(first.state_dict())
+    assert batches(longer) == batches(unbroken)[70:]
+    for other in loader(pinfeed.mix(parts, [1, 1]), **options), loader(mixture, draws=1000):
+        with pytest.raises(pinfeed.DataError, match="weights and draws for 464 more samples"):
             other.load_state_dict(first.state_dict())
+
+
+def test_a_mixture_is_reweighted_between_two_windows(source):
+    parts = source.subset(range(4000)), source.subset(range(4000, 5003))
+    first, second = (loader(pinfeed.mix(parts, w), 8, draws=1536) for w in ([3, 1], [1, 1]))
+    before = np.concatenate(batches(islice(first, 64)))
+    batches(islice(second, 100))  # the windows that it has sorted must not last
+    second.load_state_dict(first.state_dict())
+    after = np.concatenate(batches(second))
+    assert ((before >= 4000).sum(), (after >= 4000).sum()) == (128, 512)
+    assert len({*before, *after}) == 1536
+
+
+def test_the_field_is_the_one_whose_length_costs_most():
+    pa = pytest.importorskip("pyarrow")
+    texts = ["a" * length for length in LENGTHS[:512]]
+    table = pa.table({"name": ["x"] * 512, "text": texts, "id": range(512)})
+    assert padding_of(batches(loader(table, 8))) < 0.06
 
 
 def test_torchs_sampler_lists_the_buckets(source):

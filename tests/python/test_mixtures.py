@@ -160,9 +160,9 @@ def test_states_that_do_not_fit():
     plain = pinfeed.DataLoader(pinfeed.concat(sources()[:2]), 8, True, seed=3)
     assert plain.state_dict()["version"] == 1 and "mix_taken" not in plain.state_dict()
     for other, given, message in [
-        (loader_of((1, 1, 1)), state, "mixes 2 sources, and this run 3"),
-        (plain, state, "mixes 2 sources"),
-        (loader, plain.state_dict(), "mixes 0 sources"),
+        (loader_of((1, 1, 1)), state, "sources is 2, and this run's 3"),
+        (plain, state, "sources is 2"),
+        (loader, plain.state_dict(), "sources is 0"),
         (loader_of((1, 1), lengths=(17, 50)), state, "other data"),
         (loader_of((1, 1), block_size=4), state, "another order"),
         (loader_of((1, 1), draws=16), state, "draws is only 16"),

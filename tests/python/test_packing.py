@@ -113,6 +113,38 @@ def test_each_source_of_a_mixture_is_packed_on_its_own():
             assert assert_packed(own, lengths, 4) == 1
 
 
+@pytest.mark.parametrize("pack", [None, 8])
+def test_documents_of_different_types_mix(pack):
+    kinds = np.uint16, np.int64, np.int8
+    parts = [numbered([3, 5, 2], kind) for kind in kinds]
+    parts[1].items[0] = 1 << 40
+    mixture = pinfeed.mix([pinfeed.open(labels=each, pack=pack) for each in parts], [1, 1, 1])
+    batch = mixture[:]["labels"]
+    assert batch.dtype == np.int64
+    assert sorted(batch[batch > 0]) == sorted(np.concatenate([each.items for each in parts]))
+    with pytest.warns(pinfeed.PinfeedWarning, match="loses their weights"):
+        mixture.__getitems__([0])
+
+
+def test_what_would_undo_the_packing_is_named():
+    documents = pinfeed.open(input_ids=numbered([20, 3]), attention_mask=numbered([20, 3]))
+    with pytest.warns(pinfeed.PinfeedWarning, match="lets documents attend to each other"):
+        pinfeed.open(documents, pack=8)
+    documents = pinfeed.open(input_ids=numbered([20, 3] * 9))
+    with pytest.warns(pinfeed.PinfeedWarning, match="pieces on both sides"):
+        list(DataLoader(documents, 2, pack=8, split="train"))
+    with pytest.raises(pinfeed.ArgumentError, match="this sampler counts documents"):
+        DataLoader(documents, 2, pack=8, sampler=range(18))
+    with pytest.warns(pinfeed.PinfeedWarning, match="rounds large ones"):
+        list(DataLoader(documents, 2, pack=8, dtype="bfloat16"))
+
+
+def test_every_sequence_of_tokens_takes_the_divisor():
+    pairs = pinfeed.open(input_ids=numbered([3, 9]), labels=numbered([1, 2]))
+    (batch,) = DataLoader(pairs, 2, pad_divisor=4, max_length=4)
+    assert batch["input_ids"].shape == batch["labels"].shape == (2, 4)
+
+
 def test_a_maximum_length_comes_before_packing():
     source = pinfeed.open(input_ids=numbered([6, 1, 3]), max_length=3, pack=4)
     assert sorted(source[:]["input_ids"].tolist()) == [[1, 2, 3, 0], [7, 8, 9, 10]]
@@ -132,6 +164,8 @@ def test_sound_is_cut_packed_and_bucketed_too(tmp_path):
 
     assert heard(bucket=True, max_length=3) == [[[1, 2, 3], [9, 10, 11]], [[8, 0], [15, 16]]]
     assert heard(pack=4) == [[[1, 2, 3, 4], [9, 10, 11, 12]], [[8, 5, 6, 7], [13, 14, 15, 16]]]
+    spoken = pinfeed.open(tmp_path, labels=numbered([5, 1, 1, 1]), max_length=3)[0]
+    assert (len(spoken["audio"]), len(spoken["labels"])) == (7, 3)
 
 
 def test_a_shuffled_job_resumes_on_another_world_size():

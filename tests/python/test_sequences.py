@@ -72,7 +72,7 @@ def test_a_transform_sees_the_last_axis_as_channels(device, on_device):
 def test_each_field_has_its_pad_value_and_tokens_share_a_multiple(device, on_device):
     rows = make_rows()
     fields = dict.fromkeys(["mask", "input_ids", "ids"], Sequences(rows))
-    labels, short = Sequences(make_rows(dtype="u2")), Sequences([row[:3] for row in rows])
+    labels, short = Sequences(make_rows(dtype="u2")), Sequences([row[:3] / 2 for row in rows])
     source = pinfeed.open(fields, labels=labels, short=short, max_length=13)
     options = dict(device=device, device_transforms=on_device, transfer="staged", pad_divisor=8)
     values = {"mask": 0, "input_ids": 2**31 - 1, "ids": -(2**24) - 1, "labels": -100}
@@ -82,7 +82,7 @@ def test_each_field_has_its_pad_value_and_tokens_share_a_multiple(device, on_dev
         for name, value in values.items():
             assert_array_equal(batch[name].numpy(), padded(own, 8, value))
             assert batch[f"{name}_length"].tolist() == [*map(len, own)]
-        assert_array_equal(batch["short"].numpy(), padded([row[:3] for row in own]))
+        assert_array_equal(batch["short"].numpy(), padded([row[:3] / 2 for row in own]))
     assert batch["labels"].dtype == np.int64
     zeros = next(iter(DataLoader(source, 2, pad={"labels": 0}, **options)))
     assert not zeros["labels"].numpy()[1].any()

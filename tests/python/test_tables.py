@@ -381,6 +381,13 @@ def test_buckets_of_text_decode_nothing(tmp_path, monkeypatch):
     assert max(lengths) - min(lengths) <= 10 and not decoded
 
 
+def test_a_missing_part_gets_a_warning(tmp_path):
+    for part in 0, 2:
+        write(pa.table(dict(a=[1], b=[2], c=[3])), tmp_path / f"train-{part:05}-of-00003.parquet")
+    with pytest.warns(pinfeed.PinfeedWarning, match="one of 3 parts, but its folder has only 2"):
+        assert list(pinfeed.open(tmp_path, columns="c,a").fields) == ["c", "a"]
+
+
 def test_a_folder_of_parts_keeps_its_splits_apart(tmp_path):
     for name, value in ("part-10", 2), ("part-9", 1):
         write(pa.table({"a": [value]}), tmp_path / f"{name}.parquet")

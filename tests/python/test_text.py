@@ -196,6 +196,11 @@ def test_tokenizers_that_do_not_fit(shard, texts, tokenize, message):
         next(iter(pinfeed.DataLoader(shard, 2, tar_text=texts, tokenize=tokenize)))
 
 
+def test_padding_that_would_miss_the_tokens_is_refused(shard):
+    with pytest.raises(pinfeed.ArgumentError, match="do not reach what tokenize gives"):
+        pinfeed.DataLoader(f"{shard}:txt", 2, tokenize=list, pad_divisor=8)
+
+
 def test_tokens_take_pad_values(shard):
     def first(**pad):
         def tokenize(texts):

@@ -573,7 +573,8 @@ pinfeed_status pf_shard_warn_of_rest(const pf_shard_index *index, const char *pa
         return PINFEED_OK;
     return pf_warn(warnings, error,
                    "%s: there are no labels, and text members are left out: %zu, such as %s; if "
-                   "each sample has its label in one, add label=%s:txt or label=%s:json/KEY",
+                   "each sample has its label in one, add label=%s:txt or label=%s:json/KEY, and "
+                   "for captions, `tar_text=txt`",
                    path, text->count, text->example, path, path);
 }
 

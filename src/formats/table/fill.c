@@ -107,6 +107,6 @@ pinfeed_status pf_refuse_null(const pf_table_column *column, pinfeed_error *erro
                        "this column",
                        column->fill_text, pinfeed_dtype_name(column->type.dtype));
     return PF_FAIL(error, PINFEED_ERROR_DATA,
-                   "it has a null; give a fill value, as in `fill_null=0`, or leave the column out "
+                   "it has a null; give `fill_null` a value, such as 0, or leave the column out "
                    "of `columns`");
 }

@@ -180,6 +180,17 @@ static int compare_numbered(const void *a, const void *b) {
     return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+/* A name such as train-00000-of-00004 says how many there should be. */
+static pinfeed_status warn_of_missing(const pf_names *paths, pf_warnings *warnings,
+                                      pinfeed_error *error) {
+    const char *first = pf_names_at(paths, 0), *total = strstr(strrchr(first, '/'), "-of-");
+    unsigned long expected = total ? strtoul(total + strlen("-of-"), NULL, 10) : 0;
+    return paths->count < expected
+               ? pf_warn(warnings, error, "%s is one of %lu parts, but its folder has only %zu",
+                         first, expected, paths->count)
+               : PINFEED_OK;
+}
+
 static pinfeed_status add_split(const pf_input *input, const char **names, size_t count,
                                 pf_names *splits, pf_names *paths, bool *is_split,
                                 pinfeed_error *error) {
@@ -223,11 +234,11 @@ static pinfeed_status add_listed(const pf_input *input, listing *found, pf_names
 }
 
 pinfeed_status pf_list_table_folder(const pf_input *input, pf_names *paths, bool *is_split,
-                                    pinfeed_error *error) {
+                                    pf_warnings *warnings, pinfeed_error *error) {
     listing found;
     pinfeed_status status = list(input->storage, input->path, &found, error) == PINFEED_OK
                                 ? add_listed(input, &found, paths, is_split, error)
                                 : pf_cannot_open(input->path, error);
     end_listing(&found);
-    return status;
+    return status == PINFEED_OK ? warn_of_missing(paths, warnings, error) : status;
 }

@@ -12,7 +12,7 @@ bool pf_is_table_folder(const pf_input *input);
 /* Adds the paths of its files, in the order of their rows. Where it has several splits, the input's
  * MEMBER chooses one. Sets *is_split if the MEMBER was taken for that. */
 pinfeed_status pf_list_table_folder(const pf_input *input, pf_names *paths, bool *is_split,
-                                    pinfeed_error *error);
+                                    pf_warnings *warnings, pinfeed_error *error);
 
 /* Adds the `filename` of each entry of `_data_files`, from the text of a state.json. */
 pinfeed_status pf_read_saved_state(const char *text, size_t size, pf_names *files,

@@ -152,7 +152,8 @@ static pinfeed_status add_input(opening *self, const pf_input *input, bool *is_s
     if (input->file)
         return add_path(self, input->storage, input->path, input->file, error);
     pf_names paths = {0};
-    pinfeed_status status = pf_list_table_folder(input, &paths, is_split, error);
+    pinfeed_status status =
+        pf_list_table_folder(input, &paths, is_split, &self->context->warnings, error);
     if (status == PINFEED_OK && pf_storage_hint_use(input->storage) == PF_HINTS_ALWAYS)
         status = pf_overlap(paths.count, PF_ROUND_TRIPS_AT_ONCE, "opening", fetch_ends,
                             &(folder_files){input->storage, paths}, error);

@@ -319,8 +319,22 @@ static void suggest(pinfeed_error *doubt, const char *option, const float *value
     pf_error_append(doubt, count > 4 ? ",...`" : "`");
 }
 
-bool pf_plan_doubts_units(const pf_plan *plan, const pinfeed_field *field, pinfeed_error *doubt) {
+static bool rounds_tokens(const pinfeed_plan *steps, const pinfeed_field *field) {
+    bool are_tokens = field->batch_dtype || !strcmp(field->name, "input_ids");
+    return are_tokens && pf_dtype_is_integer(field->dtype) && !steps->mean &&
+           (steps->output_dtype == PINFEED_FLOAT16 || steps->output_dtype == PINFEED_BFLOAT16);
+}
+
+bool pf_plan_has_doubt(const pf_plan *plan, const pinfeed_field *field, pinfeed_error *doubt) {
     const pinfeed_plan *steps = &plan->description;
+    if (rounds_tokens(steps, field)) {
+        pf_error_set(
+            doubt, PINFEED_OK,
+            "\"%s\" seems to hold tokens, and `dtype=%s` rounds large ones; name the field "
+            "that it is meant for with `transform_field`",
+            field->name, pinfeed_dtype_name(steps->output_dtype));
+        return true;
+    }
     if (field->dtype != PINFEED_UINT8 || !steps->mean || steps->log1p ||
         steps->normalize_total != 0)
         return false;

@@ -35,8 +35,9 @@ pinfeed_status pf_plan_create(const pinfeed_field *field, const pinfeed_transfor
 void pf_plan_destroy(pf_plan *plan);
 /* Replaces the transform's pad value, before the plan is first used. */
 pinfeed_status pf_plan_set_pad_value(pf_plan *plan, double value, pinfeed_error *error);
-/* Whether the mean or the std seems meant for pixels from 0 to 1, on bytes. If so, it says why. */
-bool pf_plan_doubts_units(const pf_plan *plan, const pinfeed_field *field, pinfeed_error *doubt);
+/* Whether the plan seems meant for other values, as a mean of 0.5 is on bytes. If so, it says why.
+ */
+bool pf_plan_has_doubt(const pf_plan *plan, const pinfeed_field *field, pinfeed_error *doubt);
 
 /* Rounds a size, as the description counts it, up to what the pad divisor asks for. */
 void pf_plan_pad(const pf_plan *plan, uint64_t *height, uint64_t *width);
