@@ -187,7 +187,7 @@ static void file_away(fetch *one) {
     if (!one->piece.is_on_disk)
         move(one, is_awaited(one) ? AWAITED : SPARE);
     else
-        move(one, is_awaited(one) || one->origin->stays ? SPARE : SPENT);
+        move(one, is_awaited(one) ? SPARE : SPENT);
     if (pool.lists[SPENT].count > MOST_SPENT)
         drop(pool.lists[SPENT].first);
 }

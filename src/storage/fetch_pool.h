@@ -10,8 +10,6 @@
 #include "base/error.h"
 #include "storage/pages.h"
 
-#include <stdatomic.h>
-
 /* What one fetch is for, and what it brought. */
 typedef struct pf_piece {
     pf_pages pages;   /* for a whole file, one number that stands for its path */
@@ -30,7 +28,6 @@ typedef struct pf_origin {
      * is on the disk now. */
     bool (*store)(struct pf_origin *origin, const pf_piece *piece);
     uint64_t memory_limit; /* of the whole pool, while it fetches from here */
-    atomic_bool stays;     /* its pieces are worth keeping though the disk has them */
 
     pf_bytes fetches; /* the pool's own, sorted */
     size_t usual_size;

@@ -18,6 +18,8 @@
 #define SHORT_RANGE (16 * PF_KIB)
 /* In pages. The narrow gap takes in the headers and the label between two samples of a shard. */
 enum { NARROW_GAP = 3, WIDE_GAP = 64 };
+/* One short read in so many looks whether its region can be lifted. */
+enum { LIFT_INTERVAL = 8 };
 
 struct pf_fetcher {
     pf_origin whole_files;
@@ -38,9 +40,13 @@ struct pf_fetched_file {
     /* Of the latest read that nothing had announced. They only guide guesses, so races do no harm.
      */
     _Atomic uint64_t surprise_end, ahead;
+    /* Of a file with short rows that may stay in memory: its regions, as the disk comes to have
+     * them. */
+    char *_Atomic *_Atomic lifted;
+    atomic_uint short_reads;
 };
 
-/* The pool is the process's, so the sum of the files that stay in it is too. */
+/* Of the files that stay in memory, in the whole process. */
 static _Atomic uint64_t resident_bytes;
 
 uint64_t pf_remote_version(const pinfeed_stored_file *file) {
@@ -103,7 +109,10 @@ void pf_fetched_file_close(pf_fetched_file *file) {
         return;
     pf_origin_end(&file->origin);
     file->fetcher->open_bytes -= file->stored->size;
-    resident_bytes -= file->origin.stays ? file->stored->size : 0;
+    for (uint64_t region = 0; file->lifted && region * PF_REGION < file->stored->size; region++)
+        free(file->lifted[region]);
+    resident_bytes -= file->lifted ? file->stored->size : 0;
+    free((void *)file->lifted);
     free(file);
 }
 
@@ -117,15 +126,23 @@ static pf_pages region_of(const pf_fetched_file *self, uint64_t offset) {
     return pf_pages_of(offset, first_part(offset, self->stored->size - offset));
 }
 
-/* Whether the file may stay in memory. Half of the pool goes to those that ask first, since more
- * would only push each other out. */
+/* Whether the file may stay in memory. Those that ask first may take half as much as the pool. */
 static bool claim_memory(pf_fetched_file *self) {
-    uint64_t size = self->stored->size, most = self->origin.memory_limit / 2;
-    if (self->origin.stays || resident_bytes + size > most)
-        return self->origin.stays;
-    if (!atomic_exchange(&self->origin.stays, true))
+    uint64_t size = self->stored->size;
+    if (self->lifted || resident_bytes + size > self->origin.memory_limit / 2)
+        return self->lifted != NULL;
+    char *_Atomic *none = NULL,
+                  *_Atomic *made = calloc(pf_divide_up(size, PF_REGION), sizeof *made);
+    if (made && atomic_compare_exchange_strong(&self->lifted, &none, made))
         resident_bytes += size;
-    return true;
+    else
+        free((void *)made);
+    return self->lifted != NULL;
+}
+
+static const char *lifted_region(const pf_fetched_file *self, uint64_t offset) {
+    char *_Atomic *regions = self->lifted;
+    return regions ? atomic_load(&regions[offset / PF_REGION]) : NULL;
 }
 
 static bool fits_on_disk(const pf_fetched_file *self) {
@@ -164,7 +181,8 @@ static bool wish_for(pf_fetched_file *self, uint64_t offset, uint64_t size, bool
 void pf_fetched_file_hint(pf_fetched_file *file, uint64_t offset, uint64_t size) {
     for (uint64_t part; size; offset += part, size -= part) {
         part = first_part(offset, size);
-        if (!pf_pool_expect(&file->origin, pf_pages_of(offset, part)) &&
+        if (!lifted_region(file, offset) &&
+            !pf_pool_expect(&file->origin, pf_pages_of(offset, part)) &&
             !wish_for(file, offset, part, false))
             return;
     }
@@ -182,13 +200,19 @@ static uint64_t guess_ahead(pf_fetched_file *self, uint64_t offset, uint64_t siz
     return ahead;
 }
 
-/* A short row from the disk would cost several system calls. */
-static bool lift_region(pf_fetched_file *self, uint64_t offset, uint64_t size) {
+/* A short row would cost a lock from the pool, and several system calls from the disk. */
+static void lift_region(pf_fetched_file *self, uint64_t offset) {
     pf_page_set on_disk;
-    pf_wish wish = {region_of(self, offset), .is_urgent = true};
-    return is_short(offset, size) && pf_current_hinter() && claim_memory(self) &&
-           pf_paged_file_find(&self->on_disk, wish.pages, wish.pages, &on_disk) &&
-           pf_pool_wish(&self->origin, &wish);
+    pf_pages region = region_of(self, offset);
+    if (!self->on_disk.cache || self->short_reads++ % LIFT_INTERVAL || !claim_memory(self) ||
+        !pf_paged_file_find(&self->on_disk, region, region, &on_disk))
+        return;
+    offset = region.first * PF_PAGE;
+    size_t size = first_part(offset, self->stored->size - offset);
+    char *none = NULL, *bytes = malloc(size);
+    if (!bytes || !pf_paged_file_read(&self->on_disk, offset, bytes, size) ||
+        !atomic_compare_exchange_strong(&self->lifted[offset / PF_REGION], &none, bytes))
+        free(bytes);
 }
 
 /* Has the start of a range that neither the pool nor the disk could give put into the pool. */
@@ -205,6 +229,13 @@ static bool ask_for(pf_fetched_file *self, uint64_t offset, uint64_t size, bool 
 /* Reads some of the start of a range within one region, and says how much. */
 static pinfeed_status read_some(pf_fetched_file *self, uint64_t offset, void *bytes, size_t *size,
                                 bool exactly, pinfeed_error *error) {
+    if (!lifted_region(self, offset) && is_short(offset, *size) && pf_current_hinter())
+        lift_region(self, offset);
+    const char *region = lifted_region(self, offset);
+    if (region) {
+        memcpy(bytes, region + offset % PF_REGION, *size);
+        return PINFEED_OK;
+    }
     for (unsigned attempt = 0;; attempt++) {
         pf_pages pages = pf_pages_of(offset, *size);
         const pf_piece *piece;
@@ -216,8 +247,6 @@ static pinfeed_status read_some(pf_fetched_file *self, uint64_t offset, void *by
             pf_pool_give_back(piece);
             return PINFEED_OK;
         }
-        if (!attempt && lift_region(self, offset, *size))
-            continue;
         if (pf_paged_file_read(&self->on_disk, offset, bytes, *size))
             return PINFEED_OK;
         if (exactly)

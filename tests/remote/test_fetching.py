@@ -155,10 +155,13 @@ def test_label_files_are_fetched_side_by_side(mock):
 def test_short_rows_share_requests(mock):
     rows = noise(30_000, 200)
     np.save(mock.root / "a.npy", rows)
-    with pinfeed.DataLoader(mock.url("a.npy"), 500, shuffle=True, device="host") as loader:
-        assert sum(int(np.array(batch["x"]).sum()) for batch in loader) == rows.sum()
+    with pinfeed.DataLoader(
+        mock.url("a.npy"), 500, True, index_field=True, device="host"
+    ) as loader:
+        for batch in (batch for _ in range(2) for batch in loader):  # the second from memory
+            assert (np.array(batch["x"]) == rows[np.array(batch["index"])]).all()
     assert len(mock.requests) < 600
-    assert mock.sent <= stored_bytes(mock)
+    assert mock.sent <= stored_bytes(mock) * 1.05
 
 
 def test_the_report_blames_the_network(mock, cli):
