@@ -18,12 +18,8 @@ test_dep = declare_dependency(dependencies: [cmocka_dep, pinfeed_static_dep],
   include_directories: [private_include, include_directories('.')],
   compile_args: library_args, link_args: test_link_args)
 
-# The environments that a test can run in. Suites that hold "opencl" need a device.
-plain_env = {}
-simdevice_env = plain_env
-if is_variable('simdevice')
-  simdevice_env += {'OPENCL_LAYERS': simdevice.full_path()}
-endif
+# Suites that hold "opencl" need a device.
+simdevice_env = is_variable('simdevice') ? {'OPENCL_LAYERS': simdevice.full_path()} : {}
 
 foreach folder : ['base', 'device', 'topology', 'transforms', 'source', 'images', 'cells', 'opencl',
                   'simdevice', 'loader', 'faults', 'api', 'cli']

@@ -4,8 +4,7 @@ device_mock = static_library('mock_backend', 'mock_backend.c',
 foreach name : ['choice', 'primitives']
   test('device_' + name,
     executable('test_' + name, 'test_' + name + '.c', link_with: device_mock,
-      dependencies: test_dep),
-    env: plain_env, suite: 'device')
+      dependencies: test_dep), suite: 'device')
 endforeach
 
 device_plugins = [shared_module('foreign', link_whole: device_mock)]
@@ -16,4 +15,4 @@ endforeach
 test('device_plugins',
   executable('test_plugins', 'test_plugins.c', dependencies: test_dep,
     c_args: '-DPLUGIN_FOLDER="@0@"'.format(meson.current_build_dir())),
-  depends: device_plugins, env: plain_env, suite: 'device')
+  depends: device_plugins, suite: 'device')

@@ -2,7 +2,6 @@ foreach name : ['resize', 'crop', 'chain', 'header', 'decode'] + (jpeg_dep.found
   test('images_' + name,
     executable('test_' + name, 'test_' + name + '.c', dependencies: test_dep,
       c_args: '-Wno-missing-field-initializers'),
-    env: plain_env,
     suite: 'images',
     timeout: 120)
 endforeach

@@ -8,22 +8,22 @@ test_kernels = executable('test_kernels', 'test_kernels.c', dependencies: test_d
 # Oclgrind's race check is too slow for the other tests' large buffers.
 foreach variant : ['cpu', 'gpu']
   test('opencl-kernels-' + variant, test_kernels,
-    env: plain_env + {'PINFEED_OPENCL_KERNELS': variant, 'OCLGRIND_DATA_RACES': '1'},
+    env: {'PINFEED_OPENCL_KERNELS': variant, 'OCLGRIND_DATA_RACES': '1'},
     suite: 'opencl', timeout: 300)
 endforeach
 
 test('opencl-ops', executable('test_ops', 'test_ops.c', dependencies: test_dep,
     c_args: '-Wno-missing-field-initializers'),
-  env: plain_env + {'OCLGRIND_DATA_RACES': '1'}, suite: 'opencl', timeout: 300)
+  env: {'OCLGRIND_DATA_RACES': '1'}, suite: 'opencl', timeout: 300)
 
 if jpeg_dep.found()
   test('opencl-decode', executable('test_decode', 'test_decode.c', dependencies: test_dep,
       c_args: '-Wno-missing-field-initializers'),
-    env: plain_env + {'OCLGRIND_DATA_RACES': '1'}, suite: 'opencl', timeout: 300)
+    env: {'OCLGRIND_DATA_RACES': '1'}, suite: 'opencl', timeout: 300)
 endif
 
 test('opencl-process', executable('test_process', 'test_process.c', dependencies: test_dep),
-  env: plain_env, suite: 'opencl', timeout: 300)
+  suite: 'opencl', timeout: 300)
 
 if is_variable('simdevice')
   test('opencl-faults', executable('test_faults', 'test_faults.c',
@@ -43,7 +43,7 @@ if not client_dep.found()
 endif
 foreach name : ['backend', 'interop']
   program = executable('test_' + name, 'test_' + name + '.c', dependencies: [test_dep, client_dep])
-  test('opencl-' + name, program, env: plain_env, suite: 'opencl', timeout: 120)
-  test('opencl-' + name + '-mapped', program, env: plain_env + {'PINFEED_OPENCL_SVM': '0'},
+  test('opencl-' + name, program, suite: 'opencl', timeout: 120)
+  test('opencl-' + name + '-mapped', program, env: {'PINFEED_OPENCL_SVM': '0'},
     suite: 'opencl', timeout: 120)
 endforeach

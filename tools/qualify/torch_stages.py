@@ -68,13 +68,29 @@ def every_path(device: Any) -> Iterator[Iterator[Any]]:
     yield (x for (x,) in pinfeed.torch.DataLoader(dataset, 4, device=device))
 
 
+def expect_images(batches: list[Any], device: Any) -> None:
+    for got, wanted in zip(batches, np.split(IMAGES, 50), strict=True):
+        expect_equal(got, wanted, device)
+
+
+def computes(device: Any) -> bool:
+    """A young device may have only allocation and copy."""
+    try:
+        torch.mm(*[torch.ones(2, 2).to(device)] * 2)
+    except NotImplementedError:
+        return False
+    return True
+
+
 def kept_batches_stay_right(device: Any) -> None:
     for batches in every_path(device):
-        expect_equal(torch.cat(list(batches)), IMAGES, device)
+        expect_images(list(batches), device)
 
 
-def a_busy_consumer_reads_its_own_batch(device: Any) -> None:
+def a_busy_consumer_reads_its_own_batch(device: Any) -> str | None:
     """Each batch is dropped while the copy of it still waits in the consumer's stream."""
+    if not computes(device):
+        return "left out, since the device has no arithmetic"
     weights = torch.ones(256, 256).to(device)
     try:
         stream = torch.Stream(device) if device.type != "cpu" else contextlib.nullcontext()
@@ -86,7 +102,8 @@ def a_busy_consumer_reads_its_own_batch(device: Any) -> None:
             for batch in batches:
                 torch.mm(weights, weights)
                 copies.append(batch.clone())
-            expect_equal(torch.cat(copies), IMAGES, device)
+            expect_images(copies, device)
+    return None
 
 
 def a_run_resumes(device: Any) -> None:
@@ -166,7 +183,7 @@ def rate(images: Iterator[Any]) -> str:
     began, samples = time.monotonic(), 0
     while time.monotonic() < began + SECONDS:
         samples += len(last := next(images))
-    last[0].cpu()  # waits for the device
+    last.cpu()  # waits for the device
     return f"{samples / (time.monotonic() - began):,.0f} samples/s"
 
 
@@ -174,6 +191,8 @@ def race_on_arrays(path: str, rows: int, device: Any) -> str:
     ours = load(path, rows, device, shuffle=True, mean=120, std=60, layout="chw")
     ours_rate = rate(batch["x"] for batch in endless(ours))
     ours.close()
+    if not computes(device):
+        return ours_rate
     dataset = torch.utils.data.TensorDataset(torch.from_numpy(np.load(path)))
     pins = ours.stats()["pinned_bytes"] > 0
     theirs = endless(torch.utils.data.DataLoader(dataset, rows, shuffle=True, pin_memory=pins))
@@ -223,7 +242,7 @@ def main(stage: str, name: str, *modules: str) -> int:
         try:
             print(check(device) or "ok")
         except Exception:
-            print("FAILED", traceback.format_exc(), sep="\n")
+            print("FAILED", traceback.format_exc().partition("\n\n")[0], sep="\n")
             failures += 1
     return int(failures > 0)
 
