@@ -41,6 +41,7 @@ def test_a_server_without_listings_is_asked_ahead(mock, layout):
     mock.latency = 0.01
     assert check_epoch(write(mock, layout), num_workers=1) == check_epoch(mock.root / "a.zarr")
     assert mock.most_at_once > 4
+    assert mock.sent < 1.5 * ROWS.nbytes
 
 
 def test_real_servers(nginx, s3):
@@ -61,6 +62,15 @@ def test_only_404_is_the_fill_value(mock, layout, status):
     with pytest.raises(pinfeed.Error, match=f"c/0/0.*{status}"):
         source[0]
     assert (source[8]["x"] == 7).all()
+
+
+@pytest.mark.parametrize("harm", [shutil.copy, lambda _, chunk: chunk.unlink()])
+def test_a_chunk_that_changes_or_disappears_in_a_run_is_an_error(mock, harm):
+    source = pinfeed.open(write(mock, "chunks"), cache_size=0)
+    source[0]
+    harm(mock.root / "a.zarr/c/1/0", mock.root / "a.zarr/c/0/0")
+    with pytest.raises(pinfeed.Error, match=r"c/0/0.*(changed|removed)"):
+        check_epoch(source)  # whose fingerprint loads it again
 
 
 def test_a_patch_fetches_only_its_chunks(mock):

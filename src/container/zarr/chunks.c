@@ -1,5 +1,5 @@
 /* Owns an array's finder, and the objects that it keeps open: shards, and large chunks that have no
- * codec. Any other chunk is opened for each load. A chunk is set once, and then never changes. */
+ * codec. Any other chunk is opened for each load. A chunk is found once, and stays so. */
 #include "container/zarr/chunks.h"
 
 #include "base/memory.h"
@@ -7,6 +7,7 @@
 #include "base/progress.h"
 #include "base/thread.h"
 #include "base/util.h"
+#include "codec/inflate.h"
 #include "container/zarr/layout.h"
 
 #include <inttypes.h>
@@ -80,6 +81,11 @@ static void name_chunk(const pf_chunked_array *array, size_t number, pinfeed_err
         pf_error_prefix(error, "the chunk %s is damaged", holder.key);
 }
 
+static pinfeed_status changed(const char *key, const char *how, pinfeed_error *error) {
+    return PF_FAIL(error, PINFEED_ERROR_IO,
+                   "%s was %s while in use; leave a store unchanged during a run", key, how);
+}
+
 /* A store that was moved or unmounted lacks every chunk, and must not read as its fill value. */
 static pinfeed_status check_still_there(const finder *self, pinfeed_error *error) {
     char key[MOST_FOLDER_BYTES + 16];
@@ -87,10 +93,7 @@ static pinfeed_status check_still_there(const finder *self, pinfeed_error *error
     bool exists = true;
     if (!pf_zarr_store_is_remote(self->store))
         PF_TRY(pf_zarr_store_has(self->store, key, &exists, error));
-    return exists
-               ? PINFEED_OK
-               : PF_FAIL(error, PINFEED_ERROR_IO,
-                         "%s was removed while in use; leave a store unchanged during a run", key);
+    return exists ? PINFEED_OK : changed(key, "removed", error);
 }
 
 static pinfeed_status load_chunk(const pf_chunked_array *array, size_t number, pf_bytes *room,
@@ -102,11 +105,18 @@ static pinfeed_status load_chunk(const pf_chunked_array *array, size_t number, p
     size_t most = self->layout.element.kind == PF_ZARR_VARYING || self->layout.inner
                       ? PF_MAX_ENCODED_BYTES
                       : 2 * array->chunk_bytes + PF_MIB;
-    PF_TRY(pf_zarr_store_load(self->store, holder.key, most, room, stored, error));
-    if (stored->bytes || pf_zarr_store_is_remote(self->store))
+    PF_TRY(pf_zarr_store_load(self->store, holder.key, PF_MIN(most, PF_MAX_ENCODED_BYTES), room,
+                              stored, error));
+    /* A chunk with no file has no use for its offset, so that holds what its first load found. */
+    uint64_t first = 0, found = 1;
+    if (stored->bytes)
+        found = (stored->size + 1) << 32 | pf_crc32(0, stored->bytes, stored->size);
+    bool is_same = __atomic_compare_exchange_n(&array->chunks[number].offset, &first, found, false,
+                                               __ATOMIC_RELAXED, __ATOMIC_RELAXED) ||
+                   first == found;
+    if (is_same && (stored->bytes || pf_zarr_store_is_remote(self->store)))
         return PINFEED_OK;
-    return PF_FAIL(error, PINFEED_ERROR_IO,
-                   "%s was removed while in use; leave a store unchanged during a run", holder.key);
+    return changed(holder.key, stored->bytes ? "changed" : "removed", error);
 }
 
 static void hint_load(const pf_chunked_array *array, size_t number) {

@@ -169,48 +169,34 @@ pinfeed_status pf_zarr_store_has(const pf_zarr_store *store, const char *key, bo
     return *exists || status == PINFEED_ERROR_DATA ? PINFEED_OK : cannot_read(key, error);
 }
 
-/* After an open has failed: OK if that is because the object is absent. */
-static pinfeed_status allow_absence(const pf_zarr_store *store, const char *key,
-                                    pinfeed_error *error) {
-    bool exists;
-    pinfeed_error other;
-    return pf_zarr_store_has(store, key, &exists, &other) == PINFEED_OK && !exists
-               ? PINFEED_OK
-               : pf_as_io_error(error);
-}
-
-static pinfeed_status make_room(const char *key, uint64_t size, size_t most, pf_bytes *room,
-                                pinfeed_error *error) {
-    if (size > most)
-        return PF_FAIL(error, PINFEED_ERROR_DATA, "%s has %s, past the limit of %s for it", key,
-                       pf_size_text(size).text, pf_size_text(most).text);
-    return pf_bytes_reserve(room, size + 1) ? PINFEED_OK : PF_NO_MEMORY(error);
+static pinfeed_status too_large(const char *key, size_t most, pinfeed_error *error) {
+    return PF_FAIL(error, PINFEED_ERROR_DATA, "%s is larger than its limit of %s", key,
+                   pf_size_text(most).text);
 }
 
 static pinfeed_status load_file(const pf_zarr_store *store, const char *key, const char *path,
                                 size_t most, pf_bytes *room, pf_encoded *content,
                                 pinfeed_error *error) {
-    pinfeed_stored_file file = {.path = path, .io = PINFEED_IO_READ, .brief = true};
-    pinfeed_status status = pf_storage_open(store->storage, &file, error);
-    if (status != PINFEED_OK) {
-        pinfeed_status failure = cannot_read(key, error);
-        /* The local storage says the same of a brief file that may not be read. */
-        return status != PINFEED_ERROR_DATA     ? failure
-               : pf_zarr_store_is_remote(store) ? PINFEED_OK
-                                                : allow_absence(store, key, error);
-    }
-    status = make_room(key, file.size, most, room, error);
-    if (status == PINFEED_OK &&
-        pf_storage_read(store->storage, &file, 0, room->data, file.size, error) != PINFEED_OK)
-        status = cannot_read(key, error);
-    *content = (pf_encoded){room->data, file.size, true};
-    pf_storage_close(store->storage, &file);
-    return status;
+    pinfeed_status status = pf_storage_load(store->storage, path, most, room, content, error);
+    if (status == PINFEED_OK)
+        return content->whole ? PINFEED_OK : too_large(key, most, error);
+    bool was_opened = content->bytes;
+    pinfeed_status failure = cannot_read(key, error);
+    if (status != PINFEED_ERROR_DATA || was_opened)
+        return failure;
+    /* The local storage says the same of a file that may not be read. */
+    bool exists = false;
+    if (!pf_zarr_store_is_remote(store))
+        PF_TRY(pf_zarr_store_has(store, key, &exists, error));
+    return exists ? failure : PINFEED_OK;
 }
 
 static pinfeed_status load_member(const pf_zip *zip, const pf_zip_entry *entry, size_t most,
                                   pf_bytes *room, pf_encoded *content, pinfeed_error *error) {
-    PF_TRY(make_room(entry->name, entry->size, most, room, error));
+    if (entry->size > most)
+        return too_large(entry->name, most, error);
+    if (!pf_bytes_reserve(room, entry->size))
+        return PF_NO_MEMORY(error);
     *content = (pf_encoded){room->data, entry->size, true};
     return pf_zip_load(zip, entry, room->data, error);
 }
@@ -220,6 +206,8 @@ pinfeed_status pf_zarr_store_load(const pf_zarr_store *store, const char *key, s
     object_path path;
     *content = (pf_encoded){0};
     PF_TRY(path_of(store, key, &path, error));
+    if (!pf_bytes_reserve(room, 1)) /* so that an empty object does not look absent */
+        return PF_NO_MEMORY(error);
     if (!store->zip.file)
         return load_file(store, key, path.text, most, room, content, error);
     const pf_zip_entry *entry = find_entry(&store->zip, path.text);
@@ -259,8 +247,9 @@ pinfeed_status pf_zarr_store_open_file(pf_zarr_store *store, const char *key, pf
         const pf_zip_entry *entry = find_entry(&store->zip, path.text);
         return entry ? open_member(store, entry, out, error) : PINFEED_OK;
     }
-    pinfeed_status status = pf_file_open(store->storage, path.text, store->io, out, error);
-    return status == PINFEED_ERROR_IO ? allow_absence(store, key, error) : status;
+    bool exists;
+    PF_TRY(pf_zarr_store_has(store, key, &exists, error));
+    return exists ? pf_file_open(store->storage, path.text, store->io, out, error) : PINFEED_OK;
 }
 
 static pinfeed_status add_folder(void *names, const char *name, const pinfeed_path_info *info,

@@ -29,7 +29,8 @@ pf_hint_use pf_zarr_store_hint_use(const pf_zarr_store *store);
 
 pinfeed_status pf_zarr_store_has(const pf_zarr_store *store, const char *key, bool *exists,
                                  pinfeed_error *error);
-/* All of an object, into `room`; zeroed if it is absent. Fails if it has more than `most` bytes. */
+/* All of an object, into `room`; zeroed if it is absent. Fails if it has more than `most` bytes,
+ * which is at most PF_MAX_ENCODED_BYTES. */
 pinfeed_status pf_zarr_store_load(const pf_zarr_store *store, const char *key, size_t most,
                                   pf_bytes *room, pf_encoded *content, pinfeed_error *error);
 void pf_zarr_store_hint_load(const pf_zarr_store *store, const char *key);
