@@ -11,5 +11,6 @@ endif
 extension_sources = files('native/batch.c', 'native/cache.c', 'native/common.c', 'native/device.c', 'native/export.c',
   'native/framework.c', 'native/inherit.c', 'native/lazy.c',
   'native/loader.c', 'native/memory.c', 'native/module.c', 'native/order.c',
-  'native/settings.c', 'native/source.c', 'native/state.c', 'native/step.c', 'native/table.c')
+  'native/settings.c', 'native/source.c', 'native/state.c', 'native/step.c',
+  'native/storage.c', 'native/table.c')
 subdir('pinfeed')

@@ -53,7 +53,7 @@ typedef struct pinfeed_stored_file {
 typedef struct pinfeed_storage {
     uint32_t struct_size;
     uint32_t option_count;
-    const char *scheme; /* "s3" for s3://bucket/key */
+    const char *scheme; /* "s3" for s3://bucket/key; or PINFEED_ANY_SCHEME */
     const pinfeed_option *options;
     void *user;
 
@@ -89,6 +89,9 @@ typedef struct pinfeed_storage {
     pinfeed_status (*admit)(void *session, char *input, size_t capacity, pinfeed_error *error);
 } pinfeed_storage;
 
+/* For a storage that gets the URLs of every scheme that no other has. */
+#define PINFEED_ANY_SCHEME "*"
+
 #define PINFEED_STORAGE(...) PINFEED_SIZED(pinfeed_storage, __VA_ARGS__)
 
 /* Adds a storage for the life of the process, ahead of any that has its scheme. The struct is
@@ -100,6 +103,9 @@ PINFEED_API pinfeed_status pinfeed_storage_register(const pinfeed_storage *stora
 /* A storage's function that waits asks this ten times a second, on the thread that called it, and
  * returns a failure as it is. It fails once the opening is cancelled, or the loader stops. */
 PINFEED_API pinfeed_status pinfeed_storage_check_wait(pinfeed_error *error);
+/* From now on, each thread that waits in a storage also asks `goes_on`, ten times a second. With
+ * false, its call fails with PINFEED_ERROR_USAGE. It lets a language's runtime see its signals. */
+PINFEED_API void pinfeed_storage_on_wait(bool (*goes_on)(void));
 
 PINFEED_END_DECLS
 

@@ -44,10 +44,19 @@ PyMODINIT_FUNC PyInit__native(void) {
                         &pf_settings_type,
                         &pf_order_type,
                         NULL};
-    PyMethodDef *functions[] = {pf_cache_functions,    pf_device_functions,    pf_source_functions,
-                                pf_state_functions,    pf_export_functions,    pf_error_functions,
-                                pf_settings_functions, pf_framework_functions, pf_step_functions,
-                                pf_lazy_functions,     pf_table_functions,     NULL};
+    PyMethodDef *functions[] = {pf_cache_functions,
+                                pf_device_functions,
+                                pf_source_functions,
+                                pf_state_functions,
+                                pf_export_functions,
+                                pf_error_functions,
+                                pf_settings_functions,
+                                pf_framework_functions,
+                                pf_step_functions,
+                                pf_lazy_functions,
+                                pf_table_functions,
+                                pf_storage_functions,
+                                NULL};
     if (!pf_count_forks())
         return PyErr_NoMemory();
     PyObject *module = PyModule_Create(&definition);

@@ -83,7 +83,7 @@ extern pf_type pf_device_type, pf_pinned_type, pf_inherited_type, pf_buffer_type
 extern PyMethodDef pf_cache_functions[];
 extern PyMethodDef pf_device_functions[], pf_source_functions[], pf_state_functions[],
     pf_export_functions[], pf_error_functions[], pf_settings_functions[], pf_framework_functions[],
-    pf_step_functions[], pf_lazy_functions[], pf_table_functions[];
+    pf_step_functions[], pf_lazy_functions[], pf_table_functions[], pf_storage_functions[];
 
 /* Call it once, before the first object is made. False when out of memory. */
 bool pf_count_forks(void);

@@ -1,10 +1,10 @@
-"""The command, inside Python, where it can read tables. The plain one hands over to this."""
+"""The command, inside Python, with pyarrow and fsspec. The plain one hands over to this."""
 
 import os
 import signal
 import sys
 
-from . import _native, _tables
+from . import _fsspec, _native, _tables
 
 
 def main() -> None:
@@ -12,6 +12,7 @@ def main() -> None:
         sys.exit("pinfeed: run this one as `pinfeed doctor`")
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     _tables.register()
+    _fsspec.register()
     # The command has flushed its streams, and its watchdog's thread is still running.
     os._exit(_native.run_program(tuple(map(os.fsencode, sys.argv))))
 

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from . import _checks, _lazy, _native, _tables
+from . import _checks, _fsspec, _lazy, _native, _tables
 from ._arrays import STORAGE, Array, on_host
 from ._augment import written
 from ._engine import Gatherer
@@ -25,6 +25,7 @@ from ._settings import Settings
 
 SOURCE_OPTIONS = in_scope("source")
 _tables.register()
+_fsspec.register()
 
 # To release 1.0.0, every other keyword of open() was a field. So this list never grows.
 _NEVER_FIELDS = frozenset({

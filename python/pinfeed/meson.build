@@ -17,6 +17,7 @@ package_files = [
   '_errors.py',
   '_foreign.py',
   '_framework.py',
+  '_fsspec.py',
   '_jax_device.py',
   '_jax_plan.py',
   '_jax_sharding.py',

@@ -13,10 +13,20 @@
 
 enum { MOST_BRACES = 8, MOST_DIGITS = 18 };
 
+static const pinfeed_storage *storage_for(const char *path) {
+    const pinfeed_storage *calls, *for_any = NULL;
+    for (size_t i = 0; (calls = pf_storage_at(i))->scheme; i++) {
+        if (!pf_scheme_length(calls, path))
+            continue;
+        if (strcmp(calls->scheme, PINFEED_ANY_SCHEME) != 0)
+            return calls;
+        for_any = for_any ? for_any : calls;
+    }
+    return for_any ? for_any : calls;
+}
+
 pinfeed_status pf_paths_enter_storage(pf_paths *self, const char *path, pinfeed_error *error) {
-    const pinfeed_storage *calls;
-    for (size_t i = 0; (calls = pf_storage_at(i))->scheme && !pf_scheme_length(calls, path);)
-        i++;
+    const pinfeed_storage *calls = storage_for(path);
     pf_storage **connected = self->storages->connected.data;
     for (size_t i = 0; i < self->storages->connected.size / sizeof *connected; i++)
         if ((self->storage = connected[i])->calls == calls)
@@ -109,10 +119,13 @@ static int compare_paths(const void *a, const void *b, void *text) {
     return strcmp((char *)text + *(const size_t *)a, (char *)text + *(const size_t *)b);
 }
 
-/* "http://[::1]:80" has no pattern and no member. */
+/* A host with a port, as in "http://[::1]:80/", holds no pattern and no member. */
 static size_t root_length(const pf_paths *self, const char *path) {
     size_t scheme = pf_scheme_length(self->storage->calls, path);
-    return self->storage->calls->admit ? scheme + strcspn(path + scheme, "/") : 0;
+    size_t end = scheme + strcspn(path + scheme, "/"), port = end;
+    while (port > scheme && path[port - 1] >= '0' && path[port - 1] <= '9')
+        port--;
+    return scheme && path[end] && (path[scheme] == '[' || path[port - 1] == ':') ? end : 0;
 }
 
 /* Sorted by bytes, since the order of samples must not depend on the locale. */
@@ -290,8 +303,8 @@ static pinfeed_status search(pf_paths *self, pinfeed_error *error) {
     const char *colon = path + strcspn(path, ":/");
     if (colon > path && !strncmp(colon, "://", 3))
         return PF_FAIL(error, PINFEED_ERROR_IO,
-                       "cannot open %s: there is no storage for %.*s://; copy the data to a local "
-                       "folder",
+                       "cannot open %s: there is no storage for %.*s://; Python, and the command "
+                       "that pip installs, read such URLs through fsspec",
                        path, (int)(colon - path), path);
     return expand(self, path, 0, error); /* for the message */
 }

@@ -1,7 +1,6 @@
 /* The public calls through which a program adds a storage or a format, and what a format needs. */
 #include "api/registry.h"
 #include "base/dtype.h"
-#include "base/progress.h"
 #include "base/sized.h"
 #include "source/combine.h"
 #include "source/stored.h"
@@ -51,10 +50,6 @@ pinfeed_status pinfeed_storage_register(const pinfeed_storage *storage, pinfeed_
     if (status != PINFEED_OK)
         free(kept);
     return status;
-}
-
-pinfeed_status pinfeed_storage_check_wait(pinfeed_error *error) {
-    return pf_wait_check(error);
 }
 
 static pinfeed_input public_input(const pf_input *input) {

@@ -2,6 +2,8 @@
 
 #include "base/thread.h"
 
+#include <pinfeed/storage.h>
+
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -72,7 +74,30 @@ pinfeed_status pf_progress_announce(const char *task, pinfeed_error *error) {
     return pf_progress_step(task, 0, 0, error);
 }
 
+static bool (*_Atomic program_goes_on)(void);
+
+void pinfeed_storage_on_wait(bool (*goes_on)(void)) {
+    program_goes_on = goes_on;
+}
+
+/* Once it has said no, it is asked each time. */
+static bool program_gives_up(void) {
+    static _Thread_local uint64_t next_question;
+    bool (*goes_on)(void) = program_goes_on;
+    if (!goes_on || pf_now() < next_question)
+        return false;
+    if (!goes_on())
+        return true;
+    next_question = pf_now() + REPORT_INTERVAL;
+    return false;
+}
+
 pinfeed_status pf_wait_check(pinfeed_error *error) {
-    return pf_waits_must_end() ? PF_FAIL(error, PINFEED_ERROR_USAGE, "the wait was cancelled")
-                               : pf_progress_check(error);
+    return pf_waits_must_end() || program_gives_up()
+               ? PF_FAIL(error, PINFEED_ERROR_USAGE, "the wait was cancelled")
+               : pf_progress_check(error);
+}
+
+pinfeed_status pinfeed_storage_check_wait(pinfeed_error *error) {
+    return pf_wait_check(error);
 }

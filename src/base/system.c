@@ -118,3 +118,8 @@ uint32_t pf_cpu_quota(const char *root) {
     uint64_t limit = cgroup_limit(root, "cpu", cpu_limit);
     return limit > UINT32_MAX ? 0 : (uint32_t)limit;
 }
+
+const char *pf_variable(const char *name) {
+    const char *value = secure_getenv(name);
+    return value && *value ? value : NULL;
+}

@@ -10,6 +10,9 @@
 /* The start of a file, as a string. False if it cannot be opened. */
 bool pf_read_text(const char *folder, const char *name, char *text, size_t capacity);
 
+/* Of the environment; NULL if it is unset or empty. */
+const char *pf_variable(const char *name);
+
 uint64_t pf_available_memory(const char *root);
 uint64_t pf_total_memory(const char *root);
 

@@ -340,6 +340,10 @@ void pf_ring_cancel(pf_ring *ring) {
     pf_notify(ring->consumer);
 }
 
+const atomic_bool *pf_ring_cancel_flag(const pf_ring *ring) {
+    return &ring->cancelled;
+}
+
 pinfeed_status pf_ring_check_open(pf_ring *ring, uint32_t *seen, pinfeed_error *error) {
     *seen = pf_notifier_count(ring->consumer);
     if (ring->cancelled && atomic_exchange(&ring->cancelled, false))

@@ -53,6 +53,7 @@ uint32_t pf_ring_device_timeout_ms(const pf_ring *ring);
 
 /* Safe in a signal handler. */
 void pf_ring_cancel(pf_ring *ring);
+const atomic_bool *pf_ring_cancel_flag(const pf_ring *ring);
 
 /* For a held slot, on any thread. `fence` is an imported event or NULL, and is taken over. */
 pinfeed_status pf_ring_give_back(pf_ring *ring, pf_slot *slot, void *fence, pinfeed_error *error);

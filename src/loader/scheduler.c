@@ -326,11 +326,23 @@ static pinfeed_status try_next(pf_scheduler *scheduler, pf_cursor at, pf_slot **
     return status;
 }
 
+/* A read that a cancellation has ended is no failure of its batch. */
+static bool work_until_cancelled(pf_scheduler *scheduler, pf_cursor at) {
+    pf_end_waits_on(pf_ring_cancel_flag(scheduler->ring));
+    bool has_worked = work_once(scheduler, 0);
+    if (pf_waits_must_end() && scheduler->work.source->traits.hints == PF_HINTS_ALWAYS) {
+        pf_scheduler_discard(scheduler);
+        pf_scheduler_resume(scheduler, at);
+    }
+    pf_end_waits_on(NULL);
+    return has_worked;
+}
+
 /* With no threads, does one piece of their work. */
-static bool work_inline(pf_scheduler *scheduler, pf_wait *cause) {
+static bool work_inline(pf_scheduler *scheduler, pf_cursor at, pf_wait *cause) {
     if (pf_ring_pin_inline(scheduler->ring))
         *cause = PF_WAIT_TRANSFER;
-    else if (work_once(scheduler, 0))
+    else if (work_until_cancelled(scheduler, at))
         *cause = PF_WAIT_WORKERS;
     else
         return false;
@@ -365,7 +377,7 @@ static pinfeed_status wait_for_next(pf_scheduler *scheduler, pf_cursor at, uint6
 
         pf_slot *stalled;
         pf_wait cause = pf_ring_find_cause(ring, &stalled);
-        if (threaded || !work_inline(scheduler, &cause)) {
+        if (threaded || !work_inline(scheduler, at, &cause)) {
             if (scheduler->slots->free)
                 pf_ring_wake_worker(ring);
             uint64_t poll = pf_ring_next_poll(ring, cause, entered, now);

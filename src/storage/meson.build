@@ -2,10 +2,12 @@ library_sources += files('cache_folder.c', 'disk_cache.c', 'fetch_pool.c', 'fetc
   'mapping.c', 'storage.c', 'version_table.c')
 library_sources += files('lattice.c')
 subdir('remote')
+subdir('s3')
 
 # The table of storages: NAME.c defines pf_NAME_storage. The one with no scheme comes last.
 tables += {'storage': [
   'http',
   'https',
+  's3/s3',
   'local',
 ]}

@@ -60,10 +60,12 @@ bool pf_storage_is_local(const pf_storage *storage) {
 }
 
 size_t pf_scheme_length(const pinfeed_storage *calls, const char *path) {
-    size_t length = is_local(calls) ? 0 : strlen(calls->scheme);
-    return length && !strncmp(path, calls->scheme, length) && !strncmp(path + length, "://", 3)
-               ? length + 3
-               : 0;
+    if (is_local(calls))
+        return 0;
+    bool takes_any = !strcmp(calls->scheme, PINFEED_ANY_SCHEME);
+    size_t length = takes_any ? strcspn(path, ":/=") : strlen(calls->scheme);
+    bool is_own = takes_any || !strncmp(path, calls->scheme, length);
+    return length && is_own && !strncmp(path + length, "://", 3) ? length + 3 : 0;
 }
 
 bool pf_storage_is_absolute(const pf_storage *storage, const char *path) {

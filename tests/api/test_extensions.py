@@ -75,7 +75,7 @@ def test_a_storages_root_is_a_folder_too(example, folder):
         (["data://absent.npy"], "cannot open data://absent.npy: No such file"),
         (["data://*.npy"], "no file matches data://*.npy"),
         (["data://x.npy", "--data_root=absent"], "cannot open data://x.npy: No such file"),
-        (["s3://bucket/x.npy"], "no storage for s3://"),
+        (["nowhere://x.npy"], "no storage for nowhere://"),
     ],
 )
 def test_a_storages_failures_name_the_path(example, arguments, message):

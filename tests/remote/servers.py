@@ -1,5 +1,6 @@
 """Servers on 127.0.0.1 that give a folder's files, and count what they are asked."""
 
+import contextlib
 import dataclasses
 import email.utils
 import html
@@ -62,10 +63,8 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         pass
 
     def handle(self):
-        try:
+        with contextlib.suppress(OSError):  # the client has left
             super().handle()
-        except OSError:  # the client has left
-            pass
 
     def do_GET(self):
         mock = self.server.mock
@@ -221,7 +220,8 @@ master_process off;
 pid {home}/pid;
 events {{ worker_connections 2048; }}
 http {{
-    log_format counted '$request_method $request_uri $connection $status $body_bytes_sent $http_range';
+    log_format counted '$request_method $request_uri $connection $status '
+        '$body_bytes_sent $http_range';
     access_log {home}/access.log counted;
     {temporary}
     keepalive_requests 1000000;

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "base/thread.h"
 #include "base/util.h"
+#include "storage/remote/pool.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -20,9 +21,6 @@ struct pf_client {
     uint64_t patience;
     uint64_t retries;
     atomic_bool was_answered;
-    /* Under PF_LOCK_REMOTE. */
-    pf_bytes idle;       /* connections, with the warmest last */
-    uint32_t generation; /* of the process that made them */
 };
 
 void pf_call_start(pf_call *call, const pf_service *service, void *user, const char *path) {
@@ -35,28 +33,17 @@ void pf_call_start(pf_call *call, const pf_service *service, void *user, const c
     pf_response_clear(&call->response);
 }
 
-/* A child must neither use its parent's connections nor close them, which would send a goodbye. */
-static pf_connection *take_idle(pf_client *client) {
-    pf_connection *connection = NULL;
+pinfeed_status pf_take_turn(pf_turn *turn, pinfeed_error *error) {
     uint32_t generation = pf_process_generation();
-    pf_lock_library(PF_LOCK_REMOTE);
-    if (client->generation != generation)
-        client->idle.size = 0;
-    client->generation = generation;
-    if (client->idle.size) {
-        client->idle.size -= sizeof(pf_connection *);
-        connection = *(pf_connection **)((char *)client->idle.data + client->idle.size);
+    while (atomic_exchange(turn, generation) == generation) {
+        PF_TRY(pf_wait_check(error));
+        poll(NULL, 0, 5);
     }
-    pf_unlock_library(PF_LOCK_REMOTE);
-    return connection;
+    return PINFEED_OK;
 }
 
-static void leave_idle(pf_client *client, pf_connection *connection) {
-    pf_lock_library(PF_LOCK_REMOTE);
-    bool is_kept = pf_bytes_append(&client->idle, (void *)&connection, sizeof(pf_connection *));
-    pf_unlock_library(PF_LOCK_REMOTE);
-    if (!is_kept)
-        pf_connection_destroy(connection);
+void pf_end_turn(pf_turn *turn) {
+    *turn = 0;
 }
 
 pinfeed_status pf_client_create(const pinfeed_settings *settings, pf_client **out,
@@ -66,15 +53,13 @@ pinfeed_status pf_client_create(const pinfeed_settings *settings, pf_client **ou
         return PF_NO_MEMORY(error);
     client->patience = (uint64_t)(pinfeed_settings_real(settings, "remote_timeout") * PF_SECOND);
     client->retries = pinfeed_settings_whole(settings, "remote_retries");
+    pf_connections_join();
     return PINFEED_OK;
 }
 
 void pf_client_destroy(pf_client *client) {
-    if (!client)
-        return;
-    for (pf_connection *connection; (connection = take_idle(client));)
-        pf_connection_destroy(connection);
-    free(client->idle.data);
+    if (client)
+        pf_connections_leave();
     free(client);
 }
 
@@ -134,6 +119,7 @@ static pinfeed_status follow(pf_call *call, const char *location, pinfeed_error 
                        PF_SPAN(from.scheme), (int)PF_MIN(to.scheme.length, 16), to.scheme.text);
     /* libcurl copies our user and password into a relative redirect. */
     pf_string_add(pf_string_clear(&call->link), "%.*s://%s", PF_SPAN(to.scheme), to.host.text);
+    call->link.overflowed |= call->location.overflowed;
     return PINFEED_OK;
 }
 
@@ -141,8 +127,7 @@ static const char *meaning_of(int code) {
     switch (code) {
     case 401: return "the server asks for credentials";
     case 403: return "the server denies access";
-    case 404:
-    case 410: return "the server has no such file";
+    case 404: return "No such file on the server";
     case 412:
     case 416: return "the file has changed on the server; leave files unchanged during a run";
     case 429: return "the server asks for fewer requests";
@@ -152,8 +137,8 @@ static const char *meaning_of(int code) {
 
 static pinfeed_status refuse(const pf_call *call, bool is_home, pinfeed_error *error) {
     int code = call->response.code;
-    pf_error_set(error, code == 404 || code == 410 ? PINFEED_ERROR_DATA : PINFEED_ERROR_IO,
-                 "%s (HTTP %d%s)", meaning_of(code), code, is_home ? "" : ", after a redirect");
+    pf_error_set(error, code == 404 ? PINFEED_ERROR_DATA : PINFEED_ERROR_IO, "%s (HTTP %d%s)",
+                 meaning_of(code), code, is_home ? "" : ", after a redirect");
     if (is_home && call->service->explain)
         call->service->explain(call->user, call, error);
     return error->status;
@@ -178,10 +163,16 @@ static pinfeed_status pause_after(uint64_t failures, uint64_t asked, pinfeed_err
 }
 
 /* The start of a range is worth having: its caller asks for the rest. */
-static pf_outcome exchange(pf_client *client, pf_connection *connection, pf_call *call,
-                           pinfeed_error *error) {
+static pf_outcome exchange(pf_client *client, pf_call *call, pinfeed_error *error) {
+    pf_connection *connection;
+    if (pf_connections_take(&connection, error) != PINFEED_OK)
+        return PF_GIVEN_UP;
     pf_outcome outcome = pf_connection_exchange(connection, &call->request, client->patience,
                                                 &call->response, error);
+    const char *location =
+        pf_response_redirects(&call->response) ? pf_connection_location(connection) : NULL;
+    pf_string_add(pf_string_clear(&call->location), "%s", location ? location : "");
+    pf_connections_give_back(connection);
     if (call->response.code)
         client->was_answered = true;
     if (call->response.code != 206 || !call->is_ranged || outcome == PF_GIVEN_UP)
@@ -194,14 +185,14 @@ static pf_outcome exchange(pf_client *client, pf_connection *connection, pf_call
 }
 
 /* Follows redirects up to an answer. A failure is worth up to `most_retries` more tries. */
-static pinfeed_status try_once(pf_client *client, pf_connection *connection, pf_call *call,
-                               uint64_t *most_retries, pinfeed_error *error) {
+static pinfeed_status try_once(pf_client *client, pf_call *call, uint64_t *most_retries,
+                               pinfeed_error *error) {
     const pf_response *response = &call->response;
     *most_retries = 0;
     for (unsigned hops = 0; hops <= MOST_REDIRECTS; hops++) {
         bool is_home, is_old_link = call->link.length && !hops;
         PF_TRY(address(call, &is_home, error));
-        pf_outcome outcome = exchange(client, connection, call, error);
+        pf_outcome outcome = exchange(client, call, error);
         if (outcome != PF_ANSWERED) {
             bool is_stranger = outcome == PF_UNREACHED && !client->was_answered;
             *most_retries = outcome == PF_GIVEN_UP ? 0
@@ -212,8 +203,7 @@ static pinfeed_status try_once(pf_client *client, pf_connection *connection, pf_
         }
         if (pf_response_succeeded(response))
             return PINFEED_OK;
-        const char *location =
-            pf_response_redirects(response) ? pf_connection_location(connection) : NULL;
+        const char *location = call->location.length ? call->location.text : NULL;
         bool has_expired = is_old_link && !location && !may_pass(response->code);
         if (has_expired ||
             (is_home && call->service->recover && call->service->recover(call->user, call))) {
@@ -235,11 +225,11 @@ static pinfeed_status try_once(pf_client *client, pf_connection *connection, pf_
                    MOST_REDIRECTS);
 }
 
-static pinfeed_status try_again_and_again(pf_client *client, pf_connection *connection,
-                                          pf_call *call, pinfeed_error *error) {
+pinfeed_status pf_client_call(pf_client *client, pf_call *call, pinfeed_error *error) {
+    pf_response_clear(&call->response);
     for (uint64_t failures = 0, most_retries;; failures++) {
         PF_TRY(pf_wait_check(error));
-        pinfeed_status status = try_once(client, connection, call, &most_retries, error);
+        pinfeed_status status = try_once(client, call, &most_retries, error);
         if (status == PINFEED_OK || failures >= PF_MIN(most_retries, client->retries)) {
             if (status == PINFEED_ERROR_IO && failures && most_retries)
                 pf_error_append(error, ", after %" PRIu64 " tries", failures + 1);
@@ -249,14 +239,4 @@ static pinfeed_status try_again_and_again(pf_client *client, pf_connection *conn
         call->response.code = 0;
         PF_TRY(pause_after(failures, call->response.retry_after, error));
     }
-}
-
-pinfeed_status pf_client_call(pf_client *client, pf_call *call, pinfeed_error *error) {
-    pf_response_clear(&call->response);
-    pf_connection *connection = take_idle(client);
-    if (!connection)
-        PF_TRY(pf_connection_create(&connection, error));
-    pinfeed_status status = try_again_and_again(client, connection, call, error);
-    leave_idle(client, connection);
-    return status;
 }

@@ -1,4 +1,4 @@
-/* Getting an answer from a server: idle connections, retries and redirects. A client is safe on any
+/* Getting an answer from a server: retries and redirects. A client is safe on any
  * thread, and after fork(). Credentials go only to the origin that they were given for. */
 #ifndef PF_STORAGE_REMOTE_CLIENT_H
 #define PF_STORAGE_REMOTE_CLIENT_H
@@ -51,7 +51,13 @@ struct pf_call {
 
     pf_request request;
     pf_response response;
+    pf_string location; /* the response's */
 };
+
+/* A lock to hold through a call. Waiting for it can be cancelled, and fork() frees it. */
+typedef _Atomic uint32_t pf_turn;
+pinfeed_status pf_take_turn(pf_turn *turn, pinfeed_error *error);
+void pf_end_turn(pf_turn *turn);
 
 /* A call is large, and most of it is unused room, which this leaves alone. */
 void pf_call_start(pf_call *call, const pf_service *service, void *user, const char *path);

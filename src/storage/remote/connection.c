@@ -3,6 +3,7 @@
 #ifdef PF_HAVE_CURL
 
 #include "base/progress.h"
+#include "base/system.h"
 #include "base/thread.h"
 #include "base/util.h"
 
@@ -16,6 +17,7 @@
 
 #undef curl_easy_setopt
 #undef curl_easy_getinfo
+#undef curl_multi_setopt
 
 enum { POLL_MS = 50, RECEIVE_BYTES = 256 << 10 };
 /* A body that nobody wants is read to its end if it is short, which saves the connection. */
@@ -25,9 +27,11 @@ enum { OPTION_QUICK_EXIT = 322 };
 
 #define EACH_CALL(X)                                                                               \
     X(global_init)                                                                                 \
-    X(version_info) X(easy_init) X(easy_cleanup) X(easy_setopt) X(easy_getinfo) X(easy_strerror)   \
-        X(multi_init) X(multi_cleanup) X(multi_add_handle) X(multi_remove_handle) X(multi_perform) \
-            X(multi_poll) X(multi_info_read) X(slist_append) X(slist_free_all)
+    X(version_info)                                                                                \
+    X(easy_init)                                                                                   \
+    X(easy_cleanup) X(easy_setopt) X(easy_getinfo) X(easy_strerror) X(multi_init) X(multi_setopt)  \
+        X(multi_cleanup) X(multi_add_handle) X(multi_remove_handle) X(multi_perform) X(multi_poll) \
+            X(multi_info_read) X(slist_append) X(slist_free_all)
 
 #define DECLARE(name) __typeof__(curl_##name) *(name);
 static struct {
@@ -140,6 +144,7 @@ static curl_socket_t open_socket(void *user, curlsocktype purpose, struct curl_s
 #define SET(option, value) (curl.easy_setopt(self->easy, option, value) != CURLE_OUT_OF_MEMORY)
 
 static bool set_up(pf_connection *self) {
+    curl.multi_setopt(self->multi, CURLMOPT_MAXCONNECTS, 2L); /* a server, and where it redirects */
     /* Each thread has its own connection, so HTTP/2 would have nothing to share. */
     return SET(CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) && SET(CURLOPT_NOSIGNAL, 1L) &&
            SET((CURLoption)OPTION_QUICK_EXIT, 1L) && SET(CURLOPT_TCP_KEEPALIVE, 1L) &&
@@ -175,16 +180,11 @@ void pf_connection_destroy(pf_connection *connection) {
     free(connection);
 }
 
-static const char *variable(const char *name) {
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
 static bool set_certificates(pf_connection *self, const char *file) {
     static const char *const names[] = {"CURL_CA_BUNDLE", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"};
     for (size_t i = 0; i < PF_COUNT(names) && !file; i++)
-        file = variable(names[i]);
-    const char *folder = variable("SSL_CERT_DIR");
+        file = pf_variable(names[i]);
+    const char *folder = pf_variable("SSL_CERT_DIR");
     if (!file && !folder) {
         file = curl.system_file;
         folder = curl.system_folder;
@@ -224,7 +224,7 @@ static bool set_request(pf_connection *self, const pf_request *request, struct c
            SET(CURLOPT_CUSTOMREQUEST, is_head ? NULL : request->method) &&
            SET(CURLOPT_NOPROXY, request->avoids_proxies ? "*" : NULL) &&
            SET(CURLOPT_NETRC, (long)(uses_netrc ? CURL_NETRC_OPTIONAL : CURL_NETRC_IGNORED)) &&
-           SET(CURLOPT_NETRC_FILE, variable("NETRC")) &&
+           SET(CURLOPT_NETRC_FILE, pf_variable("NETRC")) &&
            set_user(self, pf_span_of(request->user.text)) &&
            set_certificates(self, request->certificates);
 }

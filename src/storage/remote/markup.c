@@ -16,11 +16,6 @@ static bool skip_past(pf_span *rest, const char *mark, pf_span *before) {
     return true;
 }
 
-static bool contains(pf_span text, const char *mark) {
-    pf_span before;
-    return skip_past(&text, mark, &before);
-}
-
 bool pf_markup_next(pf_span *rest, const char *name, pf_span *content) {
     char start[64], end[64];
     snprintf(start, sizeof start, "<%s>", name);
@@ -85,15 +80,15 @@ static bool read_link(pf_span link, pf_string *name, pinfeed_path_info *info) {
 /* By the titles of nginx, Apache and lighttpd, of Python and rclone, and by Caddy's table. */
 static bool is_index_page(pf_span page) {
     pf_span title = pf_markup_find(page, "title");
-    return contains(title, "Index of ") || contains(title, "Directory listing") ||
-           contains(page, "<table aria-describedby=\"summary\">");
+    return pf_span_contains(title, "Index of ") || pf_span_contains(title, "Directory listing") ||
+           pf_span_contains(page, "<table aria-describedby=\"summary\">");
 }
 
 pinfeed_status pf_read_index_page(pf_span page, pinfeed_visit_entry *visit, void *listing,
                                   pinfeed_error *error) {
     if (!is_index_page(page))
         return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED, "the server's page is not an index");
-    if (!contains(page, "</html>"))
+    if (!pf_span_contains(page, "</html>"))
         return PF_FAIL(error, PINFEED_ERROR_IO, "the server's index of the folder is cut short");
     pf_names seen = {0}; /* an icon is often a link too */
     pinfeed_status status = PINFEED_OK;

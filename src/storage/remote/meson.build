@@ -1,4 +1,4 @@
-library_sources += files('client.c', 'connection.c', 'markup.c', 'remote.c', 'response.c', 'url.c',
+library_sources += files('client.c', 'connection.c', 'markup.c', 'pool.c', 'remote.c', 'response.c', 'url.c',
   'web.c')
 
 # Loading libcurl's thirty libraries takes milliseconds, so that waits for the first URL.

@@ -1,12 +1,10 @@
 #include "storage/remote/remote.h"
 
 #include "base/names.h"
-#include "base/progress.h"
 #include "base/random.h"
 #include "base/thread.h"
 #include "base/util.h"
 
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,13 +13,16 @@
 /* Files that a server gives only whole are held in memory while they are open. */
 #define MOST_HELD_BYTES (1024 * PF_MIB)
 
+/* At about 170 bytes each. A later file is known only while it is open. */
+enum { MOST_REMEMBERED = 1 << 21 };
+
 typedef struct record {
     uint64_t size, modified, version;
     size_t etag; /* its place among the ETags */
     pinfeed_path_kind kind;
 } record;
 
-typedef struct pf_objects {
+typedef struct pf_remote_files {
     /* Under PF_LOCK_REMOTE. */
     pf_names paths;
     pf_bytes records; /* one for each path */
@@ -29,74 +30,73 @@ typedef struct pf_objects {
 
     atomic_bool avoids_head;
     _Atomic uint64_t held_bytes;
-} pf_objects;
+} pf_remote_files;
 
 typedef struct open_file {
-    pf_object object;
+    pf_remote_facts facts;
     pf_bytes start; /* what opening has fetched */
     char *link;     /* under PF_LOCK_REMOTE */
     uint8_t *_Atomic whole;
-    _Atomic uint32_t fetcher; /* the generation of the process that is fetching `whole`, or 0 */
+    pf_turn fetcher; /* of `whole` */
 } open_file;
 
 pinfeed_status pf_remote_start(pf_remote *remote, const pf_service *service,
                                const pinfeed_settings *settings, pinfeed_error *error) {
-    *remote = (pf_remote){.service = service, .objects = calloc(1, sizeof(pf_objects))};
-    return remote->objects ? pf_client_create(settings, &remote->client, error)
-                           : PF_NO_MEMORY(error);
+    *remote = (pf_remote){.service = service, .files = calloc(1, sizeof(pf_remote_files))};
+    return remote->files ? pf_client_create(settings, &remote->client, error) : PF_NO_MEMORY(error);
 }
 
 void pf_remote_end(pf_remote *remote) {
     pf_client_destroy(remote->client);
-    if (!remote->objects)
+    if (!remote->files)
         return;
-    pf_names_free(&remote->objects->paths);
-    free(remote->objects->records.data);
-    free(remote->objects->etags.data);
-    free(remote->objects);
+    pf_names_free(&remote->files->paths);
+    free(remote->files->records.data);
+    free(remote->files->etags.data);
+    free(remote->files);
 }
 
 /* What is known. */
 
-static void read_record(const pf_objects *objects, int64_t at, pf_object *object) {
-    const record *found = (const record *)objects->records.data + at;
-    *object = (pf_object){found->kind, found->size, found->modified, found->version, ""};
-    snprintf(object->etag, sizeof object->etag, "%s", (char *)objects->etags.data + found->etag);
+static void read_record(const pf_remote_files *files, int64_t at, pf_remote_facts *facts) {
+    const record *found = (const record *)files->records.data + at;
+    *facts =
+        (pf_remote_facts){found->kind, found->size, found->modified, found->version, "", false};
+    snprintf(facts->etag, sizeof facts->etag, "%s", (char *)files->etags.data + found->etag);
 }
 
-static pinfeed_status recall(pf_objects *objects, const char *path, pf_object *object,
+static pinfeed_status recall(pf_remote_files *files, const char *path, pf_remote_facts *facts,
                              bool *is_known, pinfeed_error *error) {
     int64_t at = -1;
     pf_lock_library(PF_LOCK_REMOTE);
-    pinfeed_status status = pf_names_find(&objects->paths, path, &at, error);
+    pinfeed_status status = pf_names_find(&files->paths, path, &at, error);
     if ((*is_known = status == PINFEED_OK && at >= 0))
-        read_record(objects, at, object);
+        read_record(files, at, facts);
     pf_unlock_library(PF_LOCK_REMOTE);
     return status;
 }
 
-static pinfeed_status add_record(pf_objects *objects, const char *path, const pf_object *object,
-                                 pinfeed_error *error) {
-    record added = {object->size, object->modified, object->version, objects->etags.size,
-                    object->kind};
-    if (!pf_bytes_reserve(&objects->records, objects->records.size + sizeof added) ||
-        !pf_bytes_append_text(&objects->etags, object->etag, strlen(object->etag)))
+static pinfeed_status add_record(pf_remote_files *files, const char *path,
+                                 const pf_remote_facts *facts, pinfeed_error *error) {
+    record added = {facts->size, facts->modified, facts->version, files->etags.size, facts->kind};
+    if (!pf_bytes_reserve(&files->records, files->records.size + sizeof added) ||
+        !pf_bytes_append_text(&files->etags, facts->etag, strlen(facts->etag)))
         return PF_NO_MEMORY(error);
-    PF_TRY(pf_names_add(&objects->paths, path, SIZE_MAX, error));
-    pf_bytes_append(&objects->records, &added, sizeof added);
+    PF_TRY(pf_names_add(&files->paths, path, SIZE_MAX, error));
+    pf_bytes_append(&files->records, &added, sizeof added);
     return PINFEED_OK;
 }
 
-/* What was known before stands, and replaces `object`. */
-static pinfeed_status remember(pf_objects *objects, const char *path, pf_object *object,
+/* What was known before stands, and replaces `facts`. */
+static pinfeed_status remember(pf_remote_files *files, const char *path, pf_remote_facts *facts,
                                pinfeed_error *error) {
     int64_t at = -1;
     pf_lock_library(PF_LOCK_REMOTE);
-    pinfeed_status status = pf_names_find(&objects->paths, path, &at, error);
+    pinfeed_status status = pf_names_find(&files->paths, path, &at, error);
     if (status == PINFEED_OK && at >= 0)
-        read_record(objects, at, object);
-    else if (status == PINFEED_OK)
-        status = add_record(objects, path, object, error);
+        read_record(files, at, facts);
+    else if (status == PINFEED_OK && files->paths.count < MOST_REMEMBERED)
+        status = add_record(files, path, facts, error);
     pf_unlock_library(PF_LOCK_REMOTE);
     return status;
 }
@@ -113,21 +113,21 @@ static pf_span bare(const char *etag) {
 }
 
 /* A date names a version only once its second is over, at the server's `date`. */
-static uint64_t version_of(const pf_object *object, uint64_t date, uint64_t salt) {
-    pf_span etag = bare(object->etag);
-    uint64_t version = pf_hash_bytes(pf_derive(salt, object->size), etag.text, etag.length);
-    if (etag.length && !is_weak(object->etag))
+static uint64_t version_of(const pf_remote_facts *facts, uint64_t date, uint64_t salt) {
+    pf_span etag = bare(facts->etag);
+    uint64_t version = pf_hash_bytes(pf_derive(salt, facts->size), etag.text, etag.length);
+    if (etag.length && !is_weak(facts->etag))
         return version | 1;
-    return date != PF_UNTOLD && object->modified < date ? pf_derive(version, object->modified) | 1
-                                                        : 0;
+    return date != PF_UNTOLD && facts->modified < date ? pf_derive(version, facts->modified) | 1
+                                                       : 0;
 }
 
-pinfeed_status pf_remote_note(pf_remote *remote, const char *path, pf_object *object, uint64_t salt,
-                              pinfeed_error *error) {
-    object->modified = PF_UNTOLD;
-    object->version = version_of(object, PF_UNTOLD, salt);
+pinfeed_status pf_remote_note(pf_remote *remote, const char *path, pf_remote_facts *facts,
+                              uint64_t salt, pinfeed_error *error) {
+    facts->modified = PF_UNTOLD;
+    facts->version = version_of(facts, PF_UNTOLD, salt);
     /* A folder never hides a file of the same name, which a listing visits first. */
-    return remember(remote->objects, path, object, error);
+    return remember(remote->files, path, facts, error);
 }
 
 /* Judging an answer. */
@@ -145,21 +145,21 @@ static pinfeed_status changed(pinfeed_error *error) {
                    "the file has changed on the server; leave files unchanged during a run");
 }
 
-static pinfeed_status check_answer(const pf_call *call, const pf_object *object,
+static pinfeed_status check_answer(const pf_call *call, const pf_remote_facts *facts,
                                    pinfeed_error *error) {
     const pf_response *response = &call->response;
     if (response->is_encoded && !pf_ends_in_one_of(".gz.tgz", call->path, strlen(call->path)))
         return PF_FAIL(error, PINFEED_ERROR_IO,
                        "the server sends the file with a Content-Encoding, so that its ranges are "
                        "not the file's; store and serve it as it is");
-    pf_span known = bare(object->etag), told = bare(response->etag);
+    pf_span known = bare(facts->etag), told = bare(response->etag);
     bool has_etags = known.length && told.length;
-    bool has_dates = object->modified != PF_UNTOLD && response->modified != PF_UNTOLD;
-    if ((size_in(call) != PF_UNTOLD && size_in(call) != object->size) ||
+    bool has_dates = facts->modified != PF_UNTOLD && response->modified != PF_UNTOLD;
+    if ((size_in(call) != PF_UNTOLD && size_in(call) != facts->size) ||
         (has_etags &&
          (known.length != told.length || memcmp(known.text, told.text, told.length))) ||
-        (has_dates && (!has_etags || is_weak(object->etag)) &&
-         object->modified != response->modified))
+        (has_dates && (!has_etags || is_weak(facts->etag)) &&
+         facts->modified != response->modified))
         return changed(error);
     if (response->code == 206 && call->is_ranged &&
         (response->first != call->offset || call->body->size > response->last - call->offset + 1))
@@ -180,7 +180,7 @@ static pinfeed_status refuse_whole(pinfeed_error *error) {
 static pinfeed_status ask(pf_remote *remote, pf_call *call, size_t first_bytes,
                           pinfeed_error *error) {
     const pf_response *response = &call->response;
-    bool uses_head = !first_bytes && !remote->objects->avoids_head;
+    bool uses_head = !first_bytes && !remote->files->avoids_head;
     if (uses_head) {
         call->method = "HEAD";
         pinfeed_status status = pf_client_call(remote->client, call, error);
@@ -195,7 +195,7 @@ static pinfeed_status ask(pf_remote *remote, pf_call *call, size_t first_bytes,
     call->most = PF_MAX(first_bytes, 1);
     PF_TRY(pf_client_call(remote->client, call, error));
     if (uses_head)
-        remote->objects->avoids_head = true;
+        remote->files->avoids_head = true;
     if (size_in(call) != PF_UNTOLD)
         return PINFEED_OK;
     call->is_ranged = false;
@@ -206,34 +206,35 @@ static pinfeed_status ask(pf_remote *remote, pf_call *call, size_t first_bytes,
 
 /* Leaves up to `first_bytes` of the file in the call's body, if it has to ask. */
 static pinfeed_status describe(pf_remote *remote, pf_call *call, size_t first_bytes,
-                               pf_object *object, pinfeed_error *error) {
+                               pf_remote_facts *facts, pinfeed_error *error) {
     const pf_response *response = &call->response;
     bool is_known;
-    PF_TRY(recall(remote->objects, call->path, object, &is_known, error));
+    PF_TRY(recall(remote->files, call->path, facts, &is_known, error));
     if (is_known)
         return PINFEED_OK;
     call->stops_at_folder = true;
     pinfeed_status status = ask(remote, call, first_bytes, error);
     bool is_folder = call->found_folder;
     bool is_empty = response->code == 416 && call->is_ranged; /* it has no first byte */
+    facts->is_denied = response->code == 403;
     if (status != PINFEED_OK && !is_folder && !is_empty)
         return status;
-    *object = (pf_object){.kind = is_folder ? PINFEED_PATH_FOLDER : PINFEED_PATH_FILE,
-                          .size = status == PINFEED_OK ? size_in(call) : 0,
-                          .modified = response->modified};
-    memcpy(object->etag, response->etag, sizeof object->etag);
-    object->version = version_of(object, response->date, call->salt);
-    PF_TRY(remember(remote->objects, call->path, object, error));
-    return status == PINFEED_OK ? check_answer(call, object, error) : PINFEED_OK;
+    *facts = (pf_remote_facts){.kind = is_folder ? PINFEED_PATH_FOLDER : PINFEED_PATH_FILE,
+                               .size = status == PINFEED_OK ? size_in(call) : 0,
+                               .modified = response->modified};
+    memcpy(facts->etag, response->etag, sizeof facts->etag);
+    facts->version = version_of(facts, response->date, call->salt);
+    PF_TRY(remember(remote->files, call->path, facts, error));
+    return status == PINFEED_OK ? check_answer(call, facts, error) : PINFEED_OK;
 }
 
-pinfeed_status pf_remote_describe(pf_remote *remote, const char *path, pf_object *object,
+pinfeed_status pf_remote_describe(pf_remote *remote, const char *path, pf_remote_facts *facts,
                                   pinfeed_error *error) {
     pf_call call;
     pf_bytes body = {0};
     pf_call_start(&call, remote->service, remote, path);
     call.body = &body;
-    pinfeed_status status = describe(remote, &call, 0, object, error);
+    pinfeed_status status = describe(remote, &call, 0, facts, error);
     free(body.data);
     return status;
 }
@@ -249,15 +250,15 @@ pinfeed_status pf_remote_open(pinfeed_stored_file *file, pinfeed_error *error) {
     pf_call_start(&call, remote->service, remote, file->path);
     call.body = &self->start;
     pinfeed_status status =
-        describe(remote, &call, file->brief ? FIRST_BYTES : 0, &self->object, error);
-    if (status == PINFEED_OK && self->object.kind != PINFEED_PATH_FILE)
+        describe(remote, &call, file->brief ? FIRST_BYTES : 0, &self->facts, error);
+    if (status == PINFEED_OK && self->facts.kind != PINFEED_PATH_FILE)
         status = PF_FAIL(error, PINFEED_ERROR_DATA, "it is a folder");
     if (status != PINFEED_OK) {
         pf_remote_close(file);
         return status;
     }
-    file->size = self->object.size;
-    file->version = self->object.version;
+    file->size = self->facts.size;
+    file->version = self->facts.version;
     file->data = file->brief && self->start.size == file->size ? self->start.data : NULL;
     return PINFEED_OK;
 }
@@ -265,7 +266,7 @@ pinfeed_status pf_remote_open(pinfeed_stored_file *file, pinfeed_error *error) {
 void pf_remote_close(pinfeed_stored_file *file) {
     open_file *self = file->handle;
     if (self->whole)
-        ((pf_remote *)file->session)->objects->held_bytes -= self->object.size;
+        ((pf_remote *)file->session)->files->held_bytes -= self->facts.size;
     free(self->whole);
     free(self->start.data);
     free(self->link);
@@ -283,7 +284,7 @@ static pinfeed_status fetch(const pinfeed_stored_file *file, bool is_ranged, uin
     call.most = body->capacity;
     call.is_ranged = is_ranged;
     call.offset = offset;
-    call.etag = *self->object.etag == '"' ? self->object.etag : NULL;
+    call.etag = *self->facts.etag == '"' ? self->facts.etag : NULL;
     pf_lock_library(PF_LOCK_REMOTE);
     pf_string_add(&call.link, "%s", self->link ? self->link : "");
     pf_unlock_library(PF_LOCK_REMOTE);
@@ -293,7 +294,7 @@ static pinfeed_status fetch(const pinfeed_stored_file *file, bool is_ranged, uin
         return PF_FAIL(error, PINFEED_ERROR_IO,
                        "the file has left the server; leave files unchanged during a run");
     PF_TRY(status);
-    PF_TRY(check_answer(&call, &self->object, error));
+    PF_TRY(check_answer(&call, &self->facts, error));
     if (call.response.code != 206 && offset)
         body->size = 0;
     char *link = call.link.length ? strdup(call.link.text) : NULL;
@@ -305,11 +306,11 @@ static pinfeed_status fetch(const pinfeed_stored_file *file, bool is_ranged, uin
 }
 
 static pinfeed_status fetch_whole(const pinfeed_stored_file *file, pinfeed_error *error) {
-    pf_objects *objects = ((pf_remote *)file->session)->objects;
-    size_t size = ((open_file *)file->handle)->object.size;
+    pf_remote_files *files = ((pf_remote *)file->session)->files;
+    size_t size = ((open_file *)file->handle)->facts.size;
     pf_bytes body = {.capacity = size};
-    pinfeed_status status = (objects->held_bytes += size) > MOST_HELD_BYTES ? refuse_whole(error)
-                            : !(body.data = malloc(size))                   ? PF_NO_MEMORY(error)
+    pinfeed_status status = (files->held_bytes += size) > MOST_HELD_BYTES ? refuse_whole(error)
+                            : !(body.data = malloc(size))                 ? PF_NO_MEMORY(error)
                                                           : fetch(file, false, 0, &body, error);
     if (status == PINFEED_OK && body.size != size)
         status = changed(error);
@@ -317,7 +318,7 @@ static pinfeed_status fetch_whole(const pinfeed_stored_file *file, pinfeed_error
         ((open_file *)file->handle)->whole = body.data;
         return PINFEED_OK;
     }
-    objects->held_bytes -= size;
+    files->held_bytes -= size;
     free(body.data);
     return status;
 }
@@ -325,13 +326,9 @@ static pinfeed_status fetch_whole(const pinfeed_stored_file *file, pinfeed_error
 /* For a server that ignores ranges. One thread fetches the file, and the others wait for it. */
 static pinfeed_status hold_whole(const pinfeed_stored_file *file, pinfeed_error *error) {
     open_file *self = file->handle;
-    uint32_t generation = pf_process_generation();
-    while (atomic_exchange(&self->fetcher, generation) == generation) {
-        PF_TRY(pf_wait_check(error));
-        poll(NULL, 0, 5);
-    }
+    PF_TRY(pf_take_turn(&self->fetcher, error));
     pinfeed_status status = self->whole ? PINFEED_OK : fetch_whole(file, error);
-    self->fetcher = 0;
+    pf_end_turn(&self->fetcher);
     return status;
 }
 

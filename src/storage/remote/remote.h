@@ -13,7 +13,7 @@
 typedef struct pf_remote {
     const pf_service *service;
     pf_client *client;
-    struct pf_objects *objects;
+    struct pf_remote_files *files;
 } pf_remote;
 
 /* End it even after a failure. */
@@ -22,19 +22,20 @@ pinfeed_status pf_remote_start(pf_remote *remote, const pf_service *service,
 void pf_remote_end(pf_remote *remote);
 
 /* A file or a folder. */
-typedef struct pf_object {
+typedef struct pf_remote_facts {
     pinfeed_path_kind kind;
     uint64_t size;
     uint64_t modified; /* or PF_UNTOLD */
     uint64_t version;
     char etag[PF_MOST_ETAG];
-} pf_object;
+    bool is_denied; /* after a failure: the answer was 403, as some servers' is for a folder */
+} pf_remote_facts;
 
 /* Notes what a listing says: a folder, or a file's size and ETag. `salt` is as in a call. */
-pinfeed_status pf_remote_note(pf_remote *remote, const char *path, pf_object *object, uint64_t salt,
-                              pinfeed_error *error);
+pinfeed_status pf_remote_note(pf_remote *remote, const char *path, pf_remote_facts *facts,
+                              uint64_t salt, pinfeed_error *error);
 /* Asks the server, unless it is known. */
-pinfeed_status pf_remote_describe(pf_remote *remote, const char *path, pf_object *object,
+pinfeed_status pf_remote_describe(pf_remote *remote, const char *path, pf_remote_facts *facts,
                                   pinfeed_error *error);
 
 /* For a pinfeed_storage. */

@@ -54,15 +54,6 @@ static void read_range(pf_response *response, pf_span value) {
     }
 }
 
-/* These go back into requests, so they must be plain. */
-static void keep_word(char *word, size_t capacity, pf_span value, const char *forbidden) {
-    for (size_t i = 0; i < value.length; i++)
-        if (value.text[i] < ' ' || value.text[i] > '~' || strchr(forbidden, value.text[i]))
-            return;
-    if (value.length < capacity)
-        *(char *)mempcpy(word, value.text, value.length) = '\0';
-}
-
 void pf_response_read_header(pf_response *response, pf_span line) {
     line = pf_span_trim(line);
     if (response->code) /* a trailer */
@@ -87,9 +78,9 @@ void pf_response_read_header(pf_response *response, pf_span line) {
                                pf_span_is(value, "deflate") || pf_span_is(value, "br") ||
                                pf_span_is(value, "zstd") || pf_span_is(value, "compress");
     else if (pf_span_is(name, "etag"))
-        keep_word(response->etag, sizeof response->etag, value, "");
+        pf_keep_word(response->etag, sizeof response->etag, value, "");
     else if (pf_span_is(name, "x-amz-bucket-region"))
-        keep_word(response->region, sizeof response->region, value, " ./\\@:?#%");
+        pf_keep_word(response->region, sizeof response->region, value, PF_NOT_IN_REGION);
     else if (pf_span_is(name, "last-modified"))
         response->modified = pf_read_date(value);
     else if (pf_span_is(name, "date"))

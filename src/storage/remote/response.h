@@ -6,6 +6,8 @@
 
 #define PF_UNTOLD UINT64_MAX
 
+#define PF_NOT_IN_REGION " ,./\\@:?#%"
+
 enum { PF_MOST_ETAG = 200 };
 
 typedef struct pf_response {

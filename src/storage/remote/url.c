@@ -32,6 +32,10 @@ bool pf_span_is(pf_span span, const char *text) {
     return same_text(span, pf_span_of(text));
 }
 
+bool pf_span_contains(pf_span span, const char *text) {
+    return span.length && memmem(span.text, span.length, text, strlen(text));
+}
+
 pf_span pf_span_trim(pf_span span) {
     while (span.length && is_one_of(span.text[0], " \t\r\n"))
         span.text++, span.length--;
@@ -59,6 +63,14 @@ bool pf_span_number(pf_span span, uint64_t *number) {
     if (span.length)
         *number = value;
     return span.length;
+}
+
+void pf_keep_word(char *word, size_t capacity, pf_span value, const char *forbidden) {
+    for (size_t i = 0; i < value.length; i++)
+        if (value.text[i] < ' ' || value.text[i] > '~' || strchr(forbidden, value.text[i]))
+            return;
+    if (value.length < capacity)
+        *(char *)mempcpy(word, value.text, value.length) = '\0';
 }
 
 pf_string *pf_string_clear(pf_string *string) {

@@ -21,11 +21,16 @@ static inline pf_span pf_span_of(const char *text) {
 
 /* Case does not matter. */
 bool pf_span_is(pf_span span, const char *text);
+bool pf_span_contains(pf_span span, const char *text);
 pf_span pf_span_trim(pf_span span);
 /* Takes what comes before the first `separator` off `rest`, with the separator. */
 pf_span pf_span_cut(pf_span *rest, char separator);
 /* False unless it is all digits, and below 2^63. */
 bool pf_span_number(pf_span span, uint64_t *number);
+
+/* Copies text that will go into a request, unless it is too long, not plain ASCII, or has one of
+ * the `forbidden` characters. */
+void pf_keep_word(char *word, size_t capacity, pf_span value, const char *forbidden);
 
 /* A string being built. Start it with pf_string_clear(). What does not fit sets `overflowed`. */
 typedef struct pf_string {

@@ -213,14 +213,37 @@ pinfeed_status pf_web_connect(void *user, const pinfeed_settings *settings, void
     return status;
 }
 
+/* A server of objects has no folders. But a Zarr store shows by its metadata, and is often there.
+ */
+static pinfeed_status find_store(pf_remote *remote, const char *path, pinfeed_error *error) {
+    static const char *const marks[] = {"zarr.json", ".zgroup", ".zarray"};
+    const char *name = strrchr(path, '/') + 1;
+    if (strpbrk(name, ":*?[") ||
+        (strchr(name, '.') && !pf_ends_in_one_of(".zarr", name, strlen(name))))
+        return error->status;
+    for (size_t i = 0; i < PF_COUNT(marks); i++) {
+        pf_string mark;
+        pf_remote_facts facts = {0};
+        pinfeed_error cause;
+        pf_string_add(pf_string_clear(&mark), "%s/%s", path, marks[i]);
+        pinfeed_status status = pf_remote_describe(remote, mark.text, &facts, &cause);
+        if (status == PINFEED_OK)
+            return pf_remote_note(remote, path, &(pf_remote_facts){.kind = PINFEED_PATH_FOLDER}, 0,
+                                  error);
+        if (status != PINFEED_ERROR_DATA && !facts.is_denied)
+            return pf_error_copy(error, &cause);
+    }
+    return error->status;
+}
+
 /* Many servers say nothing of their folders, so a slash at the end is taken on trust. */
 pinfeed_status pf_web_stat(void *user, const char *path, pinfeed_path_info *info,
                            pinfeed_error *error) {
-    pf_object object = {.kind = PINFEED_PATH_FOLDER};
-    if (path[strlen(path) - 1] != '/')
-        PF_TRY(pf_remote_describe(user, path, &object, error));
-    info->kind = object.kind;
-    return PINFEED_OK;
+    pf_remote_facts facts = {.kind = PINFEED_PATH_FOLDER};
+    bool has_name = *pf_url_split(path).path.text == '/' && path[strlen(path) - 1] != '/';
+    pinfeed_status status = has_name ? pf_remote_describe(user, path, &facts, error) : PINFEED_OK;
+    info->kind = facts.kind;
+    return status == PINFEED_ERROR_DATA || facts.is_denied ? find_store(user, path, error) : status;
 }
 
 typedef struct walk {
@@ -243,8 +266,8 @@ static pinfeed_status note_and_visit(void *user, const char *name, const pinfeed
         PF_TRY(status);
     }
     if (info->kind == PINFEED_PATH_FOLDER)
-        PF_TRY(pf_remote_note(&at->self->remote, path.text, &(pf_object){.kind = info->kind}, 0,
-                              error));
+        PF_TRY(pf_remote_note(&at->self->remote, path.text, &(pf_remote_facts){.kind = info->kind},
+                              0, error));
     return at->visit(at->listing, name, info, error);
 }
 

@@ -1,0 +1,1 @@
+library_sources += files('bucket.c', 'keys.c', 'profile.c', 'sha256.c', 'signature.c')
