@@ -20,6 +20,11 @@ _TIMES = ("LastModified", "last_modified", "updated", "modify", "created")
 _CHANGED = "the file has changed; leave files unchanged during a run"
 
 
+def _plain(mark: Any) -> Any:
+    """A listing may give a time in seconds, where a file's own description has a date."""
+    return mark.timestamp() if hasattr(mark, "timestamp") else mark
+
+
 class _Facts(NamedTuple):
     is_folder: bool
     size: int
@@ -30,7 +35,7 @@ class _Facts(NamedTuple):
     def of(cls, info: dict[str, Any]) -> "_Facts":
         mark = next((key for key in _MARKS + _TIMES if info.get(key)), "")
         size = -1 if info.get("size") is None else int(info["size"])
-        return cls(info["type"] == "directory", size, mark, info.get(mark))
+        return cls(info["type"] == "directory", size, mark, _plain(info.get(mark)))
 
     @property
     def version(self) -> int:
@@ -95,7 +100,10 @@ class _Check:
             began = time.monotonic_ns()
             system.invalidate_cache(path)
             info = system.info(path)
-            if info["size"] != facts.size or info.get(facts.mark, facts.value) != facts.value:
+            if (info["size"], _plain(info.get(facts.mark, facts.value))) != (
+                facts.size,
+                facts.value,
+            ):
                 raise OSError(_CHANGED)
             self._began = began
 

@@ -10,13 +10,13 @@ static void cut_out(char *from, const char *to) {
 
 /* A password with a raw slash in it, or one that was cut short, looks like a port that is not one.
  */
-static void hide_user(char *host, bool has_port) {
+static void hide_user(char *host, bool is_web) {
     size_t length = strcspn(host, "/ ");
     char *at = memrchr(host, '@', length), *colon = memchr(host, ':', length);
-    if (!at && has_port && colon && *host != '[' &&
+    if (!at && colon && *host != '[' &&
         !strchr("/ :;,)'?", colon[1 + strspn(colon + 1, "0123456789")])) {
         at = memrchr(host, '@', strcspn(host, " "));
-        if (!at)
+        if (!at && is_web)
             cut_out(colon, host + strcspn(host, " "));
     }
     if (at)

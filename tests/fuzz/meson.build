@@ -8,6 +8,7 @@ fuzz_targets += ['sound']
 fuzz_targets += ['image', 'jpeg', 'list', 'tar']
 fuzz_targets += ['coco', 'yolo']
 fuzz_targets += ['table']
+fuzz_targets += ['remote']
 fuzz_targets += ['zarr']
 fuzz_targets += ['kept']
 

@@ -30,7 +30,7 @@ def own_surroundings(monkeypatch, tmp_path_factory):
 
 def find_program(name):
     program = shutil.which(name) or shutil.which(name, path="/usr/sbin")
-    return program or pytest.skip(f"{name} is not on the PATH; ./dev test installs it")
+    return program or pytest.skip(f"{name} is not on the PATH; ./dev test --all installs it")
 
 
 @pytest.fixture

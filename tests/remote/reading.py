@@ -57,7 +57,9 @@ def is_get(request):
 @contextlib.contextmanager
 def interrupted_once(event):
     """The block must end by the Ctrl-C that comes when the event is set."""
-    presser = threading.Thread(target=lambda: event.wait(60) and os.kill(os.getpid(), signal.SIGINT))
+    presser = threading.Thread(
+        target=lambda: event.wait(60) and os.kill(os.getpid(), signal.SIGINT)
+    )
     presser.start()
     with pytest.raises(KeyboardInterrupt):
         yield

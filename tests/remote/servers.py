@@ -227,10 +227,15 @@ http {{
     keepalive_requests 1000000;
     sendfile on;
     server {{
+        listen 127.0.0.1:{misnamed_port} ssl;
+        ssl_certificate {home}/misnamed.pem;
+        ssl_certificate_key {home}/misnamed.key;
+    }}
+    server {{
         listen 127.0.0.1:{port};
         listen 127.0.0.1:{tls_port} ssl;
         ssl_certificate {home}/certificate.pem;
-        ssl_certificate_key {home}/key.pem;
+        ssl_certificate_key {home}/certificate.key;
         root {home}/files;
         autoindex on;
         location ~ /unlisted/ {{ autoindex off; }}
@@ -247,13 +252,17 @@ class Nginx(Program):
         self.log, self.port, self.tls_port = home / "access.log", free_port(), free_port()
         self.files.mkdir()
         make_key = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1"
-        names = "-subj /CN=pinfeed-tests -addext subjectAltName=IP:127.0.0.1"
-        files = ["-keyout", home / "key.pem", "-out", self.certificate]
-        subprocess.run([*make_key.split(), *names.split(), *files], check=True, capture_output=True)
+        for stem, name in [("certificate", "IP:127.0.0.1"), ("misnamed", "DNS:other.invalid")]:
+            words = f"{make_key} -subj /CN={stem} -addext subjectAltName={name}".split()
+            files = ["-keyout", home / f"{stem}.key", "-out", home / f"{stem}.pem"]
+            subprocess.run([*words, *files], check=True, capture_output=True)
+        self.misnamed_certificate, self.misnamed_port = home / "misnamed.pem", free_port()
         kinds = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
         temporary = " ".join(f"{kind}_temp_path {home}/temporary;" for kind in kinds)
         settings = {"port": self.port, "tls_port": self.tls_port, "temporary": temporary}
-        (home / "nginx.conf").write_text(NGINX_CONFIGURATION.format(home=home, **settings))
+        (home / "nginx.conf").write_text(
+            NGINX_CONFIGURATION.format(home=home, misnamed_port=self.misnamed_port, **settings)
+        )
         command = [program, "-p", home, "-e", "stderr", "-c", home / "nginx.conf"]
         super().__init__(command, self.port, home / "output.log")
 

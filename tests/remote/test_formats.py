@@ -97,7 +97,7 @@ def arrow(folder):
     import pyarrow
 
     with pyarrow.ipc.new_file(folder / "a.arrow", table().schema) as writer:
-        writer.write(table(), max_chunksize=9)
+        writer.write_table(table(), max_chunksize=9)
     return "a.arrow", {}
 
 

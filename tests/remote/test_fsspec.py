@@ -11,7 +11,17 @@ import numpy as np
 import pytest
 from fsspec.implementations.local import LocalFileSystem
 from numpy.testing import assert_array_equal
-from reading import ODD_NAMES, ROWS, assert_same_batches, batches, holds_in_a_child, interrupted_once, refusal, rows, write_images
+from reading import (
+    ODD_NAMES,
+    ROWS,
+    assert_same_batches,
+    batches,
+    holds_in_a_child,
+    interrupted_once,
+    refusal,
+    rows,
+    write_images,
+)
 
 import pinfeed
 
@@ -107,7 +117,7 @@ def test_ctrl_c_ends_a_wait(lent, tmp_path, workers):
     stalled, released = threading.Event(), threading.Event()
     Lent.before_read = lambda path: (stalled.set(), released.wait())
     with interrupted_once(stalled):
-        batches(source, workers=workers)
+        batches(source, num_workers=workers)
     released.set()
 
 
@@ -122,7 +132,7 @@ EXITS_IN_A_READ = """
 import sys, threading, fsspec.implementations.local as local, pinfeed
 source, stalled = pinfeed.open(sys.argv[1], resize=(8, 8)), threading.Event()
 local.LocalFileSystem.cat_file = lambda *_, **__: (stalled.set(), threading.Event().wait())
-loader = pinfeed.DataLoader(source, 2, device="host", workers=2)
+loader = pinfeed.DataLoader(source, 2, device="host", num_workers=2)
 threading.Thread(target=lambda: list(loader), daemon=True).start()
 stalled.wait()
 """

@@ -12,7 +12,18 @@ import time
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from reading import ODD_NAMES, ROWS, assert_same_batches, batches, holds_in_a_child, interrupted_once, is_get, refusal, rows, write_images
+from reading import (
+    ODD_NAMES,
+    ROWS,
+    assert_same_batches,
+    batches,
+    holds_in_a_child,
+    interrupted_once,
+    is_get,
+    refusal,
+    rows,
+    write_images,
+)
 from servers import Answer, free_port
 
 import pinfeed
@@ -44,11 +55,12 @@ def redirect_to(url):
 # Names.
 
 
-def test_https_needs_a_trusted_certificate_for_its_host(nginx, monkeypatch):
+def test_https_needs_a_trusted_certificate_for_its_host(nginx, nginx_server, monkeypatch):
     np.save(nginx.root / "a.npy", ROWS)
     url = nginx.https_url("a.npy")
     assert_array_equal(rows(url), ROWS)
-    assert "certificate is not trusted" in refusal(url.replace("127.0.0.1", "localhost"))
+    monkeypatch.setenv("CURL_CA_BUNDLE", str(nginx_server.misnamed_certificate))
+    assert "subject name" in refusal(f"https://127.0.0.1:{nginx_server.misnamed_port}/a.npy")
     monkeypatch.delenv("CURL_CA_BUNDLE")
     assert "certificate is not trusted" in refusal(url)
 
@@ -127,7 +139,7 @@ def test_a_list_holds_names_and_whole_urls(mock, new_mock):
     urls = ["c/a b.png", "c/a%20c.png", mock.url("c/d%20e.png"), other.url("c/f.png?sig=1")]
     (mock.root / "urls.csv").write_text("path,label\n" + "".join(f"{url},0\n" for url in urls))
     got = rows(with_user(mock.url("urls.csv?token=hunter")), "image")
-    assert_array_equal(got, rows(mock.root, "image"))
+    assert_array_equal(got, rows(f"{mock.root}/c:image", "image"))
     assert {(r.target, r.headers.get("authorization")) for r in other.requests} == {
         ("/c/f.png?sig=1", None)
     }
@@ -342,7 +354,7 @@ def stalls_midway(mock):
 def test_ctrl_c_ends_a_loaders_wait(mock, stalls_midway, workers):
     source = pinfeed.open(stalls_midway, resize=(8, 8), remote_timeout=NEVER)
     with interrupted_once(mock.stalled):
-        batches(source, workers=workers)
+        batches(source, num_workers=workers)
 
 
 @pytest.mark.parametrize("flags", ["--resize 8x8 --workers 0", "--resize 8x8 --workers 2", ""])
@@ -355,6 +367,18 @@ def test_ctrl_c_ends_the_command(cli, mock, stalls_midway, flags):
             assert child.wait(60) == 128 + signal.SIGINT
         finally:
             child.kill()
+
+
+@pytest.mark.parametrize("job", ["--io=read URL/a.npy?k=v", "URL/set", "s3://set/cat/0.png"])
+def test_each_allocation_and_thread_may_fail(nginx, build, watched, monkeypatch, job):
+    np.save(nginx.root / "a.npy", ROWS[:4, :4])
+    write_images(nginx.root / "set", names="0")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", nginx.base)
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "id")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")
+    words = job.replace("URL", nginx.base).split()
+    done = watched([build / "tests/faults/fail_each", "system", "--cache_size=0", *words])
+    assert done.returncode == 0 and "faults became errors" in done.stdout, done.stdout + done.stderr
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

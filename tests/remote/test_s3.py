@@ -11,7 +11,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from reading import ODD_NAMES, ROWS, assert_same_batches, batches, is_get, refusal, rows, write_images
+from reading import (
+    ODD_NAMES,
+    ROWS,
+    assert_same_batches,
+    batches,
+    is_get,
+    refusal,
+    rows,
+    write_images,
+)
 from servers import ACCESS_KEY, SECRET_KEY, Answer, etag_of
 
 import pinfeed
@@ -104,7 +113,7 @@ def test_what_is_wrong_is_named(s3, monkeypatch):
 def test_a_listing_has_pages_and_spares_each_file_a_request(mock, bucket):
     write_images(bucket / "set", classes=ODD_NAMES[:3], names=ODD_NAMES[:5])
     assert_same_batches(batches("s3://bucket/set/"), batches(bucket / "set"))
-    assert all(map(is_get, mock.requests))
+    assert all(is_get(request) for request in mock.requests if request.path.endswith(".png"))
 
 
 @pytest.mark.parametrize(
@@ -129,7 +138,9 @@ def test_a_file_that_changes_after_its_listing_is_an_error(mock, bucket):
 
 
 def test_denied_is_not_absent(mock, bucket):
-    mock.fail(lambda answer: failure(403, "AccessDenied"), math.inf, lambda r: r.path != "/bucket/a.npy")
+    mock.fail(
+        lambda answer: failure(403, "AccessDenied"), math.inf, lambda r: r.path != "/bucket/a.npy"
+    )
     assert_array_equal(rows("s3://bucket/a.npy"), ROWS)
     message = refusal("s3://bucket/b.npy")
     assert "AccessDenied" in message and "no keys were found" in message

@@ -29,8 +29,9 @@ enum { OPTION_QUICK_EXIT = 322 };
     X(global_init)                                                                                 \
     X(version_info)                                                                                \
     X(easy_init)                                                                                   \
-    X(easy_cleanup) X(easy_setopt) X(easy_getinfo) X(easy_strerror) X(multi_init) X(multi_setopt)  \
-        X(multi_cleanup) X(multi_add_handle) X(multi_remove_handle) X(multi_perform) X(multi_poll) \
+    X(easy_cleanup)                                                                                \
+    X(easy_setopt) X(easy_getinfo) X(easy_strerror) X(multi_init) X(multi_setopt) X(multi_cleanup) \
+        X(multi_add_handle) X(multi_remove_handle) X(multi_perform) X(multi_poll)                  \
             X(multi_info_read) X(slist_append) X(slist_free_all)
 
 #define DECLARE(name) __typeof__(curl_##name) *(name);

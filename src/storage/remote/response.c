@@ -60,6 +60,8 @@ void pf_response_read_header(pf_response *response, pf_span line) {
         return;
     if (!line.length) {
         response->code = response->pending_code >= 200 ? response->pending_code : 0;
+        if (response->code == 200 && response->first != PF_UNTOLD) /* as rclone gives a range */
+            response->code = 206;
         return;
     }
     if (line.length > 5 && !memcmp(line.text, "HTTP/", 5)) {

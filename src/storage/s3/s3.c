@@ -77,7 +77,7 @@ static pinfeed_status set_endpoint(char *endpoint, size_t capacity, pf_span give
                           (pf_span_is(url.scheme, "http") || pf_span_is(url.scheme, "https"))))
         return PINFEED_OK;
     return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
-                   "the endpoint is not like https://HOST:PORT; check `s3_endpoint`, "
+                   "the endpoint is not like https://example.com:9000; check `s3_endpoint`, "
                    "AWS_ENDPOINT_URL and the profile");
 }
 
