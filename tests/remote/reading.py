@@ -6,10 +6,9 @@ import signal
 import threading
 
 import numpy as np
+import pinfeed
 import pytest
 from PIL import Image
-
-import pinfeed
 
 ROWS = np.arange(40 * 256, dtype=np.int32).reshape(40, 256)
 ODD_NAMES = ["a b", "100%", "a%20b", "a+b", "a&b=c", "a#b", "a?b=c", "é;'ü"]

@@ -9,10 +9,9 @@ import wave
 
 import h5py
 import numpy as np
+import pinfeed
 import pytest
 from reading import ROWS, assert_same_batches, batches, write_images
-
-import pinfeed
 
 TOKENS = np.arange(5000, dtype=np.uint16)
 

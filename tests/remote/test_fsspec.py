@@ -8,6 +8,7 @@ import types
 
 import fsspec
 import numpy as np
+import pinfeed
 import pytest
 from fsspec.implementations.local import LocalFileSystem
 from numpy.testing import assert_array_equal
@@ -22,8 +23,6 @@ from reading import (
     rows,
     write_images,
 )
-
-import pinfeed
 
 
 class Lent(LocalFileSystem):

@@ -10,6 +10,7 @@ import threading
 import time
 
 import numpy as np
+import pinfeed
 import pytest
 from numpy.testing import assert_array_equal
 from reading import (
@@ -25,8 +26,6 @@ from reading import (
     write_images,
 )
 from servers import Answer, free_port
-
-import pinfeed
 
 NEVER = 3600  # a timeout that no test outlasts
 BASIC = "Basic " + base64.b64encode(b"alice:hunter/2").decode()

@@ -9,6 +9,7 @@ import urllib.parse
 from pathlib import Path
 
 import numpy as np
+import pinfeed
 import pytest
 from numpy.testing import assert_array_equal
 from reading import (
@@ -22,8 +23,6 @@ from reading import (
     write_images,
 )
 from servers import ACCESS_KEY, SECRET_KEY, Answer, etag_of
-
-import pinfeed
 
 
 def failure(status, code, **headers):

@@ -65,7 +65,7 @@ void pf_client_destroy(pf_client *client) {
 
 /* Forgets the credentials too. */
 static void start_request(pf_call *call) {
-    pf_request *request = &call->request;
+    pf_http_request *request = &call->request;
     request->method = call->method;
     request->body = call->body;
     request->most = call->most;
@@ -83,7 +83,7 @@ static void start_request(pf_call *call) {
 
 /* Addresses the object's own URL, or the link. Says whether that is on the object's origin. */
 static pinfeed_status address(pf_call *call, bool *is_home, pinfeed_error *error) {
-    pf_request *request = &call->request;
+    pf_http_request *request = &call->request;
     start_request(call);
     request->certificates = NULL;
     PF_TRY(call->service->address(call->user, call, error));

@@ -49,7 +49,7 @@ struct pf_call {
     unsigned recoveries; /* flags for what it has tried */
     uint64_t salt;       /* what names the object, beyond its path */
 
-    pf_request request;
+    pf_http_request request;
     pf_response response;
     pf_string location; /* the response's */
 };

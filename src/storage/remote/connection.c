@@ -30,7 +30,8 @@ enum { OPTION_QUICK_EXIT = 322 };
     X(version_info)                                                                                \
     X(easy_init)                                                                                   \
     X(easy_cleanup)                                                                                \
-    X(easy_setopt) X(easy_getinfo) X(easy_strerror) X(multi_init) X(multi_setopt) X(multi_cleanup) \
+    X(easy_setopt)                                                                                 \
+    X(easy_getinfo) X(easy_strerror) X(multi_init) X(multi_setopt) X(multi_cleanup)                \
         X(multi_add_handle) X(multi_remove_handle) X(multi_perform) X(multi_poll)                  \
             X(multi_info_read) X(slist_append) X(slist_free_all)
 
@@ -45,7 +46,7 @@ struct pf_connection {
     CURL *easy;
     CURLM *multi; /* holds the sockets, and lets a wait be short */
 
-    const pf_request *request;
+    const pf_http_request *request;
     pf_response *response;
     uint64_t heard_at;
     size_t unwanted;
@@ -216,7 +217,8 @@ static bool list_headers(const pf_string *headers, struct curl_slist **list) {
     return true;
 }
 
-static bool set_request(pf_connection *self, const pf_request *request, struct curl_slist **list) {
+static bool set_request(pf_connection *self, const pf_http_request *request,
+                        struct curl_slist **list) {
     bool is_head = request->method && !strcmp(request->method, "HEAD");
     bool uses_netrc = request->uses_netrc && !request->user.length;
     return list_headers(&request->headers, list) && SET(CURLOPT_HTTPHEADER, *list) &&
@@ -291,7 +293,7 @@ static pf_outcome drive(pf_connection *self, uint64_t patience, pinfeed_error *e
     return explain(self, CURLE_OUT_OF_MEMORY, error);
 }
 
-pf_outcome pf_connection_exchange(pf_connection *connection, const pf_request *request,
+pf_outcome pf_connection_exchange(pf_connection *connection, const pf_http_request *request,
                                   uint64_t patience, pf_response *response, pinfeed_error *error) {
     pf_connection *self = connection;
     *self = (pf_connection){self->easy, self->multi, request, response, .heard_at = pf_now()};
@@ -326,7 +328,7 @@ void pf_connection_destroy(pf_connection *connection) {
     (void)connection;
 }
 
-pf_outcome pf_connection_exchange(pf_connection *connection, const pf_request *request,
+pf_outcome pf_connection_exchange(pf_connection *connection, const pf_http_request *request,
                                   uint64_t patience, pf_response *response, pinfeed_error *error) {
     (void)request, (void)patience, (void)response;
     pf_connection_create(&connection, error);

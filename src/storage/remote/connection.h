@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 #include "storage/remote/response.h"
 
-typedef struct pf_request {
+typedef struct pf_http_request {
     const char *method; /* NULL for GET */
     pf_string url;
     pf_string headers; /* each ends with a newline */
@@ -16,7 +16,7 @@ typedef struct pf_request {
     /* Takes up to `most` bytes of a success. With that much capacity, it is never reallocated. */
     pf_bytes *body;
     size_t most;
-} pf_request;
+} pf_http_request;
 
 typedef enum pf_outcome {
     PF_ANSWERED,
@@ -33,7 +33,7 @@ void pf_connection_destroy(pf_connection *connection);
 
 /* Waits for `patience` nanoseconds of silence at most, and only while pf_wait_check() allows. Any
  * outcome but PF_ANSWERED sets `error`, which never quotes the request. */
-pf_outcome pf_connection_exchange(pf_connection *connection, const pf_request *request,
+pf_outcome pf_connection_exchange(pf_connection *connection, const pf_http_request *request,
                                   uint64_t patience, pf_response *response, pinfeed_error *error);
 /* The whole URL to which the last response redirects, or NULL. The next exchange ends it. */
 const char *pf_connection_location(pf_connection *connection);

@@ -18,7 +18,8 @@ static hex_text hex(pf_sha256 hash) {
     return out;
 }
 
-void pf_sign_request(pf_request *request, const pf_aws_keys *keys, const char *region, time_t now) {
+void pf_sign_request(pf_http_request *request, const pf_aws_keys *keys, const char *region,
+                     time_t now) {
     struct tm parts;
     char moment[32], day[16];
     strftime(moment, sizeof moment, "%Y%m%dT%H%M%SZ", gmtime_r(&now, &parts));

@@ -14,6 +14,7 @@ typedef struct pf_aws_keys {
 } pf_aws_keys;
 
 /* Adds headers. The URL must be canonical: wholly escaped, and with its query in order. */
-void pf_sign_request(pf_request *request, const pf_aws_keys *keys, const char *region, time_t now);
+void pf_sign_request(pf_http_request *request, const pf_aws_keys *keys, const char *region,
+                     time_t now);
 
 #endif
