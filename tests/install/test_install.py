@@ -83,14 +83,14 @@ def prefix(folder, build):
 @pytest.fixture(scope="module")
 def libdir(prefix):
     (package,) = prefix.glob("**/pkgconfig/pinfeed.pc")
+    package.write_text(re.sub("^prefix=.*", f"prefix={prefix}", package.read_text(), flags=re.M))
     return package.parents[1]
 
 
 @pytest.fixture(scope="module")
 def flags(libdir):
-    command = ["pkg-config", f"--define-variable=prefix={prefix}", "pinfeed"]
     env = {"PKG_CONFIG_PATH": str(libdir / "pkgconfig")}
-    return lambda *options: shlex.split(run(*command, *options, env=env))
+    return lambda *options: shlex.split(run("pkg-config", *options, "pinfeed", env=env))
 
 
 @pytest.mark.parametrize("compiler", ["cc -std=c11 -xc", "c++ -std=c++11 -xc++"])
