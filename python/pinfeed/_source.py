@@ -35,7 +35,7 @@ _NEVER_FIELDS = frozenset({
 })  # fmt: skip
 _ONLY_FOR_DECODING = ("max_size", "all_images", "ignore_exif", "image_dtype", "cache", "on_error")
 _FOR_TARGETS = ("masks", "boxes", "mask_fill", "follow")
-_FOR_SEQUENCES = ("max_length", "pack", "pack_by", "patch", "patch_axis")
+_FOR_WHOLE_ROWS = ("max_length", "pack", "pack_by", "patch", "patch_axis")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -578,7 +578,7 @@ def _followed(source: Source, roles: Mapping[str, Any], options: Mapping[str, An
 
 
 def _fitted(options: Mapping[str, Any], source: Source) -> Source:
-    """The source with its sequences cut and packed; in a mixture, each source on its own."""
+    """The source with its rows cut and packed; in a mixture, each source on its own."""
     if source._native.mixed_count():
         parts = [_fitted(options, part) for part in source._parts]
         return source._make(*parts) if parts else source._make(**options)
@@ -619,7 +619,7 @@ def open_with(inputs: Sequence[Any], options: Mapping[str, Any], warns: bool = T
     are_paths = all(map(is_path, listed))
     if not are_paths and (weights := options.pop("mix", None)) is not None:
         return mix([open_with([each], options, warns) for each in listed], weights)
-    if not are_paths and (last := {k: options.pop(k) for k in _FOR_SEQUENCES if k in options}):
+    if not are_paths and (last := {k: options.pop(k) for k in _FOR_WHOLE_ROWS if k in options}):
         Settings(last).check()
         whole = _fitted(last, documents := open_with(inputs, options, warns))
         return _announced(whole, [documents]) if warns else whole

@@ -1,4 +1,4 @@
-/* The options that cut and pack sequences, which are the last step of opening. */
+/* The options that cut rows and pack sequences, which are the last step of opening. */
 #ifndef PF_API_SEQUENCES_H
 #define PF_API_SEQUENCES_H
 

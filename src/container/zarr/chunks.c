@@ -341,8 +341,8 @@ pinfeed_status pf_zarr_array_open(pf_zarr_store *store, const char *folder, pf_j
     pf_chunked_init(array, element->dtype, element->size, layout->shape, layout->rank);
     array->finder = &self->calls;
     array->big_endian = element->dtype && element->big_endian;
-    static const uint8_t zeros[sizeof layout->fill];
-    if (memcmp(layout->fill, zeros, sizeof zeros) != 0 &&
+    /* A zero is kept too, since to xarray it marks what is missing, and null does not. */
+    if (element->dtype && !pf_json_is_nothing(pf_json_get(metadata, "fill_value")) &&
         !(array->fill = pf_duplicate(layout->fill, 1, element->size)))
         return PF_NO_MEMORY(error);
     return divide(array, self, error);
