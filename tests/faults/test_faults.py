@@ -9,6 +9,12 @@ import tarfile
 import numpy as np
 import pytest
 
+TARGETS = "--masks=mask --views=2 --view_op=1:random-rotation:degrees=9"
+RECIPE = (
+    "--op=random-resized-crop:size=8:interpolation=bicubic --op=rand-augment "
+    "--op=color-jitter:hue=0.1 --op=gaussian-blur:kernel_size=3 --op=random-erasing:p=1 "
+    "--op=cut-mix --op=mix-up --std=60"
+)
 # A device sees kinds of field, and no formats. So these stand for the rest in its own sweep.
 FIELD_JOBS = [
     "@arrays",
@@ -51,14 +57,6 @@ JOBS = [
     "--crop-array --patch=2x2 a.npy",
     "--inline --table saved parts",
     "--obs nested.h5mu:mod/rna",
-]
-TARGETS = "--masks=mask --views=2 --view_op=1:random-rotation:degrees=9"
-RECIPE = (
-    "--op=random-resized-crop:size=8:interpolation=bicubic --op=rand-augment "
-    "--op=color-jitter:hue=0.1 --op=gaussian-blur:kernel_size=3 --op=random-erasing:p=1 "
-    "--op=cut-mix --op=mix-up --std=60"
-)
-HOST_JOBS = [
     "--inline --read --obs cells.zarr",
     "fortran.zarr.zip",
     f"{TARGETS} coco.json",
@@ -271,7 +269,7 @@ def fail_each(build, watched, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "job", [*FIELD_JOBS, *JOBS, *HOST_JOBS, pytest.param(f"{RECIPE} pictures", id="recipe")]
+    "job", [*FIELD_JOBS, *JOBS, pytest.param(f"{RECIPE} pictures", id="recipe")]
 )
 def test_system_faults(fail_each, job):
     fail_each("system", job, {})
