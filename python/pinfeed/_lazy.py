@@ -84,12 +84,15 @@ class _Zarr(Reader):
         array = self._array
         if type(array) is not sys.modules["zarr"].Array:
             return None
-        kind, store = f"{type(array.store).__module__}.{type(array.store).__name__}", array.store
+        store = array.store
+        kind = f"{type(store).__module__}.{type(store).__name__}"
         if kind == "zarr.storage._local.LocalStore":
-            return os.path.abspath(os.path.join(store.root, array.path))
-        if kind == "zarr.storage.DirectoryStore" and array.chunk_store is store:  # zarr 2
-            return os.path.abspath(os.path.join(store.path, array.path))
-        return None
+            root = store.root
+        elif kind == "zarr.storage.DirectoryStore" and array.chunk_store is store:  # zarr 2
+            root = store.path
+        else:
+            return None
+        return os.path.abspath(f"{root}/{array.path}")
 
     def _rows(self, key: tuple[Any, ...]) -> Any:
         with no_fork:
