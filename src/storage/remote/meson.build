@@ -9,6 +9,7 @@ if curl_dep.found()
     library_deps += curl_dep
     library_args += '-DPF_LINKS_CURL'
   else
-    library_deps += curl_dep.partial_dependency(compile_args: true, includes: true)
+    # As a dependency it would reach pinfeed.pc, and a static link would need all thirty.
+    library_args += '-I' + curl_dep.get_variable(pkgconfig: 'includedir', default_value: '.')
   endif
 endif
