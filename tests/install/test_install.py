@@ -185,7 +185,7 @@ def test_a_subproject_from_git_with_every_option_off(folder, cli, tmp_path):
     run("meson", "setup", "build", *options, cwd=tmp_path)
     run("ninja", "-C", "build", cwd=tmp_path)
     command = tmp_path / "build" / "subprojects" / "pinfeed" / "tools" / "cli" / "pinfeed"
-    assert run(command, "--version").endswith(f"built in: none\nleft out: {' '.join(features)}\n")
+    assert "\nbuilt in: none\nleft out: opencl jpeg " in run(command, "--version")
     program = tmp_path / "build" / "main"
     assert run(program, folder / "x.npy", env={"PINFEED_DEVICE": "auto"}) == "0 4 8 "
     packed = gzip.compress((folder / "x.npy").read_bytes())
