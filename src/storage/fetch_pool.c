@@ -166,13 +166,28 @@ static void free_if_unused(fetch *one) {
     free(one);
 }
 
-static void drop(fetch *one) {
+/* For a fetch that has a user, who will free it. */
+static void withdraw(fetch *one) {
     pf_bytes *index = &one->origin->fetches;
     size_t at = find(one->origin, one->piece.pages.first) * sizeof one;
     index->size -= sizeof one;
     memmove((char *)index->data + at, (char *)index->data + at + sizeof one, index->size - at);
     move(one, DROPPED);
+}
+
+static void drop(fetch *one) {
+    withdraw(one);
     free_if_unused(one);
+}
+
+/* The caller is no longer one of its users. */
+static void leave(fetch *one) {
+    bool is_spent = one->state == SPENT;
+    one->users--;
+    if (!is_spent)
+        free_if_unused(one);
+    else if (pool.lists[SPENT].count > MOST_SPENT)
+        drop(pool.lists[SPENT].first);
 }
 
 /* Memory. */
@@ -188,8 +203,6 @@ static void file_away(fetch *one) {
         move(one, is_awaited(one) ? AWAITED : SPARE);
     else
         move(one, is_awaited(one) ? SPARE : SPENT);
-    if (pool.lists[SPENT].count > MOST_SPENT)
-        drop(pool.lists[SPENT].first);
 }
 
 static size_t expected_charge(const fetch *one) {
@@ -256,7 +269,7 @@ static void arrive(fetch *one, const pf_piece *piece, pinfeed_status status,
     if (status == PINFEED_OK || (status == PINFEED_ERROR_DATA && piece->path))
         file_away(one);
     else
-        drop(one);
+        withdraw(one);
     pthread_cond_broadcast(&one->arrived);
 }
 
@@ -311,8 +324,7 @@ static void *run_thread(void *argument) {
             self->cancelled = false;
             one->users++;
             make_fetch(one);
-            one->users--;
-            free_if_unused(one);
+            leave(one);
             self->origin = NULL;
             self->hinter = NULL;
             pthread_cond_broadcast(&pool.fetch_ended);
@@ -467,7 +479,7 @@ static pinfeed_status complete(fetch *one, pinfeed_error *error) {
     if (one->status == PINFEED_OK)
         return PINFEED_OK;
     if (one->state != DROPPED)
-        drop(one);
+        withdraw(one);
     if (one->status == PINFEED_ERROR_USAGE && !makes_it)
         return PINFEED_END;
     return one->failure ? pf_error_copy(error, one->failure) : PF_NO_MEMORY(error);
@@ -499,8 +511,7 @@ pinfeed_status pf_pool_take(pf_origin *origin, pf_pages *pages, const pf_piece *
             note_read(one, *pages);
             *piece = &one->piece;
         } else {
-            one->users--;
-            free_if_unused(one);
+            leave(one);
         }
     }
     pthread_mutex_unlock(&lock);
@@ -510,8 +521,7 @@ pinfeed_status pf_pool_take(pf_origin *origin, pf_pages *pages, const pf_piece *
 void pf_pool_give_back(const pf_piece *piece) {
     fetch *one = (fetch *)piece;
     pthread_mutex_lock(&lock);
-    one->users--;
-    free_if_unused(one);
+    leave(one);
     call_for_work();
     pthread_mutex_unlock(&lock);
 }
