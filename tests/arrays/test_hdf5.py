@@ -131,7 +131,7 @@ def test_the_fill_values_of_xarrays_stores(epoch, tmp_path, version):
     notes = {2: {"_ARRAY_DIMENSIONS": list("tyx")}, 3: {"_FillValue": "AAAAAAAAHEA="}}[version]
     storage = {"zarr_format": version, "fill_value": 0, "chunks": (2, 3, 2), "attributes": notes}
     zarr.create_array(tmp_path / "a", data=VALUES.astype("f4"), **storage)
-    expected = np.where(VALUES == {2: 0, 3: 7}[version], np.nan, VALUES).astype("f4")
+    expected = np.where(np.equal(VALUES, {2: 0, 3: 7}[version]), np.nan, VALUES).astype("f4")
     assert_same(epoch(tmp_path / "a", packed_values="unpack")["x"], expected)
 
 
