@@ -368,7 +368,9 @@ def test_ctrl_c_ends_the_command(cli, mock, stalls_midway, flags):
             child.kill()
 
 
-@pytest.mark.parametrize("job", ["--io=read URL/a.npy?k=v", "URL/set", "s3://set/cat/0.png"])
+@pytest.mark.parametrize(
+    "job", ["--io=read URL/a.npy?k=v", "URL/set/cat:image", "s3://set/cat/0.png"]
+)
 def test_each_allocation_and_thread_may_fail(nginx, build, watched, monkeypatch, job):
     np.save(nginx.root / "a.npy", ROWS[:4, :4])
     write_images(nginx.root / "set", names="0")

@@ -157,7 +157,7 @@ static pinfeed_status check_answer(const pf_call *call, const pf_remote_facts *f
     bool has_dates = facts->modified != PF_UNTOLD && response->modified != PF_UNTOLD;
     if ((size_in(call) != PF_UNTOLD && size_in(call) != facts->size) ||
         (has_etags &&
-         (known.length != told.length || memcmp(known.text, told.text, told.length))) ||
+         (known.length != told.length || memcmp(known.text, told.text, told.length) != 0)) ||
         (has_dates && (!has_etags || is_weak(facts->etag)) &&
          facts->modified != response->modified))
         return changed(error);
@@ -309,8 +309,9 @@ static pinfeed_status fetch_whole(const pinfeed_stored_file *file, pinfeed_error
     pf_remote_files *files = ((pf_remote *)file->session)->files;
     size_t size = ((open_file *)file->handle)->facts.size;
     pf_bytes body = {.capacity = size};
-    pinfeed_status status = (files->held_bytes += size) > MOST_HELD_BYTES ? refuse_whole(error)
-                            : !(body.data = malloc(size))                 ? PF_NO_MEMORY(error)
+    uint64_t held = atomic_fetch_add(&files->held_bytes, size) + size;
+    pinfeed_status status = held > MOST_HELD_BYTES        ? refuse_whole(error)
+                            : !(body.data = malloc(size)) ? PF_NO_MEMORY(error)
                                                           : fetch(file, false, 0, &body, error);
     if (status == PINFEED_OK && body.size != size)
         status = changed(error);
