@@ -13,16 +13,19 @@
 #include "base/sized.h"
 #include "base/util.h"
 #include "container/compressed.h"
+#include "formats/file_role.h"
 #include "source/combine.h"
 #include "source/fields.h"
 #include "source/spare_label.h"
 #include "source/traffic.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 enum { HEAD_BYTES = 4096 };
 /* A cold disk or a network file system is slow to open files too. */
 enum { LOCAL_OPENS_AT_ONCE = 8, FILES_FOR_A_THREAD = 256 };
+enum { LEAST_LISTED = 256 };
 
 /* One path on its way to a source. */
 typedef struct entry {
@@ -467,10 +470,33 @@ static pinfeed_status combine(opening *self, pinfeed_source **out, pinfeed_error
     return status;
 }
 
+static pinfeed_status count_down(void *left, const char *name, const pinfeed_path_info *info,
+                                 pinfeed_error *error) {
+    (void)name, (void)info;
+    return --*(size_t *)left ? PINFEED_OK : PF_FAIL(error, PINFEED_ERROR_IO, "it has too many");
+}
+
+/* One request to S3 lists a thousand files with their versions, and its session remembers those.
+ * If the listing is refused, or has mostly other files, each is asked for as it is opened. */
+static void list_range(const pf_paths *paths) {
+    const char *scheme = paths->storage->calls->scheme, *first = pf_names_at(&paths->found, 0);
+    size_t length = (size_t)(pf_own_name(first) - first), count = paths->found.count;
+    char folder[PATH_MAX];
+    if (count < LEAST_LISTED || !same_text(scheme, "s3") || length >= sizeof folder ||
+        strncmp(first, pf_names_at(&paths->found, count - 1), length) != 0)
+        return;
+    *(char *)mempcpy(folder, first, length) = '\0';
+    pf_storage_list(paths->storage, folder, count_down, &(size_t){4 * count}, &(pinfeed_error){0});
+}
+
 static pinfeed_status resolve(void *user, size_t index, pinfeed_error *error) {
     opening *self = user;
-    pf_progress_path(self->inputs[index]);
-    return pf_paths_resolve(&self->resolved[index], self->inputs[index], &self->storages, error);
+    const char *input = self->inputs[index];
+    pf_progress_path(input);
+    PF_TRY(pf_paths_resolve(&self->resolved[index], input, &self->storages, error));
+    if (!strpbrk(input, "*?["))
+        list_range(&self->resolved[index]);
+    return PINFEED_OK;
 }
 
 /* Connects to every storage that resolving may ask, after which threads can share the list. */

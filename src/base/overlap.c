@@ -68,9 +68,10 @@ static void wait_for_threads(calls *all, const char *task, size_t count) {
     }
 }
 
+/* More threads than there can be connections would only fight over those. */
 static size_t limit_width(size_t width) {
     struct rlimit limit;
-    return width < 2 || getrlimit(RLIMIT_NOFILE, &limit) ? 1 : PF_MIN(width, limit.rlim_cur / 2);
+    return width < 2 || getrlimit(RLIMIT_NOFILE, &limit) ? 1 : PF_MIN(width, limit.rlim_cur / 8);
 }
 
 pinfeed_status pf_overlap(size_t count, size_t width, const char *task, pf_overlapped_call *call,

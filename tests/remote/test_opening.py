@@ -64,6 +64,15 @@ def test_a_second_open_asks_once_for_each_shard_and_sees_a_change(nginx):
     assert {request.path.rpartition("/")[2] for request in gets(nginx)} == {"5.tar"}
 
 
+def test_a_long_range_on_s3_is_listed_and_a_missing_file_is_still_an_error(s3):
+    for number in range(256):
+        np.save(s3.root / f"{number}.npy", np.zeros((1, 1)))
+    assert len(pinfeed.open(s3.url("{0..255}.npy"))) == 256
+    (s3.root / "100.npy").unlink()
+    with pytest.raises(OSError, match=r"cannot open .*/100\.npy"):
+        pinfeed.open(s3.url("{0..255}.npy"))
+
+
 def test_a_first_open_streams_so_that_no_byte_comes_twice(nginx):
     write_shards(nginx.root, 2, 60, png(4, 100_000))
     assert labels(nginx.url("{0..1}.tar")) == list(range(120))
