@@ -27,7 +27,8 @@ pinfeed_status pf_vector_is_too_large(uint64_t limit, pinfeed_error *error) {
 pinfeed_status pf_vector_load_numbers(const pf_chunked_array *array, uint64_t limit,
                                       pf_vector *vector, pinfeed_error *error) {
     size_t size = array->element_size, step = 256 * PF_KIB / size;
-    *vector = (pf_vector){.type = {array->dtype, (uint32_t)size}, .count = array->count};
+    *vector =
+        (pf_vector){.type = {.dtype = array->dtype, .size = (uint32_t)size}, .count = array->count};
     PF_TRY(pf_vector_check_rank(array, error));
     if (array->count > limit / size)
         return pf_vector_is_too_large(limit, error);

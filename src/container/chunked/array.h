@@ -93,11 +93,14 @@ pinfeed_status pf_chunked_divide(pf_chunked_array *array, const uint64_t *chunk_
 pinfeed_status pf_chunked_add(pf_chunked_array *array, const uint64_t *place, pf_file *file,
                               uint64_t offset, uint64_t size, uint32_t steps, pinfeed_error *error);
 
+static inline bool pf_chunked_has_found(const pf_chunked_array *array, size_t number) {
+    return !array->finder ||
+           atomic_load_explicit(&array->chunks[number].is_found, memory_order_acquire);
+}
+
 /* The chunk, if that is known without asking the storage; else NULL. */
 static inline pf_chunk *pf_chunked_peek(const pf_chunked_array *array, size_t number) {
-    pf_chunk *chunk = &array->chunks[number];
-    return !array->finder || atomic_load_explicit(&chunk->is_found, memory_order_acquire) ? chunk
-                                                                                          : NULL;
+    return pf_chunked_has_found(array, number) ? &array->chunks[number] : NULL;
 }
 
 static inline pinfeed_status pf_chunked_find(const pf_chunked_array *array, size_t number,
@@ -105,7 +108,7 @@ static inline pinfeed_status pf_chunked_find(const pf_chunked_array *array, size
     *chunk = &array->chunks[number];
     if (!array->finder)
         return PINFEED_OK;
-    if (!pf_chunked_peek(array, number))
+    if (!pf_chunked_has_found(array, number))
         PF_TRY(array->finder->find(array, number, error));
     /* No source keeps a finder's files, so nobody else asks this. */
     return !(*chunk)->steps && (*chunk)->file ? pf_file_check_whole((*chunk)->file, error)

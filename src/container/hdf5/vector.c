@@ -105,8 +105,8 @@ pinfeed_status pf_h5_vector_load(const pf_h5_file *file, const pf_h5_dataset *da
     const pf_h5_type *type = member ? member : &dataset->type;
     if (!member && pf_h5_is_scalar(type))
         return pf_vector_load_numbers(&dataset->array, limit, vector, error);
-    *vector =
-        (pf_vector){.type = {type->dtype, type->size, type->rank}, .count = dataset->array.count};
+    *vector = (pf_vector){.type = {.dtype = type->dtype, .size = type->size, .rank = type->rank},
+                          .count = dataset->array.count};
     memcpy(vector->type.shape, type->shape, sizeof type->shape);
     PF_TRY(pf_vector_check_rank(&dataset->array, error));
     if (type->kind == PF_H5_OTHER || type->kind == PF_H5_REFERENCE || type->kind == PF_H5_RECORD)

@@ -219,9 +219,10 @@ static pinfeed_status load_numbers(pf_json values, size_t count, pf_vector *vect
             return PINFEED_OK;
         are_whole &= pf_json_integer(item, &whole) && whole == (int64_t)whole;
     }
-    *vector = (pf_vector){.type = {are_whole ? PINFEED_INT64 : PINFEED_FLOAT64, sizeof real},
-                          .count = count,
-                          .numbers = calloc(count, sizeof real)};
+    *vector = (pf_vector){
+        .type = {.dtype = are_whole ? PINFEED_INT64 : PINFEED_FLOAT64, .size = sizeof real},
+        .count = count,
+        .numbers = calloc(count * sizeof real, 1)};
     uint8_t *out = vector->numbers;
     for (pf_json item = {0}; out && next_value(values, &item); out += sizeof real)
         if (are_whole ? pf_json_integer(item, &whole) : pf_json_real(item, &real))

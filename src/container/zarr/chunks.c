@@ -146,7 +146,7 @@ static pinfeed_status find_loaded_chunk(const pf_chunked_array *array, size_t nu
     if (!exists)
         PF_TRY(check_still_there(self, error));
     take_lock();
-    if (!pf_chunked_peek(array, number))
+    if (!pf_chunked_has_found(array, number))
         set_chunk(&array->chunks[number], NULL, 0, 0, exists ? self->steps : 0);
     drop_lock();
     return PINFEED_OK;
@@ -192,7 +192,7 @@ static pinfeed_status keep_object(const pf_chunked_array *array, size_t number,
     finder *self = finder_of(array);
     PF_TRY(file ? check_sizes(array, index, error) : check_still_there(self, error));
     take_lock();
-    bool is_new = !pf_chunked_peek(array, number);
+    bool is_new = !pf_chunked_has_found(array, number);
     bool has_room = !is_new || !file || pf_bytes_append(&self->files, &file, sizeof(pf_file *));
     if (is_new && has_room)
         set_chunks(array, holder, pf_file_retain(file), file ? index : NULL, 0, 0, 0);
@@ -263,7 +263,7 @@ static pinfeed_status open_with_others(const pf_chunked_array *array, size_t num
                       all.count < PF_MIN(needed * NEEDED_ALONE, MOST_AT_ONCE) &&
                       (next = atomic_fetch_add(&self->next_object, 1)) < self->object_count;) {
         all.chunks[all.count] = first_chunk_of(array, next);
-        all.count += !pf_chunked_peek(array, all.chunks[all.count]);
+        all.count += !pf_chunked_has_found(array, all.chunks[all.count]);
     }
     if (all.count == 1)
         return open_object(array, number, error);
