@@ -276,6 +276,16 @@ def test_what_cannot_be_read_is_not_the_fill_value(tmp_path, layout):
         source[10]
 
 
+@pytest.mark.parametrize("harm", [shutil.copy, lambda _, chunk: chunk.unlink()])
+def test_a_chunk_that_changes_or_disappears_in_a_run_is_an_error(tmp_path, harm):
+    create(tmp_path)
+    source = pinfeed.open(tmp_path)
+    source[0]
+    harm(tmp_path / "c/1/0/0", tmp_path / "c/0/0/0")
+    with pytest.raises(pinfeed.Error, match=r"c/0/0/0 was (changed|removed) while in use"):
+        pinfeed.DataLoader(source, 4, device="cpu").state_dict()  # the fingerprint loads it again
+
+
 def test_refusals(tmp_path):
     changes = {
         "codec zfp, which pinfeed lacks": lambda m: m.update(codecs=["bytes", {"name": "zfp"}]),

@@ -64,15 +64,6 @@ def test_only_404_is_the_fill_value(mock, layout, status):
     assert (source[8]["x"] == 7).all()
 
 
-@pytest.mark.parametrize("harm", [shutil.copy, lambda _, chunk: chunk.unlink()])
-def test_a_chunk_that_changes_or_disappears_in_a_run_is_an_error(mock, harm):
-    source = pinfeed.open(write(mock, "chunks"), cache_size=0)
-    source[0]
-    harm(mock.root / "a.zarr/c/1/0", mock.root / "a.zarr/c/0/0")
-    with pytest.raises(pinfeed.Error, match=r"c/0/0.*(changed|removed)"):
-        check_epoch(source)  # whose fingerprint loads it again
-
-
 def test_a_patch_fetches_only_its_chunks(mock):
     volume = np.random.default_rng(0).integers(0, 255, (1, 256, 256, 128), np.uint8)
     shape = {"chunks": (1, 64, 64, 64), "shards": volume.shape, "compressors": None}
@@ -90,7 +81,10 @@ def test_consolidated_metadata_serves_a_bucket_that_hides_what_it_lacks(mock, cl
     zarr.consolidate_metadata(root.store)
     mock.fail(403, math.inf, lambda request: not (mock.root / request.path[1:]).is_file())
     check_epoch(mock.url("a.zarr:train/x"))
-    assert not any(request.path.endswith(("x/zarr.json", "x/.zarray")) for request in mock.requests)
+    assert not any(
+        request.path.endswith(("/train/x/zarr.json", "/train/x/.zarray"))
+        for request in mock.requests
+    )
     assert cli.json("inspect", mock.url("a.zarr:y"))["members"] == ["train/x", "y"]
 
 
