@@ -45,7 +45,7 @@ def plain(option: Option, value: Any) -> _Plain:
     """A copy of the value as text, texts or numbers."""
     if option.name == "pad" and isinstance(value, Mapping):
         value = [f"{field}={number}" for field, number in value.items()]
-    elif option.name == "pad" and np.isscalar(value) and not isinstance(value, str):
+    elif option.name == "pad" and isinstance(value, int | float):
         raise ArgumentError(f"pad takes a value for each field, as in pad={{'input_ids': {value}}}")
     if option.type == "names" and option.name != "genes" and isinstance(value, str):
         value = value.split(",")  # to release 1.0.0, such text is one gene

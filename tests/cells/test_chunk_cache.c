@@ -33,7 +33,7 @@ static void set_up(fixture *f, uint64_t budget) {
     *f = (fixture){.budget = {.left = budget}};
     assert_ok(pf_file_from_memory("chunks", bytes, CHUNKS * chunk_bytes, &f->file, &error));
     pf_chunked_init(&f->array, PINFEED_UINT32, 4, &(uint64_t){COUNT}, 1);
-    f->array.chain = (pf_byte_chain){{{&pf_shuffle_codec, 4}}, 1};
+    f->array.chain = (pf_byte_chain){{{.codec = &pf_shuffle_codec, .parameter = 4}}, 1};
     assert_ok(pf_chunked_divide(&f->array, &(uint64_t){CHUNK}, &error));
     for (uint64_t i = 0; i < CHUNKS; i++)
         assert_ok(pf_chunked_add(&f->array, &i, f->file, i * chunk_bytes, chunk_bytes, 1, &error));
