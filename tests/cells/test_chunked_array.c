@@ -43,7 +43,8 @@ static void set_up(fixture *f) {
     pf_chunked_init(&f->array, PINFEED_UINT16, 2, shape, 3);
     f->array.big_endian = true;
     f->array.fill = pf_duplicate(&(uint16_t){FILL}, 1, 2);
-    f->array.chain = (pf_byte_chain){{{.codec = &pf_shuffle_codec, .parameter = 2}, {.codec = &pf_zlib_codec}}, 2};
+    f->array.chain = (pf_byte_chain){
+        {{.codec = &pf_shuffle_codec, .parameter = 2}, {.codec = &pf_zlib_codec}}, 2};
     assert_ok(pf_chunked_divide(&f->array, chunk_shape, &error));
     for (size_t i = 0; i < CHUNKS; i++) {
         uint64_t place[] = {i / 4, i / 2 % 2, i % 2};
