@@ -17,9 +17,9 @@ PAGES = ["README.md", *(f"docs/{page.name}" for page in sorted((ROOT / "docs").g
 
 
 def commands_in(text):
-    """Those that read data. tests/doctor runs the others."""
+    """Those that read local data. tests/doctor and tests/remote cover the others."""
     lines = re.findall(r"^pinfeed ((?:run|inspect|preview) .*)", text.replace("\\\n", ""), re.M)
-    return [shlex.split(line, comments=True) for line in lines]
+    return [shlex.split(line, comments=True) for line in lines if "://" not in line]
 
 
 def shell_blocks(page):
