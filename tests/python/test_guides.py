@@ -18,7 +18,7 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
 
 
-@pytest.mark.parametrize("page", ["images.md", "cells.md", "tables.md"])
+@pytest.mark.parametrize("page", ["images.md", "cells.md", "tables.md", "speech.md"])
 def test_a_guides_first_example(page):
     exec(examples(page)[0], {})
 
