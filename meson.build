@@ -124,7 +124,7 @@ pinfeed_static_dep = declare_dependency(link_with: libraries.get_static_lib(),
   include_directories: public_include, dependencies: library_deps)
 meson.override_dependency('pinfeed', pinfeed_dep)
 import('pkgconfig').generate(libraries,
-  description: 'Training batches from files into any OpenCL device',
+  description: 'Training batches from files to accelerators',
   variables: ['backenddir=${prefix}/' + backend_dir])
 
 subdir('backends/example')

@@ -1,4 +1,4 @@
-/* pinfeed: training batches from files into any OpenCL device.
+/* pinfeed: training batches from files to accelerators.
  *
  * This header brings in everything but <pinfeed/opencl.h> and <pinfeed/backend.h>. */
 #ifndef PINFEED_PINFEED_H

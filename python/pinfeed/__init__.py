@@ -1,4 +1,4 @@
-"""Training batches from files into any OpenCL device.
+"""Training batches from files to accelerators.
 
 >>> loader = pinfeed.DataLoader(pinfeed.open(x="images.npy", y="labels.npy"), batch_size=256)
 >>> for batch in loader:

@@ -97,7 +97,7 @@ const command_row command_table[COMMAND_COUNT] = {
                         "pinfeed doctor --device opencl:0", .also = {"device"}},
 };
 
-const char program_summary[] = "training batches from files into any OpenCL device";
+const char program_summary[] = "training batches from files to accelerators";
 
 const char input_help[] =
     "INPUT is [FIELD=]PATH[:MEMBER]: an .npy, .npz, IDX, safetensors or .h5ad file, an image "
