@@ -66,8 +66,7 @@ pf_cache_key pf_stage_key(const pf_stage *stage, const char *kind) {
 void pf_stage_destroy(pinfeed_source *source) {
     pf_views_clear(&((pf_stage *)source)->views);
     pf_arena_free(&((pf_stage *)source)->names);
-    free((void *)source->fields);
-    pf_combined_destroy(source);
+    pf_combined_destroy_with_fields(source);
 }
 
 void pf_stage_set_size(pf_stage *stage, size_t view, pf_extent size, bool is_mixed) {

@@ -25,22 +25,11 @@ static pinfeed_status read_samples(pinfeed_source *source, void *reader, const p
     return pf_combined_read((pf_combined *)source, reader, 0, request, error);
 }
 
-static void hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count) {
-    pf_combined_hint((pf_combined *)source, reader, 0, samples, count);
-}
-
-static pinfeed_status measure(pinfeed_source *source, void *reader, size_t field,
-                              const pf_sample *samples, size_t count, uint32_t *lengths,
-                              pinfeed_error *error) {
-    return pf_combined_measure((pf_combined *)source, reader, 0, field, samples, count, lengths,
-                               error);
-}
-
 static const pf_source_ops tailed_ops = {.destroy = destroy,
                                          .clear_reader = pf_combined_clear_reader,
                                          .read = read_samples,
-                                         .hint = hint,
-                                         .measure = measure,
+                                         .hint = pf_wrapper_hint,
+                                         .measure = pf_wrapper_measure,
                                          .fingerprint = pf_combined_fingerprint,
                                          .held_bytes = pf_combined_held_bytes};
 

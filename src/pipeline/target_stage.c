@@ -353,8 +353,7 @@ static void destroy(pinfeed_source *source) {
     target_stage *self = (target_stage *)source;
     pf_arena_free(&self->names);
     free(self->routes);
-    free((void *)source->fields);
-    pf_combined_destroy(source);
+    pf_combined_destroy_with_fields(source);
 }
 
 static const pf_source_ops target_stage_ops = {.destroy = destroy,

@@ -106,6 +106,11 @@ void pf_combined_destroy(pinfeed_source *source) {
     free(self);
 }
 
+void pf_combined_destroy_with_fields(pinfeed_source *source) {
+    free((void *)source->fields);
+    pf_combined_destroy(source);
+}
+
 pinfeed_status pf_combined_fingerprint(pinfeed_source *source, uint64_t *hash,
                                        pinfeed_error *error) {
     const pf_combined *self = (const pf_combined *)source;
@@ -170,4 +175,15 @@ void pf_combined_hint(const pf_combined *self, pf_combined_reader *reader, size_
     if (self->parts[part]->traits.hints != PF_HINTS_NEVER &&
         try_part_reader(self->parts[part], &reader->parts[part]))
         pf_source_hint(self->parts[part], reader->parts[part].reader, samples, count);
+}
+
+void pf_wrapper_hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count) {
+    pf_combined_hint((const pf_combined *)source, reader, 0, samples, count);
+}
+
+pinfeed_status pf_wrapper_measure(pinfeed_source *source, void *reader, size_t field,
+                                  const pf_sample *samples, size_t count, uint32_t *lengths,
+                                  pinfeed_error *error) {
+    return pf_combined_measure((const pf_combined *)source, reader, 0, field, samples, count,
+                               lengths, error);
 }

@@ -47,6 +47,8 @@ pinfeed_status pf_combined_check(pinfeed_source *const *sources, size_t count, c
 void *pf_combined_create(size_t size, const pf_source_ops *ops, pinfeed_source *const *sources,
                          size_t count);
 void pf_combined_destroy(pinfeed_source *source);
+/* For one whose fields are an allocation of their own. */
+void pf_combined_destroy_with_fields(pinfeed_source *source);
 pinfeed_status pf_combined_fingerprint(pinfeed_source *source, uint64_t *hash,
                                        pinfeed_error *error);
 uint64_t pf_combined_held_bytes(pinfeed_source *source);
@@ -73,5 +75,11 @@ pinfeed_status pf_combined_measure(const pf_combined *self, pf_combined_reader *
                                    uint32_t *lengths, pinfeed_error *error);
 void pf_combined_hint(const pf_combined *self, pf_combined_reader *reader, size_t part,
                       const pf_sample *samples, size_t count);
+
+/* The ops of a wrapper: a combinator of one part, whose samples keep their numbers. */
+void pf_wrapper_hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count);
+pinfeed_status pf_wrapper_measure(pinfeed_source *source, void *reader, size_t field,
+                                  const pf_sample *samples, size_t count, uint32_t *lengths,
+                                  pinfeed_error *error);
 
 #endif

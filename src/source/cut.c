@@ -100,12 +100,7 @@ static pinfeed_status measure(pinfeed_source *source, void *reader, size_t field
     return PINFEED_OK;
 }
 
-static void destroy(pinfeed_source *source) {
-    free((void *)source->fields);
-    pf_combined_destroy(source);
-}
-
-static const pf_source_ops cut_ops = {.destroy = destroy,
+static const pf_source_ops cut_ops = {.destroy = pf_combined_destroy_with_fields,
                                       .start_reader = start_reader,
                                       .clear_reader = clear_reader,
                                       .read = read_rows,

@@ -60,12 +60,7 @@ static bool join_name_sample(pinfeed_source *source, int64_t index, pf_bytes *na
     return (*part)->ops->name_sample(*part, index, name);
 }
 
-static void join_destroy(pinfeed_source *source) {
-    free((void *)source->fields);
-    pf_combined_destroy(source);
-}
-
-static const pf_source_ops join_ops = {.destroy = join_destroy,
+static const pf_source_ops join_ops = {.destroy = pf_combined_destroy_with_fields,
                                        .clear_reader = pf_combined_clear_reader,
                                        .read = join_read,
                                        .hint = join_hint,
@@ -74,7 +69,7 @@ static const pf_source_ops join_ops = {.destroy = join_destroy,
                                        .held_bytes = pf_combined_held_bytes,
                                        .reads_sections = true};
 
-static const pf_source_ops named_join_ops = {.destroy = join_destroy,
+static const pf_source_ops named_join_ops = {.destroy = pf_combined_destroy_with_fields,
                                              .clear_reader = pf_combined_clear_reader,
                                              .read = join_read,
                                              .hint = join_hint,

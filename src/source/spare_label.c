@@ -25,10 +25,6 @@ static pinfeed_status read_rest(pinfeed_source *source, void *reader, const pf_r
     return pf_combined_read(&self->combined, reader, 0, &own, error);
 }
 
-static void hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count) {
-    pf_combined_hint((const pf_combined *)source, reader, 0, samples, count);
-}
-
 static pinfeed_status measure(pinfeed_source *source, void *reader, size_t field,
                               const pf_sample *samples, size_t count, uint32_t *lengths,
                               pinfeed_error *error) {
@@ -37,15 +33,10 @@ static pinfeed_status measure(pinfeed_source *source, void *reader, size_t field
                                count, lengths, error);
 }
 
-static void destroy(pinfeed_source *source) {
-    free((void *)source->fields);
-    pf_combined_destroy(source);
-}
-
-static const pf_source_ops unlabelled_ops = {.destroy = destroy,
+static const pf_source_ops unlabelled_ops = {.destroy = pf_combined_destroy_with_fields,
                                              .clear_reader = pf_combined_clear_reader,
                                              .read = read_rest,
-                                             .hint = hint,
+                                             .hint = pf_wrapper_hint,
                                              .measure = measure,
                                              .fingerprint = pf_combined_fingerprint,
                                              .held_bytes = pf_combined_held_bytes};

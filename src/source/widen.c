@@ -70,22 +70,11 @@ static pinfeed_status read_widened(pinfeed_source *source, void *reader, const p
     return pf_combined_read(&self->combined, reader, 0, &own, error);
 }
 
-static void hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count) {
-    pf_combined_hint((const pf_combined *)source, reader, 0, samples, count);
-}
-
-static pinfeed_status measure(pinfeed_source *source, void *reader, size_t field,
-                              const pf_sample *samples, size_t count, uint32_t *lengths,
-                              pinfeed_error *error) {
-    return pf_combined_measure((const pf_combined *)source, reader, 0, field, samples, count,
-                               lengths, error);
-}
-
 static const pf_source_ops widened_ops = {.destroy = pf_combined_destroy,
                                           .clear_reader = pf_combined_clear_reader,
                                           .read = read_widened,
-                                          .hint = hint,
-                                          .measure = measure,
+                                          .hint = pf_wrapper_hint,
+                                          .measure = pf_wrapper_measure,
                                           .fingerprint = pf_combined_fingerprint,
                                           .held_bytes = pf_combined_held_bytes};
 
