@@ -212,9 +212,9 @@ PINFEED_API size_t pinfeed_source_mixed_count(const pinfeed_source *source);
 /* Cuts and packs a source's rows by the options `patch`, `patch_axis`, `max_length`, `pack` and
  * `pack_by`, as opening does. Without any, the result is `source`. Packing measures every sample on
  * the calling thread, and reports to the settings' progress callback. */
-PINFEED_API pinfeed_status pinfeed_source_fit_sequences(pinfeed_source *source,
-                                                        const pinfeed_settings *settings,
-                                                        pinfeed_source **out, pinfeed_error *error);
+PINFEED_API pinfeed_status pinfeed_source_fit_rows(pinfeed_source *source,
+                                                   const pinfeed_settings *settings,
+                                                   pinfeed_source **out, pinfeed_error *error);
 
 PINFEED_API pinfeed_source *pinfeed_source_retain(pinfeed_source *source);
 PINFEED_API void pinfeed_source_release(pinfeed_source *source);

@@ -111,15 +111,15 @@ static PyObject *source_augment(pf_py_source *self, PyObject *arguments) {
     return pf_wrap_source(status, handle, (PyObject *)self, &error);
 }
 
-static PyObject *source_fit_sequences(pf_py_source *self, PyObject *arguments) {
+static PyObject *source_fit_rows(pf_py_source *self, PyObject *arguments) {
     pf_py_settings *settings;
     if (!PyArg_ParseTuple(arguments, "O!", pf_settings_type.object, &settings))
         return NULL;
     pinfeed_source *handle;
     pinfeed_error error;
     pinfeed_status status;
-    PF_WITHOUT_GIL(
-        status = pinfeed_source_fit_sequences(self->handle, settings->handle, &handle, &error));
+    PF_WITHOUT_GIL(status =
+                       pinfeed_source_fit_rows(self->handle, settings->handle, &handle, &error));
     return pf_wrap_source(status, handle, (PyObject *)self, &error);
 }
 
@@ -127,7 +127,7 @@ static PyMethodDef source_methods[] = {
     {"augment", (PyCFunction)source_augment, METH_VARARGS, NULL},
     {"decodes_images", (PyCFunction)source_decodes_images, METH_NOARGS, NULL},
     {"fields", (PyCFunction)source_fields, METH_NOARGS, NULL},
-    {"fit_sequences", (PyCFunction)source_fit_sequences, METH_VARARGS, NULL},
+    {"fit_rows", (PyCFunction)source_fit_rows, METH_VARARGS, NULL},
     {"length", (PyCFunction)source_length, METH_NOARGS, NULL},
     {"mixed_count", (PyCFunction)source_mixed_count, METH_NOARGS, NULL},
     {"format", (PyCFunction)source_format, METH_NOARGS, NULL},

@@ -582,7 +582,7 @@ def _fitted(options: Mapping[str, Any], source: Source) -> Source:
     if source._native.mixed_count():
         parts = [_fitted(options, part) for part in source._parts]
         return source._make(*parts) if parts else source._make(**options)
-    fit = source._native.fit_sequences
+    fit = source._native.fit_rows
     native = open_source((), Settings(options).native(), lambda _, settings: fit(settings))
     whole = Source(native, partial(_fitted, options), [source])
     whole._warnings += [w for w in iter(native.take_warning, None) if w not in whole._warnings]

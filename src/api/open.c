@@ -1,12 +1,12 @@
 #include "api/open.h"
 
+#include "api/fit_rows.h"
 #include "api/foreign.h"
 #include "api/images.h"
 #include "api/ops.h"
 #include "api/pairing.h"
 #include "api/paths.h"
 #include "api/registry.h"
-#include "api/sequences.h"
 #include "api/sounds.h"
 #include "api/targets.h"
 #include "base/progress.h"
@@ -564,7 +564,7 @@ static pinfeed_status open_all(opening *self, const char *const *inputs, size_t 
     PF_TRY(pf_add_array_stages(source, self->context.settings, spares_arrays(self), error));
     PF_TRY(pf_add_target_stage(source, self->context.settings, true, error));
     PF_TRY(pf_add_tail(source, self->context.settings, error));
-    PF_TRY(pf_fit_sequences(source, self->context.settings, error));
+    PF_TRY(pf_fit_rows(source, self->context.settings, error));
     for (size_t i = 0; i < self->count; i++)
         if (!pf_bytes_append(&(*source)->origins, &self->entries[i].identity, sizeof(pf_identity)))
             return PF_NO_MEMORY(error);

@@ -1,9 +1,9 @@
 /* The library's whole schema: the loader's rows, those for every source, and the seams' own. */
+#include "api/fit_rows.h"
 #include "api/images.h"
 #include "api/loader_options.h"
 #include "api/open.h"
 #include "api/registry.h"
-#include "api/sequences.h"
 #include "api/sounds.h"
 #include "api/targets.h"
 #include "base/error.h"
@@ -48,7 +48,7 @@ static pinfeed_status add_options(pinfeed_settings *settings, pinfeed_error *err
         PF_TRY(pinfeed_settings_add_option(settings, option, error));
     for (size_t i = 0; (option = pf_sound_option(i)); i++)
         PF_TRY(pinfeed_settings_add_option(settings, option, error));
-    for (size_t i = 0; (option = pf_sequence_option(i)); i++)
+    for (size_t i = 0; (option = pf_fit_rows_option(i)); i++)
         PF_TRY(pinfeed_settings_add_option(settings, option, error));
     return pf_add_seam_options(settings, error);
 }

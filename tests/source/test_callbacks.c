@@ -121,7 +121,7 @@ TEST(packing_reads_a_callback_once_for_its_lengths) {
     assert_ok(pinfeed_settings_create(&settings, &error));
     assert_ok(pinfeed_settings_set(settings, "max_length", "5", &error));
     assert_ok(pinfeed_settings_set(settings, "pack", "4", &error));
-    assert_ok(pinfeed_source_fit_sequences(source, settings, &packed, &error));
+    assert_ok(pinfeed_source_fit_rows(source, settings, &packed, &error));
     assert_int_equal(pinfeed_source_length(packed), 5);
     assert_int_equal(reads, 7);
     char rows[20];

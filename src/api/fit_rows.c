@@ -1,4 +1,4 @@
-#include "api/sequences.h"
+#include "api/fit_rows.h"
 
 #include "base/settings.h"
 #include "base/util.h"
@@ -28,7 +28,7 @@ static const pinfeed_option schema[] = {
                            "the last axes that are not channels)"),
 };
 
-const pinfeed_option *pf_sequence_option(size_t index) {
+const pinfeed_option *pf_fit_rows_option(size_t index) {
     return index < PF_COUNT(schema) ? &schema[index] : NULL;
 }
 
@@ -45,8 +45,8 @@ static pinfeed_status take_patches(pinfeed_source *source, const pinfeed_setting
     return pf_source_patch(source, size, (uint32_t)rank, axis, out, error);
 }
 
-pinfeed_status pf_fit_sequences(pinfeed_source **source, const pinfeed_settings *settings,
-                                pinfeed_error *error) {
+pinfeed_status pf_fit_rows(pinfeed_source **source, const pinfeed_settings *settings,
+                           pinfeed_error *error) {
     uint32_t max_length = (uint32_t)pinfeed_settings_whole(settings, "max_length");
     uint32_t row_length = (uint32_t)pinfeed_settings_whole(settings, "pack");
     pinfeed_source *fitted;
@@ -69,9 +69,8 @@ pinfeed_status pf_fit_sequences(pinfeed_source **source, const pinfeed_settings 
     return PINFEED_OK;
 }
 
-pinfeed_status pinfeed_source_fit_sequences(pinfeed_source *source,
-                                            const pinfeed_settings *settings, pinfeed_source **out,
-                                            pinfeed_error *error) {
+pinfeed_status pinfeed_source_fit_rows(pinfeed_source *source, const pinfeed_settings *settings,
+                                       pinfeed_source **out, pinfeed_error *error) {
     PF_TRY(pf_clear_source_output(out, error));
     if (!source)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the source is NULL");
@@ -80,7 +79,7 @@ pinfeed_status pinfeed_source_fit_sequences(pinfeed_source *source,
     pinfeed_error cause;
     pf_settings_watch(settings, &watch);
     pinfeed_source_retain(source);
-    pinfeed_status status = pf_fit_sequences(&source, settings, &cause);
+    pinfeed_status status = pf_fit_rows(&source, settings, &cause);
     if (status != PINFEED_OK)
         pf_error_copy(error, &cause);
     return pf_watch_end(&watch, pf_source_finish(source, status, out), error);
