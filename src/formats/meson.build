@@ -10,13 +10,13 @@ library_sources += files('shards/kept_index.c', 'shards/toc.c', 'shards/toc_walk
 tables += {'format': [
   'tokens/tokens',
   'npy',
-  'h5ad/zarr',
+  'array_tree/zarr',
   'npz',
   'annotations/yolo',
   'table/table',
   'folder',
   'shards/shards',
-  'h5ad/h5ad',
+  'array_tree/h5ad',
   'image',
   'annotations/coco',
   'safetensors',
@@ -32,6 +32,6 @@ if json_dep.found()
 endif
 
 subdir('annotations')
-subdir('h5ad')
+subdir('array_tree')
 subdir('tokens')
 subdir('table')

@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "base/util.h"
 #include "container/chunked/pack.h"
-#include "formats/h5ad/numbers.h"
+#include "formats/array_tree/numbers.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Owns a matrix's arrays and row pointers. What it keeps in memory is taken from the budget. */
-#include "formats/h5ad/matrix.h"
+#include "formats/array_tree/matrix.h"
 
 #include "base/dtype.h"
 #include "base/memory.h"

@@ -1,7 +1,7 @@
 /* One HDF5 file or zarr store while it is being opened. The caller prefixes errors with its name
  * and the member. */
-#ifndef PF_H5AD_ANNDATA_H
-#define PF_H5AD_ANNDATA_H
+#ifndef PF_ARRAY_TREE_ANNDATA_H
+#define PF_ARRAY_TREE_ANNDATA_H
 
 #include "container/tree.h"
 

@@ -1,4 +1,4 @@
-#include "formats/h5ad/anndata.h"
+#include "formats/array_tree/anndata.h"
 
 #include "base/dtype.h"
 #include "base/util.h"

@@ -1,7 +1,7 @@
-#include "formats/h5ad/genes.h"
+#include "formats/array_tree/genes.h"
 
 #include "base/util.h"
-#include "formats/h5ad/frame.h"
+#include "formats/array_tree/frame.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* Lines up the genes of several files. Files with the same genes share one list. */
-#ifndef PF_H5AD_GENES_H
-#define PF_H5AD_GENES_H
+#ifndef PF_ARRAY_TREE_GENES_H
+#define PF_ARRAY_TREE_GENES_H
 
 #include "base/warnings.h"
-#include "formats/h5ad/anndata.h"
+#include "formats/array_tree/anndata.h"
 
 typedef struct pf_gene_list {
     const char *path; /* of the first file that has it */

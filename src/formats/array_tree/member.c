@@ -1,10 +1,10 @@
-#include "formats/h5ad/member.h"
+#include "formats/array_tree/member.h"
 
 #include "base/dtype.h"
 #include "base/util.h"
-#include "formats/h5ad/contents.h"
-#include "formats/h5ad/frame.h"
-#include "formats/h5ad/numbers.h"
+#include "formats/array_tree/contents.h"
+#include "formats/array_tree/frame.h"
+#include "formats/array_tree/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* Types and rounding are xarray's. Like it, this heeds no valid_range. */
-#include "formats/h5ad/cf.h"
+#include "formats/array_tree/cf.h"
 
 #include "base/dtype.h"
 #include "base/util.h"
-#include "formats/h5ad/numbers.h"
+#include "formats/array_tree/numbers.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "formats/h5ad/contents.h"
+#include "formats/array_tree/contents.h"
 
 #include "base/util.h"
 

@@ -1,4 +1,4 @@
-#include "formats/h5ad/options.h"
+#include "formats/array_tree/options.h"
 
 const pinfeed_option pf_cell_schema[] = {
     PINFEED_OPTION(TEXTS, "obs", .topic = "cells", .placeholder = "COLUMN",

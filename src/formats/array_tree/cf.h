@@ -1,10 +1,10 @@
 /* The CF conventions, by which netCDF and xarray store real values as other numbers: scaled,
  * offset, or with a mark for those that are missing. */
-#ifndef PF_H5AD_CF_H
-#define PF_H5AD_CF_H
+#ifndef PF_ARRAY_TREE_CF_H
+#define PF_ARRAY_TREE_CF_H
 
 #include "base/warnings.h"
-#include "formats/h5ad/anndata.h"
+#include "formats/array_tree/anndata.h"
 
 /* The values of the option `packed_values`. */
 typedef enum pf_packed_values { PF_PACKED_WARN, PF_PACKED_KEEP, PF_PACKED_UNPACK } pf_packed_values;

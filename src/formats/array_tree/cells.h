@@ -1,10 +1,10 @@
 /* The source that one or more HDF5 files or zarr stores make. */
-#ifndef PF_H5AD_CELLS_H
-#define PF_H5AD_CELLS_H
+#ifndef PF_ARRAY_TREE_CELLS_H
+#define PF_ARRAY_TREE_CELLS_H
 
 #include "container/chunked/cache.h"
-#include "formats/h5ad/genes.h"
-#include "formats/h5ad/matrix.h"
+#include "formats/array_tree/genes.h"
+#include "formats/array_tree/matrix.h"
 #include "source/source.h"
 
 typedef struct pf_cell_field {

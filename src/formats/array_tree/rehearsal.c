@@ -1,9 +1,9 @@
-#include "formats/h5ad/rehearsal.h"
+#include "formats/array_tree/rehearsal.h"
 
 #include "base/overlap.h"
 #include "base/util.h"
-#include "formats/h5ad/frame.h"
-#include "formats/h5ad/member.h"
+#include "formats/array_tree/frame.h"
+#include "formats/array_tree/member.h"
 
 enum { MOST_AT_ONCE = 32 };
 /* Names may take this much whatever the budget is. */

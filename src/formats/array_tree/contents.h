@@ -1,8 +1,8 @@
 /* What an HDF5 file or a zarr store holds: AnnData objects at any depth, and plain arrays. */
-#ifndef PF_H5AD_CONTENTS_H
-#define PF_H5AD_CONTENTS_H
+#ifndef PF_ARRAY_TREE_CONTENTS_H
+#define PF_ARRAY_TREE_CONTENTS_H
 
-#include "formats/h5ad/anndata.h"
+#include "formats/array_tree/anndata.h"
 
 /* Whether this is how an AnnData names a matrix or an annotation: X, layers/NAME and so on. */
 bool pf_is_anndata_member(const char *member);

@@ -1,8 +1,8 @@
 /* Finds a matrix in a file, in each encoding that anndata has written. */
-#ifndef PF_H5AD_MEMBER_H
-#define PF_H5AD_MEMBER_H
+#ifndef PF_ARRAY_TREE_MEMBER_H
+#define PF_ARRAY_TREE_MEMBER_H
 
-#include "formats/h5ad/matrix.h"
+#include "formats/array_tree/matrix.h"
 
 /* Opens any array, sparse matrix or data frame, and takes what it keeps from the budget. A data
  * frame gives its `column_names`. An unknown member is an error that lists the file's. */

@@ -1,14 +1,14 @@
 /* Reads the rows of cells. By now each field is chunked arrays, and nothing here knows the
  * container. */
-#include "formats/h5ad/cells.h"
+#include "formats/array_tree/cells.h"
 
 #include "base/dtype.h"
 #include "base/random.h"
 #include "base/util.h"
 #include "container/chunked/reader.h"
-#include "formats/h5ad/contents.h"
-#include "formats/h5ad/frame.h"
-#include "formats/h5ad/numbers.h"
+#include "formats/array_tree/contents.h"
+#include "formats/array_tree/frame.h"
+#include "formats/array_tree/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Files that are read together may store one field in different types. */
-#ifndef PF_H5AD_NUMBERS_H
-#define PF_H5AD_NUMBERS_H
+#ifndef PF_ARRAY_TREE_NUMBERS_H
+#define PF_ARRAY_TREE_NUMBERS_H
 
 #include <pinfeed/core.h>
 

@@ -1,8 +1,8 @@
 /* One member of one file, in a form that can be read by row. */
-#ifndef PF_H5AD_MATRIX_H
-#define PF_H5AD_MATRIX_H
+#ifndef PF_ARRAY_TREE_MATRIX_H
+#define PF_ARRAY_TREE_MATRIX_H
 
-#include "formats/h5ad/cf.h"
+#include "formats/array_tree/cf.h"
 
 /* Start it zeroed, and close it after a failure too. */
 typedef struct pf_matrix {

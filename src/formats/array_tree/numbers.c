@@ -1,4 +1,4 @@
-#include "formats/h5ad/numbers.h"
+#include "formats/array_tree/numbers.h"
 
 #include "base/dtype.h"
 #include "base/util.h"

@@ -1,8 +1,8 @@
 /* Makes one field out of its parts in each file. */
 #include "base/dtype.h"
 #include "base/util.h"
-#include "formats/h5ad/cells.h"
-#include "formats/h5ad/numbers.h"
+#include "formats/array_tree/cells.h"
+#include "formats/array_tree/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>

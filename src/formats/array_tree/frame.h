@@ -1,8 +1,8 @@
 /* Data frames such as obs and var, in each layout that anndata has written. */
-#ifndef PF_H5AD_FRAME_H
-#define PF_H5AD_FRAME_H
+#ifndef PF_ARRAY_TREE_FRAME_H
+#define PF_ARRAY_TREE_FRAME_H
 
-#include "formats/h5ad/anndata.h"
+#include "formats/array_tree/anndata.h"
 
 /* One column of a data frame, as pandas names it. Start it zeroed, and free it after a failure too.
  */

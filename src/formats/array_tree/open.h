@@ -1,6 +1,6 @@
 /* What the formats h5ad and zarr share: all but how they recognise an input. */
-#ifndef PF_H5AD_H5AD_H
-#define PF_H5AD_H5AD_H
+#ifndef PF_ARRAY_TREE_OPEN_H
+#define PF_ARRAY_TREE_OPEN_H
 
 #include "formats/format.h"
 

@@ -1,16 +1,15 @@
 /* Opens HDF5 files and zarr stores: chooses the fields, and finds each one in each file. */
-#include "formats/h5ad/h5ad.h"
+#include "formats/array_tree/open.h"
 
 #include "base/util.h"
-#include "container/hdf5/superblock.h"
 #include "container/zip.h"
-#include "formats/h5ad/cells.h"
-#include "formats/h5ad/collection.h"
-#include "formats/h5ad/contents.h"
-#include "formats/h5ad/frame.h"
-#include "formats/h5ad/member.h"
-#include "formats/h5ad/options.h"
-#include "formats/h5ad/rehearsal.h"
+#include "formats/array_tree/cells.h"
+#include "formats/array_tree/collection.h"
+#include "formats/array_tree/contents.h"
+#include "formats/array_tree/frame.h"
+#include "formats/array_tree/member.h"
+#include "formats/array_tree/options.h"
+#include "formats/array_tree/rehearsal.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -378,34 +377,3 @@ pinfeed_status pf_cells_open(const pf_input *inputs, size_t count, pf_open_conte
         return PF_NO_MEMORY(error);
     return pf_source_finish(&cells->source, build(cells, inputs, count, context, error), out);
 }
-
-static bool recognises(const pf_input *input) {
-    pf_h5_file file;
-    pinfeed_error error;
-    if (input->head_size >= 8 && memcmp(input->head, PF_H5_SIGNATURE, 8) == 0)
-        return true;
-    /* It may begin with a user block. */
-    return input->file && pf_h5_find_superblock(input->file, &file, &error) == PINFEED_OK;
-}
-
-/* The superblock has the address of the file's end. Only its usual form is looked at. */
-static pinfeed_status claimed_size(const pf_input *input, uint64_t *size, pinfeed_error *error) {
-    (void)error;
-    static const struct {
-        uint8_t address_size_at, end_at;
-    } versions[] = {{13, 40}, {13, 44}, {9, 28}, {9, 28}};
-    const uint8_t *head = input->head;
-    if (input->head_size >= 52 && memcmp(head, PF_H5_SIGNATURE, 8) == 0 &&
-        head[8] < PF_COUNT(versions) && head[versions[head[8]].address_size_at] == sizeof *size)
-        memcpy(size, head + versions[head[8]].end_at, sizeof *size);
-    return PINFEED_OK;
-}
-
-const pf_format pf_h5ad_format = {.name = "h5ad",
-                                  .recognises = recognises,
-                                  .open = pf_cells_open,
-                                  .spell_out = pf_cells_spell_out,
-                                  .claimed_size = claimed_size,
-                                  .opens_many = true,
-                                  .options = pf_cell_schema,
-                                  .option_count = PF_CELL_OPTION_COUNT};

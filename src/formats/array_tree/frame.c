@@ -1,7 +1,7 @@
-#include "formats/h5ad/frame.h"
+#include "formats/array_tree/frame.h"
 
 #include "base/dtype.h"
-#include "formats/h5ad/numbers.h"
+#include "formats/array_tree/numbers.h"
 
 #include <inttypes.h>
 #include <math.h>

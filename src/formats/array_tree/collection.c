@@ -1,4 +1,4 @@
-#include "formats/h5ad/collection.h"
+#include "formats/array_tree/collection.h"
 
 #include <stdio.h>
 

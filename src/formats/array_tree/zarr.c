@@ -1,8 +1,8 @@
 /* zarr stores, in a folder or a zip archive. They hold what HDF5 files do, and open as those. */
 #include "container/zarr/store.h"
 #include "container/zip.h"
-#include "formats/h5ad/h5ad.h"
-#include "formats/h5ad/options.h"
+#include "formats/array_tree/open.h"
+#include "formats/array_tree/options.h"
 
 /* So that the directory of an .npz is not read twice. */
 static bool begins_with_npy(const pf_input *input) {
