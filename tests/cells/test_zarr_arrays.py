@@ -200,13 +200,15 @@ def test_large_plain_chunks_are_read_where_they_lie(tmp_path, same):
         read(tmp_path)
 
 
-def test_millions_of_chunks_cost_nothing_until_they_are_read(tmp_path):
+def test_millions_of_chunks_cost_only_their_table(tmp_path):
     array = zarr.create_array(tmp_path, shape=(30_000_000, 2), dtype="u1", chunks=(1, 2))
     array[29_999_998] = 5
     for row in range(1, 300):
         (tmp_path / f"c/{row}").symlink_to("29999998")
     descriptors = len(os.listdir("/proc/self/fd"))
-    source = pinfeed.open(tmp_path, memory_budget=1 << 20)
+    with pytest.raises(pinfeed.OutOfMemoryError, match="needs 1.1 GiB.*raise memory_budget"):
+        pinfeed.open(tmp_path, memory_budget=1 << 30)
+    source = pinfeed.open(tmp_path, memory_budget=2 << 30)
     assert source[[0, *range(1, 300), 29_999_998]]["x"].sum() == 300 * 2 * 5
     assert len(os.listdir("/proc/self/fd")) == descriptors
     with open("/proc/self/maps") as maps:
@@ -223,6 +225,9 @@ def test_the_fingerprint_follows_the_content_and_not_the_place(tmp_path):
         assert state(zipped(tmp_path / layout, zipfile.ZIP_DEFLATED)) == before
         array[0, 0, 0] = 0
         assert state(tmp_path / layout) != before
+    for fill in 1, 2:
+        zarr.create_array(tmp_path / str(fill), shape=(8,), dtype="u1", fill_value=fill)
+    assert state(tmp_path / "1") != state(tmp_path / "2")
 
 
 @pytest.mark.parametrize("name", CHECKSUMS)
@@ -274,6 +279,36 @@ def test_what_cannot_be_read_is_not_the_fill_value(tmp_path, layout):
     shutil.rmtree(tmp_path / "a")
     with pytest.raises(pinfeed.Error, match="was removed while in use"):
         source[10]
+
+
+@pytest.mark.parametrize("layout", ["default", "shards"])
+@pytest.mark.parametrize("key", ["c/1/0/0", "c/1", "c"])
+def test_a_broken_link_is_not_the_fill_value(tmp_path, same, layout, key):
+    store, away = tmp_path / "store", tmp_path / "away"
+    expected = create(store, **LAYOUTS[layout])[...]
+    (store / key).rename(away)
+    (store / key).symlink_to(away)
+    same(read(store), expected)
+    away.rename(tmp_path / "gone")
+    with pytest.raises(pinfeed.FileError, match=f"{key} is a link to something that is missing"):
+        read(store)
+
+
+def test_the_error_for_a_chunk_that_cannot_be_opened_has_a_cause(tmp_path):
+    create(tmp_path)
+    (tmp_path / "c/1/0/0").unlink()
+    (tmp_path / "c/1/0/0").mkdir()
+    with pytest.raises(pinfeed.FileError, match="row 4: cannot read c/1/0/0: ."):
+        read(tmp_path)
+
+
+def test_an_old_store_whose_metadata_omits_that_it_is_nested(tmp_path, same):
+    store = tmp_path / "a"
+    array = create(store, **old(chunk_key_encoding={"name": "v2", "separator": "/"}))
+    edit(store / ".zarray", lambda metadata: metadata.pop("dimension_separator"))
+    same(read(zipped(store)), array[...])
+    (store / "0/0/0").unlink()
+    same(read(store), array[...])
 
 
 @pytest.mark.parametrize("harm", [shutil.copy, lambda _, chunk: chunk.unlink()])

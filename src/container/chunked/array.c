@@ -164,9 +164,10 @@ void pf_chunked_hint_chunk(const pf_chunked_array *array, size_t number, uint64_
 }
 
 uint64_t pf_chunked_held_bytes(const pf_chunked_array *array) {
-    /* The table's entries for unwritten chunks are never touched. */
-    return array->memory ? array->count * array->element_size
-                         : array->written_chunks * sizeof(pf_chunk);
+    if (array->memory)
+        return array->count * array->element_size;
+    /* Only a finder touches the table's entries for unwritten chunks. */
+    return (array->finder ? array->chunk_count : array->written_chunks) * sizeof(pf_chunk);
 }
 
 enum { SAMPLED_CHUNKS = 8 };
@@ -213,6 +214,8 @@ pinfeed_status pf_chunked_fingerprint(const pf_chunked_array *array, uint64_t *h
         *hash = pf_hash_bytes(*hash, array->memory, bytes);
     if (array->file)
         return pf_file_fingerprint(array->file, array->offset, bytes, hash, error);
+    if (array->finder && array->fill) /* the chunks that are looked at may all be absent */
+        *hash = pf_hash_bytes(*hash, array->fill, array->element_size);
     if (array->finder)
         return hash_found_chunks(array, hash, error);
     size_t step = pf_divide_up(array->chunk_count, SAMPLED_CHUNKS);

@@ -312,6 +312,25 @@ static pinfeed_status divide(pf_chunked_array *array, finder *self, pinfeed_erro
     return PINFEED_OK;
 }
 
+/* Before zarr 2.8, a store with its chunks in folders did not say so. Taken at its word, it would
+ * be all fill. Only a local folder can be asked for, so elsewhere the first chunk must exist. */
+static bool is_nested_unsaid(const finder *self, pf_json metadata) {
+    if (self->layout.rank < 2 || !pf_json_is(pf_json_get(metadata, "zarr_format"), "2") ||
+        !pf_json_is_nothing(pf_json_get(metadata, "dimension_separator")))
+        return false;
+    object first;
+    char *end = stpcpy(stpcpy(first.key, self->folder), "0");
+    bool exists = false;
+    pinfeed_error ignored; /* S3 may answer 403 for what is absent */
+    if (!pf_zarr_store_is_remote(self->store))
+        pf_zarr_store_has(self->store, first.key, &exists, &ignored);
+    for (size_t axis = 1; axis < self->layout.rank; axis++)
+        end = stpcpy(end, "/0");
+    if (!exists)
+        pf_zarr_store_has(self->store, first.key, &exists, &ignored);
+    return exists;
+}
+
 pinfeed_status pf_zarr_array_open(pf_zarr_store *store, const char *folder, pf_json metadata,
                                   pf_chunked_array *array, pf_zarr_element *element,
                                   pinfeed_error *error) {
@@ -337,6 +356,8 @@ pinfeed_status pf_zarr_array_open(pf_zarr_store *store, const char *folder, pf_j
 
     const pf_zarr_layout *layout = &self->layout;
     PF_TRY(pf_zarr_parse_layout(metadata, &self->layout, error));
+    if (is_nested_unsaid(self, metadata))
+        self->layout.separator = '/';
     *element = layout->element;
     pf_chunked_init(array, element->dtype, element->size, layout->shape, layout->rank);
     array->finder = &self->calls;

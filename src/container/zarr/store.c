@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define MOST_DIRECTORY_BYTES (1024 * PF_MIB)
 
@@ -154,6 +155,24 @@ static pinfeed_status cannot_read(const char *key, pinfeed_error *error) {
     return pf_as_io_error(error);
 }
 
+/* A link that leads nowhere stands for data that was written but is not here, as when git-annex has
+ * not fetched it. It may be the object's own, or one of its folders'. */
+static pinfeed_status refuse_broken_link(const pf_zarr_store *store, object_path *path,
+                                         pinfeed_error *error) {
+    struct stat info;
+    char *key = path->text + strlen(store->root);
+    while (lstat(path->text, &info) != 0) {
+        char *slash = strrchr(key, '/');
+        if (!slash)
+            return PINFEED_OK;
+        *slash = '\0';
+    }
+    if (!S_ISLNK(info.st_mode) || stat(path->text, &info) == 0)
+        return PINFEED_OK;
+    return PF_FAIL(error, PINFEED_ERROR_IO,
+                   "%s is a link to something that is missing; fetch or restore that", key);
+}
+
 pinfeed_status pf_zarr_store_has(const pf_zarr_store *store, const char *key, bool *exists,
                                  pinfeed_error *error) {
     object_path path;
@@ -166,6 +185,8 @@ pinfeed_status pf_zarr_store_has(const pf_zarr_store *store, const char *key, bo
     pinfeed_path_info info;
     pinfeed_status status = pf_storage_stat(store->storage, path.text, &info, error);
     *exists = status == PINFEED_OK;
+    if (status == PINFEED_ERROR_DATA && !pf_zarr_store_is_remote(store))
+        return refuse_broken_link(store, &path, error);
     return *exists || status == PINFEED_ERROR_DATA ? PINFEED_OK : cannot_read(key, error);
 }
 
@@ -186,8 +207,10 @@ static pinfeed_status load_file(const pf_zarr_store *store, const char *key, con
         return failure;
     /* The local storage says the same of a file that may not be read. */
     bool exists = false;
-    if (!pf_zarr_store_is_remote(store))
-        PF_TRY(pf_zarr_store_has(store, key, &exists, error));
+    pinfeed_error cause; /* asking clears the message */
+    if (!pf_zarr_store_is_remote(store) &&
+        pf_zarr_store_has(store, key, &exists, &cause) != PINFEED_OK)
+        return pf_error_copy(error, &cause);
     return exists ? failure : PINFEED_OK;
 }
 
