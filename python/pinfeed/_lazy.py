@@ -33,6 +33,13 @@ def is_native(value: Any, insists: object) -> bool:
     return is_lazy(value) and bool(insists or not hasattr(type(value), "__len__"))
 
 
+def members_of(value: Any) -> Any:
+    """A group of zarr 3 as a mapping, like those of h5py and zarr 2; any other value as it is."""
+    if is_instance(value, "zarr", "Group") and hasattr(type(value), "members"):
+        return {name: value[name] for name in sorted(value)}
+    return value
+
+
 def _numbers(address: int, count: int) -> Array:
     return array_at(None, address, (count,), STORAGE["int64"])
 
@@ -89,6 +96,8 @@ class _Zarr(Reader):
         if kind == "zarr.storage._local.LocalStore":
             root = store.root
         elif kind == "zarr.storage.DirectoryStore" and array.chunk_store is store:  # zarr 2
+            if array.is_view:  # it has a shape, a type or filters of its own
+                return None
             root = store.path
         else:
             return None

@@ -481,6 +481,7 @@ def _list_parts(inputs: Sequence[Any]) -> list[bytes | _tables.Table | Source]:
     """Each path with its field's name, each table, and each other input as a source."""
     entries: list[tuple[str | None, Any]] = []
     for value in inputs:
+        value = _lazy.members_of(value)
         entries += value.items() if isinstance(value, Mapping) else [(None, value)]
 
     parts: list[bytes | _tables.Table | Source] = []

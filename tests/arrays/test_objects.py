@@ -107,3 +107,11 @@ def test_stored_numbers_are_given_as_h5py_gives_them(stored, recwarn):
     with h5py.File(stored(VALUES, {"scale_factor": 2.0})[:-2]) as file:
         assert_array_equal(pinfeed.open(file["a"])[0]["x"], VALUES[0])
     assert not recwarn.list
+
+
+def test_a_zarr_group_gives_a_field_for_each_array():
+    group = zarr.group()
+    group["scan"], group["label"] = VALUES[:, :2], VALUES[:, 0, 0]
+    rows = pinfeed.open(group)[:]
+    assert list(rows) == ["label", "scan"]
+    assert_array_equal(rows["scan"], VALUES[:, :2])
