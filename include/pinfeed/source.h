@@ -237,11 +237,16 @@ PINFEED_API const char *pinfeed_source_take_warning(pinfeed_source *source);
  * may add kinds. The texts last until the function returns. */
 typedef void pinfeed_contents_visitor(void *user, const char *kind, const char *const *names,
                                       size_t count);
-/* Reads what the source's first HDF5 file holds, whether that was chosen or not, and calls `visit`
- * on this thread for each kind that it has. Other sources have none. */
+/* Reads what the source's first HDF5 file or zarr store holds, whether that was chosen or not, and
+ * calls `visit` on this thread for each kind that it has. Other sources have none. */
 PINFEED_API pinfeed_status pinfeed_source_list_contents(pinfeed_source *source,
                                                         pinfeed_contents_visitor *visit, void *user,
                                                         pinfeed_error *error);
+/* The "members" alone, of an input that need not open as a source. Its MEMBER is ignored, and of a
+ * pattern's files the first is read. `settings` may be NULL. */
+PINFEED_API pinfeed_status pinfeed_list_members(const char *input, const pinfeed_settings *settings,
+                                                pinfeed_contents_visitor *visit, void *user,
+                                                pinfeed_error *error);
 
 /* Reads and decodes every sample on the calling thread, and calls `report` with each one that
  * fails, until it returns false. Bad samples do not fail the call. */

@@ -576,6 +576,19 @@ static pinfeed_status open_all(opening *self, const char *const *inputs, size_t 
                                                                   : PF_NO_MEMORY(error);
 }
 
+static void end_opening(opening *self) {
+    for (size_t i = 0; i < self->count; i++) {
+        close_input(&self->entries[i]);
+        pinfeed_source_release(self->entries[i].source);
+    }
+    for (size_t i = 0; i < self->resolved_count; i++)
+        pf_paths_end(&self->resolved[i]);
+    pf_warnings_clear(&self->context.warnings);
+    pf_storages_end(&self->storages);
+    free(self->entries);
+    free(self->resolved);
+}
+
 /* A part of a mixture adds an entry with its format to `whole`, and shares its budget. For any
  * other source, that is NULL. */
 static pinfeed_status open_source(const pf_format *unstored, const char *const *inputs,
@@ -601,17 +614,30 @@ static pinfeed_status open_source(const pf_format *unstored, const char *const *
         pinfeed_source_release(*out);
         *out = NULL;
     }
-    for (size_t i = 0; i < self.count; i++) {
-        close_input(&self.entries[i]);
-        pinfeed_source_release(self.entries[i].source);
-    }
-    for (size_t i = 0; i < self.resolved_count; i++)
-        pf_paths_end(&self.resolved[i]);
-    pf_warnings_clear(&self.context.warnings);
-    pf_storages_end(&self.storages);
-    free(self.entries);
-    free(self.resolved);
+    end_opening(&self);
     return status;
+}
+
+static pinfeed_status list_members(opening *self, const char *const *input,
+                                   pinfeed_contents_visitor *visit, void *user,
+                                   pinfeed_error *error) {
+    PF_TRY(list_entries(self, input, 1, error));
+    PF_TRY(open_file(self->entries, 0, error));
+    PF_TRY(look_at_start(self->entries, 0, error));
+    pf_input *first = &self->entries->input;
+    PF_TRY(find_format(first, error));
+    return first->format->list_members ? first->format->list_members(first, visit, user, error)
+                                       : PINFEED_OK;
+}
+
+pinfeed_status pf_list_input_members(const char *input, const pinfeed_settings *settings,
+                                     pinfeed_contents_visitor *visit, void *user,
+                                     pinfeed_error *error) {
+    opening self = {.context = {.settings = settings}, .storages = {.settings = settings}};
+    pinfeed_error own;
+    pinfeed_status status = list_members(&self, &input, visit, user, &own);
+    end_opening(&self);
+    return status == PINFEED_OK ? status : pf_error_copy(error, &own);
 }
 
 pinfeed_status pf_open_unstored(const pf_format *format, const char *name,

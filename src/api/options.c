@@ -78,3 +78,19 @@ pinfeed_status pinfeed_source_open_with(const char *const *inputs, size_t count,
     pinfeed_settings_destroy(defaults);
     return pf_watch_end(&watch, status, error);
 }
+
+pinfeed_status pinfeed_list_members(const char *input, const pinfeed_settings *settings,
+                                    pinfeed_contents_visitor *visit, void *user,
+                                    pinfeed_error *error) {
+    if (!input || !visit)
+        return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the input or the function is NULL");
+    pinfeed_settings *defaults = NULL;
+    PF_TRY(settings ? pinfeed_settings_check(settings, error)
+                    : pinfeed_settings_create(&defaults, error));
+    pf_watch watch;
+    pf_settings_watch(settings, &watch);
+    pinfeed_status status =
+        pf_list_input_members(input, settings ? settings : defaults, visit, user, error);
+    pinfeed_settings_destroy(defaults);
+    return pf_watch_end(&watch, status, error);
+}

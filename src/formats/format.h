@@ -53,6 +53,9 @@ typedef struct pf_format {
     /* Optional. Fills in the FIELD and MEMBER that an input implies, so that all ways to write one
      * input open together. */
     pinfeed_status (*spell_out)(pf_input *input, pinfeed_error *error);
+    /* Optional. Gives what may follow "PATH:", for an input that is not opened. */
+    pinfeed_status (*list_members)(const pf_input *input, pinfeed_contents_visitor *visit,
+                                   void *user, pinfeed_error *error);
     /* Optional. For a remote file of any format: if it may be of this one, reads what open() will
      * beyond the head, so that the storage has it at hand. It runs on many threads, before any
      * recognises(), and leaves failures for open() to meet. */

@@ -163,3 +163,14 @@ def test_the_guide_starts_with_a_whole_example(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(re.findall(r"```python\n(.*?)```", guide, re.S)), {})
     assert capsys.readouterr().out.startswith("(4, 2, 32, 32, 32) (4, 32, 32, 32)\n")
+
+
+def test_inspect_lists_every_array_when_none_is_chosen(tmp_path, cli):
+    names = [f"patients/{number:03}/scan" for number in range(150)]
+    with h5py.File(tmp_path / "many.h5", "w") as file:
+        for name in names:
+            file[name] = VALUES
+    done = cli("inspect", tmp_path / "many.h5", status=1)
+    assert done.stdout == f"members  {', '.join(names)}\n"
+    assert "PATH:MEMBER chooses" in done.stderr
+    assert cli.json("inspect", f"{tmp_path}/many.h5:patients", status=1) == {"members": names}

@@ -7,6 +7,7 @@ import pty
 import struct
 import termios
 
+import h5py
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -131,6 +132,16 @@ def on_a_terminal(cli, stream, *arguments):
     os.close(side)
     os.close(terminal)
     return shown.removesuffix(b"<end>")
+
+
+def test_inspect_wraps_names_between_words_on_a_terminal(cli, tmp_path):
+    names = [f"measurement_{letter}" for letter in "abcdefgh"]
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        for name in names:
+            file[name] = [1]
+    shown = on_a_terminal(cli, "stdout", "inspect", f"{tmp_path}/a.h5:{names[0]}").decode()
+    assert max(map(len, shown.splitlines())) <= 40
+    assert shown.replace(",", "").split()[-len(names) :] == names
 
 
 def test_a_terminal_gets_a_progress_bar(cli, data):

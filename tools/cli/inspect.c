@@ -5,8 +5,10 @@
 #include "failure.h"
 #include "flags.h"
 #include "notices.h"
+#include "progress.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { NAMES_SHOWN = 20 };
@@ -28,15 +30,28 @@ static size_t count_columns(const pinfeed_field *field) {
     return field->column_names && field->ndim ? (size_t)field->shape[field->ndim - 1] : 0;
 }
 
+/* Ends the line, which has reached `column`. */
+static void print_list(const char *const *names, size_t count, const char *ending, int column) {
+    size_t size = strlen(ending) + 1;
+    for (size_t i = 0; i < count; i++)
+        size += strlen(names[i]) + strlen(", ");
+    char *text = malloc(size), *end = text;
+    for (size_t i = 0; text && i < count; i++)
+        end = stpcpy(stpcpy(end, i ? ", " : ""), names[i]);
+    if (text)
+        stpcpy(end, ending);
+    text_print_paragraph(stdout, text ? text : "(no memory to list them)", column);
+    free(text);
+}
+
 static void print_names(const char *what, const char *const *names, size_t count) {
     if (count == 0)
         return;
-    printf("    %s %s: ", count_text(count).text, what);
-    for (size_t i = 0; i < count && i < NAMES_SHOWN; i++) {
-        fputs(i ? ", " : "", stdout);
-        text_print(stdout, names[i]);
-    }
-    puts(count > NAMES_SHOWN ? ", ... (--json lists them all)" : "");
+    int column = printf("    %s %s: ", count_text(count).text, what);
+    if (count > NAMES_SHOWN)
+        print_list(names, NAMES_SHOWN, ", ... (--json lists them all)", column);
+    else
+        print_list(names, count, "", column);
 }
 
 static void print_source(const pinfeed_source *source) {
@@ -105,13 +120,32 @@ static void show_contents(void *user, const char *kind, const char *const *names
         write_names(user, kind, names, count);
         return;
     }
-    for (; *kind; kind++)
-        putchar(*kind == '_' ? ' ' : *kind);
-    for (size_t i = 0; i < count; i++) {
-        fputs(i ? ", " : "  ", stdout);
-        text_print(stdout, names[i]);
+    for (const char *at = kind; *at; at++)
+        putchar(*at == '_' ? ' ' : *at);
+    print_list(names, count, "", (int)strlen(kind) + printf("  "));
+}
+
+/* A file that has an X needs no MEMBER, so it has failed for some other reason. */
+static void show_choice(void *user, const char *kind, const char *const *names, size_t count) {
+    if (!strcmp(names[0], "X"))
+        return;
+    if (user)
+        json_begin_object(user, NULL);
+    show_contents(user, kind, names, count);
+    if (user)
+        json_end_object(user);
+}
+
+/* An error has room for only a few of the arrays to choose from. */
+static int open_or_list_members(const cli_options *options, json *out, pinfeed_source **source) {
+    pinfeed_error error;
+    pinfeed_status status = options_try_inputs(options, source, &error);
+    if (status == PINFEED_ERROR_DATA && options->input_count == 1) {
+        pinfeed_list_members(options->inputs[0], options->settings, show_choice, out, NULL);
+        progress_erase();
+        flush_output();
     }
-    putchar('\n');
+    return checked(status, &error);
 }
 
 /* The fields can be read even if the rest of their file cannot. */
@@ -167,10 +201,10 @@ static int verify(pinfeed_source *source, json *out) {
 
 int inspect_command(const cli_options *options) {
     pinfeed_source *source;
-    TRY(options_open_inputs(options, &source));
+    json out = {.file = stdout};
+    TRY(open_or_list_members(options, options->json ? &out : NULL, &source));
     notice_log notices = {0};
     notices_take_warnings(&notices, source);
-    json out = {.file = stdout};
     if (options->json) {
         json_begin_object(&out, NULL);
         write_source(&out, source);

@@ -190,11 +190,16 @@ int options_parse(command_id command, int count, char **arguments, cli_options *
     return options->help ? 0 : check(options);
 }
 
-int options_open_inputs(const cli_options *options, pinfeed_source **out) {
-    pinfeed_error error;
+pinfeed_status options_try_inputs(const cli_options *options, pinfeed_source **out,
+                                  pinfeed_error *error) {
     pinfeed_settings_on_progress(options->settings, progress_show_task, NULL);
     pinfeed_status status = pinfeed_source_open_with(options->inputs, options->input_count,
-                                                     options->settings, out, &error);
+                                                     options->settings, out, error);
     progress_erase();
-    return checked(status, &error);
+    return status;
+}
+
+int options_open_inputs(const cli_options *options, pinfeed_source **out) {
+    pinfeed_error error;
+    return checked(options_try_inputs(options, out, &error), &error);
 }

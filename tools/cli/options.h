@@ -23,5 +23,8 @@ typedef struct cli_options {
 /* Parses what follows the command's name, and moves the inputs to the front of `arguments`. */
 int options_parse(command_id command, int count, char **arguments, cli_options *options);
 int options_open_inputs(const cli_options *options, pinfeed_source **out);
+/* The same, but a failure is the caller's to report. */
+pinfeed_status options_try_inputs(const cli_options *options, pinfeed_source **out,
+                                  pinfeed_error *error);
 
 #endif

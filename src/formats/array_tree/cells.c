@@ -358,12 +358,8 @@ static pinfeed_status list_contents(pinfeed_source *source, pinfeed_contents_vis
         pf_names names = {0};
         status = kinds[i][1] ? pf_frame_columns(&file, kinds[i][1], &names, error)
                              : pf_list_members(&file, &names, error);
-        const char **pointers = pf_names_pointers(&names);
-        if (status == PINFEED_OK && !pointers)
-            status = PF_NO_MEMORY(error);
-        if (status == PINFEED_OK && names.count)
-            visit(user, kinds[i][0], pointers, names.count);
-        free(pointers);
+        if (status == PINFEED_OK)
+            status = pf_visit_contents(kinds[i][0], &names, visit, user, error);
         pf_names_free(&names);
     }
     pf_anndata_close(&file);

@@ -3,6 +3,7 @@
 #include "base/util.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A file may hold millions of objects, and its links may lead in circles. */
@@ -125,6 +126,18 @@ pinfeed_status pf_list_members(pf_anndata *file, pf_names *members, pinfeed_erro
     if (status == PINFEED_OK && self.visits > MOST_VISITS)
         status = pf_names_add(members, "...", SIZE_MAX, error);
     return status;
+}
+
+pinfeed_status pf_visit_contents(const char *kind, const pf_names *names,
+                                 pinfeed_contents_visitor *visit, void *user,
+                                 pinfeed_error *error) {
+    const char **pointers = pf_names_pointers(names);
+    if (!pointers)
+        return PF_NO_MEMORY(error);
+    if (names->count)
+        visit(user, kind, pointers, names->count);
+    free(pointers);
+    return PINFEED_OK;
 }
 
 pinfeed_status pf_refuse_member(pf_anndata *file, const char *member, pinfeed_error *error) {

@@ -15,6 +15,9 @@ pinfeed_status pf_split_member(pf_anndata *file, const char *member, pf_member_p
 
 /* Adds what can follow "PATH:", apart from the columns of obs. */
 pinfeed_status pf_list_members(pf_anndata *file, pf_names *members, pinfeed_error *error);
+/* Gives the names to `visit`, if there are any. */
+pinfeed_status pf_visit_contents(const char *kind, const pf_names *names,
+                                 pinfeed_contents_visitor *visit, void *user, pinfeed_error *error);
 /* Fails, with the reason why `member` cannot be read and with those that can. */
 pinfeed_status pf_refuse_member(pf_anndata *file, const char *member, pinfeed_error *error);
 

@@ -116,6 +116,23 @@ pinfeed_status pf_cells_spell_out(pf_input *input, pinfeed_error *error) {
     return PINFEED_OK;
 }
 
+pinfeed_status pf_cells_list_members(const pf_input *input, pinfeed_contents_visitor *visit,
+                                     void *user, pinfeed_error *error) {
+    pf_tree_place place = place_of(input);
+    pf_anndata file;
+    pf_names members = {0};
+    pinfeed_status status = pf_anndata_open(&file, &place, &(uint64_t){0}, error);
+    if (status == PINFEED_OK)
+        status = pf_list_members(&file, &members, error);
+    if (status == PINFEED_OK)
+        status = pf_visit_contents("members", &members, visit, user, error);
+    if (status != PINFEED_OK)
+        pf_error_prefix(error, "%s", input->path);
+    pf_names_free(&members);
+    pf_anndata_close(&file);
+    return status;
+}
+
 /* Whether these files are joined to other members of themselves, which bring the options' fields.
  */
 static bool joins_itself(const pf_input *inputs, size_t count) {

@@ -7,6 +7,8 @@
 extern const pf_format pf_h5ad_format;
 
 pinfeed_status pf_cells_spell_out(pf_input *input, pinfeed_error *error);
+pinfeed_status pf_cells_list_members(const pf_input *input, pinfeed_contents_visitor *visit,
+                                     void *user, pinfeed_error *error);
 pinfeed_status pf_cells_open(const pf_input *inputs, size_t count, pf_open_context *context,
                              pinfeed_source **out, pinfeed_error *error);
 
