@@ -155,6 +155,12 @@ def test_the_last_of_a_zips_repeated_names_wins(tmp_path, same):
     same(read(tmp_path / "a.zip"), expected)
 
 
+def test_a_store_that_is_one_packed_array_is_named_by_its_path_alone(tmp_path):
+    create(tmp_path / "a.zarr", attributes={"scale_factor": 2})
+    with pytest.warns(pinfeed.PinfeedWarning, match="a.zarr has a scale_factor"):
+        read(tmp_path / "a.zarr")
+
+
 def test_groups(tmp_path, cli, same):
     images = create(tmp_path, name="train/images")[...]
     labels = create(tmp_path, np.arange(11), chunks=(4,), name="train/labels")[...]

@@ -117,8 +117,8 @@ static pinfeed_status follow(const pf_anndata *file, const char *path, const pf_
                              pf_warnings *warnings, pf_cf_coding *out, pinfeed_error *error) {
     if (!strncmp(text_of(&found[NAME]), BARE_DIMENSION, strlen(BARE_DIMENSION)))
         return PF_FAIL(error, PINFEED_ERROR_DATA,
-                       "it is a netCDF dimension, which has no values; choose a variable. One of "
-                       "the same name would be _nc4_non_coord_ and then that name");
+                       "it is a netCDF dimension, which has no values; choose a variable. netCDF "
+                       "stores one that has a dimension's name as _nc4_non_coord_NAME");
     pf_cf_coding coding;
     const char *cause;
     pinfeed_status status = understand(found, array, &coding, &cause, error);
@@ -127,11 +127,12 @@ static pinfeed_status follow(const pf_anndata *file, const char *path, const pf_
             *out = coding;
         return status;
     }
+    bool is_root = !strcmp(path, PF_TREE_ROOT);
     return cause ? pf_warn(warnings, error,
-                           "%s:%s has a %s, which is not applied; `packed_values=unpack` gives "
+                           "%s%s%s has a %s, which is not applied; `packed_values=unpack` gives "
                            "real values, with NaN for missing ones, and `packed_values=keep` the "
                            "stored numbers without this warning",
-                           file->name, path, cause)
+                           file->name, is_root ? "" : ":", is_root ? "" : path, cause)
                  : PINFEED_OK;
 }
 
