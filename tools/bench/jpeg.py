@@ -27,7 +27,9 @@ def link_files(folder: Path, into: Path) -> None:
 
 def run(program: Path, folder: Path, epochs: int, *options: str) -> Figures:
     command = [program, "run", folder, *JPEG.split()[1:], "--shuffle", "--device", "opencl:cpu"]
-    return run_json([*command, "--epochs", epochs, "--json", *options]).report
+    with tempfile.TemporaryDirectory() as empty:  # so that each run makes its own checkpoints
+        command += ["--epochs", epochs, "--json", *options]
+        return run_json(command, PINFEED_CACHE_DIR=empty).report
 
 
 def rates(program: Path, folder: Path, batch: str) -> tuple[float, float]:
