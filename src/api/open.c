@@ -344,7 +344,7 @@ static pinfeed_status check_options_are_taken(const opening *self, pinfeed_error
             bool taken = !self->count || !is_changed(settings, option);
             for (size_t at = 0; at < self->count && !taken; at++)
                 taken = has_option(self->entries[at].input.format, option->name);
-            if (!taken)
+            if (!taken && !format->sibling) /* which has the same options, and a better name */
                 return refuse_option(self, option->name, format->name, error);
         }
     for (size_t at = 0; at < self->count; at++)
