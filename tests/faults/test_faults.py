@@ -219,7 +219,7 @@ def write_kept(folder, rng):
 def write_cells(folder, rng):
     import anndata
     import h5py
-    import hdf5plugin
+    import numcodecs
     import pandas as pd
     import scipy.sparse
     import zarr
@@ -247,7 +247,9 @@ def write_cells(folder, rng):
     with h5py.File(folder / "nested.h5mu", "w") as file:
         anndata.io.write_elem(file.create_group("mod"), "rna", cells)
         del file["mod/rna/X"]
-        file.create_dataset("mod/rna/X", data=x, **hdf5plugin.Zstd())
+        zstd = {"chunks": x.shape, "compression": 32015, "allow_unknown_filter": True}
+        matrix = file.create_dataset("mod/rna/X", x.shape, x.dtype, **zstd)
+        matrix.id.write_direct_chunk((0, 0), numcodecs.Zstd().encode(x))
 
 
 @pytest.fixture(scope="module")
