@@ -82,7 +82,7 @@ static void draw(const void *config, uint64_t key, pf_actions *actions) {
 }
 
 const pf_op pf_timm_rand_augment_op = {
-    .info = PF_OP_INFO("timm-rand-augment", "RandAugment as timm has it", schema),
+    .info = PF_OP_INFO("timm-rand-augment", "make timm's kind of rand-augment", schema),
     .config_bytes = sizeof(policy),
     .configure = configure,
     .input = PF_COLOUR_PIXELS,

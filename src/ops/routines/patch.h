@@ -28,7 +28,7 @@ float pf_noise(uint64_t key, uint64_t number);
         PINFEED_OPTION(WHOLE, "num_classes", .positive = true,                                     \
                        .help = "of the soft labels (default: the data's classes)"),                \
         PINFEED_OPTION(TEXT, "labels_getter", .placeholder = "FIELD", .default_value = "default",  \
-                       .help = "the labels' field")
+                       .help = "the labels' field, unless it has a usual name")
 
 void pf_configure_mixing(void *config, const pinfeed_settings *arguments);
 /* The share that a row keeps of itself. */
