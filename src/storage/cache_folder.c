@@ -9,6 +9,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/sized.h"
+#include "base/system.h"
 #include "base/thread.h"
 #include "base/util.h"
 
@@ -54,19 +55,14 @@ static uint64_t nanoseconds(struct timespec time) {
     return (uint64_t)time.tv_sec * PF_SECOND + (uint64_t)time.tv_nsec;
 }
 
-static const char *variable(const char *name) {
-    const char *value = secure_getenv(name);
-    return value && *value ? value : NULL;
-}
-
 pinfeed_status pf_cache_folder_create(const pinfeed_settings *settings, pf_cache_folder **out,
                                       pinfeed_error *error) {
     *out = NULL;
     const char *base = pinfeed_settings_text(settings, "cache_dir"), *below = "";
-    if ((!base || !*base) && !(base = variable("PINFEED_CACHE_DIR"))) {
-        base = variable("XDG_CACHE_HOME");
+    if ((!base || !*base) && !(base = pf_variable("PINFEED_CACHE_DIR"))) {
+        base = pf_variable("XDG_CACHE_HOME");
         bool has_xdg = base && *base == '/'; /* its specification ignores a relative path */
-        base = has_xdg ? base : variable("HOME");
+        base = has_xdg ? base : pf_variable("HOME");
         below = has_xdg ? "/pinfeed" : "/.cache/pinfeed";
     }
     char here[PATH_MAX] = "";
@@ -266,7 +262,7 @@ static bool make_room(const pf_cache_folder *self, int directory, pf_entry_kind 
     uint64_t limit = limit_of(self, directory, *in_use);
     if (count && bytes <= limit && *in_use + bytes > limit - limit / 20) {
         qsort(entries, count, sizeof *entries, compare_worth);
-        for (size_t i = 0; i<count && * in_use + bytes> limit - limit / 10; i++)
+        for (size_t i = 0; i < count && limit - limit / 10 < *in_use + bytes; i++)
             if (may_go(self, &entries[i], kind) && !unlinkat(directory, entries[i].name, 0))
                 *in_use -= entries[i].bytes;
     }

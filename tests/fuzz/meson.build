@@ -10,7 +10,7 @@ fuzz_targets += ['coco', 'yolo']
 fuzz_targets += ['table']
 fuzz_targets += ['remote']
 fuzz_targets += ['zarr']
-fuzz_targets += ['kept']
+fuzz_targets += ['kept', 'cache']
 
 if not get_option('fuzzers') and not get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   subdir_done()

@@ -90,7 +90,8 @@ static pinfeed_status configure(session *self, const pinfeed_settings *settings,
                  region.length ? region : pf_span_of("us-east-1"), PF_NOT_IN_REGION);
     if (!*self->region.text)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
-                       "the region is not a name like us-east-1; check `s3_region` and AWS_REGION");
+                       "the region is not a name like us-east-1; check `s3_region`, "
+                       "AWS_REGION and the profile");
 
     pf_span style = pf_aws_profile_get_for_s3(profile, "addressing_style");
     self->addressing = pf_span_is(style, "path")      ? PF_ADDRESS_BY_PATH
