@@ -30,19 +30,23 @@ class _Facts(NamedTuple):
     size: int
     mark: str  # its key, or empty
     value: Any
+    is_fresh: bool  # the mark is a whole second that may not be over, and so may serve twice
 
     @classmethod
     def of(cls, info: dict[str, Any]) -> "_Facts":
         mark = next((key for key in _MARKS + _TIMES if info.get(key)), "")
         size = -1 if info.get("size") is None else int(info["size"])
-        return cls(info["type"] == "directory", size, mark, _plain(info.get(mark)))
+        value = _plain(info.get(mark))
+        is_whole = isinstance(value, int | float) and value % 1 == 0
+        is_fresh = is_whole and abs(time.time() - value) < 2
+        return cls(info["type"] == "directory", size, mark, value, is_fresh)
 
     @property
     def version(self) -> int:
         import hashlib  # which would slow every start
 
         digest = hashlib.blake2b(repr(self).encode(), digest_size=8).digest()
-        return int.from_bytes(digest, "little") if self.mark else 0
+        return int.from_bytes(digest, "little") if self.mark and not self.is_fresh else 0
 
 
 def _is_absent(error: BaseException) -> bool:

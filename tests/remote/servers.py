@@ -5,6 +5,7 @@ import dataclasses
 import email.utils
 import html
 import http.server
+import itertools
 import os
 import re
 import socket
@@ -114,6 +115,12 @@ class Mock(Site):
     def close(self):
         self._server.shutdown()
         self._server.server_close()
+
+    def serve_with(self, pool):
+        """Each connection keeps one of the executor's threads until it is closed."""
+        self._server.process_request = lambda *connection: pool.submit(
+            self._server.process_request_thread, *connection
+        )
 
     def fail(self, fault, times=1, when=lambda request: True):
         """The next requests that `when` accepts get a status, "stall", "short" (half of the body),
@@ -273,10 +280,23 @@ class NginxSite(Site):
         self.base = f"http://127.0.0.1:{server.port}/{name}"
         self._secure_base = f"https://127.0.0.1:{server.tls_port}/{name}"
         self._server = server
+        self._dates = itertools.count(1_500_000_000)
         self.root.mkdir()
         self.forget()
 
+    def url(self, name=""):
+        self._backdate()
+        return super().url(name)
+
+    def _backdate(self):
+        """Spares pinfeed's wait for a new file's second to end. Each writing gets its own date."""
+        then = next(self._dates)
+        for path in self.root.rglob("*"):
+            if path.lstat().st_mtime > time.time() - 2:
+                os.utime(path, (then, then), follow_symlinks=False)
+
     def https_url(self, name=""):
+        self._backdate()
         return f"{self._secure_base}/{name}"
 
     def forget(self):

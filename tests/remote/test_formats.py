@@ -115,18 +115,18 @@ WRITERS += [parquet, arrow, sound]
 
 @pytest.fixture(params=["nginx", "s3", "fsspec"])
 def place(request, tmp_path):
-    """A folder, and its URL."""
+    """A folder, and a function that gives its URL once it is written."""
     if request.param == "fsspec":
-        return tmp_path, f"file://{tmp_path}/"
+        return tmp_path, lambda: f"file://{tmp_path}/"
     site = request.getfixturevalue(request.param)
-    return site.root, site.url()
+    return site.root, site.url
 
 
 @pytest.mark.parametrize("write", WRITERS)
 def test_batches_and_state_are_those_of_local_files(place, write):
     folder, url = place
     name, options = write(folder)
-    local, remote = (pinfeed.open(root + name, **options) for root in [f"{folder}/", url])
+    local, remote = (pinfeed.open(root + name, **options) for root in [f"{folder}/", url()])
     order = {"shuffle": True, "seed": 3}
     wanted = batches(local, 2, **order)
     assert_same_batches(batches(remote, 2, **order), wanted)

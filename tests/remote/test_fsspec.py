@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import threading
+import time
 import types
 
 import fsspec
@@ -96,6 +97,14 @@ def test_a_later_run_sees_new_content(lent, tmp_path):
     np.save(tmp_path / "a.npy", -ROWS)
     os.utime(tmp_path / "a.npy", (1, 1))
     assert_array_equal(rows(f"{lent}/a.npy"), -ROWS)
+
+
+def test_a_time_in_whole_seconds_is_no_version_until_it_is_over(lent, tmp_path):
+    second = int(time.time()) + 1
+    for content in ROWS, -ROWS:
+        np.save(tmp_path / "a.npy", content)
+        os.utime(tmp_path / "a.npy", (second, second))
+        assert_array_equal(rows(f"{lent}/a.npy"), content)
 
 
 def test_a_password_reaches_only_the_file_system(lent):

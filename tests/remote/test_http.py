@@ -5,9 +5,12 @@ import dataclasses
 import math
 import os
 import signal
+import socket
 import subprocess
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pinfeed
@@ -231,6 +234,64 @@ def test_a_plain_server_works(mock, array, lacks):
     if "length" in lacks:
         mock.fail(with_headers(Content_Length=None), times=math.inf)
     assert_array_equal(rows(array, shuffle=True, seed=1), rows(ROWS, shuffle=True, seed=1))
+
+
+def test_a_file_that_is_written_twice_in_a_second_is_told_apart(nginx):
+    """nginx's ETag has only the second and the size."""
+    time.sleep(-time.time() % 1 + 0.01 if time.time() % 1 > 0.6 else 0)
+    np.save(nginx.root / "a.npy", ROWS)
+    assert_array_equal(rows(f"{nginx.base}/a.npy"), ROWS)
+    np.save(nginx.root / "a.npy", -ROWS)
+    assert_array_equal(rows(f"{nginx.base}/a.npy"), -ROWS)
+
+
+def dialling_ports(port):
+    """Of this machine's sockets that wait for the port to accept them."""
+    sockets = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+    return {own for _, own, other, state, *_ in sockets if (other[-4:], state) == (port, "02")}
+
+
+def test_a_connection_that_a_full_queue_drops_is_made_anew():
+    with (
+        ThreadPoolExecutor(1) as pool,
+        socket.create_server(("127.0.0.1", 0), backlog=0) as server,
+        socket.create_connection(server.getsockname()),
+    ):
+        port, seen = server.getsockname()[1], set()
+        url = f"http://127.0.0.1:{port}/a.npy"
+        attempt = pool.submit(refusal, url, remote_retries=0, remote_timeout=20)
+        while len(seen) < 2 and not attempt.done():
+            seen |= dialling_ports(f"{port:04X}")
+            time.sleep(0.01)
+    assert len(seen) >= 2
+    assert "cannot be reached" in attempt.result()
+
+
+def many_arrays(mock, count):
+    for number in range(count):
+        np.save(mock.root / f"{number}.npy", ROWS[:1])
+    return mock.url(f"{{0..{count - 1}}}.npy")
+
+
+def test_idle_connections_make_way_on_a_server_with_one_worker(mock):
+    with ThreadPoolExecutor(1) as worker:
+        mock.serve_with(worker)
+        mock.latency = 0.005
+        assert len(pinfeed.open(many_arrays(mock, 6), remote_retries=0)) == 6
+
+
+def test_a_server_that_asks_for_fewer_requests_gets_fewer(mock):
+    give, place = mock.answer, threading.Lock()
+
+    def answer_one_at_a_time(request):
+        if not place.acquire(blocking=False):
+            return Answer(429)
+        time.sleep(0.01)
+        place.release()
+        return give(request)
+
+    mock.answer = answer_one_at_a_time
+    assert len(pinfeed.open(many_arrays(mock, 40), remote_retries=3)) == 40
 
 
 def test_a_huge_file_without_ranges_is_refused(mock, array):

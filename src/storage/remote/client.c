@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "base/util.h"
 #include "storage/remote/pool.h"
+#include "storage/remote/throttle.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -12,6 +13,7 @@
 
 #define FIRST_PAUSE (100 * PF_MILLISECOND)
 #define LONGEST_PAUSE (10 * PF_SECOND)
+#define ASSUMED_ROUND_TRIP (150 * PF_MILLISECOND)
 
 enum { MOST_REDIRECTS = 10, MOST_ASKED_PAUSE_SECONDS = 60, NAP_MS = 50 };
 /* Until a server has answered once, a failure to connect is more likely a typing error. */
@@ -20,7 +22,8 @@ enum { RETRIES_FOR_STRANGERS = 2 };
 struct pf_client {
     uint64_t patience;
     uint64_t retries;
-    atomic_bool was_answered;
+    _Atomic uint64_t quickest; /* of its answers, in nanoseconds; 0 before the first */
+    pf_throttle throttle;
 };
 
 void pf_call_start(pf_call *call, const pf_service *service, void *user, const char *path) {
@@ -44,6 +47,14 @@ pinfeed_status pf_take_turn(pf_turn *turn, pinfeed_error *error) {
 
 void pf_end_turn(pf_turn *turn) {
     *turn = 0;
+}
+
+pinfeed_status pf_pause(uint64_t duration, pinfeed_error *error) {
+    for (uint64_t now = pf_now(), end = now + duration; now < end; now = pf_now()) {
+        poll(NULL, 0, (int)PF_MIN(pf_divide_up(end - now, PF_MILLISECOND), NAP_MS));
+        PF_TRY(pf_wait_check(error));
+    }
+    return PINFEED_OK;
 }
 
 pinfeed_status pf_client_create(const pinfeed_settings *settings, pf_client **out,
@@ -150,16 +161,12 @@ static bool may_pass(int code) {
 
 /* Jitter keeps the threads and ranks that failed together from coming back together. */
 static pinfeed_status pause_after(uint64_t failures, uint64_t asked, pinfeed_error *error) {
-    uint64_t pause = PF_MIN(FIRST_PAUSE << PF_MIN(failures, 16), LONGEST_PAUSE), now = pf_now();
-    pf_random random = {now ^ (uintptr_t)error};
+    uint64_t pause = PF_MIN(FIRST_PAUSE << PF_MIN(failures, 16), LONGEST_PAUSE);
+    pf_random random = {pf_now() ^ (uintptr_t)error};
     pause = pause / 2 + pf_random_below(&random, pause / 2);
     if (asked != PF_UNTOLD)
         pause += PF_MIN(asked, MOST_ASKED_PAUSE_SECONDS) * PF_SECOND;
-    for (uint64_t end = now + pause; now < end; now = pf_now()) {
-        poll(NULL, 0, (int)PF_MIN(pf_divide_up(end - now, PF_MILLISECOND), NAP_MS));
-        PF_TRY(pf_wait_check(error));
-    }
-    return PINFEED_OK;
+    return pf_pause(pause, error);
 }
 
 /* The start of a range is worth having: its caller asks for the rest. */
@@ -167,14 +174,18 @@ static pf_outcome exchange(pf_client *client, pf_call *call, pinfeed_error *erro
     pf_connection *connection;
     if (pf_connections_take(&connection, error) != PINFEED_OK)
         return PF_GIVEN_UP;
+    uint64_t began = pf_now();
+    call->request.round_trip = client->quickest ? client->quickest : ASSUMED_ROUND_TRIP;
+    call->request.make_way = pf_connections_close_idle;
     pf_outcome outcome = pf_connection_exchange(connection, &call->request, client->patience,
                                                 &call->response, error);
     const char *location =
         pf_response_redirects(&call->response) ? pf_connection_location(connection) : NULL;
     pf_string_add(pf_string_clear(&call->location), "%s", location ? location : "");
     pf_connections_give_back(connection);
-    if (call->response.code)
-        client->was_answered = true;
+    uint64_t took = PF_MAX(pf_now() - began, 1);
+    if (call->response.code && (!client->quickest || took < client->quickest))
+        client->quickest = took;
     if (call->response.code != 206 || !call->is_ranged || outcome == PF_GIVEN_UP)
         return outcome;
     if (call->body->size)
@@ -194,7 +205,7 @@ static pinfeed_status try_once(pf_client *client, pf_call *call, uint64_t *most_
         PF_TRY(address(call, &is_home, error));
         pf_outcome outcome = exchange(client, call, error);
         if (outcome != PF_ANSWERED) {
-            bool is_stranger = outcome == PF_UNREACHED && !client->was_answered;
+            bool is_stranger = outcome == PF_UNREACHED && !client->quickest;
             *most_retries = outcome == PF_GIVEN_UP ? 0
                             : is_stranger          ? RETRIES_FOR_STRANGERS
                                                    : UINT64_MAX;
@@ -227,10 +238,19 @@ static pinfeed_status try_once(pf_client *client, pf_call *call, uint64_t *most_
 
 pinfeed_status pf_client_call(pf_client *client, pf_call *call, pinfeed_error *error) {
     pf_response_clear(&call->response);
-    for (uint64_t failures = 0, most_retries;; failures++) {
+    for (uint64_t failures = 0, spared = 0, successes = 0, most_retries;; failures++) {
         PF_TRY(pf_wait_check(error));
+        PF_TRY(pf_throttle_enter(&client->throttle, error));
         pinfeed_status status = try_once(client, call, &most_retries, error);
-        if (status == PINFEED_OK || failures >= PF_MIN(most_retries, client->retries)) {
+        /* One such refusal may be chance, and is no reason to slow down. */
+        bool is_crowded = failures && (call->response.code == 429 || call->response.code == 503);
+        pf_throttle_leave(&client->throttle, status == PINFEED_OK ? PF_SERVED
+                                             : is_crowded         ? PF_CROWDED
+                                                                  : PF_NO_SIGN);
+        /* While others are served, this one has only been unlucky. */
+        spared += is_crowded && client->throttle.successes != successes && spared < client->retries;
+        successes = client->throttle.successes;
+        if (status == PINFEED_OK || failures - spared >= PF_MIN(most_retries, client->retries)) {
             if (status == PINFEED_ERROR_IO && failures && most_retries)
                 pf_error_append(error, ", after %" PRIu64 " tries", failures + 1);
             return status;

@@ -58,6 +58,8 @@ struct pf_call {
 typedef _Atomic uint32_t pf_turn;
 pinfeed_status pf_take_turn(pf_turn *turn, pinfeed_error *error);
 void pf_end_turn(pf_turn *turn);
+/* Sleeps for so many nanoseconds, unless it is cancelled. */
+pinfeed_status pf_pause(uint64_t duration, pinfeed_error *error);
 
 /* A call is large, and most of it is unused room, which this leaves alone. */
 void pf_call_start(pf_call *call, const pf_service *service, void *user, const char *path);

@@ -3,6 +3,7 @@
 #ifdef PF_HAVE_CURL
 
 #include "base/progress.h"
+#include "base/random.h"
 #include "base/system.h"
 #include "base/thread.h"
 #include "base/util.h"
@@ -11,6 +12,8 @@
 #include <curl/curl.h>
 #include <dirent.h>
 #include <dlfcn.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -18,6 +21,9 @@
 #undef curl_easy_setopt
 #undef curl_easy_getinfo
 #undef curl_multi_setopt
+
+#define REDIAL_STEP (30 * PF_MILLISECOND)
+#define LONG_WAIT (300 * PF_MILLISECOND)
 
 enum { POLL_MS = 50, RECEIVE_BYTES = 256 << 10 };
 /* A body that nobody wants is read to its end if it is short, which saves the connection. */
@@ -31,9 +37,10 @@ enum { OPTION_QUICK_EXIT = 322 };
     X(easy_init)                                                                                   \
     X(easy_cleanup)                                                                                \
     X(easy_setopt)                                                                                 \
-    X(easy_getinfo) X(easy_strerror) X(multi_init) X(multi_setopt) X(multi_cleanup)                \
-        X(multi_add_handle) X(multi_remove_handle) X(multi_perform) X(multi_poll)                  \
-            X(multi_info_read) X(slist_append) X(slist_free_all)
+    X(easy_getinfo)                                                                                \
+    X(easy_strerror) X(multi_init) X(multi_setopt) X(multi_cleanup) X(multi_add_handle)            \
+        X(multi_remove_handle) X(multi_perform) X(multi_poll) X(multi_info_read) X(slist_append)   \
+            X(slist_free_all)
 
 #define DECLARE(name) __typeof__(curl_##name) *(name);
 static struct {
@@ -49,6 +56,10 @@ struct pf_connection {
     const pf_http_request *request;
     pf_response *response;
     uint64_t heard_at;
+    curl_socket_t dialled; /* the latest new socket, */
+    uint64_t redial_at;    /* and when to see whether it has connected; or 0 */
+    uint64_t redials;
+    bool is_new; /* this exchange has dialled */
     size_t unwanted;
     bool lacks_memory;
     char detail[CURL_ERROR_SIZE];
@@ -139,8 +150,27 @@ static size_t take_body(char *bytes, size_t one, size_t size, void *user) {
 }
 
 static curl_socket_t open_socket(void *user, curlsocktype purpose, struct curl_sockaddr *address) {
-    (void)user, (void)purpose;
-    return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+    (void)purpose;
+    pf_connection *self = user;
+    uint64_t wait = 2 * self->request->round_trip + REDIAL_STEP * (self->redials + 1);
+    pf_random random = {pf_now() ^ (uintptr_t)self};
+    self->redial_at = pf_now() + wait + pf_random_below(&random, wait);
+    self->is_new = true;
+    self->dialled = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+    return self->dialled;
+}
+
+/* A server with a short queue, such as Python's, drops the connections that do not fit. The kernel
+ * would try all of those again in the same instant, after seconds, and again few would fit. */
+static bool should_redial(pf_connection *self) {
+    if (!self->redial_at || pf_now() < self->redial_at)
+        return false;
+    self->redial_at = 0;
+    struct tcp_info tcp;
+    socklen_t size = sizeof tcp;
+    return !self->response->pending_code &&
+           !getsockopt(self->dialled, IPPROTO_TCP, TCP_INFO, &tcp, &size) &&
+           tcp.tcpi_state == TCP_SYN_SENT;
 }
 
 #define SET(option, value) (curl.easy_setopt(self->easy, option, value) != CURLE_OUT_OF_MEMORY)
@@ -154,8 +184,9 @@ static bool set_up(pf_connection *self) {
            SET(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L) &&
            SET(CURLOPT_USERAGENT, "pinfeed/" PF_VERSION) &&
            SET(CURLOPT_ERRORBUFFER, self->detail) && SET(CURLOPT_OPENSOCKETFUNCTION, open_socket) &&
-           SET(CURLOPT_HEADERFUNCTION, take_header) && SET(CURLOPT_HEADERDATA, self) &&
-           SET(CURLOPT_WRITEFUNCTION, take_body) && SET(CURLOPT_WRITEDATA, self);
+           SET(CURLOPT_OPENSOCKETDATA, self) && SET(CURLOPT_HEADERFUNCTION, take_header) &&
+           SET(CURLOPT_HEADERDATA, self) && SET(CURLOPT_WRITEFUNCTION, take_body) &&
+           SET(CURLOPT_WRITEDATA, self);
 }
 
 pinfeed_status pf_connection_create(pf_connection **out, pinfeed_error *error) {
@@ -275,6 +306,22 @@ static pf_outcome finish(pf_connection *self, pinfeed_error *error) {
     return code == CURLE_OK ? PF_ANSWERED : explain(self, code, error);
 }
 
+/* Waits a little, or begins again. False when out of memory. */
+static bool carry_on(pf_connection *self) {
+    if (should_redial(self)) {
+        self->redials++;
+        curl.multi_remove_handle(self->multi, self->easy);
+        return curl.multi_add_handle(self->multi, self->easy) == CURLM_OK;
+    }
+    uint64_t now = pf_now();
+    if (self->is_new && !self->response->pending_code &&
+        now - self->heard_at > 2 * self->request->round_trip + LONG_WAIT)
+        self->request->make_way();
+    uint64_t ms =
+        self->redial_at > now ? pf_divide_up(self->redial_at - now, PF_MILLISECOND) : POLL_MS;
+    return curl.multi_poll(self->multi, NULL, 0, (int)PF_MIN(ms, POLL_MS), NULL) == CURLM_OK;
+}
+
 static pf_outcome drive(pf_connection *self, uint64_t patience, pinfeed_error *error) {
     for (int running; curl.multi_perform(self->multi, &running) == CURLM_OK;) {
         if (!running)
@@ -287,7 +334,7 @@ static pf_outcome drive(pf_connection *self, uint64_t patience, pinfeed_error *e
         }
         if (pf_wait_check(error) != PINFEED_OK)
             return PF_GIVEN_UP;
-        if (curl.multi_poll(self->multi, NULL, 0, POLL_MS, NULL) != CURLM_OK)
+        if (!carry_on(self))
             break;
     }
     return explain(self, CURLE_OUT_OF_MEMORY, error);

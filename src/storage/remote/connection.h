@@ -13,6 +13,9 @@ typedef struct pf_http_request {
     bool uses_netrc;
     bool avoids_proxies;
     const char *certificates; /* a file; NULL for the environment's or the system's */
+    uint64_t round_trip;      /* about how long connecting may take, in nanoseconds */
+    /* Called now and then while a new connection gets no answer. */
+    void (*make_way)(void);
     /* Takes up to `most` bytes of a success. With that much capacity, it is never reallocated. */
     pf_bytes *body;
     size_t most;

@@ -1,5 +1,5 @@
-library_sources += files('client.c', 'connection.c', 'markup.c', 'pool.c', 'remote.c', 'response.c', 'url.c',
-  'web.c')
+library_sources += files('client.c', 'connection.c', 'markup.c', 'pool.c', 'remote.c',
+  'response.c', 'throttle.c', 'url.c', 'web.c')
 
 # Loading libcurl's thirty libraries takes milliseconds, so that waits for the first URL.
 curl_dep = dependency('libcurl', version: '>=7.66', required: get_option('curl'))

@@ -36,15 +36,23 @@ void pf_connections_join(void) {
     pf_unlock_library(PF_LOCK_REMOTE);
 }
 
-void pf_connections_leave(void) {
+void pf_connections_close_idle(void) {
     pf_connection *closing[MOST_CONNECTIONS];
     lock();
-    size_t count = --pool.users ? 0 : pool.idle_count;
+    size_t count = pool.idle_count;
     for (size_t i = 0; i < count; i++, pool.count--)
         closing[i] = pool.idle[--pool.idle_count];
     pf_unlock_library(PF_LOCK_REMOTE);
     while (count)
         pf_connection_destroy(closing[--count]);
+}
+
+void pf_connections_leave(void) {
+    lock();
+    bool is_last = !--pool.users;
+    pf_unlock_library(PF_LOCK_REMOTE);
+    if (is_last)
+        pf_connections_close_idle();
 }
 
 pinfeed_status pf_connections_take(pf_connection **out, pinfeed_error *error) {

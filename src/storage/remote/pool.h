@@ -11,5 +11,7 @@ void pf_connections_leave(void);
 /* Waits while all are in use, as pf_wait_check() allows. Hold only one at a time. */
 pinfeed_status pf_connections_take(pf_connection **out, pinfeed_error *error);
 void pf_connections_give_back(pf_connection *connection);
+/* A server with few workers may serve no new connection until it has got an idle one back. */
+void pf_connections_close_idle(void);
 
 #endif

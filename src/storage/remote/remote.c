@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "base/util.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -112,11 +113,19 @@ static pf_span bare(const char *etag) {
     return (pf_span){etag, strcspn(etag, "\"")};
 }
 
+/* nginx makes its ETag of the date's second and the size, so it tells no more than those. */
+static bool is_sure(const char *etag, uint64_t modified) {
+    char second[20];
+    snprintf(second, sizeof second, "%" PRIx64 "-", modified);
+    pf_span own = bare(etag);
+    return own.length && !is_weak(etag) && strncmp(own.text, second, strlen(second)) != 0;
+}
+
 /* A date names a version only once its second is over, at the server's `date`. */
 static uint64_t version_of(const pf_remote_facts *facts, uint64_t date, uint64_t salt) {
     pf_span etag = bare(facts->etag);
     uint64_t version = pf_hash_bytes(pf_derive(salt, facts->size), etag.text, etag.length);
-    if (etag.length && !is_weak(facts->etag))
+    if (is_sure(facts->etag, facts->modified))
         return version | 1;
     return date != PF_UNTOLD && facts->modified < date ? pf_derive(version, facts->modified) | 1
                                                        : 0;
@@ -204,6 +213,18 @@ static pinfeed_status ask(pf_remote *remote, pf_call *call, size_t first_bytes,
     return size_in(call) == PF_UNTOLD ? refuse_whole(error) : PINFEED_OK;
 }
 
+/* A file that is dated in this very second could be written again without a sign. */
+static pinfeed_status ask_when_settled(pf_remote *remote, pf_call *call, size_t first_bytes,
+                                       pinfeed_error *error) {
+    const pf_response *response = &call->response;
+    PF_TRY(ask(remote, call, first_bytes, error));
+    if (response->date == PF_UNTOLD || response->modified != response->date ||
+        is_sure(response->etag, response->modified))
+        return PINFEED_OK;
+    PF_TRY(pf_pause(PF_SECOND, error));
+    return ask(remote, call, first_bytes, error);
+}
+
 /* Leaves up to `first_bytes` of the file in the call's body, if it has to ask. */
 static pinfeed_status describe(pf_remote *remote, pf_call *call, size_t first_bytes,
                                pf_remote_facts *facts, pinfeed_error *error) {
@@ -213,7 +234,7 @@ static pinfeed_status describe(pf_remote *remote, pf_call *call, size_t first_by
     if (is_known)
         return PINFEED_OK;
     call->stops_at_folder = true;
-    pinfeed_status status = ask(remote, call, first_bytes, error);
+    pinfeed_status status = ask_when_settled(remote, call, first_bytes, error);
     bool is_folder = call->found_folder;
     bool is_empty = response->code == 416 && call->is_ranged; /* it has no first byte */
     facts->is_denied = response->code == 403;
