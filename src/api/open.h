@@ -16,9 +16,4 @@ pinfeed_status pf_open_unstored(const pf_format *format, const char *name,
                                 const pinfeed_settings *settings, pinfeed_source **out,
                                 pinfeed_error *error);
 
-/* For pinfeed_list_members(), with settings. */
-pinfeed_status pf_list_input_members(const char *input, const pinfeed_settings *settings,
-                                     pinfeed_contents_visitor *visit, void *user,
-                                     pinfeed_error *error);
-
 #endif

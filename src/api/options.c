@@ -1,6 +1,7 @@
 /* The library's whole schema: the loader's rows, those for every source, and the seams' own. */
 #include "api/fit_rows.h"
 #include "api/images.h"
+#include "api/inputs.h"
 #include "api/loader_options.h"
 #include "api/open.h"
 #include "api/registry.h"

@@ -1,10 +1,11 @@
-/* Small arithmetic. */
+/* Small arithmetic and comparisons. */
 #ifndef PF_BASE_UTIL_H
 #define PF_BASE_UTIL_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define PF_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PF_MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -35,6 +36,11 @@ static inline uint64_t pf_divide_up(uint64_t value, uint64_t divisor) {
 
 static inline uint64_t pf_round_up(uint64_t value, uint64_t multiple) {
     return pf_divide_up(value, multiple) * multiple;
+}
+
+/* Either may be NULL. */
+static inline bool pf_same_text(const char *a, const char *b) {
+    return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
 #endif

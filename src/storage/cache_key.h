@@ -12,11 +12,6 @@ static inline pf_cache_key pf_key_with_number(pf_cache_key key, uint64_t number)
     return (pf_cache_key){{pf_derive(key.words[0], number), pf_derive(key.words[1], ~number)}};
 }
 
-static inline pf_cache_key pf_key_with_bytes(pf_cache_key key, const void *bytes, size_t size) {
-    return (pf_cache_key){
-        {pf_hash_bytes(key.words[0], bytes, size), pf_hash_bytes(key.words[1], bytes, size)}};
-}
-
 static inline pf_cache_key pf_key_with_text(pf_cache_key key, const char *text) {
     return (pf_cache_key){{pf_hash_text(key.words[0], text), pf_hash_text(key.words[1], text)}};
 }
