@@ -34,11 +34,12 @@ if TYPE_CHECKING:
     from ._device import Device, DeviceInfo, device_problems, devices, open_device
     from ._loader import DataLoader
     from ._memory import pin_memory, to_device
+    from ._open import open
     from ._pool import pinned_pool
     from ._prefetch import prefetch
     from ._preprocessor import DataPreprocessor
     from ._sequences import Sequences
-    from ._source import Field, Source, concat, join, mix, open
+    from ._source import Field, Source, concat, join, mix
     from ._tensor import Tensor
     from ._transform import Transform
     from ._workers import WorkerInfo, get_worker_info
@@ -100,11 +101,12 @@ _HOMES = {
     "_device": ("Device", "DeviceInfo", "device_problems", "devices", "open_device"),
     "_loader": ("DataLoader",),
     "_memory": ("pin_memory", "to_device"),
+    "_open": ("open",),
     "_pool": ("pinned_pool",),
     "_prefetch": ("prefetch",),
     "_preprocessor": ("DataPreprocessor",),
     "_sequences": ("Sequences",),
-    "_source": ("Field", "Source", "concat", "join", "mix", "open"),
+    "_source": ("Field", "Source", "concat", "join", "mix"),
     "_tensor": ("Tensor",),
     "_transform": ("Transform",),
     "_workers": ("WorkerInfo", "get_worker_info"),

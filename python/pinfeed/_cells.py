@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _checks, _source
+from . import _checks, _open, _source
 from ._arrays import Array
 from ._errors import ArgumentError, DataError, UnsupportedError
 from ._source import Source
@@ -39,7 +39,7 @@ class Files:
         return [f"{file}:{group}{member}" for file, group in self._places]
 
     def _main(self, field: str, **options: Any) -> Source:
-        source = _source.open({field: self._paths}, **self._options, **options)
+        source = _open.open({field: self._paths}, **self._options, **options)
         if self._options.get("genes") is not None:  # a mask would not fit a layer's other genes
             self._options["genes"] = source.fields[field].column_names
         return source
@@ -52,10 +52,10 @@ class Files:
         return self._main(field, layer=layer, file_field=numbers)
 
     def layer(self, field: str, key: str) -> Source:
-        return _source.open({field: self._members(f"layers/{key}")}, **self._options)
+        return _open.open({field: self._members(f"layers/{key}")}, **self._options)
 
     def annotation(self, field: str, group: str, key: str) -> tuple[Source, Sequence[Any] | None]:
-        source = _source.open({field: self._members(f"{group}/{key}")})
+        source = _open.open({field: self._members(f"{group}/{key}")})
         return source, source.fields[field].class_names
 
     def keys(self, group: str) -> list[str]:
@@ -165,7 +165,7 @@ class Objects:
     def numbered_matrix(self, field: str, layer: str | None, numbers: str) -> Source:
         lengths = [each.n_obs for each in self._adatas]
         inputs = np.repeat(np.arange(len(lengths), dtype=np.int64), lengths)
-        return _source.join(self.matrix(field, layer), _source.open({numbers: inputs}))
+        return _source.join(self.matrix(field, layer), _open.open({numbers: inputs}))
 
     def _gene_names(self, adata: Any) -> Any:
         if self._gene_column is None:
@@ -192,7 +192,7 @@ class Objects:
 
     def _backed_matrix(self, adata: Any, field: str) -> Source:
         whole = adata._adata_ref if adata.is_view else adata
-        source = _source.open({field: whole.filename}, **self._options)
+        source = _open.open({field: whole.filename}, **self._options)
         if (len(source), *source.fields[field].shape) != whole.shape:
             raise DataError(f"{whole.filename} has changed since it was opened; read it again")
         every = np.arange(whole.n_vars)
@@ -213,7 +213,7 @@ class Objects:
                     "var_names_make_unique() and write the file again, or use to_memory()"
                 )
             genes = [stored[column] for column in columns]
-            source = _source.open({field: whole.filename}, **self._options, genes=genes)
+            source = _open.open({field: whole.filename}, **self._options, genes=genes)
         return source.subset(np.arange(whole.n_obs)[adata._oidx]) if adata.is_view else source
 
     def _matrix(
@@ -232,15 +232,15 @@ class Objects:
             from scipy.sparse import csr_matrix
 
             matrix = csr_matrix(matrix)
-        return _source.open({field: matrix})
+        return _open.open({field: matrix})
 
     def annotation(self, field: str, group: str, key: str) -> tuple[Source, Sequence[Any] | None]:
         values = [getattr(each, group)[key] for each in self._adatas]
         if group == "obs":
             column, categories = _column(values)
-            return _source.open({field: column}), categories
+            return _open.open({field: column}), categories
         values = [each if hasattr(each, "tocsr") else np.asarray(each) for each in values]
-        return _source.concat(*(_source.open({field: each}) for each in values)), None
+        return _source.concat(*(_open.open({field: each}) for each in values)), None
 
     def keys(self, group: str) -> list[str]:
         listings = [list(getattr(each, group).keys()) for each in self._adatas]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _checks, _lazy, _native, _source, _state, _tables
+from . import _checks, _lazy, _native, _open, _part_options, _source, _state, _tables
 from ._augment import split_augment
 from ._batch import Batch
 from ._device import (
@@ -120,8 +120,8 @@ class DataLoader:
         if _source.is_path(dataset):  # a rank fetches only its share of remote shards
             for_source |= dict(world_size=world_size, local_size=local_size)
         if _lazy.is_native(dataset, insists):
-            dataset = _source.open(dataset)
-        self.dataset = _open(dataset, budget, for_source, is_table)
+            dataset = _open.open(dataset)
+        self.dataset = _opened(dataset, budget, for_source, is_table)
         if "dtype" in self._implied_options:
             _refuse_scaling(self.dataset, keywords.get("transform_field"))
         self._tokenizers = choose_tokenizers(self.dataset, tokenize)
@@ -552,7 +552,8 @@ def _sort_by_scope(options: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 def _refuse_scaling(source: _source.Source, name: str | None) -> None:
-    field = (source._names | source.fields).get(name or "".join(_source._main_field([source], {})))
+    name = name or "".join(_part_options.main_field([source], {}))
+    field = (source._names | source.fields).get(name)
     if field and field.dtype_name != "uint8":
         raise ArgumentError(
             f"ToTensor and ToDtype are for uint8, but {field.name!r} is {field.dtype_name}; give "
@@ -560,7 +561,7 @@ def _refuse_scaling(source: _source.Source, name: str | None) -> None:
         )
 
 
-def _open(
+def _opened(
     dataset: Any, memory_budget: int | str | None, options: dict[str, Any], is_table: bool
 ) -> Any:
     if is_table or _source.is_path(dataset) or (options and isinstance(dataset, _source.Source)):
@@ -568,7 +569,7 @@ def _open(
             options |= _tables.as_columns(dataset)
         if memory_budget is not None:
             options["memory_budget"] = memory_budget
-        return _source.open_with([dataset], options)
+        return _open.open_with([dataset], options)
     if options:
         keyword = OPTIONS[min(options)].keyword
         raise ArgumentError(f"{keyword} needs a path, or a source from pinfeed.open")

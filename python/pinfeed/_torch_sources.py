@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from . import _native, _source
+from . import _native, _open, _source
 from ._arrays import STORAGE, Array, address, on_host
 from ._foreign import Recipe, Untranslatable, translate
 from ._progress import open_source
@@ -119,7 +119,7 @@ def _images(
         Form((recipe.holder, holder), recipe),
         len(labels),
         (key, steps, labels.dtype, labels.shape, labels.tobytes()),
-        lambda: _source.join(open_images(steps), _source.open(label=labels)),
+        lambda: _source.join(open_images(steps), _open.open(label=labels)),
     )
 
 
@@ -155,7 +155,7 @@ def _in_memory(dataset: Any, axes: str, read_labels: Callable[[Any], tuple[Array
         raise Untranslatable(f"{title(dataset)} has fewer labels than images")
 
     def open_images(steps: list[Any]) -> _source.Source:
-        return _source.open(image=pixels, augment=steps)
+        return _open.open(image=pixels, augment=steps)
 
     return _images(dataset, open_images, key, labels[: len(pixels)], holder)
 
@@ -174,7 +174,7 @@ def _tensors(dataset: Any) -> Reading:
     keys = [_shared(each, f"tensor {i} of {title(dataset)}")[1] for i, each in enumerate(tensors)]
     form = Form(tuple("tensor" if torch.is_tensor(each) else "numpy" for each in tensors))
     fields = {name: each[:] for name, each in zip(form.fields, tensors, strict=True)}
-    return Reading(form, len(dataset), keys, partial(_source.open, fields))
+    return Reading(form, len(dataset), keys, partial(_open.open, fields))
 
 
 _LEAVES: dict[str, Callable[[Any], Reading]] = {

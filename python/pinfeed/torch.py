@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch.utils import data
 
-from . import _checks, _lazy, _source, _tables
+from . import _checks, _lazy, _open, _source, _tables
 from ._device import DeviceLike, device_string
 from ._errors import ArgumentError
 from ._lifetime import SharedIterator
@@ -74,14 +74,14 @@ class DataLoader(data.DataLoader):  # type: ignore[misc]
         self.__dict__["native"] = wish = None if native is None else _checks.flag("native", native)
         self._stand_in: StandIn | None = None
         is_source = isinstance(dataset, _source.Source | NativeDataset) or _source.is_path(dataset)
-        opens = options.keys() & _source.SOURCE_OPTIONS.keys() - {"memory_budget"}
+        opens = options.keys() & _open.SOURCE_OPTIONS.keys() - {"memory_budget"}
         insists = wish or opens or _tables.needs_source(options)
         if wish is not False and _tables.is_native(dataset, insists, collate_fn):
             is_source = True
             if wish and not opens:
-                dataset = _source.open(dataset, **_tables.as_columns(dataset))
+                dataset = _open.open(dataset, **_tables.as_columns(dataset))
         if wish is not False and _lazy.is_native(dataset, insists):
-            dataset, is_source = _source.open(dataset), True
+            dataset, is_source = _open.open(dataset), True
         is_batched = batch_size is not None or batch_sampler is not None
         self._reads_source = is_source and is_batched and wish is not False
         if not self._reads_source:
