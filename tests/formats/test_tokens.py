@@ -1,7 +1,6 @@
 """Files of tokens, against slices of the arrays that they were written from."""
 
 import gzip
-import resource
 import struct
 
 import numpy as np
@@ -106,11 +105,7 @@ def test_more_files_than_descriptors(cli, tmp_path, io):
     for number, tokens in enumerate(files):
         megatron(tmp_path / f"part_{number:03}", tokens)
     job = tmp_path / "part_*", "--seq-len", N, "--io", io
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
-
-    assert_windows(cli.rows(*job, "--shuffle", "--position-ids", preexec_fn=limit), *files)
+    assert_windows(cli.rows(*job, "--shuffle", "--position-ids", limits={"nofile": 64}), *files)
     assert "warning: 40 of the files" in cli("inspect", *job).stderr
 
 

@@ -18,9 +18,10 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
 
 
-@pytest.mark.parametrize("page", ["images.md", "cells.md", "tables.md", "speech.md"])
-def test_a_guides_first_example(page):
-    exec(examples(page)[0], {})
+@pytest.mark.parametrize("page", ["images", "cells", "tables", "speech", "remote"])
+def test_a_guides_first_example(page, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    exec(examples(f"{page}.md")[0], {})
 
 
 def test_coming_from_other_loaders():
