@@ -1,6 +1,7 @@
 #include "harness.h"
 
 #include "api/images.h"
+#include "api/paths.h"
 #include "api/sounds.h"
 #include "base/dtype.h"
 #include "base/util.h"
@@ -57,8 +58,12 @@ static void finish(pinfeed_status status, pinfeed_source *source, const pinfeed_
 void fuzz_format(const pf_format *format, const char *member, const pinfeed_settings *settings,
                  const uint8_t *data, size_t size) {
     pf_open_context own = {.settings = settings, .budget = BUDGET, .budget_left = BUDGET};
+    pf_storages storages = {.settings = settings};
+    pf_paths local = {.storages = &storages};
+    insist(pf_paths_enter_storage(&local, "", NULL) == PINFEED_OK);
     pf_input input = {.path = "fuzz",
                       .member = member,
+                      .storage = local.storage,
                       .head = data,
                       .head_size = PF_MIN(size, 4096),
                       .settings = settings,
@@ -81,6 +86,7 @@ void fuzz_format(const pf_format *format, const char *member, const pinfeed_sett
     }
     pf_warnings_clear(&own.warnings);
     pf_file_release(input.file);
+    pf_storages_end(&storages);
 }
 
 static int write_file(const uint8_t *data, size_t size) {

@@ -1,16 +1,7 @@
 # Each name has a fuzz_NAME.c, and seeds and past findings in corpus/NAME.
-fuzz_targets = []
-fuzz_targets += ['h5ad', 'h5ad_layout', 'chunk', 'netcdf']
-fuzz_targets += ['device', 'state']
-fuzz_targets += ['tokens']
-fuzz_targets += ['npy', 'idx', 'zip', 'safetensors', 'gzip', 'input']
-fuzz_targets += ['sound']
-fuzz_targets += ['image', 'jpeg', 'list', 'tar']
-fuzz_targets += ['coco', 'yolo']
-fuzz_targets += ['table']
-fuzz_targets += ['remote']
-fuzz_targets += ['zarr']
-fuzz_targets += ['kept', 'cache']
+fuzz_targets = ['cache', 'chunk', 'coco', 'device', 'gzip', 'h5ad', 'h5ad_layout', 'idx', 'image',
+  'input', 'jpeg', 'kept', 'list', 'netcdf', 'npy', 'remote', 'safetensors', 'sound', 'state',
+  'table', 'tar', 'tokens', 'yolo', 'zarr', 'zip']
 
 if not get_option('fuzzers') and not get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   subdir_done()
