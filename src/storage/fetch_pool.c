@@ -526,6 +526,14 @@ void pf_pool_give_back(const pf_piece *piece) {
     pthread_mutex_unlock(&lock);
 }
 
+uint64_t pf_pool_arrival(pf_origin *origin, uint64_t page) {
+    pthread_mutex_lock(&lock);
+    const fetch *one = fetch_at(origin, find(origin, page));
+    uint64_t time = one && one->piece.pages.first <= page && one->state > FETCHING ? one->since : 0;
+    pthread_mutex_unlock(&lock);
+    return time;
+}
+
 /* Ending. */
 
 /* Waits until no thread works for the origin, or for the hinter. */

@@ -55,6 +55,8 @@ bool pf_pool_wish(pf_origin *origin, const pf_wish *wish);
 pinfeed_status pf_pool_take(pf_origin *origin, pf_pages *pages, const pf_piece **piece,
                             pinfeed_error *error);
 void pf_pool_give_back(const pf_piece *piece);
+/* When the fetch of the page ended, well or not, by pf_now(); 0 if the pool has no such result. */
+uint64_t pf_pool_arrival(pf_origin *origin, uint64_t page);
 
 /* One who hints, such as a loader. */
 typedef struct pf_hinter {

@@ -350,6 +350,10 @@ void pf_fetcher_hint_load(pf_fetcher *fetcher, const char *path) {
         pf_pool_wish(&fetcher->whole_files, &(pf_wish){pages_of_path(key), .path = path});
 }
 
+uint64_t pf_fetcher_arrival(pf_fetcher *fetcher, const char *path) {
+    return pf_pool_arrival(&fetcher->whole_files, pages_of_path(key_of_path(path)).first);
+}
+
 static pf_encoded start_of(const pf_bytes *room, size_t size, size_t most) {
     return (pf_encoded){room->data, PF_MIN(size, most), size <= most};
 }

@@ -45,6 +45,7 @@ static inline pinfeed_status pf_reserve_encoded(pf_bytes *room, size_t size, pin
 }
 
 void pf_fetcher_hint_load(pf_fetcher *fetcher, const char *path);
+uint64_t pf_fetcher_arrival(pf_fetcher *fetcher, const char *path);
 /* Gives up to `most` bytes. */
 pinfeed_status pf_fetcher_load(pf_fetcher *fetcher, const char *path, size_t most, pf_bytes *room,
                                pf_encoded *content, uint64_t *version, pinfeed_error *error);

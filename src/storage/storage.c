@@ -175,6 +175,10 @@ void pf_storage_hint_load(const pf_storage *storage, const char *path) {
         storage->calls->hint(&file, 0, MOST_HINTED_BYTES);
 }
 
+uint64_t pf_storage_arrival(const pf_storage *storage, const char *path) {
+    return storage->fetcher ? pf_fetcher_arrival(storage->fetcher, path) : 0;
+}
+
 pf_hint_use pf_storage_hint_use(const pf_storage *storage) {
     return is_local(storage->calls)                   ? PF_HINTS_WHEN_COLD
            : storage->calls->hint || storage->fetcher ? PF_HINTS_ALWAYS

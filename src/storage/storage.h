@@ -71,6 +71,8 @@ static inline pinfeed_status pf_storage_load(const pf_storage *storage, const ch
     return pf_storage_load_versioned(storage, path, most, room, content, &version, error);
 }
 void pf_storage_hint_load(const pf_storage *storage, const char *path);
+/* When the storage gave the answer that a load would now get, by pf_now(); 0 if it has yet to. */
+uint64_t pf_storage_arrival(const pf_storage *storage, const char *path);
 
 /* When hints pay. Of two values, the larger one serves both. */
 typedef enum pf_hint_use {

@@ -106,3 +106,47 @@ def test_a_collection_of_cells_without_listings(mock):
     np.testing.assert_array_equal(rows["part"], np.arange(12) // 4)
     with pytest.raises(pinfeed.DataError, match="the columns of obs are: part"):
         pinfeed.open(mock.url("all"), obs="other")
+
+
+@pytest.fixture(params=["local", "mock", "fsspec"])
+def spell(request, mock):
+    """A function from a name in the mock's folder to an input."""
+    before = {"local": f"{mock.root}/", "mock": mock.url(), "fsspec": f"file://{mock.root}/"}
+    return lambda name: before[request.param] + name
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_store_that_vanishes_is_not_its_fill_value(mock, spell, layout):
+    write(mock, layout)
+    source = pinfeed.open(spell("a.zarr"))
+    np.testing.assert_array_equal(source[40]["x"], ROWS[40])
+    shutil.rmtree(mock.root / "a.zarr")
+    with pytest.raises(pinfeed.FileError, match=r"(zarr\.json|\.zarray).*unchanged during a run"):
+        source[90]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("anew", [ROWS.view(np.float32), ROWS[:4]], ids=["retyped", "shortened"])
+def test_a_store_that_is_written_anew_is_not_read_as_it_was(mock, spell, layout, anew):
+    write(mock, layout)
+    source = pinfeed.open(spell("a.zarr"))
+    options = {"data": anew, "chunks": (4, 64), "overwrite": True, **LAYOUTS[layout]}
+    zarr.create_array(mock.root / "a.zarr", **options)
+    with pytest.raises(pinfeed.FileError, match="unchanged during a run"):
+        source[90]
+
+
+def test_a_consolidated_store_that_vanishes_is_not_its_fill_value(mock):
+    root = zarr.create_group(mock.root / "a.zarr")
+    root.create_array("x", data=ROWS, chunks=(4, 64))
+    zarr.consolidate_metadata(root.store)
+    source = pinfeed.open(mock.url("a.zarr:x"))
+    shutil.rmtree(mock.root / "a.zarr")
+    with pytest.raises(pinfeed.FileError, match="unchanged during a run"):
+        source[90]
+
+
+@pytest.mark.parametrize("status", [200, 405, 500])
+def test_the_answer_for_a_stores_own_url_does_not_matter(mock, status):
+    mock.fail(status, math.inf, lambda request: request.path == "/a.zarr")
+    check_epoch(write(mock, "chunks"))

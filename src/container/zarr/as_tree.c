@@ -16,6 +16,7 @@
 typedef struct document {
     pf_json json; /* missing if the store has no such key */
     char *text;   /* NULL if it is part of another */
+    pf_zarr_origin origin;
 } document;
 
 typedef struct zarr_tree {
@@ -84,18 +85,23 @@ static pinfeed_status read_document(zarr_tree *self, const char *path, const cha
         return PINFEED_OK;
     pf_bytes room = {0};
     pf_encoded text;
-    pinfeed_status status =
-        pf_zarr_store_load(self->store, key.text, MOST_METADATA_BYTES, &room, &text, error);
+    pf_zarr_origin origin = {.name = name, .is_at_root = !strcmp(path, PF_TREE_ROOT)};
+    pinfeed_status status = pf_zarr_store_load(self->store, key.text, MOST_METADATA_BYTES, &room,
+                                               &text, &origin.stamp, error);
     if (status == PINFEED_OK && text.bytes &&
         (status = pf_json_parse(room.data, text.size, json, error)) != PINFEED_OK)
         pf_error_prefix(error, "%s", key.text);
     if (status == PINFEED_OK)
-        status = remember(self, key.text, (document){*json, room.data}, error);
+        status = remember(self, key.text, (document){*json, room.data, origin}, error);
     if (status != PINFEED_OK) {
         free(room.data);
         *json = (pf_json){0};
     }
     return status;
+}
+
+static const char *array_document(const zarr_tree *self) {
+    return self->is_version_3 ? "zarr.json" : ".zarray";
 }
 
 static pinfeed_status read_node(zarr_tree *self, const char *path, pf_node *node, pf_json *metadata,
@@ -104,8 +110,7 @@ static pinfeed_status read_node(zarr_tree *self, const char *path, pf_node *node
     *metadata = (pf_json){0};
     if (!is_path(path))
         return PINFEED_OK;
-    PF_TRY(
-        read_document(self, path, self->is_version_3 ? "zarr.json" : ".zarray", metadata, error));
+    PF_TRY(read_document(self, path, array_document(self), metadata, error));
     if (self->is_version_3) {
         node->is_group = pf_json_is(pf_json_get(*metadata, "node_type"), "group");
     } else if (!metadata->at) {
@@ -157,20 +162,27 @@ static pinfeed_status list(pf_tree *tree, const char *path, pf_names *names, pin
 }
 
 /* Close the array after a failure too. */
-static pinfeed_status open_any(zarr_tree *self, const char *path, pf_chunked_array *array,
-                               pf_zarr_element *element, pf_json *metadata, pinfeed_error *error) {
+static pinfeed_status open_any(zarr_tree *self, const char *path, bool stays_open,
+                               pf_chunked_array *array, pf_zarr_element *element, pf_json *metadata,
+                               pinfeed_error *error) {
     pf_node node;
     *array = (pf_chunked_array){0};
     PF_TRY(read_node(self, path, &node, metadata, error));
     if (!node.exists || node.is_group)
         return PF_FAIL(error, PINFEED_ERROR_DATA, "it is %s",
                        node.exists ? "a group, not an array" : "missing");
-    return pf_zarr_array_open(self->store, key_of(path, "").text, *metadata, array, element, error);
+    int64_t at;
+    PF_TRY(pf_names_find(&self->keys, key_of(path, array_document(self)).text, &at, error));
+    pf_zarr_origin origin =
+        stays_open ? ((document *)self->documents.data)[at].origin : (pf_zarr_origin){0};
+    return pf_zarr_array_open(self->store, key_of(path, "").text, *metadata, &origin, array,
+                              element, error);
 }
 
 static pinfeed_status open_array(pf_tree *tree, const char *path, pf_chunked_array *array,
                                  pinfeed_error *error) {
-    return open_any((zarr_tree *)tree, path, array, &(pf_zarr_element){0}, &(pf_json){0}, error);
+    return open_any((zarr_tree *)tree, path, true, array, &(pf_zarr_element){0}, &(pf_json){0},
+                    error);
 }
 
 static pinfeed_status load(pf_tree *tree, const char *path, const char *member, uint64_t limit,
@@ -179,7 +191,8 @@ static pinfeed_status load(pf_tree *tree, const char *path, const char *member, 
     pf_zarr_element element;
     pf_json metadata;
     /* Records are refused here, so no array that opens has a member. */
-    pinfeed_status status = open_any((zarr_tree *)tree, path, &array, &element, &metadata, error);
+    pinfeed_status status =
+        open_any((zarr_tree *)tree, path, false, &array, &element, &metadata, error);
     if (status == PINFEED_OK && !member)
         status = array.dtype
                      ? pf_vector_load_numbers(&array, limit, vector, error)
@@ -271,10 +284,11 @@ static const pf_tree_ops ops = {.noun = "store",
                                 .load_attribute = load_attribute,
                                 .load_referent = load_referent};
 
-/* Version 3 names each document by its node, and version 2 by its key. */
+/* They lie in the latest document. Version 3 names each by its node, and version 2 by its key. */
 static pinfeed_status take_consolidated(zarr_tree *self, pf_json documents, pinfeed_error *error) {
     pf_names names = {0};
     pinfeed_status status = PINFEED_OK;
+    pf_zarr_origin origin = ((document *)self->documents.data)[self->keys.count - 1].origin;
     self->is_consolidated = pf_json_kind(documents) == '{';
     for (pf_json name, json = {0};
          self->is_consolidated && status == PINFEED_OK && pf_json_step(documents, &name, &json);) {
@@ -282,7 +296,7 @@ static pinfeed_status take_consolidated(zarr_tree *self, pf_json documents, pinf
         const char *path = status == PINFEED_OK ? pf_names_at(&names, names.count - 1) : "";
         if (is_path(path))
             status = remember(self, self->is_version_3 ? key_of(path, "zarr.json").text : path,
-                              (document){.json = json}, error);
+                              (document){.json = json, .origin = origin}, error);
     }
     pf_names_free(&names);
     return status;

@@ -7,7 +7,6 @@
 #include "base/progress.h"
 #include "base/thread.h"
 #include "base/util.h"
-#include "codec/inflate.h"
 #include "container/zarr/layout.h"
 
 #include <inttypes.h>
@@ -26,7 +25,8 @@ typedef struct finder {
     uint16_t steps; /* of every chunk that was written */
     size_t object_count;
     atomic_size_t needed_objects, next_object; /* for opening them ahead */
-    const char *metadata_name;
+    pf_zarr_origin origin;
+    _Atomic uint64_t confirmed_at;
     pf_bytes files; /* a pf_file * for each */
     char folder[];
 } finder;
@@ -81,42 +81,42 @@ static void name_chunk(const pf_chunked_array *array, size_t number, pinfeed_err
         pf_error_prefix(error, "the chunk %s is damaged", holder.key);
 }
 
-static pinfeed_status changed(const char *key, const char *how, pinfeed_error *error) {
-    return PF_FAIL(error, PINFEED_ERROR_IO,
-                   "%s was %s while in use; leave a store unchanged during a run", key, how);
-}
-
-/* A store that was moved or unmounted lacks every chunk, and must not read as its fill value. */
-static pinfeed_status check_still_there(const finder *self, pinfeed_error *error) {
+/* A store that is gone lacks every chunk, and one that was written anew may have another layout.
+ * Neither shows in a chunk, so the metadata is looked at again after an object was first seen. One
+ * look serves all that were seen before it began. */
+static pinfeed_status confirm_metadata(finder *self, uint64_t seen_at, pinfeed_error *error) {
+    if (!self->origin.name || self->confirmed_at > seen_at)
+        return PINFEED_OK;
     char key[MOST_FOLDER_BYTES + 16];
-    stpcpy(stpcpy(key, self->folder), self->metadata_name);
-    bool exists = true;
-    if (!pf_zarr_store_is_remote(self->store))
-        PF_TRY(pf_zarr_store_has(self->store, key, &exists, error));
-    return exists ? PINFEED_OK : changed(key, "removed", error);
+    stpcpy(stpcpy(key, self->origin.is_at_root ? "" : self->folder), self->origin.name);
+    uint64_t began = pf_now();
+    PF_TRY(pf_zarr_store_confirm(self->store, key, &self->origin.stamp, error));
+    self->confirmed_at = began;
+    return PINFEED_OK;
 }
 
 static pinfeed_status load_chunk(const pf_chunked_array *array, size_t number, pf_bytes *room,
                                  pf_encoded *stored, pinfeed_error *error) {
-    const finder *self = finder_of(array);
+    finder *self = finder_of(array);
     object holder;
     find_object(array, number, &holder);
     /* No codec makes its input much larger, but for the index of a shard. */
     size_t most = self->layout.element.kind == PF_ZARR_VARYING || self->layout.inner
                       ? PF_MAX_ENCODED_BYTES
                       : 2 * array->chunk_bytes + PF_MIB;
+    pf_zarr_stamp stamp;
     PF_TRY(pf_zarr_store_load(self->store, holder.key, PF_MIN(most, PF_MAX_ENCODED_BYTES), room,
-                              stored, error));
+                              stored, &stamp, error));
     /* A chunk with no file has no use for its offset, so that holds what its first load found. */
-    uint64_t first = 0, found = 1;
-    if (stored->bytes)
-        found = (stored->size + 1) << 32 | pf_crc32(0, stored->bytes, stored->size);
+    uint64_t first = 0, found = stored->bytes ? (stamp.size + 1) << 32 | stamp.crc : 1;
+    if (!__atomic_load_n(&array->chunks[number].offset, __ATOMIC_RELAXED))
+        PF_TRY(confirm_metadata(self, stamp.seen_at, error));
     bool is_same = __atomic_compare_exchange_n(&array->chunks[number].offset, &first, found, false,
                                                __ATOMIC_RELAXED, __ATOMIC_RELAXED) ||
                    first == found;
     if (is_same && (stored->bytes || pf_zarr_store_is_remote(self->store)))
         return PINFEED_OK;
-    return changed(holder.key, stored->bytes ? "changed" : "removed", error);
+    return pf_zarr_changed(holder.key, stored->bytes ? "changed" : "removed", error);
 }
 
 static void hint_load(const pf_chunked_array *array, size_t number) {
@@ -137,14 +137,14 @@ static void set_chunk(pf_chunk *chunk, pf_file *file, uint64_t offset, uint64_t 
 /* Asking a remote store whether the chunk is there would cost as much as loading it. */
 static pinfeed_status find_loaded_chunk(const pf_chunked_array *array, size_t number,
                                         pinfeed_error *error) {
-    const finder *self = finder_of(array);
+    finder *self = finder_of(array);
     object holder;
     find_object(array, number, &holder);
     bool exists = true;
     if (!pf_zarr_store_is_remote(self->store))
         PF_TRY(pf_zarr_store_has(self->store, holder.key, &exists, error));
     if (!exists)
-        PF_TRY(check_still_there(self, error));
+        PF_TRY(confirm_metadata(self, pf_now(), error));
     take_lock();
     if (!pf_chunked_has_found(array, number))
         set_chunk(&array->chunks[number], NULL, 0, 0, exists ? self->steps : 0);
@@ -190,7 +190,9 @@ static pinfeed_status keep_object(const pf_chunked_array *array, size_t number,
                                   const object *holder, pf_file *file, const pf_shard_range *index,
                                   pinfeed_error *error) {
     finder *self = finder_of(array);
-    PF_TRY(file ? check_sizes(array, index, error) : check_still_there(self, error));
+    PF_TRY(confirm_metadata(self, pf_now(), error));
+    if (file)
+        PF_TRY(check_sizes(array, index, error));
     take_lock();
     bool is_new = !pf_chunked_has_found(array, number);
     bool has_room = !is_new || !file || pf_bytes_append(&self->files, &file, sizeof(pf_file *));
@@ -332,8 +334,8 @@ static bool is_nested_unsaid(const finder *self, pf_json metadata) {
 }
 
 pinfeed_status pf_zarr_array_open(pf_zarr_store *store, const char *folder, pf_json metadata,
-                                  pf_chunked_array *array, pf_zarr_element *element,
-                                  pinfeed_error *error) {
+                                  const pf_zarr_origin *origin, pf_chunked_array *array,
+                                  pf_zarr_element *element, pinfeed_error *error) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, guard_forks);
     *array = (pf_chunked_array){0};
@@ -349,8 +351,7 @@ pinfeed_status pf_zarr_array_open(pf_zarr_store *store, const char *folder, pf_j
                                     .destroy = destroy,
                                     .hint_use = pf_zarr_store_hint_use(store)};
     self->store = pf_zarr_store_retain(store);
-    self->metadata_name =
-        pf_json_is(pf_json_get(metadata, "zarr_format"), "2") ? ".zarray" : "zarr.json";
+    self->origin = *origin;
     stpcpy(self->folder, folder);
     array->finder = &self->calls;
 

@@ -1,6 +1,8 @@
 #include "container/zarr/store.h"
 
+#include "base/thread.h"
 #include "base/util.h"
+#include "codec/inflate.h"
 #include "container/zip.h"
 
 #include <limits.h>
@@ -196,9 +198,10 @@ static pinfeed_status too_large(const char *key, size_t most, pinfeed_error *err
 }
 
 static pinfeed_status load_file(const pf_zarr_store *store, const char *key, const char *path,
-                                size_t most, pf_bytes *room, pf_encoded *content,
+                                size_t most, pf_bytes *room, pf_encoded *content, uint64_t *version,
                                 pinfeed_error *error) {
-    pinfeed_status status = pf_storage_load(store->storage, path, most, room, content, error);
+    pinfeed_status status =
+        pf_storage_load_versioned(store->storage, path, most, room, content, version, error);
     if (status == PINFEED_OK)
         return content->whole ? PINFEED_OK : too_large(key, most, error);
     bool was_opened = content->bytes;
@@ -225,16 +228,66 @@ static pinfeed_status load_member(const pf_zip *zip, const pf_zip_entry *entry, 
 }
 
 pinfeed_status pf_zarr_store_load(const pf_zarr_store *store, const char *key, size_t most,
-                                  pf_bytes *room, pf_encoded *content, pinfeed_error *error) {
+                                  pf_bytes *room, pf_encoded *content, pf_zarr_stamp *stamp,
+                                  pinfeed_error *error) {
     object_path path;
     *content = (pf_encoded){0};
     PF_TRY(path_of(store, key, &path, error));
     if (!pf_bytes_reserve(room, 1)) /* so that an empty object does not look absent */
         return PF_NO_MEMORY(error);
-    if (!store->zip.file)
-        return load_file(store, key, path.text, most, room, content, error);
-    const pf_zip_entry *entry = find_entry(&store->zip, path.text);
-    return entry ? load_member(&store->zip, entry, most, room, content, error) : PINFEED_OK;
+    uint64_t version = 0, arrival = 0;
+    const pf_zip_entry *entry;
+    if (!store->zip.file) {
+        arrival = pf_storage_arrival(store->storage, path.text);
+        PF_TRY(load_file(store, key, path.text, most, room, content, &version, error));
+    } else if ((entry = find_entry(&store->zip, path.text))) {
+        PF_TRY(load_member(&store->zip, entry, most, room, content, error));
+    }
+    *stamp = (pf_zarr_stamp){version, arrival ? arrival : pf_now(), content->size,
+                             content->bytes ? pf_crc32(0, content->bytes, content->size) : 0};
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_zarr_changed(const char *key, const char *how, pinfeed_error *error) {
+    return PF_FAIL(error, PINFEED_ERROR_IO,
+                   "%s was %s while in use; leave a store unchanged during a run", key, how);
+}
+
+/* A remote storage may open a file from what it remembers, but holds each read to that. */
+static pinfeed_status compare(const pf_zarr_store *store, const pinfeed_stored_file *file,
+                              pf_zarr_stamp *stamp, bool *is_same, pinfeed_error *error) {
+    uint64_t known = stamp->version, version = pf_storage_version_of(store->storage, file);
+    *is_same = file->size == stamp->size && (!known || version == known);
+    if (!*is_same || (known && !pf_zarr_store_is_remote(store)))
+        return PINFEED_OK;
+    size_t size = known ? 1 : stamp->size;
+    void *bytes = malloc(size);
+    pinfeed_status status =
+        bytes ? pf_storage_read(store->storage, file, 0, bytes, size, error) : PF_NO_MEMORY(error);
+    if (status == PINFEED_OK && !known && (*is_same = pf_crc32(0, bytes, size) == stamp->crc))
+        stamp->version = version;
+    free(bytes);
+    return status;
+}
+
+pinfeed_status pf_zarr_store_confirm(const pf_zarr_store *store, const char *key,
+                                     pf_zarr_stamp *stamp, pinfeed_error *error) {
+    if (store->zip.file) /* which sees its own changes */
+        return PINFEED_OK;
+    object_path path;
+    PF_TRY(path_of(store, key, &path, error));
+    pinfeed_stored_file file = {
+        .path = path.text, .io = PINFEED_IO_READ, .brief = !pf_zarr_store_is_remote(store)};
+    pinfeed_status status = pf_storage_open(store->storage, &file, error);
+    if (status != PINFEED_OK)
+        return status == PINFEED_ERROR_DATA ? pf_zarr_changed(key, "removed", error)
+                                            : cannot_read(key, error);
+    bool is_same;
+    status = compare(store, &file, stamp, &is_same, error);
+    pf_storage_close(store->storage, &file);
+    if (status != PINFEED_OK)
+        return cannot_read(key, error);
+    return is_same ? PINFEED_OK : pf_zarr_changed(key, "changed", error);
 }
 
 void pf_zarr_store_hint_load(const pf_zarr_store *store, const char *key) {

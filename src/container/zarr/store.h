@@ -29,10 +29,23 @@ pf_hint_use pf_zarr_store_hint_use(const pf_zarr_store *store);
 
 pinfeed_status pf_zarr_store_has(const pf_zarr_store *store, const char *key, bool *exists,
                                  pinfeed_error *error);
+/* How an object was when it was loaded. */
+typedef struct pf_zarr_stamp {
+    _Atomic uint64_t version; /* or 0 */
+    uint64_t seen_at;         /* by pf_now(); the storage gave its answer no later */
+    size_t size;
+    uint32_t crc;
+} pf_zarr_stamp;
+
 /* All of an object, into `room`; zeroed if it is absent. Fails if it has more than `most` bytes,
  * which is at most PF_MAX_ENCODED_BYTES. */
 pinfeed_status pf_zarr_store_load(const pf_zarr_store *store, const char *key, size_t most,
-                                  pf_bytes *room, pf_encoded *content, pinfeed_error *error);
+                                  pf_bytes *room, pf_encoded *content, pf_zarr_stamp *stamp,
+                                  pinfeed_error *error);
+/* Fails unless the object is still as it was. It asks the storage itself, past every cache. */
+pinfeed_status pf_zarr_store_confirm(const pf_zarr_store *store, const char *key,
+                                     pf_zarr_stamp *stamp, pinfeed_error *error);
+pinfeed_status pf_zarr_changed(const char *key, const char *how, pinfeed_error *error);
 void pf_zarr_store_hint_load(const pf_zarr_store *store, const char *key);
 /* For reading ranges. *out is NULL if it is absent. */
 pinfeed_status pf_zarr_store_open_file(pf_zarr_store *store, const char *key, pf_file **out,

@@ -213,14 +213,9 @@ pinfeed_status pf_web_connect(void *user, const pinfeed_settings *settings, void
     return status;
 }
 
-/* A server of objects has no folders. But a Zarr store shows by its metadata, and is often there.
- */
+/* A zarr store shows by its metadata. PINFEED_END, with `error` untouched, if there is none. */
 static pinfeed_status find_store(pf_remote *remote, const char *path, pinfeed_error *error) {
     static const char *const marks[] = {"zarr.json", ".zgroup", ".zarray"};
-    const char *name = strrchr(path, '/') + 1;
-    if (strpbrk(name, ":*?[") ||
-        (strchr(name, '.') && !pf_ends_in_one_of(".zarr", name, strlen(name))))
-        return error->status;
     for (size_t i = 0; i < PF_COUNT(marks); i++) {
         pf_string mark;
         pf_remote_facts facts = {0};
@@ -233,17 +228,32 @@ static pinfeed_status find_store(pf_remote *remote, const char *path, pinfeed_er
         if (status != PINFEED_ERROR_DATA && !facts.is_denied)
             return pf_error_copy(error, &cause);
     }
-    return error->status;
+    return PINFEED_END;
 }
 
-/* Many servers say nothing of their folders, so a slash at the end is taken on trust. */
+/* Servers answer for a folder in any way, so a slash at the end is taken on trust, and a store is
+ * looked for: first if the name says so, and else if nothing is there. */
 pinfeed_status pf_web_stat(void *user, const char *path, pinfeed_path_info *info,
                            pinfeed_error *error) {
+    const char *name = strrchr(path, '/') + 1;
+    bool is_plain = !strpbrk(name, ":*?[");
+    pinfeed_status status;
+    info->kind = PINFEED_PATH_FOLDER;
+    if (*pf_url_split(path).path.text != '/' || !*name)
+        return PINFEED_OK;
+    if (is_plain && pf_ends_in_one_of(".zarr", name, strlen(name)) &&
+        (status = find_store(user, path, error)) != PINFEED_END)
+        return status;
     pf_remote_facts facts = {.kind = PINFEED_PATH_FOLDER};
-    bool has_name = *pf_url_split(path).path.text == '/' && path[strlen(path) - 1] != '/';
-    pinfeed_status status = has_name ? pf_remote_describe(user, path, &facts, error) : PINFEED_OK;
+    status = pf_remote_describe(user, path, &facts, error);
     info->kind = facts.kind;
-    return status == PINFEED_ERROR_DATA || facts.is_denied ? find_store(user, path, error) : status;
+    if ((status != PINFEED_ERROR_DATA && !facts.is_denied) || !is_plain || strchr(name, '.'))
+        return status;
+    pinfeed_status as_store = find_store(user, path, error);
+    if (as_store != PINFEED_END)
+        return as_store;
+    pf_error_append(error, "; a folder's URL may need a slash at its end");
+    return status;
 }
 
 typedef struct walk {
