@@ -78,6 +78,9 @@ def netcdf(tmp_path_factory):
         wide = file.createVariable("group/wide", ">i4", axes, endian="big", fill_value=-1)
         wide.scale_factor = 1e-7
         wide[:] = masked
+        bare = file.createVariable("bare", "i2", axes)
+        bare.scale_factor = np.float32(0.5)
+        bare[:] = masked
         unsigned = file.createVariable("unsigned", "i1", axes, fill_value=-1)
         unsigned._Unsigned = "true"
         unsigned[:] = masked * 4
@@ -95,6 +98,7 @@ def netcdf(tmp_path_factory):
     [
         ("packed", "scale_factor", "f4"),
         ("group/wide", "scale_factor", "f8"),
+        ("bare", "scale_factor", "f4"),
         ("unsigned", "_Unsigned", "f4"),
         ("marked", "missing_value", "f4"),
         ("gappy", None, "f8"),

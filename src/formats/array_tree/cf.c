@@ -55,6 +55,17 @@ static double fill_of(const pf_chunked_array *array) {
     return pf_load_real(&value, array->dtype, 0);
 }
 
+/* The same as DEFAULT_FILL, for the integers that values are packed into. Bytes have none. */
+static double default_packed_fill(pinfeed_dtype dtype) {
+    switch (dtype) {
+    case PINFEED_INT16: return -INT16_MAX;
+    case PINFEED_INT32: return -INT32_MAX;
+    case PINFEED_UINT16: return UINT16_MAX;
+    case PINFEED_UINT32: return UINT32_MAX;
+    default: return NAN;
+    }
+}
+
 /* False if there is no room for it. */
 static bool add_mark(pf_cf_coding *coding, pinfeed_dtype declared, double mark) {
     if (isnan(mark))
@@ -88,7 +99,9 @@ static pinfeed_status understand(const pf_vector *found, const pf_chunked_array 
                              .offset = real_of(&found[OFFSET], 0, 0)};
     /* In zarr 2, xarray keeps _FillValue as the array's own fill value. */
     double fill = fill_of(array);
-    if (!found[XARRAY_AXES].type.size && fill != DEFAULT_FILL)
+    bool is_packed = found[SCALE].type.size || found[OFFSET].type.size;
+    bool is_default = fill == DEFAULT_FILL || (is_packed && fill == default_packed_fill(dtype));
+    if (!found[XARRAY_AXES].type.size && !is_default)
         fill = real_in_base64(text_of(&found[FILL]));
     bool fits = add_mark(coding, dtype, real_of(&found[FILL], 0, fill));
     /* Every real variable of netCDF has the default, and most have no value that was left out. */
@@ -118,7 +131,8 @@ static pinfeed_status follow(const pf_anndata *file, const char *path, const pf_
     if (!strncmp(text_of(&found[NAME]), BARE_DIMENSION, strlen(BARE_DIMENSION)))
         return PF_FAIL(error, PINFEED_ERROR_DATA,
                        "it is a netCDF dimension, which has no values; choose a variable. netCDF "
-                       "stores one that has a dimension's name as _nc4_non_coord_NAME");
+                       "stores one that has this dimension's name as _nc4_non_coord_%s",
+                       strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
     pf_cf_coding coding;
     const char *cause;
     pinfeed_status status = understand(found, array, &coding, &cause, error);
