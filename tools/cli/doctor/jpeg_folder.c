@@ -58,8 +58,9 @@ static size_t number_of(const char *path) {
 static pinfeed_status describe(void *session, const char *path, pinfeed_path_info *info,
                                pinfeed_error *error) {
     (void)session, (void)error;
-    info->kind = number_of(path) < JPEG_FOLDER_FILES ? PINFEED_PATH_FILE : PINFEED_PATH_FOLDER;
-    return PINFEED_OK;
+    bool is_file = number_of(path) < JPEG_FOLDER_FILES;
+    info->kind = is_file ? PINFEED_PATH_FILE : PINFEED_PATH_FOLDER;
+    return is_file || strlen(path) <= strlen(FOLDER "/") ? PINFEED_OK : PINFEED_ERROR_DATA;
 }
 
 static pinfeed_status list(void *session, const char *folder, pinfeed_visit_entry *visit,
