@@ -52,6 +52,7 @@ def folder(tmp_path_factory, images, labels):
     """The files that the examples name."""
     import anndata
     import h5py
+    import zarr
 
     folder = tmp_path_factory.mktemp("examples")
     for name in "train/cat", "train/dog", "shards", "atlas", "images", "masks", "annotations":
@@ -83,13 +84,19 @@ def folder(tmp_path_factory, images, labels):
     with h5py.File(folder / "pbmc.h5mu", "w") as file:
         for path, element in {"mod/rna": cells, "mod/prot": cells, "obs": cells.obs}.items():
             anndata.io.write_elem(file, path, element)
+    cells.write_zarr(folder / "atlas.zarr")
+    for name, array in {"images": images, "labels": labels}.items():
+        zarr.open_group(folder / "scans.zarr").create_array(f"train/{name}", data=array)
     write_tokens(folder)
     write_sounds(folder)
     return folder
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_in(shell_blocks(page))])
-def test_a_pages_commands_succeed(cli, folder, page):
+def test_a_pages_commands_succeed(cli, folder, page, tmp_path, monkeypatch):
+    if page == "docs/arrays.md":  # its commands read what its first example writes
+        monkeypatch.chdir(folder := tmp_path)
+        exec(re.search(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)[1], {})
     for command in commands_in(shell_blocks(page)):
         assert cli(*command, cwd=folder).stdout
 

@@ -1,7 +1,6 @@
 #include "harness.h"
 
 #include "api/images.h"
-#include "api/paths.h"
 #include "api/sounds.h"
 #include "base/dtype.h"
 #include "base/util.h"
@@ -11,6 +10,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+extern const pinfeed_storage pf_local_storage;
 
 enum { BUDGET = 16 << 20, MOST_SAMPLES = 64, MOST_ROW_BYTES = 16 << 20 };
 
@@ -58,17 +59,14 @@ static void finish(pinfeed_status status, pinfeed_source *source, const pinfeed_
 void fuzz_format(const pf_format *format, const char *member, const pinfeed_settings *settings,
                  const uint8_t *data, size_t size) {
     pf_open_context own = {.settings = settings, .budget = BUDGET, .budget_left = BUDGET};
-    pf_storages storages = {.settings = settings};
-    pf_paths local = {.storages = &storages};
-    insist(pf_paths_enter_storage(&local, "", NULL) == PINFEED_OK);
     pf_input input = {.path = "fuzz",
                       .member = member,
-                      .storage = local.storage,
                       .head = data,
                       .head_size = PF_MIN(size, 4096),
                       .settings = settings,
                       .format = format};
     pinfeed_error error = {0};
+    insist(pf_storage_connect(&pf_local_storage, settings, &input.storage, &error) == PINFEED_OK);
     insist(pf_file_borrow(input.path, data, size, &input.file, NULL) == PINFEED_OK);
     if (format->recognises(&input)) {
         uint64_t claimed;
@@ -86,7 +84,7 @@ void fuzz_format(const pf_format *format, const char *member, const pinfeed_sett
     }
     pf_warnings_clear(&own.warnings);
     pf_file_release(input.file);
-    pf_storages_end(&storages);
+    pf_storage_release(input.storage);
 }
 
 static int write_file(const uint8_t *data, size_t size) {

@@ -58,7 +58,7 @@ def test_a_new_image_leaves_the_state_whole_unless_it_takes_a_given_name(name):
 def test_a_correction_never_resumes_silently(name):
     try:
         loader = loader_of(CASES[name](pinfeed.open))
-    except pinfeed.DataError:
+    except (pinfeed.DataError, pinfeed.UnsupportedError):
         assert ".txt" in name or ".csv" in name or name == "zarr"
         return
     with pytest.raises(pinfeed.DataError, match=r"read_as=.?1\.0"):
