@@ -133,6 +133,8 @@ class _Session:
         return _Call(lambda: function(os.fsdecode(path), *extent), self._secrets)
 
     def _admit(self, url: str) -> bytes:
+        if re.search(r"::\w+://", url):
+            raise NotImplementedError("chained URLs are not read; give the last one alone")
         if found := re.match(r"([^/]+//[^/:@]*):([^/]+)(@[^/@]+)", url):
             self._typed_roots[found[1] + found[3]] = found[0]
             self._secrets.update([found[2], urllib.parse.unquote(found[2])])

@@ -14,7 +14,7 @@ import numpy as np
 
 from . import _checks, _native
 from ._arrays import STORAGE, Array, array_at, is_instance
-from ._errors import Error
+from ._errors import ArgumentError, Error
 from ._lifetime import no_fork
 from ._progress import open_source
 from ._settings import Settings
@@ -35,6 +35,9 @@ def is_native(value: Any, insists: object) -> bool:
 
 def members_of(value: Any) -> Any:
     """A group of zarr 3 as a mapping, like those of h5py and zarr 2; any other value as it is."""
+    is_group = is_instance(value, "zarr", "Group") or is_instance(value, "h5py", "Group")
+    if is_group and str(value.attrs.get("encoding-type")) in ("anndata", "csr_matrix"):
+        raise ArgumentError("this group is AnnData's; pass the path of its file or store instead")
     if is_instance(value, "zarr", "Group") and hasattr(type(value), "members"):
         return {name: value[name] for name in sorted(value)}
     return value

@@ -118,8 +118,9 @@ def _wrap(name: str, value: Any, own: Mapping[str, Any], /, **options: Any) -> S
             _checks.encoded(name), dtype, shape, data.data, "int64", value.offsets.data
         )
     elif np.ndim(value) == 0:
+        shown = "{...}" if isinstance(value, Mapping) else repr(value)  # it may hold a password
         raise ArgumentError(
-            f"{name}={value!r} is neither a path, nor an array with a row for each sample, nor one "
+            f"{name}={shown} is neither a path, nor an array with a row for each sample, nor one "
             f"of the options {', '.join(sorted(SOURCE_OPTIONS))}"
         )
     else:

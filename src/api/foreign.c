@@ -3,6 +3,7 @@
 #include "base/util.h"
 
 #define SIGNATURE(text) text, sizeof(text) - 1
+#define WEB_PAGE "a web page; give the URL of the data itself, and end a folder's with a slash"
 #define CLASSIC_NETCDF "classic netCDF-3, which is not read; convert it with nccopy -k nc4"
 
 static const struct {
@@ -22,6 +23,9 @@ static const struct {
     {SIGNATURE("CDF\x02"), CLASSIC_NETCDF},
     {SIGNATURE("CDF\x05"), CLASSIC_NETCDF},
     {SIGNATURE("\x0e\x03\x13\x01"), "HDF4, which is not read; convert it with h4toh5"},
+    {SIGNATURE("<!DOCTYPE"), WEB_PAGE},
+    {SIGNATURE("<!doctype"), WEB_PAGE},
+    {SIGNATURE("<html"), WEB_PAGE},
     {SIGNATURE("version https://git-lfs"), "a Git LFS pointer; fetch the data with git lfs pull"},
 };
 
@@ -29,9 +33,7 @@ void pf_describe_foreign(const pf_input *input, pinfeed_error *error) {
     const char *advice =
         "not in a known format, or its start is damaged or truncated; give an .npy, "
         ".npz, IDX, safetensors, Parquet, Arrow or .h5ad file, a zarr store, or images or sound in "
-        "a folder, tar "
-        "or list. "
-        "Tokens with no header need `token_dtype` and `seq_len`";
+        "a folder, tar or list. Tokens with no header need `token_dtype` and `seq_len`";
     if (input->head_size == 0)
         advice = "empty; copy or write it again";
     for (size_t i = 0; i < PF_COUNT(foreign); i++)

@@ -298,6 +298,20 @@ pinfeed_status pf_inputs_note_origins(const pf_inputs *self, pinfeed_source *sou
     return PINFEED_OK;
 }
 
+pinfeed_status pf_inputs_check_cache(const pf_inputs *self, pf_warnings *warnings,
+                                     pinfeed_error *error) {
+    const char *folder = pinfeed_settings_text(self->storages.settings, "cache_dir");
+    pf_storage *const *storages = self->storages.connected.data;
+    for (size_t i = 0; folder && i < self->storages.connected.size / sizeof *storages; i++)
+        if (storages[i]->fetcher && storages[i]->disk_cache &&
+            !pf_disk_cache_room(storages[i]->disk_cache))
+            return pf_warn(warnings, error,
+                           "nothing can be kept in %s, so each epoch fetches all the data again; "
+                           "give a `cache_dir` that you can write to",
+                           folder);
+    return PINFEED_OK;
+}
+
 void pf_inputs_destroy(pf_inputs *self) {
     if (!self)
         return;

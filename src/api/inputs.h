@@ -33,6 +33,10 @@ void pf_inputs_close(pf_inputs *self, size_t index);
 pinfeed_status pf_inputs_note_origins(const pf_inputs *self, pinfeed_source *source,
                                       pinfeed_error *error);
 
+/* Warns if remote files cannot be kept where `cache_dir` asks. */
+pinfeed_status pf_inputs_check_cache(const pf_inputs *self, pf_warnings *warnings,
+                                     pinfeed_error *error);
+
 /* For pinfeed_list_members(), with settings. */
 pinfeed_status pf_list_input_members(const char *input, const pinfeed_settings *settings,
                                      pinfeed_contents_visitor *visit, void *user,

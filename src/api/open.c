@@ -290,6 +290,7 @@ static pinfeed_status open_all(opening *self, const char *const *inputs, size_t 
     PF_TRY(pf_add_tail(source, self->context.settings, error));
     PF_TRY(pf_fit_rows(source, self->context.settings, error));
     PF_TRY(pf_inputs_note_origins(self->inputs, *source, error));
+    PF_TRY(pf_inputs_check_cache(self->inputs, &self->context.warnings, error));
     pf_warnings *warnings = &(*source)->warnings;
     return pf_warnings_inherit(warnings, &self->context.warnings) ? PINFEED_OK
                                                                   : PF_NO_MEMORY(error);

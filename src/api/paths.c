@@ -271,6 +271,27 @@ static pinfeed_status search_url(pf_paths *self, char *url, pinfeed_error *error
     return self->found.count ? PINFEED_OK : pf_error_copy(error, &as_pattern);
 }
 
+/* Of a path at which nothing is. What follows a broken scheme may hold a password. */
+static pinfeed_status refuse_url(const char *path, pinfeed_error *error) {
+    static const char *const broken[] = {"http:/", "https:/", "s3:/", "gs:/", "az:/", "hf:/"};
+    const char *colon = path + strcspn(path, ":/");
+    if (colon > path && !strncmp(colon, "://", 3))
+        return PF_FAIL(error, PINFEED_ERROR_IO,
+                       "cannot open %s: there is no storage for %.*s://; Python, and the command "
+                       "that pip installs, read such URLs through fsspec",
+                       path, (int)(colon - path), path);
+    if (!strncmp(colon, "::", 2) && strstr(colon, "://"))
+        return PF_FAIL(error, PINFEED_ERROR_UNSUPPORTED,
+                       "cannot open %s: chained URLs are not read; give the last one alone", path);
+    for (size_t i = 0; i < PF_COUNT(broken); i++)
+        if (!strncmp(path, broken[i], strlen(broken[i])))
+            return PF_FAIL(error, PINFEED_ERROR_IO,
+                           "cannot open the input that begins with %s since a URL has two slashes "
+                           "there; Python's Path drops one, so pass a URL as a string",
+                           broken[i]);
+    return PINFEED_OK;
+}
+
 static pinfeed_status search(pf_paths *self, pinfeed_error *error) {
     /* A field has no slash, so "data/year=2020/x.npy" is a path. */
     char *equals = self->text + strcspn(self->text, "=/");
@@ -300,12 +321,7 @@ static pinfeed_status search(pf_paths *self, pinfeed_error *error) {
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "the input '%s' has no path; write [FIELD=]PATH[:MEMBER]", self->text);
     self->field = NULL;
-    const char *colon = path + strcspn(path, ":/");
-    if (colon > path && !strncmp(colon, "://", 3))
-        return PF_FAIL(error, PINFEED_ERROR_IO,
-                       "cannot open %s: there is no storage for %.*s://; Python, and the command "
-                       "that pip installs, read such URLs through fsspec",
-                       path, (int)(colon - path), path);
+    PF_TRY(refuse_url(path, error));
     return expand(self, path, 0, error); /* for the message */
 }
 

@@ -66,9 +66,13 @@ pinfeed_status pf_cache_folder_create(const pinfeed_settings *settings, pf_cache
         below = has_xdg ? "/pinfeed" : "/.cache/pinfeed";
     }
     char here[PATH_MAX] = "";
+    if (base && *base == '~' && (!base[1] || base[1] == '/')) { /* no shell has expanded it */
+        below = base + 1;
+        base = pf_variable("HOME");
+    }
     if (!base || (*base != '/' && !getcwd(here, sizeof here)))
         return PINFEED_OK;
-    size_t room = strlen(here) + strlen(base) + 64;
+    size_t room = strlen(here) + strlen(base) + strlen(below) + 64;
     pf_cache_folder *self = *out = calloc(1, sizeof *self + room);
     if (!self)
         return PF_NO_MEMORY(error);

@@ -115,3 +115,11 @@ def test_a_zarr_group_gives_a_field_for_each_array():
     rows = pinfeed.open(group)[:]
     assert list(rows) == ["label", "scan"]
     assert_array_equal(rows["scan"], VALUES[:, :2])
+
+
+def test_an_anndatas_group_is_sent_to_its_path(tmp_path):
+    with h5py.File(tmp_path / "cells.h5ad", "w") as file:
+        file.attrs["encoding-type"] = "anndata"
+        file.create_group("obs")
+        with pytest.raises(pinfeed.ArgumentError, match="pass the path"):
+            pinfeed.open(file)

@@ -273,11 +273,12 @@ def many_arrays(mock, count):
     return mock.url(f"{{0..{count - 1}}}.npy")
 
 
-def test_idle_connections_make_way_on_a_server_with_one_worker(mock):
+def test_idle_connections_make_way_on_a_server_with_one_worker(mock, cli):
+    """In a process of its own, whose end frees the worker."""
     with ThreadPoolExecutor(1) as worker:
         mock.serve_with(worker)
         mock.latency = 0.005
-        assert len(pinfeed.open(many_arrays(mock, 6), remote_retries=0)) == 6
+        assert cli.json("inspect", many_arrays(mock, 6), "--remote-retries", 0)["samples"] == 6
 
 
 def test_a_server_that_asks_for_fewer_requests_gets_fewer(mock):
@@ -452,3 +453,36 @@ def test_a_child_leaves_its_parents_connections_alone(nginx):
     assert holds_in_a_child(lambda: (rows(nginx.https_url("a.npy")) == ROWS).all())
     assert not parents & {request.connection for request in nginx.requests}
     assert_array_equal(rows(kept), ROWS)
+
+
+def test_a_misplaced_url_is_not_quoted(mock, cli):
+    url = mock.url("a.npy?sig=hunter2").replace("//", "//user:hunter2@")
+    with pytest.raises(pinfeed.ArgumentError) as nested:
+        pinfeed.open({"a": {"b": url}})
+    assert "two slashes" in refusal(Path(url))
+    messages = [cli(url, status=2).stderr, cli("cache", url, status=2).stderr]
+    assert "hunter2" not in "".join([*messages, refusal(Path(url)), str(nested.value)])
+
+
+@pytest.mark.parametrize("link", ["simplecache", "zip://a.npy"])
+def test_a_chained_url_is_refused(mock, array, link):
+    assert "chained URLs" in refusal(f"{link}::{array}", pinfeed.Error)
+    assert not mock.requests
+
+
+def test_a_folder_without_its_slash_is_advised_of_it(mock):
+    assert "slash" in refusal(mock.url("train"))
+    (mock.root / "page").write_text("<!DOCTYPE html><title>train</title>")
+    assert "slash" in refusal(mock.url("page"), pinfeed.DataError)
+
+
+def test_a_cache_dir_may_begin_with_a_tilde(array, cli, tmp_path):
+    cli("run", array, "--device", "host", "--cache-dir=~/c", env={"HOME": tmp_path}, cwd=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["c"]
+    assert any(tmp_path.glob("c/*/*.f"))
+
+
+def test_a_cache_dir_that_cannot_be_made_gets_a_warning(array, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.warns(pinfeed.PinfeedWarning, match="nothing can be kept"):
+        assert_array_equal(pinfeed.open(array, cache_dir=tmp_path / "file/cache")[:]["x"], ROWS)

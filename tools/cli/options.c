@@ -165,7 +165,8 @@ static int check(const cli_options *options) {
     if (command->opens && options->input_count == 0)
         return fail_usage("%s needs an INPUT, as in `%s`", command->name, command->example);
     if (!command->opens && options->input_count > 0)
-        return fail_usage("%s takes no input, but got '%s'; see `pinfeed %s --help`", command->name,
+        return fail_usage("%s takes no input, but got '%.*s'; see `pinfeed %s --help`",
+                          command->name, text_quotable_length(options->inputs[0]),
                           options->inputs[0], command->name);
     pinfeed_error error;
     TRY(checked(pinfeed_settings_check(options->settings, &error), &error));

@@ -59,9 +59,10 @@ static int interpret(int argc, char **argv) {
         return help_command(argc - 2, argv + 2);
     command_id command = find_command(word);
     if (command == COMMAND_COUNT)
-        return fail_usage("unknown command '%s'; use devices, inspect, run, preview, ops, cache or "
-                          "doctor, or see `pinfeed --help`",
-                          word);
+        return fail_usage(
+            "unknown command '%.*s'; use devices, inspect, run, preview, ops, cache or "
+            "doctor, or see `pinfeed --help`",
+            text_quotable_length(word), word);
     if (command != COMMAND_DOCTOR)
         signals_install(); /* parsing may already wait for a file */
     cli_options options;

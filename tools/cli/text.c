@@ -96,6 +96,10 @@ void text_print_xml(FILE *out, const char *text) {
     }
 }
 
+int text_quotable_length(const char *word) {
+    return (int)strcspn(word, ":");
+}
+
 int flush_output(void) {
     static int first_failure;
     if (fflush(stdout) != 0 && !first_failure)

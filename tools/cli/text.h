@@ -29,6 +29,9 @@ void text_print_paragraph(FILE *out, const char *text, int column);
 /* For the content or an attribute of an XML element. */
 void text_print_xml(FILE *out, const char *text);
 
+/* How much of a misplaced word a message may quote: a URL's credentials follow its first colon. */
+int text_quotable_length(const char *word);
+
 /* Flushes standard output. Returns the errno of its first failure, now or earlier, or else 0. */
 int flush_output(void);
 

@@ -60,7 +60,8 @@ int main(void) {
          "`num_workers` and `op` is `augment`. In a size, K, M, G and T are powers of 1024.");
     const char *topic;
     for (size_t number = 0; (topic = schema_topic(number)); number++) {
-        printf("\n### %s\n\n| Flag | | Name, or the commands that alone have it |\n|---|---|---|\n", topic);
+        printf("\n### %s\n\n| Flag | | Name, or the commands that alone have it |\n|---|---|---|\n",
+               topic);
         const pinfeed_option *option;
         for (size_t i = 0; (option = schema_option(i)); i++)
             if (strcmp(topic_of(option), topic) == 0)

@@ -31,16 +31,13 @@ enum { MOST_DRAINED = 64 << 10 };
 /* CURLOPT_QUICK_EXIT, since 7.87: do not wait for a name's look-up that was cancelled. */
 enum { OPTION_QUICK_EXIT = 322 };
 
-#define EACH_CALL(X)                                                                               \
-    X(global_init)                                                                                 \
-    X(version_info)                                                                                \
-    X(easy_init)                                                                                   \
-    X(easy_cleanup)                                                                                \
-    X(easy_setopt)                                                                                 \
-    X(easy_getinfo)                                                                                \
-    X(easy_strerror) X(multi_init) X(multi_setopt) X(multi_cleanup) X(multi_add_handle)            \
-        X(multi_remove_handle) X(multi_perform) X(multi_poll) X(multi_info_read) X(slist_append)   \
-            X(slist_free_all)
+/* clang-format off */
+#define EACH_CALL(X) \
+    X(global_init) X(version_info) X(easy_init) X(easy_cleanup) X(easy_setopt) X(easy_getinfo) \
+    X(easy_strerror) X(multi_init) X(multi_setopt) X(multi_cleanup) X(multi_add_handle) \
+    X(multi_remove_handle) X(multi_perform) X(multi_poll) X(multi_info_read) X(slist_append) \
+    X(slist_free_all)
+/* clang-format on */
 
 #define DECLARE(name) __typeof__(curl_##name) *(name);
 static struct {
