@@ -106,7 +106,7 @@ static pinfeed_status add_to(const reading *self, pf_chain *chain, const pf_op *
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT,
                        "the ops on pixels come first, then erasing, and then mixing, and a group "
                        "holds only one of those kinds; reorder them");
-    if (op->phase == PF_ON_BATCHES)
+    if (!op->choose && op->phase == PF_ON_BATCHES)
         PF_TRY(note_labels(self->tail, arguments, error));
     return pf_chain_add(chain, op, arguments, error);
 }

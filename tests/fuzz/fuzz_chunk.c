@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const pf_byte_codec *codec =
         size < 2 ? NULL : pf_byte_codec_of_hdf5_filter((uint16_t)pf_load_big(data, 2));
     uint8_t *out = malloc(CHUNK_BYTES + PF_BYTE_SLACK);
-    pf_byte_chain chain = {.steps = {{codec, 4}}, .count = 1};
+    pf_byte_chain chain = {.steps = {{.codec = codec, .parameter = 4}}, .count = 1};
     pf_byte_decoder decoder = {0};
     pinfeed_error error;
     if (out && codec && codec->decode)

@@ -232,12 +232,12 @@ static pinfeed_status load_numbers(pf_json values, size_t count, pf_vector *vect
             return PINFEED_OK;
         are_whole &= pf_json_integer(item, &whole) && whole == (int64_t)whole;
     }
+    double *out = calloc(count, sizeof *out);
     *vector = (pf_vector){
         .type = {.dtype = are_whole ? PINFEED_INT64 : PINFEED_FLOAT64, .size = sizeof real},
         .count = count,
-        .numbers = calloc(count * sizeof real, 1)};
-    uint8_t *out = vector->numbers;
-    for (pf_json item = {0}; out && next_value(values, &item); out += sizeof real)
+        .numbers = (uint8_t *)out};
+    for (pf_json item = {0}; out && next_value(values, &item); out++)
         if (are_whole ? pf_json_integer(item, &whole) : pf_json_real(item, &real))
             memcpy(out, are_whole ? (void *)&whole : (void *)&real, sizeof real);
     return out ? PINFEED_OK : PF_NO_MEMORY(error);
