@@ -268,10 +268,12 @@ static pinfeed_status list_entries(opening *self, const char *const *texts, size
     PF_TRY(pf_inputs_create(self->context.settings, &self->inputs, error));
     PF_TRY(self->unstored ? pf_inputs_list_unstored(self->inputs, self->unstored, texts[0], error)
                           : pf_inputs_list(self->inputs, texts, count, error));
-    if (!(self->entries = calloc(pf_inputs_count(self->inputs), sizeof *self->entries)))
+    size_t total = pf_inputs_count(self->inputs);
+    if (!(self->entries = calloc(total, sizeof *self->entries)))
         return PF_NO_MEMORY(error);
-    for (; self->count < pf_inputs_count(self->inputs); self->count++)
-        self->entries[self->count].input = pf_inputs_at(self->inputs, self->count);
+    for (size_t i = 0; i < total; i++)
+        self->entries[i].input = pf_inputs_at(self->inputs, i);
+    self->count = total;
     return PINFEED_OK;
 }
 
