@@ -20,7 +20,8 @@ if is_variable('simdevice')
   test('soak',
     executable('soak', 'soak.c', dependencies: [test_dep, simdevice_dep],
       link_with: [fixture, job_library]),
-    args: '10000', depends: simdevice, suite: 'simdevice', timeout: 300,
+    args: get_option('b_sanitize') == 'none' ? '10000' : '2000',
+    depends: simdevice, suite: 'simdevice', timeout: 300,
     env: simdevice_env + {'PINFEED_DEVICE': 'opencl',
                           'PINFEED_SIMDEVICE': 'delay_us=200,jitter_us=400'})
 endif

@@ -196,6 +196,7 @@ TEST(waits_end_when_asked_to_and_closing_ends_the_requests) {
     far.is_held = false;
 }
 
+#ifndef __SANITIZE_ADDRESS__ /* whose allocator may stay locked in a child, before Clang 18 */
 TEST(a_forked_child_reads_what_its_parent_was_fetching) {
     session self = connect_far("64M", 1);
     far.is_held = true;
@@ -210,6 +211,7 @@ TEST(a_forked_child_reads_what_its_parent_was_fetching) {
     int status;
     assert_true(is_right && waitpid(child, &status, 0) == child && status == 0);
 }
+#endif
 
 /* As on a full disk, half of the bytes are written first. */
 /* NOLINTBEGIN(bugprone-reserved-identifier) */

@@ -68,6 +68,7 @@ def interrupted_once(event):
 def holds_in_a_child(check):
     if not (child := os.fork()):
         try:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
             signal.alarm(60)
             os._exit(0 if check() else 1)
         finally:
