@@ -59,6 +59,7 @@ def test_the_stub_has_every_keyword(keywords):
 
 
 def test_a_type_checker_sees_the_keywords(python, root, tmp_path):
+    pytest.importorskip("mypy", reason="needs mypy, which ./dev test --all installs")
     (tmp_path / "typed.py").write_text(
         "import pinfeed\n"
         "source = pinfeed.open(x='a.npy', io='read', resize=(4, 4))\n"
