@@ -198,6 +198,8 @@ TEST(waits_end_when_asked_to_and_closing_ends_the_requests) {
 
 #ifndef __SANITIZE_ADDRESS__ /* whose allocator may stay locked in a child, before Clang 18 */
 TEST(a_forked_child_reads_what_its_parent_was_fetching) {
+    if (getenv("QEMU_SET_ENV")) /* qemu-user 7 aborts when such a child starts a thread */
+        skip();
     session self = connect_far("64M", 1);
     far.is_held = true;
     pf_file_hint(self.big, 0, BIG);
