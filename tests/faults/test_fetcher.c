@@ -196,10 +196,7 @@ TEST(waits_end_when_asked_to_and_closing_ends_the_requests) {
     far.is_held = false;
 }
 
-#ifndef __SANITIZE_ADDRESS__ /* whose allocator may stay locked in a child, before Clang 18 */
 TEST(a_forked_child_reads_what_its_parent_was_fetching) {
-    if (getenv("QEMU_SET_ENV")) /* qemu-user 7 aborts when such a child starts a thread */
-        skip();
     session self = connect_far("64M", 1);
     far.is_held = true;
     pf_file_hint(self.big, 0, BIG);
@@ -213,7 +210,6 @@ TEST(a_forked_child_reads_what_its_parent_was_fetching) {
     int status;
     assert_true(is_right && waitpid(child, &status, 0) == child && status == 0);
 }
-#endif
 
 /* As on a full disk, half of the bytes are written first. */
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
@@ -349,8 +345,10 @@ int main(void) {
     };
     const struct CMUnitTest forking[] = {
         IN_FOLDER(a_forked_child_reads_what_its_parent_was_fetching)};
-    /* ThreadSanitizer cannot follow a child that starts threads. */
-    bool may_fork = !dlsym(RTLD_DEFAULT, "__tsan_init");
+    /* ThreadSanitizer and qemu-user cannot follow a child that starts threads. Before Clang 18,
+     * ASan's allocator may stay locked in it. */
+    bool may_fork = !dlsym(RTLD_DEFAULT, "__tsan_init") && !dlsym(RTLD_DEFAULT, "__asan_init") &&
+                    !getenv("QEMU_SET_ENV");
     return cmocka_run_group_tests(tests, NULL, NULL) ||
            (may_fork && cmocka_run_group_tests(forking, NULL, NULL));
 }
