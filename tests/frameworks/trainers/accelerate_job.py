@@ -7,7 +7,7 @@ import pytest
 import torch
 from accelerate import Accelerator, skip_first_batches
 from accelerate.data_loader import prepare_data_loader
-from common import ROWS, SAMPLES, check_epochs, loader, numbers, of_both, record
+from common import ROWS, SAMPLES, check_epochs, finish, loader, numbers, of_both, record
 from transformers import Trainer, TrainingArguments
 
 # Accelerate fills the last step with the epoch's first samples.
@@ -92,4 +92,4 @@ manual = (Path(__file__).parents[3] / "docs" / "pytorch.md").read_text()
 blocks = re.findall(r"```python\n(.*?)```", manual, re.S)
 assert len(blocks) == 3
 exec("\n".join(blocks), {})
-print("checked")
+finish()

@@ -1,5 +1,7 @@
 """For the jobs, which run as two processes and check what both have seen."""
 
+import gc
+
 import numpy as np
 import pinfeed
 import torch.distributed as dist
@@ -42,3 +44,10 @@ def check_epochs(steps, count, repeats=0):
     for order in orders:
         assert set(order) == set(range(SAMPLES)) and len(order) == SAMPLES + repeats, order
     assert len(set(map(tuple, orders))) == count
+
+
+def finish():
+    """A thread of gloo that outlives the interpreter can abort the process."""
+    gc.collect()
+    dist.destroy_process_group()
+    print("checked")

@@ -1,7 +1,7 @@
 import lightning as pl
 import pytest
 import torch
-from common import SAMPLES, STEPS, check_epochs, loader, numbers, of_both, record
+from common import SAMPLES, STEPS, check_epochs, finish, loader, numbers, of_both, record
 from lightning.pytorch.callbacks import ModelCheckpoint
 from pinfeed.torch import DataLoader
 
@@ -116,4 +116,4 @@ check_metrics()
 if torch.distributed.is_torchelastic_launched():  # these do not depend on the launcher
     check_torchs_own_parts()
     check_fabric()
-print("checked")
+finish()

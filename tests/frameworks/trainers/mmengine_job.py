@@ -2,7 +2,7 @@ import os
 import time
 
 import torch
-from common import SAMPLES, check_epochs, loader, record
+from common import SAMPLES, check_epochs, finish, loader, record
 from mmengine.dataset import DefaultSampler
 from mmengine.evaluator import BaseMetric
 from mmengine.model import BaseModel, MMDistributedDataParallel
@@ -70,4 +70,4 @@ unbroken = run(loader(sampler=DefaultSampler(range(SAMPLES), seed=1)))
 check_epochs(unbroken, 3, repeats=1)
 sampler = DefaultSampler(range(SAMPLES), seed=1)
 assert run(loader(sampler=sampler), "saved/epoch_1.pth") == unbroken[4:]
-print("checked")
+finish()
