@@ -150,3 +150,23 @@ def test_a_consolidated_store_that_vanishes_is_not_its_fill_value(mock):
 def test_the_answer_for_a_stores_own_url_does_not_matter(mock, status):
     mock.fail(status, math.inf, lambda request: request.path == "/a.zarr")
     check_epoch(write(mock, "chunks"))
+
+
+def test_labels_that_vanish_while_a_store_opens_are_not_their_fill_value(mock):
+    import anndata
+    import pandas as pd
+
+    obs = pd.DataFrame({"kind": pd.Categorical([5, 6, 5, 6])}, pd.Index(list("abcd"), object))
+    root = zarr.create_group(mock.root / "a.zarr")
+    anndata.io.write_elem(root, "X", ROWS[:4])
+    anndata.io.write_elem(root, "obs", obs)
+    give = mock.answer
+
+    def answer(request):
+        if "/categories/c" in request.path:
+            shutil.rmtree(mock.root / "a.zarr/obs/kind/categories", ignore_errors=True)
+        return give(request)
+
+    mock.answer = answer
+    with pytest.raises(pinfeed.FileError, match="unchanged during a run"):
+        pinfeed.open(mock.url("a.zarr"), obs="kind")

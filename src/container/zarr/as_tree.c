@@ -162,9 +162,8 @@ static pinfeed_status list(pf_tree *tree, const char *path, pf_names *names, pin
 }
 
 /* Close the array after a failure too. */
-static pinfeed_status open_any(zarr_tree *self, const char *path, bool stays_open,
-                               pf_chunked_array *array, pf_zarr_element *element, pf_json *metadata,
-                               pinfeed_error *error) {
+static pinfeed_status open_any(zarr_tree *self, const char *path, pf_chunked_array *array,
+                               pf_zarr_element *element, pf_json *metadata, pinfeed_error *error) {
     pf_node node;
     *array = (pf_chunked_array){0};
     PF_TRY(read_node(self, path, &node, metadata, error));
@@ -173,16 +172,14 @@ static pinfeed_status open_any(zarr_tree *self, const char *path, bool stays_ope
                        node.exists ? "a group, not an array" : "missing");
     int64_t at;
     PF_TRY(pf_names_find(&self->keys, key_of(path, array_document(self)).text, &at, error));
-    pf_zarr_origin origin =
-        stays_open ? ((document *)self->documents.data)[at].origin : (pf_zarr_origin){0};
-    return pf_zarr_array_open(self->store, key_of(path, "").text, *metadata, &origin, array,
-                              element, error);
+    const pf_zarr_origin *origin = &((document *)self->documents.data)[at].origin;
+    return pf_zarr_array_open(self->store, key_of(path, "").text, *metadata, origin, array, element,
+                              error);
 }
 
 static pinfeed_status open_array(pf_tree *tree, const char *path, pf_chunked_array *array,
                                  pinfeed_error *error) {
-    return open_any((zarr_tree *)tree, path, true, array, &(pf_zarr_element){0}, &(pf_json){0},
-                    error);
+    return open_any((zarr_tree *)tree, path, array, &(pf_zarr_element){0}, &(pf_json){0}, error);
 }
 
 static pinfeed_status load(pf_tree *tree, const char *path, const char *member, uint64_t limit,
@@ -191,8 +188,7 @@ static pinfeed_status load(pf_tree *tree, const char *path, const char *member, 
     pf_zarr_element element;
     pf_json metadata;
     /* Records are refused here, so no array that opens has a member. */
-    pinfeed_status status =
-        open_any((zarr_tree *)tree, path, false, &array, &element, &metadata, error);
+    pinfeed_status status = open_any((zarr_tree *)tree, path, &array, &element, &metadata, error);
     if (status == PINFEED_OK && !member)
         status = array.dtype
                      ? pf_vector_load_numbers(&array, limit, vector, error)

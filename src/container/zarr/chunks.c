@@ -85,7 +85,7 @@ static void name_chunk(const pf_chunked_array *array, size_t number, pinfeed_err
  * Neither shows in a chunk, so the metadata is looked at again after an object was first seen. One
  * look serves all that were seen before it began. */
 static pinfeed_status confirm_metadata(finder *self, uint64_t seen_at, pinfeed_error *error) {
-    if (!self->origin.name || self->confirmed_at > seen_at)
+    if (self->confirmed_at > seen_at)
         return PINFEED_OK;
     char key[MOST_FOLDER_BYTES + 16];
     stpcpy(stpcpy(key, self->origin.is_at_root ? "" : self->folder), self->origin.name);

@@ -8,7 +8,7 @@
 
 /* The document that an array's metadata came from. */
 typedef struct pf_zarr_origin {
-    const char *name; /* a constant; NULL for an array that is read at once, and so never checked */
+    const char *name; /* a constant */
     bool is_at_root;  /* and not in the array's folder */
     pf_zarr_stamp stamp;
 } pf_zarr_origin;
