@@ -210,7 +210,8 @@ PINFEED_API pinfeed_status pinfeed_loader_next_within(pinfeed_loader *loader, in
 PINFEED_API void pinfeed_loader_cancel(pinfeed_loader *loader);
 
 /* Continues from `position` in the epoch's order over all ranks, and discards what was loaded
- * ahead, unless that is where the loader already stands. A stream can only go to position 0. */
+ * ahead, unless the loader already stands there and no read has failed. A stream can only go to
+ * position 0. */
 PINFEED_API pinfeed_status pinfeed_loader_seek(pinfeed_loader *loader, uint64_t epoch,
                                                uint64_t position, pinfeed_error *error);
 

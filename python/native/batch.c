@@ -24,8 +24,7 @@ static bool release_after_fence(pf_py_batch *self) {
     PyObject *number = marker ? PyObject_GetAttrString(marker, "int_ptr") : NULL;
     void *event = number ? PyLong_AsVoidPtr(number) : NULL;
     bool released = event && pinfeed_batch_release_after(self->handle, event, NULL) == PINFEED_OK;
-    if (PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt))
-        PyErr_SetInterrupt(); /* Ctrl-C landed in the fence: hand it on to the program */
+    pf_keep_interruption();
     PyErr_Clear();
     Py_XDECREF(number);
     Py_XDECREF(marker);

@@ -60,7 +60,7 @@ PyObject *pf_raise_text(pinfeed_status status, const char *message) {
 }
 
 PyObject *pf_raise(const pinfeed_error *error) {
-    if (PyErr_Occurred()) /* by a signal's handler */
+    if (PyErr_Occurred() || pf_raise_interruption()) /* by a signal's handler */
         return NULL;
     return pf_raise_text(error->status, error->message);
 }

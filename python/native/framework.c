@@ -13,59 +13,6 @@ typedef struct framework {
     PyObject *driver;
 } framework;
 
-static _Thread_local unsigned calls_under_way;
-
-typedef struct entry {
-    PyGILState_STATE gil;
-    PyObject *type, *value, *traceback; /* the caller may be unwinding an exception */
-} entry;
-
-static bool enter(entry *saved) {
-    if (!Py_IsInitialized())
-        return false;
-    saved->gil = PyGILState_Ensure();
-    PyErr_Fetch(&saved->type, &saved->value, &saved->traceback);
-    calls_under_way++;
-    return true;
-}
-
-static void leave(const entry *saved) {
-    calls_under_way--;
-    PyErr_Restore(saved->type, saved->value, saved->traceback);
-    PyGILState_Release(saved->gil);
-}
-
-static pinfeed_status take_exception(pinfeed_error *error) {
-    PyObject *type, *value, *traceback;
-    PyErr_Fetch(&type, &value, &traceback);
-    PyErr_NormalizeException(&type, &value, &traceback);
-    const char *name = PyExceptionClass_Name(type);
-    PyObject *text = PyObject_Str(value);
-    const char *message = text ? PyUnicode_AsUTF8AndSize(text, NULL) : NULL;
-    snprintf(error->message, sizeof error->message, "%s: %s", name, message ? message : "");
-    error->status = strstr(name, "MemoryError") ? PINFEED_ERROR_MEMORY : PINFEED_ERROR_DEVICE;
-    PyErr_Clear();
-    Py_XDECREF(text);
-    Py_XDECREF(type);
-    Py_XDECREF(value);
-    Py_XDECREF(traceback);
-    return error->status;
-}
-
-/* Ctrl-C must not pass for a failed device, so the call is repeated and the signal handed on. */
-static PyObject *call_through_interrupts(PyObject *method, PyObject *arguments) {
-    PyObject *result;
-    bool interrupted = false;
-    while (!(result = PyObject_Call(method, arguments, NULL)) &&
-           PyErr_ExceptionMatches(PyExc_KeyboardInterrupt)) {
-        PyErr_Clear();
-        interrupted = true;
-    }
-    if (interrupted)
-        PyErr_SetInterrupt();
-    return result;
-}
-
 static void as_handle(PyObject *result, void *out) {
     *(void **)out = result == Py_None ? NULL : result;
     if (result == Py_None)
@@ -73,57 +20,12 @@ static void as_handle(PyObject *result, void *out) {
 }
 
 static void as_truth(PyObject *result, void *out) {
-    if (out)
-        *(bool *)out = result == Py_True;
+    *(bool *)out = result == Py_True;
     Py_DECREF(result);
-}
-
-static pinfeed_status call_with(void *object, const char *name, pf_result_reader *read, void *out,
-                                pinfeed_error *error, const char *format, va_list values) {
-    entry saved;
-    if (!enter(&saved)) {
-        *error = (pinfeed_error){PINFEED_ERROR_USAGE, "Python is exiting"};
-        return error->status;
-    }
-    PyObject *arguments = Py_VaBuildValue(format, values);
-    PyObject *method = arguments ? PyObject_GetAttrString(object, name) : NULL;
-    PyObject *result = method ? call_through_interrupts(method, arguments) : NULL;
-    if (result)
-        read(result, out);
-    pinfeed_status status = PyErr_Occurred() ? take_exception(error) : PINFEED_OK;
-    Py_XDECREF(method);
-    Py_XDECREF(arguments);
-    leave(&saved);
-    return status;
-}
-
-pinfeed_status pf_call_method(void *object, const char *name, pf_result_reader *read, void *out,
-                              pinfeed_error *error, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    pinfeed_status status = call_with(object, name, read, out, error, format, values);
-    va_end(values);
-    return status;
-}
-
-pinfeed_status pf_call_python(PyObject *function, pinfeed_error *error, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    pinfeed_status status = call_with(function, "__call__", as_truth, NULL, error, format, values);
-    va_end(values);
-    return status;
 }
 
 static PyObject *driver_of(void *device) {
     return ((framework *)device)->driver;
-}
-
-void pf_drop_reference(void *object) {
-    entry saved;
-    if (enter(&saved)) {
-        Py_DECREF((PyObject *)object);
-        leave(&saved);
-    }
 }
 
 static void drop(void *Py_UNUSED(device), void *handle) {
@@ -164,7 +66,7 @@ static void destroy_queue(void *Py_UNUSED(device), void *Py_UNUSED(queue)) {
 
 static pinfeed_status alloc_buffer(void *device, size_t Py_UNUSED(bytes), void **buffer,
                                    pinfeed_error *error) {
-    return pf_call_method(driver_of(device), "new_buffer", as_handle, buffer, error, "()");
+    return pf_call_driver(driver_of(device), "new_buffer", as_handle, buffer, error, "()");
 }
 
 static PyObject *build_shape(void *array_type) {
@@ -174,7 +76,7 @@ static PyObject *build_shape(void *array_type) {
 
 static pinfeed_status retype_buffer(void *device, void *buffer, const pinfeed_array_type *type,
                                     pinfeed_error *error) {
-    return pf_call_method(driver_of(device), "retype", as_truth, NULL, error, "(OsO&i)", buffer,
+    return pf_call_driver(driver_of(device), "retype", NULL, NULL, error, "(OsO&i)", buffer,
                           pinfeed_dtype_name(type->dtype), build_shape, type, (int)type->for_plan);
 }
 
@@ -195,7 +97,7 @@ static void as_pinned_block(PyObject *result, void *out) {
 static pinfeed_status alloc_pinned(void *device, size_t bytes, void **pinned, void **address,
                                    pinfeed_error *error) {
     pinned_block block = {0};
-    pinfeed_status status = pf_call_method(driver_of(device), "alloc_pinned", as_pinned_block,
+    pinfeed_status status = pf_call_driver(driver_of(device), "alloc_pinned", as_pinned_block,
                                            &block, error, "(k)", bytes);
     *pinned = block.owner;
     *address = block.address;
@@ -209,19 +111,19 @@ static void free_pinned(void *device, void *pinned, void *Py_UNUSED(address)) {
 static pinfeed_status write_buffer(void *device, void *Py_UNUSED(queue), void *buffer,
                                    size_t offset, const void *data, size_t bytes, bool blocking,
                                    void **done, pinfeed_error *error) {
-    return pf_call_method(driver_of(device), "write", as_handle, done, error, "(OkO&ki)", buffer,
+    return pf_call_driver(driver_of(device), "write", as_handle, done, error, "(OkO&ki)", buffer,
                           offset, PyLong_FromVoidPtr, data, bytes, (int)blocking);
 }
 
 static pinfeed_status read_buffer(void *device, void *Py_UNUSED(queue), void *buffer, size_t offset,
                                   void *data, size_t bytes, pinfeed_error *error) {
-    return pf_call_method(driver_of(device), "read", as_truth, NULL, error, "(OkO&k)", buffer,
-                          offset, PyLong_FromVoidPtr, data, bytes);
+    return pf_call_driver(driver_of(device), "read", NULL, NULL, error, "(OkO&k)", buffer, offset,
+                          PyLong_FromVoidPtr, data, bytes);
 }
 
 static pinfeed_status poll_event(void *Py_UNUSED(device), void *event, pinfeed_error *error) {
     bool complete = false;
-    pinfeed_status status = pf_call_method(event, "query", as_truth, &complete, error, "()");
+    pinfeed_status status = pf_call_driver(event, "query", as_truth, &complete, error, "()");
     return status == PINFEED_OK && !complete ? PINFEED_TIMEOUT : status;
 }
 
@@ -229,7 +131,7 @@ static pinfeed_status prepare_plan(void *device, const pinfeed_plan *plan, void 
                                    pinfeed_error *error) {
     static const char *const kinds[] = {"dense", "ragged", "csr"};
     Py_ssize_t channel_bytes = (Py_ssize_t)(plan->channels * sizeof(float));
-    pinfeed_status status = pf_call_method(
+    pinfeed_status status = pf_call_driver(
         driver_of(device), "prepare_plan", as_handle, prepared, error, "(sss(kkk)y#y#ddiii)",
         kinds[plan->kind], pinfeed_dtype_name(plan->input_dtype),
         pinfeed_dtype_name(plan->output_dtype), plan->height, plan->width, plan->channels,
@@ -241,7 +143,7 @@ static pinfeed_status prepare_plan(void *device, const pinfeed_plan *plan, void 
 /* Python's loaders never pack fields, so the input starts its buffer. */
 static pinfeed_status run_plan(void *device, void *Py_UNUSED(queue), void *prepared,
                                const pinfeed_plan_run *run, void **done, pinfeed_error *error) {
-    return pf_call_method(driver_of(device), "run_plan", as_handle, done, error, "(OOOIkk)",
+    return pf_call_driver(driver_of(device), "run_plan", as_handle, done, error, "(OOOIkk)",
                           prepared, run->input, run->output, run->rows, run->output_height,
                           run->output_width);
 }
@@ -324,36 +226,4 @@ PyMethodDef pf_framework_functions[] = {
 
 bool pf_is_framework(const pinfeed_device *device) {
     return pinfeed_device_backend(device)->write == write_buffer;
-}
-
-bool pf_in_framework_call(void) {
-    return calls_under_way > 0;
-}
-
-typedef struct ending {
-    void (*end)(void *handle);
-    void *handle;
-    PyObject *kept;
-} ending;
-
-static int end_now(void *pending) {
-    ending task = *(ending *)pending;
-    free(pending);
-    pf_end_safely(task.end, task.handle, task.kept);
-    Py_XDECREF(task.kept);
-    return 0;
-}
-
-void pf_end_safely(void (*end)(void *handle), void *handle, PyObject *kept) {
-    if (!calls_under_way) {
-        PF_WITHOUT_GIL(end(handle));
-        return;
-    }
-    Py_XINCREF(kept); /* if the ending cannot be queued, both leak */
-    ending *task = malloc(sizeof *task);
-    if (!task)
-        return;
-    *task = (ending){end, handle, kept};
-    if (Py_AddPendingCall(end_now, task) < 0)
-        free(task);
 }

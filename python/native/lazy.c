@@ -1,11 +1,6 @@
 /* Arrays that a Python object reads on demand. pinfeed/_lazy.py describes that object. */
 #include "native.h"
 
-static void discard(PyObject *result, void *out) {
-    (void)out;
-    Py_DECREF(result);
-}
-
 /* An exception is no fault of a device here. */
 static pinfeed_status of_data(pinfeed_status status) {
     return status == PINFEED_ERROR_DEVICE ? PINFEED_ERROR_DATA : status;
@@ -18,13 +13,13 @@ static unsigned long long address(const void *pointer) {
 static pinfeed_status read_rows(void *reader, const int64_t *rows, size_t count,
                                 const int64_t *start, const int64_t *size, void *out,
                                 pinfeed_error *error) {
-    return of_data(pf_call_method(reader, "read", discard, NULL, error, "(KnKKK)", address(rows),
+    return of_data(pf_call_method(reader, "read", NULL, NULL, error, "(KnKKK)", address(rows),
                                   (Py_ssize_t)count, address(start), address(size), address(out)));
 }
 
 static pinfeed_status pick(void *reader, const int64_t *places, size_t count, void *out,
                            pinfeed_error *error) {
-    return of_data(pf_call_method(reader, "pick", discard, NULL, error, "(KnK)", address(places),
+    return of_data(pf_call_method(reader, "pick", NULL, NULL, error, "(KnK)", address(places),
                                   (Py_ssize_t)count, address(out)));
 }
 

@@ -14,7 +14,7 @@ typedef struct loader_object {
     pf_link held;
     uint64_t batches_given;
     uint32_t batch_size, ring_batches;
-    unsigned long long position; /* after the latest batch */
+    unsigned long long position; /* of the next batch */
 } loader_object;
 
 static pinfeed_status report_closed(pinfeed_error *error) {
@@ -115,7 +115,7 @@ static void close_loader(loader_object *self) {
     pinfeed_loader *loader =
         pf_inherited(&self->object) ? NULL : atomic_exchange(&self->handle, NULL);
     pinfeed_loader_cancel(loader);
-    bool ends_now = loader && !pf_in_framework_call();
+    bool ends_now = loader && !pf_in_call_from_library();
     if (ends_now)
         PF_WITHOUT_GIL(pthread_mutex_lock(&self->lock), pinfeed_loader_destroy(loader),
                        pthread_mutex_unlock(&self->lock));
@@ -218,11 +218,13 @@ static PyObject *loader_next(loader_object *self, PyObject *timeout_object) {
                        pinfeed_loader_next_within(loader, PF_WAIT_SLICE_MS, &taken.batch, &error)));
         if (status == PINFEED_OK)
             return hold(self, &taken);
-        if (status == PINFEED_END)
+        if (status == PINFEED_END) {
+            self->position = taken.position;
             Py_RETURN_NONE;
+        }
         if (status < 0)
             return pf_raise(&error);
-        if (PyErr_CheckSignals() < 0)
+        if (pf_raise_interruption() || PyErr_CheckSignals() < 0)
             return NULL;
         /* The first slice may have opened the device, which the timeout does not cover. */
         if (deadline == 0)

@@ -101,7 +101,7 @@ static PyObject *event_wait(event_object *self, PyObject *Py_UNUSED(arguments)) 
         PF_WITHOUT_GIL(status = pinfeed_event_wait(self->handle, PF_WAIT_SLICE_MS, &error));
         if (status != PINFEED_TIMEOUT)
             return pf_none_or_raise(status, &error);
-        if (PyErr_CheckSignals() < 0)
+        if (pf_raise_interruption() || PyErr_CheckSignals() < 0)
             return NULL;
     }
     return pf_raise_text(PINFEED_ERROR_DEVICE, "an upload has not completed in a minute; the "

@@ -137,20 +137,29 @@ const bool *pf_fields_to_keep(pf_py_batch *batch);
 void pf_batch_left_ring(pf_py_batch *batch);
 
 bool pf_is_framework(const pinfeed_device *device);
-/* Whether the library is calling a framework on this thread, where the garbage collector may run.
- */
-bool pf_in_framework_call(void);
-/* For the library's threads; it counts as such a call. `format` is Py_BuildValue()'s, for a tuple.
- */
-pinfeed_status pf_call_python(PyObject *function, pinfeed_error *error, const char *format, ...);
-/* The same for any method. The reader runs with the GIL, and takes over the result's reference. */
+
+/* Whether the library is calling Python on this thread, where the garbage collector may run. */
+bool pf_in_call_from_library(void);
+/* It runs with the GIL, and takes over the result's reference. */
 typedef void pf_result_reader(PyObject *result, void *out);
+/* For the library, on any thread. `read` may be NULL. `format` is Py_BuildValue()'s, for a tuple.
+ * From an interruption until the library returns, it fails with PINFEED_ERROR_USAGE. */
 pinfeed_status pf_call_method(void *object, const char *name, pf_result_reader *read, void *out,
                               pinfeed_error *error, const char *format, ...);
+/* The same, but an interrupted call is repeated, since a device that has failed stays so. */
+pinfeed_status pf_call_driver(void *object, const char *name, pf_result_reader *read, void *out,
+                              pinfeed_error *error, const char *format, ...);
+/* An interruption is what is raised on the main thread and is no Exception, as on Ctrl-C or
+ * sys.exit(). If one is set, this clears it and returns true; the program gets it later. */
+bool pf_keep_interruption(void);
+/* Raises the one that was kept and returns true, unless the library is still on the stack. */
+bool pf_raise_interruption(void);
+/* For a wait in the library. It runs signals' handlers, and keeps whatever they raise. */
+bool pf_wait_goes_on(void);
 /* On any thread. */
 void pf_drop_reference(void *object);
-/* Ends a handle without the GIL. Inside a call to a framework, that could wait for the very thread
- * or lock that made the call, so the main thread does it later; `kept` lives until then. */
+/* Ends a handle without the GIL. Inside a call from the library, that could wait for the very
+ * thread or lock that made the call, so the main thread does it later; `kept` lives until then. */
 void pf_end_safely(void (*end)(void *handle), void *handle, PyObject *kept);
 
 PyObject *pf_step_tuple(const pinfeed_step *step, const int64_t *indices);

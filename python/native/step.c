@@ -10,10 +10,11 @@ static void configure(void *config, const pinfeed_settings *arguments) {
 
 static pinfeed_status run(void *runner, const void *config, uint64_t random_key,
                           const pinfeed_pixels *image, pinfeed_error *error) {
-    pinfeed_status status = pf_call_python(
-        runner, error, "(KKKs(III))", (unsigned long long)*(const uint64_t *)config,
-        (unsigned long long)random_key, (unsigned long long)(uintptr_t)image->data,
-        pinfeed_dtype_name(image->dtype), image->height, image->width, image->channels);
+    pinfeed_status status = pf_call_method(
+        runner, "__call__", NULL, NULL, error, "(KKKs(III))",
+        (unsigned long long)*(const uint64_t *)config, (unsigned long long)random_key,
+        (unsigned long long)(uintptr_t)image->data, pinfeed_dtype_name(image->dtype), image->height,
+        image->width, image->channels);
     /* It is the program's fault, and not the image's or the device's. */
     return status == PINFEED_ERROR_DEVICE ? (error->status = PINFEED_ERROR_USAGE) : status;
 }

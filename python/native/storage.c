@@ -2,9 +2,6 @@
  * Ctrl-C end a wait of the main thread in any storage. */
 #include "native.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 /* A call's result is None while it goes on, and else a status with a message or a value. */
 typedef struct answer {
     bool (*take)(PyObject *value, void *target);
@@ -136,19 +133,9 @@ static pinfeed_status list_folder(void *session, const char *folder, pinfeed_vis
     return status;
 }
 
-/* What a handler raises stays set, for pf_raise() to pass on. */
-static bool has_no_signal(void) {
-    if (syscall(SYS_gettid) != getpid() || !Py_IsInitialized())
-        return true;
-    PyGILState_STATE gil = PyGILState_Ensure();
-    bool goes_on = !PyErr_Occurred() && PyErr_CheckSignals() == 0;
-    PyGILState_Release(gil);
-    return goes_on;
-}
-
 static PyObject *read_urls_with(PyObject *Py_UNUSED(module), PyObject *make_session) {
     pinfeed_error error;
-    pinfeed_storage_on_wait(has_no_signal);
+    pinfeed_storage_on_wait(pf_wait_goes_on);
     return pf_none_or_raise(
         pinfeed_storage_register(
             PINFEED_STORAGE(.scheme = PINFEED_ANY_SCHEME, .user = Py_NewRef(make_session),

@@ -1,5 +1,6 @@
 """Lends the library a storage for any scheme of fsspec, which is imported only once one is met."""
 
+import _thread
 import os
 import re
 import threading
@@ -60,14 +61,16 @@ def _is_absent(error: BaseException) -> bool:
 
 
 class _Call:
-    """A daemon thread runs it, since nothing can interrupt a file system."""
+    """A thread of its own runs it, since nothing can interrupt a file system.
+
+    That is no threading.Thread. Ctrl-C breaks one that is starting, and is lost in one being freed.
+    """
 
     def __init__(self, function: Callable[[], Any], secrets: set[str]) -> None:
         self._result: tuple[int, Any] | None = None
-        self._thread = threading.Thread(
-            target=self._run, args=(function, secrets), name="pinfeed-fsspec", daemon=True
-        )
-        self._thread.start()
+        self._running = threading.Lock()
+        self._running.acquire()
+        _thread.start_new_thread(self._run, (function, secrets))
 
     def _run(self, function: Callable[[], Any], secrets: set[str]) -> None:
         try:
@@ -83,9 +86,11 @@ class _Call:
             for secret in ["\0", *secrets]:
                 message = message.replace(secret, "")
             self._result = status, message.encode(errors="backslashreplace")
+        finally:
+            self._running.release()
 
     def poll(self) -> tuple[int, Any] | None:
-        self._thread.join(_POLL_SECONDS)
+        self._running.acquire(timeout=_POLL_SECONDS)
         return self._result
 
 

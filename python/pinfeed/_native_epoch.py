@@ -14,7 +14,7 @@ from ._batch import Batch, register_as_pytree
 from ._device import Output
 from ._engine import Engine
 from ._epoch import Epoch
-from ._errors import ArgumentError, DataError, FileError, UsageError
+from ._errors import ArgumentError, DataError, Error, FileError, UsageError
 from ._sampling import Sampling
 from ._state import Place
 
@@ -100,6 +100,7 @@ class NativeEpoch(Epoch):
     """Has an engine to itself, so iterators of one loader do not disturb each other."""
 
     _engine: Engine | None = None
+    _interrupted_at: int | None = None
 
     def __init__(self, loader: EngineLender, place: Place, lazy: bool) -> None:
         self._loader = loader
@@ -152,6 +153,10 @@ class NativeEpoch(Epoch):
             self._touch()
         while engine := self._engine:
             native = engine.native
+            if self._interrupted_at is not None:  # perhaps in a read, or just as a batch came
+                native.seek(self._epoch, self._interrupted_at)
+                self._interrupted_at = None
+            position = native.position
             try:
                 taken = native.next(self._timeout)
             except (DataError, FileError):
@@ -160,6 +165,10 @@ class NativeEpoch(Epoch):
             except UsageError:
                 if engine.closed:  # by another thread
                     break
+                raise
+            except BaseException as error:
+                if not isinstance(error, Error):  # a signal's handler raised it
+                    self._interrupted_at = position
                 raise
             if native.notices:
                 engine.report_notices()

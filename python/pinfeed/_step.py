@@ -62,7 +62,7 @@ def _run(number: int, key: int, start: int, dtype_name: str, shape: tuple[int, .
     pixels = array_at(None, start, shape, STORAGE[dtype_name])
     try:
         result = np.asarray(function(pixels.copy(), np.random.default_rng(key)))
-    except BaseException as error:  # only its text can cross the library
+    except Exception as error:  # only its text can cross the library
         place = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{place.filename}, line {place.lineno}"
         raise RuntimeError(f"{title(function)} raised {error!r} in {where}") from None

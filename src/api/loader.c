@@ -512,7 +512,9 @@ pinfeed_status pinfeed_loader_seek(pinfeed_loader *loader, uint64_t epoch, uint6
     if (epoch > INT64_MAX)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "epoch %" PRIu64 " is too large", epoch);
     pthread_mutex_lock(pf_ring_mutex(loader->ring));
-    if (!stays || (stream && position == 0 && pf_ring_head_is_unreadable(loader->ring)))
+    bool reads_again = stream ? position == 0 && pf_ring_head_is_unreadable(loader->ring)
+                              : loader->scheduler && pf_scheduler_has_failure(loader->scheduler);
+    if (!stays || reads_again)
         move_to(loader, (pf_cursor){epoch, position}, NULL);
     pthread_mutex_unlock(pf_ring_mutex(loader->ring));
     return PINFEED_OK;

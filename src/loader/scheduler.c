@@ -30,7 +30,7 @@ struct pf_scheduler {
     pf_decode_trial decode_trial;
     uint32_t busy_workers;
     uint32_t slots_to_pad;
-    bool stream_busy;
+    bool stream_busy, has_failure;
     bool first_alone;   /* a local disk may be cold, so it serves only the first batch until that is
                            read */
     uint32_t cold_runs; /* give hints for this many more */
@@ -105,6 +105,11 @@ void pf_scheduler_discard(pf_scheduler *scheduler) {
     pf_ring_discard(scheduler->ring);
     scheduler->reading = NULL;
     scheduler->slots_to_pad = 0;
+    scheduler->has_failure = false;
+}
+
+bool pf_scheduler_has_failure(const pf_scheduler *scheduler) {
+    return scheduler->has_failure;
 }
 
 void pf_scheduler_resume(pf_scheduler *scheduler, pf_cursor at) {
@@ -269,6 +274,7 @@ static void finish(pf_scheduler *scheduler, const pf_job *job) {
         slot->error = *job->error;
         slot->error.status = job->status < PINFEED_OK ? job->status : PINFEED_ERROR_DATA;
         slot->failed_row = job->first_row;
+        scheduler->has_failure = true;
     }
     slot->finished_rows += job->count;
     if (slot->finished_rows >= slot->step.rows)

@@ -40,6 +40,8 @@ pinfeed_status pf_scheduler_next(pf_scheduler *scheduler, pf_cursor at, int64_t 
 /* Waits for the workers to drop their jobs, and empties the queue. Resume before unlocking. */
 void pf_scheduler_discard(pf_scheduler *scheduler);
 void pf_scheduler_resume(pf_scheduler *scheduler, pf_cursor at);
+/* Whether a read has failed for any batch in the queue. */
+bool pf_scheduler_has_failure(const pf_scheduler *scheduler);
 /* Cuts the jobs under way short, and closes the ring. */
 void pf_scheduler_stop(pf_scheduler *scheduler);
 

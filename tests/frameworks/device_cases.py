@@ -297,20 +297,22 @@ def test_torchs_error_reaches_the_consumer(monkeypatch):
         list(DataLoader(source(), 4, device=DEVICE))
 
 
-def test_ctrl_c_inside_torch_loses_no_batch(monkeypatch):
+@pytest.mark.parametrize("kind", [KeyboardInterrupt, SystemExit])
+def test_a_signal_inside_torch_loses_no_batch(monkeypatch, kind):
     real = TorchDriver.upload
 
     def upload(*arguments):
         monkeypatch.undo()
         real(*arguments)
-        raise KeyboardInterrupt
+        raise kind
 
     late.late_set_delay(0)
     monkeypatch.setattr(TorchDriver, "upload", upload)
     batches = iter(DataLoader(source(), 4, device=DEVICE, num_workers=0))
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(kind):
         next(batches)
-    assert fetched([list(batches)[-1]["y"]])[0][-1] == 45
+    labels = fetched([batch["y"] for batch in batches])
+    assert [label for each in labels for label in each] == list(range(46))
 
 
 def test_the_collector_may_end_a_loader_on_that_loaders_own_thread(monkeypatch):
