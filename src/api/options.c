@@ -1,4 +1,6 @@
 /* The library's whole schema: the loader's rows, those for every source, and the seams' own. */
+#include "api/options.h"
+
 #include "api/fit_rows.h"
 #include "api/images.h"
 #include "api/inputs.h"
@@ -64,20 +66,30 @@ pinfeed_status pinfeed_settings_create(pinfeed_settings **out, pinfeed_error *er
     return status;
 }
 
+pinfeed_status pf_opening_begin(pf_opening *opening, const pinfeed_settings *settings,
+                                pinfeed_error *error) {
+    opening->defaults = NULL;
+    PF_TRY(settings ? pinfeed_settings_check(settings, error)
+                    : pinfeed_settings_create(&opening->defaults, error));
+    opening->settings = settings ? settings : opening->defaults;
+    pf_settings_watch(settings, &opening->watch);
+    return PINFEED_OK;
+}
+
+pinfeed_status pf_opening_end(pf_opening *opening, pinfeed_status status, pinfeed_error *error) {
+    pinfeed_settings_destroy(opening->defaults);
+    return pf_watch_end(&opening->watch, status, error);
+}
+
 pinfeed_status pinfeed_source_open_with(const char *const *inputs, size_t count,
                                         const pinfeed_settings *settings, pinfeed_source **out,
                                         pinfeed_error *error) {
     if (out)
         *out = NULL;
-    pinfeed_settings *defaults = NULL;
-    PF_TRY(settings ? pinfeed_settings_check(settings, error)
-                    : pinfeed_settings_create(&defaults, error));
-    pf_watch watch;
-    pf_settings_watch(settings, &watch);
-    pinfeed_status status =
-        pf_open_inputs(inputs, count, settings ? settings : defaults, out, error);
-    pinfeed_settings_destroy(defaults);
-    return pf_watch_end(&watch, status, error);
+    pf_opening opening;
+    PF_TRY(pf_opening_begin(&opening, settings, error));
+    return pf_opening_end(&opening, pf_open_inputs(inputs, count, opening.settings, out, error),
+                          error);
 }
 
 pinfeed_status pinfeed_list_members(const char *input, const pinfeed_settings *settings,
@@ -85,13 +97,8 @@ pinfeed_status pinfeed_list_members(const char *input, const pinfeed_settings *s
                                     pinfeed_error *error) {
     if (!input || !visit)
         return PF_FAIL(error, PINFEED_ERROR_ARGUMENT, "the input or the function is NULL");
-    pinfeed_settings *defaults = NULL;
-    PF_TRY(settings ? pinfeed_settings_check(settings, error)
-                    : pinfeed_settings_create(&defaults, error));
-    pf_watch watch;
-    pf_settings_watch(settings, &watch);
-    pinfeed_status status =
-        pf_list_input_members(input, settings ? settings : defaults, visit, user, error);
-    pinfeed_settings_destroy(defaults);
-    return pf_watch_end(&watch, status, error);
+    pf_opening opening;
+    PF_TRY(pf_opening_begin(&opening, settings, error));
+    pinfeed_status status = pf_list_input_members(input, opening.settings, visit, user, error);
+    return pf_opening_end(&opening, status, error);
 }

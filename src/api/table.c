@@ -1,8 +1,8 @@
 /* A program's own table, which opens as the only input of a format that has nothing to parse. */
 #include "formats/table/table.h"
 #include "api/open.h"
+#include "api/options.h"
 #include "api/registry.h"
-#include "base/settings.h"
 #include "base/sized.h"
 #include "formats/table/table_source.h"
 #include "source/combine.h"
@@ -31,20 +31,16 @@ pinfeed_status pinfeed_source_from_table(const pinfeed_table *table, const char 
                                          pinfeed_error *error) {
     given_table given = {.format = pf_table_format};
     given.format.open = open_given;
-    pinfeed_settings *defaults = NULL;
     pinfeed_status status = pf_clear_source_output(out, error);
     PF_TRY(pf_sized_import(&given.table, sizeof given.table, table, "pinfeed_table", error));
+    pf_opening opening;
     if (status == PINFEED_OK)
-        status = settings ? pinfeed_settings_check(settings, error)
-                          : pinfeed_settings_create(&defaults, error);
+        status = pf_opening_begin(&opening, settings, error);
     if (status == PINFEED_OK) {
-        pf_watch watch;
-        pf_settings_watch(settings, &watch);
-        status = pf_open_unstored(&given.format, name ? name : "the table",
-                                  settings ? settings : defaults, out, error);
-        status = pf_watch_end(&watch, status, error);
+        status = pf_open_unstored(&given.format, name ? name : "the table", opening.settings, out,
+                                  error);
+        status = pf_opening_end(&opening, status, error);
     }
-    pinfeed_settings_destroy(defaults);
     if (given.table.destroy)
         given.table.destroy(given.table.user);
     return status;

@@ -1,7 +1,7 @@
 library_sources += files('array_stage.c', 'chain.c', 'deferred.c', 'follow.c', 'image_cache.c',
-  'image_losses.c', 'image_stage.c', 'index_store.c', 'run.c', 'scan.c', 'slabs.c', 'split.c',
-  'stage.c', 'survey.c', 'tail.c', 'target_stage.c')
-library_sources += files('scanners.c', 'sound_rate.c', 'sound_scan.c', 'sound_stage.c')
+  'image_losses.c', 'image_stage.c', 'index_store.c', 'run.c', 'scan.c', 'scanners.c', 'slabs.c',
+  'sound_rate.c', 'sound_scan.c', 'sound_stage.c', 'split.c', 'stage.c', 'survey.c', 'tail.c',
+  'target_stage.c')
 soxr_dep = dependency('soxr', version: '>=0.1.3', required: get_option('soxr'))
 if soxr_dep.found()
   library_deps += soxr_dep

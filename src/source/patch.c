@@ -4,11 +4,11 @@
 
 #include "base/dtype.h"
 #include "base/util.h"
-#include "source/combine.h"
+#include "source/cutter.h"
 #include "source/fields.h"
 #include "storage/lattice.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 enum { MOST_USUAL_CHANNELS = 4 };
 
@@ -18,36 +18,16 @@ typedef struct patched {
     pinfeed_field fields[];
 } patched;
 
-typedef struct patching_sink {
-    pf_sink sink;
-    const pf_patch_rule *rule;   /* NULL for a field that stays whole */
-    const pinfeed_field *stored; /* before the cut */
-    const pf_request *request;
-    pf_sink *next;
-    void *whole;   /* room for a stored row, if any part of the source may ask for it */
-    bool is_whole; /* the open row is in that room */
-} patching_sink;
-
-typedef struct patch_reader {
-    void *inner;
-    pf_sink **sinks;
-    patching_sink cutters[];
-} patch_reader;
-
-static pinfeed_source *inner_of(const pinfeed_source *source) {
-    return ((const pf_combined *)source)->parts[0];
-}
-
 static void *open_section(pf_sink *sink, uint32_t row, pf_section *wanted) {
-    patching_sink *self = (patching_sink *)sink;
-    *wanted = pf_patch_section(self->rule, self->stored->shape, self->stored->ndim,
-                               pf_sample_in(self->request, row)->random_key);
+    pf_cutter *self = (pf_cutter *)sink;
+    *wanted = pf_patch_section(&((const patched *)self->source)->rule, self->stored->shape,
+                               self->stored->ndim, pf_sample_in(self->request, row)->random_key);
     self->is_whole = false;
     return self->next->open(self->next, row, 0, 0);
 }
 
 static void put_row(pf_sink *sink, uint32_t row, const void *bytes) {
-    const patching_sink *self = (const patching_sink *)sink;
+    const pf_cutter *self = (const pf_cutter *)sink;
     pf_section section;
     void *to = open_section(sink, row, &section);
     pf_lattice lattice =
@@ -58,75 +38,35 @@ static void put_row(pf_sink *sink, uint32_t row, const void *bytes) {
 
 static void *open_row(pf_sink *sink, uint32_t row, uint32_t height, uint32_t width) {
     (void)row, (void)height, (void)width;
-    patching_sink *self = (patching_sink *)sink;
+    pf_cutter *self = (pf_cutter *)sink;
     self->is_whole = true;
     return self->whole;
 }
 
 static void close_row(pf_sink *sink, uint32_t row) {
-    const patching_sink *self = (const patching_sink *)sink;
+    const pf_cutter *self = (const pf_cutter *)sink;
     if (self->is_whole)
         put_row(sink, row, self->whole);
     else
         self->next->close(self->next, row);
 }
 
-static bool same_shape(const pinfeed_field *a, const pinfeed_field *b) {
-    return a->ndim == b->ndim && !memcmp(a->shape, b->shape, a->ndim * sizeof *a->shape);
-}
-
 /* Whether this part may open whole rows of such a field. Renumbering classes or columns does. */
 static bool opens_whole_rows(const pinfeed_source *part, const void *field) {
     for (const pinfeed_field *own = part->fields; own < part->fields + part->field_count; own++)
-        if (same_shape(own, field) &&
+        if (pf_same_row_shape(own, field) &&
             (!part->ops->reads_sections || own->class_count || own->column_names))
             return true;
     return false;
 }
 
-static pinfeed_status start_reader(pinfeed_source *source, void *opaque, pinfeed_error *error) {
-    patch_reader *reader = opaque;
-    pinfeed_source *inner = inner_of(source);
-    if (!(reader->sinks = calloc(source->field_count, sizeof *reader->sinks)))
-        return PF_NO_MEMORY(error);
-    for (size_t i = 0; i < source->field_count; i++) {
-        const pinfeed_field *stored = &inner->fields[i];
-        if (same_shape(stored, &source->fields[i]))
-            continue;
-        reader->cutters[i] = (patching_sink){{.put = put_row,
-                                              .gather = pf_gather_by_putting,
-                                              .open = open_row,
-                                              .close = close_row,
-                                              .open_section = open_section},
-                                             &((const patched *)source)->rule,
-                                             .stored = stored};
-        if (pf_source_has_part(inner, opens_whole_rows, stored) &&
-            !(reader->cutters[i].whole = malloc(pf_field_bytes(stored))))
-            return PF_NO_MEMORY(error);
-    }
-    return pf_source_create_reader(inner, &reader->inner, error);
-}
-
-static void clear_reader(pinfeed_source *source, void *opaque) {
-    patch_reader *reader = opaque;
-    pf_source_destroy_reader(inner_of(source), reader->inner);
-    for (size_t i = 0; i < source->field_count; i++)
-        free(reader->cutters[i].whole);
-    free(reader->sinks);
-}
-
-static pinfeed_status read_rows(pinfeed_source *source, void *opaque, const pf_request *request,
-                                pinfeed_error *error) {
-    patch_reader *reader = opaque;
-    for (size_t i = 0; i < source->field_count; i++) {
-        patching_sink *cutter = &reader->cutters[i];
-        cutter->request = request;
-        cutter->next = request->sinks[i];
-        cutter->sink.pad_value = cutter->next ? cutter->next->pad_value : 0;
-        reader->sinks[i] = cutter->next && cutter->rule ? &cutter->sink : cutter->next;
-    }
-    pf_request own = {request->samples, request->count, reader->sinks, request->context};
-    return pf_source_read(inner_of(source), reader->inner, &own, error);
+static pinfeed_status start_reader(pinfeed_source *source, void *reader, pinfeed_error *error) {
+    pf_sink sink = {.put = put_row,
+                    .gather = pf_gather_by_putting,
+                    .open = open_row,
+                    .close = close_row,
+                    .open_section = open_section};
+    return pf_cutting_start(source, reader, sink, opens_whole_rows, error);
 }
 
 static void hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count) {
@@ -137,23 +77,16 @@ static void hint(pinfeed_source *source, void *reader, const pf_sample *samples,
             run[i] = samples[first + i];
             run[i].patch = &((const patched *)source)->rule;
         }
-        pf_source_hint(inner_of(source), ((patch_reader *)reader)->inner, run, length);
+        pf_cutting_hint(source, reader, run, length);
     }
-}
-
-static pinfeed_status measure(pinfeed_source *source, void *reader, size_t field,
-                              const pf_sample *samples, size_t count, uint32_t *lengths,
-                              pinfeed_error *error) {
-    return pf_source_measure(inner_of(source), ((patch_reader *)reader)->inner, field, samples,
-                             count, lengths, error);
 }
 
 static const pf_source_ops patched_ops = {.destroy = pf_combined_destroy,
                                           .start_reader = start_reader,
-                                          .clear_reader = clear_reader,
-                                          .read = read_rows,
+                                          .clear_reader = pf_cutting_clear,
+                                          .read = pf_cutting_read,
                                           .hint = hint,
-                                          .measure = measure,
+                                          .measure = pf_cutting_measure,
                                           .fingerprint = pf_combined_fingerprint,
                                           .held_bytes = pf_combined_held_bytes};
 
@@ -261,7 +194,7 @@ pinfeed_status pf_source_patch(pinfeed_source *source, const int64_t *size, uint
     base->length = source->length;
     base->fields = memcpy(self->fields, source->fields, count * sizeof *self->fields);
     base->field_count = count;
-    base->reader_bytes = sizeof(patch_reader) + count * sizeof(patching_sink);
+    base->reader_bytes = pf_cutting_reader_bytes(count);
     base->traits.costly_samples = true; /* a small patch may take many chunks, or a whole row */
     self->rule.rank = rank;
     memcpy(self->rule.size, size, rank * sizeof *size);

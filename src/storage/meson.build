@@ -1,6 +1,5 @@
 library_sources += files('cache_folder.c', 'disk_cache.c', 'fetch_pool.c', 'fetcher.c', 'file.c',
-  'mapping.c', 'storage.c', 'version_table.c')
-library_sources += files('lattice.c')
+  'lattice.c', 'mapping.c', 'storage.c', 'version_table.c')
 subdir('remote')
 subdir('s3')
 
