@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum { MOST_TRIES = 8 }; /* or a driver that always calls sys.exit() would never end */
+
 typedef struct exception {
     PyObject *type, *value, *traceback;
 } exception;
@@ -113,7 +115,8 @@ static pinfeed_status call(void *object, const char *name, bool repeats, pf_resu
         return refuse(error, "Python is exiting");
     PyObject *arguments = Py_VaBuildValue(format, values), *result = NULL;
     PyObject *method = arguments ? PyObject_GetAttrString(object, name) : NULL;
-    for (bool is_due = method; is_due && (repeats || !interruption.type);)
+    int tries = repeats ? MOST_TRIES : !interruption.type;
+    for (bool is_due = method; is_due && tries--;)
         is_due = !(result = PyObject_Call(method, arguments, NULL)) && pf_keep_interruption();
     if (result && read)
         read(result, out);

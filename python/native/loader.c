@@ -17,16 +17,31 @@ typedef struct loader_object {
     unsigned long long position; /* of the next batch */
 } loader_object;
 
-static pinfeed_status report_closed(pinfeed_error *error) {
-    *error = (pinfeed_error){PINFEED_ERROR_USAGE, "the loader is closed; iterate over it anew"};
-    return error->status;
+/* Takes the lock, unless it gives NULL. */
+static pinfeed_loader *begin_turn(loader_object *self, pinfeed_error *error) {
+    if (pthread_mutex_lock(&self->lock) != 0) {
+        *error = (pinfeed_error){PINFEED_ERROR_USAGE,
+                                 "the loader is reading on this thread; call it between batches, "
+                                 "and not from a signal's handler or its source's own code"};
+        return NULL;
+    }
+    pinfeed_loader *loader = self->handle;
+    if (!loader) {
+        pthread_mutex_unlock(&self->lock);
+        *error = (pinfeed_error){PINFEED_ERROR_USAGE, "the loader is closed; iterate over it anew"};
+    }
+    return loader;
+}
+
+static pinfeed_status end_turn(loader_object *self, pinfeed_status status) {
+    pthread_mutex_unlock(&self->lock);
+    return status;
 }
 
 /* Sets `status` to `call`, an expression that uses `loader` and `error`. */
 #define IN_TURN(call)                                                                              \
-    PF_WITHOUT_GIL(pthread_mutex_lock(&self->lock); pinfeed_loader *loader = self->handle;         \
-                   status = loader ? (call) : report_closed(&error);                               \
-                   pthread_mutex_unlock(&self->lock))
+    PF_WITHOUT_GIL(pinfeed_loader *loader = begin_turn(self, &error);                              \
+                   status = loader ? end_turn(self, call) : PINFEED_ERROR_USAGE)
 
 /* The library calls this inside start() and next(), which run without the GIL. */
 static void collect_notice(void *notices, pinfeed_notice kind, const char *message) {
@@ -90,7 +105,10 @@ static PyObject *loader_new(PyTypeObject *type, PyObject *arguments, PyObject *n
     loader_object *self = pf_new_object(type);
     if (!self)
         return NULL;
-    self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutexattr_t checked;
+    pthread_mutexattr_init(&checked);
+    pthread_mutexattr_settype(&checked, PTHREAD_MUTEX_ERRORCHECK);
+    pthread_mutex_init(&self->lock, &checked);
     self->held = (pf_link){&self->held, &self->held};
     self->source = Py_NewRef((PyObject *)source);
     base.notice_user = self->notices = PyList_New(0);
@@ -119,7 +137,7 @@ static void close_loader(loader_object *self) {
     if (ends_now)
         PF_WITHOUT_GIL(pthread_mutex_lock(&self->lock), pinfeed_loader_destroy(loader),
                        pthread_mutex_unlock(&self->lock));
-    else if (loader) /* it is garbage, so no other call is under way */
+    else if (loader) /* it is garbage, or this thread is inside it */
         pf_end_safely(end_loader, loader, self->source);
     while (self->held.next != &self->held)
         if (ends_now)

@@ -115,7 +115,7 @@ def settled_table(value: Any, folder: Any) -> Any:
 def _describe(schema: Any, rows: Iterable[int], load: Any, resident: bool) -> _Description:
     @as_failure
     def export(group: int, columns: bytes, brief: bool) -> tuple[Any, int]:
-        with no_fork:
+        with no_fork():
             batch, size = load(group, list(memoryview(columns).cast("Q")), brief)
             batch.validate()  # that the buffers are as long as the library will trust
             return batch.__arrow_c_array__()[1], size

@@ -12,7 +12,7 @@ from . import _native
 from ._arrays import Array
 from ._batch import Batch
 from ._device import Device, DeviceLike, device_string, from_native, open_device
-from ._errors import ArgumentError, printable, warn
+from ._errors import ArgumentError, UsageError, printable, warn
 from ._lifetime import Running
 from ._order import job_ranks
 from ._settings import Settings
@@ -66,7 +66,8 @@ class Engine(Running):
     def close(self) -> None:
         if not self.closed and not self._inherited:
             try:
-                self.stats()
+                with contextlib.suppress(UsageError):  # in a signal's handler, inside a read
+                    self.stats()
             finally:
                 self.closed = True
                 self.native.close()

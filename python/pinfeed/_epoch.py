@@ -1,13 +1,20 @@
 """What the iterators of both kinds of dataset share."""
 
 from collections.abc import Sized
+from typing import Any
 
 from ._lifetime import SharedIterator
 from ._state import Place
 
 
 class Epoch(SharedIterator):
-    """Until it has given a batch, a trainer may still choose which epoch it is."""
+    """Until it has given a batch, a trainer may still choose which epoch it is.
+
+    A signal's handler may raise at any point. So the place moves only once a batch is ready, and an
+    epoch that could not carry on from that point begins again at its place.
+    """
+
+    _must_begin_again = False
 
     def __init__(self, loader: Sized, place: Place, lazy: bool) -> None:
         """A lazy one reads its sampler at the first next(), and not at once."""
@@ -23,15 +30,39 @@ class Epoch(SharedIterator):
     def _begin(self) -> None:
         raise NotImplementedError
 
+    def _take(self) -> Any:
+        raise NotImplementedError
+
+    def _can_carry_on(self) -> bool:
+        """After an interruption of _take()."""
+        raise NotImplementedError
+
+    def _next(self) -> Any:
+        again = self._must_begin_again
+        try:
+            if again:
+                self.move_to(self.place)
+            if self.untouched:
+                self._touch()
+            return self._take()
+        except Exception:
+            raise
+        except BaseException:
+            self._must_begin_again = again or self._waiting or not self._can_carry_on()
+            raise
+
     def _touch(self) -> None:
-        self.untouched = False
-        if self._waiting:
-            self._waiting = False
-            self._begin()
+        try:
+            if self._waiting:
+                self._begin()
+        except Exception:
+            self._waiting = self.untouched = False
+            raise
+        self._waiting = self.untouched = False
 
     def close(self) -> None:
         """Stops the threads now. Dropping the iterator does the same."""
-        self._waiting = self.untouched = False
+        self._waiting = self.untouched = self._must_begin_again = False
 
     def __len__(self) -> int:
         return len(self._sized)

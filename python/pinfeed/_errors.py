@@ -94,7 +94,7 @@ def as_failure(function: Callable[..., Any]) -> Callable[..., Any]:
         try:
             return function(*arguments)
         except Exception as error:
-            kind, message = type(error), str(error).strip()
+            kind, message = type(error), str(error).strip() or type(error).__name__
             if isinstance(error, MemoryError):
                 kind, message = OutOfMemoryError, "out of memory"
             elif isinstance(error, NotImplementedError):

@@ -107,11 +107,11 @@ class _Zarr(Reader):
         return os.path.abspath(f"{root}/{array.path}")
 
     def _rows(self, key: tuple[Any, ...]) -> Any:
-        with no_fork:
+        with no_fork():
             return self._array.oindex[key]
 
     def _points(self, places: tuple[Array, ...]) -> Any:
-        with no_fork:
+        with no_fork():
             return self._array.vindex[places]
 
 

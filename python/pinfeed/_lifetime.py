@@ -72,32 +72,32 @@ def _exit_error() -> BaseException:
 
 class _ForkGate:
     """fork() waits for the threads inside it. They run other libraries' code, whose locks a child
-    would find held for ever."""
+    would find held for ever.
+
+    Each thread has a plain lock, since a signal's handler could raise in the middle of a Python
+    __exit__, and leave the gate shut.
+    """
 
     def __init__(self) -> None:
         self._reset()
         os.register_at_fork(
             before=self._empty,
-            after_in_parent=lambda: self._entrance.release(),
+            after_in_parent=lambda: self._held.pop_all().close(),
             after_in_child=self._reset,
         )
 
     def _reset(self) -> None:
-        self._entrance, self._left, self._inside = threading.Lock(), threading.Condition(), 0
+        self._entrance, self._held = threading.RLock(), contextlib.ExitStack()
+        self._locks: dict[int, threading.RLock] = {}
 
     def _empty(self) -> None:
-        self._entrance.acquire()
-        with self._left:
-            self._left.wait_for(lambda: not self._inside)
+        self._held.enter_context(self._entrance)
+        for lock in list(self._locks.values()):
+            self._held.enter_context(lock)
 
-    def __enter__(self) -> None:
-        with self._entrance, self._left:
-            self._inside += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._left:
-            self._inside -= 1
-            self._left.notify()
+    def __call__(self) -> "threading.RLock":
+        with self._entrance:
+            return self._locks.setdefault(threading.get_ident(), threading.RLock())
 
 
 no_fork = _ForkGate()

@@ -1,5 +1,6 @@
 """DataLoader: torch's interface, on the C library."""
 
+import contextlib
 import os
 import time
 import warnings
@@ -26,7 +27,7 @@ from ._device import (
 )
 from ._engine import Engine, create_loader, device_of_rank
 from ._epoch import Epoch
-from ._errors import ArgumentError, DataError, PinfeedWarning, UnsupportedError, UsageError
+from ._errors import ArgumentError, DataError, Error, PinfeedWarning, UnsupportedError, UsageError
 from ._keywords import takes_all_options
 from ._memory import convert
 from ._native_epoch import NativeEpoch
@@ -241,6 +242,10 @@ class DataLoader:
     def __iter__(self) -> Iterator[Any]:
         self._follow_job()
         self._sampling.warn_if_unsharded()
+        if self._native and self.num_workers == 0 and _state.may_be_saved_by_a_handler():
+            # The first state reads the data, and in a handler would wait for the interrupted read.
+            with contextlib.suppress(Error):
+                self._plan().get_state()
         place = self._seeded(self._upcoming)
         upcoming = Place(place.epoch + 1)
         # Lightning sets a sampler's epoch only after iter().

@@ -100,7 +100,8 @@ class NativeEpoch(Epoch):
     """Has an engine to itself, so iterators of one loader do not disturb each other."""
 
     _engine: Engine | None = None
-    _interrupted_at: int | None = None
+    _interrupted_at: int | None = None  # the engine's position before that batch
+    _is_between_runs = False
 
     def __init__(self, loader: EngineLender, place: Place, lazy: bool) -> None:
         self._loader = loader
@@ -114,6 +115,7 @@ class NativeEpoch(Epoch):
         self._runs: Iterator[_Run] = iter(())
         self._run: _Run | None = None
         self._start, self._epoch = 0, place.epoch
+        self._interrupted_at, self._is_between_runs = None, False
         if sampling.batch_sampler is not None:
             self._resume_runs(_batch_sampler_runs(sampling.batch_sampler))
         elif sampling.sampler is not None:
@@ -148,40 +150,49 @@ class NativeEpoch(Epoch):
         self._run, self._start = run, run.start
         self.place.order_checksum = run.checksum
 
-    def _next(self) -> Any:
-        if self.untouched:
-            self._touch()
+    def _take(self) -> Any:
         while engine := self._engine:
             native = engine.native
             if self._interrupted_at is not None:  # perhaps in a read, or just as a batch came
                 native.seek(self._epoch, self._interrupted_at)
-                self._interrupted_at = None
-            position = native.position
+            self._interrupted_at = native.position
             try:
                 taken = native.next(self._timeout)
-            except (DataError, FileError):
-                self._pass_over_batch(engine)
-                raise
-            except UsageError:
-                if engine.closed:  # by another thread
+            except Error as error:
+                self._interrupted_at = None
+                if isinstance(error, DataError | FileError):
+                    self._pass_over_batch(engine)
+                elif isinstance(error, UsageError) and engine.closed:  # by another thread
                     break
                 raise
-            except BaseException as error:
-                if not isinstance(error, Error):  # a signal's handler raised it
-                    self._interrupted_at = position
-                raise
-            if native.notices:
-                engine.report_notices()
-            if taken is not None:
-                self.place.position = self._start + native.position
+            if taken is None:
+                self._end_run(engine)
+                continue
+            try:
+                if native.notices:
+                    engine.report_notices()
                 batch = Batch._of(taken, engine.fields, engine.device, self._output)
-                return self._finish(batch) if self._finish else batch
-            if run := next(self._runs, None):
-                self._begin_run(run, 0)
-            else:
-                self.place.finish_epoch()
-                self._stop(finished=True)
+                batch = self._finish(batch) if self._finish else batch
+            except Exception:  # the next call goes on with the next batch
+                self.place.position, self._interrupted_at = self._start + native.position, None
+                raise
+            self.place.position, self._interrupted_at = self._start + native.position, None
+            return batch
         raise StopIteration
+
+    def _end_run(self, engine: Engine) -> None:
+        engine.report_notices()
+        self._is_between_runs = True
+        if run := next(self._runs, None):
+            self._begin_run(run, 0)
+            self._interrupted_at, self._is_between_runs = None, False
+        else:
+            self._engine, self._is_between_runs = None, False
+            self.place.finish_epoch()
+            self._loader._return_engine(engine, finished=True)
+
+    def _can_carry_on(self) -> bool:
+        return not self._is_between_runs
 
     def _pass_over_batch(self, engine: Engine) -> None:
         """The library would retry a bad batch; torch's iterators go on with the next."""
@@ -193,11 +204,8 @@ class NativeEpoch(Epoch):
         end = engine.native.info()["epoch_samples"]
         engine.native.seek(self._epoch, min(position + step, end))
 
-    def _stop(self, finished: bool) -> None:
-        engine, self._engine = self._engine, None
-        if engine and not self._inherited:
-            self._loader._return_engine(engine, finished)
-
     def close(self) -> None:
         super().close()
-        self._stop(finished=False)
+        engine, self._engine = self._engine, None
+        if engine and not self._inherited:
+            self._loader._return_engine(engine, finished=False)

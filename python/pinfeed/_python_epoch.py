@@ -255,6 +255,7 @@ class PythonEpoch(Epoch):
         super().__init__(loader, place, lazy)
 
     def _begin(self) -> None:
+        self._refuse_inherited()
         loader, self._stop = self._loader, Event()
         self._assembly = assembly = loader._take_assembly()
         work: Iterator[tuple[_Step | None, Callable[[], Any]]]
@@ -277,25 +278,30 @@ class PythonEpoch(Epoch):
             return _DealtSteps(sampling, self._loader._step, items, start, self._stop)
         return _builtin_steps(self._loader._plan(), start) if len(sampling.dataset) else iter(())
 
-    def _next(self) -> Any:
+    def _take(self) -> Any:
         self._refuse_inherited()
-        if self.untouched:
-            self._touch()
-        if not self._pipeline:
+        if not (pipeline := self._pipeline):
             raise StopIteration
         asked = time.perf_counter()
-        taken = self._pipeline.take(self._loader.timeout)
+        taken = pipeline.take(self._loader.timeout)
         if taken is None or taken[1] is _END or self._stop.is_set():
             if not self._stop.is_set():
+                self._pipeline = None
                 self.place.finish_epoch()
+                pipeline.cancel()
             self.close()
             raise StopIteration
         step, batch = taken if taken[0] else taken[1]
         checksum = step.checksum
-        self.place.position, self.place.order_checksum = step.position, lambda _: checksum
         self._loader._padding = [False] * step.samples + [True] * (len(step.items) - step.samples)
         self._assembly.timings.count_batch(asked, step.samples)
-        return convert(batch, self._loader._output)
+        batch = convert(batch, self._loader._output)
+        self.place.position, self.place.order_checksum = step.position, lambda _: checksum
+        return batch
+
+    def _can_carry_on(self) -> bool:
+        """An iterable's samples may come only once, so it never begins again."""
+        return not self._pipeline or self._pipeline.is_intact or self._loader._sampling.iterable
 
     def close(self) -> None:
         if self._inherited:

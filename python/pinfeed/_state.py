@@ -1,5 +1,6 @@
 """A loader's place in its job, and that place as a dictionary."""
 
+import signal
 import warnings
 import zlib
 from collections.abc import Callable, Mapping, Sequence
@@ -67,6 +68,13 @@ class Place:
                 "would lose and repeat samples; restore the dataset, and the sampler's seed and "
                 "epoch, first"
             )
+
+
+def may_be_saved_by_a_handler() -> bool:
+    """Whether the program handles one of the signals with which schedulers end a job."""
+    numbers = signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2
+    handlers = map(signal.getsignal, numbers)
+    return any(callable(each) and each is not signal.default_int_handler for each in handlers)
 
 
 def _checksum(state: Mapping[str, Any]) -> int:

@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+import threading
 import traceback
 import weakref
 from collections.abc import Callable
@@ -62,7 +63,10 @@ def _run(number: int, key: int, start: int, dtype_name: str, shape: tuple[int, .
     pixels = array_at(None, start, shape, STORAGE[dtype_name])
     try:
         result = np.asarray(function(pixels.copy(), np.random.default_rng(key)))
-    except Exception as error:  # only its text can cross the library
+    except BaseException as error:  # only its text can cross the library
+        is_main = threading.get_ident() == threading.main_thread().ident
+        if is_main and not isinstance(error, Exception):  # as on Ctrl-C
+            raise
         place = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{place.filename}, line {place.lineno}"
         raise RuntimeError(f"{title(function)} raised {error!r} in {where}") from None

@@ -200,6 +200,7 @@ class TokenizedEpoch(Epoch):
         super().__init__(loader, place, lazy)
 
     def _begin(self) -> None:
+        self._refuse_inherited()
         batches = NativeEpoch(self._loader, copy.copy(self.place), lazy=False)
         batches._finish = None
         batches._timeout = 0 if self._threads else self._timeout
@@ -212,19 +213,27 @@ class TokenizedEpoch(Epoch):
         for field in dataclasses.fields(place):
             setattr(self.place, field.name, getattr(place, field.name))
 
-    def _next(self) -> Any:
+    def _take(self) -> Any:
         self._refuse_inherited()
-        if self.untouched:
-            self._touch()
         taken = self._pipeline and self._pipeline.take(self._timeout)
         step = taken[1] if taken and not self._work.stop.is_set() else None
-        if step:
-            self._move(step.place)
         if not step or step.batch is None:
             self.close()
+            if step:
+                self._move(step.place)
             raise StopIteration
-        step.batch.update(convert(step.tokens, self._output))
-        return self._finish(step.batch) if self._finish else step.batch
+        try:
+            step.batch.update(convert(step.tokens, self._output))
+            batch = self._finish(step.batch) if self._finish else step.batch
+        except Exception:  # the next call goes on with the next batch
+            self._move(step.place)
+            raise
+        self._move(step.place)
+        return batch
+
+    def _can_carry_on(self) -> bool:
+        """Without threads, the interrupted job had drawn its batch."""
+        return not self._pipeline or bool(self._workers and self._pipeline.is_intact)
 
     def close(self) -> None:
         super().close()

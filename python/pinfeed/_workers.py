@@ -146,8 +146,11 @@ class Workers(Running):
 class Pipeline:
     """Keeps `depth` pieces of work ahead, dealt to the workers in turn.
 
-    Without workers, each runs when it is asked for.
+    Without workers, each runs when it is asked for, and again if a signal interrupts it.
     """
+
+    is_intact = False  # an interrupted take() can be repeated, and loses nothing
+    _interrupted: tuple[Any, Callable[[], Any]] | None = None
 
     def __init__(
         self,
@@ -170,22 +173,28 @@ class Pipeline:
 
     def take(self, timeout: float) -> tuple[Any, Any] | None:
         """The next piece's tag and result, or None at the end."""
+        self.is_intact = False
         if not self._workers:
-            item = next(self._work, None)
-            return item and (item[0], call(item[1]))
+            item, self._interrupted = self._interrupted or next(self._work, None), None
+            try:
+                return item and (item[0], call(item[1]))
+            except BaseException as error:
+                if not isinstance(error, Exception):
+                    self._interrupted, self.is_intact = item, True
+                raise
         self._fill(self._depth + 1)
         if not self._pending:
             return None
         tag, job = self._pending[0]
         deadline = time.monotonic() + timeout
         # If Ctrl-C or the timeout ends this wait, closing must not wait for the same work again.
-        self._workers.patient = False
+        self._workers.patient, self.is_intact = False, True
         while not job.done.wait(_WAIT_SLICE):
             if self._workers.closed:
                 return None
             if timeout and time.monotonic() >= deadline:
                 raise TimedOutError(f"DataLoader timed out after {timeout:g} seconds")
-        self._workers.patient = True
+        self._workers.patient, self.is_intact = True, False
         self._pending.popleft()
         return tag, job.result()
 

@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import os
 import signal
 import sys
 import threading
@@ -92,9 +93,9 @@ def test_a_handlers_exception_ends_the_call_and_loses_no_batch(tmp_path, stall, 
         raise thrown
 
     thrown = kind()
-    signal.signal(signal.SIGUSR1, handle)
     source, wanted = make(tmp_path, stall)
     batches, got = begin(source), []
+    signal.signal(signal.SIGUSR1, handle)  # after iter(), which would otherwise read the data
     stall.is_armed = True
     with pytest.raises(kind) as raised:
         for batch in batches:
@@ -108,8 +109,8 @@ def is_interrupted(action, is_due):
     """Whether a Ctrl-C, at the profiler's first event that is due, comes out. None if none is."""
     pressed = []
 
-    def profile(_, event, called):
-        if is_due(event, called):
+    def profile(frame, event, called):
+        if is_due(frame, event, called):
             pressed.append(event)
             raise KeyboardInterrupt
 
@@ -128,7 +129,7 @@ def is_interrupted(action, is_due):
 @pytest.mark.parametrize("workers", [0, 2])
 @pytest.mark.parametrize("taken", [0, 3, 4])
 def test_ctrl_c_just_as_a_batch_or_the_end_arrives(workers, taken):
-    def is_due(event, called):
+    def is_due(_, event, called):
         return event == "c_return" and called.__qualname__ == "Loader.next"
 
     batches = begin(pinfeed.open(X), workers)
@@ -146,8 +147,116 @@ def test_ctrl_c_is_lost_in_no_function(tmp_path, stall, make):
         source, calls = make(folder, stall)[0], itertools.count()
         source[1]
         return is_interrupted(
-            lambda: source[0], lambda event, _: event == "call" and next(calls) == number
+            lambda: source[0], lambda _, event, __: event == "call" and next(calls) == number
         )
 
     outcomes = iter(map(in_call, itertools.count()).__next__, None)
     assert set(outcomes) == {True}
+
+
+class Sampler:
+    def set_epoch(self, epoch):
+        pass
+
+    def __iter__(self):
+        return (index for index in range(len(X)))
+
+
+def stacked(samples):
+    return {"x": np.stack([sample["x"] for sample in samples])}
+
+
+def texts():
+    import pyarrow
+
+    return pinfeed.open(pyarrow.table({"x": [str(row) for row in range(len(X))]}))
+
+
+LOADERS = {
+    "native": lambda: (pinfeed.open(X), {}),
+    "sampler": lambda: (pinfeed.open(X), {"sampler": Sampler()}),
+    "collate_fn": lambda: (pinfeed.open(X), {"collate_fn": stacked}),
+    "dataset": lambda: ([{"x": row} for row in X], {"sampler": Sampler()}),
+    "tokenize": lambda: (texts(), {"tokenize": lambda rows: X[[*map(int, rows)]]}),
+}
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("workers", [0, 1])
+@pytest.mark.parametrize("kind", LOADERS)
+def test_the_state_and_the_iterator_are_exact_after_ctrl_c_in_any_function(
+    monkeypatch, kind, workers
+):
+    monkeypatch.setattr("pinfeed._native_epoch.RUN_SAMPLES", 4)
+    dataset, options = LOADERS[kind]()
+    own_files = os.path.dirname(pinfeed.__file__), __file__
+
+    def in_call(number):
+        def is_due(frame, event, _):
+            is_own = frame.f_code.co_filename.startswith(own_files)
+            return event == "call" and is_own and next(calls) == number
+
+        loader = pinfeed.DataLoader(dataset, 4, device="host", num_workers=workers, **options)
+        batches, got, calls = iter(loader), [], itertools.count()
+        outcome = is_interrupted(lambda: got.extend(batches), is_due)
+        state = loader.state_dict()
+        assert state["epoch"] * len(X) + state["position"] == 4 * len(got)
+        assert_array_equal(np.concatenate(values([*got, *batches])), X)
+        return outcome
+
+    assert sum(iter(map(in_call, itertools.count()).__next__, None)) > 10
+
+
+def test_a_handler_saves_the_first_state_inside_a_read(python):
+    """The data's fingerprint needs the group of rows that the interrupted read is loading."""
+    python("""
+        import faulthandler, signal, pinfeed, pyarrow
+        from pyarrow import parquet
+
+        parquet.write_table(pyarrow.table({"x": range(4000)}), "a.parquet", row_group_size=10)
+        loader = pinfeed.DataLoader("a.parquet", 100, device="host", num_workers=0)
+        saved, read = [], parquet.ParquetFile.iter_batches
+        signal.signal(signal.SIGTERM, lambda *_: saved.append(loader.state_dict()["position"]))
+        batches = iter(loader)
+
+        def signalled(*arguments, **options):
+            parquet.ParquetFile.iter_batches = read
+            signal.raise_signal(signal.SIGTERM)
+            return read(*arguments, **options)
+
+        parquet.ParquetFile.iter_batches = signalled
+        faulthandler.dump_traceback_later(60, exit=True)
+        assert (len(list(batches)), saved) == (40, [0]), saved
+    """)
+
+
+def test_a_call_into_a_loader_that_is_reading_on_this_thread_is_refused():
+    source = pinfeed.open(X, augment=lambda image, _: loader.stats() and image)
+    loader = pinfeed.DataLoader(source, 4, device="host", num_workers=0)
+    with pytest.raises(pinfeed.UsageError, match="is reading on this thread"):
+        list(loader)
+
+
+def test_ctrl_c_in_a_read_holds_up_no_fork(python):
+    python("""
+        import faulthandler, itertools, os, sys, threading, zarr, pinfeed
+
+        source = pinfeed.open(zarr.zeros((4, 2)))
+        source[0]
+        for number in range(40):
+            def profile(frame, event, _, calls=itertools.count()):
+                is_own = event == "call" and "pinfeed/_l" in frame.f_code.co_filename
+                if is_own and next(calls) == number:
+                    raise KeyboardInterrupt
+
+            try:
+                sys.setprofile(profile)
+                source[1]
+            except KeyboardInterrupt:
+                pass
+        sys.setprofile(None)
+        faulthandler.dump_traceback_later(60, exit=True)
+        forker = threading.Thread(target=lambda: os.waitpid(os.fork() or os._exit(0), 0))
+        forker.start()
+        forker.join()
+    """)
