@@ -11,7 +11,6 @@ from . import _native
 from ._errors import printable
 from ._workers import Job
 
-_SLICE = 0.025
 _QUIET_SECONDS = 1.0  # an open that is shorter shows nothing
 _LOG_SECONDS = 5.0
 
@@ -79,7 +78,7 @@ def open_source(
         except RuntimeError:  # at exit, or out of threads
             job.run()
         else:
-            while not job.done.wait(_SLICE):
+            while not job.ends_soon():
                 progress.show()
             thread.join()
     finally:

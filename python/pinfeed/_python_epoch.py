@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from threading import Event
 from typing import Any, Protocol
 
 from . import _native
@@ -18,7 +17,7 @@ from ._memory import Upload, convert, pinning_pays, warn_of_arrays_left
 from ._preprocessor import Transformer
 from ._sampling import Sampling
 from ._state import Place
-from ._workers import Pipeline, Workers
+from ._workers import Flag, Pipeline, Workers
 
 _END = object()
 _ADVICE = {
@@ -54,7 +53,7 @@ class _DealtSteps:
     """
 
     def __init__(
-        self, sampling: Sampling, size: int, items: Iterable[Any], place: Place, stop: Event
+        self, sampling: Sampling, size: int, items: Iterable[Any], place: Place, stop: Flag
     ) -> None:
         self._sampling, self._size, self._start, self._stop = sampling, size, place, stop
         self._source = items
@@ -82,7 +81,7 @@ class _DealtSteps:
             else:  # samples may be slow, so closing does not wait for all of them
                 for item in itertools.islice(self._items, count):
                     taken.append(item)
-                    if self._stop.is_set():
+                    if self._stop.is_set:
                         raise StopIteration
         finally:
             self._position += len(taken)
@@ -188,13 +187,13 @@ class Assembly:
         self.timings = Timings(str(device), 0)
         self._checked = device.is_host
 
-    def fetch(self, keys: Sequence[Any], stop: Event) -> Any:
+    def fetch(self, keys: Sequence[Any], stop: Flag) -> Any:
         start = time.perf_counter()
         if self.batched and (fetch_all := getattr(self.dataset, "__getitems__", None)):
             samples = fetch_all(keys)
         else:
-            samples = [self.dataset[key] for key in keys if not stop.is_set()]
-        return None if stop.is_set() else self.finish(samples, start)
+            samples = [self.dataset[key] for key in keys if not stop.is_set]
+        return None if stop.is_set else self.finish(samples, start)
 
     def draw(self, steps: Iterator[_Step]) -> Any:
         start = time.perf_counter()
@@ -221,7 +220,7 @@ class Assembly:
 
 
 def _fetches(
-    steps: Iterator[_Step], assembly: Assembly, stop: Event
+    steps: Iterator[_Step], assembly: Assembly, stop: Flag
 ) -> Iterator[tuple[_Step | None, Callable[[], Any]]]:
     for step in steps:
         yield step, partial(assembly.fetch, step.items, stop)
@@ -251,12 +250,12 @@ class PythonEpoch(Epoch):
     _workers: Workers | None = None
 
     def __init__(self, loader: WorkerLender, place: Place, lazy: bool) -> None:
-        self._loader, self._stop = loader, Event()
+        self._loader, self._stop = loader, Flag()
         super().__init__(loader, place, lazy)
 
     def _begin(self) -> None:
         self._refuse_inherited()
-        loader, self._stop = self._loader, Event()
+        loader, self._stop = self._loader, Flag()
         self._assembly = assembly = loader._take_assembly()
         work: Iterator[tuple[_Step | None, Callable[[], Any]]]
         if loader._sampling.iterable:
@@ -284,8 +283,8 @@ class PythonEpoch(Epoch):
             raise StopIteration
         asked = time.perf_counter()
         taken = pipeline.take(self._loader.timeout)
-        if taken is None or taken[1] is _END or self._stop.is_set():
-            if not self._stop.is_set():
+        if taken is None or taken[1] is _END or self._stop.is_set:
+            if not self._stop.is_set:
                 self._pipeline = None
                 self.place.finish_epoch()
                 pipeline.cancel()
@@ -307,7 +306,7 @@ class PythonEpoch(Epoch):
         if self._inherited:
             return
         super().close()
-        self._stop.set()
+        self._stop.is_set = True
         pipeline, workers, self._pipeline, self._workers = self._pipeline, self._workers, None, None
         if pipeline:
             pipeline.cancel()

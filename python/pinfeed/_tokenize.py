@@ -19,7 +19,7 @@ from ._native_epoch import EngineLender, NativeEpoch
 from ._source import Source
 from ._state import Place
 from ._step import title
-from ._workers import Pipeline, Workers
+from ._workers import Flag, Pipeline, Workers
 
 Tokenizer = Callable[[list[str]], Any]
 Tokenizers = Mapping[str, Tokenizer]
@@ -125,7 +125,7 @@ class _Work:
         self, batches: NativeEpoch, tokenizers: Tokenizers, pads: Mapping[str, float]
     ) -> None:
         self.batches, self._tokenizers, self._pads = batches, tokenizers, pads
-        self.stop = threading.Event()
+        self.stop = Flag()
         self._is_warm = False
 
     def jobs(self) -> Iterator[tuple[None, Callable[[], _Step | None]]]:
@@ -139,7 +139,7 @@ class _Work:
     def _run(self, turn: threading.Event, next_turn: threading.Event) -> _Step | None:
         """Jobs draw their batches in turn, and then tokenize side by side."""
         while not turn.wait(_WAIT_SLICE):
-            if self.stop.is_set():
+            if self.stop.is_set:
                 return None
         try:
             batch = next(self.batches, None)
@@ -147,7 +147,7 @@ class _Work:
             # A Hugging Face tokenizer configures itself in its first call, and must be alone then.
             if self._is_warm:
                 next_turn.set()
-            if batch is not None and not self.stop.is_set():
+            if batch is not None and not self.stop.is_set:
                 step.tokens = self._tokenize(batch)
                 self._is_warm = True
             return step
@@ -216,7 +216,7 @@ class TokenizedEpoch(Epoch):
     def _take(self) -> Any:
         self._refuse_inherited()
         taken = self._pipeline and self._pipeline.take(self._timeout)
-        step = taken[1] if taken and not self._work.stop.is_set() else None
+        step = taken[1] if taken and not self._work.stop.is_set else None
         if not step or step.batch is None:
             self.close()
             if step:
@@ -239,7 +239,7 @@ class TokenizedEpoch(Epoch):
         super().close()
         pipeline, self._pipeline = self._pipeline, None
         if pipeline and not self._inherited:
-            self._work.stop.set()
+            self._work.stop.is_set = True
             pipeline.cancel()
             if self._workers:
                 self._workers.close()

@@ -53,11 +53,18 @@ def call(work: Callable[[], Any]) -> Any:
         raise RuntimeError("the dataset or collate_fn raised StopIteration") from error
 
 
+class Flag:
+    """In place of threading.Event, whose lock Ctrl-C can leave held."""
+
+    is_set = False
+
+
 class Job:
     def __init__(self, work: Callable[[], Any], seed: int) -> None:
         self.work: Callable[[], Any] | None = work
         self.seed = seed
-        self.done = threading.Event()
+        self._running, self._is_done = threading.Lock(), False  # and no Event: see Flag
+        self._running.acquire()
         self._value: Any = None
         self._errors: list[BaseException] = []
 
@@ -68,10 +75,15 @@ class Job:
         except BaseException as error:
             self._errors.append(error)
         self.work = work = None
-        self.done.set()
+        self._is_done = True
+        self._running.release()
+
+    def ends_soon(self) -> bool:
+        """Waits for one slice at most."""
+        return self._is_done or self._running.acquire(timeout=_WAIT_SLICE) or self._is_done
 
     def wait(self) -> None:
-        while not self.done.wait(_WAIT_SLICE):
+        while not self.ends_soon():
             pass
 
     def result(self) -> Any:
@@ -189,7 +201,7 @@ class Pipeline:
         deadline = time.monotonic() + timeout
         # If Ctrl-C or the timeout ends this wait, closing must not wait for the same work again.
         self._workers.patient, self.is_intact = False, True
-        while not job.done.wait(_WAIT_SLICE):
+        while not job.ends_soon():
             if self._workers.closed:
                 return None
             if timeout and time.monotonic() >= deadline:

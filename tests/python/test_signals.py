@@ -260,3 +260,24 @@ def test_ctrl_c_in_a_read_holds_up_no_fork(python):
         forker.start()
         forker.join()
     """)
+
+
+def test_ctrl_c_as_the_wait_for_a_worker_takes_a_lock():
+    def in_call(number):
+        def is_due(_, event, called):
+            is_taken = event == "c_return" and called.__name__ in ("acquire", "__enter__")
+            return is_taken and next(calls) == number
+
+        gate, calls = threading.Event(), itertools.count()
+        loader = pinfeed.DataLoader([5], timeout=0.001, collate_fn=lambda s: gate.wait() and s)
+        batches = iter(loader)
+        try:
+            return is_interrupted(batches.__next__, is_due)
+        except pinfeed.TimedOutError:
+            return None
+        finally:
+            gate.set()
+            loader.timeout = 0
+            assert list(batches) == [[5]]
+
+    assert set(iter(map(in_call, itertools.count()).__next__, None)) == {True}
