@@ -38,27 +38,25 @@ class Epoch(SharedIterator):
         raise NotImplementedError
 
     def _next(self) -> Any:
-        again = self._must_begin_again
+        has_begun = not (self._waiting or self._must_begin_again)
         try:
-            if again:
+            if self._must_begin_again:
                 self.move_to(self.place)
             if self.untouched:
                 self._touch()
+            has_begun = True
             return self._take()
         except Exception:
             raise
         except BaseException:
-            self._must_begin_again = again or self._waiting or not self._can_carry_on()
+            self._must_begin_again = not (has_begun and self._can_carry_on())
             raise
 
     def _touch(self) -> None:
-        try:
-            if self._waiting:
-                self._begin()
-        except Exception:
-            self._waiting = self.untouched = False
-            raise
-        self._waiting = self.untouched = False
+        self.untouched = False
+        if self._waiting:
+            self._waiting = False
+            self._begin()
 
     def close(self) -> None:
         """Stops the threads now. Dropping the iterator does the same."""

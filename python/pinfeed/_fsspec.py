@@ -11,8 +11,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from . import _native
+from ._workers import Job
 
-_POLL_SECONDS = 0.05
 _MOST_REMEMBERED = 1 << 20
 _IO, _ABSENT, _UNSUPPORTED, _MEMORY = -2, -3, -4, -5
 # What file systems call the mark of a file's version, the surest first.
@@ -60,38 +60,34 @@ def _is_absent(error: BaseException) -> bool:
     return is_missing and status == 404 and (response is not None or not has_failed)
 
 
-class _Call:
+def _answer(function: Callable[[], Any], secrets: set[str]) -> tuple[int, Any]:
+    try:
+        return 0, function()
+    except BaseException as error:
+        status, message = _IO, f"{type(error).__name__}: {error}"
+        if _is_absent(error):
+            status, message = _ABSENT, "No such file or folder"
+        elif isinstance(error, ImportError | NotImplementedError):
+            status, message = _UNSUPPORTED, str(error) or "the file system cannot do that"
+        elif isinstance(error, MemoryError):
+            status, message = _MEMORY, "out of memory"
+        for secret in ["\0", *secrets]:
+            message = message.replace(secret, "")
+        return status, message.encode(errors="backslashreplace")
+
+
+class _Call(Job):
     """A thread of its own runs it, since nothing can interrupt a file system.
 
     That is no threading.Thread. Ctrl-C breaks one that is starting, and is lost in one being freed.
     """
 
     def __init__(self, function: Callable[[], Any], secrets: set[str]) -> None:
-        self._result: tuple[int, Any] | None = None
-        self._running = threading.Lock()
-        self._running.acquire()
-        _thread.start_new_thread(self._run, (function, secrets))
+        super().__init__(lambda: _answer(function, secrets), 0)
+        _thread.start_new_thread(self.run, ())
 
-    def _run(self, function: Callable[[], Any], secrets: set[str]) -> None:
-        try:
-            self._result = 0, function()
-        except BaseException as error:
-            status, message = _IO, f"{type(error).__name__}: {error}"
-            if _is_absent(error):
-                status, message = _ABSENT, "No such file or folder"
-            elif isinstance(error, ImportError | NotImplementedError):
-                status, message = _UNSUPPORTED, str(error) or "the file system cannot do that"
-            elif isinstance(error, MemoryError):
-                status, message = _MEMORY, "out of memory"
-            for secret in ["\0", *secrets]:
-                message = message.replace(secret, "")
-            self._result = status, message.encode(errors="backslashreplace")
-        finally:
-            self._running.release()
-
-    def poll(self) -> tuple[int, Any] | None:
-        self._running.acquire(timeout=_POLL_SECONDS)
-        return self._result
+    def poll(self) -> Any:
+        return self.result() if self.ends_soon() else None
 
 
 class _Check:

@@ -100,7 +100,7 @@ class NativeEpoch(Epoch):
     """Has an engine to itself, so iterators of one loader do not disturb each other."""
 
     _engine: Engine | None = None
-    _interrupted_at: int | None = None  # the engine's position before that batch
+    _unfinished_at: int | None = None  # the engine's position, until its batch is handed over
     _is_between_runs = False
 
     def __init__(self, loader: EngineLender, place: Place, lazy: bool) -> None:
@@ -115,7 +115,7 @@ class NativeEpoch(Epoch):
         self._runs: Iterator[_Run] = iter(())
         self._run: _Run | None = None
         self._start, self._epoch = 0, place.epoch
-        self._interrupted_at, self._is_between_runs = None, False
+        self._unfinished_at, self._is_between_runs = None, False
         if sampling.batch_sampler is not None:
             self._resume_runs(_batch_sampler_runs(sampling.batch_sampler))
         elif sampling.sampler is not None:
@@ -153,13 +153,13 @@ class NativeEpoch(Epoch):
     def _take(self) -> Any:
         while engine := self._engine:
             native = engine.native
-            if self._interrupted_at is not None:  # perhaps in a read, or just as a batch came
-                native.seek(self._epoch, self._interrupted_at)
-            self._interrupted_at = native.position
+            if self._unfinished_at is not None:  # perhaps in a read, or just as a batch came
+                native.seek(self._epoch, self._unfinished_at)
+            self._unfinished_at = native.position
             try:
                 taken = native.next(self._timeout)
             except Error as error:
-                self._interrupted_at = None
+                self._unfinished_at = None
                 if isinstance(error, DataError | FileError):
                     self._pass_over_batch(engine)
                 elif isinstance(error, UsageError) and engine.closed:  # by another thread
@@ -174,9 +174,9 @@ class NativeEpoch(Epoch):
                 batch = Batch._of(taken, engine.fields, engine.device, self._output)
                 batch = self._finish(batch) if self._finish else batch
             except Exception:  # the next call goes on with the next batch
-                self.place.position, self._interrupted_at = self._start + native.position, None
+                self.place.position, self._unfinished_at = self._start + native.position, None
                 raise
-            self.place.position, self._interrupted_at = self._start + native.position, None
+            self.place.position, self._unfinished_at = self._start + native.position, None
             return batch
         raise StopIteration
 
@@ -185,7 +185,7 @@ class NativeEpoch(Epoch):
         self._is_between_runs = True
         if run := next(self._runs, None):
             self._begin_run(run, 0)
-            self._interrupted_at, self._is_between_runs = None, False
+            self._unfinished_at, self._is_between_runs = None, False
         else:
             self._engine, self._is_between_runs = None, False
             self.place.finish_epoch()

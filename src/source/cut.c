@@ -36,7 +36,7 @@ static pinfeed_status start_reader(pinfeed_source *source, void *reader, pinfeed
 static pinfeed_status measure(pinfeed_source *source, void *reader, size_t field,
                               const pf_sample *samples, size_t count, uint32_t *lengths,
                               pinfeed_error *error) {
-    PF_TRY(pf_cutting_measure(source, reader, field, samples, count, lengths, error));
+    PF_TRY(pf_wrapper_measure(source, reader, field, samples, count, lengths, error));
     for (size_t i = 0; i < count; i++)
         lengths[i] = PF_MIN(lengths[i], (uint32_t)source->fields[field].shape[0]);
     return PINFEED_OK;
@@ -46,7 +46,7 @@ static const pf_source_ops cut_ops = {.destroy = pf_combined_destroy_with_fields
                                       .start_reader = start_reader,
                                       .clear_reader = pf_cutting_clear,
                                       .read = pf_cutting_read,
-                                      .hint = pf_cutting_hint,
+                                      .hint = pf_wrapper_hint,
                                       .measure = measure,
                                       .fingerprint = pf_combined_fingerprint,
                                       .held_bytes = pf_combined_held_bytes};
@@ -81,7 +81,6 @@ pinfeed_status pf_source_cut(pinfeed_source *source, uint32_t max_length, pinfee
     self->length = source->length;
     self->fields = fields;
     self->field_count = count;
-    self->reader_bytes = pf_cutting_reader_bytes(count);
     *out = self;
     return PINFEED_OK;
 }

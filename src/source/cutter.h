@@ -15,31 +15,16 @@ typedef struct pf_cutter {
     bool is_whole; /* the open row is in that room */
 } pf_cutter;
 
-typedef struct pf_cutting_reader {
-    void *inner;
-    pf_sink **sinks;
-    pf_cutter cutters[];
-} pf_cutting_reader;
-
-static inline size_t pf_cutting_reader_bytes(size_t field_count) {
-    return sizeof(pf_cutting_reader) + field_count * sizeof(pf_cutter);
-}
-
 bool pf_same_row_shape(const pinfeed_field *a, const pinfeed_field *b);
 
 /* Each cutter gets the functions of `sink`. It has room for a stored row unless `needs_room` is
  * given, and is false for that field in every part of the source. */
-pinfeed_status pf_cutting_start(pinfeed_source *source, pf_cutting_reader *reader, pf_sink sink,
+pinfeed_status pf_cutting_start(pinfeed_source *source, pf_combined_reader *reader, pf_sink sink,
                                 pf_source_test *needs_room, pinfeed_error *error);
 
-/* A source's ops. */
+/* A source's ops, beside those of any wrapper. */
 void pf_cutting_clear(pinfeed_source *source, void *reader);
 pinfeed_status pf_cutting_read(pinfeed_source *source, void *reader, const pf_request *request,
                                pinfeed_error *error);
-void pf_cutting_hint(pinfeed_source *source, void *reader, const pf_sample *samples, size_t count);
-/* Gives the lengths before the cut. */
-pinfeed_status pf_cutting_measure(pinfeed_source *source, void *reader, size_t field,
-                                  const pf_sample *samples, size_t count, uint32_t *lengths,
-                                  pinfeed_error *error);
 
 #endif

@@ -77,7 +77,7 @@ static void hint(pinfeed_source *source, void *reader, const pf_sample *samples,
             run[i] = samples[first + i];
             run[i].patch = &((const patched *)source)->rule;
         }
-        pf_cutting_hint(source, reader, run, length);
+        pf_wrapper_hint(source, reader, run, length);
     }
 }
 
@@ -86,7 +86,7 @@ static const pf_source_ops patched_ops = {.destroy = pf_combined_destroy,
                                           .clear_reader = pf_cutting_clear,
                                           .read = pf_cutting_read,
                                           .hint = hint,
-                                          .measure = pf_cutting_measure,
+                                          .measure = pf_wrapper_measure,
                                           .fingerprint = pf_combined_fingerprint,
                                           .held_bytes = pf_combined_held_bytes};
 
@@ -194,7 +194,6 @@ pinfeed_status pf_source_patch(pinfeed_source *source, const int64_t *size, uint
     base->length = source->length;
     base->fields = memcpy(self->fields, source->fields, count * sizeof *self->fields);
     base->field_count = count;
-    base->reader_bytes = pf_cutting_reader_bytes(count);
     base->traits.costly_samples = true; /* a small patch may take many chunks, or a whole row */
     self->rule.rank = rank;
     memcpy(self->rule.size, size, rank * sizeof *size);

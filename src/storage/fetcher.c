@@ -27,7 +27,7 @@ struct pf_fetcher {
     void *session;
     pf_disk_cache *cache;
     _Atomic uint64_t cache_room; /* plus one, once it is known */
-    pf_version_table *checked;   /* whole files on the disk that this session has found current */
+    pf_version_table *checked;   /* whole files on the disk that this fetcher has found current */
     _Atomic uint64_t open_bytes; /* of the files that are read in ranges */
     _Atomic uint64_t traffic;
 };
