@@ -1,11 +1,12 @@
 #include "formats/list/layout.h"
 
 #include "base/error.h"
-#include "base/progress.h"
 #include "base/util.h"
 #include "formats/file_role.h"
 #include "formats/label_text.h"
 #include "formats/list/probe.h"
+#include "formats/list/titles.h"
+#include "formats/list/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,36 +24,6 @@ typedef struct study {
     char own_member[24];
     pinfeed_error *error;
 } study;
-
-/* What follows the path on the rows of a list with spaces. */
-typedef struct word_counts {
-    size_t least, most;
-    bool all_numbers;
-    bool all_have_numbers;
-    bool all_name_splits;
-    bool names_files;
-} word_counts;
-
-static const char *const path_names[] = {"path", "filepath", "imagepath", "imgpath", "image",
-                                         "img",  "file",     "filename",  NULL};
-static const char *const sound_names[] = {"audio",         "audiopath", "audiofile",
-                                          "audiofilepath", "wav",       "wavpath",
-                                          "wavfilename",   "fname",     NULL};
-static const char *const text_names[] = {"text",          "sentence", "transcript",
-                                         "transcription", "caption",  NULL};
-static const char *const id_names[] = {"id",      "imageid", "imgid", "imagename",
-                                       "imgname", "idcode",  "name",  NULL};
-static const char *const sure_labels[] = {"label", "labels", NULL};
-static const char *const likely_labels[] = {"class",   "target",  "category",  "cls",       "y",
-                                            "classid", "labelid", "classname", "labelname", NULL};
-static const char *const row_numbers[] = {"id", "index", "idx", "imageid", NULL};
-static const char *const unlikely_labels[] = {"text",        "caption",  "captions", "prompt",
-                                              "description", "sentence", "url",      "split",
-                                              "fold",        "width",    "height",   NULL};
-
-static const char *const sound_facts[] = {"duration",     "length", "offset", "samplerate",
-                                          "samplingrate", "sr",     "frames", "channels",
-                                          "wavfilesize",  NULL};
 
 /* The header. */
 
@@ -94,28 +65,14 @@ static pinfeed_status read_header(pf_csv before, pf_csv_row *row, pf_csv_row *he
     return last.at ? pf_csv_next(&last, header, error) : PINFEED_OK;
 }
 
-static bool is_named(const pf_list_layout *layout, size_t column, const char *const *names) {
-    const char *cell = pf_csv_cell(&layout->header, column);
-    cell += strspn(cell, "# ");
-    for (; *names; names++) {
-        const char *a = cell, *b = *names;
-        for (; *a && (strchr(" _-", *a) || (*a | 0x20) == *b); a++)
-            b += !strchr(" _-", *a);
-        if (!*a && !*b)
-            return true;
-    }
-    return false;
-}
-
 static bool is_named_as_path(const pf_list_layout *layout, size_t column) {
-    return is_named(layout, column, path_names) ||
-           (layout->lookup.takes_sound && is_named(layout, column, sound_names)) ||
-           (layout->lookup.by_id && is_named(layout, column, id_names));
+    return pf_has_title(&layout->header, column, PF_TITLE_PATH) ||
+           (layout->lookup.takes_sound && pf_has_title(&layout->header, column, PF_TITLE_SOUND)) ||
+           (layout->lookup.by_id && pf_has_title(&layout->header, column, PF_TITLE_ID));
 }
 
 bool pf_list_header_names_tags(const pf_list_layout *layout) {
-    static const char *const tags[] = {"tags", "genres", "attributes", "keywords", NULL};
-    return is_named(layout, layout->label_column, tags);
+    return pf_has_title(&layout->header, layout->label_column, PF_TITLE_TAGS);
 }
 
 bool pf_list_header_names_path(const pf_list_layout *layout) {
@@ -129,9 +86,10 @@ static void align_header(pf_list_layout *layout, size_t count) {
     if (layout->words_in_row && !strcmp(pf_csv_cell(header, 0), "#"))
         memmove(header->starts, header->starts + 1, --header->count * sizeof header->starts[0]);
     bool lacks_first = layout->path_column
-                           ? is_named(layout, layout->path_column - 1, path_names)
+                           ? pf_has_title(&layout->header, layout->path_column - 1, PF_TITLE_PATH)
                            : layout->words_in_row && !pf_csv_is_comment(header) &&
-                                 !is_named(layout, 0, path_names) && !is_named(layout, 0, id_names);
+                                 !pf_has_title(&layout->header, 0, PF_TITLE_PATH) &&
+                                 !pf_has_title(&layout->header, 0, PF_TITLE_ID);
     if (header->count > 1 && header->count + 1 == count && lacks_first) {
         memmove(header->starts + 1, header->starts, header->count++ * sizeof header->starts[0]);
         header->starts[0] = (uint32_t)header->text.size - 1;
@@ -140,105 +98,11 @@ static void align_header(pf_list_layout *layout, size_t count) {
         header->count = 0;
 }
 
-/* Spaces, which part columns but also lie within names. */
-
-static bool is_number(const char *text) {
-    return pf_parse_integer(text, strlen(text), &(int64_t){0}) || pf_looks_like_number(text);
-}
-
-/* Names end in one, as "Acura TL Sedan 2012" does. */
-static bool is_year(const char *text) {
-    return strlen(text) == 4 && (!strncmp(text, "19", 2) || !strncmp(text, "20", 2));
-}
-
-static bool is_split(const char *text) {
-    static const char *const splits[] = {"train",      "training", "trainval", "val",    "valid",
-                                         "validation", "dev",      "test",     "testing"};
-    for (size_t i = 0; i < PF_COUNT(splits); i++)
-        if (!strcasecmp(text, splits[i]))
-            return true;
-    return false;
-}
-
-static bool stands_for_a_number(const char *word) {
-    return pf_marks_missing_value(word) || !strcmp(word, "NA") || !strcmp(word, "None") ||
-           !strcmp(word, "?");
-}
-
-static void count_row(const pf_csv_row *row, size_t first, word_counts *counts) {
-    size_t count = row->count > first ? row->count - first : 0, numbers = 0;
-    bool has_number = false, has_split = false;
-    for (size_t column = first; column < row->count; column++) {
-        const char *word = pf_csv_cell(row, column);
-        bool number = is_number(word);
-        numbers += number;
-        has_number |= number ? !is_year(word) : stands_for_a_number(word);
-        has_split |= is_split(word);
-        counts->names_files |= !number && pf_looks_like_file(word);
-    }
-    counts->least = PF_MIN(counts->least, count);
-    counts->most = PF_MAX(counts->most, count);
-    counts->all_numbers &= numbers == count;
-    counts->all_have_numbers &= has_number || numbers == count;
-    counts->all_name_splits &= has_split;
-}
-
-/* It stops at a row that it cannot read, which reading the list will name. */
-static pinfeed_status count_words(study *s, pf_csv csv, word_counts *counts) {
-    *counts = (word_counts){
-        .least = SIZE_MAX, .all_numbers = true, .all_have_numbers = true, .all_name_splits = true};
-    csv.last_cell = SIZE_MAX;
-    pinfeed_error cause;
-    pinfeed_status status;
-    int64_t first = 0, number, rows = 0;
-    s->counts_rows = csv.path_word == 1;
-    while ((status = pf_csv_next(&csv, s->row, &cause)) == PINFEED_OK) {
-        const char *start = pf_csv_cell(s->row, 0);
-        if (!s->row->count || pf_csv_is_comment(s->row))
-            continue;
-        if (rows % 1024 == 0)
-            PF_TRY(pf_progress_check(s->error));
-        count_row(s->row, csv.path_word + 1, counts);
-        s->counts_rows = s->counts_rows &&
-                         pf_parse_integer(start, strlen(start), rows ? &number : &first) &&
-                         (!rows || (number >= rows && number - rows == first));
-        rows++;
-    }
-    s->counts_rows &= rows > 1 && !counts->most;
-    return status == PINFEED_ERROR_MEMORY ? pf_error_copy(s->error, &cause) : PINFEED_OK;
-}
-
-/* The header has two cells as yet: the second is all that follows its first word. */
-static bool shows_columns(const pf_list_layout *layout, size_t rest, word_counts counts) {
-    const pf_csv_row *header = &layout->header;
-    const char *title = pf_csv_cell(header, rest);
-    bool has_titles = *title && !pf_csv_is_comment(header);
-    bool names_path =
-        is_named(layout, rest - 1, path_names) || is_named(layout, rest - 1, id_names);
-    if (counts.names_files || counts.all_numbers)
-        return true;
-    bool names_label = is_named(layout, rest, sure_labels) || is_named(layout, rest, likely_labels);
-    if (has_titles && (names_path || names_label) && !strchr(title, ' '))
-        return false;
-    if (counts.all_have_numbers || counts.all_name_splits)
-        return true;
-    if (names_label) /* as "class name" is */
-        return false;
-    size_t titles = 1;
-    for (const char *at = title; *at; at++)
-        titles += at[0] == ' ' && at[1] != ' ';
-    if (has_titles && names_path)
-        return true;
-    /* The path's column may lack a title, and a comment has its # besides. */
-    return *title && counts.least == counts.most &&
-           (has_titles ? titles == counts.most || titles + 1 == counts.most
-                       : titles == counts.most + 1);
-}
-
 /* Several words after the path are one name, unless something speaks for columns. */
 static pinfeed_status study_spaces(study *s, pf_csv before, pf_csv *csv) {
-    word_counts counts;
-    PF_TRY(count_words(s, *csv, &counts));
+    pf_word_counts counts;
+    PF_TRY(pf_count_words(*csv, s->row, &counts, s->error));
+    s->counts_rows = counts.counts_rows;
     if (counts.most < 2)
         return PINFEED_OK;
     char rest[24];
@@ -250,7 +114,7 @@ static pinfeed_status study_spaces(study *s, pf_csv before, pf_csv *csv) {
         return PINFEED_OK;
     }
     const char *title = pf_csv_cell(header, csv->last_cell);
-    bool may_be_name = !shows_columns(s->layout, csv->last_cell, counts);
+    bool may_be_name = !pf_words_are_columns(header, csv->last_cell, counts);
     bool by_number = s->member && !strcmp(s->member, s->own_member);
     if (may_be_name && by_number && counts.least == counts.most && !*title)
         PF_TRY(pf_warn(&s->context->warnings, s->error,
@@ -315,7 +179,8 @@ static pinfeed_status guess_path(study *s, size_t *rival) {
         /* The label 3 is no id, even if there is a 3.jpg. */
         if (like == PF_NOT_A_PATH ||
             (layout->lookup.by_id &&
-             (is_named(layout, column, sure_labels) || is_named(layout, column, likely_labels))))
+             (pf_has_title(&layout->header, column, PF_TITLE_SURE_LABEL) ||
+              pf_has_title(&layout->header, column, PF_TITLE_LIKELY_LABEL))))
             continue;
         /* An image wins over an array, and that over a sound, unless sound is wanted. */
         const char *cell = pf_csv_cell(s->row, column);
@@ -424,16 +289,15 @@ static pinfeed_status choose_text(study *s) {
                     !layout->vector_columns.size && !layout->label_is_folder;
     for (size_t column = layout->header.count;
          !given && layout->lookup.takes_sound && !is_alone && column--;)
-        if (is_named(layout, column, text_names) && column != layout->label_column)
+        if (pf_has_title(&layout->header, column, PF_TITLE_TEXT) && column != layout->label_column)
             layout->text_column = column;
     return PINFEED_OK;
 }
 
 static pinfeed_status warn_of_segments(const study *s) {
-    static const char *const starts[] = {"offset", "start", "starttime", "begin", "onset", NULL};
     for (size_t column = 0; s->layout->lookup.takes_sound && column < s->layout->header.count;
          column++)
-        if (is_named(s->layout, column, starts))
+        if (pf_has_title(&s->layout->header, column, PF_TITLE_START))
             return pf_warn(
                 &s->context->warnings, s->error,
                 "%s: the column \"%.60s\" is not read, so each row gives its whole file; if "
@@ -493,7 +357,7 @@ static bool names_files(const study *s, size_t column) {
     bool holds_two = pf_csv_is_comment(&s->layout->header) && strchr(title, ' ');
     bool is_so_named = speaks_of_files(title) && !strcasestr(title, "type") && !holds_two;
     return pf_looks_like_file(cell) || (lookup->takes_sound && pf_names_a_sound(cell)) ||
-           (is_so_named && !is_number(cell) && strpbrk(cell, "/0123456789")) ||
+           (is_so_named && !pf_is_number(cell) && strpbrk(cell, "/0123456789")) ||
            (strchr(cell, '/') && pf_lookup_is_file(lookup, lookup->folder, cell));
 }
 
@@ -545,17 +409,19 @@ static pinfeed_status guess_label(study *s) {
             (!has_name && !layout->words_in_row &&
              (layout->header.count > 1 || !*pf_csv_cell(s->row, column))))
             continue;
-        unsigned score =
-            1 + is_named(layout, column, likely_labels) + 2 * is_named(layout, column, sure_labels);
-        seen += !is_named(layout, column, row_numbers);
+        unsigned score = 1 + pf_has_title(&layout->header, column, PF_TITLE_LIKELY_LABEL) +
+                         2 * pf_has_title(&layout->header, column, PF_TITLE_SURE_LABEL);
+        seen += !pf_has_title(&layout->header, column, PF_TITLE_ROW_NUMBER);
         if (!as_1_0 && names_files(s, column)) {
             files = column;
-        } else if ((layout->lookup.takes_sound && is_named(layout, column, sound_facts)) ||
+        } else if ((layout->lookup.takes_sound &&
+                    pf_has_title(&layout->header, column, PF_TITLE_SOUND_FACT)) ||
                    (layout->text_column != PF_NO_COLUMN && score == 1)) {
             continue;
-        } else if (!as_1_0 && is_named(layout, column, unlikely_labels)) {
+        } else if (!as_1_0 && pf_has_title(&layout->header, column, PF_TITLE_UNLIKELY_LABEL)) {
             other = unlikely = column;
-        } else if (is_named(layout, column, row_numbers) || (s->counts_rows && score == 1)) {
+        } else if (pf_has_title(&layout->header, column, PF_TITLE_ROW_NUMBER) ||
+                   (s->counts_rows && score == 1)) {
             other = column;
         } else if (score >= best) {
             ties = score > best ? 0 : ties + 1;
